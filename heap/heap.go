@@ -1,0 +1,78 @@
+// Package heap is a binary min-heap whose items know their own position, so
+// that any of them can be removed or re-keyed in O(log n).
+package heap
+
+// An Item can be in one Heap at a time.
+type Item[T any] interface {
+	// Before reports whether the item must leave the heap before other.
+	Before(other T) bool
+	// Position points to a field that the heap maintains. It is zero while the
+	// item is in no heap.
+	Position() *int
+}
+
+// A Heap holds items with the least first. Its zero value is empty.
+type Heap[T Item[T]] struct {
+	items []T // items[i] has position i+1
+}
+
+// Len returns the number of items.
+func (h *Heap[T]) Len() int { return len(h.items) }
+
+// Min returns the least item, or false if there is none.
+func (h *Heap[T]) Min() (item T, ok bool) {
+	if len(h.items) == 0 {
+		return item, false
+	}
+	return h.items[0], true
+}
+
+// Set adds an item, or restores its place after its key has changed.
+func (h *Heap[T]) Set(item T) {
+	at := *item.Position()
+	if at == 0 {
+		h.items = append(h.items, item)
+		at = len(h.items)
+	}
+	h.settle(item, at-1)
+}
+
+// Remove takes an item out. It does nothing to an item that is in no heap.
+func (h *Heap[T]) Remove(item T) {
+	at := *item.Position()
+	if at == 0 {
+		return
+	}
+	*item.Position() = 0
+	n := len(h.items) - 1
+	last := h.items[n]
+	clear(h.items[n:])
+	h.items = h.items[:n]
+	if at-1 < n {
+		h.settle(last, at-1)
+	}
+}
+
+// settle moves the hole at i up or down to where item belongs, and fills it.
+func (h *Heap[T]) settle(item T, i int) {
+	for i > 0 && item.Before(h.items[(i-1)/2]) {
+		h.place(h.items[(i-1)/2], i)
+		i = (i - 1) / 2
+	}
+	for child := 2*i + 1; child < len(h.items); child = 2*i + 1 {
+		if child+1 < len(h.items) && h.items[child+1].Before(h.items[child]) {
+			child++
+		}
+		if !h.items[child].Before(item) {
+			break
+		}
+		h.place(h.items[child], i)
+		i = child
+	}
+	h.place(item, i)
+}
+
+func (h *Heap[T]) place(item T, i int) {
+	h.items[i] = item
+	*item.Position() = i + 1
+}

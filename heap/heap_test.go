@@ -1,0 +1,47 @@
+package heap_test
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"beanpole/heap"
+)
+
+type item struct{ key, position int }
+
+func (a *item) Before(b *item) bool { return a.key < b.key }
+func (a *item) Position() *int      { return &a.position }
+
+func TestMinAgreesWithAScan(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	items := make([]item, 100)
+	held := map[*item]bool{}
+	var h heap.Heap[*item]
+	for step := range 20_000 {
+		it := &items[random.IntN(len(items))]
+		switch least, ok := h.Min(); random.IntN(4) {
+		case 0:
+			if ok {
+				it = least
+			}
+			fallthrough
+		case 1:
+			h.Remove(it)
+			delete(held, it)
+		default:
+			it.key = random.IntN(50)
+			h.Set(it)
+			held[it] = true
+		}
+
+		least, ok := h.Min()
+		if h.Len() != len(held) || ok != held[least] || (it.position != 0) != held[it] {
+			t.Fatalf("step %d: Len %d, Min %v, position %d; want %d items", step, h.Len(), least, it.position, len(held))
+		}
+		for other := range held {
+			if other.Before(least) {
+				t.Fatalf("step %d: Min is %d, but the heap holds %d", step, least.key, other.key)
+			}
+		}
+	}
+}

@@ -1,0 +1,124 @@
+// Package protocol turns the bytes of the beanstalk protocol into commands,
+// and replies into bytes. It knows neither sockets nor the queue.
+package protocol
+
+// A Verb names a command.
+type Verb uint8
+
+// The verbs. None marks a line that is no command.
+const (
+	None Verb = iota
+	Put
+	Use
+	Reserve
+	ReserveWithTimeout
+	ReserveJob
+	Delete
+	Release
+	Bury
+	Touch
+	Watch
+	Ignore
+	Peek
+	PeekReady
+	PeekDelayed
+	PeekBuried
+	Kick
+	KickJob
+	Stats
+	StatsJob
+	StatsTube
+	ListTubes
+	ListTubeUsed
+	ListTubesWatched
+	PauseTube
+	Quit
+	Help
+)
+
+// A Command is one request. Its byte slices point into the parser's input.
+type Command struct {
+	Verb Verb
+	// Fault, if set, is the only answer that the command may get.
+	Fault Reply
+
+	ID       uint64
+	Priority uint32
+	Seconds  uint32 // a delay, a timeout or the length of a pause
+	TTR      uint32
+	Count    uint32 // the size of a body, or the bound of a kick
+	Tube     []byte
+	Body     []byte
+}
+
+// An argument's value is its name in the help text.
+type argument string
+
+const (
+	argID       argument = "<id>"
+	argPriority argument = "<priority>"
+	argSeconds  argument = "<seconds>"
+	argDelay    argument = "<delay>"
+	argTTR      argument = "<ttr>"
+	argBytes    argument = "<bytes>"
+	argBound    argument = "<bound>"
+	argTube     argument = "<tube>"
+)
+
+type syntax struct {
+	word  string
+	args  []argument
+	about string
+}
+
+var grammar = [...]syntax{
+	Put:                {"put", []argument{argPriority, argDelay, argTTR, argBytes}, "add a job, whose body is the next line"},
+	Use:                {"use", []argument{argTube}, "choose the tube to put to"},
+	Reserve:            {"reserve", nil, "wait for a job"},
+	ReserveWithTimeout: {"reserve-with-timeout", []argument{argSeconds}, "wait for a job, but not for ever"},
+	ReserveJob:         {"reserve-job", []argument{argID}, "take a particular job"},
+	Delete:             {"delete", []argument{argID}, "remove a job"},
+	Release:            {"release", []argument{argID, argPriority, argDelay}, "put a reserved job back"},
+	Bury:               {"bury", []argument{argID, argPriority}, "set a reserved job aside"},
+	Touch:              {"touch", []argument{argID}, "get more time for a reserved job"},
+	Watch:              {"watch", []argument{argTube}, "reserve from this tube too"},
+	Ignore:             {"ignore", []argument{argTube}, "stop reserving from this tube"},
+	Peek:               {"peek", []argument{argID}, "show a job"},
+	PeekReady:          {"peek-ready", nil, "show the used tube's next ready job"},
+	PeekDelayed:        {"peek-delayed", nil, "show its next delayed job"},
+	PeekBuried:         {"peek-buried", nil, "show its first buried job"},
+	Kick:               {"kick", []argument{argBound}, "make its buried, or else delayed, jobs ready"},
+	KickJob:            {"kick-job", []argument{argID}, "make a buried or delayed job ready"},
+	Stats:              {"stats", nil, "describe the server"},
+	StatsJob:           {"stats-job", []argument{argID}, "describe a job"},
+	StatsTube:          {"stats-tube", []argument{argTube}, "describe a tube"},
+	ListTubes:          {"list-tubes", nil, "name all tubes"},
+	ListTubeUsed:       {"list-tube-used", nil, "name the used tube"},
+	ListTubesWatched:   {"list-tubes-watched", nil, "name the watched tubes"},
+	PauseTube:          {"pause-tube", []argument{argTube, argSeconds}, "hold a tube's jobs back, or with 0 resume"},
+	Quit:               {"quit", nil, "close the connection"},
+	Help:               {"help", nil, "show this list"},
+}
+
+// String returns the verb as it is written on the wire.
+func (v Verb) String() string { return grammar[v].word }
+
+// byInitial narrows the search for a word to a handful of verbs.
+var byInitial = func() (index [256][]Verb) {
+	for v := Put; int(v) < len(grammar); v++ {
+		initial := grammar[v].word[0]
+		index[initial] = append(index[initial], v)
+	}
+	return index
+}()
+
+func lookup(word []byte) Verb {
+	if len(word) > 0 {
+		for _, v := range byInitial[word[0]] {
+			if grammar[v].word == string(word) {
+				return v
+			}
+		}
+	}
+	return None
+}

@@ -1,0 +1,179 @@
+package protocol
+
+import "bytes"
+
+// maxLine is the length of the longest command line, with its CRLF.
+const maxLine = 224
+
+type stage uint8
+
+const (
+	inLine        stage = iota
+	inBody              // waiting for all of a put's body
+	inSkippedBody       // dropping a refused body
+	inSkippedEnd        // dropping the ending of that body
+	inSkippedLine       // dropping the rest of a line that has had its answer
+)
+
+// A connection's first line decides how its lines and bodies may end.
+type ending uint8
+
+const (
+	undecided ending = iota
+	strict           // CRLF
+	lenient          // CRLF or a bare LF, for people with netcat
+)
+
+// A Parser reads one connection's commands. It keeps no input: what it leaves
+// unused must be offered again, with more behind it. Its zero value, with a
+// MaxJobSize, is ready for use.
+type Parser struct {
+	// MaxJobSize is the size of the largest body that a put may have.
+	MaxJobSize uint32
+
+	stage  stage
+	ending ending
+
+	priority, delay, ttr, size uint32 // of the put whose body is awaited
+
+	skip  int64 // bytes of a refused body still to come
+	fault Reply // the answer that is due after them, if any
+}
+
+// Next reads at most one command into c, and returns how many bytes it used.
+// If ok is false it needs more input, but may have used some all the same.
+func (p *Parser) Next(in []byte, c *Command) (used int, ok bool) {
+	for {
+		var n int
+		was := p.stage
+		switch rest := in[used:]; p.stage {
+		case inLine:
+			n, ok = p.line(rest, c)
+		case inBody:
+			n, ok = p.body(rest, c)
+		case inSkippedBody:
+			n = p.skipBody(rest)
+		case inSkippedEnd:
+			n, ok = p.skipEnd(rest, c)
+		case inSkippedLine:
+			n = p.skipLine(rest)
+		}
+		if used += n; ok || p.stage == was {
+			return used, ok
+		}
+	}
+}
+
+// Awaited returns the size of the body that the parser is waiting for, if it is.
+func (p *Parser) Awaited() (size int, ok bool) { return int(p.size), p.stage == inBody }
+
+// lineEnd returns the length of the first line without and with its ending,
+// or a negative one if the line is not whole yet.
+func (p *Parser) lineEnd(in []byte) (length, whole int) {
+	for from := 0; ; {
+		i := bytes.IndexByte(in[from:], '\n')
+		if i < 0 {
+			return -1, -1
+		}
+		i += from
+		if i > 0 && in[i-1] == '\r' {
+			if p.ending == undecided {
+				p.ending = strict
+			}
+			return i - 1, i + 1
+		}
+		if p.ending != strict {
+			p.ending = lenient
+			return i, i + 1
+		}
+		from = i + 1
+	}
+}
+
+func (p *Parser) line(in []byte, c *Command) (used int, ok bool) {
+	length, used := p.lineEnd(in[:min(len(in), maxLine)])
+	if length < 0 {
+		if len(in) < maxLine {
+			return 0, false
+		}
+		*c, p.stage = Command{Fault: BadFormat}, inSkippedLine
+		return maxLine - 1, true // the last byte may be the CR of the ending
+	}
+
+	c.parseLine(in[:length])
+	switch {
+	case c.Fault != "":
+		// A body left in the stream would run as commands.
+		if size, announced := announcedSize(in[:length]); announced {
+			p.stage, p.skip, p.fault = inSkippedBody, size, ""
+		}
+	case c.Verb == Put && c.Count > p.MaxJobSize:
+		p.stage, p.skip, p.fault = inSkippedBody, int64(c.Count), JobTooBig
+		return used, false
+	case c.Verb == Put:
+		p.stage, p.priority, p.delay, p.ttr, p.size = inBody, c.Priority, c.Seconds, c.TTR, c.Count
+		return used, false
+	}
+	return used, true
+}
+
+func (p *Parser) body(in []byte, c *Command) (used int, ok bool) {
+	size := int(p.size)
+	if len(in) <= size {
+		return 0, false
+	}
+	n, proper := p.bodyEnd(in[size:])
+	switch {
+	case n < 0:
+		return 0, false
+	case proper:
+		*c = Command{Verb: Put, Priority: p.priority, Seconds: p.delay, TTR: p.ttr, Count: p.size, Body: in[:size]}
+	default:
+		*c = Command{Verb: Put, Fault: ExpectedCRLF}
+	}
+	return size + n, true
+}
+
+// bodyEnd steps over what follows a body, and returns its length: negative if
+// more input is needed.
+func (p *Parser) bodyEnd(in []byte) (used int, proper bool) {
+	switch {
+	case p.ending == lenient && len(in) > 0 && in[0] == '\n':
+		p.stage = inLine
+		return 1, true
+	case len(in) < 2:
+		return -1, false
+	}
+	proper = in[0] == '\r' && in[1] == '\n'
+	if !proper && p.ending == lenient {
+		p.stage = inSkippedLine // a person miscounted: spare them a second error
+		return 0, false
+	}
+	p.stage = inLine
+	return 2, proper
+}
+
+func (p *Parser) skipBody(in []byte) (used int) {
+	n := min(int64(len(in)), p.skip)
+	if p.skip -= n; p.skip == 0 {
+		p.stage = inSkippedEnd
+	}
+	return int(n)
+}
+
+func (p *Parser) skipEnd(in []byte, c *Command) (used int, ok bool) {
+	n, _ := p.bodyEnd(in)
+	if n < 0 {
+		return 0, false
+	}
+	*c = Command{Verb: Put, Fault: p.fault}
+	return n, p.fault != ""
+}
+
+func (p *Parser) skipLine(in []byte) (used int) {
+	if _, whole := p.lineEnd(in); whole >= 0 {
+		p.stage = inLine
+		return whole
+	}
+	return len(bytes.TrimSuffix(in, []byte("\r")))
+}

@@ -1,0 +1,50 @@
+package protocol
+
+import "strconv"
+
+// A Reply is the word that an answer starts with.
+type Reply string
+
+// The replies.
+const (
+	BadFormat      Reply = "BAD_FORMAT"
+	Buried         Reply = "BURIED"
+	DeadlineSoon   Reply = "DEADLINE_SOON"
+	Deleted        Reply = "DELETED"
+	Draining       Reply = "DRAINING"
+	ExpectedCRLF   Reply = "EXPECTED_CRLF"
+	Found          Reply = "FOUND"
+	Inserted       Reply = "INSERTED"
+	JobTooBig      Reply = "JOB_TOO_BIG"
+	Kicked         Reply = "KICKED"
+	NotFound       Reply = "NOT_FOUND"
+	NotIgnored     Reply = "NOT_IGNORED"
+	OK             Reply = "OK"
+	OutOfMemory    Reply = "OUT_OF_MEMORY"
+	Paused         Reply = "PAUSED"
+	Released       Reply = "RELEASED"
+	Reserved       Reply = "RESERVED"
+	TimedOut       Reply = "TIMED_OUT"
+	Touched        Reply = "TOUCHED"
+	UnknownCommand Reply = "UNKNOWN_COMMAND"
+	Using          Reply = "USING"
+	Watching       Reply = "WATCHING"
+)
+
+// CRLF ends every line and every body.
+const CRLF = "\r\n"
+
+// Append adds the reply's line to dst, with any numbers after the word.
+func (r Reply) Append(dst []byte, numbers ...uint64) []byte {
+	dst = append(dst, r...)
+	for _, n := range numbers {
+		dst = strconv.AppendUint(append(dst, ' '), n, 10)
+	}
+	return append(dst, CRLF...)
+}
+
+// AppendName adds the reply's line to dst, with a tube's name after the word.
+func (r Reply) AppendName(dst []byte, name string) []byte {
+	dst = append(append(dst, r...), ' ')
+	return append(append(dst, name...), CRLF...)
+}

@@ -1,0 +1,135 @@
+package tube
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+)
+
+const (
+	pageSize   = 16 << 10
+	sparePages = 256      // kept for reuse, so that steady traffic makes no garbage
+	maxPooled  = 64 << 10 // a larger body gets an allocation of its own
+	ownerBytes = 4
+	classes    = 898 // class(maxPooled) is the last
+)
+
+type page [pageSize]byte
+
+// A pool is an array of equal slots, laid over pages without regard to their
+// edges. A slot holds its job's ref, then the body.
+type pool struct {
+	pages []*page
+	len   int
+}
+
+// bodies stores the jobs' bodies in one pool for each size class. As in the
+// table, the last slot moves into a freed one: nothing fragments, and a delete
+// leaves no garbage until a whole page is free.
+type bodies struct {
+	pools   [classes]pool
+	large   map[uint64][]byte // by job id
+	spare   []*page
+	scratch []byte // joins a body that crosses the edge of a page
+	bytes   int64  // in pools and large bodies
+}
+
+// class rounds a slot up to a multiple of 8 bytes, or by under 1% if that is more.
+func class(size uint32) (index, stride int) {
+	n := int(size) + ownerBytes - 1
+	shift := max(3, bits.Len(uint(n))-8)
+	steps := n>>shift + 1
+	return (shift-3)*128 + steps, steps << shift
+}
+
+// from returns the pool's bytes from an offset to the end of that page.
+func (p *pool) from(offset int) []byte { return p.pages[offset/pageSize][offset%pageSize:] }
+
+func (b *bodies) store(r ref, j *job, body []byte) {
+	j.size = uint32(len(body))
+	if j.size > maxPooled {
+		b.large[j.id] = bytes.Clone(body)
+		b.bytes += int64(j.size)
+		return
+	}
+	index, stride := class(j.size)
+	p := &b.pools[index]
+	j.slot = uint32(p.len)
+	p.len++
+	for len(p.pages)*pageSize < p.len*stride {
+		p.pages = append(p.pages, b.takePage())
+	}
+	b.setOwner(r, j)
+	for at := int(j.slot)*stride + ownerBytes; len(body) > 0; {
+		n := copy(p.from(at), body)
+		at, body = at+n, body[n:]
+	}
+}
+
+// setOwner needs no loop: slots and pages are multiples of 8 bytes.
+func (b *bodies) setOwner(r ref, j *job) {
+	if j.size <= maxPooled {
+		index, stride := class(j.size)
+		binary.NativeEndian.PutUint32(b.pools[index].from(int(j.slot)*stride), uint32(r))
+	}
+}
+
+// load returns a body that is valid until the next call of any method.
+func (b *bodies) load(j *job) []byte {
+	if j.size > maxPooled {
+		return b.large[j.id]
+	}
+	index, stride := class(j.size)
+	p, at, size := &b.pools[index], int(j.slot)*stride+ownerBytes, int(j.size)
+	if rest := p.from(at); size <= len(rest) {
+		return rest[:size:size]
+	}
+	b.scratch = b.scratch[:0]
+	for len(b.scratch) < size {
+		rest := p.from(at + len(b.scratch))
+		b.scratch = append(b.scratch, rest[:min(len(rest), size-len(b.scratch))]...)
+	}
+	return b.scratch
+}
+
+func (b *bodies) free(t *table, j *job) {
+	if j.size > maxPooled {
+		delete(b.large, j.id)
+		b.bytes -= int64(j.size)
+		return
+	}
+	index, stride := class(j.size)
+	p := &b.pools[index]
+	p.len--
+	if hole, last := int(j.slot)*stride, p.len*stride; hole != last {
+		t.at(ref(binary.NativeEndian.Uint32(p.from(last)))).slot = j.slot
+		for done := 0; done < stride; {
+			rest := p.from(last + done)
+			done += copy(p.from(hole+done), rest[:min(len(rest), stride-done)])
+		}
+	}
+	for n := len(p.pages) - 1; n*pageSize >= p.len*stride; n-- {
+		b.givePage(p.pages[n])
+		p.pages[n] = nil
+		p.pages = p.pages[:n]
+	}
+}
+
+func (b *bodies) takePage() *page {
+	b.bytes += pageSize
+	n := len(b.spare) - 1
+	if n < 0 {
+		return new(page)
+	}
+	p := b.spare[n]
+	b.spare[n] = nil
+	b.spare = b.spare[:n]
+	return p
+}
+
+func (b *bodies) givePage(p *page) {
+	b.bytes -= pageSize
+	if len(b.spare) < sparePages {
+		b.spare = append(b.spare, p)
+	}
+}

@@ -1,0 +1,82 @@
+package tube
+
+// Put adds a job to the client's tube, copying the body, and returns its id.
+// The delay and the time to run are in seconds; the latter is at least one.
+func (s *Scheduler) Put(c *Client, priority, delay, ttr uint32, body []byte) uint64 {
+	if !c.producer {
+		c.producer = true
+		s.stats.Producers++
+	}
+	id := s.put(c.used, priority, delay, ttr, body)
+	s.serve()
+	return id
+}
+
+func (s *Scheduler) put(t *tube, priority, delay, ttr uint32, body []byte) uint64 {
+	r, j := s.create(s.nextID, t, body)
+	s.nextID++
+	j.created, j.order = s.now, s.takeOrder()
+	j.priority, j.delay, j.ttr = priority, delay, max(ttr, 1)
+	s.enqueue(r, seconds(delay))
+	t.stats.Puts++
+	s.stats.Puts++
+	s.recordJob(r)
+	return j.id
+}
+
+// Delete removes a job, unless another client holds it.
+func (s *Scheduler) Delete(c *Client, id uint64) bool {
+	r := s.jobs.find(id)
+	if r == 0 || s.jobs.at(r).state == Reserved && s.holds[id].client != c {
+		return false
+	}
+	s.delete(r)
+	s.serve()
+	return true
+}
+
+func (s *Scheduler) delete(r ref) {
+	j := s.jobs.at(r)
+	s.tubeOf(j).stats.Deletes++
+	if s.journal != nil {
+		s.journal.Delete(j.id, j.receipt)
+	}
+	s.destroy(r)
+}
+
+// KickJob makes a buried or delayed job ready.
+func (s *Scheduler) KickJob(id uint64) bool {
+	r := s.jobs.find(id)
+	if state := s.jobs.at(r).state; r == 0 || state != Buried && state != Delayed {
+		return false
+	}
+	s.kick(r)
+	s.serve()
+	return true
+}
+
+func (s *Scheduler) kick(r ref) {
+	j := s.jobs.at(r)
+	s.leave(r)
+	j.kicks++
+	j.attempts = 0
+	s.enqueue(r, 0)
+	s.recordStatus(j)
+}
+
+// Peek returns a job, or nil.
+func (s *Scheduler) Peek(id uint64) *Job { return s.show(s.jobs.find(id)) }
+
+// PeekFirst returns the first job in a state in the client's tube, or nil.
+func (s *Scheduler) PeekFirst(c *Client, state State) *Job {
+	return s.show(c.used.queues[state].first())
+}
+
+// Describe returns a job without its body, or nil.
+func (s *Scheduler) Describe(id uint64) *Job {
+	r := s.jobs.find(id)
+	if r == 0 {
+		return nil
+	}
+	return s.describe(s.jobs.at(r))
+}

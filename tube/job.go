@@ -1,0 +1,106 @@
+package tube
+
+import "math"
+
+// Time counts nanoseconds from the Unix epoch.
+type Time int64
+
+const (
+	// Second is the unit of delays, times to run and pauses.
+	Second Time = 1e9
+	// Never is later than any other time.
+	Never Time = math.MaxInt64
+)
+
+// A State is where a job stands in its life.
+type State uint8
+
+// The states of a job. Their numbers are stored in logs.
+const (
+	Ready State = iota
+	Reserved
+	Delayed
+	Buried
+
+	states = 4
+)
+
+// String returns the protocol's word for the state.
+func (s State) String() string {
+	return [states]string{"ready", "reserved", "delayed", "buried"}[s]
+}
+
+// urgentBelow is the priority under which a ready job counts as urgent.
+const urgentBelow = 1024
+
+// Status is the part of a job that changes.
+type Status struct {
+	// At is when a delayed or reserved job becomes ready, and when a ready or
+	// buried job became so.
+	At Time
+	// Order is unique, and decides between jobs of equal priority or time.
+	Order    uint64
+	Priority uint32
+	Delay    uint32 // seconds, as last given to put or release
+
+	Reserves, Timeouts, Releases, Buries, Kicks uint32
+
+	// Attempts counts the reservations since the job was put, kicked or moved.
+	Attempts uint16
+	State    State
+}
+
+// A Job is a view of one job. When the scheduler hands one out, it and its
+// Body are valid only until the scheduler goes on.
+type Job struct {
+	ID      uint64
+	Tube    string
+	Created Time
+	TTR     uint32 // seconds
+	Status
+	Body []byte
+	// Shared tells that Body is too large to be worth copying, and that it may
+	// be kept: nothing will write to it.
+	Shared  bool
+	Receipt Receipt
+}
+
+// A job is the stored form. It holds no pointer, so the collector never scans
+// jobs, and its fields are ordered to leave no padding.
+type job struct {
+	id      uint64
+	created Time
+	at      Time
+	order   uint64
+
+	priority, delay, ttr                        uint32
+	reserves, timeouts, releases, buries, kicks uint32
+
+	tube       uint32 // index into Scheduler.numbered
+	size, slot uint32 // the body's length, and its place in the pool for that length
+	receipt    Receipt
+
+	chain  ref    // next job in the same bucket of the id index
+	parent ref    // links of the queue that holds the job
+	child  [2]ref // before, after
+	height uint8
+
+	state    State
+	attempts uint16
+}
+
+func (j *job) status() Status {
+	return Status{
+		At: j.at, Order: j.order, Priority: j.priority, Delay: j.delay,
+		Reserves: j.reserves, Timeouts: j.timeouts, Releases: j.releases, Buries: j.buries, Kicks: j.kicks,
+		Attempts: j.attempts, State: j.state,
+	}
+}
+
+func (j *job) setStatus(s *Status) {
+	j.at, j.order, j.priority, j.delay = s.At, s.Order, s.Priority, s.Delay
+	j.reserves, j.timeouts, j.releases, j.buries, j.kicks = s.Reserves, s.Timeouts, s.Releases, s.Buries, s.Kicks
+	j.attempts, j.state = s.Attempts, s.State
+}
+
+func seconds(n uint32) Time { return Time(n) * Second }

@@ -1,0 +1,113 @@
+package tube
+
+// A Journal records changes, so that a Loader can bring the state back.
+type Journal interface {
+	// Store records a whole job. If the job was stored before, its Receipt is
+	// for the copy that this one replaces.
+	Store(job *Job) Receipt
+	// Update records the new status of a job, given without its body.
+	Update(job *Job)
+	// Delete records that a job is gone.
+	Delete(id uint64, stored Receipt)
+	// Pause records a tube's pause; a length of zero ends it.
+	Pause(tube string, length uint32, until Time)
+}
+
+// A Receipt says where a Journal keeps a job. The scheduler only carries it.
+type Receipt struct {
+	File, Size uint32
+}
+
+// Rewrite stores a job in the journal again if its receipt is for the given
+// file, so that the file can go.
+func (s *Scheduler) Rewrite(id uint64, file uint32) {
+	if r := s.jobs.find(id); r != 0 && s.jobs.at(r).receipt.File == file {
+		s.recordJob(r)
+	}
+}
+
+func (s *Scheduler) recordJob(r ref) {
+	if s.journal != nil {
+		s.jobs.at(r).receipt = s.journal.Store(s.show(r))
+	}
+}
+
+func (s *Scheduler) recordStatus(j *job) {
+	if s.journal != nil {
+		s.journal.Update(s.describe(j))
+	}
+}
+
+// A Loader builds a scheduler from what a Journal was told, in the same order.
+type Loader struct{ s *Scheduler }
+
+// NewLoader starts with an empty scheduler whose clock reads now.
+func NewLoader(now Time) *Loader { return &Loader{New(now, Config{})} }
+
+// Store adds a job, copying its body. It returns the receipt of any earlier
+// copy, which is gone.
+func (l *Loader) Store(job *Job) (replaced Receipt) {
+	replaced = l.Delete(job.ID)
+	r, j := l.s.create(job.ID, l.s.tubeNamed(job.Tube), job.Body)
+	j.created, j.ttr, j.receipt = job.Created, job.TTR, job.Receipt
+	l.enter(r, &job.Status)
+	return replaced
+}
+
+// Update sets a job's status. An unknown job is no error: it was deleted, or
+// is stored again further on.
+func (l *Loader) Update(id uint64, status *Status) {
+	l.UseID(id)
+	if r := l.s.jobs.find(id); r != 0 {
+		l.s.leave(r)
+		l.enter(r, status)
+	}
+}
+
+func (l *Loader) enter(r ref, status *Status) {
+	s := l.s
+	s.jobs.at(r).setStatus(status)
+	s.nextOrder = max(s.nextOrder, status.Order+1)
+	state := status.State
+	if state == Delayed && status.At <= s.now {
+		state = Ready
+	}
+	s.enter(r, state, status.At)
+}
+
+// Delete removes a job, and returns its receipt: zero for an unknown job.
+func (l *Loader) Delete(id uint64) (stored Receipt) {
+	l.UseID(id)
+	if r := l.s.jobs.find(id); r != 0 {
+		stored = l.s.jobs.at(r).receipt
+		l.s.destroy(r)
+	}
+	return stored
+}
+
+// Pause sets a tube's pause; a length of zero ends it.
+func (l *Loader) Pause(name string, length uint32, until Time) {
+	if until <= l.s.now {
+		length, until = 0, 0
+	}
+	t := l.s.tubeNamed(name)
+	t.stats.Pause, t.resumeAt, t.restored = length, until, length > 0
+	l.s.rearm(t)
+	l.s.maybeDrop(t)
+}
+
+// UseID sees to it that no new job gets this id or a lower one.
+func (l *Loader) UseID(id uint64) { l.s.nextID = max(l.s.nextID, id+1) }
+
+// Finish returns the scheduler, with the jobs that were reserved put back as
+// if their holders had disconnected. The loader must not be used again.
+func (l *Loader) Finish(config Config) *Scheduler {
+	s := l.s
+	s.wake, s.journal = config.Wake, config.Journal
+	for _, t := range s.numbered {
+		for t != nil && t.queues[Reserved].len > 0 {
+			s.abandon(t.queues[Reserved].first())
+		}
+	}
+	return s
+}

@@ -1,0 +1,177 @@
+package tube
+
+// A queue holds one tube's jobs in one state, in the order of service.
+//
+// It is an AVL tree linked through the jobs. Unlike a heap, it can be read in
+// order from any point, and has no array to copy when it grows. Appending and
+// taking the first, which is what most queues see, cost O(1) amortised.
+type queue struct {
+	root ref
+	end  [2]ref // first, last
+	len  int
+}
+
+// The two sides of a job, and the two ends of a queue.
+const (
+	before = 0
+	after  = 1
+)
+
+// A key is a job's place in its queue.
+type key struct {
+	major int64
+	order uint64
+}
+
+func (k key) less(other key) bool {
+	return k.major < other.major || k.major == other.major && k.order < other.order
+}
+
+// key must not change while the job is in a queue.
+func (j *job) key() key {
+	if j.state == Ready {
+		return key{int64(j.priority), j.order}
+	}
+	return key{int64(j.at), j.order}
+}
+
+func (q *queue) first() ref { return q.end[before] }
+
+func (q *queue) insert(t *table, r ref) {
+	j := t.at(r)
+	k := j.key()
+	j.parent, j.child, j.height = 0, [2]ref{}, 1
+	if q.len++; q.len == 1 {
+		q.root, q.end = r, [2]ref{r, r}
+		return
+	}
+	parent, side := q.end[after], after
+	if k.less(t.at(parent).key()) {
+		for next := q.root; next != 0; next = t.at(parent).child[side] {
+			if parent, side = next, after; k.less(t.at(parent).key()) {
+				side = before
+			}
+		}
+	}
+	if parent == q.end[side] {
+		q.end[side] = r
+	}
+	t.attach(parent, side, r)
+	q.rebalance(t, parent)
+}
+
+func (q *queue) remove(t *table, r ref) {
+	q.len--
+	for side, end := range q.end {
+		if end == r {
+			q.end[side] = t.neighbour(r, 1-side)
+		}
+	}
+	j := t.at(r)
+	if j.child[before] == 0 || j.child[after] == 0 {
+		q.replace(t, j.parent, r, j.child[before]|j.child[after])
+		q.rebalance(t, j.parent)
+		return
+	}
+	heir := t.neighbour(r, after)
+	shortened := heir
+	if h := t.at(heir); h.parent != r {
+		shortened = h.parent
+		t.attach(h.parent, before, h.child[after])
+		t.attach(heir, after, j.child[after])
+	}
+	t.attach(heir, before, j.child[before])
+	t.at(heir).height = j.height
+	q.replace(t, j.parent, r, heir)
+	q.rebalance(t, shortened)
+}
+
+// moved mends the links to a job that has changed its place in the table.
+func (q *queue) moved(t *table, from, to ref) {
+	j := t.at(to)
+	q.replace(t, j.parent, from, to)
+	for side, child := range j.child {
+		t.attach(to, side, child)
+		if q.end[side] == from {
+			q.end[side] = to
+		}
+	}
+}
+
+// replace puts heir where old hangs under parent.
+func (q *queue) replace(t *table, parent, old, heir ref) {
+	switch {
+	case parent == 0:
+		q.root, t.at(heir).parent = heir, 0
+	case t.at(parent).child[before] == old:
+		t.attach(parent, before, heir)
+	default:
+		t.attach(parent, after, heir)
+	}
+}
+
+// rebalance walks up from r for as long as heights change.
+func (q *queue) rebalance(t *table, r ref) {
+	for r != 0 {
+		j := t.at(r)
+		was := j.height
+		if lean := t.lean(j); lean < -1 || lean > 1 {
+			tall := before
+			if lean > 0 {
+				tall = after
+			}
+			if lean*t.lean(t.at(j.child[tall])) < 0 {
+				q.rotate(t, j.child[tall], 1-tall)
+			}
+			j = t.at(q.rotate(t, r, tall))
+		} else {
+			t.measure(j)
+		}
+		if j.height == was {
+			return
+		}
+		r = j.parent
+	}
+}
+
+// rotate lifts r's child on the given side into r's place, and returns it.
+func (q *queue) rotate(t *table, r ref, side int) ref {
+	j := t.at(r)
+	up := j.child[side]
+	q.replace(t, j.parent, r, up)
+	t.attach(r, side, t.at(up).child[1-side])
+	t.attach(up, 1-side, r)
+	t.measure(j)
+	t.measure(t.at(up))
+	return up
+}
+
+func (t *table) attach(parent ref, side int, child ref) {
+	t.at(parent).child[side] = child
+	if child != 0 {
+		t.at(child).parent = parent
+	}
+}
+
+func (t *table) measure(j *job) {
+	j.height = 1 + max(t.at(j.child[before]).height, t.at(j.child[after]).height)
+}
+
+func (t *table) lean(j *job) int {
+	return int(t.at(j.child[after]).height) - int(t.at(j.child[before]).height)
+}
+
+// neighbour returns the job just before or after r in its queue.
+func (t *table) neighbour(r ref, side int) ref {
+	if next := t.at(r).child[side]; next != 0 {
+		for ; next != 0; next = t.at(r).child[1-side] {
+			r = next
+		}
+		return r
+	}
+	parent := t.at(r).parent
+	for parent != 0 && t.at(parent).child[side] == r {
+		r, parent = parent, t.at(parent).parent
+	}
+	return parent
+}

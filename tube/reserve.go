@@ -1,0 +1,137 @@
+package tube
+
+import "math"
+
+// An Outcome is how a reserve ends.
+type Outcome uint8
+
+// The outcomes of a reserve.
+const (
+	Granted      Outcome = iota
+	Waiting              // not yet: Config.Wake will bring one of the others
+	TimedOut             // no job came in time
+	DeadlineSoon         // a job that the client holds is in its last second
+)
+
+// Reserve gives the client the most urgent job of the tubes that it watches,
+// waiting for one until the given time. A waiting client may only be passed to
+// Interrupt and Disconnect.
+func (s *Scheduler) Reserve(c *Client, until Time) (Outcome, *Job) {
+	s.becomeWorker(c)
+	switch r := s.bestFor(c); {
+	case r != 0:
+		return Granted, s.grant(c, r)
+	case c.marginAt() <= s.now:
+		return DeadlineSoon, nil
+	case until <= s.now:
+		return TimedOut, nil
+	}
+	s.startWaiting(c, until)
+	return Waiting, nil
+}
+
+// ReserveJob gives the client a job that nobody holds, or returns nil.
+func (s *Scheduler) ReserveJob(c *Client, id uint64) *Job {
+	s.becomeWorker(c)
+	r := s.jobs.find(id)
+	if r == 0 || s.jobs.at(r).state == Reserved {
+		return nil
+	}
+	return s.grant(c, r)
+}
+
+// Interrupt wakes a waiting client with TimedOut.
+func (s *Scheduler) Interrupt(c *Client) {
+	if c.waiting {
+		s.stopWaiting(c)
+		s.wake(c, TimedOut, nil)
+	}
+}
+
+func (s *Scheduler) becomeWorker(c *Client) {
+	if !c.worker {
+		c.worker = true
+		s.stats.Workers++
+	}
+}
+
+func (s *Scheduler) bestFor(c *Client) (best ref) {
+	for _, w := range c.watched {
+		if r := w.tube.next(); r != 0 && (best == 0 || s.jobs.at(r).key().less(s.jobs.at(best).key())) {
+			best = r
+		}
+	}
+	return best
+}
+
+func (s *Scheduler) grant(c *Client, r ref) *Job {
+	j := s.jobs.at(r)
+	s.leave(r)
+	j.reserves++
+	if j.attempts < math.MaxUint16 {
+		j.attempts++
+	}
+	s.enter(r, Reserved, s.now+seconds(j.ttr))
+	s.addHold(c, j)
+	s.recordStatus(j)
+	return s.show(r)
+}
+
+func (s *Scheduler) startWaiting(c *Client, until Time) {
+	c.waiting, c.giveUpAt = true, until
+	s.stats.Waiting++
+	for _, w := range c.watched {
+		t := w.tube
+		t.stats.Waiting++
+		w.link = [2]*watch{before: t.waiters[after]}
+		if last := t.waiters[after]; last != nil {
+			last.link[after] = w
+		} else {
+			t.waiters[before] = w
+		}
+		t.waiters[after] = w
+	}
+	if c.alarm = min(until, c.marginAt()); c.alarm != Never {
+		s.clientAlarms.Set((*alarmed)(c))
+	}
+}
+
+func (s *Scheduler) stopWaiting(c *Client) {
+	c.waiting = false
+	s.stats.Waiting--
+	for _, w := range c.watched {
+		w.tube.stats.Waiting--
+		for side, neighbour := range w.link {
+			if neighbour != nil {
+				neighbour.link[1-side] = w.link[1-side]
+			} else {
+				w.tube.waiters[side] = w.link[1-side]
+			}
+		}
+		w.link = [2]*watch{}
+	}
+	s.clientAlarms.Remove((*alarmed)(c))
+}
+
+// maybeServe notes that a tube may have something for its waiters. They are
+// served once the command has done all its work, so that each gets the most
+// urgent of the jobs that it made ready.
+func (s *Scheduler) maybeServe(t *tube) {
+	if t.waiters[before] != nil && !t.unserved {
+		t.unserved = true
+		s.unserved = append(s.unserved, t)
+	}
+}
+
+// serve hands jobs to waiting clients, the longest waiting first.
+func (s *Scheduler) serve() {
+	for i, t := range s.unserved {
+		for t.waiters[before] != nil && t.next() != 0 {
+			c := t.waiters[before].client
+			s.stopWaiting(c)
+			s.wake(c, Granted, s.grant(c, s.bestFor(c)))
+		}
+		t.unserved, s.unserved[i] = false, nil
+	}
+	s.unserved = s.unserved[:0]
+}

@@ -1,0 +1,171 @@
+// Package tube is the scheduler of a work queue: jobs, tubes, clients and timers.
+//
+// It is a deterministic state machine. It reads no clock, does no I/O, starts
+// no goroutine and takes no lock, and map order decides nothing. The caller
+// gives it the time with Advance, and commands as method calls. Results are
+// returned, except that a blocked reserve is answered through Config.Wake;
+// changes worth keeping go to Config.Journal.
+//
+// No call's cost grows with the number of tubes, clients or jobs, beyond
+// O(log n) and the client's own watch list and reservations. Work on many jobs
+// takes a budget, and goes on in a later call.
+package tube
+
+import (
+	"container/list"
+
+	"beanpole/heap"
+)
+
+// DefaultTube always exists, and is where every client starts.
+const DefaultTube = "default"
+
+// Config connects a scheduler to its surroundings. Neither member may call the
+// scheduler back.
+type Config struct {
+	// Wake ends a reserve that was Waiting. The job is nil unless Granted.
+	Wake func(c *Client, outcome Outcome, job *Job)
+	// Journal is told of every change that must survive a restart. It may be nil.
+	Journal Journal
+}
+
+// A Scheduler holds all of a queue's state. It is not safe for concurrent use.
+type Scheduler struct {
+	wake    func(*Client, Outcome, *Job)
+	journal Journal
+
+	now       Time
+	nextID    uint64
+	nextOrder uint64
+	stats     Stats
+
+	jobs   table
+	bodies bodies
+	view   Job // what callers are handed
+
+	tubes       map[string]*tube
+	created     list.List // of *tube, oldest first
+	numbered    []*tube
+	freeNumbers []uint32
+
+	holds      map[uint64]*hold // by job id
+	spareHolds []*hold
+
+	tubeAlarms   heap.Heap[*tube]
+	clientAlarms heap.Heap[*alarmed]
+
+	// unserved lists the tubes that may have both a waiter and a job for it.
+	// It is empty between calls.
+	unserved []*tube
+}
+
+// New returns an empty scheduler whose clock reads now.
+func New(now Time, config Config) *Scheduler {
+	s := &Scheduler{
+		wake:      config.Wake,
+		journal:   config.Journal,
+		now:       now,
+		nextID:    1,
+		nextOrder: 1,
+		jobs:      newTable(),
+		bodies:    bodies{large: map[uint64][]byte{}},
+		tubes:     map[string]*tube{},
+		holds:     map[uint64]*hold{},
+	}
+	s.tubeNamed(DefaultTube)
+	return s
+}
+
+// Now returns the scheduler's clock.
+func (s *Scheduler) Now() Time { return s.now }
+
+func (s *Scheduler) tubeOf(j *job) *tube { return s.numbered[j.tube] }
+
+func (s *Scheduler) takeOrder() uint64 {
+	s.nextOrder++
+	return s.nextOrder - 1
+}
+
+// create stores a job that is in no queue yet.
+func (s *Scheduler) create(id uint64, t *tube, body []byte) (ref, *job) {
+	r := s.jobs.add(id)
+	j := s.jobs.at(r)
+	j.tube = t.number
+	s.bodies.store(r, j, body)
+	return r, j
+}
+
+// destroy removes a job, and with it any tube that only the job kept. Other
+// jobs' refs are stale afterwards.
+func (s *Scheduler) destroy(r ref) {
+	j := s.jobs.at(r)
+	t := s.tubeOf(j)
+	s.leave(r)
+	s.bodies.free(&s.jobs, j)
+	if from := s.jobs.remove(r); from != 0 {
+		s.tubeOf(j).queues[j.state].moved(&s.jobs, from, r)
+		s.bodies.setOwner(r, j)
+	}
+	s.maybeDrop(t)
+}
+
+// enter and leave are the two halves of every change of state. Between them
+// the job is in no queue, and its key may change.
+func (s *Scheduler) enter(r ref, state State, at Time) {
+	j := s.jobs.at(r)
+	t := s.tubeOf(j)
+	j.state, j.at = state, at
+	t.queues[state].insert(&s.jobs, r)
+	s.count(t, j, +1)
+	switch state {
+	case Ready:
+		s.maybeServe(t)
+	case Reserved, Delayed:
+		s.rearm(t)
+	case Buried:
+	}
+}
+
+func (s *Scheduler) leave(r ref) {
+	j := s.jobs.at(r)
+	t := s.tubeOf(j)
+	t.queues[j.state].remove(&s.jobs, r)
+	s.count(t, j, -1)
+	switch j.state {
+	case Reserved:
+		s.dropHold(j.id)
+		s.rearm(t)
+	case Delayed:
+		s.rearm(t)
+	case Ready, Buried:
+	}
+}
+
+// enqueue makes a job ready, now or after a delay.
+func (s *Scheduler) enqueue(r ref, delay Time) {
+	if delay > 0 {
+		s.enter(r, Delayed, s.now+delay)
+	} else {
+		s.enter(r, Ready, s.now)
+	}
+}
+
+// describe fills the view with all of a job but its body.
+func (s *Scheduler) describe(j *job) *Job {
+	s.view = Job{
+		ID: j.id, Tube: s.tubeOf(j).name, Created: j.created, TTR: j.ttr,
+		Status: j.status(), Receipt: j.receipt,
+	}
+	return &s.view
+}
+
+// show fills the view with all of a job. No job gives nil.
+func (s *Scheduler) show(r ref) *Job {
+	if r == 0 {
+		return nil
+	}
+	j := s.jobs.at(r)
+	view := s.describe(j)
+	view.Body, view.Shared = s.bodies.load(j), j.size > maxPooled
+	return view
+}

@@ -1,0 +1,68 @@
+package tube
+
+// Counts tells how many jobs are in each state.
+type Counts struct {
+	ByState [states]int
+	Urgent  int // ready, with a priority under 1024
+}
+
+// Total returns the number of jobs in all states.
+func (c *Counts) Total() int {
+	return c.ByState[Ready] + c.ByState[Reserved] + c.ByState[Delayed] + c.ByState[Buried]
+}
+
+// Stats describes the whole scheduler. Totals start at zero with each process.
+type Stats struct {
+	Jobs  Counts
+	Tubes int
+
+	Connections int
+	Producers   int // connections that have put
+	Workers     int // connections that have tried to reserve
+	Waiting     int
+
+	TotalConnections, Puts, Timeouts uint64
+}
+
+// TubeStats describes one tube. Totals start at zero when it is created.
+type TubeStats struct {
+	Jobs                     Counts
+	Using, Watching, Waiting int
+
+	Puts, Deletes, Pauses uint64
+
+	Pause     uint32 // the length of the pause in force, in seconds
+	PauseLeft Time
+}
+
+// Stats returns the scheduler's counters.
+func (s *Scheduler) Stats() Stats {
+	stats := s.stats
+	stats.Tubes = len(s.tubes)
+	return stats
+}
+
+// TubeStats returns a tube's counters, or false if there is no such tube.
+func (s *Scheduler) TubeStats(name string) (TubeStats, bool) {
+	t := s.tubes[name]
+	if t == nil {
+		return TubeStats{}, false
+	}
+	stats := t.stats
+	stats.PauseLeft = max(0, t.resumeAt-s.now)
+	return stats, true
+}
+
+// Memory returns the bytes that the jobs take up.
+func (s *Scheduler) Memory() int64 {
+	return int64(s.jobs.last)*jobBytes + s.bodies.bytes
+}
+
+func (s *Scheduler) count(t *tube, j *job, delta int) {
+	t.stats.Jobs.ByState[j.state] += delta
+	s.stats.Jobs.ByState[j.state] += delta
+	if j.state == Ready && j.priority < urgentBelow {
+		t.stats.Jobs.Urgent += delta
+		s.stats.Jobs.Urgent += delta
+	}
+}

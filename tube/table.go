@@ -1,0 +1,105 @@
+package tube
+
+import "math/bits"
+
+// A ref is a job's place in the table. Zero is no job.
+type ref uint32
+
+const (
+	chunkLen = 2048
+	jobBytes = 108 // a job and its bucket
+)
+
+type chunk struct {
+	jobs    [chunkLen]job
+	buckets [chunkLen]ref
+}
+
+// The table stores the jobs without gaps, and finds them by id.
+//
+// The last job moves into the place of a removed one, so memory follows the
+// number of jobs whatever the order of deletes. A ref or *job is therefore
+// stale after any removal.
+//
+// The index is a linear hash with one bucket for each place. It grows and
+// shrinks a bucket at a time, and never stops to rehash.
+type table struct {
+	chunks []*chunk
+	last   ref // also the number of jobs; place zero is a blank job of height zero
+}
+
+func newTable() table { return table{chunks: []*chunk{new(chunk)}} }
+
+func (t *table) at(r ref) *job { return &t.chunks[r/chunkLen].jobs[r%chunkLen] }
+
+func (t *table) bucket(b ref) *ref { return &t.chunks[b/chunkLen].buckets[b%chunkLen] }
+
+// bucketOf keeps runs of 256 ids together, for the cache's sake, and scatters
+// the runs, so that ids a fixed step apart don't collide.
+func (t *table) bucketOf(id uint64) *ref {
+	mask := ref(1)<<bits.Len32(uint32(t.last)) - 1
+	b := ref(id+(id>>8)*0x9e3779b97f4a7c15>>32) & mask
+	if b > t.last {
+		b &= mask >> 1
+	}
+	return t.bucket(b)
+}
+
+// link returns the link that leads to a job: zero if there is no such job.
+func (t *table) link(id uint64) *ref {
+	link := t.bucketOf(id)
+	for *link != 0 && t.at(*link).id != id {
+		link = &t.at(*link).chain
+	}
+	return link
+}
+
+func (t *table) find(id uint64) ref { return *t.link(id) }
+
+// add makes a blank job with the given id.
+func (t *table) add(id uint64) ref {
+	t.last++
+	r := t.last
+	if int(r/chunkLen) == len(t.chunks) {
+		t.chunks = append(t.chunks, new(chunk))
+	}
+	t.rehash(r &^ (1 << (bits.Len32(uint32(r)) - 1))) // the bucket that the new one splits
+	*t.at(r) = job{id: id}
+	t.index(r)
+	return r
+}
+
+// remove frees a place. If a job has moved into it, remove returns where from.
+func (t *table) remove(r ref) (movedFrom ref) {
+	*t.link(t.at(r).id) = t.at(r).chain
+	if r != t.last {
+		movedFrom = t.last
+		*t.link(t.at(movedFrom).id) = r
+		*t.at(r) = *t.at(movedFrom)
+	}
+	t.last--
+	t.rehash(t.last + 1)
+	// One spare chunk stays, lest a queue at the boundary allocate for each job.
+	if n := len(t.chunks) - 1; n > int(t.last/chunkLen)+1 {
+		t.chunks[n] = nil
+		t.chunks = t.chunks[:n]
+	}
+	return movedFrom
+}
+
+func (t *table) index(r ref) {
+	j := t.at(r)
+	head := t.bucketOf(j.id)
+	j.chain, *head = *head, r
+}
+
+// rehash files a bucket's jobs anew after the number of buckets has changed.
+func (t *table) rehash(b ref) {
+	r := *t.bucket(b)
+	*t.bucket(b) = 0
+	for r != 0 {
+		next := t.at(r).chain
+		t.index(r)
+		r = next
+	}
+}

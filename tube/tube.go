@@ -1,0 +1,115 @@
+package tube
+
+import (
+	"container/list"
+	"iter"
+)
+
+// A tube exists while it holds a job or a client names it.
+type tube struct {
+	name    string
+	number  uint32
+	created *list.Element
+
+	queues  [states]queue
+	waiters [2]*watch // first, last
+	stats   TubeStats
+
+	resumeAt Time // zero unless paused
+	// restored keeps a paused tube through a restart, which takes away the
+	// clients that kept it before.
+	restored bool
+	unserved bool // listed in Scheduler.unserved
+
+	alarm    Time // the tube's earliest timer
+	position int
+}
+
+// Before breaks ties by name, so that the heap's history decides nothing.
+func (t *tube) Before(other *tube) bool {
+	return t.alarm < other.alarm || t.alarm == other.alarm && t.name < other.name
+}
+
+func (t *tube) Position() *int { return &t.position }
+
+// next returns the job that a reserve may take from the tube, if any.
+func (t *tube) next() ref {
+	if t.resumeAt != 0 {
+		return 0
+	}
+	return t.queues[Ready].first()
+}
+
+// tubeNamed finds or creates a tube. The caller must put it to use.
+func (s *Scheduler) tubeNamed(name string) *tube {
+	if t := s.tubes[name]; t != nil {
+		return t
+	}
+	t := &tube{name: name}
+	if n := len(s.freeNumbers) - 1; n >= 0 {
+		t.number, s.freeNumbers = s.freeNumbers[n], s.freeNumbers[:n]
+		s.numbered[t.number] = t
+	} else {
+		t.number = uint32(len(s.numbered))
+		s.numbered = append(s.numbered, t)
+	}
+	t.created = s.created.PushBack(t)
+	s.tubes[name] = t
+	return t
+}
+
+func (s *Scheduler) maybeDrop(t *tube) {
+	if t.stats.Using+t.stats.Watching > 0 || t.stats.Jobs.Total() > 0 || t.restored || t.name == DefaultTube {
+		return
+	}
+	if t.resumeAt != 0 {
+		s.setPause(t, 0)
+	}
+	s.tubeAlarms.Remove(t)
+	s.created.Remove(t.created)
+	delete(s.tubes, t.name)
+	s.numbered[t.number] = nil
+	s.freeNumbers = append(s.freeNumbers, t.number)
+}
+
+// Intern returns a tube's name as a string, without allocating if the tube exists.
+func (s *Scheduler) Intern(name []byte) string {
+	if t := s.tubes[string(name)]; t != nil {
+		return t.name
+	}
+	return string(name)
+}
+
+// Tubes yields the name of every tube, oldest first.
+func (s *Scheduler) Tubes() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for e := s.created.Front(); e != nil && yield(e.Value.(*tube).name); e = e.Next() {
+		}
+	}
+}
+
+// Pause keeps a tube's jobs from workers for some seconds; zero resumes it.
+// It reports whether the tube exists.
+func (s *Scheduler) Pause(name string, length uint32) bool {
+	t := s.tubes[name]
+	if t == nil {
+		return false
+	}
+	t.stats.Pauses++
+	s.setPause(t, length)
+	s.serve()
+	s.maybeDrop(t)
+	return true
+}
+
+func (s *Scheduler) setPause(t *tube, length uint32) {
+	t.stats.Pause, t.resumeAt = length, s.now+seconds(length)
+	if length == 0 {
+		t.resumeAt, t.restored = 0, false
+		s.maybeServe(t)
+	}
+	s.rearm(t)
+	if s.journal != nil {
+		s.journal.Pause(t.name, length, t.resumeAt)
+	}
+}
