@@ -1,0 +1,91 @@
+package journal
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"beanpole/tube"
+	"beanpole/wal"
+)
+
+type syncs struct {
+	running *runningSync
+	began   tube.Time // of the last one
+}
+
+type runningSync struct {
+	work   *wal.Sync
+	result func() error // runs the work, or waits for whoever does
+	done   atomic.Bool
+}
+
+// Commit does a slice of compaction and writes the changes so far. When it has
+// returned nil, the replies that depend on them may leave. An error is final.
+func (j *Journal) Commit() error {
+	if j.running != nil && j.running.done.Load() {
+		j.endSync()
+	}
+	j.compact()
+	switch {
+	case j.syncDue() > j.scheduler.Now():
+	case j.config.SyncInterval == 0:
+		// The mark that this leaves can wait for the next records.
+		return j.syncNow()
+	default:
+		running := j.beginSync()
+		j.config.Background(func() {
+			_ = running.result() // endSync collects it
+			running.done.Store(true)
+		})
+	}
+	return j.log.Flush()
+}
+
+// NextCommit returns when Commit has work to do even if nothing changes.
+func (j *Journal) NextCommit() tube.Time {
+	if j.unfinished {
+		return 0
+	}
+	return j.syncDue()
+}
+
+func (j *Journal) syncDue() tube.Time {
+	switch interval := j.config.SyncInterval; {
+	case j.running != nil:
+		return tube.Never
+	case j.log.Lingering():
+		return 0
+	case interval == SyncNever && j.log.Rolled():
+		// Even so, full segments are synced: a hole in one would cost all after it.
+		return 0
+	case interval != SyncNever && j.log.Unsynced():
+		return j.began + tube.Time(interval)
+	}
+	return tube.Never
+}
+
+func (j *Journal) beginSync() *runningSync {
+	work := j.log.BeginSync()
+	j.running, j.began = &runningSync{work: work, result: sync.OnceValue(work.Run)}, j.scheduler.Now()
+	return j.running
+}
+
+// endSync waits for the running sync, if any. The log keeps its error.
+func (j *Journal) endSync() {
+	if running := j.running; running != nil {
+		j.running = nil
+		_ = j.log.EndSync(running.work, running.result())
+	}
+}
+
+func (j *Journal) syncNow() error {
+	j.endSync()
+	work := j.log.BeginSync()
+	return j.log.EndSync(work, work.Run())
+}
+
+// Close syncs all changes, and closes the log.
+func (j *Journal) Close() error {
+	j.endSync()
+	return j.log.Close()
+}

@@ -1,0 +1,108 @@
+// Package journal keeps a scheduler's state in a write-ahead log: it encodes
+// changes, replays them, decides when to sync, compacts, and rations a full disk.
+package journal
+
+import (
+	"slices"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"beanpole/tube"
+	"beanpole/wal"
+)
+
+// SyncNever is the interval of a journal that leaves syncing to the system.
+const SyncNever time.Duration = -1
+
+// Config describes a journal.
+type Config struct {
+	Dir         wal.Dir
+	SegmentSize int64
+	// SyncInterval is the longest that a change waits for its sync to begin.
+	// With zero, Commit itself syncs.
+	SyncInterval time.Duration
+	// Background must see to it that run is called, and Commit soon afterwards.
+	Background func(run func())
+	Log        zerolog.Logger
+}
+
+// A Journal is the tube.Journal of one scheduler, and is used on its goroutine.
+type Journal struct {
+	config    Config
+	log       *wal.Log
+	scheduler *tube.Scheduler
+	head      []byte    // the record being encoded
+	skew      tube.Time // the wall clock less the scheduler's
+
+	ledger
+	compaction
+	syncs
+
+	written, migrated uint64
+}
+
+// Stats describes the log.
+type Stats struct {
+	Oldest, Newest    uint64 // segments
+	Written, Migrated uint64 // records since the start; the second by compaction
+	Bytes             int64  // in segments
+	Live              int64  // of those, what a restart needs
+}
+
+// Stats returns the log's counters.
+func (j *Journal) Stats() Stats {
+	oldest, newest := j.log.Segments()
+	size, _ := j.log.Size()
+	return Stats{min(oldest, newest), newest, j.written, j.migrated, size, j.live}
+}
+
+// Segment returns the number of the segment that a receipt is for.
+func (j *Journal) Segment(r tube.Receipt) uint64 { return j.number(r) }
+
+// SetSkew tells how far the wall clock has been stepped ahead of the
+// scheduler's. Times on disk follow the wall clock.
+func (j *Journal) SetSkew(skew tube.Time) { j.skew = skew }
+
+func (j *Journal) append(body []byte) tube.Receipt {
+	segment, size := j.log.Append(j.head, body)
+	j.written++
+	j.fresh += int64(size)
+	return receipt(segment, size)
+}
+
+// Store records a whole job.
+func (j *Journal) Store(job *tube.Job) tube.Receipt {
+	j.head = appendJob(j.head[:0], job, j.skew)
+	stored := j.append(job.Body)
+	j.forget(job.Receipt)
+	j.keepJob(job.ID, stored)
+	return stored
+}
+
+// Update records a job's status.
+func (j *Journal) Update(job *tube.Job) {
+	j.head = appendStatus(j.head[:0], kindStatus, job, j.skew)
+	j.append(nil)
+}
+
+// Delete records that a job is gone.
+func (j *Journal) Delete(id uint64, stored tube.Receipt) {
+	j.head = appendNumbers(append(j.head[:0], kindDelete), id)
+	j.append(nil)
+	j.forget(stored)
+}
+
+// Pause records the start or the end of a tube's pause.
+func (j *Journal) Pause(name string, length uint32, until tube.Time) {
+	key := noteKey{kindPause, name}
+	old, paused := j.notes[key]
+	j.forgetNote(key)
+	if length == 0 && (!paused || old.until <= j.scheduler.Now()) {
+		return // a restart will come to the same
+	}
+	j.head = appendName(appendNumbers(append(j.head[:0], kindPause), uint64(length), uint64(until+j.skew)), name)
+	if stored := j.append(nil); length > 0 {
+		j.keepNote(key, note{slices.Clone(j.head), stored, until})
+	}
+}

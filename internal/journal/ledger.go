@@ -1,0 +1,94 @@
+package journal
+
+import (
+	"encoding/binary"
+
+	"beanpole/tube"
+)
+
+// The ledger knows which records are live: the last whole copy of each job,
+// and the notes. All others are garbage once those have been written again.
+type ledger struct {
+	oldest   uint64
+	segments []segment // from oldest on
+	live     int64
+	largest  int64 // of all records that were ever live
+	lastID   uint64
+	notes    map[noteKey]note
+}
+
+type segment struct {
+	live int64
+	// ids lists the jobs that were stored here, dead ones too, each as a varint
+	// of its distance from the one before: about a byte a job.
+	ids    []byte
+	lastID uint64
+	notes  []noteKey
+}
+
+// A note is a live record about something other than a job, such as a pause.
+type note struct {
+	record []byte
+	stored tube.Receipt
+	until  tube.Time
+}
+
+type noteKey struct {
+	kind byte
+	name string
+}
+
+// A receipt holds the low bits of its segment's number, which is enough to
+// tell apart those that exist together.
+func receipt(segment uint64, size int) tube.Receipt {
+	return tube.Receipt{File: uint32(segment), Size: uint32(size)}
+}
+
+func (l *ledger) number(r tube.Receipt) uint64 { return l.oldest + uint64(r.File-uint32(l.oldest)) }
+
+// segment's result is valid until the next call.
+func (l *ledger) segment(number uint64) *segment {
+	for uint64(len(l.segments)) <= number-l.oldest {
+		l.segments = append(l.segments, segment{})
+	}
+	return &l.segments[number-l.oldest]
+}
+
+func (l *ledger) keep(r tube.Receipt) *segment {
+	s := l.segment(l.number(r))
+	s.live += int64(r.Size)
+	l.live += int64(r.Size)
+	l.largest = max(l.largest, int64(r.Size))
+	return s
+}
+
+func (l *ledger) forget(r tube.Receipt) {
+	if r.Size > 0 {
+		l.segment(l.number(r)).live -= int64(r.Size)
+		l.live -= int64(r.Size)
+	}
+}
+
+func (l *ledger) keepJob(id uint64, r tube.Receipt) {
+	s := l.keep(r)
+	s.ids, s.lastID = binary.AppendVarint(s.ids, int64(id-s.lastID)), id
+	l.lastID = max(l.lastID, id)
+}
+
+func (l *ledger) keepNote(key noteKey, n note) {
+	l.forgetNote(key)
+	s := l.keep(n.stored)
+	s.notes = append(s.notes, key)
+	l.notes[key] = n
+}
+
+func (l *ledger) forgetNote(key noteKey) {
+	l.forget(l.notes[key].stored)
+	delete(l.notes, key)
+}
+
+func (l *ledger) dropOldest() {
+	*l.segment(l.oldest) = segment{}
+	l.segments = l.segments[1:]
+	l.oldest++
+}

@@ -1,0 +1,74 @@
+// Package memory keeps the process's resident size close to what it holds.
+//
+// Left alone, Go lets garbage grow as large as the live heap, and takes minutes
+// to return what is free. Jobs hold no pointers, so collecting is cheap however
+// many there are, and can be done far sooner.
+package memory
+
+import (
+	"context"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// Garbage may reach minGarbage, or garbagePercent of the heap if that is more.
+	minGarbage     = 16 << 20
+	garbagePercent = 4
+
+	minChange = 4 << 20
+	// rest lets a burst of deletes end, and bounds the cost of a queue that
+	// keeps filling and emptying.
+	rest = time.Second
+)
+
+// A Governor tunes the collector. It wakes only when the memory held changes.
+type Governor struct {
+	held    atomic.Int64
+	shrunk  atomic.Bool
+	changed chan struct{}
+
+	low, high int64 // the extremes since the last change; Observe's own
+}
+
+// Start runs a governor until the context ends.
+func Start(ctx context.Context) *Governor {
+	g := &Governor{changed: make(chan struct{}, 1)}
+	go g.run(ctx)
+	return g
+}
+
+// Observe takes the number of bytes in use. It is cheap, and must be called
+// from one goroutine.
+func (g *Governor) Observe(held int64) {
+	g.low, g.high = min(g.low, held), max(g.high, held)
+	change := max(minChange, g.high/16)
+	if g.high-held > change {
+		g.shrunk.Store(true)
+	} else if held-g.low <= change {
+		return
+	}
+	g.low, g.high = held, held
+	g.held.Store(held)
+	select {
+	case g.changed <- struct{}{}:
+	default:
+	}
+}
+
+func (g *Governor) run(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-g.changed:
+		}
+		debug.SetGCPercent(int(min(100, max(garbagePercent, 100*minGarbage/(g.held.Load()+1)))))
+		if g.shrunk.Load() {
+			time.Sleep(rest)
+			g.shrunk.Store(false)
+			debug.FreeOSMemory()
+		}
+	}
+}

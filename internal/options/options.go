@@ -1,0 +1,121 @@
+// Package options reads the server's command line, which extends beanstalkd's.
+package options
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"beanpole/internal/journal"
+)
+
+const (
+	maxJobSize  = 1 << 30
+	segmentUnit = 4096
+)
+
+// Options are the server's settings.
+type Options struct {
+	Listen string
+	Port   int
+	User   string
+
+	Dir          string
+	SyncInterval time.Duration // or journal.SyncNever
+	SegmentSize  int64
+	MaxJobSize   int
+
+	Verbosity int
+	JSONLog   bool
+
+	Version, Help bool
+	// Warnings are about flags that were accepted, but not as given.
+	Warnings []string
+}
+
+func defaults() *Options {
+	return &Options{
+		Listen:       "0.0.0.0",
+		Port:         11300,
+		SyncInterval: 50 * time.Millisecond,
+		SegmentSize:  10 << 20,
+		MaxJobSize:   65535,
+	}
+}
+
+// Parse reads the arguments that follow the program's name.
+func Parse(args []string) (*Options, error) {
+	o := defaults()
+	flags := o.flags()
+	if err := flags.Parse(args); err != nil {
+		return nil, err
+	}
+	if flags.NArg() > 0 {
+		return nil, fmt.Errorf("unknown command %q", flags.Arg(0))
+	}
+	return o, nil
+}
+
+// Flags returns the server's flags, for help texts.
+func Flags() *pflag.FlagSet { return defaults().flags() }
+
+func (o *Options) flags() *pflag.FlagSet {
+	f := pflag.NewFlagSet("beanpole", pflag.ContinueOnError)
+	f.SetOutput(io.Discard)
+	f.SortFlags = false
+
+	f.StringVarP(&o.Listen, "listen", "l", o.Listen, "listen on `ADDR`: an IP address, a host name or unix:PATH")
+	f.VarP(number(int64(o.Port), 0, 65535, func(n int64) { o.Port = int(n) }), "port", "p", "listen on `PORT`")
+	f.StringVarP(&o.Dir, "binlog-dir", "b", "", "keep jobs in a write-ahead log in `DIR`")
+	// As in beanstalkd, the later of -f and -F wins.
+	f.VarP(number(o.SyncInterval.Milliseconds(), 0, 1<<31, func(n int64) { o.SyncInterval = time.Duration(n) * time.Millisecond }),
+		"fsync-interval", "f", "sync the log within `MS` milliseconds; 0 syncs before every reply")
+	toggle(f, "no-fsync", "F", "leave syncing to the system", func() { o.SyncInterval = journal.SyncNever })
+	f.VarP(number(o.SegmentSize, 1, 1<<40, func(n int64) { o.SegmentSize = (n + segmentUnit - 1) / segmentUnit * segmentUnit }),
+		"segment-size", "s", "start a new log file after `BYTES`, rounded up to a multiple of 4096")
+	f.VarP(number(int64(o.MaxJobSize), 0, 1<<63-1, o.setMaxJobSize), "max-job-size", "z", "refuse bodies over `BYTES`, at most 1073741824")
+	f.StringVarP(&o.User, "user", "u", "", "become `USER` once the port is open")
+	f.CountVarP(&o.Verbosity, "verbose", "V", "log connections; -VV logs commands too")
+	f.Var(&value{"text", o.setLogFormat}, "log-format", "write the log as `FORMAT`: text or json")
+	f.BoolVarP(&o.Version, "version", "v", false, "print the version")
+	f.BoolVarP(&o.Help, "help", "h", false, "print this help")
+
+	for _, old := range [][2]string{{"compact", "c"}, {"no-compact", "n"}} {
+		toggle(f, old[0], old[1], "", func() {
+			o.Warnings = append(o.Warnings, "-"+old[1]+" has no effect: the log is always compacted")
+		}).Hidden = true
+	}
+	return f
+}
+
+// setMaxJobSize lowers a size that is too large, as beanstalkd does, so that a
+// command line that starts the one starts the other.
+func (o *Options) setMaxJobSize(n int64) {
+	if o.MaxJobSize = int(min(n, maxJobSize)); n > maxJobSize {
+		o.Warnings = append(o.Warnings, "-z is lowered to its limit of "+strconv.Itoa(maxJobSize)+" bytes")
+	}
+}
+
+func (o *Options) setLogFormat(format string) error {
+	if o.JSONLog = format == "json"; !o.JSONLog && format != "text" {
+		return errors.New("want text or json")
+	}
+	return nil
+}
+
+// Durability describes what the options promise for acknowledged jobs.
+func (o *Options) Durability() string {
+	switch {
+	case o.Dir == "":
+		return "memory only"
+	case o.SyncInterval == journal.SyncNever:
+		return "log, no fsync"
+	case o.SyncInterval == 0:
+		return "log, fsync before every reply"
+	}
+	return "log, fsync every " + o.SyncInterval.String()
+}

@@ -1,0 +1,103 @@
+package server
+
+import (
+	"fmt"
+	"time"
+
+	"beanpole/tube"
+)
+
+// slice is the most commands that one connection runs in a turn, and the most
+// timers that fire in a pass. A job that a sweep moves counts as a command.
+const slice = 1024
+
+// pass is one round of the event loop. Replies leave only at its end, after
+// the journal has written the changes behind them, so one write and one sync
+// serve all clients.
+func (s *Server) pass() error {
+	if err := s.poller.wait(s.idleTime()); err != nil {
+		return err
+	}
+	s.tick()
+	s.fireTimers()
+	s.poller.read()
+	s.mailbox.deliver()
+	for i, c := range s.runnable {
+		c.runnable, s.runnable[i] = false, nil
+		s.receive(c, nil)
+	}
+	s.runnable = s.runnable[:0]
+
+	// A flush that finds its connection broken frees that client's jobs, and
+	// the workers who get them need a commit of their own.
+	for {
+		if s.journal != nil {
+			if err := s.journal.Commit(); err != nil {
+				return fmt.Errorf("stopping, since the log cannot be written: %w", err)
+			}
+		}
+		if !s.flushAll() {
+			break
+		}
+	}
+	if s.config.Memory != nil {
+		s.config.Memory(s.scheduler.Memory() + s.buffers.held)
+	}
+	return nil
+}
+
+// tick sets the scheduler's clock. It follows every read, since a timer
+// counted from a time before its command was sent would fire early.
+func (s *Server) tick() {
+	now, skew := s.clock.read()
+	s.scheduler.Advance(now, 0)
+	if s.journal != nil {
+		s.journal.SetSkew(skew)
+	}
+}
+
+func (s *Server) fireTimers() {
+	// The steps are short enough for the journal's margin on a full disk.
+	const step = 32
+	now := s.scheduler.Now()
+	for range slice / step {
+		if s.scheduler.NextAlarm() > now {
+			return
+		}
+		s.admitChange()
+		s.scheduler.Advance(now, step)
+	}
+}
+
+// idleTime returns how long the loop may sleep.
+func (s *Server) idleTime() time.Duration {
+	next := s.scheduler.NextAlarm()
+	if s.journal != nil {
+		next = min(next, s.journal.NextCommit())
+	}
+	switch {
+	case len(s.runnable) > 0:
+		return 0
+	case next == tube.Never:
+		return forever
+	}
+	now, _ := s.clock.read()
+	return time.Duration(max(0, next-now))
+}
+
+// flushAll sends the replies of this pass, and reports whether any connection
+// turned out to be broken.
+func (s *Server) flushAll() (broken bool) {
+	var lost []*conn
+	for i, c := range s.touched {
+		c.touched, s.touched[i] = false, nil
+		if s.flush(c) != nil {
+			lost = append(lost, c)
+		}
+	}
+	s.touched = s.touched[:0]
+	for _, c := range lost {
+		s.drop(c)
+	}
+	return len(lost) > 0
+}

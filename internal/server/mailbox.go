@@ -1,0 +1,52 @@
+package server
+
+import (
+	"sync"
+	"sync/atomic"
+)
+
+// The mailbox is how other goroutines reach the loop.
+type mailbox struct {
+	wake    func()
+	pending atomic.Bool // spares the loop the lock
+
+	mu      sync.Mutex
+	letters []func()
+	closed  bool
+}
+
+// post has the loop call f, in order, and reports whether it will.
+func (m *mailbox) post(f func()) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.closed {
+		return false
+	}
+	m.letters = append(m.letters, f)
+	if !m.pending.Swap(true) {
+		m.wake()
+	}
+	return true
+}
+
+func (m *mailbox) deliver() {
+	if !m.pending.Load() {
+		return
+	}
+	m.mu.Lock()
+	letters := m.letters
+	m.letters = nil
+	m.pending.Store(false)
+	m.mu.Unlock()
+	for _, f := range letters {
+		f()
+	}
+}
+
+// close delivers the last letters. No wake follows, so the poller may go.
+func (m *mailbox) close() {
+	m.mu.Lock()
+	m.closed = true
+	m.mu.Unlock()
+	m.deliver()
+}

@@ -1,0 +1,169 @@
+package server
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net"
+	"net/netip"
+	"sync"
+	"time"
+)
+
+const (
+	// idleRead is the buffer that a stream waits with. One that fills it gets a
+	// large one, for as long as it keeps that busy.
+	idleRead = 512
+	maxWrite = 256 << 10
+	// lastWriteTime is how long a closed stream's final replies may take to leave.
+	lastWriteTime = 30 * time.Second
+)
+
+var readBuffers = sync.Pool{New: func() any { return new([readSize]byte) }}
+
+// streams is the transport for any net.Listener: goroutines do the blocking
+// reads and writes, and feed the loop through its mailbox.
+type streams struct {
+	listeners []net.Listener
+	accepting sync.WaitGroup
+}
+
+func (t *streams) listen(s *Server, l net.Listener) {
+	t.listeners = append(t.listeners, l)
+	t.accepting.Go(func() {
+		for {
+			socket, err := l.Accept()
+			switch {
+			case errors.Is(err, net.ErrClosed):
+				return
+			case err != nil:
+				s.refusals.Warn().Err(err).Msg("cannot accept connections")
+				time.Sleep(acceptPause)
+			default:
+				s.mailbox.post(func() { s.addStream(socket) })
+			}
+		}
+	})
+}
+
+func (t *streams) stop() {
+	for _, l := range t.listeners {
+		_ = l.Close()
+	}
+	t.accepting.Wait()
+}
+
+// A stream is the link of a net.Conn. Its flags belong to the loop.
+type stream struct {
+	server *Server
+	socket net.Conn
+	conn   *conn
+	resume chan struct{} // lets the reader go on; closed with the stream
+
+	parked  bool // the reader is waiting for resume
+	writing bool
+}
+
+func (s *Server) addStream(socket net.Conn) {
+	var peer netip.AddrPort
+	if address, ok := socket.RemoteAddr().(*net.TCPAddr); ok {
+		peer = netip.AddrPortFrom(address.AddrPort().Addr().Unmap(), uint16(address.Port))
+	}
+	if tcp, ok := socket.(*net.TCPConn); ok {
+		_ = tcp.SetKeepAliveConfig(keepAlive) // it works without, only less well
+	}
+	t := &stream{server: s, socket: socket, resume: make(chan struct{}, 1)}
+	if t.conn = s.accept(t, peer); t.conn == nil {
+		_ = socket.Close()
+		return
+	}
+	go t.readAll()
+}
+
+func (t *stream) readAll() {
+	small := make([]byte, idleRead)
+	for n, ok := 0, true; ok; {
+		if n < idleRead {
+			n, ok = t.read(small)
+			continue
+		}
+		large := readBuffers.Get().(*[readSize]byte)
+		if n, ok = t.read(large[:]); ok {
+			readBuffers.Put(large)
+		}
+	}
+}
+
+// read lends the loop one read's bytes, and waits until it wants more.
+func (t *stream) read(buf []byte) (n int, more bool) {
+	n, err := t.socket.Read(buf)
+	if !t.server.mailbox.post(func() { t.received(buf[:n], err) }) || err != nil {
+		return n, false
+	}
+	_, more = <-t.resume
+	return n, more
+}
+
+func (t *stream) received(data []byte, err error) {
+	s, c := t.server, t.conn
+	switch {
+	case c.closed || s.stopping:
+		return
+	case errors.Is(err, io.EOF):
+		c.drained = true
+		s.hangUp(c)
+	case err != nil:
+		s.drop(c)
+		return
+	}
+	t.parked = true
+	s.receive(c, data)
+}
+
+func (t *stream) want(read, _ bool) {
+	if read && t.parked {
+		t.parked = false
+		t.resume <- struct{}{}
+	}
+}
+
+func (t *stream) write(p []byte) (int, error) {
+	if t.writing {
+		return 0, nil
+	}
+	t.writing = true
+	p = bytes.Clone(p[:min(len(p), maxWrite)])
+	go func() {
+		_, err := t.socket.Write(p)
+		if !t.server.mailbox.post(func() { t.written(err) }) {
+			_ = t.socket.Close()
+		}
+	}()
+	return len(p), nil
+}
+
+func (t *stream) written(err error) {
+	t.writing = false
+	switch {
+	case t.conn.closed:
+		t.closeSocket()
+	case err != nil:
+		t.server.drop(t.conn)
+	default:
+		t.server.touch(t.conn)
+	}
+}
+
+func (t *stream) close() {
+	close(t.resume)
+	if t.writing {
+		_ = t.socket.SetWriteDeadline(time.Now().Add(lastWriteTime))
+	} else {
+		t.closeSocket()
+	}
+}
+
+// closeSocket keeps off the loop, since closing a TLS connection writes to it.
+func (t *stream) closeSocket() {
+	go func() { _ = t.socket.Close() }()
+}

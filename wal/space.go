@@ -1,0 +1,152 @@
+package wal
+
+import (
+	"errors"
+	"slices"
+)
+
+// allocationStep is how far ahead of its end a segment is allocated.
+const allocationStep = 1 << 20
+
+// MakeRoom sees to it that appending a record of the given length will not
+// fail for want of space, if need be by drawing on the reserve.
+func (l *Log) MakeRoom(length int, useReserve bool) error {
+	need := int64(frameLen + length)
+	if l.err != nil || l.end.offset+need <= min(l.allocated, l.segmentSize) {
+		return l.err
+	}
+	if l.file == nil || l.end.offset > headerLen && l.end.offset+need > l.segmentSize {
+		return l.check(l.roll(need, useReserve))
+	}
+	allocated, err := l.allocate(l.file, l.allocated, l.end.offset+need, useReserve)
+	l.allocated = allocated
+	return l.check(err)
+}
+
+// Roll starts a new segment, so that the newest can be released. On a full
+// disk it draws on the reserve.
+func (l *Log) Roll() error { return l.check(l.roll(0, true)) }
+
+// check keeps any error but a full disk, which has lost nothing.
+func (l *Log) check(err error) error {
+	if errors.Is(err, ErrNoSpace) && l.err == nil {
+		return err
+	}
+	return l.fail(err)
+}
+
+func (l *Log) roll(need int64, useReserve bool) error {
+	if err := l.Flush(); err != nil {
+		return err
+	}
+	if l.allocated > l.end.offset {
+		if err := l.file.Truncate(l.end.offset); err != nil {
+			return err
+		}
+		l.allocated = l.end.offset
+	}
+
+	next := l.end.segment + 1
+	name := fileName(next, segmentSuffix)
+	file, err := l.dir.Create(name)
+	if err != nil {
+		return err
+	}
+	allocated, err := l.allocate(file, 0, headerLen+need, useReserve)
+	if err != nil {
+		_ = l.fail(errors.Join(file.Close(), l.dir.Remove(name)))
+		return err
+	}
+	if l.file != nil {
+		err = l.file.Close()
+	}
+	l.buf = appendHeader(l.buf, next, l.end.offset)
+	l.file, l.end, l.allocated = file, position{next, 0}, allocated
+	l.lengths = append(l.lengths, 0)
+	l.grow(headerLen)
+	return err
+}
+
+// allocate grows a segment to at least the needed size, and returns its size.
+func (l *Log) allocate(file File, size, need int64, useReserve bool) (int64, error) {
+	if need <= size {
+		return size, nil
+	}
+	need = roundUp(need, blockLen)
+	ahead := need
+	if l.reserved >= l.wanted { // or else any free space is the reserve's
+		ahead = min(need+allocationStep, l.segmentSize)
+	}
+	for {
+		newSize, err := extend(file, size, need, ahead)
+		if !errors.Is(err, ErrNoSpace) || !useReserve || l.reserved == 0 {
+			return newSize, err
+		}
+		if err := l.shrinkReserve(max(0, l.reserved-roundUp(need-size, blockLen))); err != nil {
+			return size, err
+		}
+	}
+}
+
+// extend grows a file to the wished size, or failing that to the needed one.
+func extend(file File, size, need, wish int64) (newSize int64, err error) {
+	for _, newSize = range slices.Compact([]int64{max(need, wish), need}) {
+		if err = file.Allocate(size, newSize); err == nil {
+			return newSize, nil
+		}
+		if !errors.Is(err, ErrNoSpace) {
+			break
+		}
+		// A failed allocation may keep what it got.
+		if err := file.Truncate(size); err != nil {
+			return size, err
+		}
+	}
+	return size, err
+}
+
+// Reserve sets aside about the given number of bytes, and no fewer, for
+// appending on a full disk. If it fails, the reserve is as it was.
+func (l *Log) Reserve(size int64) error {
+	l.wanted = roundUp(size, blockLen)
+	slack := min(l.segmentSize/8, allocationStep) / blockLen * blockLen
+	switch {
+	case l.err != nil:
+		return l.err
+	case l.reserved > l.wanted+2*slack:
+		return l.fail(l.shrinkReserve(l.wanted + slack))
+	case l.reserved >= l.wanted:
+		return nil
+	}
+	var err error
+	if l.reserve == nil {
+		file, err := l.dir.Create(reserveName)
+		if err != nil {
+			return l.check(err)
+		}
+		l.reserve = file
+	}
+	l.reserved, err = extend(l.reserve, l.reserved, l.wanted, l.wanted+slack)
+	return l.check(err)
+}
+
+// Reserved returns the bytes that are set aside.
+func (l *Log) Reserved() int64 { return l.reserved }
+
+func (l *Log) shrinkReserve(size int64) error {
+	l.reserved = size
+	return l.reserve.Truncate(size)
+}
+
+func (l *Log) openReserve(names []string) error {
+	if !slices.Contains(names, reserveName) {
+		return nil
+	}
+	file, err := l.dir.Open(reserveName)
+	if err != nil {
+		return err
+	}
+	l.reserve = file
+	l.reserved, err = file.Size()
+	return err
+}

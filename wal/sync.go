@@ -1,0 +1,98 @@
+package wal
+
+import (
+	"errors"
+	"io/fs"
+)
+
+// A Sync makes durable what was appended before it began, then removes the
+// segments that were released by then. It shares nothing with its log, so Run
+// may be called on another goroutine while appending goes on.
+type Sync struct {
+	dir           Dir
+	err           error
+	from, to      position
+	start, oldest uint64
+}
+
+// Unsynced reports whether records were appended since the last sync began.
+func (l *Log) Unsynced() bool { return l.dirty }
+
+// Lingering reports whether released segments are still on disk.
+func (l *Log) Lingering() bool { return l.start < l.oldest }
+
+// Rolled reports whether a segment before the newest has yet to be synced.
+func (l *Log) Rolled() bool { return max(l.synced.segment, l.start) < l.end.segment }
+
+// BeginSync flushes the log, and returns the work of syncing it. EndSync must
+// follow before the next BeginSync.
+func (l *Log) BeginSync() *Sync {
+	l.dirty = false
+	return &Sync{dir: l.dir, err: l.Flush(), from: l.synced, to: l.end, start: l.start, oldest: l.oldest}
+}
+
+// Run does the work. Its result goes to EndSync.
+func (s *Sync) Run() error {
+	if s.err != nil {
+		return s.err
+	}
+	for n := max(s.from.segment, s.oldest); n <= s.to.segment; n++ {
+		file, err := s.dir.Open(fileName(n, segmentSuffix))
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(file.Sync(), file.Close()); err != nil {
+			return err
+		}
+	}
+	if s.from.segment < s.to.segment {
+		if err := s.dir.Sync(); err != nil {
+			return err
+		}
+	}
+	if s.start == s.oldest {
+		return nil
+	}
+	return s.removeReleased()
+}
+
+// removeReleased moves the log's start in one step. After that it is no matter
+// which of the files outlive a crash, or whether they were ever synced.
+func (s *Sync) removeReleased() error {
+	file, err := s.dir.Create(fileName(s.oldest, startSuffix))
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(file.Close(), s.dir.Sync()); err != nil {
+		return err
+	}
+	if err := s.dir.Remove(fileName(s.start, startSuffix)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	var names []string
+	for n := s.start; n < s.oldest; n++ {
+		names = append(names, fileName(n, segmentSuffix))
+	}
+	return removeAll(s.dir, names)
+}
+
+// EndSync takes in the result of a sync, and returns the log's error. After a
+// failed sync nobody can say what is on disk, so there is no second try.
+func (l *Log) EndSync(s *Sync, result error) error {
+	if l.fail(result) != nil {
+		return l.err
+	}
+	l.synced, l.start = s.to, s.oldest
+	// A mark vouches for records, not for other marks, and is not worth the reserve.
+	if l.marked.before(l.synced) && l.MakeRoom(markLen, false) == nil {
+		var mark [markLen]byte
+		le.PutUint64(mark[:], l.synced.segment)
+		le.PutUint64(mark[8:], uint64(l.synced.offset))
+		covered := l.end == l.synced
+		l.appendFrame(markBit|markLen, mark[:], nil)
+		if l.marked = l.synced; covered {
+			l.marked = l.end
+		}
+	}
+	return l.err
+}
