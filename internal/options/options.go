@@ -3,8 +3,6 @@ package options
 
 import (
 	"errors"
-	"fmt"
-	"io"
 	"strconv"
 	"time"
 
@@ -32,12 +30,12 @@ type Options struct {
 	Verbosity int
 	JSONLog   bool
 
-	Version, Help bool
 	// Warnings are about flags that were accepted, but not as given.
 	Warnings []string
 }
 
-func defaults() *Options {
+// Defaults returns the settings of an empty command line.
+func Defaults() *Options {
 	return &Options{
 		Listen:       "0.0.0.0",
 		Port:         11300,
@@ -47,25 +45,8 @@ func defaults() *Options {
 	}
 }
 
-// Parse reads the arguments that follow the program's name.
-func Parse(args []string) (*Options, error) {
-	o := defaults()
-	flags := o.flags()
-	if err := flags.Parse(args); err != nil {
-		return nil, err
-	}
-	if flags.NArg() > 0 {
-		return nil, fmt.Errorf("unknown command %q", flags.Arg(0))
-	}
-	return o, nil
-}
-
-// Flags returns the server's flags, for help texts.
-func Flags() *pflag.FlagSet { return defaults().flags() }
-
-func (o *Options) flags() *pflag.FlagSet {
-	f := pflag.NewFlagSet("beanpole", pflag.ContinueOnError)
-	f.SetOutput(io.Discard)
+// Register adds the flags that set the options.
+func (o *Options) Register(f *pflag.FlagSet) {
 	f.SortFlags = false
 
 	f.StringVarP(&o.Listen, "listen", "l", o.Listen, "listen on `ADDR`: an IP address, a host name or unix:PATH")
@@ -81,15 +62,12 @@ func (o *Options) flags() *pflag.FlagSet {
 	f.StringVarP(&o.User, "user", "u", "", "become `USER` once the port is open")
 	f.CountVarP(&o.Verbosity, "verbose", "V", "log connections; -VV logs commands too")
 	f.Var(&value{"text", o.setLogFormat}, "log-format", "write the log as `FORMAT`: text or json")
-	f.BoolVarP(&o.Version, "version", "v", false, "print the version")
-	f.BoolVarP(&o.Help, "help", "h", false, "print this help")
 
 	for _, old := range [][2]string{{"compact", "c"}, {"no-compact", "n"}} {
 		toggle(f, old[0], old[1], "", func() {
 			o.Warnings = append(o.Warnings, "-"+old[1]+" has no effect: the log is always compacted")
 		}).Hidden = true
 	}
-	return f
 }
 
 // setMaxJobSize lowers a size that is too large, as beanstalkd does, so that a

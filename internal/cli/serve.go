@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"beanpole/internal/daemon"
+	"beanpole/internal/logging"
+	"beanpole/internal/options"
+)
+
+func serveCommand() *cobra.Command {
+	o := options.Defaults()
+	cmd := &cobra.Command{
+		Use:   "beanpole",
+		Short: "A work-queue server that replaces beanstalkd",
+		Long:  "Without a command, beanpole serves the beanstalk protocol.",
+		Example: `  beanpole                      serve on port 11300, with the jobs in memory only
+  beanpole -l 127.0.0.1 -b data serve on loopback, and keep the jobs in ./data`,
+		Version: version(),
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			log := logging.New(o.JSONLog, o.Verbosity)
+			for _, warning := range o.Warnings {
+				log.Warn().Msg(warning)
+			}
+			if err := daemon.Run(o, version(), log); err != nil {
+				log.Error().Err(err).Msg("exiting")
+				return loggedError{err}
+			}
+			return nil
+		},
+	}
+	cmd.SetVersionTemplate("beanpole {{.Version}}\n")
+	o.Register(cmd.Flags())
+	return cmd
+}
+
+// version is the one that the Go toolchain derived from the checkout.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "devel"
+}
