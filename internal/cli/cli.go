@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -41,15 +43,32 @@ func Main(args []string) (exitCode int) {
 	case err == nil:
 		return 0
 	case !parsed || errors.As(err, new(usageError)):
-		fmt.Fprintf(os.Stderr, "beanpole: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+		fmt.Fprintf(os.Stderr, "beanpole: %s\nRun '%s --help' for usage.\n", printable(err), cmd.CommandPath())
 		return exitUsage
 	case !errors.As(err, new(loggedError)):
-		fmt.Fprintf(os.Stderr, "beanpole: %v\n", err)
+		fmt.Fprintf(os.Stderr, "beanpole: %s\n", printable(err))
 	}
 	if errors.Is(err, disk.ErrLocked) {
 		return exitLocked
 	}
 	return exitFailure
+}
+
+// printable escapes what a terminal would act on, since an error may repeat a
+// user's text. Further lines are indented, so that none passes for a message.
+func printable(err error) string {
+	var text strings.Builder
+	for _, r := range err.Error() {
+		switch {
+		case r == '\n':
+			text.WriteString("\n  ")
+		case r == '\t' || strconv.IsPrint(r):
+			text.WriteRune(r)
+		default:
+			text.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return text.String()
 }
 
 // A usageError is a fault of the command line that only its command could find.

@@ -16,13 +16,14 @@ const maxAccepts = 256
 
 // An acceptor is a listening socket.
 type acceptor struct {
-	fd int
+	fd       int
+	listener net.Listener // if it has to stay open
 	// Accepted sockets inherit the listener's options, but those that were
 	// already queued when it got them need their own.
 	untuned bool
 }
 
-// listen takes the socket away from the runtime, whose own poller would
+// listen takes a TCP socket away from the runtime, whose own poller would
 // otherwise wake a thread for every connection.
 func (p *epoll) listen(l net.Listener) (adopted bool, err error) {
 	socket, ok := l.(syscall.Conn)
@@ -41,12 +42,11 @@ func (p *epoll) listen(l net.Listener) (adopted bool, err error) {
 	}
 	p.listeners = append(p.listeners, a)
 	if _, a.untuned = l.Addr().(*net.TCPAddr); a.untuned {
-		err = tune(a.fd)
+		err = errors.Join(tune(a.fd), l.Close())
+	} else {
+		a.listener = l // closing it removes the socket's file, if it made one
 	}
-	if u, ok := l.(*net.UnixListener); ok {
-		u.SetUnlinkOnClose(false)
-	}
-	return true, errors.Join(err, l.Close(), p.control(unix.EPOLL_CTL_ADD, a.fd, unix.EPOLLIN))
+	return true, errors.Join(err, p.control(unix.EPOLL_CTL_ADD, a.fd, unix.EPOLLIN))
 }
 
 func tune(fd int) error {

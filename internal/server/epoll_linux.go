@@ -57,6 +57,9 @@ func (p *epoll) close() error {
 	err := errors.Join(unix.Close(p.fd), unix.Close(p.wakeFD))
 	for _, a := range p.listeners {
 		err = errors.Join(err, unix.Close(a.fd))
+		if a.listener != nil {
+			err = errors.Join(err, a.listener.Close())
+		}
 	}
 	return err
 }

@@ -1,0 +1,26 @@
+<?php
+
+[$host, $port] = explode(':', $_SERVER['QUEUE_ADDRESS']);
+
+return [
+    'queue' => [
+        'default' => 'beanstalkd',
+        'connections' => [
+            'beanstalkd' => [
+                'driver' => 'beanstalkd',
+                'host' => $host,
+                'port' => (int) $port,
+                'queue' => 'default',
+                'retry_after' => (int) env('QUEUE_RETRY_AFTER', 90),
+                'block_for' => (int) env('QUEUE_BLOCK_FOR', 0),
+            ],
+        ],
+        'failed' => ['driver' => 'database', 'database' => 'sqlite', 'table' => 'failed_jobs'],
+    ],
+    'database' => [
+        'default' => 'sqlite',
+        'connections' => ['sqlite' => ['driver' => 'sqlite', 'database' => storage_path('database.sqlite')]],
+    ],
+    'cache' => ['default' => 'array', 'stores' => ['array' => ['driver' => 'array']]],
+    'logging' => ['default' => 'errorlog', 'channels' => ['errorlog' => ['driver' => 'errorlog']]],
+];
