@@ -24,7 +24,8 @@ const (
 func Root() *cobra.Command {
 	root := serveCommand()
 	root.AddCommand(
-	// One a line.
+		// One a line.
+		repairCommand(),
 	)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	return root

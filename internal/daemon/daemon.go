@@ -41,6 +41,9 @@ func Run(o *options.Options, version string, log zerolog.Logger) error {
 	if err != nil {
 		return err
 	}
+	for _, l := range listeners {
+		defer func() { _ = l.Close() }() // so that a failed start leaves no socket file
+	}
 	if o.User != "" {
 		if err := host.Become(o.User); err != nil {
 			return fmt.Errorf("cannot become the user %q: %w", o.User, err)
@@ -57,8 +60,10 @@ func Run(o *options.Options, version string, log zerolog.Logger) error {
 		Memory:         memory.Start(ctx).Observe,
 	}
 	if o.Dir != "" {
-		lock, err := claim(o, log)
-		if err != nil {
+		lock, err := claim(ctx, o, log)
+		if errors.Is(err, context.Canceled) {
+			return nil
+		} else if err != nil {
 			return err
 		}
 		defer func() { _ = lock.Close() }()

@@ -1,0 +1,83 @@
+package journal
+
+import (
+	"errors"
+
+	"beanpole/internal/lost"
+	"beanpole/tube"
+	"beanpole/wal"
+)
+
+// Damaged reports whether an error from Open is one that salvaging gets past.
+func Damaged(err error) bool {
+	return errors.As(err, new(*wal.Gap)) || errors.Is(err, errMalformed)
+}
+
+// A Salvage is what can be saved of a log.
+type Salvage struct {
+	Gaps      []wal.Gap
+	Lost      []uint64 // jobs that seem alive, but have no intact body
+	Jobs      int      // that are saved
+	LastID    uint64
+	LastOrder uint64
+
+	dir       wal.Dir
+	malformed map[int]bool // by the records' numbers, from 1
+}
+
+// Survey replays every intact record of a log, and changes nothing. A log of a
+// newer version is an error.
+func Survey(dir wal.Dir, now tube.Time) (*Salvage, error) {
+	s := &Salvage{dir: dir, malformed: map[int]bool{}}
+	r, tracker, n := newReplay(now), lost.NewTracker(), 0
+	err := wal.Salvage(dir, func(record wal.Record) error {
+		n++
+		err := r.apply(record)
+		if errors.Is(err, errMalformed) {
+			s.malformed[n] = true
+			tracker.Gap()
+			return nil
+		}
+		track(tracker, record)
+		s.LastOrder = max(s.LastOrder, r.job.Order)
+		return err
+	}, func(gap wal.Gap) {
+		s.Gaps = append(s.Gaps, gap)
+		tracker.Gap()
+	})
+	if err != nil {
+		return nil, err
+	}
+	stats := r.loader.Finish(tube.Config{}).Stats()
+	s.Lost, s.Jobs, s.LastID = tracker.IDs(), stats.Jobs.Total(), r.lastID
+	return s, nil
+}
+
+// track only serves to name lost jobs. A kind that it passes over is still saved.
+func track(tracker *lost.Tracker, record wal.Record) {
+	d := decoder{rest: record.Data[1:]}
+	switch record.Data[0] {
+	case kindJob:
+		tracker.Stored(d.id())
+	case kindStatus:
+		tracker.Mentioned(d.id())
+	case kindDelete:
+		tracker.Deleted(d.id())
+	case kindLastID:
+		tracker.Used(d.id())
+	}
+}
+
+// Malformed returns the number of records that have a valid checksum, but make no sense.
+func (s *Salvage) Malformed() int { return len(s.malformed) }
+
+// CopyTo writes the intact records as they are, whatever their kind.
+func (s *Salvage) CopyTo(w *Writer) error {
+	n := 0
+	return wal.Salvage(s.dir, func(record wal.Record) error {
+		if n++; !s.malformed[n] {
+			w.log.Append(record.Data, nil)
+		}
+		return nil
+	}, func(wal.Gap) {})
+}
