@@ -18,7 +18,7 @@ func FuzzParser(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, input []byte, stride uint8) {
 		whole, unused := parseAll(input)
-		if len(unused) >= maxLine {
+		if len(unused) >= maxOwnLine {
 			t.Fatalf("%d bytes are left unused", len(unused))
 		}
 		for _, c := range whole {
@@ -40,7 +40,7 @@ func checkCommand(t *testing.T, c *Command) {
 	case c.Fault != "":
 	case c.Verb == None:
 		t.Fatalf("neither a verb nor a fault: %+v", c)
-	case c.Tube != nil && !ValidTube(c.Tube):
+	case c.Tube != nil && !ValidTube(c.Tube), c.To != nil && !ValidTube(c.To):
 		t.Fatalf("a bad tube name got through: %+v", c)
 	case c.Verb == Put && (len(c.Body) != int(c.Count) || c.Count > testMaxJobSize):
 		t.Fatalf("a body of the wrong size got through: %+v", c)

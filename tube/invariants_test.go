@@ -1,0 +1,153 @@
+package tube
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+)
+
+// Check returns an error if the scheduler's structures disagree with
+// themselves or with each other. It must be called between commands.
+func (s *Scheduler) Check() error {
+	errs := []error{s.jobs.check(), s.bodies.check(&s.jobs), s.checkHolds()}
+	queued := 0
+	for name, t := range s.tubes {
+		if err := s.checkTube(t); err != nil {
+			errs = append(errs, fmt.Errorf("tube %s: %w", name, err))
+		}
+		queued += t.stats.Jobs.Total()
+	}
+	if queued != int(s.jobs.last) || queued != s.stats.Jobs.Total() {
+		errs = append(errs, fmt.Errorf("%d jobs are queued, %d stored, %d counted", queued, s.jobs.last, s.stats.Jobs.Total()))
+	}
+	if len(s.unserved) > 0 {
+		errs = append(errs, errors.New("a tube was left unserved"))
+	}
+	return errors.Join(errs...)
+}
+
+func (s *Scheduler) checkTube(t *tube) error {
+	if s.numbered[t.number] != t {
+		return errors.New("its number leads elsewhere")
+	}
+	if t.waiters[before] != nil && t.next() != 0 {
+		return errors.New("it has both a waiter and a job")
+	}
+	for state := range State(states) {
+		q := &t.queues[state]
+		refs, err := q.check(&s.jobs)
+		if err != nil {
+			return fmt.Errorf("%v queue: %w", state, err)
+		}
+		if q.len != t.stats.Jobs.ByState[state] {
+			return fmt.Errorf("%d jobs are %v, but %d counted", q.len, state, t.stats.Jobs.ByState[state])
+		}
+		for _, r := range refs {
+			if j := s.jobs.at(r); j.state != state || j.tube != t.number {
+				return fmt.Errorf("job %d does not belong in its %v queue", j.id, state)
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Scheduler) checkHolds() error {
+	if reserved := s.stats.Jobs.ByState[Reserved]; len(s.holds) != reserved {
+		return fmt.Errorf("%d holds for %d reserved jobs", len(s.holds), reserved)
+	}
+	for id, h := range s.holds {
+		if j := s.jobs.at(s.jobs.find(id)); j.state != Reserved || j.at != h.deadline {
+			return fmt.Errorf("job %d disagrees with its hold", id)
+		}
+	}
+	return nil
+}
+
+// check returns the queue's jobs in order, if it is a sound AVL tree.
+func (q *queue) check(t *table) (refs []ref, err error) {
+	var walk func(r, parent ref) int
+	walk = func(r, parent ref) int {
+		if r == 0 || err != nil {
+			return 0
+		}
+		j := t.at(r)
+		if r > t.last || j.parent != parent {
+			err = fmt.Errorf("job %d is wrongly linked", j.id)
+			return 0
+		}
+		left := walk(j.child[before], r)
+		if n := len(refs); n > 0 && !t.at(refs[n-1]).key().less(j.key()) {
+			err = fmt.Errorf("job %d is out of order", j.id)
+		}
+		refs = append(refs, r)
+		right := walk(j.child[after], r)
+		if err == nil && (int(j.height) != 1+max(left, right) || max(left-right, right-left) > 1) {
+			err = fmt.Errorf("job %d has height %d over subtrees of %d and %d", j.id, j.height, left, right)
+		}
+		return int(j.height)
+	}
+	if walk(q.root, 0); err != nil {
+		return nil, err
+	}
+	var ends [2]ref
+	if len(refs) > 0 {
+		ends = [2]ref{refs[0], refs[len(refs)-1]}
+	}
+	if q.len != len(refs) || q.end != ends {
+		return nil, fmt.Errorf("length %d and ends %v, want %d and %v", q.len, q.end, len(refs), ends)
+	}
+	return refs, nil
+}
+
+func (t *table) check() error {
+	if blank := t.at(0); blank.id != 0 || blank.height != 0 || blank.at != 0 {
+		return errors.New("place zero is not blank")
+	}
+	indexed := ref(0)
+	for r := ref(0); r <= t.last; r++ {
+		if id := t.at(r).id; r > 0 && t.find(id) != r {
+			return fmt.Errorf("job %d is not found in its place", id)
+		}
+		for next := *t.bucket(r); next != 0 && indexed <= t.last; next = t.at(next).chain {
+			indexed++
+		}
+	}
+	if indexed != t.last {
+		return fmt.Errorf("%d of %d jobs are indexed", indexed, t.last)
+	}
+	if needed := int(t.last/chunkLen) + 1; len(t.chunks) > needed+1 {
+		return fmt.Errorf("%d chunks where %d would do", len(t.chunks), needed)
+	}
+	return nil
+}
+
+func (b *bodies) check(t *table) error {
+	var slots, strides [classes]int
+	var large int
+	var bytes int64
+	for r := ref(1); r <= t.last; r++ {
+		j := t.at(r)
+		if j.size > maxPooled {
+			large++
+			bytes += int64(len(b.large[j.id]))
+			continue
+		}
+		index, stride := class(j.size)
+		slots[index]++
+		strides[index] = stride
+		if p := &b.pools[index]; int(j.slot) >= p.len || ref(binary.NativeEndian.Uint32(p.from(int(j.slot)*stride))) != r {
+			return fmt.Errorf("job %d does not own its slot", j.id)
+		}
+	}
+	for index := range b.pools {
+		pages := (slots[index]*strides[index] + pageSize - 1) / pageSize
+		if p := &b.pools[index]; p.len != slots[index] || len(p.pages) != pages {
+			return fmt.Errorf("pool %d has %d slots in %d pages, want %d in %d", index, p.len, len(p.pages), slots[index], pages)
+		}
+		bytes += int64(pages) * pageSize
+	}
+	if len(b.large) != large || b.bytes != bytes || len(b.spare) > sparePages {
+		return fmt.Errorf("%d large bodies, %d bytes and %d spare pages; want %d and %d", len(b.large), b.bytes, len(b.spare), large, bytes)
+	}
+	return nil
+}

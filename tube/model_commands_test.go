@@ -1,0 +1,220 @@
+package tube_test
+
+import (
+	"cmp"
+	"slices"
+
+	"beanpole/tube"
+)
+
+func (m *model) connect(id uint64) *modelClient {
+	c := &modelClient{id: id, used: tube.DefaultTube, watched: []string{tube.DefaultTube}}
+	m.clients = append(m.clients, c)
+	return c
+}
+
+func (m *model) disconnect(c *modelClient) {
+	m.clients, m.waiters = without(m.clients, c), without(m.waiters, c)
+	for _, j := range m.heldBy(c) {
+		m.enqueue(j, 0)
+	}
+}
+
+func (m *model) create(name string) {
+	if m.tube(name) == nil {
+		m.tubes = append(m.tubes, &modelTube{name: name})
+	}
+}
+
+func (m *model) use(c *modelClient, name string) {
+	m.create(name)
+	c.used = name
+}
+
+func (m *model) watch(c *modelClient, name string) int {
+	if m.create(name); !slices.Contains(c.watched, name) {
+		c.watched = append(c.watched, name)
+	}
+	return len(c.watched)
+}
+
+func (m *model) ignore(c *modelClient, name string) bool {
+	rest := without(c.watched, name)
+	if len(rest) > 0 {
+		c.watched = rest
+	}
+	return len(rest) > 0
+}
+
+func (m *model) put(c *modelClient, priority, delay, ttr uint32, body string) uint64 {
+	c.producer = true
+	m.puts++
+	m.tube(c.used).puts++
+	j := &modelJob{facts: facts{
+		ID: m.puts, Tube: c.used, Body: body, Created: m.now, Priority: priority, Delay: delay, TTR: max(ttr, 1),
+	}}
+	m.jobs = append(m.jobs, j)
+	m.enqueue(j, delay)
+	return j.ID
+}
+
+func (m *model) reserve(c *modelClient, until tube.Time) (tube.Outcome, *modelJob) {
+	c.worker = true
+	switch j := m.best(c.watched...); {
+	case j != nil:
+		m.grant(c, j)
+		return tube.Granted, j
+	case m.lastSecond(c) <= m.now:
+		return tube.DeadlineSoon, nil
+	case until <= m.now:
+		return tube.TimedOut, nil
+	}
+	c.until, m.waiters = until, append(m.waiters, c)
+	return tube.Waiting, nil
+}
+
+func (m *model) interrupt(c *modelClient) {
+	if slices.Contains(m.waiters, c) {
+		m.wake(c, tube.TimedOut, 0)
+	}
+}
+
+func (m *model) reserveJob(c *modelClient, id uint64) *modelJob {
+	j := m.job(id)
+	if j == nil || j.holder != nil {
+		return nil
+	}
+	c.worker = true
+	m.grant(c, j)
+	return j
+}
+
+func (m *model) delete(c *modelClient, id uint64) bool {
+	j := m.job(id)
+	if j == nil || j.holder != nil && j.holder != c {
+		return false
+	}
+	m.tube(j.Tube).deletes++
+	m.jobs = without(m.jobs, j)
+	return true
+}
+
+// ifHeld changes a job if the client has reserved it.
+func (m *model) ifHeld(c *modelClient, id uint64, change func(*modelJob)) bool {
+	j := m.job(id)
+	if j == nil || j.holder != c {
+		return false
+	}
+	change(j)
+	return true
+}
+
+func (m *model) touch(c *modelClient, id uint64) bool {
+	return m.ifHeld(c, id, func(j *modelJob) { j.Due = m.after(j.TTR) })
+}
+
+func (m *model) release(c *modelClient, id uint64, priority, delay uint32) bool {
+	return m.ifHeld(c, id, func(j *modelJob) {
+		j.Priority, j.Delay = priority, delay
+		j.Releases++
+		m.enqueue(j, delay)
+	})
+}
+
+func (m *model) bury(c *modelClient, id uint64, priority uint32) bool {
+	return m.ifHeld(c, id, func(j *modelJob) {
+		m.burials++
+		j.State, j.Due, j.Priority, j.holder, j.burial = tube.Buried, 0, priority, nil, m.burials
+		j.Buries++
+	})
+}
+
+func (m *model) kickJob(id uint64) bool {
+	j := m.job(id)
+	if j == nil || j.State != tube.Buried && j.State != tube.Delayed {
+		return false
+	}
+	j.Kicks++
+	j.Attempts = 0
+	m.enqueue(j, 0)
+	return true
+}
+
+func (m *model) kick(c *modelClient, bound int) int {
+	jobs := m.queue(c.used, tube.Buried)
+	if len(jobs) == 0 {
+		jobs = m.queue(c.used, tube.Delayed)
+	}
+	jobs = jobs[:min(bound, len(jobs))]
+	for _, j := range jobs {
+		m.kickJob(j.ID)
+	}
+	return len(jobs)
+}
+
+func (m *model) pause(name string, length uint32) bool {
+	t := m.tube(name)
+	if t != nil {
+		t.pauses++
+		m.setPause(t, length)
+	}
+	return t != nil
+}
+
+func (m *model) setPause(t *modelTube, length uint32) {
+	if t.pause, t.resumeAt = length, m.after(length); length == 0 {
+		m.stirred = append(m.stirred, t.name)
+	}
+}
+
+type timer struct {
+	at   tube.Time
+	fire func()
+}
+
+// nextTimer returns the earliest timer. Of equals, the first listed wins.
+func (m *model) nextTimer() timer {
+	timers := []timer{{at: tube.Never}}
+	byName := func(a, b *modelTube) int { return cmp.Compare(a.name, b.name) }
+	for _, t := range slices.SortedFunc(slices.Values(m.tubes), byName) {
+		for _, j := range m.queue(t.name, tube.Delayed) {
+			timers = append(timers, timer{j.Due, func() { m.enqueue(j, 0) }})
+		}
+		for _, j := range m.queue(t.name, tube.Reserved) {
+			timers = append(timers, timer{j.Due, func() { m.timeOut(j) }})
+		}
+		if t.pause > 0 {
+			timers = append(timers, timer{t.resumeAt, func() { m.setPause(t, 0) }})
+		}
+	}
+	for _, c := range m.clients {
+		if slices.Contains(m.waiters, c) {
+			timers = append(timers, timer{min(c.until, m.lastSecond(c)), func() { m.giveUp(c) }})
+		}
+	}
+	return slices.MinFunc(timers, func(a, b timer) int { return cmp.Compare(a.at, b.at) })
+}
+
+func (m *model) timeOut(j *modelJob) {
+	j.Timeouts++
+	m.timeouts++
+	m.enqueue(j, 0)
+}
+
+// giveUp lets a job that came in time reach the client first.
+func (m *model) giveUp(c *modelClient) {
+	outcome := tube.TimedOut
+	if m.lastSecond(c) < c.until {
+		outcome = tube.DeadlineSoon
+	}
+	if m.settle(); slices.Contains(m.waiters, c) {
+		m.wake(c, outcome, 0)
+	}
+}
+
+func (m *model) advance(now tube.Time) {
+	m.now = now
+	for t := m.nextTimer(); t.at <= now; t = m.nextTimer() {
+		t.fire()
+	}
+}

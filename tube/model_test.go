@@ -1,0 +1,178 @@
+package tube_test
+
+import (
+	"cmp"
+	"slices"
+
+	"beanpole/tube"
+)
+
+// The model is the scheduler written as plainly as possible: slices that are
+// searched and sorted for every answer, and no counter that a scan can replace.
+// A new command is a method in model_commands_test.go, and an action in
+// property_test.go.
+type model struct {
+	now     tube.Time
+	jobs    []*modelJob
+	tubes   []*modelTube // oldest first
+	clients []*modelClient
+	waiters []*modelClient // longest waiting first
+
+	stirred []string // tubes that this command has given something to offer
+	wakes   []wake
+
+	puts, timeouts, burials uint64
+}
+
+type modelJob struct {
+	facts
+	holder *modelClient
+	burial uint64
+}
+
+// facts is what the model knows of a tube.Job.
+type facts struct {
+	ID                                          uint64
+	Tube, Body                                  string
+	State                                       tube.State
+	Created, Due                                tube.Time // Due is zero unless delayed or reserved
+	Priority, Delay, TTR                        uint32
+	Reserves, Timeouts, Releases, Buries, Kicks uint32
+	Attempts                                    uint16
+}
+
+type modelTube struct {
+	name                  string
+	pause                 uint32
+	resumeAt              tube.Time
+	puts, deletes, pauses uint64
+}
+
+type modelClient struct {
+	id               uint64
+	used             string
+	watched          []string
+	producer, worker bool
+	until            tube.Time
+}
+
+// A wake is the end of a reserve that had to wait.
+type wake struct {
+	client  uint64
+	outcome tube.Outcome
+	job     uint64
+}
+
+func newModel(now tube.Time) *model {
+	return &model{now: now, tubes: []*modelTube{{name: tube.DefaultTube}}}
+}
+
+func filter[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+}
+
+func first[T any](items []*T) *T {
+	if len(items) == 0 {
+		return nil
+	}
+	return items[0]
+}
+
+func without[T comparable](items []T, gone T) []T {
+	return filter(items, func(item T) bool { return item != gone })
+}
+
+func (m *model) after(seconds uint32) tube.Time { return m.now + tube.Time(seconds)*tube.Second }
+
+func (m *model) job(id uint64) *modelJob {
+	return first(filter(m.jobs, func(j *modelJob) bool { return j.ID == id }))
+}
+
+func (m *model) tube(name string) *modelTube {
+	return first(filter(m.tubes, func(t *modelTube) bool { return t.name == name }))
+}
+
+// inOrder returns jobs of one state in their order of service.
+func (m *model) inOrder(state tube.State, keep func(*modelJob) bool) []*modelJob {
+	jobs := filter(m.jobs, func(j *modelJob) bool { return j.State == state && keep(j) })
+	slices.SortFunc(jobs, func(a, b *modelJob) int {
+		switch state {
+		case tube.Ready:
+			return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.ID, b.ID))
+		case tube.Buried:
+			return cmp.Compare(a.burial, b.burial)
+		default:
+			return cmp.Or(cmp.Compare(a.Due, b.Due), cmp.Compare(a.ID, b.ID))
+		}
+	})
+	return jobs
+}
+
+func (m *model) queue(name string, state tube.State) []*modelJob {
+	return m.inOrder(state, func(j *modelJob) bool { return j.Tube == name })
+}
+
+func (m *model) heldBy(c *modelClient) []*modelJob {
+	return m.inOrder(tube.Reserved, func(j *modelJob) bool { return j.holder == c })
+}
+
+// best returns the job that a reserve from these tubes gets.
+func (m *model) best(names ...string) *modelJob {
+	return first(m.inOrder(tube.Ready, func(j *modelJob) bool {
+		return slices.Contains(names, j.Tube) && m.tube(j.Tube).pause == 0
+	}))
+}
+
+func using(clients []*modelClient, name string) []*modelClient {
+	return filter(clients, func(c *modelClient) bool { return c.used == name })
+}
+
+func watching(clients []*modelClient, name string) []*modelClient {
+	return filter(clients, func(c *modelClient) bool { return slices.Contains(c.watched, name) })
+}
+
+func (m *model) lastSecond(c *modelClient) tube.Time {
+	if j := first(m.heldBy(c)); j != nil {
+		return j.Due - tube.Second
+	}
+	return tube.Never
+}
+
+func (m *model) enqueue(j *modelJob, delay uint32) {
+	if j.holder = nil; delay > 0 {
+		j.State, j.Due = tube.Delayed, m.after(delay)
+		return
+	}
+	j.State, j.Due = tube.Ready, 0
+	m.stirred = append(m.stirred, j.Tube)
+}
+
+func (m *model) grant(c *modelClient, j *modelJob) {
+	j.State, j.Due, j.holder = tube.Reserved, m.after(j.TTR), c
+	j.Reserves++
+	j.Attempts++
+}
+
+func (m *model) wake(c *modelClient, outcome tube.Outcome, job uint64) {
+	m.waiters = without(m.waiters, c)
+	m.wakes = append(m.wakes, wake{c.id, outcome, job})
+}
+
+// settle ends every command. Tube by tube, the longest waiter gets the best job
+// that it can see. Then the tubes that nothing keeps go.
+func (m *model) settle() {
+	for _, name := range m.stirred {
+		for _, c := range watching(m.waiters, name) {
+			if m.best(name) != nil {
+				j := m.best(c.watched...)
+				m.grant(c, j)
+				m.wake(c, tube.Granted, j.ID)
+			}
+		}
+	}
+	m.stirred = nil
+	m.tubes = filter(m.tubes, func(t *modelTube) bool {
+		return t.name == tube.DefaultTube || len(using(m.clients, t.name))+len(watching(m.clients, t.name)) > 0 ||
+			slices.ContainsFunc(m.jobs, func(j *modelJob) bool { return j.Tube == t.name })
+	})
+}

@@ -1,0 +1,170 @@
+package tube_test
+
+import (
+	"flag"
+	"math"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"beanpole/tube"
+)
+
+// TestMain sets defaults that the command line can override, as in
+// go test ./tube -rapid.seed=0 -rapid.checks=10000.
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{"seed": "1", "checks": "300", "steps": "150", "nofailfile": "true"} {
+		if err := flag.Set("rapid."+name, value); err != nil {
+			panic(err)
+		}
+	}
+	os.Exit(m.Run())
+}
+
+// Values are few, so that ties and clashes are common.
+var (
+	tubeNames  = rapid.SampledFrom([]string{tube.DefaultTube, "a", "b"})
+	priorities = rapid.SampledFrom([]uint32{0, 1, 1023, 1024, math.MaxUint32})
+	delays     = rapid.SampledFrom([]uint32{0, 0, 1, 2, 10})
+	ttrs       = rapid.SampledFrom([]uint32{10, 2, 1, 0, 60})
+	bodySizes  = rapid.SampledFrom([]int{0, 3, 4, 5, 9000})
+	ticks      = rapid.SampledFrom([]tube.Time{1, tube.Second - 1, tube.Second, 3 * tube.Second, 20 * tube.Second})
+)
+
+func TestSchedulerAgreesWithTheModel(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p := newPair()
+		for range 3 {
+			p.connect()
+		}
+		actions := map[string]func(*rapid.T){"": p.compare}
+		p.addClientActions(actions)
+		p.addJobActions(actions)
+		t.Repeat(actions)
+		p.compareAfterRestart(t)
+	})
+}
+
+func (p *pair) addClientActions(actions map[string]func(*rapid.T)) {
+	s, m := p.scheduler, p.model
+	actions["connect"] = func(t *rapid.T) {
+		if len(m.clients) >= 5 {
+			t.Skip("enough clients")
+		}
+		p.connect()
+	}
+	actions["disconnect"] = func(t *rapid.T) {
+		c, mc := p.drawClient(t, m.clients)
+		s.Disconnect(c)
+		m.disconnect(mc)
+	}
+	actions["interrupt"] = func(t *rapid.T) {
+		c, mc := p.drawClient(t, m.clients)
+		s.Interrupt(c)
+		m.interrupt(mc)
+	}
+	actions["use"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
+		name := tubeNames.Draw(t, "tube")
+		s.Use(c, name)
+		m.use(mc, name)
+	})
+	actions["watch"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
+		name := tubeNames.Draw(t, "tube")
+		equal(t, "watching", s.Watch(c, name), m.watch(mc, name))
+	})
+	actions["ignore"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
+		name := tubeNames.Draw(t, "tube")
+		n, ok := s.Ignore(c, name)
+		equal(t, "ignored", ok, m.ignore(mc, name))
+		equal(t, "watching", n, len(mc.watched))
+	})
+	actions["pause"] = func(t *rapid.T) {
+		name, length := tubeNames.Draw(t, "tube"), delays.Draw(t, "length")
+		equal(t, "paused", s.Pause(name, length), m.pause(name, length))
+	}
+	actions["advance"] = func(t *rapid.T) {
+		now := m.now + ticks.Draw(t, "tick")
+		s.Advance(now, math.MaxInt)
+		m.advance(now)
+	}
+}
+
+func (p *pair) addJobActions(actions map[string]func(*rapid.T)) {
+	s, m := p.scheduler, p.model
+	actions["put"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
+		priority, delay, ttr := priorities.Draw(t, "priority"), delays.Draw(t, "delay"), ttrs.Draw(t, "ttr")
+		size := bodySizes.Draw(t, "size")
+		body := strings.Repeat(strconv.FormatUint(m.puts, 10)+" ", size)[:size]
+		equal(t, "id", s.Put(c, priority, delay, ttr, []byte(body)), m.put(mc, priority, delay, ttr, body))
+	})
+	actions["reserve"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
+		until := tube.Never
+		if rapid.Bool().Draw(t, "with timeout") {
+			until = m.after(delays.Draw(t, "timeout"))
+		}
+		outcome, job := s.Reserve(c, until)
+		wantOutcome, wantJob := m.reserve(mc, until)
+		equal(t, "outcome", outcome, wantOutcome)
+		sameJob(t, job, wantJob)
+	})
+	actions["reserve-job"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
+		id := p.drawID(t, nil)
+		sameJob(t, s.ReserveJob(c, id), m.reserveJob(mc, id))
+	})
+	actions["delete"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
+		id := p.drawID(t, mc)
+		equal(t, "deleted", s.Delete(c, id), m.delete(mc, id))
+	})
+	actions["touch"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
+		id := p.drawID(t, mc)
+		equal(t, "touched", s.Touch(c, id), m.touch(mc, id))
+	})
+	actions["release"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
+		id, priority, delay := p.drawID(t, mc), priorities.Draw(t, "priority"), delays.Draw(t, "delay")
+		equal(t, "released", s.Release(c, id, priority, delay), m.release(mc, id, priority, delay))
+	})
+	actions["bury"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
+		id, priority := p.drawID(t, mc), priorities.Draw(t, "priority")
+		equal(t, "buried", s.Bury(c, id, priority), m.bury(mc, id, priority))
+	})
+	actions["kick"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
+		bound := rapid.IntRange(0, 3).Draw(t, "bound")
+		sweep := s.Kick(c, uint32(bound))
+		equal(t, "ended", s.Step(&sweep, math.MaxInt), true)
+		equal(t, "kicked", sweep.Count(), m.kick(mc, bound))
+	})
+	actions["kick-job"] = func(t *rapid.T) {
+		id := p.drawID(t, nil)
+		equal(t, "kicked", s.KickJob(id), m.kickJob(id))
+	}
+}
+
+// command makes an action of something that only a client who is not waiting may do.
+func (p *pair) command(run func(*rapid.T, *tube.Client, *modelClient)) func(*rapid.T) {
+	return func(t *rapid.T) {
+		m := p.model
+		c, mc := p.drawClient(t, filter(m.clients, func(c *modelClient) bool { return !slices.Contains(m.waiters, c) }))
+		run(t, c, mc)
+	}
+}
+
+func (p *pair) drawClient(t *rapid.T, from []*modelClient) (*tube.Client, *modelClient) {
+	if len(from) == 0 {
+		t.Skip("no client is free")
+	}
+	mc := from[rapid.IntRange(0, len(from)-1).Draw(t, "client")]
+	return p.clients[mc.id], mc
+}
+
+// drawID favours the jobs that a client holds, but may name any job, or none.
+func (p *pair) drawID(t *rapid.T, holder *modelClient) uint64 {
+	var ids []uint64
+	for _, j := range slices.Concat(slices.Repeat(p.model.heldBy(holder), 5), p.model.jobs) {
+		ids = append(ids, j.ID)
+	}
+	return rapid.SampledFrom(append(ids, p.model.puts, 0)).Draw(t, "id")
+}

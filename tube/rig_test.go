@@ -1,0 +1,113 @@
+package tube_test
+
+import (
+	"bytes"
+	"math"
+	"slices"
+
+	"beanpole/tube"
+)
+
+const start = 1_800_000_000 * tube.Second
+
+// A rig is a scheduler with its wakes noted, and its journal in memory.
+type rig struct {
+	scheduler *tube.Scheduler
+	journal   *memoryJournal
+	wakes     []wake
+	connected uint64
+}
+
+func newRig() *rig {
+	r := &rig{journal: &memoryJournal{file: 1}}
+	r.scheduler = tube.New(start, r.config())
+	return r
+}
+
+func (r *rig) config() tube.Config {
+	return tube.Config{Journal: r.journal, Wake: func(c *tube.Client, outcome tube.Outcome, job *tube.Job) {
+		w := wake{client: c.ID(), outcome: outcome}
+		if job != nil {
+			w.job = job.ID
+		}
+		r.wakes = append(r.wakes, w)
+	}}
+}
+
+// restart returns a rig that has only what the journal was told.
+func (r *rig) restart(now tube.Time) *rig {
+	loader := tube.NewLoader(now)
+	for _, replay := range r.journal.records {
+		replay(loader)
+	}
+	next := &rig{journal: r.journal}
+	next.scheduler = loader.Finish(next.config())
+	return next
+}
+
+func (r *rig) connect() *tube.Client {
+	r.connected++
+	return r.scheduler.Connect(r.connected)
+}
+
+// advanceTo sets the clock to some time after the start.
+func (r *rig) advanceTo(elapsed tube.Time) { r.scheduler.Advance(start+elapsed, math.MaxInt) }
+
+// expectWakes checks the wakes since it was last called.
+func (r *rig) expectWakes(t failer, want ...wake) {
+	t.Helper()
+	equalSlices(t, "wakes", r.wakes, want)
+	r.wakes = nil
+}
+
+type memoryJournal struct {
+	file    uint32
+	records []func(*tube.Loader)
+}
+
+func (j *memoryJournal) add(record func(*tube.Loader)) { j.records = append(j.records, record) }
+
+func (j *memoryJournal) Store(job *tube.Job) tube.Receipt {
+	kept := *job
+	kept.Body, kept.Receipt = bytes.Clone(job.Body), tube.Receipt{File: j.file}
+	j.add(func(l *tube.Loader) { l.Store(&kept) })
+	return kept.Receipt
+}
+
+func (j *memoryJournal) Update(job *tube.Job) {
+	id, status := job.ID, job.Status
+	j.add(func(l *tube.Loader) { l.Update(id, &status) })
+}
+
+func (j *memoryJournal) Move(job *tube.Job) {
+	kept := *job
+	j.add(func(l *tube.Loader) { l.Move(&kept) })
+}
+
+func (j *memoryJournal) Delete(id uint64, _ tube.Receipt) {
+	j.add(func(l *tube.Loader) { l.Delete(id) })
+}
+
+func (j *memoryJournal) Pause(name string, length uint32, until tube.Time) {
+	j.add(func(l *tube.Loader) { l.Pause(name, length, until) })
+}
+
+// A failer is a *testing.T or a *rapid.T.
+type failer interface {
+	Helper()
+	Fatalf(format string, args ...any)
+}
+
+func equal[T comparable](t failer, what string, got, want T) {
+	if got != want {
+		t.Helper()
+		t.Fatalf("%s: got %+v, want %+v", what, got, want)
+	}
+}
+
+func equalSlices[T comparable](t failer, what string, got, want []T) {
+	if !slices.Equal(got, want) {
+		t.Helper()
+		t.Fatalf("%s: got %+v, want %+v", what, got, want)
+	}
+}

@@ -1,0 +1,109 @@
+package tube
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"testing"
+	"unsafe"
+)
+
+func TestJobBytesIsTheSizeOfAJobAndItsBucket(t *testing.T) {
+	if size := unsafe.Sizeof(chunk{}) / chunkLen; size != jobBytes {
+		t.Errorf("a job takes %d bytes, but jobBytes is %d", size, jobBytes)
+	}
+}
+
+func TestEverySizeHasASnugClass(t *testing.T) {
+	var strides [classes]int
+	for size := range maxPooled + 1 {
+		index, stride := class(uint32(size))
+		need := size + ownerBytes
+		if stride%8 != 0 || stride < need || stride-need > max(7, need/100) {
+			t.Fatalf("size %d gets a slot of %d", size, stride)
+		}
+		if strides[index] != 0 && strides[index] != stride {
+			t.Fatalf("class %d has slots of %d and of %d", index, strides[index], stride)
+		}
+		strides[index] = stride
+	}
+}
+
+// The property test stays small. This one crosses chunks and pages, and builds
+// deep trees, in both directions.
+func TestStorageGrowsAndShrinks(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	noise := make([]byte, 2*maxPooled)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	edges := []int{0, pageSize - ownerBytes, pageSize, 40_000, maxPooled, maxPooled + 1}
+
+	s := New(0, Config{})
+	c := s.Connect(1)
+	bodies := map[uint64][]byte{}
+	var ids []uint64
+	put := func() {
+		size := random.IntN(100)
+		if random.IntN(50) == 0 {
+			size = edges[random.IntN(len(edges))]
+		}
+		body := noise[random.IntN(maxPooled):][:size]
+		id := s.Put(c, random.Uint32N(500), random.Uint32N(3), 60, body)
+		ids, bodies[id] = append(ids, id), body
+	}
+	remove := func() {
+		i, last := random.IntN(len(ids)), len(ids)-1
+		id := ids[i]
+		if job := s.Peek(id); job == nil || !bytes.Equal(job.Body, bodies[id]) || !s.Delete(c, id) {
+			t.Fatalf("job %d is lost or damaged", id)
+		}
+		ids[i], ids = ids[last], ids[:last]
+	}
+
+	steps := 0
+	for _, goal := range []int{3 * chunkLen, chunkLen / 2, 2 * chunkLen, 0} {
+		for len(ids) != goal {
+			if towards := random.IntN(4) > 0; len(ids) == 0 || towards == (len(ids) < goal) {
+				put()
+			} else {
+				remove()
+			}
+			if steps++; steps%250 == 0 || len(ids) == goal {
+				if err := s.Check(); err != nil {
+					t.Fatalf("after %d steps: %v", steps, err)
+				}
+			}
+		}
+	}
+	if s.Memory() != 0 {
+		t.Errorf("no jobs take %d bytes", s.Memory())
+	}
+}
+
+func TestIDsAFixedStepApartDoNotCollide(t *testing.T) {
+	for _, step := range []uint64{1, 2, 256, 1000, 4096, 1 << 20} {
+		jobs := newTable()
+		for i := range uint64(5000) {
+			jobs.add(1 + i*step)
+		}
+		for b := range jobs.last + 1 {
+			length := 0
+			for r := *jobs.bucket(b); r != 0; r = jobs.at(r).chain {
+				length++
+			}
+			if length > 16 {
+				t.Fatalf("a step of %d puts %d ids in one bucket", step, length)
+			}
+		}
+	}
+}
+
+func TestASteadyCycleDoesNotAllocate(t *testing.T) {
+	s := New(0, Config{})
+	c, body := s.Connect(1), make([]byte, 100)
+	if n := testing.AllocsPerRun(1000, func() {
+		s.Put(c, 0, 0, 60, body)
+		_, job := s.Reserve(c, 0)
+		s.Delete(c, job.ID)
+	}); n != 0 {
+		t.Errorf("put, reserve and delete allocate %v times", n)
+	}
+}
