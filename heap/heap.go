@@ -2,6 +2,11 @@
 // that any of them can be removed or re-keyed in O(log n).
 package heap
 
+import (
+	"iter"
+	"slices"
+)
+
 // An Item can be in one Heap at a time.
 type Item[T any] interface {
 	// Before reports whether the item must leave the heap before other.
@@ -18,6 +23,9 @@ type Heap[T Item[T]] struct {
 
 // Len returns the number of items.
 func (h *Heap[T]) Len() int { return len(h.items) }
+
+// All yields the items in no particular order.
+func (h *Heap[T]) All() iter.Seq[T] { return slices.Values(h.items) }
 
 // Min returns the least item, or false if there is none.
 func (h *Heap[T]) Min() (item T, ok bool) {

@@ -2,6 +2,8 @@
 // and replies into bytes. It knows neither sockets nor the queue.
 package protocol
 
+import "iter"
+
 // A Verb names a command.
 type Verb uint8
 
@@ -34,7 +36,22 @@ const (
 	PauseTube
 	Quit
 	Help
+
+	// From here on, the verbs are beanpole's own.
+
+	ListJobs
+	DescribeJob
+	FlushTube
+	MoveJob
+	MoveJobs
+	ReturnJob
+	ReturnJobs
+	ListConnections
+	Drain
 )
+
+// MaxPage is the most entries that a list may be asked for.
+const MaxPage = 10_000
 
 // A Command is one request. Its byte slices point into the parser's input.
 type Command struct {
@@ -46,9 +63,14 @@ type Command struct {
 	Priority uint32
 	Seconds  uint32 // a delay, a timeout or the length of a pause
 	TTR      uint32
-	Count    uint32 // the size of a body, or the bound of a kick
+	Count    uint32 // the size of a body, the bound of a kick or the limit of a list
 	Tube     []byte
 	Body     []byte
+
+	To     []byte    // the tube to move to
+	State  string    // ready, reserved, delayed or buried; empty if left out
+	Cursor [2]uint64 // where a list of jobs goes on
+	On     bool
 }
 
 // An argument's value is its name in the help text.
@@ -63,7 +85,18 @@ const (
 	argBytes    argument = "<bytes>"
 	argBound    argument = "<bound>"
 	argTube     argument = "<tube>"
+	argTo       argument = "<to>"
+	argState    argument = "<state>"
+	argSwitch   argument = "<on|off>"
+
+	// These may be left out, from the last one back.
+	argAnyState argument = "[state]"
+	argLimit    argument = "[limit]"
+	argCursor   argument = "[cursor]"
+	argAfter    argument = "[after-id]"
 )
+
+func (a argument) optional() bool { return a[0] == '[' }
 
 type syntax struct {
 	word  string
@@ -98,14 +131,35 @@ var grammar = [...]syntax{
 	PauseTube:          {"pause-tube", []argument{argTube, argSeconds}, "hold a tube's jobs back, or with 0 resume"},
 	Quit:               {"quit", nil, "close the connection"},
 	Help:               {"help", nil, "show this list"},
+
+	ListJobs:        {"list-jobs", []argument{argTube, argState, argLimit, argCursor}, "list ready, delayed, buried or reserved jobs"},
+	DescribeJob:     {"describe-job", []argument{argID}, "stats-job, with size, attempts, holder and origin"},
+	FlushTube:       {"flush-tube", []argument{argTube, argAnyState}, "delete a tube's jobs, but for reserved ones"},
+	MoveJob:         {"move-job", []argument{argID, argTo}, "move a job to another tube"},
+	MoveJobs:        {"move-jobs", []argument{argTube, argState, argTo}, "move a tube's jobs in one state"},
+	ReturnJob:       {"return-job", []argument{argID}, "send a dead letter back to its tube"},
+	ReturnJobs:      {"return-jobs", []argument{argTube}, "send all dead letters in a tube back"},
+	ListConnections: {"list-connections", []argument{argLimit, argAfter}, "list the clients, and the jobs they hold"},
+	Drain:           {"drain", []argument{argSwitch}, "refuse all puts, or accept them again"},
 }
 
 // String returns the verb as it is written on the wire.
 func (v Verb) String() string { return grammar[v].word }
 
+// Verbs yields every verb but None.
+func Verbs() iter.Seq[Verb] {
+	return func(yield func(Verb) bool) {
+		for v := Put; int(v) < len(grammar); v++ {
+			if !yield(v) {
+				return
+			}
+		}
+	}
+}
+
 // byInitial narrows the search for a word to a handful of verbs.
 var byInitial = func() (index [256][]Verb) {
-	for v := Put; int(v) < len(grammar); v++ {
+	for v := range Verbs() {
 		initial := grammar[v].word[0]
 		index[initial] = append(index[initial], v)
 	}

@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"fmt"
+	"iter"
 	"regexp"
 	"strconv"
 	"strings"
@@ -10,12 +11,15 @@ import (
 // A Document builds the YAML of an OK reply. Its zero value is empty, and it
 // is empty again after AppendTo.
 type Document struct {
-	text []byte
+	text   []byte
+	indent string // what the next key follows, within a list of entries
 }
 
 const (
 	documentStart = "---\n"
 	maxKeptText   = 64 << 10
+	// cursorJoint is a letter, so that YAML takes a cursor for a string.
+	cursorJoint = 'c'
 )
 
 // Number adds a key with a number.
@@ -41,6 +45,53 @@ func (d *Document) Literal(key, value string) {
 	d.text = append(append(d.text, value...), '\n')
 }
 
+// Texts adds a key with a list of strings.
+func (d *Document) Texts(key string, values iter.Seq[string]) {
+	d.key(key)
+	d.text = append(d.text, '[')
+	for value := range values {
+		d.text = strconv.AppendQuoteToASCII(d.comma(), value)
+	}
+	d.text = append(d.text, "]\n"...)
+}
+
+// Numbers adds a key with a list of numbers.
+func (d *Document) Numbers(key string, values []uint64) {
+	d.key(key)
+	d.text = append(d.text, '[')
+	for _, value := range values {
+		d.text = strconv.AppendUint(d.comma(), value, 10)
+	}
+	d.text = append(d.text, "]\n"...)
+}
+
+func (d *Document) comma() []byte {
+	if d.text[len(d.text)-1] == '[' {
+		return d.text
+	}
+	return append(d.text, ", "...)
+}
+
+// Cursor adds the key that a list of jobs can go on from.
+func (d *Document) Cursor(cursor [2]uint64) {
+	d.key("cursor")
+	d.text = append(strconv.AppendUint(d.text, cursor[0], 10), cursorJoint)
+	d.text = append(strconv.AppendUint(d.text, cursor[1], 10), '\n')
+}
+
+// Entry starts a list entry, which the keys that follow belong to.
+func (d *Document) Entry() { d.indent = "- " }
+
+// EndEntries ends a document of entries, which is a list even if it has none.
+func (d *Document) EndEntries() {
+	if len(d.text) == 0 {
+		d.text = append(d.text, "[]\n"...)
+	}
+}
+
+// Len returns the number of bytes so far.
+func (d *Document) Len() int { return len(d.text) }
+
 // Item adds a list entry. It is never quoted, since clients take it as it stands.
 func (d *Document) Item(value string) {
 	d.text = append(append(append(d.text, "- "...), value...), '\n')
@@ -49,11 +100,11 @@ func (d *Document) Item(value string) {
 // Help adds a list of the commands.
 func (d *Document) Help() {
 	for _, s := range grammar[Put:] {
-		usage := s.word
+		usage := []byte(s.word)
 		for _, arg := range s.args {
-			usage += " " + string(arg)
+			usage = append(append(usage, ' '), arg...)
 		}
-		d.Item(fmt.Sprintf("%-38s # %s", usage, s.about))
+		d.Item(fmt.Sprintf("%-41s # %s", usage, s.about))
 	}
 }
 
@@ -61,13 +112,16 @@ func (d *Document) Help() {
 func (d *Document) AppendTo(dst []byte) []byte {
 	dst = OK.Append(dst, uint64(len(documentStart)+len(d.text)))
 	dst = append(append(append(dst, documentStart...), d.text...), CRLF...)
-	if d.text = d.text[:0]; cap(d.text) > maxKeptText {
+	if d.text, d.indent = d.text[:0], ""; cap(d.text) > maxKeptText {
 		d.text = nil
 	}
 	return dst
 }
 
 func (d *Document) key(key string) {
+	if d.indent != "" {
+		d.text, d.indent = append(d.text, d.indent...), "  "
+	}
 	d.text = append(append(d.text, key...), ": "...)
 }
 

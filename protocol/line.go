@@ -36,7 +36,7 @@ func (c *Command) parseLine(line []byte) {
 	switch {
 	case c.Verb == Quit:
 		return // whatever follows, as in beanstalkd
-	case c.Verb == None || len(rest) == 0 && len(grammar[c.Verb].args) > 0:
+	case c.Verb == None || len(rest) == 0 && c.Verb < ListJobs && len(grammar[c.Verb].args) > 0:
 		*c = Command{Fault: unrecognised(line)}
 		return
 	}
@@ -58,26 +58,53 @@ func (c *Command) parseLine(line []byte) {
 // parseArgument reads the space and the argument that start the text.
 func (c *Command) parseArgument(arg argument, text []byte) (rest []byte, ok bool) {
 	if len(text) == 0 {
-		return nil, false
+		return nil, arg.optional()
 	}
-	text = text[1:]
-	if arg == argTube {
-		c.Tube, rest = field(text)
-		return rest, ValidTube(c.Tube)
+	word, rest := field(text[1:])
+	// beanstalkd allows more spaces before a number, and before this one name.
+	for len(word) == 0 && len(rest) > 0 && (arg != argTube || c.Verb == PauseTube) {
+		word, rest = field(rest[1:])
 	}
-
-	for len(text) > 0 && text[0] == ' ' { // allowed before a number only
-		text = text[1:]
-	}
-	text, rest = field(text)
-	n, ok := number(text)
 	switch arg {
-	case argID:
+	case argTube:
+		c.Tube = word
+		return rest, ValidTube(word)
+	case argTo:
+		c.To = word
+		return rest, ValidTube(word)
+	case argState, argAnyState:
+		c.State = string(word)
+		return rest, slices.Contains([]string{"ready", "delayed", "buried"}, c.State) || c.State == "reserved" && c.Verb == ListJobs
+	case argSwitch:
+		c.On = string(word) == "on"
+		return rest, c.On || string(word) == "off"
+	case argCursor:
+		return rest, c.parseCursor(word)
+	default:
+		return rest, c.parseNumber(arg, word)
+	}
+}
+
+func (c *Command) parseCursor(word []byte) bool {
+	major, minor, _ := bytes.Cut(word, []byte{cursorJoint})
+	var ok [2]bool
+	c.Cursor[0], ok[0] = number(major)
+	c.Cursor[1], ok[1] = number(minor)
+	return ok[0] && ok[1] && c.Cursor[0] <= math.MaxInt64
+}
+
+func (c *Command) parseNumber(arg argument, word []byte) bool {
+	n, ok := number(word)
+	switch arg {
+	case argID, argAfter:
 		c.ID = n
-		return rest, ok
+		return ok
+	case argLimit:
+		c.Count = uint32(n)
+		return n >= 1 && n <= MaxPage
 	case argBound: // clients pass their largest integer to mean "all"
 		c.Count = uint32(min(n, math.MaxUint32))
-		return rest, ok
+		return ok
 	case argPriority:
 		c.Priority = uint32(n)
 	case argTTR:
@@ -87,7 +114,7 @@ func (c *Command) parseArgument(arg argument, text []byte) (rest []byte, ok bool
 	default:
 		c.Seconds = uint32(n)
 	}
-	return rest, ok && n <= math.MaxUint32
+	return ok && n <= math.MaxUint32
 }
 
 // field cuts text before its first space.
@@ -114,10 +141,11 @@ func number(digits []byte) (n uint64, ok bool) {
 
 // unrecognised picks the error for an unknown word, or a verb without its
 // arguments. beanstalkd takes any line that starts like one of these verbs for
-// a malformed use of it.
+// a malformed use of it, and any line with a NUL for a malformed one.
 func unrecognised(line []byte) Reply {
 	prefixes := []Verb{Reserve, Stats, PeekReady, PeekDelayed, PeekBuried, ListTubes, ListTubeUsed, PauseTube}
-	if slices.ContainsFunc(prefixes, func(v Verb) bool { return bytes.HasPrefix(line, []byte(v.String())) }) {
+	starts := func(v Verb) bool { return bytes.HasPrefix(line, []byte(v.String())) }
+	if slices.ContainsFunc(prefixes, starts) || slices.Contains(line, 0) {
 		return BadFormat
 	}
 	return UnknownCommand

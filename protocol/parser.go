@@ -2,8 +2,12 @@ package protocol
 
 import "bytes"
 
-// maxLine is the length of the longest command line, with its CRLF.
-const maxLine = 224
+// The lengths of the longest command lines, with their CRLF. Our own verbs may
+// have to name two tubes.
+const (
+	maxLine    = 224
+	maxOwnLine = 512
+)
 
 type stage uint8
 
@@ -92,12 +96,19 @@ func (p *Parser) lineEnd(in []byte) (length, whole int) {
 
 func (p *Parser) line(in []byte, c *Command) (used int, ok bool) {
 	length, used := p.lineEnd(in[:min(len(in), maxLine)])
+	limit := maxLine
+	if length < 0 && len(in) >= limit {
+		if word, _ := field(in[:limit]); lookup(word) >= ListJobs {
+			limit = maxOwnLine
+			length, used = p.lineEnd(in[:min(len(in), limit)])
+		}
+	}
 	if length < 0 {
-		if len(in) < maxLine {
+		if len(in) < limit {
 			return 0, false
 		}
 		*c, p.stage = Command{Fault: BadFormat}, inSkippedLine
-		return maxLine - 1, true // the last byte may be the CR of the ending
+		return limit - 1, true // the last byte may be the CR of the ending
 	}
 
 	c.parseLine(in[:length])

@@ -7,16 +7,19 @@ type Reply string
 
 // The replies.
 const (
+	Accepting      Reply = "ACCEPTING"
 	BadFormat      Reply = "BAD_FORMAT"
 	Buried         Reply = "BURIED"
 	DeadlineSoon   Reply = "DEADLINE_SOON"
 	Deleted        Reply = "DELETED"
 	Draining       Reply = "DRAINING"
 	ExpectedCRLF   Reply = "EXPECTED_CRLF"
+	Flushed        Reply = "FLUSHED"
 	Found          Reply = "FOUND"
 	Inserted       Reply = "INSERTED"
 	JobTooBig      Reply = "JOB_TOO_BIG"
 	Kicked         Reply = "KICKED"
+	Moved          Reply = "MOVED"
 	NotFound       Reply = "NOT_FOUND"
 	NotIgnored     Reply = "NOT_IGNORED"
 	OK             Reply = "OK"

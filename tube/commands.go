@@ -3,13 +3,19 @@ package tube
 // Put adds a job to the client's tube, copying the body, and returns its id.
 // The delay and the time to run are in seconds; the latter is at least one.
 func (s *Scheduler) Put(c *Client, priority, delay, ttr uint32, body []byte) uint64 {
+	s.CountProducer(c)
+	id := s.put(c.used, priority, delay, ttr, body)
+	s.serve()
+	return id
+}
+
+// CountProducer counts a client among the producers, as Put does. It is for a
+// put that was refused.
+func (s *Scheduler) CountProducer(c *Client) {
 	if !c.producer {
 		c.producer = true
 		s.stats.Producers++
 	}
-	id := s.put(c.used, priority, delay, ttr, body)
-	s.serve()
-	return id
 }
 
 func (s *Scheduler) put(t *tube, priority, delay, ttr uint32, body []byte) uint64 {
@@ -38,6 +44,7 @@ func (s *Scheduler) Delete(c *Client, id uint64) bool {
 func (s *Scheduler) delete(r ref) {
 	j := s.jobs.at(r)
 	s.tubeOf(j).stats.Deletes++
+	s.stats.Deletes++
 	if s.journal != nil {
 		s.journal.Delete(j.id, j.receipt)
 	}

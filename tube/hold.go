@@ -7,6 +7,7 @@ const maxSpareHolds = 4096
 type hold struct {
 	client   *Client
 	job      uint64
+	since    Time
 	deadline Time
 	position int
 }
@@ -32,7 +33,7 @@ func (s *Scheduler) addHold(c *Client, j *job) {
 	} else {
 		h = new(hold)
 	}
-	*h = hold{client: c, job: j.id, deadline: j.at}
+	*h = hold{client: c, job: j.id, since: s.now, deadline: j.at}
 	c.holds.Set(h)
 	s.holds[j.id] = h
 }
@@ -42,6 +43,7 @@ func (s *Scheduler) dropHold(id uint64) {
 	if h == nil {
 		return // a job that was reserved before a restart
 	}
+	s.works.observe(s.now - h.since)
 	delete(s.holds, id)
 	h.client.holds.Remove(h)
 	if h.client = nil; len(s.spareHolds) < maxSpareHolds {
@@ -106,7 +108,10 @@ func (s *Scheduler) Bury(c *Client, id uint64, priority uint32) bool {
 }
 
 func (s *Scheduler) bury(r ref) {
-	s.jobs.at(r).buries++
+	j := s.jobs.at(r)
+	j.buries++
+	s.tubeOf(j).stats.Buries++
+	s.stats.Buries++
 	s.enterBuried(r)
 }
 
@@ -129,6 +134,7 @@ func (s *Scheduler) timeOut(r ref) {
 	j := s.jobs.at(r)
 	s.leave(r)
 	j.timeouts++
+	s.tubeOf(j).stats.Timeouts++
 	s.stats.Timeouts++
 	s.enqueue(r, 0)
 	s.recordStatus(j)

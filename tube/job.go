@@ -55,9 +55,11 @@ type Status struct {
 type Job struct {
 	ID      uint64
 	Tube    string
+	Origin  string // the tube that a dead letter came from
 	Created Time
 	TTR     uint32 // seconds
 	Status
+	Size uint32 // of the body, even where that is left out
 	Body []byte
 	// Shared tells that Body is too large to be worth copying, and that it may
 	// be kept: nothing will write to it.

@@ -7,6 +7,8 @@ type Journal interface {
 	Store(job *Job) Receipt
 	// Update records the new status of a job, given without its body.
 	Update(job *Job)
+	// Move is like Update for a job whose Tube and Origin have changed too.
+	Move(job *Job)
 	// Delete records that a job is gone.
 	Delete(id uint64, stored Receipt)
 	// Pause records a tube's pause; a length of zero ends it.
@@ -50,6 +52,9 @@ func (l *Loader) Store(job *Job) (replaced Receipt) {
 	replaced = l.Delete(job.ID)
 	r, j := l.s.create(job.ID, l.s.tubeNamed(job.Tube), job.Body)
 	j.created, j.ttr, j.receipt = job.Created, job.TTR, job.Receipt
+	if job.Origin != "" {
+		l.s.origins[job.ID] = job.Origin
+	}
 	l.enter(r, &job.Status)
 	return replaced
 }
@@ -61,6 +66,19 @@ func (l *Loader) Update(id uint64, status *Status) {
 	if r := l.s.jobs.find(id); r != 0 {
 		l.s.leave(r)
 		l.enter(r, status)
+	}
+}
+
+// Move is like Update, and sets the job's tube and origin too.
+func (l *Loader) Move(job *Job) {
+	l.UseID(job.ID)
+	if r := l.s.jobs.find(job.ID); r != 0 {
+		j := l.s.jobs.at(r)
+		from := l.s.tubeOf(j)
+		l.s.leave(r)
+		l.s.rehome(j, job.Tube, job.Origin)
+		l.enter(r, &job.Status)
+		l.s.maybeDrop(from)
 	}
 }
 

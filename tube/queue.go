@@ -37,6 +37,21 @@ func (j *job) key() key {
 
 func (q *queue) first() ref { return q.end[before] }
 
+// firstAfter returns the first job whose key is greater than k.
+func (q *queue) firstAfter(t *table, k key) (found ref) {
+	if k.less(t.at(q.first()).key()) {
+		return q.first()
+	}
+	for r := q.root; r != 0; {
+		if j := t.at(r); k.less(j.key()) {
+			found, r = r, j.child[before]
+		} else {
+			r = j.child[after]
+		}
+	}
+	return found
+}
+
 func (q *queue) insert(t *table, r ref) {
 	j := t.at(r)
 	k := j.key()

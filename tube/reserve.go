@@ -32,11 +32,11 @@ func (s *Scheduler) Reserve(c *Client, until Time) (Outcome, *Job) {
 
 // ReserveJob gives the client a job that nobody holds, or returns nil.
 func (s *Scheduler) ReserveJob(c *Client, id uint64) *Job {
-	s.becomeWorker(c)
 	r := s.jobs.find(id)
 	if r == 0 || s.jobs.at(r).state == Reserved {
 		return nil
 	}
+	s.becomeWorker(c)
 	return s.grant(c, r)
 }
 
@@ -66,6 +66,9 @@ func (s *Scheduler) bestFor(c *Client) (best ref) {
 
 func (s *Scheduler) grant(c *Client, r ref) *Job {
 	j := s.jobs.at(r)
+	if j.state == Ready {
+		s.waits.observe(s.now - j.at)
+	}
 	s.leave(r)
 	j.reserves++
 	if j.attempts < math.MaxUint16 {

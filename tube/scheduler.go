@@ -39,9 +39,13 @@ type Scheduler struct {
 	nextOrder uint64
 	stats     Stats
 
+	waits, works Histogram
+
 	jobs   table
 	bodies bodies
 	view   Job // what callers are handed
+
+	origins map[uint64]string // of dead letters, by job id
 
 	tubes       map[string]*tube
 	created     list.List // of *tube, oldest first
@@ -70,6 +74,7 @@ func New(now Time, config Config) *Scheduler {
 		jobs:      newTable(),
 		bodies:    bodies{large: map[uint64][]byte{}},
 		tubes:     map[string]*tube{},
+		origins:   map[uint64]string{},
 		holds:     map[uint64]*hold{},
 	}
 	s.tubeNamed(DefaultTube)
@@ -101,6 +106,7 @@ func (s *Scheduler) destroy(r ref) {
 	j := s.jobs.at(r)
 	t := s.tubeOf(j)
 	s.leave(r)
+	s.forget(j)
 	s.bodies.free(&s.jobs, j)
 	if from := s.jobs.remove(r); from != 0 {
 		s.tubeOf(j).queues[j.state].moved(&s.jobs, from, r)
@@ -153,8 +159,8 @@ func (s *Scheduler) enqueue(r ref, delay Time) {
 // describe fills the view with all of a job but its body.
 func (s *Scheduler) describe(j *job) *Job {
 	s.view = Job{
-		ID: j.id, Tube: s.tubeOf(j).name, Created: j.created, TTR: j.ttr,
-		Status: j.status(), Receipt: j.receipt,
+		ID: j.id, Tube: s.tubeOf(j).name, Origin: s.origins[j.id], Created: j.created, TTR: j.ttr,
+		Status: j.status(), Size: j.size, Receipt: j.receipt,
 	}
 	return &s.view
 }

@@ -21,15 +21,17 @@ type Stats struct {
 	Workers     int // connections that have tried to reserve
 	Waiting     int
 
-	TotalConnections, Puts, Timeouts uint64
+	TotalConnections, Puts, Deletes, Timeouts, Buries uint64
 }
 
 // TubeStats describes one tube. Totals start at zero when it is created.
-type TubeStats struct {
+type TubeStats struct { //nolint:revive // Stats describes the whole scheduler.
 	Jobs                     Counts
 	Using, Watching, Waiting int
 
-	Puts, Deletes, Pauses uint64
+	Puts, Deletes, Timeouts, Buries, Pauses uint64
+
+	Waited Time // by the next ready job
 
 	Pause     uint32 // the length of the pause in force, in seconds
 	PauseLeft Time
@@ -48,10 +50,21 @@ func (s *Scheduler) TubeStats(name string) (TubeStats, bool) {
 	if t == nil {
 		return TubeStats{}, false
 	}
+	return s.statsOf(t), true
+}
+
+func (s *Scheduler) statsOf(t *tube) TubeStats {
 	stats := t.stats
 	stats.PauseLeft = max(0, t.resumeAt-s.now)
-	return stats, true
+	if r := t.queues[Ready].first(); r != 0 {
+		stats.Waited = max(0, s.now-s.jobs.at(r).at)
+	}
+	return stats
 }
+
+// Times returns how long jobs were ready before they were reserved, and how
+// long they were then held.
+func (s *Scheduler) Times() (waits, works Histogram) { return s.waits, s.works }
 
 // Memory returns the bytes that the jobs take up.
 func (s *Scheduler) Memory() int64 {

@@ -1,12 +1,39 @@
 package tube
 
+import "math"
+
 // A Sweep is work on many jobs of one tube, done a step at a time so that
-// other commands can run in between.
+// other commands can run in between. It leaves out the jobs that are put
+// meanwhile, so it ends however fast they come.
 type Sweep struct {
-	tube  string // by name, since the tube may go between steps
-	state State
-	left  int
-	done  int
+	action   action
+	tube, to string  // by name, since a tube may go between steps
+	states   []State // those still to do, the present one first
+	newOrder uint64  // of the first job put since the start
+
+	begun        bool // on the present state, so that the next two are set
+	cursor, last key
+
+	bound, done int
+}
+
+type action uint8
+
+const (
+	kicking action = iota
+	flushing
+	moving
+	returning
+)
+
+// unreserved is in an order that no job escapes by a timer or a kick.
+var unreserved = []State{Delayed, Buried, Ready}
+
+func (s *Scheduler) sweep(a action, tube string, states []State) Sweep {
+	if len(states) == 0 {
+		states = unreserved
+	}
+	return Sweep{action: a, tube: tube, states: states, newOrder: s.nextOrder, bound: math.MaxInt}
 }
 
 // Kick begins to make up to bound jobs of the client's tube ready: buried
@@ -16,24 +43,75 @@ func (s *Scheduler) Kick(c *Client, bound uint32) Sweep {
 	if c.used.queues[Buried].len == 0 {
 		state = Delayed
 	}
-	left := min(int64(bound), int64(c.used.queues[state].len))
-	return Sweep{tube: c.used.name, state: state, left: int(left)}
+	w := s.sweep(kicking, c.used.name, []State{state})
+	w.bound = int(min(bound, math.MaxInt32))
+	return w
 }
+
+// Flush begins to delete a tube's jobs in the given states, or with none in
+// all. It leaves reserved jobs alone.
+func (s *Scheduler) Flush(tube string, states ...State) Sweep {
+	return s.sweep(flushing, tube, states)
+}
+
+// MoveAll begins to Move a tube's jobs in the given states, or with none in all.
+func (s *Scheduler) MoveAll(tube, to string, states ...State) Sweep {
+	w := s.sweep(moving, tube, states)
+	w.to = to
+	return w
+}
+
+// ReturnAll begins to Return the dead letters among a tube's jobs.
+func (s *Scheduler) ReturnAll(tube string) Sweep { return s.sweep(returning, tube, nil) }
 
 // Count returns the number of jobs swept so far.
 func (w *Sweep) Count() int { return w.done }
 
 // Step takes a sweep through at most budget jobs, and reports whether it has ended.
 func (s *Scheduler) Step(w *Sweep, budget int) (ended bool) {
-	for t := s.tubes[w.tube]; w.left > 0 && budget > 0; budget-- {
-		if t == nil || t.queues[w.state].len == 0 {
-			w.left = 0
-			break
+	r := s.nextIn(w)
+	for ; r != 0 && budget > 0; r, budget = s.nextIn(w), budget-1 {
+		j := s.jobs.at(r)
+		w.cursor = j.key()
+		switch {
+		case j.order >= w.newOrder:
+			w.cursor.order = math.MaxUint64 // its equals behind it are newer still
+		case s.act(w, r):
+			w.done++
 		}
-		s.kick(t.queues[w.state].first())
-		w.left--
-		w.done++
 	}
 	s.serve()
-	return w.left == 0
+	return r == 0
+}
+
+// nextIn returns the job that a sweep has come to, if any.
+func (s *Scheduler) nextIn(w *Sweep) ref {
+	t := s.tubes[w.tube]
+	for ; t != nil && w.done < w.bound && len(w.states) > 0; w.states, w.begun = w.states[1:], false {
+		q := &t.queues[w.states[0]]
+		if q.len == 0 || w.states[0] == Reserved {
+			continue
+		}
+		if !w.begun {
+			w.begun, w.cursor, w.last = true, key{}, s.jobs.at(q.end[after]).key()
+		}
+		if r := q.firstAfter(&s.jobs, w.cursor); r != 0 && !w.last.less(s.jobs.at(r).key()) {
+			return r
+		}
+	}
+	return 0
+}
+
+func (s *Scheduler) act(w *Sweep, r ref) (done bool) {
+	switch w.action {
+	case kicking:
+		s.kick(r)
+	case flushing:
+		s.delete(r)
+	case moving:
+		s.move(r, w.to)
+	case returning:
+		return s.sendBack(r)
+	}
+	return true
 }

@@ -80,10 +80,16 @@ func (s *Scheduler) Intern(name []byte) string {
 	return string(name)
 }
 
+// Exists reports whether there is a tube of this name.
+func (s *Scheduler) Exists(name string) bool { return s.tubes[name] != nil }
+
 // Tubes yields the name of every tube, oldest first.
 func (s *Scheduler) Tubes() iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for e := s.created.Front(); e != nil && yield(e.Value.(*tube).name); e = e.Next() {
+		for e := s.created.Front(); e != nil; e = e.Next() {
+			if !yield(e.Value.(*tube).name) {
+				return
+			}
 		}
 	}
 }

@@ -3,6 +3,7 @@ package journal
 import (
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"beanpole/tube"
 	"beanpole/wal"
@@ -11,6 +12,9 @@ import (
 type syncs struct {
 	running *runningSync
 	began   tube.Time // of the last one
+
+	syncCount atomic.Uint64
+	syncTime  atomic.Int64
 }
 
 type runningSync struct {
@@ -66,7 +70,7 @@ func (j *Journal) syncDue() tube.Time {
 
 func (j *Journal) beginSync() *runningSync {
 	work := j.log.BeginSync()
-	j.running, j.began = &runningSync{work: work, result: sync.OnceValue(work.Run)}, j.scheduler.Now()
+	j.running, j.began = &runningSync{work: work, result: sync.OnceValue(func() error { return j.timed(work) })}, j.scheduler.Now()
 	return j.running
 }
 
@@ -81,7 +85,16 @@ func (j *Journal) endSync() {
 func (j *Journal) syncNow() error {
 	j.endSync()
 	work := j.log.BeginSync()
-	return j.log.EndSync(work, work.Run())
+	return j.log.EndSync(work, j.timed(work))
+}
+
+// timed runs a sync, on any goroutine, and counts it.
+func (j *Journal) timed(work *wal.Sync) error {
+	start := time.Now()
+	err := work.Run()
+	j.syncTime.Add(int64(time.Since(start)))
+	j.syncCount.Add(1)
+	return err
 }
 
 // Close syncs all changes, and closes the log.

@@ -96,7 +96,7 @@ func (j *Journal) migrateNext(useReserve bool) (spent int64, ok bool) {
 	id := j.cursorID + uint64(distance)
 	if job := j.scheduler.Describe(id); job != nil && j.number(job.Receipt) == j.oldest {
 		spent = int64(job.Receipt.Size)
-		if j.log.MakeRoom(int(spent)+maxGrowth, useReserve) != nil {
+		if j.log.MakeRoom(int(spent)+maxGrowth+len(job.Tube)+len(job.Origin), useReserve) != nil {
 			return 0, false
 		}
 		j.scheduler.Rewrite(id, uint32(j.oldest))

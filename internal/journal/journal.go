@@ -48,13 +48,16 @@ type Stats struct {
 	Written, Migrated uint64 // records since the start; the second by compaction
 	Bytes             int64  // in segments
 	Live              int64  // of those, what a restart needs
+
+	Syncs    uint64
+	SyncTime time.Duration // in all
 }
 
 // Stats returns the log's counters.
 func (j *Journal) Stats() Stats {
 	oldest, newest := j.log.Segments()
 	size, _ := j.log.Size()
-	return Stats{min(oldest, newest), newest, j.written, j.migrated, size, j.live}
+	return Stats{min(oldest, newest), newest, j.written, j.migrated, size, j.live, j.syncCount.Load(), time.Duration(j.syncTime.Load())}
 }
 
 // Segment returns the number of the segment that a receipt is for.
@@ -83,6 +86,12 @@ func (j *Journal) Store(job *tube.Job) tube.Receipt {
 // Update records a job's status.
 func (j *Journal) Update(job *tube.Job) {
 	j.head = appendStatus(j.head[:0], kindStatus, job, j.skew)
+	j.append(nil)
+}
+
+// Move records a job's status, tube and origin.
+func (j *Journal) Move(job *tube.Job) {
+	j.head = appendHome(appendStatus(j.head[:0], kindMove, job, j.skew), job)
 	j.append(nil)
 }
 

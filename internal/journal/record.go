@@ -15,6 +15,7 @@ const (
 	kindDelete = 3
 	kindPause  = 4
 	kindLastID = 5
+	kindMove   = 6
 )
 
 // maxHead is the most that any record takes, apart from a job's body.
@@ -46,7 +47,11 @@ func appendStatus(dst []byte, kind byte, job *tube.Job, skew tube.Time) []byte {
 // appendJob writes all of a job's record but the body, which ends it.
 func appendJob(dst []byte, job *tube.Job, skew tube.Time) []byte {
 	dst = appendStatus(dst, kindJob, job, skew)
-	return appendName(appendNumbers(dst, uint64(job.Created+skew), uint64(job.TTR)), job.Tube)
+	return appendHome(appendNumbers(dst, uint64(job.Created+skew), uint64(job.TTR)), job)
+}
+
+func appendHome(dst []byte, job *tube.Job) []byte {
+	return appendName(appendName(dst, job.Tube), job.Origin)
 }
 
 var errMalformed = errors.New("a record has a valid checksum, but makes no sense")
@@ -73,8 +78,16 @@ func (d *decoder) time() tube.Time { return tube.Time(d.number(uint64(tube.Never
 
 // name reuses the previous name if it is the same, as it mostly is.
 func (d *decoder) name(previous string) string {
+	name := d.optionalName(previous)
+	if name == "" {
+		d.rest, d.err = nil, errMalformed
+	}
+	return name
+}
+
+func (d *decoder) optionalName(previous string) string {
 	length := d.number(math.MaxUint8)
-	if length == 0 || length > uint64(len(d.rest)) {
+	if length > uint64(len(d.rest)) {
 		d.rest, d.err = nil, errMalformed
 		return ""
 	}
@@ -96,6 +109,11 @@ func (d *decoder) status(job *tube.Job) {
 
 func (d *decoder) job(job *tube.Job) {
 	d.status(job)
-	job.Created, job.TTR, job.Tube = d.time(), d.uint32(), d.name(job.Tube)
+	job.Created, job.TTR = d.time(), d.uint32()
+	d.home(job)
 	job.Body = d.rest
+}
+
+func (d *decoder) home(job *tube.Job) {
+	job.Tube, job.Origin = d.name(job.Tube), d.optionalName(job.Origin)
 }

@@ -74,6 +74,12 @@ func (r *replay) apply(record wal.Record) error {
 			r.loader.Update(r.job.ID, &r.job.Status)
 			r.useID(r.job.ID)
 		}
+	case kindMove:
+		d.status(&r.job)
+		if d.home(&r.job); d.err == nil {
+			r.loader.Move(&r.job)
+			r.useID(r.job.ID)
+		}
 	case kindDelete:
 		id := d.id()
 		r.forget(r.loader.Delete(id))

@@ -39,11 +39,24 @@ var handlers = [...]handler{
 	protocol.PauseTube:          {run: (*Server).pauseTube, changes: true},
 	protocol.Quit:               {run: (*Server).quit},
 	protocol.Help:               {run: (*Server).help},
+
+	protocol.ListJobs:        {run: (*Server).listJobs},
+	protocol.DescribeJob:     {run: (*Server).describeJob},
+	protocol.FlushTube:       {run: (*Server).flushTube, changes: true},
+	protocol.MoveJob:         {run: (*Server).moveJob, changes: true},
+	protocol.MoveJobs:        {run: (*Server).moveJobs, changes: true},
+	protocol.ReturnJob:       {run: (*Server).returnJob, changes: true},
+	protocol.ReturnJobs:      {run: (*Server).returnJobs, changes: true},
+	protocol.ListConnections: {run: (*Server).listConnections},
+	protocol.Drain:           {run: (*Server).drain},
 }
 
 func (s *Server) execute(c *conn, cmd *protocol.Command) {
 	s.commands[cmd.Verb]++
 	s.trace(c, cmd)
+	if cmd.Verb == protocol.Put && cmd.Fault != protocol.JobTooBig {
+		s.scheduler.CountProducer(c.client) // as in beanstalkd, even if it is refused
+	}
 	// Commands that came in one read still happen one after another.
 	s.scheduler.Advance(s.scheduler.Now()+1, 0)
 	switch h := &handlers[cmd.Verb]; {
@@ -170,21 +183,6 @@ func (s *Server) peek(c *conn, cmd *protocol.Command) {
 func peekFirst(state tube.State) func(*Server, *conn, *protocol.Command) {
 	return func(s *Server, c *conn, _ *protocol.Command) {
 		s.replyJob(c, protocol.Found, s.scheduler.PeekFirst(c.client, state))
-	}
-}
-
-func (s *Server) kick(c *conn, cmd *protocol.Command) {
-	c.sweep = new(s.scheduler.Kick(c.client, cmd.Count))
-}
-
-// continueSweep takes a step that is short enough for the journal's margin on
-// a full disk. If even that is refused, the reply counts what was done.
-func (s *Server) continueSweep(c *conn) {
-	const step = 32
-	c.budget -= step
-	if !s.admitChange() || s.scheduler.Step(c.sweep, step) {
-		s.reply(c, protocol.Kicked, uint64(c.sweep.Count()))
-		c.sweep = nil
 	}
 }
 

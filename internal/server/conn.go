@@ -28,15 +28,16 @@ type link interface {
 type conn struct {
 	id     uint64
 	link   link
-	peer   netip.AddrPort // zero on a unix socket
-	client *tube.Client   // nil once it has run its last command
+	peer   netip.AddrPort // zero on a unix socket, and within the process
+	opened tube.Time
+	client *tube.Client // nil once it has run its last command
 	parser protocol.Parser
 
 	in  input
 	out output
 
-	budget int         // commands left in this turn
-	sweep  *tube.Sweep // the command under way, if it takes many turns
+	budget int    // commands left in this turn
+	sweep  *sweep // the command under way, if it takes many turns
 
 	blocked bool // in a reserve
 	stalled bool // the last turn ended for another reason than want of input
@@ -53,8 +54,9 @@ func (s *Server) accept(l link, peer netip.AddrPort) *conn {
 		s.refusals.Warn().Int("limit", limit).Msg("closing new connections: too many are open")
 		return nil
 	}
+	s.tick()
 	s.lastConn++
-	c := &conn{id: s.lastConn, link: l, peer: peer, client: s.scheduler.Connect(s.lastConn)}
+	c := &conn{id: s.lastConn, link: l, peer: peer, opened: s.scheduler.Now(), client: s.scheduler.Connect(s.lastConn)}
 	c.parser.MaxJobSize = uint32(s.config.MaxJobSize)
 	s.conns[c.id] = c
 	if e := s.log.Debug(); e.Enabled() {
@@ -65,7 +67,7 @@ func (s *Server) accept(l link, peer netip.AddrPort) *conn {
 
 func (c *conn) address() string {
 	if !c.peer.IsValid() {
-		return "unix"
+		return "local"
 	}
 	return c.peer.String()
 }

@@ -41,10 +41,12 @@ func (s *Server) pass() error {
 		}
 	}
 	if s.config.Memory != nil {
-		s.config.Memory(s.scheduler.Memory() + s.buffers.held)
+		s.config.Memory(s.memory())
 	}
 	return nil
 }
+
+func (s *Server) memory() int64 { return s.scheduler.Memory() + s.buffers.held }
 
 // tick sets the scheduler's clock. It follows every read, since a timer
 // counted from a time before its command was sent would fire early.

@@ -71,6 +71,11 @@ func (s *Server) statsJob(c *conn, cmd *protocol.Command) {
 		s.reply(c, protocol.NotFound)
 		return
 	}
+	s.addJobStats(job)
+	s.replyDocument(c)
+}
+
+func (s *Server) addJobStats(job *tube.Job) {
 	var file uint64
 	if s.journal != nil {
 		file = s.journal.Segment(job.Receipt)
@@ -90,7 +95,6 @@ func (s *Server) statsJob(c *conn, cmd *protocol.Command) {
 	d.Number("releases", uint64(job.Releases))
 	d.Number("buries", uint64(job.Buries))
 	d.Number("kicks", uint64(job.Kicks))
-	s.replyDocument(c)
 }
 
 func (s *Server) timeLeft(job *tube.Job) uint64 {

@@ -1,0 +1,98 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net"
+	"time"
+
+	"beanpole/internal/journal"
+	"beanpole/protocol"
+	"beanpole/tube"
+)
+
+// ErrStopped is the answer of a server that no longer serves.
+var ErrStopped = errors.New("the server has stopped")
+
+// An Overview is the state of the whole server at one moment.
+type Overview struct {
+	Version  string
+	Uptime   time.Duration
+	Draining bool
+
+	MaxJobSize int
+	Memory     int64 // held by jobs and buffers
+
+	Stats        tube.Stats
+	Waits, Works tube.Histogram
+	Commands     map[string]uint64 // counts, by verb
+	Log          *journal.Stats    // nil without a log
+}
+
+// A Tube is the state of one tube.
+type Tube struct {
+	Name string
+	tube.TubeStats
+}
+
+// call runs f on the loop, and waits for it. If the context ends first, f may
+// still run later.
+func (s *Server) call(ctx context.Context, f func()) error {
+	done := make(chan struct{})
+	if !s.mailbox.post(func() { f(); close(done) }) {
+		return ErrStopped
+	}
+	select {
+	case <-done:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Overview returns the server's counters. Unlike a command, it changes none.
+func (s *Server) Overview(ctx context.Context) (*Overview, error) {
+	o := &Overview{Version: s.config.Version, MaxJobSize: s.config.MaxJobSize, Commands: map[string]uint64{}}
+	err := s.call(ctx, func() {
+		o.Uptime = time.Duration(s.scheduler.Now() - s.clock.started())
+		o.Draining, o.Memory, o.Stats = s.draining, s.memory(), s.scheduler.Stats()
+		o.Waits, o.Works = s.scheduler.Times()
+		for verb := range protocol.Verbs() {
+			o.Commands[verb.String()] = s.commands[verb]
+		}
+		if s.journal != nil {
+			o.Log = new(s.journal.Stats())
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return o, nil
+}
+
+// Tubes visits every tube, in no particular order, on the caller's goroutine.
+// The loop copies them a slice at a time.
+func (s *Server) Tubes(ctx context.Context, visit func(*Tube)) error {
+	var batch []Tube
+	add := func(name string, stats tube.TubeStats) { batch = append(batch, Tube{name, stats}) }
+	for next := 0; ; batch = batch[:0] {
+		if err := s.call(ctx, func() { next = s.scheduler.Survey(next, slice, add) }); err != nil {
+			return err
+		}
+		for i := range batch {
+			visit(&batch[i])
+		}
+		if next == 0 {
+			return nil
+		}
+	}
+}
+
+// Dial returns a connection to the server from within the process.
+func (s *Server) Dial() (net.Conn, error) {
+	near, far := net.Pipe()
+	if !s.mailbox.post(func() { s.addStream(far) }) {
+		return nil, ErrStopped
+	}
+	return near, nil
+}

@@ -1,0 +1,66 @@
+package tube
+
+import "iter"
+
+// A Cursor is a place among a tube's jobs in one state. It stays good when
+// jobs come and go. Its zero value lies before them all.
+type Cursor struct {
+	Major, Minor uint64
+}
+
+// Jobs yields a tube's jobs in one state, without their bodies, in the order of
+// service, from after the cursor. Nothing may change while it does.
+func (s *Scheduler) Jobs(tube string, state State, from Cursor) iter.Seq2[Cursor, *Job] {
+	return func(yield func(Cursor, *Job) bool) {
+		t := s.tubes[tube]
+		if t == nil {
+			return
+		}
+		first := t.queues[state].firstAfter(&s.jobs, key{int64(from.Major), from.Minor})
+		for r := first; r != 0; r = s.jobs.neighbour(r, after) {
+			j := s.jobs.at(r)
+			if k := j.key(); !yield(Cursor{uint64(k.major), k.order}, s.describe(j)) {
+				return
+			}
+		}
+	}
+}
+
+// Holder returns the id of the client that has reserved a job, or zero.
+func (s *Scheduler) Holder(job uint64) uint64 {
+	if h := s.holds[job]; h != nil {
+		return h.client.id
+	}
+	return 0
+}
+
+// Held returns how many jobs the client has reserved, and yields their ids in
+// no particular order.
+func (c *Client) Held() (int, iter.Seq[uint64]) {
+	return c.holds.Len(), func(yield func(uint64) bool) {
+		for h := range c.holds.All() {
+			if !yield(h.job) {
+				return
+			}
+		}
+	}
+}
+
+// Roles reports whether the client has ever put, and ever tried to reserve.
+func (c *Client) Roles() (producer, worker bool) { return c.producer, c.worker }
+
+// Waiting reports whether the client is in a reserve that has no answer yet.
+func (c *Client) Waiting() bool { return c.waiting }
+
+// Survey visits the tubes in no particular order, at most limit in a call. It
+// starts from zero, and returns where to go on, or zero at the end. A tube
+// that exists all the while is visited once.
+func (s *Scheduler) Survey(from, limit int, visit func(name string, stats TubeStats)) (next int) {
+	next = min(from+limit, len(s.numbered))
+	for _, t := range s.numbered[min(from, next):next] {
+		if t != nil {
+			visit(t.name, s.statsOf(t))
+		}
+	}
+	return next % len(s.numbered)
+}

@@ -1,0 +1,65 @@
+package tube
+
+// Move takes a job that nobody holds to another tube. It keeps its id, its
+// state and its place among equals, and starts with fresh attempts.
+func (s *Scheduler) Move(id uint64, to string) bool {
+	r := s.jobs.find(id)
+	if r == 0 || s.jobs.at(r).state == Reserved {
+		return false
+	}
+	s.move(r, to)
+	s.serve()
+	return true
+}
+
+// Return makes a dead letter that nobody holds ready in the tube it came from.
+func (s *Scheduler) Return(id uint64) bool {
+	r := s.jobs.find(id)
+	if r == 0 || s.jobs.at(r).state == Reserved || !s.sendBack(r) {
+		return false
+	}
+	s.serve()
+	return true
+}
+
+func (s *Scheduler) move(r ref, to string) {
+	j := s.jobs.at(r)
+	s.leave(r)
+	s.relocate(r, to, "", j.state, j.at)
+}
+
+func (s *Scheduler) sendBack(r ref) bool {
+	origin, ok := s.origins[s.jobs.at(r).id]
+	if ok {
+		s.leave(r)
+		s.relocate(r, origin, "", Ready, s.now)
+	}
+	return ok
+}
+
+// relocate enters a job that has left its queue in a queue of another tube.
+func (s *Scheduler) relocate(r ref, to, origin string, state State, at Time) {
+	j := s.jobs.at(r)
+	from := s.tubeOf(j)
+	j.attempts = 0
+	s.rehome(j, to, origin)
+	s.enter(r, state, at)
+	if s.journal != nil {
+		s.journal.Move(s.describe(j))
+	}
+	s.maybeDrop(from)
+}
+
+// rehome gives a job that is in no queue its tube and its origin.
+func (s *Scheduler) rehome(j *job, to, origin string) {
+	s.forget(j)
+	j.tube = s.tubeNamed(to).number
+	if origin != "" {
+		s.origins[j.id] = origin
+	}
+}
+
+// forget drops what is kept about a job outside the table.
+func (s *Scheduler) forget(j *job) {
+	delete(s.origins, j.id)
+}
