@@ -65,11 +65,13 @@ func discount(reply []string, excess map[string]int) []string {
 // contrast shows two replies, leaving out the lines that they share.
 func contrast(ours, theirs []string) string {
 	if len(ours) == len(theirs) {
-		for i := len(ours) - 1; i >= 0; i-- {
-			if ours[i] == theirs[i] {
-				ours, theirs = slices.Delete(ours, i, i+1), slices.Delete(theirs, i, i+1)
+		var left, right []string
+		for i := range ours {
+			if ours[i] != theirs[i] {
+				left, right = append(left, ours[i]), append(right, theirs[i])
 			}
 		}
+		ours, theirs = left, right
 	}
 	return fmt.Sprintf("beanpole:   %q\nbeanstalkd: %q", ours, theirs)
 }

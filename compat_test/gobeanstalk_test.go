@@ -41,9 +41,9 @@ func (c goClient) fails(err, want error) {
 	}
 }
 
-func (c goClient) put(tube, body string, priority uint32, delay time.Duration) uint64 {
+func (c goClient) put(tube, body string, priority uint32) uint64 {
 	c.t.Helper()
-	id, err := beanstalk.NewTube(c.Conn, tube).Put([]byte(body), priority, delay, time.Hour)
+	id, err := beanstalk.NewTube(c.Conn, tube).Put([]byte(body), priority, 0, time.Hour)
 	c.ok(err)
 	return id
 }
@@ -76,7 +76,7 @@ func TestGoBeanstalkLifeOfAJob(t *testing.T) {
 	t.Parallel()
 	s := serve(t)
 	c := dialGoClient(t, s)
-	id := c.put("default", "hello", 10, 0)
+	id := c.put("default", "hello", 10)
 	expectEqual(t, c.job(c.PeekReady()), "1 hello")
 	expectEqual(t, c.job(c.Reserve(0)), "1 hello")
 	c.ok(c.Touch(id))
@@ -108,9 +108,9 @@ func TestGoBeanstalkLifeOfAJob(t *testing.T) {
 func TestGoBeanstalkTubes(t *testing.T) {
 	t.Parallel()
 	c := dialGoClient(t, serve(t))
-	c.put("emails", "last", 9, 0)
-	c.put("images", "first", 1, 0)
-	c.put("emails", "second", 1, 0)
+	c.put("emails", "last", 9)
+	c.put("images", "first", 1)
+	c.put("emails", "second", 1)
 	tubes, err := c.ListTubes()
 	c.ok(err)
 	expectEqual(t, tubes, []string{"default", "emails", "images"})

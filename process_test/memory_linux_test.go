@@ -96,7 +96,7 @@ func TestRefusedInputIsNotStored(t *testing.T) {
 	for start, want := range map[string]string{
 		"put 0 0 60 " + strconv.Itoa(size) + "\r\n":  "JOB_TOO_BIG",
 		"put 0 -1 60 " + strconv.Itoa(size) + "\r\n": "BAD_FORMAT",
-		"use ": "BAD_FORMAT",
+		"use x": "BAD_FORMAT",
 	} {
 		s := startMeasured(t)
 		c := s.Dial()

@@ -41,7 +41,7 @@ var (
 )
 
 // A Gap is a part of the log that holds no intact record.
-type Gap struct {
+type Gap struct { //nolint:errname // It is mostly a finding, and an error only from Open.
 	File           string
 	Offset, Length int64
 	Cause          string

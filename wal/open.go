@@ -15,7 +15,7 @@ func Open(dir Dir, segmentSize int64, replay func(Record) error) (l *Log, torn *
 	var r recovery
 	r.scanner = scanner{dir: dir, gap: r.noteGap, record: func(at position, record Record) error {
 		if r.first != nil {
-			return nil
+			return nil //nolint:nilerr // The gap is judged once the scan has seen what follows it.
 		}
 		r.lastRecord = at
 		return replay(record)
