@@ -41,12 +41,14 @@ const (
 
 	ListJobs
 	DescribeJob
+	DescribeTube
 	FlushTube
 	MoveJob
 	MoveJobs
 	ReturnJob
 	ReturnJobs
 	ListConnections
+	ListSchedules
 	Drain
 )
 
@@ -134,12 +136,14 @@ var grammar = [...]syntax{
 
 	ListJobs:        {"list-jobs", []argument{argTube, argState, argLimit, argCursor}, "list ready, delayed, buried or reserved jobs"},
 	DescribeJob:     {"describe-job", []argument{argID}, "stats-job, with size, attempts, holder and origin"},
+	DescribeTube:    {"describe-tube", []argument{argTube}, "stats-tube, with its policy and more counters"},
 	FlushTube:       {"flush-tube", []argument{argTube, argAnyState}, "delete a tube's jobs, but for reserved ones"},
 	MoveJob:         {"move-job", []argument{argID, argTo}, "move a job to another tube"},
 	MoveJobs:        {"move-jobs", []argument{argTube, argState, argTo}, "move a tube's jobs in one state"},
 	ReturnJob:       {"return-job", []argument{argID}, "send a dead letter back to its tube"},
 	ReturnJobs:      {"return-jobs", []argument{argTube}, "send all dead letters in a tube back"},
 	ListConnections: {"list-connections", []argument{argLimit, argAfter}, "list the clients, and the jobs they hold"},
+	ListSchedules:   {"list-schedules", nil, "list the recurring puts"},
 	Drain:           {"drain", []argument{argSwitch}, "refuse all puts, or accept them again"},
 }
 

@@ -2,10 +2,24 @@ package tube
 
 // Put adds a job to the client's tube, copying the body, and returns its id.
 // The delay and the time to run are in seconds; the latter is at least one.
+//
+// Under a policy, the id may be that of a waiting duplicate, or zero if the tube
+// is full. Then nothing was added.
 func (s *Scheduler) Put(c *Client, priority, delay, ttr uint32, body []byte) uint64 {
 	s.CountProducer(c)
-	id := s.put(c.used, priority, delay, ttr, body)
-	s.serve()
+	t := c.used
+	id, hash := s.duplicate(t, body)
+	switch {
+	case id != 0:
+		t.stats.Duplicates++
+		s.stats.Duplicates++
+	case t.full():
+		t.stats.Overflows++
+		s.stats.Overflows++
+	default:
+		id = s.put(t, priority, delay, ttr, body, hash)
+		s.serve()
+	}
 	return id
 }
 
@@ -18,11 +32,15 @@ func (s *Scheduler) CountProducer(c *Client) {
 	}
 }
 
-func (s *Scheduler) put(t *tube, priority, delay, ttr uint32, body []byte) uint64 {
+// put takes the hash that duplicate returned.
+func (s *Scheduler) put(t *tube, priority, delay, ttr uint32, body []byte, hash uint64) uint64 {
 	r, j := s.create(s.nextID, t, body)
 	s.nextID++
 	j.created, j.order = s.now, s.takeOrder()
 	j.priority, j.delay, j.ttr = priority, delay, max(ttr, 1)
+	if t.policy.unique() {
+		s.uniques.entries[j.id] = uniqueEntry{hash: hash}
+	}
 	s.enqueue(r, seconds(delay))
 	t.stats.Puts++
 	s.stats.Puts++

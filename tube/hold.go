@@ -86,8 +86,10 @@ func (s *Scheduler) Release(c *Client, id uint64, priority, delay uint32) bool {
 	s.leave(r)
 	j.priority, j.delay = priority, delay
 	j.releases++
-	s.enqueue(r, seconds(delay))
-	s.recordStatus(j)
+	if s.tubeOf(j).policy.ReleaseToBack {
+		j.order = s.takeOrder()
+	}
+	s.comeBack(r, seconds(delay))
 	s.serve()
 	return true
 }
@@ -122,11 +124,15 @@ func (s *Scheduler) enterBuried(r ref) {
 	s.enter(r, Buried, max(s.now, s.jobs.at(last).at+1))
 }
 
-// abandon takes back a job whose holder has gone. That needs no record, since
-// a restart does the same to every reserved job.
+// abandon takes back a job whose holder has gone. Without a policy that needs
+// no record, since a restart does the same to every reserved job.
 func (s *Scheduler) abandon(r ref) {
 	s.leave(r)
-	s.enqueue(r, 0)
+	if s.tubeOf(s.jobs.at(r)).policy == &noPolicy {
+		s.enqueue(r, 0)
+	} else {
+		s.comeBack(r, 0)
+	}
 }
 
 // timeOut takes back a job whose time to run is over.
@@ -136,6 +142,5 @@ func (s *Scheduler) timeOut(r ref) {
 	j.timeouts++
 	s.tubeOf(j).stats.Timeouts++
 	s.stats.Timeouts++
-	s.enqueue(r, 0)
-	s.recordStatus(j)
+	s.comeBack(r, 0)
 }

@@ -30,6 +30,9 @@ func (s State) String() string {
 	return [states]string{"ready", "reserved", "delayed", "buried"}[s]
 }
 
+// waiting reports whether a job in this state is on its way to a worker.
+func (s State) waiting() bool { return s == Ready || s == Delayed }
+
 // urgentBelow is the priority under which a ready job counts as urgent.
 const urgentBelow = 1024
 

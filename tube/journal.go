@@ -13,6 +13,8 @@ type Journal interface {
 	Delete(id uint64, stored Receipt)
 	// Pause records a tube's pause; a length of zero ends it.
 	Pause(tube string, length uint32, until Time)
+	// Schedule records a schedule's Last and Job; a time of zero removes it.
+	Schedule(name string, last Time, job uint64)
 }
 
 // A Receipt says where a Journal keeps a job. The scheduler only carries it.
@@ -114,6 +116,12 @@ func (l *Loader) Pause(name string, length uint32, until Time) {
 	l.s.maybeDrop(t)
 }
 
+// Schedule sets a schedule's Last and Job; a time of zero removes it.
+func (l *Loader) Schedule(name string, last Time, job uint64) {
+	l.UseID(job)
+	l.s.setSchedule(name, Schedule{Last: last, Job: job})
+}
+
 // UseID sees to it that no new job gets this id or a lower one.
 func (l *Loader) UseID(id uint64) { l.s.nextID = max(l.s.nextID, id+1) }
 
@@ -122,6 +130,7 @@ func (l *Loader) UseID(id uint64) { l.s.nextID = max(l.s.nextID, id+1) }
 func (l *Loader) Finish(config Config) *Scheduler {
 	s := l.s
 	s.wake, s.journal = config.Wake, config.Journal
+	s.SetPolicies(config.Policies)
 	for _, t := range s.numbered {
 		for t != nil && t.queues[Reserved].len > 0 {
 			s.abandon(t.queues[Reserved].first())

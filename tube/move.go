@@ -62,4 +62,5 @@ func (s *Scheduler) rehome(j *job, to, origin string) {
 // forget drops what is kept about a job outside the table.
 func (s *Scheduler) forget(j *job) {
 	delete(s.origins, j.id)
+	delete(s.uniques.entries, j.id)
 }

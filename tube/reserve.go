@@ -76,6 +76,10 @@ func (s *Scheduler) grant(c *Client, r ref) *Job {
 	}
 	s.enter(r, Reserved, s.now+seconds(j.ttr))
 	s.addHold(c, j)
+	if t := s.tubeOf(j); t.policy.Rate > 0 {
+		t.granted = append(t.granted, s.now)
+		s.meter(t)
+	}
 	s.recordStatus(j)
 	return s.show(r)
 }

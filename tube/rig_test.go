@@ -92,6 +92,10 @@ func (j *memoryJournal) Pause(name string, length uint32, until tube.Time) {
 	j.add(func(l *tube.Loader) { l.Pause(name, length, until) })
 }
 
+func (j *memoryJournal) Schedule(name string, last tube.Time, job uint64) {
+	j.add(func(l *tube.Loader) { l.Schedule(name, last, job) })
+}
+
 // A failer is a *testing.T or a *rapid.T.
 type failer interface {
 	Helper()

@@ -20,13 +20,15 @@ import (
 // DefaultTube always exists, and is where every client starts.
 const DefaultTube = "default"
 
-// Config connects a scheduler to its surroundings. Neither member may call the
+// Config connects a scheduler to its surroundings. No member may call the
 // scheduler back.
 type Config struct {
 	// Wake ends a reserve that was Waiting. The job is nil unless Granted.
 	Wake func(c *Client, outcome Outcome, job *Job)
 	// Journal is told of every change that must survive a restart. It may be nil.
 	Journal Journal
+	// Policies are in force from the start, as if given to SetPolicies.
+	Policies []Policy
 }
 
 // A Scheduler holds all of a queue's state. It is not safe for concurrent use.
@@ -45,7 +47,10 @@ type Scheduler struct {
 	bodies bodies
 	view   Job // what callers are handed
 
-	origins map[uint64]string // of dead letters, by job id
+	policies  []Policy
+	origins   map[uint64]string // of dead letters, by job id
+	uniques   uniques
+	schedules map[string]Schedule
 
 	tubes       map[string]*tube
 	created     list.List // of *tube, oldest first
@@ -75,9 +80,12 @@ func New(now Time, config Config) *Scheduler {
 		bodies:    bodies{large: map[uint64][]byte{}},
 		tubes:     map[string]*tube{},
 		origins:   map[uint64]string{},
+		uniques:   newUniques(),
+		schedules: map[string]Schedule{},
 		holds:     map[uint64]*hold{},
 	}
 	s.tubeNamed(DefaultTube)
+	s.SetPolicies(config.Policies)
 	return s
 }
 
@@ -123,6 +131,9 @@ func (s *Scheduler) enter(r ref, state State, at Time) {
 	j.state, j.at = state, at
 	t.queues[state].insert(&s.jobs, r)
 	s.count(t, j, +1)
+	if t.policy.unique() && state.waiting() {
+		s.holdKey(t, j)
+	}
 	switch state {
 	case Ready:
 		s.maybeServe(t)
@@ -137,10 +148,16 @@ func (s *Scheduler) leave(r ref) {
 	t := s.tubeOf(j)
 	t.queues[j.state].remove(&s.jobs, r)
 	s.count(t, j, -1)
+	if t.policy.unique() && j.state.waiting() {
+		s.uniques.dropKey(j.id)
+	}
 	switch j.state {
 	case Reserved:
 		s.dropHold(j.id)
 		s.rearm(t)
+		if t.policy.Concurrency > 0 {
+			s.maybeServe(t)
+		}
 	case Delayed:
 		s.rearm(t)
 	case Ready, Buried:

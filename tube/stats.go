@@ -22,6 +22,7 @@ type Stats struct {
 	Waiting     int
 
 	TotalConnections, Puts, Deletes, Timeouts, Buries uint64
+	PolicyStats
 }
 
 // TubeStats describes one tube. Totals start at zero when it is created.
@@ -32,9 +33,19 @@ type TubeStats struct { //nolint:revive // Stats describes the whole scheduler.
 	Puts, Deletes, Timeouts, Buries, Pauses uint64
 
 	Waited Time // by the next ready job
+	Gate   Gate
+	Policy *Policy // nil if none matches
+	PolicyStats
 
 	Pause     uint32 // the length of the pause in force, in seconds
 	PauseLeft Time
+}
+
+// PolicyStats counts what policies have done.
+type PolicyStats struct {
+	Duplicates  uint64 // puts that found their job waiting
+	Overflows   uint64 // puts that found the tube full
+	DeadLetters uint64 // jobs moved out after their last attempt
 }
 
 // Stats returns the scheduler's counters.
@@ -55,7 +66,10 @@ func (s *Scheduler) TubeStats(name string) (TubeStats, bool) {
 
 func (s *Scheduler) statsOf(t *tube) TubeStats {
 	stats := t.stats
-	stats.PauseLeft = max(0, t.resumeAt-s.now)
+	stats.PauseLeft, stats.Gate = max(0, t.resumeAt-s.now), t.gate()
+	if t.policy != &noPolicy {
+		stats.Policy = t.policy
+	}
 	if r := t.queues[Ready].first(); r != 0 {
 		stats.Waited = max(0, s.now-s.jobs.at(r).at)
 	}

@@ -56,6 +56,10 @@ func (s *Scheduler) fire(t *tube) {
 		s.enter(r, Ready, s.jobs.at(r).at)
 	case s.firstDue(t, Reserved):
 		s.timeOut(t.queues[Reserved].first())
+	case t.meterDue():
+		s.meter(t)
+		s.maybeServe(t)
+		s.maybeDrop(t)
 	default:
 		s.setPause(t, 0)
 		s.maybeDrop(t)
@@ -71,7 +75,7 @@ func (s *Scheduler) firstDue(t *tube, state State) Time {
 
 // rearm follows any change to a tube's timers.
 func (s *Scheduler) rearm(t *tube) {
-	at := min(s.firstDue(t, Delayed), s.firstDue(t, Reserved))
+	at := min(s.firstDue(t, Delayed), s.firstDue(t, Reserved), t.meterDue())
 	if t.resumeAt != 0 {
 		at = min(at, t.resumeAt)
 	}

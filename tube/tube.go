@@ -5,7 +5,7 @@ import (
 	"iter"
 )
 
-// A tube exists while it holds a job or a client names it.
+// A tube exists while it holds a job, or a client or a policy names it.
 type tube struct {
 	name    string
 	number  uint32
@@ -14,6 +14,10 @@ type tube struct {
 	queues  [states]queue
 	waiters [2]*watch // first, last
 	stats   TubeStats
+
+	policy    *Policy // never nil
+	permanent bool
+	granted   []Time // the latest reservations, oldest first, if the policy has a rate
 
 	resumeAt Time // zero unless paused
 	// restored keeps a paused tube through a restart, which takes away the
@@ -34,7 +38,7 @@ func (t *tube) Position() *int { return &t.position }
 
 // next returns the job that a reserve may take from the tube, if any.
 func (t *tube) next() ref {
-	if t.resumeAt != 0 {
+	if t.gate() != Open {
 		return 0
 	}
 	return t.queues[Ready].first()
@@ -46,6 +50,7 @@ func (s *Scheduler) tubeNamed(name string) *tube {
 		return t
 	}
 	t := &tube{name: name}
+	s.applyPolicy(t)
 	if n := len(s.freeNumbers) - 1; n >= 0 {
 		t.number, s.freeNumbers = s.freeNumbers[n], s.freeNumbers[:n]
 		s.numbered[t.number] = t
@@ -59,7 +64,7 @@ func (s *Scheduler) tubeNamed(name string) *tube {
 }
 
 func (s *Scheduler) maybeDrop(t *tube) {
-	if t.stats.Using+t.stats.Watching > 0 || t.stats.Jobs.Total() > 0 || t.restored || t.name == DefaultTube {
+	if t.stats.Using+t.stats.Watching > 0 || t.stats.Jobs.Total() > 0 || t.restored || t.permanent || len(t.granted) > 0 {
 		return
 	}
 	if t.resumeAt != 0 {

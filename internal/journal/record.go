@@ -10,12 +10,13 @@ import (
 
 // A record starts with its kind. docs/log-format.md has the layouts.
 const (
-	kindJob    = 1
-	kindStatus = 2
-	kindDelete = 3
-	kindPause  = 4
-	kindLastID = 5
-	kindMove   = 6
+	kindJob      = 1
+	kindStatus   = 2
+	kindDelete   = 3
+	kindPause    = 4
+	kindLastID   = 5
+	kindMove     = 6
+	kindSchedule = 7
 )
 
 // maxHead is the most that any record takes, apart from a job's body.

@@ -90,6 +90,10 @@ func (r *replay) apply(record wal.Record) error {
 		if length, until, name := d.uint32(), d.time(), d.name(""); d.err == nil {
 			r.pause(name, length, note{slices.Clone(record.Data), stored, until})
 		}
+	case kindSchedule:
+		if last, job, name := d.time(), d.id(), d.name(""); d.err == nil {
+			r.schedule(name, last, job, note{slices.Clone(record.Data), stored, tube.Never})
+		}
 	default:
 		return fmt.Errorf("segment %d has a record of the unknown kind %d: %w", record.Segment, kind, wal.ErrNewer)
 	}
@@ -107,6 +111,16 @@ func (r *replay) useID(id uint64) {
 func (r *replay) pause(name string, length uint32, n note) {
 	r.loader.Pause(name, length, n.until)
 	if key := (noteKey{kindPause, name}); length > 0 && n.until > r.now {
+		r.keepNote(key, n)
+	} else {
+		r.forgetNote(key)
+	}
+}
+
+func (r *replay) schedule(name string, last tube.Time, job uint64, n note) {
+	r.loader.Schedule(name, last, job)
+	r.useID(job)
+	if key := (noteKey{kindSchedule, name}); last != 0 {
 		r.keepNote(key, n)
 	} else {
 		r.forgetNote(key)

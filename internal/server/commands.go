@@ -42,12 +42,14 @@ var handlers = [...]handler{
 
 	protocol.ListJobs:        {run: (*Server).listJobs},
 	protocol.DescribeJob:     {run: (*Server).describeJob},
+	protocol.DescribeTube:    {run: (*Server).describeTube},
 	protocol.FlushTube:       {run: (*Server).flushTube, changes: true},
 	protocol.MoveJob:         {run: (*Server).moveJob, changes: true},
 	protocol.MoveJobs:        {run: (*Server).moveJobs, changes: true},
 	protocol.ReturnJob:       {run: (*Server).returnJob, changes: true},
 	protocol.ReturnJobs:      {run: (*Server).returnJobs, changes: true},
 	protocol.ListConnections: {run: (*Server).listConnections},
+	protocol.ListSchedules:   {run: (*Server).listSchedules},
 	protocol.Drain:           {run: (*Server).drain},
 }
 
@@ -97,14 +99,24 @@ func (s *Server) trace(c *conn, cmd *protocol.Command) {
 }
 
 func (s *Server) put(c *conn, cmd *protocol.Command) {
+	if refusal := s.refusePut(len(cmd.Body)); refusal != "" {
+		s.reply(c, refusal)
+	} else if id := s.scheduler.Put(c.client, cmd.Priority, cmd.Seconds, cmd.TTR, cmd.Body); id == 0 {
+		s.reply(c, protocol.OutOfMemory)
+	} else {
+		s.reply(c, protocol.Inserted, id)
+	}
+}
+
+// refusePut returns the answer to a put that cannot be taken now, if any.
+func (s *Server) refusePut(size int) protocol.Reply {
 	switch {
 	case s.draining:
-		s.reply(c, protocol.Draining)
-	case s.journal != nil && !s.journal.AdmitPut(len(cmd.Body)):
-		s.reply(c, protocol.OutOfMemory)
-	default:
-		s.reply(c, protocol.Inserted, s.scheduler.Put(c.client, cmd.Priority, cmd.Seconds, cmd.TTR, cmd.Body))
+		return protocol.Draining
+	case s.journal != nil && !s.journal.AdmitPut(size):
+		return protocol.OutOfMemory
 	}
+	return ""
 }
 
 func (s *Server) use(c *conn, cmd *protocol.Command) {

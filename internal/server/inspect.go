@@ -27,6 +27,7 @@ type Overview struct {
 	Waits, Works tube.Histogram
 	Commands     map[string]uint64 // counts, by verb
 	Log          *journal.Stats    // nil without a log
+	Schedules    []Schedule
 }
 
 // A Tube is the state of one tube.
@@ -57,6 +58,7 @@ func (s *Server) Overview(ctx context.Context) (*Overview, error) {
 		o.Uptime = time.Duration(s.scheduler.Now() - s.clock.started())
 		o.Draining, o.Memory, o.Stats = s.draining, s.memory(), s.scheduler.Stats()
 		o.Waits, o.Works = s.scheduler.Times()
+		o.Schedules = s.schedules()
 		for verb := range protocol.Verbs() {
 			o.Commands[verb.String()] = s.commands[verb]
 		}

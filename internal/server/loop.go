@@ -20,6 +20,7 @@ func (s *Server) pass() error {
 	}
 	s.tick()
 	s.fireTimers()
+	s.runSchedules()
 	s.poller.read()
 	s.mailbox.deliver()
 	for i, c := range s.runnable {
@@ -51,10 +52,11 @@ func (s *Server) memory() int64 { return s.scheduler.Memory() + s.buffers.held }
 // tick sets the scheduler's clock. It follows every read, since a timer
 // counted from a time before its command was sent would fire early.
 func (s *Server) tick() {
-	now, skew := s.clock.read()
+	var now tube.Time
+	now, s.skew = s.clock.read()
 	s.scheduler.Advance(now, 0)
 	if s.journal != nil {
-		s.journal.SetSkew(skew)
+		s.journal.SetSkew(s.skew)
 	}
 }
 
@@ -73,7 +75,7 @@ func (s *Server) fireTimers() {
 
 // idleTime returns how long the loop may sleep.
 func (s *Server) idleTime() time.Duration {
-	next := s.scheduler.NextAlarm()
+	next := min(s.scheduler.NextAlarm(), s.nextScheduleCheck())
 	if s.journal != nil {
 		next = min(next, s.journal.NextCommit())
 	}

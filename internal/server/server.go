@@ -33,6 +33,8 @@ type Config struct {
 	// Background and Log.
 	Journal journal.Config
 
+	Rules Rules
+
 	Version string
 	Log     zerolog.Logger
 	// Now stands in for time.Now.
@@ -48,12 +50,14 @@ type Server struct {
 	log      zerolog.Logger
 	refusals zerolog.Logger // rate-limited
 	clock    clock
+	skew     tube.Time // the wall clock less the scheduler's
 	poller   poller
 	mailbox  mailbox
 	streams  streams
 
 	scheduler *tube.Scheduler
 	journal   *journal.Journal // nil without a log
+	timetable timetable
 
 	conns    map[uint64]*conn
 	lastConn uint64
@@ -92,12 +96,13 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	if err := s.openScheduler(ctx); err != nil {
 		return nil, errors.Join(err, s.poller.close())
 	}
+	s.setSchedules(config.Rules.Schedules)
 	return s, nil
 }
 
 func (s *Server) openScheduler(ctx context.Context) (err error) {
 	now, _ := s.clock.read()
-	scheduling := tube.Config{Wake: s.endReserve}
+	scheduling := tube.Config{Wake: s.endReserve, Policies: s.config.Rules.Policies}
 	config := s.config.Journal
 	if config.Dir == nil {
 		s.scheduler = tube.New(now, scheduling)

@@ -105,12 +105,14 @@ func (s *Server) timeLeft(job *tube.Job) uint64 {
 }
 
 func (s *Server) statsTube(c *conn, cmd *protocol.Command) {
-	name := s.scheduler.Intern(cmd.Tube)
-	stats, ok := s.scheduler.TubeStats(name)
-	if !ok {
-		s.reply(c, protocol.NotFound)
-		return
+	if name, ok := s.existingTube(c, cmd); ok {
+		s.addTubeStats(name)
+		s.replyDocument(c)
 	}
+}
+
+func (s *Server) addTubeStats(name string) tube.TubeStats {
+	stats, _ := s.scheduler.TubeStats(name)
 	d := &s.document
 	d.Text("name", name)
 	addCounts(d, &stats.Jobs)
@@ -122,7 +124,7 @@ func (s *Server) statsTube(c *conn, cmd *protocol.Command) {
 	d.Number("cmd-pause-tube", stats.Pauses)
 	d.Number("pause", uint64(stats.Pause))
 	d.Number("pause-time-left", wholeSeconds(stats.PauseLeft))
-	s.replyDocument(c)
+	return stats
 }
 
 func addCounts(d *protocol.Document, jobs *tube.Counts) {

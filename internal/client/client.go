@@ -1,0 +1,110 @@
+// Package client speaks the commands that beanpole adds to the protocol.
+// Package beanstalk has the standard ones, and the two may take turns on one
+// connection.
+package client
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"beanpole/protocol"
+)
+
+// A Refusal is a reply other than the one hoped for.
+type Refusal protocol.Reply
+
+// The refusals that callers tell apart.
+const (
+	ErrNotFound = Refusal(protocol.NotFound)
+	// ErrUnsupported is how beanstalkd answers beanpole's own commands.
+	ErrUnsupported = Refusal(protocol.UnknownCommand)
+)
+
+func (r Refusal) Error() string {
+	switch r {
+	case ErrNotFound:
+		return "not found"
+	case ErrUnsupported:
+		return "this needs a beanpole server, and that one lacks the command"
+	}
+	return fmt.Sprintf("the server answered %.60q", string(r))
+}
+
+// ErrArgument is wrapped by the error for an argument that was not sent, since
+// it is no single word of the protocol.
+var ErrArgument = errors.New("not allowed")
+
+// CheckTube returns an error that explains what is wrong with a name, if anything.
+func CheckTube(name string) error {
+	if protocol.ValidTube([]byte(name)) {
+		return nil
+	}
+	return fmt.Errorf("the name %.220q is %w: a tube has 1 to %d letters, digits or characters of -+/;.$_() and does not start with -",
+		name, ErrArgument, protocol.MaxTubeName)
+}
+
+// A Conn is not safe for concurrent use.
+type Conn struct {
+	w io.Writer
+	r *bufio.Reader
+}
+
+// New returns a client on a connection, which stays the caller's to close.
+func New(conn io.ReadWriter) *Conn { return &Conn{conn, bufio.NewReader(conn)} }
+
+// do sends a command without its empty arguments, and returns what follows the
+// wanted word in the reply.
+func (c *Conn) do(want protocol.Reply, verb protocol.Verb, args ...string) (string, error) {
+	line := verb.String()
+	for _, arg := range args {
+		if arg == "" {
+			continue
+		}
+		// States, numbers and cursors would all pass for names.
+		if err := CheckTube(arg); err != nil {
+			return "", err
+		}
+		line += " " + arg
+	}
+	if _, err := io.WriteString(c.w, line+protocol.CRLF); err != nil {
+		return "", err
+	}
+	reply, err := c.r.ReadSlice('\n')
+	if err != nil {
+		return "", fmt.Errorf("no reply to %s: %w", verb, err)
+	}
+	word, rest, _ := strings.Cut(strings.TrimSuffix(string(reply), protocol.CRLF), " ")
+	if word != string(want) {
+		return "", Refusal(word)
+	}
+	return rest, nil
+}
+
+func (c *Conn) count(want protocol.Reply, verb protocol.Verb, args ...string) (int, error) {
+	rest, err := c.do(want, verb, args...)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(rest)
+}
+
+func document[T any](c *Conn, verb protocol.Verb, args ...string) (value T, err error) {
+	size, err := c.count(protocol.OK, verb, args...)
+	if err != nil {
+		return value, err
+	}
+	text, err := io.ReadAll(io.LimitReader(c.r, int64(size+len(protocol.CRLF))))
+	if err == nil && len(text) < size {
+		err = io.ErrUnexpectedEOF
+	}
+	if err == nil {
+		err = yaml.Unmarshal(text, &value)
+	}
+	return value, err
+}

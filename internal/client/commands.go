@@ -1,0 +1,103 @@
+package client
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"beanpole/protocol"
+)
+
+func decimal(n uint64) string { return strconv.FormatUint(n, 10) }
+
+// Jobs returns a page of a tube's jobs in one state. The cursor is empty for
+// the first page, and otherwise that of the last job seen.
+func (c *Conn) Jobs(tube, state string, limit int, cursor string) ([]Job, error) {
+	if err := CheckTube(tube); err != nil {
+		return nil, err
+	}
+	return document[[]Job](c, protocol.ListJobs, tube, state, strconv.Itoa(limit), cursor)
+}
+
+// Job describes one job.
+func (c *Conn) Job(id uint64) (Job, error) {
+	return document[Job](c, protocol.DescribeJob, decimal(id))
+}
+
+// Tube describes one tube.
+func (c *Conn) Tube(name string) (Tube, error) {
+	if err := CheckTube(name); err != nil {
+		return Tube{}, err
+	}
+	described, err := document[struct {
+		Tube   `yaml:",inline"`
+		Others map[string]string `yaml:",inline"`
+	}](c, protocol.DescribeTube, name)
+	described.Policy = map[string]string{}
+	for key, value := range described.Others {
+		if key, ok := strings.CutPrefix(key, "policy-"); ok {
+			described.Policy[key] = value
+		}
+	}
+	return described.Tube, err
+}
+
+// Connections returns a page of the connections with ids above the given one.
+// A page may be short of the limit; only an empty one is the end.
+func (c *Conn) Connections(limit int, after uint64) ([]Connection, error) {
+	return document[[]Connection](c, protocol.ListConnections, strconv.Itoa(limit), decimal(after))
+}
+
+// Schedules returns all schedules.
+func (c *Conn) Schedules() ([]Schedule, error) {
+	return document[[]Schedule](c, protocol.ListSchedules)
+}
+
+// Flush deletes a tube's jobs in one state, or if that is empty in all but reserved.
+func (c *Conn) Flush(tube, state string) (count int, err error) {
+	if err := CheckTube(tube); err != nil {
+		return 0, err
+	}
+	return c.count(protocol.Flushed, protocol.FlushTube, tube, state)
+}
+
+// Move moves one job.
+func (c *Conn) Move(id uint64, to string) error {
+	if err := CheckTube(to); err != nil {
+		return err
+	}
+	_, err := c.do(protocol.Moved, protocol.MoveJob, decimal(id), to)
+	return err
+}
+
+// MoveAll moves a tube's jobs in one state.
+func (c *Conn) MoveAll(tube, state, to string) (count int, err error) {
+	if err := cmp.Or(CheckTube(tube), CheckTube(to)); err != nil {
+		return 0, err
+	}
+	return c.count(protocol.Moved, protocol.MoveJobs, tube, state, to)
+}
+
+// Return sends a dead letter back to the tube that it came from.
+func (c *Conn) Return(id uint64) error {
+	_, err := c.do(protocol.Moved, protocol.ReturnJob, decimal(id))
+	return err
+}
+
+// ReturnAll sends back all dead letters in a tube.
+func (c *Conn) ReturnAll(tube string) (count int, err error) {
+	if err := CheckTube(tube); err != nil {
+		return 0, err
+	}
+	return c.count(protocol.Moved, protocol.ReturnJobs, tube)
+}
+
+// Drain turns the refusal of all puts on or off.
+func (c *Conn) Drain(on bool) (err error) {
+	if on {
+		_, err = c.do(protocol.Draining, protocol.Drain, "on")
+	} else {
+		_, err = c.do(protocol.Accepting, protocol.Drain, "off")
+	}
+	return err
+}

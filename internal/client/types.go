@@ -1,0 +1,76 @@
+package client
+
+// Times in these types are whole seconds.
+
+// A Job is a job without its body.
+type Job struct {
+	ID       uint64 `json:"id"               yaml:"id"`
+	Tube     string `json:"tube"             yaml:"tube"`
+	State    string `json:"state"            yaml:"state"`
+	Priority uint32 `json:"priority"         yaml:"pri"`
+	Age      uint64 `json:"age"              yaml:"age"`
+	Delay    uint32 `json:"delay"            yaml:"delay"`
+	TTR      uint32 `json:"ttr"              yaml:"ttr"`
+	TimeLeft uint64 `json:"time_left"        yaml:"time-left"`
+	Reserves uint32 `json:"reserves"         yaml:"reserves"`
+	Timeouts uint32 `json:"timeouts"         yaml:"timeouts"`
+	Releases uint32 `json:"releases"         yaml:"releases"`
+	Buries   uint32 `json:"buries"           yaml:"buries"`
+	Kicks    uint32 `json:"kicks"            yaml:"kicks"`
+	Size     int    `json:"size"             yaml:"size"`
+	Attempts int    `json:"attempts"         yaml:"attempts"`
+	Holder   uint64 `json:"holder,omitempty" yaml:"holder"` // a connection's id
+	Origin   string `json:"origin,omitempty" yaml:"origin"` // of a dead letter
+	Cursor   string `json:"cursor,omitempty" yaml:"cursor"` // in a list
+}
+
+// A Tube is a tube's counters and policy.
+type Tube struct {
+	Name        string `json:"name"         yaml:"name"`
+	Urgent      int    `json:"urgent"       yaml:"current-jobs-urgent"`
+	Ready       int    `json:"ready"        yaml:"current-jobs-ready"`
+	Reserved    int    `json:"reserved"     yaml:"current-jobs-reserved"`
+	Delayed     int    `json:"delayed"      yaml:"current-jobs-delayed"`
+	Buried      int    `json:"buried"       yaml:"current-jobs-buried"`
+	Using       int    `json:"using"        yaml:"current-using"`
+	Watching    int    `json:"watching"     yaml:"current-watching"`
+	Waiting     int    `json:"waiting"      yaml:"current-waiting"`
+	Puts        uint64 `json:"puts"         yaml:"total-jobs"`
+	Deletes     uint64 `json:"deletes"      yaml:"cmd-delete"`
+	Timeouts    uint64 `json:"timeouts"     yaml:"total-timeouts"`
+	Buries      uint64 `json:"buries"       yaml:"total-buries"`
+	Duplicates  uint64 `json:"duplicates"   yaml:"total-duplicates"`
+	DeadLetters uint64 `json:"dead_letters" yaml:"total-dead-letters"`
+	Overflows   uint64 `json:"overflows"    yaml:"total-overflows"`
+	PauseLeft   uint64 `json:"pause_left"   yaml:"pause-time-left"`
+	Waited      uint64 `json:"waited"       yaml:"waited"`    // by the next ready job
+	HeldBack    string `json:"held_back"    yaml:"held-back"` // none, paused, concurrency or rate
+
+	Policy map[string]string `json:"policy,omitempty" yaml:"-"` // by the config file's keys
+}
+
+// A Connection is one client of the server.
+type Connection struct {
+	ID       uint64   `json:"id"       yaml:"id"`
+	Address  string   `json:"address"  yaml:"address"`
+	Age      uint64   `json:"age"      yaml:"age"`
+	Producer bool     `json:"producer" yaml:"producer"`
+	Worker   bool     `json:"worker"   yaml:"worker"`
+	Waiting  bool     `json:"waiting"  yaml:"waiting"`
+	Using    string   `json:"using"    yaml:"using"`
+	Watching []string `json:"watching" yaml:"watching"`
+	Reserved int      `json:"reserved" yaml:"reserved"`
+	Jobs     []uint64 `json:"jobs"     yaml:"jobs"` // up to 1,000 of the reserved
+}
+
+// A Schedule is a recurring put.
+type Schedule struct {
+	Name     string `json:"name"           yaml:"name"`
+	Cron     string `json:"cron"           yaml:"cron"`
+	Timezone string `json:"timezone"       yaml:"timezone"`
+	Tube     string `json:"tube"           yaml:"tube"`
+	Next     string `json:"next,omitempty" yaml:"next"` // RFC 3339
+	LastJob  uint64 `json:"last_job"       yaml:"last-job"`
+	Puts     uint64 `json:"puts"           yaml:"total-puts"`
+	Skips    uint64 `json:"skips"          yaml:"total-skips"`
+}

@@ -1,0 +1,76 @@
+package tube
+
+import (
+	"maps"
+	"slices"
+)
+
+// A Schedule is what the scheduler remembers of a recurring put. When it is due
+// is for the caller to say, so its times may follow any clock.
+type Schedule struct {
+	Last Time   // of the last run, or else of when the schedule was added
+	Job  uint64 // the last that it put
+
+	Puts, Skips uint64 // since the process started
+}
+
+// A Run is one occasion of a schedule.
+type Run struct {
+	Schedule      string
+	At            Time
+	Tube          string
+	Priority, TTR uint32
+	Body          []byte
+}
+
+// SetSchedules adds the schedules that are new, as of the given time, and
+// forgets those that are not named.
+func (s *Scheduler) SetSchedules(names []string, now Time) {
+	for _, name := range slices.Sorted(maps.Keys(s.schedules)) {
+		if !slices.Contains(names, name) {
+			s.setSchedule(name, Schedule{})
+		}
+	}
+	for _, name := range names {
+		if _, known := s.schedules[name]; !known {
+			s.setSchedule(name, Schedule{Last: now})
+		}
+	}
+}
+
+// Schedule returns the state of a schedule: zero if there is none of this name.
+func (s *Scheduler) Schedule(name string) Schedule { return s.schedules[name] }
+
+// Fire puts a schedule's job, unless the run is no later than the last. It
+// skips the run if the tube's policy would turn the job away, or if the previous
+// job is still ready, delayed or reserved there.
+func (s *Scheduler) Fire(run *Run) {
+	state, known := s.schedules[run.Schedule]
+	if !known || run.At <= state.Last {
+		return
+	}
+	state.Last = run.At
+	t := s.tubeNamed(run.Tube)
+	r := s.jobs.find(state.Job)
+	unfinished := r != 0 && s.jobs.at(r).tube == t.number && s.jobs.at(r).state != Buried
+	twin, hash := s.duplicate(t, run.Body)
+	if unfinished || twin != 0 || t.full() {
+		state.Skips++
+		s.setSchedule(run.Schedule, state)
+		return
+	}
+	// In this order, a crash between the two records cannot repeat the run.
+	state.Job, state.Puts = s.nextID, state.Puts+1
+	s.setSchedule(run.Schedule, state)
+	s.put(t, run.Priority, 0, run.TTR, run.Body, hash)
+	s.serve()
+}
+
+func (s *Scheduler) setSchedule(name string, state Schedule) {
+	if s.schedules[name] = state; state.Last == 0 {
+		delete(s.schedules, name)
+	}
+	if s.journal != nil {
+		s.journal.Schedule(name, state.Last, state.Job)
+	}
+}
