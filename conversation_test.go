@@ -104,16 +104,17 @@ func (c *conversation) speak(s step) {
 func (c *conversation) send(client *testbed.Client, text string) {
 	// Where a long body is cut makes no difference, except near its ends.
 	const edge = 512
-	for at, n := 0, 0; at < len(text); at += n {
-		if n = len(text); c.with.bytewise {
-			if n = 1; at == edge {
-				n = max(1, len(text)-2*edge)
-			}
+	for at := 0; at < len(text); {
+		n := 1
+		if !c.with.bytewise {
+			n = len(text)
+		} else if at == edge {
+			n = max(1, len(text)-2*edge)
 		}
 		if _, err := io.WriteString(client, text[at:at+n]); err != nil {
 			return
 		}
-		if c.with.bytewise {
+		if at += n; c.with.bytewise {
 			c.service.(controlled).Settle()
 		}
 	}
