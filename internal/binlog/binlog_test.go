@@ -116,7 +116,7 @@ func TestRead(t *testing.T) {
 
 func TestAWriteCutAtAnyByteIsNoDamage(t *testing.T) {
 	for _, last := range [][]byte{full(1, ready), full(2, ready)} {
-		for n := range len(last) {
+		for n := range last {
 			for _, rest := range [][]byte{nil, padding} {
 				l := read(t, file(full(1, buried), last[:n], rest), file(full(3, ready)))
 				if got := summary(t, l); len(l.Damage) > 0 || !strings.HasPrefix(got, "1 buried, 3 ready") {

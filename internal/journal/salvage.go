@@ -59,7 +59,7 @@ func track(tracker *lost.Tracker, record wal.Record) {
 	switch record.Data[0] {
 	case kindJob:
 		tracker.Stored(d.id())
-	case kindStatus:
+	case kindStatus, kindMove:
 		tracker.Mentioned(d.id())
 	case kindDelete:
 		tracker.Deleted(d.id())
