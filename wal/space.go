@@ -15,7 +15,10 @@ func (l *Log) MakeRoom(length int, useReserve bool) error {
 	if l.err != nil || l.end.offset+need <= min(l.allocated, l.segmentSize) {
 		return l.err
 	}
-	if l.file == nil || l.end.offset > headerLen && l.end.offset+need > l.segmentSize {
+	// A long record joins a segment that is all but empty. Otherwise the marks
+	// between long records would each take a file, and a block, of their own.
+	begun := l.end.offset > headerLen+min(sectorLen, l.segmentSize/8)
+	if l.file == nil || begun && l.end.offset+need > l.segmentSize {
 		return l.check(l.roll(need, useReserve))
 	}
 	allocated, err := l.allocate(l.file, l.allocated, l.end.offset+need, useReserve)
@@ -48,7 +51,11 @@ func (l *Log) roll(need int64, useReserve bool) error {
 
 	next := l.end.segment + 1
 	name := fileName(next, segmentSuffix)
-	file, err := l.dir.Create(name)
+	var file File
+	err := l.retryWithReserve(useReserve, blockLen, func() (err error) {
+		file, err = l.dir.Create(name) // on some file systems, even that takes space
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -77,13 +84,22 @@ func (l *Log) allocate(file File, size, need int64, useReserve bool) (int64, err
 	if l.reserved >= l.wanted { // or else any free space is the reserve's
 		ahead = min(need+allocationStep, l.segmentSize)
 	}
+	err := l.retryWithReserve(useReserve, roundUp(need-size, blockLen), func() (err error) {
+		size, err = extend(file, size, need, ahead)
+		return err
+	})
+	return size, err
+}
+
+// retryWithReserve frees a step of the reserve, if allowed, each time that try
+// finds the disk full.
+func (l *Log) retryWithReserve(allowed bool, step int64, try func() error) error {
 	for {
-		newSize, err := extend(file, size, need, ahead)
-		if !errors.Is(err, ErrNoSpace) || !useReserve || l.reserved == 0 {
-			return newSize, err
+		if err := try(); !errors.Is(err, ErrNoSpace) || !allowed || l.reserved == 0 {
+			return err
 		}
-		if err := l.shrinkReserve(max(0, l.reserved-roundUp(need-size, blockLen))); err != nil {
-			return size, err
+		if err := l.shrinkReserve(max(0, l.reserved-step)); err != nil {
+			return err
 		}
 	}
 }

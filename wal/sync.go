@@ -13,6 +13,7 @@ type Sync struct {
 	err           error
 	from, to      position
 	start, oldest uint64
+	full          bool // all is synced, but there was no room for the start file
 }
 
 // Unsynced reports whether records were appended since the last sync began.
@@ -53,7 +54,11 @@ func (s *Sync) Run() error {
 	if s.start == s.oldest {
 		return nil
 	}
-	return s.removeReleased()
+	err := s.removeReleased()
+	if s.full = errors.Is(err, ErrNoSpace); s.full {
+		return nil // EndSync can use the reserve
+	}
+	return err
 }
 
 // removeReleased moves the log's start in one step. After that it is no matter
@@ -79,6 +84,9 @@ func (s *Sync) removeReleased() error {
 // EndSync takes in the result of a sync, and returns the log's error. After a
 // failed sync nobody can say what is on disk, so there is no second try.
 func (l *Log) EndSync(s *Sync, result error) error {
+	if s.full && l.err == nil {
+		result = l.retryWithReserve(true, blockLen, s.removeReleased)
+	}
 	if l.fail(result) != nil {
 		return l.err
 	}

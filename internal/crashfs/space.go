@@ -17,6 +17,16 @@ func (d *Dir) Used() int64 {
 	return d.used()
 }
 
+// Size returns the sum of the files' sizes.
+func (d *Dir) Size() (size int64) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, f := range d.files {
+		size += f.size()
+	}
+	return size
+}
+
 func (d *Dir) used() (size int64) {
 	for _, f := range d.files {
 		size += f.space()

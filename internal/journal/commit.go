@@ -47,7 +47,7 @@ func (j *Journal) Commit() error {
 
 // NextCommit returns when Commit has work to do even if nothing changes.
 func (j *Journal) NextCommit() tube.Time {
-	if j.unfinished {
+	if j.unfinished && !j.log.Lingering() {
 		return 0
 	}
 	return j.syncDue()

@@ -25,7 +25,7 @@ const (
 
 type compaction struct {
 	fresh      int64 // bytes appended since the last slice
-	unfinished bool  // the last slice left work that can go on at once
+	unfinished bool  // the last slice left work that can go on once no segment lingers
 
 	// How far the oldest segment's ids have been checked.
 	cursor   int
@@ -55,23 +55,21 @@ func (j *Journal) wasteful() bool {
 
 func (j *Journal) compact() {
 	budget := pace * j.fresh
-	if !j.log.Lingering() { // or else copying could outrun removal
-		budget += sliceBytes
-	}
 	j.releaseDead()
 	j.unfinished = false
 	if j.log.Reserve(j.reserveFor(j.live)) != nil || j.full {
 		j.unfinished = j.worthReclaiming() && j.reclaimOldest()
 	} else {
-		j.unfinished = j.compactSlice(budget) && !j.log.Lingering()
+		j.unfinished = j.compactSlice(budget)
 	}
 	j.fresh = 0
 }
 
-// compactSlice reports whether it stopped for want of budget.
+// compactSlice reports whether it stopped for want of budget. It goes beyond
+// the budget only until a segment is released, or copying would outrun removal.
 func (j *Journal) compactSlice(budget int64) (more bool) {
 	for j.cursor > 0 || j.wasteful() {
-		if budget <= 0 {
+		if budget <= -sliceBytes || budget <= 0 && j.log.Lingering() {
 			return true
 		}
 		spent, ok := j.migrateNext(false)
@@ -106,8 +104,9 @@ func (j *Journal) migrateNext(useReserve bool) (spent int64, ok bool) {
 	return spent + lookupCost, true
 }
 
-// maxGrowth is the most that a job's record can grow as its status changes.
-const maxGrowth = 64
+// maxGrowth is the most that a job's record can grow as its status changes,
+// and as a move gives it two new names.
+const maxGrowth = 64 + 2*256
 
 func (j *Journal) migrateNote(useReserve bool) (spent int64, ok bool) {
 	if j.log.MakeRoom(maxHead, useReserve) != nil {

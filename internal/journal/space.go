@@ -13,7 +13,14 @@ func (j *Journal) copyRoom(live int64) int64 {
 
 func margin(live int64) int64 { return min(live/32, 512<<10) + 4096 }
 
-func (j *Journal) reserveFor(live int64) int64 { return j.copyRoom(live) + 2*margin(live) }
+// fileRoom covers the files that emptying a segment creates: the unused end of
+// a new segment's last block, and the start file.
+const fileRoom = 2 * 4096
+
+// floor is the part of the reserve that workers' records must leave.
+func (j *Journal) floor(live int64) int64 { return j.copyRoom(live) + fileRoom + margin(live) }
+
+func (j *Journal) reserveFor(live int64) int64 { return j.floor(live) + margin(live) }
 
 // AdmitPut reports whether a job with a body of this size can be stored
 // without touching the reserve.
@@ -42,7 +49,7 @@ const putOverhead = 320
 // the workers' share of the reserve is used up, it first compacts, however long
 // that takes. It fails only if something else has taken the space that this freed.
 func (j *Journal) AdmitChange() bool {
-	floor := j.copyRoom(j.live) + margin(j.live)
+	floor := j.floor(j.live)
 	if j.log.Reserved() >= floor {
 		return true
 	}
@@ -69,7 +76,7 @@ func (j *Journal) worthReclaiming() bool {
 func (j *Journal) reclaimOldest() bool {
 	j.removeLingering()
 	oldest, newest := j.log.Segments()
-	if need := j.segment(oldest).live + margin(0); j.log.Reserved() < need && j.log.Reserve(need) != nil {
+	if need := j.segment(oldest).live + fileRoom + margin(0); j.log.Reserved() < need && j.log.Reserve(need) != nil {
 		return false
 	}
 	if oldest == newest && j.log.Roll() != nil {

@@ -1,0 +1,92 @@
+package journal_test
+
+import (
+	"cmp"
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"slices"
+
+	"beanpole/tube"
+)
+
+// A state is all that a restart must bring back.
+type state struct {
+	jobs   []job // by id
+	lastID uint64
+	// notes holds what is not a job, such as pauses, by a name of its own.
+	notes map[string]note
+}
+
+type job struct {
+	id       uint64
+	tubeName string
+	origin   string
+	created  tube.Time
+	ttr      uint32
+	size     int
+	checksum uint32
+	tube.Status
+}
+
+type note struct {
+	value string
+	until tube.Time // when it lapses by itself
+}
+
+// observe reads a scheduler that has no job with an id above lastID.
+func observe(s *tube.Scheduler, lastID uint64) state {
+	seen := state{lastID: lastID, notes: map[string]note{}}
+	for id := range lastID {
+		if j := s.Peek(id + 1); j != nil {
+			seen.jobs = append(seen.jobs, job{j.ID, j.Tube, j.Origin, j.Created, j.TTR, len(j.Body), crc32.ChecksumIEEE(j.Body), j.Status})
+		}
+	}
+	for name := range s.Tubes() {
+		if stats, _ := s.TubeStats(name); stats.PauseLeft > 0 {
+			seen.notes["pause "+name] = note{fmt.Sprint(stats.Pause), s.Now() + stats.PauseLeft}
+		}
+	}
+	return seen
+}
+
+// sameJobs reports whether a restart at the given time makes got of these jobs.
+func (s state) sameJobs(got state, now tube.Time) bool {
+	return slices.EqualFunc(s.jobs, got.jobs, func(want, got job) bool {
+		// A job whose holder has gone has been ready since the restart.
+		if want.State == tube.Reserved || want.State == tube.Ready && got.At == now {
+			want.State, want.At = tube.Ready, now
+		}
+		if want.State == tube.Delayed && want.At <= now {
+			want.State = tube.Ready
+		}
+		return want == got
+	})
+}
+
+func (s state) sameNotes(got state, now tube.Time) bool {
+	want := maps.Clone(s.notes)
+	maps.DeleteFunc(want, func(_ string, n note) bool { return n.until <= now })
+	return maps.Equal(want, got.notes)
+}
+
+// checkOrder takes all ready and buried jobs as a worker would, and so uses
+// the scheduler up.
+func (s state) checkOrder(r *rig) error {
+	jobs := slices.SortedFunc(slices.Values(s.jobs), func(a, b job) int {
+		if a.State == tube.Ready && b.State == tube.Ready {
+			return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.Order, b.Order))
+		}
+		return cmp.Or(cmp.Compare(a.State, b.State), cmp.Compare(a.At, b.At), cmp.Compare(a.Order, b.Order))
+	})
+	for _, want := range jobs {
+		r.Use(r.client, want.tubeName)
+		if got := r.PeekFirst(r.client, want.State); got == nil || got.ID != want.id {
+			return fmt.Errorf("the next %s job is %+v, want %d", want.State, got, want.id)
+		}
+		if !r.journal.AdmitChange() || !r.Delete(r.client, want.id) {
+			return fmt.Errorf("job %d cannot be deleted: %s", want.id, &r.log)
+		}
+	}
+	return nil
+}

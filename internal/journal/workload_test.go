@@ -1,0 +1,102 @@
+package journal_test
+
+import (
+	"slices"
+	"time"
+
+	"beanpole/tube"
+)
+
+// operations is the workload. A crash can fall between any two records, so an
+// operation that changes several jobs calls w.note after each. Anything new
+// that outlives a restart also needs a line in observe.
+var operations = []struct {
+	weight int
+	run    func(w *world)
+}{
+	{24, func(w *world) {
+		if body := w.body(); w.journal.AdmitPut(len(body)) {
+			w.lastID = w.Put(w.client, w.upTo(3), w.delay(), w.upTo(4), body)
+		} else {
+			w.refused++
+		}
+	}},
+	{10, func(w *world) { w.Reserve(w.client, 0) }},
+	{10, func(w *world) { w.ReserveJob(w.client, w.pick(tube.Ready, tube.Delayed, tube.Buried)) }},
+	{14, func(w *world) { w.Delete(w.client, w.pick(tube.Ready, tube.Reserved, tube.Delayed)) }},
+	{6, func(w *world) { w.Release(w.client, w.pick(tube.Reserved), w.upTo(3), w.delay()) }},
+	{5, func(w *world) { w.Bury(w.client, w.pick(tube.Reserved), w.upTo(3)) }},
+	{1, func(w *world) { w.Touch(w.client, w.pick(tube.Reserved)) }},
+	{2, func(w *world) { w.KickJob(w.pick(tube.Buried, tube.Delayed)) }},
+	{2, func(w *world) { w.sweep(w.Kick(w.client, w.upTo(3))) }},
+	{3, func(w *world) { w.Move(w.pick(tube.Ready, tube.Delayed, tube.Buried), w.tubeName()) }},
+	{1, func(w *world) { w.sweep(w.MoveAll(w.tubeName(), w.tubeName(), tube.Buried)) }},
+	{1, func(w *world) { w.sweep(w.Flush(w.tubeName(), tube.Ready)) }},
+	{3, func(w *world) { w.Pause(w.tubeName(), w.delay()*w.upTo(3)+w.upTo(1)*1000) }},
+	{5, func(w *world) { w.Use(w.client, w.tubeName()) }},
+	{1, func(w *world) { w.Watch(w.client, tubeNames[1]) }},
+	{1, func(w *world) {
+		w.Use(w.client, tube.DefaultTube) // a tube that goes ends its pause, which is a record
+		w.note()
+		w.Disconnect(w.client)
+		w.client = w.Connect(1)
+	}},
+	{3, func(w *world) {
+		for now := w.Now() + tube.Time(w.upTo(2000))*tube.Time(time.Millisecond); ; w.note() {
+			if w.Advance(now, 1); w.NextAlarm() > now || !w.journal.AdmitChange() {
+				return
+			}
+		}
+	}},
+}
+
+var tubeNames = []string{tube.DefaultTube, "mail", "a-tube/with_a(longer).name"}
+
+func (w *world) operate() {
+	total := 0
+	for _, op := range operations {
+		total += op.weight
+	}
+	choice := w.random.IntN(total)
+	for _, op := range operations {
+		if choice -= op.weight; choice < 0 {
+			op.run(w)
+			w.note()
+			return
+		}
+	}
+}
+
+func (w *world) upTo(n uint32) uint32 { return w.random.Uint32N(n + 1) }
+func (w *world) tubeName() string     { return tubeNames[w.random.IntN(len(tubeNames))] }
+func (w *world) delay() uint32        { return []uint32{0, 0, 0, 1, 2, 600}[w.random.IntN(6)] }
+
+// body is now and then all zeroes, like a sector that was never written.
+func (w *world) body() []byte {
+	body := make([]byte, w.upTo([]uint32{0, 40, 40, 600, 600, 600, 1500, w.maxBody}[w.random.IntN(8)]))
+	if w.upTo(7) > 0 {
+		for i := 0; i < len(body); i += 1 + len(body)/512 {
+			body[i] = byte(w.random.Uint32())
+		}
+	}
+	return body
+}
+
+// pick returns a job in one of the states, or zero.
+func (w *world) pick(states ...tube.State) (id uint64) {
+	seen := 0
+	for _, j := range w.history[len(w.history)-1].jobs {
+		if slices.Contains(states, j.State) {
+			if seen++; w.random.IntN(seen) == 0 {
+				id = j.id
+			}
+		}
+	}
+	return id
+}
+
+func (w *world) sweep(sweep tube.Sweep) {
+	for w.journal.AdmitChange() && !w.Step(&sweep, 1) {
+		w.note()
+	}
+}

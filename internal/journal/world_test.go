@@ -1,0 +1,179 @@
+package journal_test
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"beanpole/internal/crashfs"
+	"beanpole/internal/journal"
+	"beanpole/tube"
+)
+
+// A plan decides all that happens in a world.
+type plan struct {
+	seed        uint64
+	interval    time.Duration
+	passes      int
+	segmentSize int64
+	maxBody     uint32
+	diskSize    int64
+}
+
+// A world runs a workload, with restarts of every kind, and remembers each
+// state that it went through. A crash must lead back to one of them.
+type world struct {
+	plan
+	*rig
+	dir     *crashfs.Dir
+	random  *rand.Rand
+	lastID  uint64
+	history []state
+
+	// The first states of history that a kill and a power cut may lead back to.
+	acknowledged, durable int
+	syncing               int // what the background sync will make durable
+
+	refused  int
+	migrated uint64
+}
+
+func newWorld(p plan) *world {
+	w := &world{plan: p, dir: new(crashfs.Dir), random: seeded(p.seed), history: []state{{}}}
+	w.dir.SetLimit(p.diskSize)
+	return w
+}
+
+func (w *world) note() { w.history = append(w.history, observe(w.Scheduler, w.lastID)) }
+
+// later is a time for a restart, at which nothing has happened yet.
+func (w *world) later() tube.Time {
+	if w.rig == nil {
+		return epoch
+	}
+	return w.Now() + 1
+}
+
+// run stops at the first error, as the server does.
+func (w *world) run() error {
+	err := w.start(w.dir, 0)
+	for i := 0; i < w.passes && err == nil; i++ {
+		switch err = w.pass(); {
+		case err != nil:
+		case w.upTo(19) == 0:
+			err = w.restart()
+		case w.upTo(9) == 0:
+			err = w.goQuiet()
+		case w.upTo(2) == 0 && w.finishSync():
+			// Only the next commit tells whether the sync succeeded.
+			synced := w.syncing
+			if err = w.commit(); err == nil {
+				w.durable = max(w.durable, synced)
+			}
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return w.stop()
+}
+
+func (w *world) pass() error {
+	for range 1 + w.upTo(5) {
+		w.Advance(w.Now()+tube.Time(2+w.upTo(1e7)), 0)
+		if !w.journal.AdmitChange() {
+			return errors.Join(w.journal.Commit(), errors.New("a worker was refused"))
+		}
+		w.operate()
+	}
+	return w.commit()
+}
+
+func (w *world) commit() error {
+	running := w.sync != nil
+	if err := w.journal.Commit(); err != nil {
+		return err
+	}
+	if w.acknowledged = len(w.history) - 1; w.interval == 0 {
+		w.durable = w.acknowledged
+	}
+	if !running {
+		w.syncing = w.acknowledged
+	}
+	return nil
+}
+
+func (w *world) goQuiet() error {
+	if err := w.idle(w.Now() + tube.Time(interval)); err != nil {
+		return err
+	}
+	if w.interval != journal.SyncNever {
+		w.durable = w.acknowledged
+	}
+	return nil
+}
+
+func (w *world) stop() error {
+	if err := w.journal.Close(); err != nil {
+		return err
+	}
+	w.durable = w.acknowledged
+	return nil
+}
+
+func (w *world) restart() error {
+	w.migrated += w.journal.Stats().Migrated
+	switch w.upTo(2) {
+	case 0:
+		return w.start(w.dir.PowerCut(w.random.Uint64()), w.durable)
+	case 1:
+		if err := w.stop(); err != nil {
+			return err
+		}
+	}
+	return w.start(w.dir.Kill(), w.acknowledged)
+}
+
+// start goes on from what a directory holds, which is no older than a state of history.
+func (w *world) start(dir *crashfs.Dir, oldest int) error {
+	dir.Before, w.dir, w.acknowledged = w.dir.Before, dir, oldest
+	r, err := open(dir, w.segmentSize, w.interval, w.later())
+	if err != nil {
+		return err
+	}
+	lastID, err := w.lastIDIn(dir)
+	if err != nil {
+		return err
+	}
+	found, err := w.find(observe(r.Scheduler, lastID), oldest, r.Now())
+	if err != nil {
+		return err
+	}
+	w.rig, w.lastID, w.history = r, lastID, w.history[:found+1]
+	w.note()
+	return w.commit()
+}
+
+// lastIDIn asks a copy of the directory, since only a put can tell.
+func (w *world) lastIDIn(dir *crashfs.Dir) (uint64, error) {
+	r, err := open(dir.Kill(), w.segmentSize, w.interval, w.later())
+	if err != nil {
+		return 0, err
+	}
+	return r.Put(r.client, 0, 0, 0, nil) - 1, nil
+}
+
+// find returns the last state of history, from the given one on, that a
+// restart may have made this one of.
+func (w *world) find(got state, oldest int, now tube.Time) (int, error) {
+	for i, want := range slices.Backward(w.history[oldest:]) {
+		// One change can take two records: a tube's last job goes, then its pause.
+		previous := w.history[oldest+max(0, i-1)]
+		if want.lastID == got.lastID && want.sameJobs(got, now) && (want.sameNotes(got, now) || previous.sameNotes(got, now)) {
+			return oldest + i, nil
+		}
+	}
+	return 0, fmt.Errorf("recovered\n%+v\nwhich is none of the %d states from\n%+v", got, len(w.history)-oldest, w.history[oldest])
+}
