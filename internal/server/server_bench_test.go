@@ -1,0 +1,148 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net"
+	"runtime"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"beanpole/internal/access"
+	"beanpole/internal/bench"
+	"beanpole/internal/disk"
+	"beanpole/internal/journal"
+	"beanpole/protocol"
+)
+
+func hotServer(tb testing.TB, logged bool, listeners ...net.Listener) *Server {
+	config := Config{Listeners: listeners, MaxJobSize: 65535, Log: zerolog.Nop()}
+	if logged {
+		config.Journal = journal.Config{Dir: disk.Dir(tb.TempDir()), SegmentSize: 10 << 20, SyncInterval: journal.SyncNever}
+	}
+	s, err := New(tb.Context(), config)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return s
+}
+
+// hotJobs writes the commands of whole jobs for a fresh server, whose ids it can foresee.
+type hotJobs struct {
+	statsJob bool
+	lastID   uint64
+	buf      []byte
+}
+
+var hotPut = append(bench.AppendPut(nil, 0, make([]byte, 256)), "reserve\r\n"...)
+
+func (h *hotJobs) next(jobs int) []byte {
+	h.buf = h.buf[:0]
+	for range jobs {
+		h.lastID++
+		h.buf = append(h.buf, hotPut...)
+		if h.statsJob {
+			h.buf = append(strconv.AppendUint(append(h.buf, "stats-job "...), h.lastID, 10), protocol.CRLF...)
+		}
+		h.buf = bench.AppendDelete(h.buf, h.lastID)
+	}
+	return h.buf
+}
+
+// The count covers the whole process: socket, parser, scheduler, journal and client.
+func TestAJobAllocatesNothingFromSocketToDisk(t *testing.T) {
+	for _, logged := range []bool{false, true} {
+		t.Run(fmt.Sprint("log=", logged), func(t *testing.T) {
+			if runtime.GOOS != "linux" {
+				t.Skip("the count is pinned for epoll")
+			}
+			c, jobs := hotDial(t, logged), hotJobs{statsJob: true}
+			for _, depth := range []int{1, 16} {
+				if n := testing.AllocsPerRun(200, func() {
+					err := c.Exchange(jobs.next(depth), depth, nil, protocol.Inserted, protocol.Reserved, protocol.OK, protocol.Deleted)
+					if err != nil {
+						t.Fatal(err)
+					}
+				}); n != 0 {
+					t.Errorf("a write of %d jobs allocates %v times", depth, n)
+				}
+			}
+		})
+	}
+}
+
+func hotDial(t *testing.T, logged bool) *bench.Conn {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	conn, err := net.Dial("tcp", l.Addr().String())
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, served := hotServer(t, logged, l), make(chan error)
+	go func() { served <- s.Serve(t.Context()) }()
+	t.Cleanup(func() {
+		_ = conn.Close()
+		if err := <-served; err != nil {
+			t.Error(err)
+		}
+	})
+	return bench.NewConn(conn, 64<<10)
+}
+
+// A hotWire stands in for the poller and for one socket, and leaves the kernel
+// out of a profile but for the log's writes.
+type hotWire struct {
+	poller
+	turn func()
+}
+
+func (w hotWire) wait(time.Duration) error { return nil }
+func (w hotWire) read()                    { w.turn() }
+
+type hotLink struct{ finished int } // writes that end with a job's last reply
+
+func (l *hotLink) want(_, _ bool) {}
+func (l *hotLink) close()         {}
+func (l *hotLink) write(p []byte) (int, error) {
+	if bytes.HasSuffix(p, []byte("DELETED\r\n")) {
+		l.finished++
+	}
+	return len(p), nil
+}
+
+// BenchmarkLoop times a job, with 64 of them in each pass.
+func BenchmarkLoop(b *testing.B) {
+	const depth = 64
+	for _, logged := range []bool{false, true} {
+		for _, statsJob := range []bool{false, true} {
+			b.Run(fmt.Sprintf("log=%t/stats-job=%t", logged, statsJob), func(b *testing.B) {
+				s, link, jobs := hotServer(b, logged), new(hotLink), hotJobs{statsJob: statsJob}
+				c := s.accept(link, access.Peer{})
+				wire := &hotWire{s.poller, func() { s.receive(c, jobs.next(depth)) }}
+				s.poller = wire
+				b.ReportAllocs()
+				for i := 0; b.Loop(); i++ {
+					if i%depth != 0 {
+						continue
+					}
+					if err := s.pass(); err != nil || link.finished != i/depth+1 {
+						b.Fatalf("pass %d did not finish its jobs: %v", i/depth, err)
+					}
+				}
+
+				wire.turn = func() {}
+				ended, cancel := context.WithCancel(b.Context())
+				cancel()
+				if err := s.Serve(ended); err != nil { // closes the log
+					b.Fatal(err)
+				}
+			})
+		}
+	}
+}
