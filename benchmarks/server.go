@@ -1,0 +1,152 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"strconv"
+	"time"
+
+	"beanpole/internal/bench"
+	"beanpole/protocol"
+)
+
+// A setup is how a server is started.
+type setup struct {
+	logged bool
+	flags  []string
+}
+
+// A server is a running beanpole or beanstalkd.
+type server struct {
+	*lab
+	command []string
+	address string
+
+	process *os.Process
+	exited  chan struct{}
+	control *bench.Conn
+	conns   []net.Conn // closed with the server
+}
+
+// with runs a measurement on a fresh server.
+func with[T any](ctx context.Context, l *lab, program string, how setup, measure func(*server) (T, error)) (result T, err error) {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return result, err
+	}
+	_ = free.Close()
+	port := strconv.Itoa(free.Addr().(*net.TCPAddr).Port)
+	s := &server{lab: l, address: free.Addr().String()}
+	s.command = append([]string{program, "-l", "127.0.0.1", "-p", port}, how.flags...)
+	if how.logged {
+		dir, err := os.MkdirTemp(l.dir, "beanpole-compare-")
+		if err != nil {
+			return result, err
+		}
+		defer func() { _ = os.RemoveAll(dir) }()
+		s.command = append(s.command, "-b", dir)
+	}
+	defer s.kill()
+	if err = s.start(ctx); err == nil {
+		result, err = measure(s)
+	}
+	if err != nil {
+		err = fmt.Errorf("%s: %w", program, err)
+	}
+	return result, err
+}
+
+// start returns once the server has answered a command.
+func (s *server) start(ctx context.Context) error {
+	var output bytes.Buffer
+	cmd := exec.CommandContext(ctx, s.command[0], s.command[1:]...)
+	cmd.Stderr = &output
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	s.process, s.exited = cmd.Process, make(chan struct{})
+	go func() {
+		_ = cmd.Wait()
+		close(s.exited)
+	}()
+	return await(ctx, "the server to start", func() (bool, error) {
+		select {
+		case <-s.exited:
+			return false, fmt.Errorf("it exited: %s", &output)
+		default:
+		}
+		var err error
+		if s.control, err = s.connect(ctx, 64<<10); err == nil {
+			_, err = s.control.Do("list-tube-used", protocol.Using)
+		}
+		return err == nil, nil
+	})
+}
+
+// kill sends SIGKILL, and waits.
+func (s *server) kill() {
+	if s.process != nil {
+		_ = s.process.Kill()
+		<-s.exited
+	}
+	for _, conn := range s.conns {
+		_ = conn.(*net.TCPConn).SetLinger(0) // leaves the port free for the next round
+		_ = conn.Close()
+	}
+	s.conns = nil
+}
+
+func (s *server) dial(ctx context.Context) (net.Conn, error) {
+	return new(net.Dialer).DialContext(ctx, "tcp", s.address)
+}
+
+// connect returns a connection that lasts as long as the server.
+func (s *server) connect(ctx context.Context, expected int) (*bench.Conn, error) {
+	conn, err := s.dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.conns = append(s.conns, conn)
+	return bench.NewConn(conn, expected), nil
+}
+
+// resident returns the server's resident memory in MiB.
+func (s *server) resident() (float64, error) {
+	return procMiB(fmt.Sprintf("/proc/%d/status", s.process.Pid), "VmRSS")
+}
+
+// cpu returns the seconds of CPU that the server has used, its own and the kernel's.
+func (s *server) cpu() (float64, error) {
+	stats, err := s.control.Stats("stats")
+	return stats["rusage-utime"] + stats["rusage-stime"], err
+}
+
+// awaitStat waits until a counter of stats has a value.
+func (s *server) awaitStat(ctx context.Context, key string, want int) error {
+	return await(ctx, fmt.Sprintf("%s to be %d", key, want), func() (bool, error) {
+		stats, err := s.control.Stats("stats")
+		return stats[key] == float64(want), err
+	})
+}
+
+func await(ctx context.Context, what string, holds func() (bool, error)) error {
+	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		if ok, err := holds(); ok || err != nil || ctx.Err() != nil {
+			return errors.Join(err, ctx.Err())
+		}
+	}
+	return fmt.Errorf("gave up waiting for %s", what)
+}
+
+// pause sleeps, unless the run is interrupted.
+func pause(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}
