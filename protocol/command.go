@@ -50,6 +50,7 @@ const (
 	ListConnections
 	ListSchedules
 	Drain
+	ScanJobs
 )
 
 // MaxPage is the most entries that a list may be asked for.
@@ -60,6 +61,9 @@ type Command struct {
 	Verb Verb
 	// Fault, if set, is the only answer that the command may get.
 	Fault Reply
+	// Foreign tells that the connection speaks another protocol, such as HTTP,
+	// and must be closed before anything else in it runs.
+	Foreign bool
 
 	ID       uint64
 	Priority uint32
@@ -96,6 +100,7 @@ const (
 	argLimit    argument = "[limit]"
 	argCursor   argument = "[cursor]"
 	argAfter    argument = "[after-id]"
+	argPlace    argument = "[place]"
 )
 
 func (a argument) optional() bool { return a[0] == '[' }
@@ -145,6 +150,7 @@ var grammar = [...]syntax{
 	ListConnections: {"list-connections", []argument{argLimit, argAfter}, "list the clients, and the jobs they hold"},
 	ListSchedules:   {"list-schedules", nil, "list the recurring puts"},
 	Drain:           {"drain", []argument{argSwitch}, "refuse all puts, or accept them again"},
+	ScanJobs:        {"scan-jobs", []argument{argLimit, argPlace}, "go through all jobs, missing none that stays"},
 }
 
 // String returns the verb as it is written on the wire.

@@ -96,7 +96,7 @@ func (c *Command) parseCursor(word []byte) bool {
 func (c *Command) parseNumber(arg argument, word []byte) bool {
 	n, ok := number(word)
 	switch arg {
-	case argID, argAfter:
+	case argID, argAfter, argPlace:
 		c.ID = n
 		return ok
 	case argLimit:

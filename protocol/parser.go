@@ -37,6 +37,7 @@ type Parser struct {
 
 	stage  stage
 	ending ending
+	native bool // a line was a command
 
 	priority, delay, ttr, size uint32 // of the put whose body is awaited
 
@@ -70,6 +71,9 @@ func (p *Parser) Next(in []byte, c *Command) (used int, ok bool) {
 
 // Awaited returns the size of the body that the parser is waiting for, if it is.
 func (p *Parser) Awaited() (size int, ok bool) { return int(p.size), p.stage == inBody }
+
+// Refuse has the awaited body skipped, and its put given the fault.
+func (p *Parser) Refuse(fault Reply) { p.stage, p.skip, p.fault = inSkippedBody, int64(p.size), fault }
 
 // lineEnd returns the length of the first line without and with its ending,
 // or a negative one if the line is not whole yet.
@@ -107,13 +111,15 @@ func (p *Parser) line(in []byte, c *Command) (used int, ok bool) {
 		if len(in) < limit {
 			return 0, false
 		}
-		*c, p.stage = Command{Fault: BadFormat}, inSkippedLine
+		*c, p.stage = Command{Fault: BadFormat, Foreign: !p.native && foreign(in[:limit])}, inSkippedLine
 		return limit - 1, true // the last byte may be the CR of the ending
 	}
 
 	c.parseLine(in[:length])
+	p.native = p.native || c.Fault == ""
 	switch {
 	case c.Fault != "":
+		c.Foreign = !p.native && foreign(in[:length])
 		// A body left in the stream would run as commands.
 		if size, announced := announcedSize(in[:length]); announced {
 			p.stage, p.skip, p.fault = inSkippedBody, size, ""

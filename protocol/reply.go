@@ -17,6 +17,7 @@ const (
 	Flushed        Reply = "FLUSHED"
 	Found          Reply = "FOUND"
 	Inserted       Reply = "INSERTED"
+	InternalError  Reply = "INTERNAL_ERROR"
 	JobTooBig      Reply = "JOB_TOO_BIG"
 	Kicked         Reply = "KICKED"
 	Moved          Reply = "MOVED"

@@ -18,6 +18,7 @@ type Client struct {
 
 	// While waiting, the client is among the waiters of every tube that it watches.
 	waiting  bool
+	ticket   uint64 // the lowest has waited longest
 	giveUpAt Time
 	alarm    Time // the earlier of giveUpAt and the last second of a reservation
 	position int
@@ -28,6 +29,7 @@ type watch struct {
 	client *Client
 	tube   *tube
 	link   [2]*watch // before, after
+	barred bool      // reserves pass the tube over
 }
 
 // An alarmed client is a Client as the heap sees it, which keeps the heap's
@@ -57,6 +59,33 @@ func (c *Client) Watched() iter.Seq[string] {
 	}
 }
 
+// WatchCount returns the length of the client's watch list.
+func (c *Client) WatchCount() int { return len(c.watched) }
+
+// Barred reports whether the client may reserve from none of the tubes that it watches.
+func (c *Client) Barred() bool {
+	return !slices.ContainsFunc(c.watched, func(w *watch) bool { return !w.barred })
+}
+
+// Bar decides which of the tubes that the client watches now its reserves pass over.
+func (s *Scheduler) Bar(c *Client, barred func(tube string) bool) {
+	if !slices.ContainsFunc(c.watched, func(w *watch) bool { return w.barred != barred(w.tube.name) }) {
+		return
+	}
+	waiting := c.waiting
+	if waiting {
+		s.stopWaiting(c)
+	}
+	for _, w := range c.watched {
+		w.barred = barred(w.tube.name)
+	}
+	if waiting {
+		if outcome, job := s.Reserve(c, c.giveUpAt); outcome != Waiting {
+			s.wake(c, outcome, job)
+		}
+	}
+}
+
 // Connect adds a client, whose id no other connected client may have.
 func (s *Scheduler) Connect(id uint64) *Client {
 	c := &Client{id: id, used: s.tubes[DefaultTube]}
@@ -80,6 +109,7 @@ func (s *Scheduler) Disconnect(c *Client) {
 		w.tube.stats.Watching--
 		s.maybeDrop(w.tube)
 	}
+	s.watches -= len(c.watched)
 	c.used.stats.Using--
 	s.maybeDrop(c.used)
 
@@ -107,6 +137,7 @@ func (s *Scheduler) Watch(c *Client, name string) int {
 	if c.watchIndex(t) < 0 {
 		c.watched = append(c.watched, &watch{client: c, tube: t})
 		t.stats.Watching++
+		s.watches++
 	}
 	return len(c.watched)
 }
@@ -121,6 +152,7 @@ func (s *Scheduler) Ignore(c *Client, name string) (watching int, ok bool) {
 		}
 		c.watched = slices.Delete(c.watched, i, i+1)
 		t.stats.Watching--
+		s.watches--
 		s.maybeDrop(t)
 	}
 	return len(c.watched), true

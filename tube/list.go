@@ -26,6 +26,23 @@ func (s *Scheduler) Jobs(tube string, state State, from Cursor) iter.Seq2[Cursor
 	}
 }
 
+// Scan yields all jobs, without their bodies, each with a place from which a
+// later Scan can go on. Zero is the start. Nothing may change while it yields.
+//
+// Whatever happens between the calls, a job that exists all the while comes at
+// least once: the scan goes down the table, and jobs only ever move down it.
+func (s *Scheduler) Scan(from uint64) iter.Seq2[uint64, *Job] {
+	return func(yield func(uint64, *Job) bool) {
+		place := uint64(s.jobs.last)
+		if from != 0 {
+			place = min(place, from-1)
+		}
+		for place > 0 && yield(place, s.describe(s.jobs.at(ref(place)))) {
+			place--
+		}
+	}
+}
+
 // Holder returns the id of the client that has reserved a job, or zero.
 func (s *Scheduler) Holder(job uint64) uint64 {
 	if h := s.holds[job]; h != nil {

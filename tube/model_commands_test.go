@@ -163,7 +163,6 @@ func (m *model) pause(name string, length uint32) bool {
 
 func (m *model) setPause(t *modelTube, length uint32) {
 	if t.pause, t.resumeAt = length, m.after(length); length == 0 {
-		m.stirred = append(m.stirred, t.name)
 	}
 }
 

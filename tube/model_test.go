@@ -18,7 +18,6 @@ type model struct {
 	clients []*modelClient
 	waiters []*modelClient // longest waiting first
 
-	stirred []string // tubes that this command has given something to offer
 	wakes   []wake
 
 	puts, timeouts, burials uint64
@@ -144,7 +143,6 @@ func (m *model) enqueue(j *modelJob, delay uint32) {
 		return
 	}
 	j.State, j.Due = tube.Ready, 0
-	m.stirred = append(m.stirred, j.Tube)
 }
 
 func (m *model) grant(c *modelClient, j *modelJob) {
@@ -158,19 +156,15 @@ func (m *model) wake(c *modelClient, outcome tube.Outcome, job uint64) {
 	m.wakes = append(m.wakes, wake{c.id, outcome, job})
 }
 
-// settle ends every command. Tube by tube, the longest waiter gets the best job
-// that it can see. Then the tubes that nothing keeps go.
+// settle ends every command. The longest waiter gets the best job that it can
+// see, and so on. Then the tubes that nothing keeps go.
 func (m *model) settle() {
-	for _, name := range m.stirred {
-		for _, c := range watching(m.waiters, name) {
-			if m.best(name) != nil {
-				j := m.best(c.watched...)
-				m.grant(c, j)
-				m.wake(c, tube.Granted, j.ID)
-			}
+	for _, c := range slices.Clone(m.waiters) {
+		if j := m.best(c.watched...); j != nil {
+			m.grant(c, j)
+			m.wake(c, tube.Granted, j.ID)
 		}
 	}
-	m.stirred = nil
 	m.tubes = filter(m.tubes, func(t *modelTube) bool {
 		return t.name == tube.DefaultTube || len(using(m.clients, t.name))+len(watching(m.clients, t.name)) > 0 ||
 			slices.ContainsFunc(m.jobs, func(j *modelJob) bool { return j.Tube == t.name })

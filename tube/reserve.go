@@ -1,6 +1,10 @@
 package tube
 
-import "math"
+import (
+	"cmp"
+	"math"
+	"slices"
+)
 
 // An Outcome is how a reserve ends.
 type Outcome uint8
@@ -57,7 +61,7 @@ func (s *Scheduler) becomeWorker(c *Client) {
 
 func (s *Scheduler) bestFor(c *Client) (best ref) {
 	for _, w := range c.watched {
-		if r := w.tube.next(); r != 0 && (best == 0 || s.jobs.at(r).key().less(s.jobs.at(best).key())) {
+		if r := w.tube.next(); r != 0 && !w.barred && (best == 0 || s.jobs.at(r).key().less(s.jobs.at(best).key())) {
 			best = r
 		}
 	}
@@ -85,9 +89,13 @@ func (s *Scheduler) grant(c *Client, r ref) *Job {
 }
 
 func (s *Scheduler) startWaiting(c *Client, until Time) {
-	c.waiting, c.giveUpAt = true, until
+	c.waiting, c.giveUpAt, c.ticket = true, until, s.nextTicket
+	s.nextTicket++
 	s.stats.Waiting++
 	for _, w := range c.watched {
+		if w.barred {
+			continue
+		}
 		t := w.tube
 		t.stats.Waiting++
 		w.link = [2]*watch{before: t.waiters[after]}
@@ -107,6 +115,9 @@ func (s *Scheduler) stopWaiting(c *Client) {
 	c.waiting = false
 	s.stats.Waiting--
 	for _, w := range c.watched {
+		if w.barred {
+			continue
+		}
 		w.tube.stats.Waiting--
 		for side, neighbour := range w.link {
 			if neighbour != nil {
@@ -132,13 +143,18 @@ func (s *Scheduler) maybeServe(t *tube) {
 
 // serve hands jobs to waiting clients, the longest waiting first.
 func (s *Scheduler) serve() {
-	for i, t := range s.unserved {
-		for t.waiters[before] != nil && t.next() != 0 {
-			c := t.waiters[before].client
-			s.stopWaiting(c)
-			s.wake(c, Granted, s.grant(c, s.bestFor(c)))
+	for len(s.unserved) > 0 {
+		s.unserved = slices.DeleteFunc(s.unserved, func(t *tube) bool {
+			t.unserved = t.waiters[before] != nil && t.next() != 0
+			return !t.unserved
+		})
+		if len(s.unserved) == 0 {
+			return
 		}
-		t.unserved, s.unserved[i] = false, nil
+		c := slices.MinFunc(s.unserved, func(a, b *tube) int {
+			return cmp.Compare(a.waiters[before].client.ticket, b.waiters[before].client.ticket)
+		}).waiters[before].client
+		s.stopWaiting(c)
+		s.wake(c, Granted, s.grant(c, s.bestFor(c)))
 	}
-	s.unserved = s.unserved[:0]
 }

@@ -36,10 +36,11 @@ type Scheduler struct {
 	wake    func(*Client, Outcome, *Job)
 	journal Journal
 
-	now       Time
-	nextID    uint64
-	nextOrder uint64
-	stats     Stats
+	now        Time
+	nextID     uint64
+	nextOrder  uint64
+	nextTicket uint64
+	stats      Stats
 
 	waits, works Histogram
 
@@ -56,6 +57,7 @@ type Scheduler struct {
 	created     list.List // of *tube, oldest first
 	numbered    []*tube
 	freeNumbers []uint32
+	watches     int
 
 	holds      map[uint64]*hold // by job id
 	spareHolds []*hold

@@ -82,7 +82,15 @@ func (s *Scheduler) Times() (waits, works Histogram) { return s.waits, s.works }
 
 // Memory returns the bytes that the jobs take up.
 func (s *Scheduler) Memory() int64 {
-	return int64(s.jobs.last)*jobBytes + s.bodies.bytes
+	const perEntry = 100 // of a map
+	entries := len(s.holds) + len(s.origins) + len(s.uniques.entries)
+	return int64(s.jobs.last)*jobBytes + s.bodies.bytes + int64(entries)*perEntry
+}
+
+// Overhead estimates the bytes that the tubes and clients take up.
+func (s *Scheduler) Overhead() int64 {
+	const perTube, perClient, perWatch = 800, 600, 64
+	return int64(len(s.tubes))*perTube + int64(s.stats.Connections)*perClient + int64(s.watches)*perWatch
 }
 
 func (s *Scheduler) count(t *tube, j *job, delta int) {

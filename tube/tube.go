@@ -88,6 +88,9 @@ func (s *Scheduler) Intern(name []byte) string {
 // Exists reports whether there is a tube of this name.
 func (s *Scheduler) Exists(name string) bool { return s.tubes[name] != nil }
 
+// TubeCount returns the number of tubes.
+func (s *Scheduler) TubeCount() int { return len(s.tubes) }
+
 // Tubes yields the name of every tube, oldest first.
 func (s *Scheduler) Tubes() iter.Seq[string] {
 	return func(yield func(string) bool) {

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"beanpole/internal/access"
 )
 
 // maxAccepts is the most connections that a listener brings in one pass.
@@ -81,7 +83,7 @@ func (p *epoll) accept(a *acceptor) {
 }
 
 func (p *epoll) rest(a *acceptor, cause error) {
-	p.server.refusals.Warn().Err(cause).Msg("cannot accept connections")
+	p.server.troubles.Warn().Err(cause).Msg("cannot accept connections")
 	// Changing the events of a descriptor that is in the set cannot fail.
 	_ = p.control(unix.EPOLL_CTL_MOD, a.fd, 0)
 	time.AfterFunc(acceptPause, func() {
@@ -92,11 +94,12 @@ func (p *epoll) rest(a *acceptor, cause error) {
 func (p *epoll) add(fd int, peer netip.AddrPort) {
 	sock := &socket{poller: p, fd: fd, events: unix.EPOLLIN | unix.EPOLLRDHUP}
 	if err := p.control(unix.EPOLL_CTL_ADD, fd, sock.events); err != nil {
-		p.server.refusals.Warn().Err(err).Msg("cannot accept connections")
+		p.server.troubles.Warn().Err(err).Msg("cannot accept connections")
 	} else {
-		sock.conn = p.server.accept(sock, peer)
+		sock.conn = p.server.accept(sock, access.Peer{Address: peer})
 	}
 	if sock.conn == nil {
+		_, _ = sock.write([]byte(turnAway))
 		_ = unix.Close(fd)
 		return
 	}

@@ -14,6 +14,7 @@ type buffers struct {
 	spare      [][]byte
 	spareBytes int
 	held       int64 // by connections
+	shared     int64 // of those, in bodies that the scheduler may hold too
 }
 
 func (b *buffers) take() []byte {
@@ -78,7 +79,8 @@ type output struct {
 	sent  int
 	body  []byte
 	split int
-	held  int // this output's share of buffers.held
+
+	held, shared int // this output's part in the counts of buffers
 }
 
 func (out *output) len() int { return len(out.buf) - out.sent + len(out.body) }
@@ -128,11 +130,13 @@ func (out *output) keep(b *buffers) {
 	}
 	held := cap(out.buf) + len(out.body)
 	b.held += int64(held - out.held)
-	out.held = held
+	b.shared += int64(len(out.body) - out.shared)
+	out.held, out.shared = held, len(out.body)
 }
 
 func (out *output) release(b *buffers) {
 	b.held -= int64(out.held)
+	b.shared -= int64(out.shared)
 	b.give(out.buf)
 	*out = output{}
 }

@@ -1,8 +1,7 @@
 package server
 
 import (
-	"net/netip"
-
+	"beanpole/internal/access"
 	"beanpole/protocol"
 	"beanpole/tube"
 )
@@ -13,6 +12,9 @@ const (
 	maxUnsent = 64 << 10
 	// maxBacklog is how much input that cannot run yet is read ahead.
 	maxBacklog = 64 << 10
+	// maxProduced is how many bytes of bodies and documents a pass gathers for
+	// all its connections before it sends them.
+	maxProduced = 4 << 20
 )
 
 // A link is a connection as its transport offers it. No method blocks.
@@ -28,53 +30,68 @@ type link interface {
 type conn struct {
 	id     uint64
 	link   link
-	peer   netip.AddrPort // zero on a unix socket, and within the process
+	peer   access.Peer
+	permit *access.Permit
 	opened tube.Time
-	client *tube.Client // nil once it has run its last command
+	client *tube.Client // nil once it has left the queue
 	parser protocol.Parser
 
 	in  input
 	out output
+	// holdingSince is when it last made progress, if it holds a buffer.
+	holdingSince tube.Time
 
 	budget int    // commands left in this turn
 	sweep  *sweep // the command under way, if it takes many turns
 
-	blocked bool // in a reserve
-	stalled bool // the last turn ended for another reason than want of input
-	hungUp  bool // the peer has closed its side
-	drained bool // and all that it sent has been read
-	closed  bool
+	blocked  bool // in a reserve
+	stalled  bool // the last turn ended for another reason than want of input
+	hungUp   bool // the peer has closed its side
+	drained  bool // and all that it sent has been read
+	finished bool // it has sent its last command
+	closed   bool
 
 	touched, runnable bool // listed in the server's slices of these names
 }
 
+// turnAway is all that a connection over the limit is sent.
+const turnAway = string(protocol.OutOfMemory) + protocol.CRLF
+
 // accept adds a connection, or returns nil if there are too many.
-func (s *Server) accept(l link, peer netip.AddrPort) *conn {
-	if limit := s.config.MaxConnections; limit > 0 && len(s.conns) >= limit {
-		s.refusals.Warn().Int("limit", limit).Msg("closing new connections: too many are open")
+func (s *Server) accept(l link, peer access.Peer) *conn {
+	if !peer.Inside && !s.hasRoomForConn(0) {
 		return nil
 	}
 	s.tick()
+	s.open++
 	s.lastConn++
-	c := &conn{id: s.lastConn, link: l, peer: peer, opened: s.scheduler.Now(), client: s.scheduler.Connect(s.lastConn)}
+	c := &conn{id: s.lastConn, link: l, peer: peer}
 	c.parser.MaxJobSize = uint32(s.config.MaxJobSize)
-	s.conns[c.id] = c
+	s.connect(c, access.For(s.access, peer))
 	if e := s.log.Debug(); e.Enabled() {
-		e.Uint64("conn", c.id).Str("peer", c.address()).Msg("connection opened")
+		e.Uint64("conn", c.id).Stringer("peer", peer).Msg("connection opened")
 	}
 	return c
 }
 
-func (c *conn) address() string {
-	if !c.peer.IsValid() {
-		return "local"
+// connect and disconnect begin and end a connection's part in the queue.
+func (s *Server) connect(c *conn, permit *access.Permit) {
+	c.opened, c.client = s.scheduler.Now(), s.scheduler.Connect(c.id)
+	s.conns[c.id] = c
+	if permit != nil {
+		s.setPermit(c, permit)
 	}
-	return c.peer.String()
+}
+
+func (s *Server) disconnect(c *conn) {
+	client := c.client
+	c.client, c.sweep = nil, nil
+	s.scheduler.Disconnect(client)
 }
 
 // receive gives a connection a turn, with any new input. It keeps no hold on data.
 func (s *Server) receive(c *conn, data []byte) {
-	if c.client == nil {
+	if c.finished {
 		return
 	}
 	s.touch(c)
@@ -86,23 +103,32 @@ func (s *Server) receive(c *conn, data []byte) {
 		c.in.add(&s.buffers, data, &c.parser)
 		c.in.used += s.run(c, c.in.unused())
 	}
+	if s.produced > maxProduced {
+		_ = s.settle() // the error is final, and the pass will meet it again
+	}
 }
+
+func (c *conn) canRun() bool { return !c.finished && !c.blocked && c.out.len() < maxUnsent }
 
 // run executes commands until the input or the turn ends.
 func (s *Server) run(c *conn, in []byte) (used int) {
-	for c.budget = slice; c.client != nil && !c.blocked && c.budget > 0 && c.out.len() < maxUnsent; c.budget-- {
+	for c.budget = slice; c.budget > 0 && c.canRun() && s.produced <= maxProduced; c.budget-- {
 		if c.sweep != nil {
 			s.continueSweep(c)
 			continue
 		}
 		n, ok := c.parser.Next(in[used:], &s.command)
 		if used += n; !ok {
+			if s.refuseUpload(c) {
+				continue
+			}
 			if c.stalled = false; c.drained {
 				s.finish(c)
 			}
 			return used
 		}
-		s.execute(c, &s.command)
+		c.holdingSince = 0
+		s.take(c, &s.command)
 		s.command = protocol.Command{} // lest it keep a large input alive
 	}
 	c.stalled = true
@@ -118,11 +144,11 @@ func (s *Server) hangUp(c *conn) {
 	}
 }
 
-// finish ends a connection's part in the queue. It closes once its replies are out.
+// finish takes no more commands from a connection. It closes once its replies are out.
 func (s *Server) finish(c *conn) {
-	if client := c.client; client != nil {
-		c.client = nil
-		s.scheduler.Disconnect(client)
+	if !c.finished {
+		c.finished = true
+		s.disconnect(c)
 	}
 }
 
@@ -132,7 +158,8 @@ func (s *Server) drop(c *conn) {
 		return
 	}
 	s.finish(c)
-	c.closed = true
+	c.closed, c.holdingSince = true, 0
+	s.open--
 	c.link.close()
 	c.in.release(&s.buffers)
 	c.out.release(&s.buffers)
@@ -153,25 +180,32 @@ func (s *Server) flush(c *conn) error {
 	if c.closed {
 		return nil
 	}
+	wasUnsent := c.out.len()
 	if err := c.out.send(&s.buffers, c.link); err != nil {
 		return err
 	}
 	unsent, backlog := c.out.len(), len(c.in.unused())
-	if c.client == nil && unsent == 0 {
+	if c.finished && unsent == 0 {
 		s.drop(c)
 		return nil
 	}
 	if backlog == 0 {
 		c.in.release(&s.buffers)
 	}
+	switch {
+	case backlog == 0 && unsent == 0:
+		c.holdingSince = 0
+	case c.holdingSince == 0 || unsent < wasUnsent:
+		c.holdingSince, _ = s.clock.read()
+	}
 
 	if c.stalled && backlog == 0 && !c.drained && c.sweep == nil {
 		c.stalled = false // there is nothing to go on with
 	}
-	if c.stalled && c.client != nil && !c.blocked && unsent < maxUnsent && !c.runnable {
+	if c.stalled && c.canRun() && !c.runnable {
 		c.runnable = true
 		s.runnable = append(s.runnable, c)
 	}
-	c.link.want(c.client != nil && !c.drained && (!c.stalled || backlog < maxBacklog), unsent > 0)
+	c.link.want(!c.finished && !c.drained && (!c.stalled || backlog < maxBacklog), unsent > 0)
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"net"
 	"time"
 
+	"beanpole/internal/access"
 	"beanpole/internal/journal"
 	"beanpole/protocol"
 	"beanpole/tube"
@@ -21,7 +22,9 @@ type Overview struct {
 	Draining bool
 
 	MaxJobSize int
-	Memory     int64 // held by jobs and buffers
+	Memory     int64             // held by jobs and buffers
+	MaxMemory  int64             // zero for no limit
+	Refusals   map[string]uint64 // counts, by cause
 
 	Stats        tube.Stats
 	Waits, Works tube.Histogram
@@ -58,6 +61,7 @@ func (s *Server) Overview(ctx context.Context) (*Overview, error) {
 		o.Uptime = time.Duration(s.scheduler.Now() - s.clock.started())
 		o.Draining, o.Memory, o.Stats = s.draining, s.memory(), s.scheduler.Stats()
 		o.Waits, o.Works = s.scheduler.Times()
+		o.MaxMemory, o.Refusals = s.config.MaxMemory, s.refusals.byName()
 		o.Schedules = s.schedules()
 		for verb := range protocol.Verbs() {
 			o.Commands[verb.String()] = s.commands[verb]
@@ -93,7 +97,7 @@ func (s *Server) Tubes(ctx context.Context, visit func(*Tube)) error {
 // Dial returns a connection to the server from within the process.
 func (s *Server) Dial() (net.Conn, error) {
 	near, far := net.Pipe()
-	if !s.mailbox.post(func() { s.addStream(far) }) {
+	if !s.mailbox.post(func() { s.addStream(far, access.Peer{Inside: true}) }) {
 		return nil, ErrStopped
 	}
 	return near, nil

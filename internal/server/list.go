@@ -36,6 +36,29 @@ func (s *Server) listJobs(c *conn, cmd *protocol.Command) {
 	s.replyEntries(c)
 }
 
+func (s *Server) scanJobs(c *conn, cmd *protocol.Command) {
+	d, left := &s.document, cmp.Or(cmd.Count, defaultPage)
+	for place, job := range s.scheduler.Scan(cmd.ID) {
+		rank := job.Order
+		if job.State == tube.Buried {
+			rank = uint64(job.At)
+		}
+		d.Entry()
+		d.Number("id", job.ID)
+		d.Text("tube", job.Tube)
+		d.Literal("state", job.State.String())
+		d.Number("pri", uint64(job.Priority))
+		d.Number("ttr", uint64(job.TTR))
+		d.Number("time-left", s.timeLeft(job))
+		d.Number("rank", rank)
+		d.Number("place", place)
+		if left--; left == 0 {
+			break
+		}
+	}
+	s.replyEntries(c)
+}
+
 func (s *Server) describeJob(c *conn, cmd *protocol.Command) {
 	job := s.scheduler.Describe(cmd.ID)
 	if job == nil {
@@ -79,7 +102,7 @@ func (s *Server) addConnection(c *conn) {
 	held, ids := c.client.Held()
 	d.Entry()
 	d.Number("id", c.id)
-	d.Text("address", c.address())
+	d.Text("address", c.peer.String())
 	d.Number("age", wholeSeconds(s.scheduler.Now()-c.opened))
 	d.Literal("producer", strconv.FormatBool(producer))
 	d.Literal("worker", strconv.FormatBool(worker))

@@ -23,23 +23,15 @@ func (s *Server) pass() error {
 	s.runSchedules()
 	s.poller.read()
 	s.mailbox.deliver()
-	for i, c := range s.runnable {
-		c.runnable, s.runnable[i] = false, nil
+	s.running, s.runnable = s.runnable, s.running
+	for i, c := range s.running {
+		c.runnable, s.running[i] = false, nil
 		s.receive(c, nil)
 	}
-	s.runnable = s.runnable[:0]
+	s.running = s.running[:0]
 
-	// A flush that finds its connection broken frees that client's jobs, and
-	// the workers who get them need a commit of their own.
-	for {
-		if s.journal != nil {
-			if err := s.journal.Commit(); err != nil {
-				return fmt.Errorf("stopping, since the log cannot be written: %w", err)
-			}
-		}
-		if !s.flushAll() {
-			break
-		}
+	if err := s.settle(); err != nil {
+		return err
 	}
 	if s.config.Memory != nil {
 		s.config.Memory(s.memory())
@@ -47,7 +39,22 @@ func (s *Server) pass() error {
 	return nil
 }
 
-func (s *Server) memory() int64 { return s.scheduler.Memory() + s.buffers.held }
+// settle commits the changes so far, and then sends the replies.
+func (s *Server) settle() error {
+	s.produced = 0
+	for {
+		if s.journal != nil {
+			if err := s.journal.Commit(); err != nil {
+				return fmt.Errorf("stopping, since the log cannot be written: %w", err)
+			}
+		}
+		// A connection that is closed here frees its client's jobs, and the
+		// workers who get them need a commit of their own.
+		if !s.flushAll() && !s.relieve() {
+			return nil
+		}
+	}
+}
 
 // tick sets the scheduler's clock. It follows every read, since a timer
 // counted from a time before its command was sent would fire early.

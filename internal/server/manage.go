@@ -34,8 +34,12 @@ func (s *Server) flushTube(c *conn, cmd *protocol.Command) {
 }
 
 func (s *Server) moveJobs(c *conn, cmd *protocol.Command) {
-	if name, ok := s.existingTube(c, cmd); ok {
-		c.sweep = &sweep{s.scheduler.MoveAll(name, string(cmd.To), statesOf(cmd)...), protocol.Moved}
+	name, ok := s.existingTube(c, cmd)
+	if !ok {
+		return
+	}
+	if to, ok := s.possibleTube(c, cmd.To); ok {
+		c.sweep = &sweep{s.scheduler.MoveAll(name, to, statesOf(cmd)...), protocol.Moved}
 	}
 }
 
@@ -71,7 +75,9 @@ func (s *Server) continueSweep(c *conn) {
 }
 
 func (s *Server) moveJob(c *conn, cmd *protocol.Command) {
-	s.replyIfFound(c, protocol.Moved, s.scheduler.Move(cmd.ID, s.scheduler.Intern(cmd.To)))
+	if to, ok := s.possibleTube(c, cmd.To); ok {
+		s.replyIfFound(c, protocol.Moved, s.scheduler.Move(cmd.ID, to))
+	}
 }
 
 func (s *Server) returnJob(c *conn, cmd *protocol.Command) {

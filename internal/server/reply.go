@@ -35,9 +35,13 @@ func (s *Server) replyJob(c *conn, word protocol.Reply, job *tube.Job) {
 		c.out.share(job.Body)
 	} else {
 		c.out.buf = append(c.out.buf, job.Body...)
+		s.produced += len(job.Body)
 	}
 	c.out.buf = append(c.out.buf, protocol.CRLF...)
 }
 
 // replyDocument answers with what has been added to s.document.
-func (s *Server) replyDocument(c *conn) { c.out.buf = s.document.AppendTo(s.replies(c)) }
+func (s *Server) replyDocument(c *conn) {
+	s.produced += s.document.Len()
+	c.out.buf = s.document.AppendTo(s.replies(c))
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"beanpole/internal/access"
 	"beanpole/internal/schedule"
 	"beanpole/protocol"
 	"beanpole/tube"
@@ -15,6 +16,7 @@ import (
 type Rules struct {
 	Policies  []tube.Policy
 	Schedules []schedule.Schedule
+	Access    []access.Rule
 }
 
 // SetRules replaces the rules, which the caller must not change afterwards.
@@ -23,6 +25,12 @@ func (s *Server) SetRules(rules Rules) {
 		s.admitChange()
 		s.scheduler.SetPolicies(rules.Policies)
 		s.setSchedules(rules.Schedules)
+		s.access = rules.Access
+		for _, c := range s.conns {
+			if !c.finished {
+				s.setPermit(c, access.For(s.access, c.peer))
+			}
+		}
 	})
 }
 

@@ -3,6 +3,7 @@ package server
 import (
 	"time"
 
+	"beanpole/internal/access"
 	"beanpole/internal/schedule"
 	"beanpole/protocol"
 	"beanpole/tube"
@@ -61,7 +62,7 @@ func (s *Server) runSchedules() {
 	for i := range t.schedules {
 		due := &t.schedules[i]
 		if at := t.next[i]; at <= now {
-			if s.refusePut(len(due.Body)) != "" {
+			if s.refusePut(nil, len(due.Body)) != "" {
 				t.earliest = min(t.earliest, now+retryRun)
 				continue
 			}
@@ -98,6 +99,9 @@ func (s *Server) schedules() []Schedule {
 func (s *Server) listSchedules(c *conn, _ *protocol.Command) {
 	d := &s.document
 	for _, one := range s.schedules() {
+		if !c.permit.Allows(access.Any, one.Tube) {
+			continue
+		}
 		d.Entry()
 		d.Text("name", one.Name)
 		d.Text("cron", one.Times.String())

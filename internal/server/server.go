@@ -13,6 +13,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"beanpole/internal/access"
 	"beanpole/internal/host"
 	"beanpole/internal/journal"
 	"beanpole/protocol"
@@ -27,7 +28,8 @@ type Config struct {
 	Portable bool
 
 	MaxJobSize     int
-	MaxConnections int // zero for no limit
+	MaxConnections int   // zero for no limit
+	MaxMemory      int64 // likewise
 
 	// Journal has no Dir if jobs are kept in memory only. The server sets its
 	// Background and Log.
@@ -48,7 +50,8 @@ type Config struct {
 type Server struct {
 	config   Config
 	log      zerolog.Logger
-	refusals zerolog.Logger // rate-limited
+	troubles zerolog.Logger // rate-limited
+	refusals refusals
 	clock    clock
 	skew     tube.Time // the wall clock less the scheduler's
 	poller   poller
@@ -58,12 +61,19 @@ type Server struct {
 	scheduler *tube.Scheduler
 	journal   *journal.Journal // nil without a log
 	timetable timetable
+	access    []access.Rule
 
 	conns    map[uint64]*conn
+	open     int // connections
 	lastConn uint64
 	touched  []*conn // to be flushed at the end of this pass
 	runnable []*conn // to get a turn in the next pass, with no new input
+	running  []*conn // those of this pass
 	buffers  buffers
+	produced int // towards maxProduced
+
+	crowded  bool // a put wanted memory since the last relief
+	relieved tube.Time
 
 	command  protocol.Command
 	document protocol.Document
@@ -81,7 +91,9 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	s := &Server{
 		config:   config,
 		log:      config.Log,
-		refusals: config.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second}),
+		refusals: newRefusals(config.Log),
+		access:   config.Rules.Access,
+		troubles: config.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second}),
 		clock:    newClock(config.Now),
 		conns:    map[uint64]*conn{},
 		// PHP would turn an id that looks like a number into one.

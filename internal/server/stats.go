@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"beanpole/internal/access"
 	"beanpole/internal/host"
 	"beanpole/internal/journal"
 	"beanpole/protocol"
@@ -141,7 +142,9 @@ func (s *Server) listTubesWatched(c *conn, _ *protocol.Command) { s.replyList(c,
 
 func (s *Server) replyList(c *conn, names iter.Seq[string]) {
 	for name := range names {
-		s.document.Item(name)
+		if c.permit.Allows(access.Any, name) {
+			s.document.Item(name)
+		}
 	}
 	s.replyDocument(c)
 }

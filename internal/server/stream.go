@@ -5,9 +5,10 @@ import (
 	"errors"
 	"io"
 	"net"
-	"net/netip"
 	"sync"
 	"time"
+
+	"beanpole/internal/access"
 )
 
 const (
@@ -17,6 +18,8 @@ const (
 	maxWrite = 256 << 10
 	// lastWriteTime is how long a closed stream's final replies may take to leave.
 	lastWriteTime = 30 * time.Second
+	// streamBytes covers a goroutine and the buffers of TLS.
+	streamBytes = 48 << 10
 )
 
 var readBuffers = sync.Pool{New: func() any { return new([readSize]byte) }}
@@ -24,8 +27,10 @@ var readBuffers = sync.Pool{New: func() any { return new([readSize]byte) }}
 // streams is the transport for any net.Listener: goroutines do the blocking
 // reads and writes, and feed the loop through its mailbox.
 type streams struct {
-	listeners []net.Listener
-	accepting sync.WaitGroup
+	listeners  []net.Listener
+	accepting  sync.WaitGroup
+	handshakes int
+	held       int64 // an estimate of the memory that the streams take
 }
 
 func (t *streams) listen(s *Server, l net.Listener) {
@@ -37,10 +42,10 @@ func (t *streams) listen(s *Server, l net.Listener) {
 			case errors.Is(err, net.ErrClosed):
 				return
 			case err != nil:
-				s.refusals.Warn().Err(err).Msg("cannot accept connections")
+				s.troubles.Warn().Err(err).Msg("cannot accept connections")
 				time.Sleep(acceptPause)
 			default:
-				s.mailbox.post(func() { s.addStream(socket) })
+				s.mailbox.post(func() { s.greet(socket) })
 			}
 		}
 	})
@@ -64,20 +69,18 @@ type stream struct {
 	writing bool
 }
 
-func (s *Server) addStream(socket net.Conn) {
-	var peer netip.AddrPort
-	if address, ok := socket.RemoteAddr().(*net.TCPAddr); ok {
-		peer = netip.AddrPortFrom(address.AddrPort().Addr().Unmap(), uint16(address.Port))
-	}
-	if tcp, ok := socket.(*net.TCPConn); ok {
-		_ = tcp.SetKeepAliveConfig(keepAlive) // it works without, only less well
-	}
+func (s *Server) addStream(socket net.Conn, peer access.Peer) {
 	t := &stream{server: s, socket: socket, resume: make(chan struct{}, 1)}
-	if t.conn = s.accept(t, peer); t.conn == nil {
-		_ = socket.Close()
+	if t.conn = s.accept(t, peer); t.conn != nil {
+		s.streams.held += streamBytes
+		go t.readAll()
 		return
 	}
-	go t.readAll()
+	go func() {
+		_ = socket.SetDeadline(time.Now().Add(time.Second))
+		_, _ = io.WriteString(socket, turnAway)
+		_ = socket.Close()
+	}()
 }
 
 func (t *stream) readAll() {
@@ -156,6 +159,7 @@ func (t *stream) written(err error) {
 
 func (t *stream) close() {
 	close(t.resume)
+	t.server.streams.held -= streamBytes
 	if t.writing {
 		_ = t.socket.SetWriteDeadline(time.Now().Add(lastWriteTime))
 	} else {

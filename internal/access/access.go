@@ -1,0 +1,117 @@
+// Package access decides what a client may do to which tubes.
+package access
+
+import (
+	"net/netip"
+	"slices"
+	"strings"
+
+	"beanpole/tube"
+)
+
+// Rights is a set. None of its members implies another.
+type Rights uint8
+
+// The rights.
+const (
+	Produce Rights = 1 << iota
+	Consume
+	Administer
+
+	Any = Produce | Consume | Administer
+)
+
+var names = [...]string{"produce", "consume", "administer"}
+
+// Named returns the right with a name, or zero.
+func Named(name string) Rights {
+	if i := slices.Index(names[:], name); i >= 0 {
+		return 1 << i
+	}
+	return 0
+}
+
+// String names the rights as alternatives.
+func (r Rights) String() string {
+	var members []string
+	for i, name := range names {
+		if r&(1<<i) != 0 {
+			members = append(members, name)
+		}
+	}
+	return strings.Join(members, " or ")
+}
+
+// A Peer is what is known of a client.
+type Peer struct {
+	Address netip.AddrPort // zero unless it came over TCP
+	Names   []string       // in its verified certificate
+	Inside  bool           // the process itself, which no rule binds
+}
+
+// String returns the address, "unix" or "internal".
+func (p Peer) String() string {
+	switch {
+	case p.Inside:
+		return "internal"
+	case p.Address.IsValid():
+		return p.Address.String()
+	}
+	return "unix"
+}
+
+// A Grant is rights to the tubes that match a pattern.
+type Grant struct {
+	Match  string
+	Rights Rights
+}
+
+// A Rule gives a grant to the peers that meet all its conditions.
+type Rule struct {
+	Network     netip.Prefix // zero for no condition
+	Unix        bool
+	Certificate string // a name; empty for no condition
+	Grant
+}
+
+func (r *Rule) covers(p Peer) bool {
+	return (!r.Network.IsValid() || r.Network.Contains(p.Address.Addr().WithZone(""))) &&
+		(!r.Unix || !p.Address.IsValid()) &&
+		(r.Certificate == "" || slices.Contains(p.Names, r.Certificate))
+}
+
+// A Permit is all that one client may do. A nil Permit allows everything.
+type Permit struct {
+	Grants []Grant
+}
+
+// For returns a peer's permit. With any rule present, all else is denied.
+func For(rules []Rule, p Peer) *Permit {
+	if len(rules) == 0 || p.Inside {
+		return nil
+	}
+	permit := &Permit{}
+	for i := range rules {
+		if rules[i].covers(p) {
+			permit.Grants = append(permit.Grants, rules[i].Grant)
+		}
+	}
+	return permit
+}
+
+// Allows reports whether the client has one of the rights to a tube.
+func (p *Permit) Allows(rights Rights, name string) bool {
+	return p.has(rights, func(pattern string) bool { return tube.Matches(pattern, name) })
+}
+
+// AllowsEverywhere reports whether it has one of the rights to all tubes.
+func (p *Permit) AllowsEverywhere(rights Rights) bool {
+	return p.has(rights, func(pattern string) bool { return strings.Trim(pattern, "*") == "" })
+}
+
+// AllowsAnything reports whether it has any right to any tube.
+func (p *Permit) AllowsAnything() bool { return p == nil || len(p.Grants) > 0 }
+
+func (p *Permit) has(rights Rights, fits func(pattern string) bool) bool {
+	return p == nil || slices.ContainsFunc(p.Grants, func(g Grant) bool { return g.Rights&rights != 0 && fits(g.Match) })
+}

@@ -1,0 +1,83 @@
+// Package certs loads TLS certificates, and lets them be replaced while in use.
+package certs
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"os"
+	"sync/atomic"
+)
+
+// Files names PEM files. Any may be empty, but Cert and Key only together.
+type Files struct {
+	Cert, Key string
+	// CA has the authorities that the other side's certificate must come from.
+	CA string
+}
+
+// A Store holds what was last read from some files. It is safe for concurrent use.
+type Store struct {
+	files  Files
+	loaded atomic.Pointer[loaded]
+}
+
+type loaded struct {
+	own         []tls.Certificate
+	authorities *x509.CertPool
+}
+
+// Open reads the files.
+func Open(files Files) (*Store, error) {
+	s := &Store{files: files}
+	return s, s.Reload()
+}
+
+// Reload reads the files again. If that fails, nothing changes.
+func (s *Store) Reload() error {
+	var l loaded
+	if f := s.files; f.Cert != "" {
+		pair, err := tls.LoadX509KeyPair(f.Cert, f.Key)
+		if err != nil {
+			return fmt.Errorf("cannot load the certificate %s with the key %s: %w", f.Cert, f.Key, err)
+		}
+		l.own = []tls.Certificate{pair}
+	}
+	if s.files.CA != "" {
+		text, err := os.ReadFile(s.files.CA)
+		if err != nil {
+			return err
+		}
+		if l.authorities = x509.NewCertPool(); !l.authorities.AppendCertsFromPEM(text) {
+			return fmt.Errorf("%s holds no certificate in PEM form", s.files.CA)
+		}
+	}
+	s.loaded.Store(&l)
+	return nil
+}
+
+// Server returns a configuration that follows reloads. With a CA, it requires
+// a certificate of every client.
+func (s *Store) Server() *tls.Config { return s.server(true) }
+
+// PublicServer is like Server, but asks no client for a certificate.
+func (s *Store) PublicServer() *tls.Config { return s.server(false) }
+
+func (s *Store) server(mutual bool) *tls.Config {
+	return &tls.Config{GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) {
+		l := s.loaded.Load()
+		// Without tickets, no client outlasts its authority by resuming a session.
+		config := &tls.Config{Certificates: l.own, SessionTicketsDisabled: true}
+		if mutual && l.authorities != nil {
+			config.ClientAuth, config.ClientCAs = tls.RequireAndVerifyClientCert, l.authorities
+		}
+		return config, nil
+	}}
+}
+
+// Client returns a configuration for one connection. Without a CA, it trusts
+// the system's authorities.
+func (s *Store) Client() *tls.Config {
+	l := s.loaded.Load()
+	return &tls.Config{Certificates: l.own, RootCAs: l.authorities}
+}

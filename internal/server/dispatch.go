@@ -1,0 +1,130 @@
+package server
+
+import (
+	"beanpole/internal/access"
+	"beanpole/protocol"
+	"beanpole/tube"
+)
+
+// A handler is what the server knows of a verb.
+type handler struct {
+	run    func(*Server, *conn, *protocol.Command) // adds the reply
+	effect effect
+	guard  guard
+}
+
+type effect uint8
+
+const (
+	reads effect = iota
+	sets         // what needs no room in the log, or like put has asked for its own
+	logs
+)
+
+var handlers = [...]handler{
+	protocol.Put:                {(*Server).put, sets, onUsed(access.Produce)},
+	protocol.Use:                {(*Server).use, sets, anyone},
+	protocol.Reserve:            {(*Server).reserve, logs, reserver},
+	protocol.ReserveWithTimeout: {(*Server).reserve, logs, reserver},
+	protocol.ReserveJob:         {(*Server).reserveJob, logs, onJob(access.Consume)},
+	protocol.Delete:             {(*Server).delete, logs, onJob(inspect)},
+	protocol.Release:            {(*Server).release, logs, onJob(access.Consume)},
+	protocol.Bury:               {(*Server).bury, logs, onJob(access.Consume)},
+	protocol.Touch:              {(*Server).touchJob, sets, onJob(access.Consume)},
+	protocol.Watch:              {(*Server).watch, sets, watcher},
+	protocol.Ignore:             {(*Server).ignore, sets, anyone},
+	protocol.Peek:               {(*Server).peek, reads, onJob(inspect)},
+	protocol.PeekReady:          {peekFirst(tube.Ready), reads, onUsed(inspect)},
+	protocol.PeekDelayed:        {peekFirst(tube.Delayed), reads, onUsed(inspect)},
+	protocol.PeekBuried:         {peekFirst(tube.Buried), reads, onUsed(inspect)},
+	protocol.Kick:               {(*Server).kick, logs, onUsed(access.Administer)},
+	protocol.KickJob:            {(*Server).kickJob, logs, onJob(access.Administer)},
+	protocol.Stats:              {(*Server).stats, reads, anyoneKnown},
+	protocol.StatsJob:           {(*Server).statsJob, reads, onJob(access.Any)},
+	protocol.StatsTube:          {(*Server).statsTube, reads, onNamed(access.Any)},
+	protocol.ListTubes:          {(*Server).listTubes, reads, anyoneKnown},
+	protocol.ListTubeUsed:       {(*Server).listTubeUsed, reads, anyone},
+	protocol.ListTubesWatched:   {(*Server).listTubesWatched, reads, anyone},
+	protocol.PauseTube:          {(*Server).pauseTube, logs, onNamed(access.Administer)},
+	protocol.Quit:               {(*Server).quit, sets, anyone},
+	protocol.Help:               {(*Server).help, reads, anyone},
+
+	protocol.ListJobs:        {(*Server).listJobs, reads, onNamed(inspect)},
+	protocol.DescribeJob:     {(*Server).describeJob, reads, onJob(access.Any)},
+	protocol.DescribeTube:    {(*Server).describeTube, reads, onNamed(access.Any)},
+	protocol.FlushTube:       {(*Server).flushTube, logs, onNamed(access.Administer)},
+	protocol.MoveJob:         {(*Server).moveJob, logs, andDestination(onJob(access.Administer))},
+	protocol.MoveJobs:        {(*Server).moveJobs, logs, andDestination(onNamed(access.Administer))},
+	protocol.ReturnJob:       {(*Server).returnJob, logs, andDestination(onJob(access.Administer))},
+	protocol.ReturnJobs:      {(*Server).returnJobs, logs, administrator},
+	protocol.ListConnections: {(*Server).listConnections, reads, administrator},
+	protocol.ListSchedules:   {(*Server).listSchedules, reads, anyoneKnown},
+	protocol.Drain:           {(*Server).drain, sets, administrator},
+	protocol.ScanJobs:        {(*Server).scanJobs, reads, administrator},
+}
+
+// take is given each command that a connection sends. It decides what depends
+// on this process rather than on the queue.
+func (s *Server) take(c *conn, cmd *protocol.Command) {
+	switch {
+	case cmd.Foreign:
+		s.refuse(c, forForeign).Msg("closing a connection that speaks HTTP or TLS to the queue's plain port")
+		s.finish(c)
+		return
+	case cmd.Fault == protocol.JobTooBig:
+		s.refuse(c, forJobSize).Int("limit", s.config.MaxJobSize).Msg("refusing a put: its body is too large")
+	case cmd.Fault != "":
+	case cmd.Verb == protocol.Put:
+		cmd.Fault = s.refusePut(c, len(cmd.Body))
+	case cmd.Verb == protocol.Watch && s.hoards(c):
+		cmd.Fault = protocol.OutOfMemory
+	}
+	s.trace(c, cmd)
+	s.execute(c, cmd)
+}
+
+func (s *Server) execute(c *conn, cmd *protocol.Command) {
+	s.commands[cmd.Verb]++
+	if cmd.Verb == protocol.Put && cmd.Fault != protocol.JobTooBig {
+		s.scheduler.CountProducer(c.client) // as in beanstalkd, even if it is refused
+	}
+	// Commands that came in one read still happen one after another.
+	s.scheduler.Advance(s.scheduler.Now()+1, 0)
+	switch h := &handlers[cmd.Verb]; {
+	case cmd.Fault != "":
+		s.reply(c, cmd.Fault)
+	case c.permit != nil && !s.allowed(c, cmd):
+		s.reply(c, denied)
+	case h.effect == logs && !s.admitChange():
+		s.reply(c, protocol.OutOfMemory)
+	default:
+		h.run(s, c, cmd)
+	}
+}
+
+func (s *Server) admitChange() bool { return s.journal == nil || s.journal.AdmitChange() }
+
+// trace logs only what was parsed: a line that is no command may be a body.
+func (s *Server) trace(c *conn, cmd *protocol.Command) {
+	e := s.log.Trace()
+	if !e.Enabled() {
+		return
+	}
+	e.Uint64("conn", c.id)
+	if cmd.Verb != protocol.None {
+		e.Stringer("command", cmd.Verb)
+	}
+	if cmd.ID != 0 {
+		e.Uint64("job", cmd.ID)
+	}
+	if cmd.Tube != nil {
+		e.Bytes("tube", cmd.Tube)
+	}
+	if cmd.Body != nil {
+		e.Int("bytes", len(cmd.Body))
+	}
+	if cmd.Fault != "" {
+		e.Str("refused", string(cmd.Fault))
+	}
+	e.Msg("command")
+}

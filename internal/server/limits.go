@@ -1,0 +1,93 @@
+package server
+
+import (
+	"beanpole/protocol"
+)
+
+// These are not settings, so that all copies of a queue agree on them.
+const (
+	maxTubes   = 1_000_000
+	maxWatched = 10_000
+)
+
+// minHeadroom is how far workers may go over the memory limit, beside a
+// sixteenth of it.
+const minHeadroom = 12 << 20
+
+func (s *Server) memory() int64 {
+	return s.scheduler.Memory() + s.scheduler.Overhead() + s.buffers.held + s.streams.held
+}
+
+// refusePut returns the answer to a put that cannot be taken now, if any. The
+// connection is nil for a schedule's.
+func (s *Server) refusePut(c *conn, size int) protocol.Reply {
+	switch {
+	case s.draining:
+		return protocol.Draining
+	case !s.hasMemoryFor(c, size):
+		return protocol.OutOfMemory
+	case s.journal != nil && !s.journal.AdmitPut(size):
+		s.refusals.counts[forDisk]++ // the journal has logged why
+		return protocol.OutOfMemory
+	}
+	return ""
+}
+
+func (s *Server) hasMemoryFor(c *conn, size int) bool {
+	limit := s.config.MaxMemory
+	if limit == 0 || s.memory()+int64(size) <= limit {
+		return true
+	}
+	s.crowded = true
+	s.refuse(c, forMemory).Int64("limit", limit).Int64("held", s.memory()).Int("bytes", size).
+		Msg("refusing puts: the memory limit is reached")
+	return false
+}
+
+// refuseUpload gives up on a body that is still arriving, if it is bound to be
+// refused, so that it is not stored meanwhile.
+func (s *Server) refuseUpload(c *conn) bool {
+	size, arriving := c.parser.Awaited()
+	switch {
+	case !arriving:
+		return false
+	case c.permit != nil && !s.allowed(c, &protocol.Command{Verb: protocol.Put}):
+		c.parser.Refuse(denied)
+	case !s.hasMemoryFor(c, size):
+		c.parser.Refuse(protocol.OutOfMemory)
+	default:
+		return false
+	}
+	return true
+}
+
+// possibleTube returns the name of a tube that a command may have to create, or
+// answers that there are too many.
+func (s *Server) possibleTube(c *conn, given []byte) (name string, ok bool) {
+	name = s.scheduler.Intern(given)
+	if ok = s.scheduler.TubeCount() < maxTubes || s.scheduler.Exists(name); !ok {
+		s.refuse(c, forTubes).Int("limit", maxTubes).Msg("refusing new tubes: there are too many")
+		s.reply(c, protocol.OutOfMemory)
+	}
+	return name, ok
+}
+
+// hasRoomForConn reports whether one more connection is within the limit, or
+// within a few of it.
+func (s *Server) hasRoomForConn(few int) bool {
+	limit := s.config.MaxConnections
+	if limit == 0 || s.open+s.streams.handshakes < limit+few {
+		return true
+	}
+	s.refuse(nil, forConnections).Int("limit", limit).Msg("closing new connections: too many are open")
+	return false
+}
+
+func (s *Server) headroom() int64 { return s.config.MaxMemory/16 + minHeadroom }
+
+// hoards reports whether a client wants to lengthen a long watch list when even
+// the headroom is used up. Ordinary workers go on.
+func (s *Server) hoards(c *conn) bool {
+	const long = 100
+	return s.memory() > s.config.MaxMemory+s.headroom() && c.client != nil && c.client.WatchCount() >= long && !s.hasMemoryFor(c, 0)
+}
