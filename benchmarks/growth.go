@@ -68,20 +68,27 @@ func (s *server) cost(next step) (figures, error) {
 	return figures{(after - before) * 1e6 / float64(commands), resident}, errors.Join(cpuErr, err)
 }
 
+// deletions are the commands that delete the jobs of some replies.
+type deletions []byte
+
+func (d *deletions) add(reserved *bench.Answer) error {
+	if len(reserved.Body) != bodySize {
+		return fmt.Errorf("job %d came back with %d bytes", reserved.Number, len(reserved.Body))
+	}
+	*d = bench.AppendDelete(*d, reserved.Number)
+	return nil
+}
+
 // cycle is the step in which one connection does everything.
 func cycle(c *bench.Conn) step {
 	puts, reserves := bytes.Repeat(bench.AppendPut(nil, 0, body), depth), bytes.Repeat([]byte("reserve\r\n"), depth)
-	var deletes []byte
-	reserved := func(a *bench.Answer) error {
-		deletes = bench.AppendDelete(deletes, a.Number)
-		return nil
-	}
+	var deletes deletions
 	return func() (int, error) {
 		deletes = deletes[:0]
 		if err := c.Exchange(puts, depth, nil, protocol.Inserted); err != nil {
 			return 0, err
 		}
-		if err := c.Exchange(reserves, depth, reserved, protocol.Reserved); err != nil {
+		if err := c.Exchange(reserves, depth, deletes.add, protocol.Reserved); err != nil {
 			return 0, err
 		}
 		return depth, c.Exchange(deletes, depth, nil, protocol.Deleted)
@@ -92,20 +99,17 @@ func cycle(c *bench.Conn) step {
 // the longest, who deletes it and blocks again.
 func handOver(producer *bench.Conn, workers []*bench.Conn) step {
 	put, turn := bench.AppendPut(nil, 0, body), 0
-	var request []byte
-	reserved := func(a *bench.Answer) error {
-		request = append(bench.AppendDelete(request[:0], a.Number), "reserve\r\n"...)
-		return nil
-	}
+	var request deletions
 	return func() (int, error) {
 		worker := workers[turn%len(workers)]
-		turn++
+		turn, request = turn+1, request[:0]
 		if err := producer.Exchange(put, 1, nil, protocol.Inserted); err != nil {
 			return 0, err
 		}
-		if err := worker.Exchange(nil, 1, reserved, protocol.Reserved); err != nil {
+		if err := worker.Exchange(nil, 1, request.add, protocol.Reserved); err != nil {
 			return 0, err
 		}
+		request = append(request, "reserve\r\n"...)
 		return 1, worker.Exchange(request, 1, nil, protocol.Deleted)
 	}
 }
