@@ -34,7 +34,7 @@ func serve(t *testing.T, dir *crashfs.Dir, interval time.Duration) (*testbed.Cli
 		result <- s.Serve(t.Context())
 		close(result)
 	}()
-	t.Cleanup(func() { <-result })
+	t.Cleanup(func() { must(t, <-result) }) // nil if the test has taken it
 	return testbed.Dial(t, address), result
 }
 

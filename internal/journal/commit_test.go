@@ -3,6 +3,8 @@ package journal_test
 import (
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"beanpole/internal/crashfs"
 	"beanpole/internal/journal"
@@ -140,4 +142,24 @@ func TestDelaysFollowTheWallClockAcrossARestart(t *testing.T) {
 	if r.Now()-job.Created != 10*tube.Second || job.At-r.Now() != 50*tube.Second || stats.PauseLeft != 50*tube.Second {
 		t.Errorf("at %d, got %+v and %+v", r.Now(), job, stats)
 	}
+}
+
+func TestALongReplayLogsItsProgress(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		b := newBench(t, new(crashfs.Dir), 1<<20, 0)
+		for range 30 {
+			b.put(100_000)
+		}
+		b.pass()
+		if log := &newBench(t, b.dir, 1<<20, 0).log; log.Len() > 0 {
+			t.Errorf("a quick replay logged %q", log)
+		}
+		b.dir.Before = func(crashfs.Op) error {
+			time.Sleep(time.Second)
+			return nil
+		}
+		if log := newBench(t, b.dir, 1<<20, 0).log.String(); strings.Count(log, "replaying the log") < 2 {
+			t.Errorf("a slow replay logged %q", log)
+		}
+	})
 }

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"strings"
+	"slices"
 	"testing"
 
 	"beanpole/internal/crashfs"
@@ -36,7 +36,7 @@ func forEachPlan(t *testing.T, test func(*testing.T, plan)) {
 
 // changesNothing picks the operations after which a crash leaves the same as before.
 func changesNothing(op crashfs.Op) bool {
-	return strings.Contains("List Open Size ReadAt Close", op.Method)
+	return slices.Contains([]string{"List", "Open", "Size", "ReadAt", "Close"}, op.Method)
 }
 
 func TestCrashAtEveryOperation(t *testing.T) {
