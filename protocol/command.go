@@ -7,7 +7,8 @@ import "iter"
 // A Verb names a command.
 type Verb uint8
 
-// The verbs. None marks a line that is no command.
+// The verbs. None marks a line that is no command. A cluster's log stores their
+// numbers, so a new one goes last.
 const (
 	None Verb = iota
 	Put

@@ -90,6 +90,7 @@ func (s *Scheduler) Bar(c *Client, barred func(tube string) bool) {
 func (s *Scheduler) Connect(id uint64) *Client {
 	c := &Client{id: id, used: s.tubes[DefaultTube]}
 	c.used.stats.Using++
+	s.clients[id] = c
 	s.Watch(c, DefaultTube)
 	s.stats.Connections++
 	s.stats.TotalConnections++
@@ -113,6 +114,7 @@ func (s *Scheduler) Disconnect(c *Client) {
 	c.used.stats.Using--
 	s.maybeDrop(c.used)
 
+	delete(s.clients, c.id)
 	s.stats.Connections--
 	if c.producer {
 		s.stats.Producers--

@@ -65,6 +65,7 @@ func (s *Scheduler) Touch(c *Client, id uint64) bool {
 	if r == 0 {
 		return false
 	}
+	s.preserve(r)
 	j, h := s.jobs.at(r), s.holds[id]
 	t := s.tubeOf(j)
 	t.queues[Reserved].remove(&s.jobs, r)

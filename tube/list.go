@@ -8,6 +8,9 @@ type Cursor struct {
 	Major, Minor uint64
 }
 
+func (c Cursor) key() key    { return key{int64(c.Major), c.Minor} }
+func (k key) cursor() Cursor { return Cursor{uint64(k.major), k.order} }
+
 // Jobs yields a tube's jobs in one state, without their bodies, in the order of
 // service, from after the cursor. Nothing may change while it does.
 func (s *Scheduler) Jobs(tube string, state State, from Cursor) iter.Seq2[Cursor, *Job] {
@@ -16,10 +19,10 @@ func (s *Scheduler) Jobs(tube string, state State, from Cursor) iter.Seq2[Cursor
 		if t == nil {
 			return
 		}
-		first := t.queues[state].firstAfter(&s.jobs, key{int64(from.Major), from.Minor})
+		first := t.queues[state].firstAfter(&s.jobs, from.key())
 		for r := first; r != 0; r = s.jobs.neighbour(r, after) {
 			j := s.jobs.at(r)
-			if k := j.key(); !yield(Cursor{uint64(k.major), k.order}, s.describe(j)) {
+			if !yield(j.key().cursor(), s.describe(j)) {
 				return
 			}
 		}

@@ -59,6 +59,7 @@ type Scheduler struct {
 	freeNumbers []uint32
 	watches     int
 
+	clients    map[uint64]*Client
 	holds      map[uint64]*hold // by job id
 	spareHolds []*hold
 
@@ -68,13 +69,22 @@ type Scheduler struct {
 	// unserved lists the tubes that may have both a waiter and a job for it.
 	// It is empty between calls.
 	unserved []*tube
+
+	snapshot *Snapshot // the one being written, if any
 }
 
 // New returns an empty scheduler whose clock reads now.
 func New(now Time, config Config) *Scheduler {
-	s := &Scheduler{
-		wake:      config.Wake,
-		journal:   config.Journal,
+	s := empty(now)
+	s.wake, s.journal = config.Wake, config.Journal
+	s.tubeNamed(DefaultTube)
+	s.SetPolicies(config.Policies)
+	return s
+}
+
+func empty(now Time) *Scheduler {
+	return &Scheduler{
+		clients:   map[uint64]*Client{},
 		now:       now,
 		nextID:    1,
 		nextOrder: 1,
@@ -86,9 +96,6 @@ func New(now Time, config Config) *Scheduler {
 		schedules: map[string]Schedule{},
 		holds:     map[uint64]*hold{},
 	}
-	s.tubeNamed(DefaultTube)
-	s.SetPolicies(config.Policies)
-	return s
 }
 
 // Now returns the scheduler's clock.
@@ -118,9 +125,13 @@ func (s *Scheduler) destroy(r ref) {
 	s.leave(r)
 	s.forget(j)
 	s.bodies.free(&s.jobs, j)
-	if from := s.jobs.remove(r); from != 0 {
+	from := s.jobs.remove(r)
+	if from != 0 {
 		s.tubeOf(j).queues[j.state].moved(&s.jobs, from, r)
 		s.bodies.setOwner(r, j)
+	}
+	if s.snapshot != nil {
+		s.snapshot.removed(r, from)
 	}
 	s.maybeDrop(t)
 }
@@ -146,6 +157,7 @@ func (s *Scheduler) enter(r ref, state State, at Time) {
 }
 
 func (s *Scheduler) leave(r ref) {
+	s.preserve(r)
 	j := s.jobs.at(r)
 	t := s.tubeOf(j)
 	t.queues[j.state].remove(&s.jobs, r)

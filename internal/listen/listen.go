@@ -9,35 +9,28 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/coreos/go-systemd/v22/activation"
 )
 
-// Open returns the sockets that systemd has passed in, or else one at the
-// address: an IP address, a host name, or unix:PATH, which needs no port.
-func Open(ctx context.Context, address string, port int) ([]net.Listener, error) {
+// Inherited returns the sockets that systemd has passed in.
+func Inherited() ([]net.Listener, error) {
 	inherited, err := activation.Listeners()
-	if err != nil {
-		return nil, err
+	if slices.Contains(inherited, nil) {
+		return nil, errors.New("systemd passed in a socket that is not a listening stream socket")
 	}
-	for _, l := range inherited {
-		if l == nil {
-			return nil, errors.New("systemd passed in a socket that is not a listening stream socket")
-		}
-	}
-	if len(inherited) > 0 {
-		return inherited, nil
-	}
+	return inherited, err
+}
 
-	var l net.Listener
+// Open listens at an IP address, a host name, or unix:PATH, which needs no port.
+func Open(ctx context.Context, address string, port int) (net.Listener, error) {
 	if path, ok := strings.CutPrefix(address, "unix:"); ok {
-		l, err = unixSocket(ctx, path)
-	} else {
-		l, err = TCP(ctx, net.JoinHostPort(strings.Trim(address, "[]"), strconv.Itoa(port)))
+		return unixSocket(ctx, path)
 	}
-	return []net.Listener{l}, err
+	return TCP(ctx, net.JoinHostPort(strings.Trim(address, "[]"), strconv.Itoa(port)))
 }
 
 // TCP listens on HOST:PORT.

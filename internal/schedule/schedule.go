@@ -31,6 +31,8 @@ type Times struct {
 
 // Parse reads five cron fields, or a descriptor such as @hourly or @every 30s.
 func Parse(expression string, zone *time.Location) (Times, error) {
+	fields := strings.Fields(expression)
+	expression = strings.Join(fields, " ")
 	if strings.Contains(expression, "TZ=") {
 		return Times{}, errors.New("the zone belongs in timezone")
 	}
@@ -39,15 +41,18 @@ func Parse(expression string, zone *time.Location) (Times, error) {
 			return Times{}, fmt.Errorf("%s is not a whole number of seconds, from 1 up", text)
 		}
 	}
-	spec, err := cron.ParseStandard(expression)
+	if len(fields) == 5 {
+		fields[4] = sundayAsZero(fields[4])
+	}
+	spec, err := cron.ParseStandard(strings.Join(fields, " "))
 	if err != nil {
 		return Times{}, err
 	}
 	t := Times{expression: expression, zone: zone, spec: spec}
-	if fields, ok := spec.(*cron.SpecSchedule); ok {
+	if sets, ok := spec.(*cron.SpecSchedule); ok {
 		const allHours = 1<<24 - 1
-		if fields.Location, t.naive = zone, fields.Hour&allHours != allHours; t.naive {
-			fields.Location = time.UTC
+		if sets.Location, t.naive = zone, sets.Hour&allHours != allHours; t.naive {
+			sets.Location = time.UTC
 		}
 	}
 	// The parser looks five years ahead, and from here that takes in a leap day.
@@ -55,6 +60,19 @@ func Parse(expression string, zone *time.Location) (Times, error) {
 		return Times{}, errors.New("no date matches it")
 	}
 	return t, nil
+}
+
+// sundayAsZero rewrites days of the week, since crontabs have Sunday as 7 too.
+func sundayAsZero(field string) string {
+	days := strings.Split(field, ",")
+	for i, day := range days {
+		if from, ok := strings.CutSuffix(day, "-7"); day == "7" || day == "7-7" {
+			days[i] = "0"
+		} else if ok {
+			days[i] = from + "-6,0"
+		}
+	}
+	return strings.Join(days, ",")
 }
 
 // String returns the expression.
@@ -98,4 +116,19 @@ func (t Times) firstReaching(wall time.Time) time.Time {
 		}
 		at = end
 	}
+}
+
+// MarshalText writes the zone, a space and the expression.
+func (t Times) MarshalText() ([]byte, error) {
+	return []byte(t.zone.String() + " " + t.expression), nil
+}
+
+// UnmarshalText reads what MarshalText wrote.
+func (t *Times) UnmarshalText(text []byte) error {
+	name, expression, _ := strings.Cut(string(text), " ")
+	zone, err := time.LoadLocation(name)
+	if err == nil {
+		*t, err = Parse(expression, zone)
+	}
+	return err
 }

@@ -92,14 +92,15 @@ func (p *epoll) rest(a *acceptor, cause error) {
 }
 
 func (p *epoll) add(fd int, peer netip.AddrPort) {
+	var lastWords string
 	sock := &socket{poller: p, fd: fd, events: unix.EPOLLIN | unix.EPOLLRDHUP}
 	if err := p.control(unix.EPOLL_CTL_ADD, fd, sock.events); err != nil {
 		p.server.troubles.Warn().Err(err).Msg("cannot accept connections")
 	} else {
-		sock.conn = p.server.accept(sock, access.Peer{Address: peer})
+		sock.conn, lastWords = p.server.accept(sock, access.Peer{Address: peer})
 	}
 	if sock.conn == nil {
-		_, _ = sock.write([]byte(turnAway))
+		_, _ = sock.write([]byte(lastWords))
 		_ = unix.Close(fd)
 		return
 	}

@@ -26,7 +26,7 @@ func (s *Server) use(c *conn, cmd *protocol.Command) {
 func (s *Server) reserve(c *conn, cmd *protocol.Command) {
 	until := tube.Never
 	switch {
-	case c.hungUp:
+	case c.impatient:
 		until = 0
 	case cmd.Verb == protocol.ReserveWithTimeout:
 		until = s.scheduler.Now() + tube.Time(cmd.Seconds)*tube.Second

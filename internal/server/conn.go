@@ -28,12 +28,13 @@ type link interface {
 
 // A conn is one connection. While idle it holds no buffer.
 type conn struct {
-	id     uint64
-	link   link
+	id     uint64 // on its own node
+	link   link   // nil on the other nodes of a cluster
+	node   string // in a cluster
 	peer   access.Peer
 	permit *access.Permit
 	opened tube.Time
-	client *tube.Client // nil once it has left the queue
+	client *tube.Client // nil before it joins the queue, and after it leaves
 	parser protocol.Parser
 
 	in  input
@@ -44,49 +45,20 @@ type conn struct {
 	budget int    // commands left in this turn
 	sweep  *sweep // the command under way, if it takes many turns
 
-	blocked  bool // in a reserve
-	stalled  bool // the last turn ended for another reason than want of input
-	hungUp   bool // the peer has closed its side
-	drained  bool // and all that it sent has been read
-	finished bool // it has sent its last command
-	closed   bool
+	// In a cluster: its inputs that have not been applied yet, and whether the
+	// next must wait for them.
+	pending, pendingBytes int
+	barrier               bool
+
+	blocked   bool // in a reserve
+	impatient bool // its reserves no longer wait
+	stalled   bool // the last turn ended for another reason than want of input
+	hungUp    bool // the peer has closed its side
+	drained   bool // and all that it sent has been read
+	finished  bool // it has sent its last command
+	closed    bool
 
 	touched, runnable bool // listed in the server's slices of these names
-}
-
-// turnAway is all that a connection over the limit is sent.
-const turnAway = string(protocol.OutOfMemory) + protocol.CRLF
-
-// accept adds a connection, or returns nil if there are too many.
-func (s *Server) accept(l link, peer access.Peer) *conn {
-	if !peer.Inside && !s.hasRoomForConn(0) {
-		return nil
-	}
-	s.tick()
-	s.open++
-	s.lastConn++
-	c := &conn{id: s.lastConn, link: l, peer: peer}
-	c.parser.MaxJobSize = uint32(s.config.MaxJobSize)
-	s.connect(c, access.For(s.access, peer))
-	if e := s.log.Debug(); e.Enabled() {
-		e.Uint64("conn", c.id).Stringer("peer", peer).Msg("connection opened")
-	}
-	return c
-}
-
-// connect and disconnect begin and end a connection's part in the queue.
-func (s *Server) connect(c *conn, permit *access.Permit) {
-	c.opened, c.client = s.scheduler.Now(), s.scheduler.Connect(c.id)
-	s.conns[c.id] = c
-	if permit != nil {
-		s.setPermit(c, permit)
-	}
-}
-
-func (s *Server) disconnect(c *conn) {
-	client := c.client
-	c.client, c.sweep = nil, nil
-	s.scheduler.Disconnect(client)
 }
 
 // receive gives a connection a turn, with any new input. It keeps no hold on data.
@@ -108,13 +80,16 @@ func (s *Server) receive(c *conn, data []byte) {
 	}
 }
 
-func (c *conn) canRun() bool { return !c.finished && !c.blocked && c.out.len() < maxUnsent }
+func (c *conn) canRun() bool {
+	return !c.finished && !c.blocked && c.out.len() < maxUnsent &&
+		!c.barrier && c.pending < maxPending && c.pendingBytes < maxPendingBytes
+}
 
 // run executes commands until the input or the turn ends.
 func (s *Server) run(c *conn, in []byte) (used int) {
 	for c.budget = slice; c.budget > 0 && c.canRun() && s.produced <= maxProduced; c.budget-- {
 		if c.sweep != nil {
-			s.continueSweep(c)
+			s.takeStep(c)
 			continue
 		}
 		n, ok := c.parser.Next(in[used:], &s.command)
@@ -135,38 +110,6 @@ func (s *Server) run(c *conn, in []byte) (used int) {
 	return used
 }
 
-// hangUp notes that the peer has closed its side. It may still be reading, but
-// must not be kept waiting for a job.
-func (s *Server) hangUp(c *conn) {
-	c.hungUp = true
-	if c.blocked {
-		s.scheduler.Interrupt(c.client)
-	}
-}
-
-// finish takes no more commands from a connection. It closes once its replies are out.
-func (s *Server) finish(c *conn) {
-	if !c.finished {
-		c.finished = true
-		s.disconnect(c)
-	}
-}
-
-// drop closes a connection at once.
-func (s *Server) drop(c *conn) {
-	if c.closed {
-		return
-	}
-	s.finish(c)
-	c.closed, c.holdingSince = true, 0
-	s.open--
-	c.link.close()
-	c.in.release(&s.buffers)
-	c.out.release(&s.buffers)
-	delete(s.conns, c.id)
-	s.log.Debug().Uint64("conn", c.id).Msg("connection closed")
-}
-
 // touch has a connection flushed at the end of the pass.
 func (s *Server) touch(c *conn) {
 	if !c.touched {
@@ -185,7 +128,7 @@ func (s *Server) flush(c *conn) error {
 		return err
 	}
 	unsent, backlog := c.out.len(), len(c.in.unused())
-	if c.finished && unsent == 0 {
+	if c.finished && c.pending == 0 && unsent == 0 {
 		s.drop(c)
 		return nil
 	}

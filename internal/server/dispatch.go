@@ -16,8 +16,8 @@ type handler struct {
 type effect uint8
 
 const (
-	reads effect = iota
-	sets         // what needs no room in the log, or like put has asked for its own
+	local effect = iota // none on the queue, so other nodes need not run it
+	sets                // what needs no room in the log, or like put has asked for its own
 	logs
 )
 
@@ -33,34 +33,34 @@ var handlers = [...]handler{
 	protocol.Touch:              {(*Server).touchJob, sets, onJob(access.Consume)},
 	protocol.Watch:              {(*Server).watch, sets, watcher},
 	protocol.Ignore:             {(*Server).ignore, sets, anyone},
-	protocol.Peek:               {(*Server).peek, reads, onJob(inspect)},
-	protocol.PeekReady:          {peekFirst(tube.Ready), reads, onUsed(inspect)},
-	protocol.PeekDelayed:        {peekFirst(tube.Delayed), reads, onUsed(inspect)},
-	protocol.PeekBuried:         {peekFirst(tube.Buried), reads, onUsed(inspect)},
+	protocol.Peek:               {(*Server).peek, local, onJob(inspect)},
+	protocol.PeekReady:          {peekFirst(tube.Ready), local, onUsed(inspect)},
+	protocol.PeekDelayed:        {peekFirst(tube.Delayed), local, onUsed(inspect)},
+	protocol.PeekBuried:         {peekFirst(tube.Buried), local, onUsed(inspect)},
 	protocol.Kick:               {(*Server).kick, logs, onUsed(access.Administer)},
 	protocol.KickJob:            {(*Server).kickJob, logs, onJob(access.Administer)},
-	protocol.Stats:              {(*Server).stats, reads, anyoneKnown},
-	protocol.StatsJob:           {(*Server).statsJob, reads, onJob(access.Any)},
-	protocol.StatsTube:          {(*Server).statsTube, reads, onNamed(access.Any)},
-	protocol.ListTubes:          {(*Server).listTubes, reads, anyoneKnown},
-	protocol.ListTubeUsed:       {(*Server).listTubeUsed, reads, anyone},
-	protocol.ListTubesWatched:   {(*Server).listTubesWatched, reads, anyone},
+	protocol.Stats:              {(*Server).stats, local, anyoneKnown},
+	protocol.StatsJob:           {(*Server).statsJob, local, onJob(access.Any)},
+	protocol.StatsTube:          {(*Server).statsTube, local, onNamed(access.Any)},
+	protocol.ListTubes:          {(*Server).listTubes, local, anyoneKnown},
+	protocol.ListTubeUsed:       {(*Server).listTubeUsed, local, anyone},
+	protocol.ListTubesWatched:   {(*Server).listTubesWatched, local, anyone},
 	protocol.PauseTube:          {(*Server).pauseTube, logs, onNamed(access.Administer)},
 	protocol.Quit:               {(*Server).quit, sets, anyone},
-	protocol.Help:               {(*Server).help, reads, anyone},
+	protocol.Help:               {(*Server).help, local, anyone},
 
-	protocol.ListJobs:        {(*Server).listJobs, reads, onNamed(inspect)},
-	protocol.DescribeJob:     {(*Server).describeJob, reads, onJob(access.Any)},
-	protocol.DescribeTube:    {(*Server).describeTube, reads, onNamed(access.Any)},
+	protocol.ListJobs:        {(*Server).listJobs, local, onNamed(inspect)},
+	protocol.DescribeJob:     {(*Server).describeJob, local, onJob(access.Any)},
+	protocol.DescribeTube:    {(*Server).describeTube, local, onNamed(access.Any)},
 	protocol.FlushTube:       {(*Server).flushTube, logs, onNamed(access.Administer)},
 	protocol.MoveJob:         {(*Server).moveJob, logs, andDestination(onJob(access.Administer))},
 	protocol.MoveJobs:        {(*Server).moveJobs, logs, andDestination(onNamed(access.Administer))},
 	protocol.ReturnJob:       {(*Server).returnJob, logs, andDestination(onJob(access.Administer))},
 	protocol.ReturnJobs:      {(*Server).returnJobs, logs, administrator},
-	protocol.ListConnections: {(*Server).listConnections, reads, administrator},
-	protocol.ListSchedules:   {(*Server).listSchedules, reads, anyoneKnown},
-	protocol.Drain:           {(*Server).drain, sets, administrator},
-	protocol.ScanJobs:        {(*Server).scanJobs, reads, administrator},
+	protocol.ListConnections: {(*Server).listConnections, local, administrator},
+	protocol.ListSchedules:   {(*Server).listSchedules, local, anyoneKnown},
+	protocol.Drain:           {(*Server).drain, local, administrator},
+	protocol.ScanJobs:        {(*Server).scanJobs, local, administrator},
 }
 
 // take is given each command that a connection sends. It decides what depends
@@ -80,7 +80,11 @@ func (s *Server) take(c *conn, cmd *protocol.Command) {
 		cmd.Fault = protocol.OutOfMemory
 	}
 	s.trace(c, cmd)
-	s.execute(c, cmd)
+	if s.replica != nil {
+		s.replica.submitCommand(c, cmd)
+	} else {
+		s.execute(c, cmd)
+	}
 }
 
 func (s *Server) execute(c *conn, cmd *protocol.Command) {
@@ -93,6 +97,7 @@ func (s *Server) execute(c *conn, cmd *protocol.Command) {
 	switch h := &handlers[cmd.Verb]; {
 	case cmd.Fault != "":
 		s.reply(c, cmd.Fault)
+	case h.effect == local && c.closed:
 	case c.permit != nil && !s.allowed(c, cmd):
 		s.reply(c, denied)
 	case h.effect == logs && !s.admitChange():

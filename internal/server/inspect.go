@@ -30,6 +30,7 @@ type Overview struct {
 	Waits, Works tube.Histogram
 	Commands     map[string]uint64 // counts, by verb
 	Log          *journal.Stats    // nil without a log
+	Node         *Node             // nil outside a cluster
 	Schedules    []Schedule
 }
 
@@ -58,11 +59,11 @@ func (s *Server) call(ctx context.Context, f func()) error {
 func (s *Server) Overview(ctx context.Context) (*Overview, error) {
 	o := &Overview{Version: s.config.Version, MaxJobSize: s.config.MaxJobSize, Commands: map[string]uint64{}}
 	err := s.call(ctx, func() {
-		o.Uptime = time.Duration(s.scheduler.Now() - s.clock.started())
+		o.Uptime = time.Duration(s.now - s.clock.started())
 		o.Draining, o.Memory, o.Stats = s.draining, s.memory(), s.scheduler.Stats()
 		o.Waits, o.Works = s.scheduler.Times()
 		o.MaxMemory, o.Refusals = s.config.MaxMemory, s.refusals.byName()
-		o.Schedules = s.schedules()
+		o.Schedules, o.Node = s.schedules(), s.node()
 		for verb := range protocol.Verbs() {
 			o.Commands[verb.String()] = s.commands[verb]
 		}
@@ -80,7 +81,15 @@ func (s *Server) Overview(ctx context.Context) (*Overview, error) {
 // The loop copies them a slice at a time.
 func (s *Server) Tubes(ctx context.Context, visit func(*Tube)) error {
 	var batch []Tube
-	add := func(name string, stats tube.TubeStats) { batch = append(batch, Tube{name, stats}) }
+	add := func(name string, stats tube.TubeStats) {
+		if s.replica != nil { // whose clock stands still while the cluster is idle
+			idle := max(0, s.now+tube.Time(s.replica.ahead.Load())-s.scheduler.Now())
+			if stats.PauseLeft = max(0, stats.PauseLeft-idle); stats.Jobs.ByState[tube.Ready] > 0 {
+				stats.Waited += idle
+			}
+		}
+		batch = append(batch, Tube{name, stats})
+	}
 	for next := 0; ; batch = batch[:0] {
 		if err := s.call(ctx, func() { next = s.scheduler.Survey(next, slice, add) }); err != nil {
 			return err

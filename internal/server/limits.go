@@ -15,7 +15,11 @@ const (
 const minHeadroom = 12 << 20
 
 func (s *Server) memory() int64 {
-	return s.scheduler.Memory() + s.scheduler.Overhead() + s.buffers.held + s.streams.held
+	held := s.scheduler.Memory() + s.scheduler.Overhead() + s.buffers.held + s.streams.held
+	if r := s.replica; r != nil {
+		held += r.held + int64(len(r.open))
+	}
+	return held
 }
 
 // refusePut returns the answer to a put that cannot be taken now, if any. The
@@ -51,7 +55,7 @@ func (s *Server) refuseUpload(c *conn) bool {
 	switch {
 	case !arriving:
 		return false
-	case c.permit != nil && !s.allowed(c, &protocol.Command{Verb: protocol.Put}):
+	case c.permit != nil && c.pending == 0 && !s.allowed(c, &protocol.Command{Verb: protocol.Put}):
 		c.parser.Refuse(denied)
 	case !s.hasMemoryFor(c, size):
 		c.parser.Refuse(protocol.OutOfMemory)
@@ -76,7 +80,7 @@ func (s *Server) possibleTube(c *conn, given []byte) (name string, ok bool) {
 // within a few of it.
 func (s *Server) hasRoomForConn(few int) bool {
 	limit := s.config.MaxConnections
-	if limit == 0 || s.open+s.streams.handshakes < limit+few {
+	if limit == 0 || len(s.links)+s.streams.handshakes < limit+few {
 		return true
 	}
 	s.refuse(nil, forConnections).Int("limit", limit).Msg("closing new connections: too many are open")

@@ -86,7 +86,7 @@ func (s *Server) addJob(job *tube.Job) {
 func (s *Server) listConnections(c *conn, cmd *protocol.Command) {
 	d, left := &s.document, cmp.Or(cmd.Count, protocol.MaxPage)
 	for _, id := range slices.Sorted(maps.Keys(s.conns)) {
-		if other := s.conns[id]; id > cmd.ID && other.client != nil {
+		if other := s.conns[id]; id > cmd.ID {
 			s.addConnection(other)
 			if left--; left == 0 || d.Len() > maxPageBytes {
 				break
@@ -101,7 +101,10 @@ func (s *Server) addConnection(c *conn) {
 	producer, worker := c.client.Roles()
 	held, ids := c.client.Held()
 	d.Entry()
-	d.Number("id", c.id)
+	d.Number("id", c.client.ID())
+	if c.node != "" {
+		d.Text("node", c.node)
+	}
 	d.Text("address", c.peer.String())
 	d.Number("age", wholeSeconds(s.scheduler.Now()-c.opened))
 	d.Literal("producer", strconv.FormatBool(producer))

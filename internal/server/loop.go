@@ -33,6 +33,9 @@ func (s *Server) pass() error {
 	if err := s.settle(); err != nil {
 		return err
 	}
+	if s.replica != nil {
+		s.replica.due = s.replicate()
+	}
 	if s.config.Memory != nil {
 		s.config.Memory(s.memory())
 	}
@@ -56,12 +59,13 @@ func (s *Server) settle() error {
 	}
 }
 
-// tick sets the scheduler's clock. It follows every read, since a timer
-// counted from a time before its command was sent would fire early.
+// tick reads the clock. It follows every read, since a timer counted from a
+// time before its command was sent would fire early.
 func (s *Server) tick() {
-	var now tube.Time
-	now, s.skew = s.clock.read()
-	s.scheduler.Advance(now, 0)
+	if s.now, s.skew = s.clock.read(); s.replica != nil {
+		return // its scheduler has the log's time
+	}
+	s.scheduler.Advance(s.now, 0)
 	if s.journal != nil {
 		s.journal.SetSkew(s.skew)
 	}
@@ -72,7 +76,7 @@ func (s *Server) fireTimers() {
 	const step = 32
 	now := s.scheduler.Now()
 	for range slice / step {
-		if s.scheduler.NextAlarm() > now {
+		if s.scheduler.NextAlarm() > now || s.replica != nil {
 			return
 		}
 		s.admitChange()
@@ -82,7 +86,11 @@ func (s *Server) fireTimers() {
 
 // idleTime returns how long the loop may sleep.
 func (s *Server) idleTime() time.Duration {
-	next := min(s.scheduler.NextAlarm(), s.nextScheduleCheck())
+	next := s.scheduler.NextAlarm()
+	if s.replica != nil {
+		next = s.replica.due
+	}
+	next = min(next, s.nextScheduleCheck())
 	if s.journal != nil {
 		next = min(next, s.journal.NextCommit())
 	}

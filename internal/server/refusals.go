@@ -51,6 +51,9 @@ func newRefusals(log zerolog.Logger) (r refusals) {
 
 // refuse counts a refusal, and begins its log line. The connection may be nil.
 func (s *Server) refuse(c *conn, why cause) *zerolog.Event {
+	if c != nil && c.link == nil {
+		return nil // its own node tells; a nil event does nothing
+	}
 	s.refusals.counts[why]++
 	e := s.refusals.logs[why].Warn()
 	if c != nil && e.Enabled() {

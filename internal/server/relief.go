@@ -28,7 +28,7 @@ func (s *Server) relieve() (acted bool) {
 	s.crowded, s.relieved = false, now
 
 	var holders []*conn
-	for _, c := range s.conns {
+	for _, c := range s.links {
 		if c.holdingSince != 0 {
 			holders = append(holders, c)
 		}

@@ -5,6 +5,8 @@ import (
 	"beanpole/tube"
 )
 
+// A closed connection gets no replies. In a cluster, that is most of them.
+
 // replies returns the buffer that a connection's next reply is appended to.
 func (s *Server) replies(c *conn) []byte {
 	if c.out.buf == nil {
@@ -14,7 +16,9 @@ func (s *Server) replies(c *conn) []byte {
 }
 
 func (s *Server) reply(c *conn, word protocol.Reply, numbers ...uint64) {
-	c.out.buf = word.Append(s.replies(c), numbers...)
+	if !c.closed {
+		c.out.buf = word.Append(s.replies(c), numbers...)
+	}
 }
 
 func (s *Server) replyIfFound(c *conn, word protocol.Reply, found bool) {
@@ -26,7 +30,7 @@ func (s *Server) replyIfFound(c *conn, word protocol.Reply, found bool) {
 
 // replyJob answers with a job and its body, or NOT_FOUND for nil.
 func (s *Server) replyJob(c *conn, word protocol.Reply, job *tube.Job) {
-	if job == nil {
+	if job == nil || c.closed {
 		s.reply(c, protocol.NotFound)
 		return
 	}

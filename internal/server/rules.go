@@ -22,13 +22,17 @@ type Rules struct {
 // SetRules replaces the rules, which the caller must not change afterwards.
 func (s *Server) SetRules(rules Rules) {
 	s.mailbox.post(func() {
-		s.admitChange()
-		s.scheduler.SetPolicies(rules.Policies)
-		s.setSchedules(rules.Schedules)
-		s.access = rules.Access
-		for _, c := range s.conns {
-			if !c.finished {
-				s.setPermit(c, access.For(s.access, c.peer))
+		if r := s.replica; r != nil {
+			r.ownRules, r.retryAt, r.differSince, r.warned = encodeRules(rules), 0, 0, false
+		} else {
+			s.admitChange()
+			s.scheduler.SetPolicies(rules.Policies)
+			s.setSchedules(rules.Schedules, s.wallClock())
+		}
+		if len(s.access)+len(rules.Access) > 0 {
+			s.access = rules.Access
+			for _, c := range s.links {
+				s.reviewPermit(c)
 			}
 		}
 	})

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"slices"
 	"time"
 
 	"beanpole/internal/access"
@@ -23,17 +24,21 @@ type timetable struct {
 	earliest  tube.Time
 }
 
-func (s *Server) wallClock() tube.Time { return s.scheduler.Now() + s.skew }
+func (s *Server) wallClock() tube.Time { return s.now + s.skew }
 
-func (s *Server) setSchedules(schedules []schedule.Schedule) {
+func (s *Server) setSchedules(schedules []schedule.Schedule, wallClock tube.Time) {
 	var names []string
 	for i := range schedules {
 		names = append(names, schedules[i].Name)
 	}
-	s.scheduler.SetSchedules(names, s.wallClock())
+	s.scheduler.SetSchedules(names, wallClock)
+	s.setTimetable(schedules)
+}
+
+func (s *Server) setTimetable(schedules []schedule.Schedule) {
 	s.timetable = timetable{schedules: schedules, next: make([]tube.Time, len(schedules))}
-	for i, name := range names {
-		s.timetable.next[i] = nextRun(&schedules[i], s.scheduler.Schedule(name).Last)
+	for i := range schedules {
+		s.timetable.next[i] = nextRun(&schedules[i], s.scheduler.Schedule(schedules[i].Name).Last)
 	}
 }
 
@@ -45,9 +50,14 @@ func nextRun(of *schedule.Schedule, after tube.Time) tube.Time {
 	return tube.Time(next.UnixNano())
 }
 
-// nextScheduleCheck is a time on the scheduler's clock.
+// keepsTimetable reports whether it is for this server to say that a run is due.
+func (s *Server) keepsTimetable() bool {
+	return len(s.timetable.schedules) > 0 && (s.replica == nil || s.replica.leads())
+}
+
+// nextScheduleCheck is a time on the server's clock.
 func (s *Server) nextScheduleCheck() tube.Time {
-	if len(s.timetable.schedules) == 0 {
+	if !s.keepsTimetable() {
 		return tube.Never
 	}
 	return min(s.timetable.earliest, s.wallClock()+wallCheck) - s.skew
@@ -55,27 +65,43 @@ func (s *Server) nextScheduleCheck() tube.Time {
 
 func (s *Server) runSchedules() {
 	t, now := &s.timetable, s.wallClock()
-	if now < t.earliest {
+	if now < t.earliest || !s.keepsTimetable() {
 		return
 	}
 	t.earliest = tube.Never
 	for i := range t.schedules {
-		due := &t.schedules[i]
-		if at := t.next[i]; at <= now {
-			if s.refusePut(nil, len(due.Body)) != "" {
-				t.earliest = min(t.earliest, now+retryRun)
-				continue
-			}
+		if due, at := &t.schedules[i], t.next[i]; at <= now {
 			if nextRun(due, at) <= now {
 				at = now // one run makes up for all that were missed
 			}
-			s.scheduler.Fire(&tube.Run{
-				Schedule: due.Name, At: at, Tube: due.Tube, Priority: due.Priority, TTR: due.TTR, Body: due.Body,
-			})
-			t.next[i] = nextRun(due, at)
+			switch last := s.scheduler.Schedule(due.Name).Last; {
+			case s.replica != nil:
+				// A node that drains, or is short of memory, does not speak for the cluster.
+				s.replica.Propose(appendNumbers(appendBytes([]byte{entryRun}, due.Name), uint64(last), uint64(at)))
+			case s.refusePut(nil, len(due.Body)) == "":
+				s.fire(due.Name, last, at)
+			}
 		}
-		t.earliest = min(t.earliest, t.next[i])
+		if t.next[i] <= now {
+			t.earliest = min(t.earliest, now+retryRun)
+		} else {
+			t.earliest = min(t.earliest, t.next[i])
+		}
 	}
+}
+
+// fire runs a schedule if its last run is the given one: two leaders may each
+// name their own time for the next.
+func (s *Server) fire(name string, last, at tube.Time) {
+	t := &s.timetable
+	i := slices.IndexFunc(t.schedules, func(one schedule.Schedule) bool { return one.Name == name })
+	if i < 0 || last != s.scheduler.Schedule(name).Last {
+		return
+	}
+	due := &t.schedules[i]
+	s.scheduler.Fire(&tube.Run{Schedule: name, At: at, Tube: due.Tube, Priority: due.Priority, TTR: due.TTR, Body: due.Body})
+	t.next[i] = nextRun(due, at)
+	t.earliest = min(t.earliest, t.next[i])
 }
 
 // A Schedule is the state of one schedule.

@@ -1,6 +1,7 @@
 // Package server joins the protocol, the scheduler and the journal in one
 // event loop. A put goes from a transport (epoll_linux.go, stream.go) through
-// conn.go to commands.go, and its reply waits in loop.go for the journal.
+// conn.go and dispatch.go to commands.go, and its reply waits in loop.go for the
+// journal. replica.go tells what is different in a cluster.
 package server
 
 import (
@@ -35,6 +36,9 @@ type Config struct {
 	// Background and Log.
 	Journal journal.Config
 
+	// Cluster makes the server a node of one, whose log takes the journal's place.
+	Cluster Proposer
+
 	Rules Rules
 
 	Version string
@@ -53,18 +57,20 @@ type Server struct {
 	troubles zerolog.Logger // rate-limited
 	refusals refusals
 	clock    clock
-	skew     tube.Time // the wall clock less the scheduler's
+	now      tube.Time // as last read
+	skew     tube.Time // the wall clock less that
 	poller   poller
 	mailbox  mailbox
 	streams  streams
 
 	scheduler *tube.Scheduler
 	journal   *journal.Journal // nil without a log
+	replica   *replica         // nil outside a cluster
 	timetable timetable
 	access    []access.Rule
 
-	conns    map[uint64]*conn
-	open     int // connections
+	links    map[uint64]*conn // those that are open here, by their own id
+	conns    map[uint64]*conn // those that are in the queue, by their client's
 	lastConn uint64
 	touched  []*conn // to be flushed at the end of this pass
 	runnable []*conn // to get a turn in the next pass, with no new input
@@ -81,7 +87,7 @@ type Server struct {
 	draining, stopping bool
 
 	id       string
-	machine  host.Machine
+	host     host.Machine
 	commands [256]uint64 // counts, by verb
 }
 
@@ -95,10 +101,11 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		access:   config.Rules.Access,
 		troubles: config.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second}),
 		clock:    newClock(config.Now),
+		links:    map[uint64]*conn{},
 		conns:    map[uint64]*conn{},
 		// PHP would turn an id that looks like a number into one.
-		id:      "b" + strings.ToLower(rand.Text()[:15]),
-		machine: host.Describe(),
+		id:   "b" + strings.ToLower(rand.Text()[:15]),
+		host: host.Describe(),
 	}
 	var err error
 	if s.poller, err = newPoller(s); err != nil {
@@ -108,12 +115,19 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	if err := s.openScheduler(ctx); err != nil {
 		return nil, errors.Join(err, s.poller.close())
 	}
-	s.setSchedules(config.Rules.Schedules)
+	if s.replica == nil {
+		s.setSchedules(config.Rules.Schedules, s.wallClock())
+	}
 	return s, nil
 }
 
 func (s *Server) openScheduler(ctx context.Context) (err error) {
 	now, _ := s.clock.read()
+	if s.now = now; s.config.Cluster != nil {
+		s.replica, s.scheduler = newReplica(s.config.Cluster), tube.New(0, tube.Config{Wake: s.endReserve})
+		s.replica.ownRules = encodeRules(s.config.Rules)
+		return nil
+	}
 	scheduling := tube.Config{Wake: s.endReserve, Policies: s.config.Rules.Policies}
 	config := s.config.Journal
 	if config.Dir == nil {
@@ -151,7 +165,7 @@ func (s *Server) Serve(ctx context.Context) error {
 	s.mailbox.close()
 	// The scheduler is not told, or it would record the end of tubes and pauses
 	// that the clients will want again after a restart.
-	for _, c := range s.conns {
+	for _, c := range s.links {
 		c.link.close()
 	}
 	if s.journal != nil {

@@ -123,7 +123,7 @@ func BenchmarkLoop(b *testing.B) {
 		for _, statsJob := range []bool{false, true} {
 			b.Run(fmt.Sprintf("log=%t/stats-job=%t", logged, statsJob), func(b *testing.B) {
 				s, link, jobs := hotServer(b, logged), new(hotLink), hotJobs{statsJob: statsJob}
-				c := s.accept(link, access.Peer{})
+				c, _ := s.accept(link, access.Peer{})
 				wire := &hotWire{s.poller, func() { s.receive(c, jobs.next(depth)) }}
 				s.poller = wire
 				b.ReportAllocs()

@@ -46,7 +46,7 @@ func (s *Server) stats(c *conn, _ *protocol.Command) {
 	user, system := host.CPUTime()
 	d.Literal("rusage-utime", microseconds(user))
 	d.Literal("rusage-stime", microseconds(system))
-	d.Number("uptime", wholeSeconds(s.scheduler.Now()-s.clock.started()))
+	d.Number("uptime", wholeSeconds(s.now-s.clock.started()))
 
 	var log journal.Stats
 	if s.journal != nil {
@@ -59,10 +59,16 @@ func (s *Server) stats(c *conn, _ *protocol.Command) {
 	d.Number("binlog-max-size", uint64(s.config.Journal.SegmentSize))
 	d.Literal("draining", strconv.FormatBool(s.draining))
 	d.Text("id", s.id)
-	d.Text("hostname", s.machine.Name)
-	d.Text("os", s.machine.System)
-	d.Text("platform", s.machine.Platform)
+	d.Text("hostname", s.host.Name)
+	d.Text("os", s.host.System)
+	d.Text("platform", s.host.Platform)
 	d.Text("beanpole-version", s.config.Version)
+	if node := s.node(); node != nil {
+		d.Text("cluster-node", node.Name)
+		d.Text("cluster-role", node.Role)
+		d.Text("cluster-leader", node.LeaderName)
+		d.Number("cluster-term", node.Term)
+	}
 	s.replyDocument(c)
 }
 
@@ -150,7 +156,9 @@ func (s *Server) replyList(c *conn, names iter.Seq[string]) {
 }
 
 func (s *Server) listTubeUsed(c *conn, _ *protocol.Command) {
-	c.out.buf = protocol.Using.AppendName(s.replies(c), c.client.Used())
+	if !c.closed {
+		c.out.buf = protocol.Using.AppendName(s.replies(c), c.client.Used())
+	}
 }
 
 func (s *Server) help(c *conn, _ *protocol.Command) {

@@ -71,14 +71,15 @@ type stream struct {
 
 func (s *Server) addStream(socket net.Conn, peer access.Peer) {
 	t := &stream{server: s, socket: socket, resume: make(chan struct{}, 1)}
-	if t.conn = s.accept(t, peer); t.conn != nil {
+	var lastWords string
+	if t.conn, lastWords = s.accept(t, peer); t.conn != nil {
 		s.streams.held += streamBytes
 		go t.readAll()
 		return
 	}
 	go func() {
 		_ = socket.SetDeadline(time.Now().Add(time.Second))
-		_, _ = io.WriteString(socket, turnAway)
+		_, _ = io.WriteString(socket, lastWords)
 		_ = socket.Close()
 	}()
 }

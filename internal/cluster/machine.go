@@ -1,0 +1,55 @@
+package cluster
+
+import "io"
+
+// MaxProposal is the size of the largest data that may be proposed.
+const MaxProposal = 18 << 20
+
+// A Machine is the state that the nodes keep in step.
+//
+// Apply, Snapshot and Restore come from one goroutine, in the log's order, and
+// return when they have taken effect. An error from them stops the node.
+type Machine interface {
+	// Apply runs committed entries. It keeps no hold on them.
+	Apply(entries []Entry) error
+	// Snapshot captures the state as of the entries so far. The function that it
+	// returns must be called once, on another goroutine, while Apply goes on.
+	Snapshot() (write func(io.Writer) error, err error)
+	// Restore replaces the state with one that was written, or changes nothing.
+	Restore(r io.Reader) error
+
+	// Now returns the time for a leader to stamp on an entry, in nanoseconds. It
+	// does not block, and neither does Observe.
+	Now() int64
+	// Observe is told of each change to the status.
+	Observe(Status)
+}
+
+// An Entry is a proposal that a majority has synced. A proposal may be lost,
+// repeated or overtaken on its way there.
+type Entry struct {
+	Time int64 // from the leader's Machine.Now
+	Data []byte
+}
+
+// Status is how the cluster looks from one node.
+type Status struct {
+	// ID belongs to the data directory, and is never zero or used again.
+	ID   uint64
+	Name string
+
+	Role       string // leader, follower, candidate, learner, or joining
+	Term       uint64
+	Leader     uint64 // an ID; zero if none is known
+	LeaderName string
+
+	// Lag is how many entries the leader has committed and this node has not
+	// applied, as of up to a second ago.
+	Lag uint64
+	// CutOff tells that the node has been without a leader for three seconds.
+	CutOff bool
+	// Present lists, on the leader, the members that may still be serving
+	// clients: itself, and those that it has heard from in the last five
+	// seconds. A new leader counts from when it last heard, or else from now.
+	Present []uint64
+}

@@ -1,0 +1,135 @@
+package tube
+
+import (
+	"cmp"
+	"encoding/json"
+	"hash/fnv"
+	"maps"
+	"slices"
+)
+
+// The images are what a snapshot stores, under the names of their fields.
+
+// An image is all of a scheduler but its jobs.
+type image struct {
+	Now                           Time
+	NextID, NextOrder, NextTicket uint64
+	Stats                         Stats
+	Policies                      []Policy
+	Schedules                     map[string]Schedule
+	Tubes                         []tubeImage   // oldest first
+	Clients                       []clientImage // by id
+}
+
+type tubeImage struct {
+	Name     string
+	Stats    TubeStats
+	ResumeAt Time
+	Restored bool
+	Granted  []Time
+}
+
+type clientImage struct {
+	ID                        uint64
+	Used                      string
+	Watched                   []watchImage
+	Producer, Worker, Waiting bool
+	Ticket                    uint64
+	GiveUpAt                  Time
+}
+
+type watchImage struct {
+	Tube   string
+	Barred bool
+}
+
+type jobsImage struct {
+	Jobs []jobImage
+	Last bool
+}
+
+type jobImage struct {
+	ID           uint64
+	Tube, Origin string
+	Created      Time
+	TTR          uint32
+	Status       Status
+	Holder       uint64
+	HeldSince    Time
+	Body         []byte
+}
+
+type sweepImage struct {
+	Action      action
+	Tube, To    string
+	States      []State
+	NewOrder    uint64
+	Begun       bool
+	Cursor, End Cursor
+	Bound, Done int
+}
+
+func (s *Scheduler) image() *image {
+	m := &image{
+		Now: s.now, NextID: s.nextID, NextOrder: s.nextOrder, NextTicket: s.nextTicket, Stats: s.stats,
+		Policies: append([]Policy(nil), s.policies...), Schedules: maps.Clone(s.schedules),
+		Tubes: make([]tubeImage, 0, len(s.tubes)),
+	}
+	for e := s.created.Front(); e != nil; e = e.Next() {
+		t := e.Value.(*tube)
+		// Times are only ever appended to granted, so it needs no copy.
+		m.Tubes = append(m.Tubes, tubeImage{t.name, t.stats, t.resumeAt, t.restored, t.granted})
+	}
+	for _, c := range s.clients {
+		one := clientImage{c.id, c.used.name, nil, c.producer, c.worker, c.waiting, c.ticket, c.giveUpAt}
+		for _, w := range c.watched {
+			one.Watched = append(one.Watched, watchImage{w.tube.name, w.barred})
+		}
+		m.Clients = append(m.Clients, one)
+	}
+	slices.SortFunc(m.Clients, func(a, b clientImage) int { return cmp.Compare(a.ID, b.ID) })
+	return m
+}
+
+func (s *Scheduler) jobImage(r ref) jobImage {
+	j := s.jobs.at(r)
+	m := jobImage{
+		ID: j.id, Tube: s.tubeOf(j).name, Origin: s.origins[j.id], Created: j.created, TTR: j.ttr,
+		Status: j.status(), Body: s.bodies.load(j),
+	}
+	if h := s.holds[j.id]; h != nil {
+		m.Holder, m.HeldSince = h.client.id, h.since
+	}
+	return m
+}
+
+// Digest returns a hash of the whole state, for telling whether two copies
+// agree. It reads every job.
+func (s *Scheduler) Digest() uint64 {
+	sum := digest(s.image())
+	for r := range s.jobs.last {
+		sum += digest(s.jobImage(r + 1)) // a sum, since places may differ between copies
+	}
+	return sum
+}
+
+func digest[T *image | jobImage](value T) uint64 {
+	hash := fnv.New64a()
+	_ = json.NewEncoder(hash).Encode(value) // neither these types nor a hash can fail
+	return hash.Sum64()
+}
+
+// MarshalBinary lets a sweep be stored beside a snapshot.
+func (w *Sweep) MarshalBinary() ([]byte, error) {
+	return json.Marshal(sweepImage{
+		w.action, w.tube, w.to, w.states, w.newOrder, w.begun, w.cursor.cursor(), w.last.cursor(), w.bound, w.done,
+	})
+}
+
+// UnmarshalBinary reads what MarshalBinary wrote.
+func (w *Sweep) UnmarshalBinary(data []byte) error {
+	var m sweepImage
+	err := json.Unmarshal(data, &m)
+	*w = Sweep{m.Action, m.Tube, m.To, m.States, m.NewOrder, m.Begun, m.Cursor.key(), m.End.key(), m.Bound, m.Done}
+	return err
+}

@@ -1,0 +1,104 @@
+package tube
+
+import (
+	"cmp"
+	"encoding/gob"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+)
+
+var errSnapshot = errors.New("the snapshot contradicts itself")
+
+// Restore returns the scheduler that a Snapshot wrote, with the policies that
+// it had. It reads no further than the snapshot if r is an io.ByteReader.
+func Restore(r io.Reader, wake func(*Client, Outcome, *Job)) (*Scheduler, error) {
+	in := gob.NewDecoder(r)
+	var m image
+	if err := in.Decode(&m); err != nil {
+		return nil, err
+	}
+	s := empty(m.Now)
+	s.wake, s.policies = wake, m.Policies
+	maps.Copy(s.schedules, m.Schedules)
+	for _, one := range m.Tubes {
+		t := s.tubeNamed(one.Name)
+		t.resumeAt, t.restored, t.granted = one.ResumeAt, one.Restored, one.Granted
+		s.rearm(t)
+	}
+	for _, one := range m.Clients {
+		c := &Client{id: one.ID, used: s.tubeNamed(one.Used), producer: one.Producer, worker: one.Worker}
+		for _, w := range one.Watched {
+			c.watched = append(c.watched, &watch{client: c, tube: s.tubeNamed(w.Tube), barred: w.Barred})
+		}
+		s.clients[c.id] = c
+		s.watches += len(c.watched)
+	}
+	if err := s.restoreJobs(in); err != nil {
+		return nil, err
+	}
+
+	slices.SortFunc(m.Clients, func(a, b clientImage) int { return cmp.Compare(a.Ticket, b.Ticket) })
+	for _, one := range m.Clients {
+		c := s.clients[one.ID]
+		if one.Waiting {
+			s.startWaiting(c, one.GiveUpAt)
+		}
+		c.ticket, c.giveUpAt = one.Ticket, one.GiveUpAt
+	}
+	if s.stats.Jobs != m.Stats.Jobs || !s.Exists(DefaultTube) {
+		return nil, errSnapshot
+	}
+	s.nextID, s.nextOrder, s.nextTicket, s.stats = m.NextID, m.NextOrder, m.NextTicket, m.Stats
+	for _, one := range m.Tubes {
+		s.tubes[one.Name].stats = one.Stats
+	}
+	return s, nil
+}
+
+func (s *Scheduler) restoreJobs(in *gob.Decoder) error {
+	for ended := false; !ended; {
+		var part jobsImage
+		if err := in.Decode(&part); err != nil {
+			return err
+		}
+		for i := range part.Jobs {
+			m := &part.Jobs[i]
+			holder := s.clients[m.Holder]
+			if m.Status.State >= states || m.Status.State == Reserved && holder == nil || s.jobs.find(m.ID) != 0 {
+				return errSnapshot
+			}
+			r, j := s.create(m.ID, s.tubeNamed(m.Tube), m.Body)
+			s.rehome(j, m.Tube, m.Origin)
+			j.created, j.ttr = m.Created, m.TTR
+			j.setStatus(&m.Status)
+			s.enter(r, j.state, j.at)
+			if j.state == Reserved {
+				s.addHold(holder, j)
+				s.holds[j.id].since = m.HeldSince
+			}
+		}
+		ended = part.Last
+	}
+	return nil
+}
+
+// Client returns a connected client, or nil.
+func (s *Scheduler) Client(id uint64) *Client { return s.clients[id] }
+
+// Record tells an empty journal all that a restart would bring back.
+func (s *Scheduler) Record(journal Journal) {
+	journal.Delete(s.nextID-1, Receipt{}) // so that the id stays used; a Store may follow
+	for r := range s.jobs.last {
+		journal.Store(s.show(r + 1))
+	}
+	for name := range s.Tubes() {
+		if t := s.tubes[name]; t.resumeAt != 0 {
+			journal.Pause(name, t.stats.Pause, t.resumeAt)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.schedules)) {
+		journal.Schedule(name, s.schedules[name].Last, s.schedules[name].Job)
+	}
+}

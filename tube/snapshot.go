@@ -1,0 +1,97 @@
+package tube
+
+import (
+	"bytes"
+	"encoding/gob"
+	"io"
+)
+
+// snapshotStep is how much a snapshot copies at a time: bytes of bodies, with
+// each job counting as some more.
+const (
+	snapshotStep = 512 << 10
+	jobCost      = 256
+)
+
+// A Snapshot is a scheduler's whole state at one moment, clients and
+// reservations included. Its jobs are copied a step at a time while the
+// scheduler goes on; one that is about to change is copied first.
+type Snapshot struct {
+	s     *Scheduler
+	image *image
+
+	cursor ref             // places above it have been copied, or hold new jobs
+	copied map[uint64]bool // the jobs at or below the cursor that have been
+	jobs   []jobImage      // copied and not yet written
+}
+
+// Snapshot begins a snapshot. Its Write must end before the next begins.
+func (s *Scheduler) Snapshot() *Snapshot {
+	s.snapshot = &Snapshot{s: s, image: s.image(), cursor: s.jobs.last, copied: map[uint64]bool{}}
+	return s.snapshot
+}
+
+// Write streams the snapshot for Restore. It may be called on any goroutine:
+// all that touches the scheduler is in the steps that it passes to run, which
+// must return once the step has been taken between two of the scheduler's calls.
+func (n *Snapshot) Write(w io.Writer, run func(step func()) error) error {
+	defer func() { _ = run(func() { n.s.snapshot = nil }) }()
+	out := gob.NewEncoder(w)
+	if err := out.Encode(n.image); err != nil {
+		return err
+	}
+	for ended := false; !ended; {
+		var part jobsImage
+		if err := run(func() { part = n.step() }); err != nil {
+			return err
+		}
+		if err := out.Encode(part); err != nil {
+			return err
+		}
+		ended = part.Last
+	}
+	return nil
+}
+
+func (n *Snapshot) step() (part jobsImage) {
+	for budget := snapshotStep; budget > 0 && n.cursor > 0; n.cursor-- {
+		j := n.s.jobs.at(n.cursor)
+		n.maybeCopy(n.cursor)
+		delete(n.copied, j.id)
+		budget -= jobCost + int(j.size)
+	}
+	// What changes had to copy may be far more than a step.
+	count := 0
+	for budget := snapshotStep; budget > 0 && count < len(n.jobs); count++ {
+		budget -= jobCost + len(n.jobs[count].Body)
+	}
+	part.Jobs, n.jobs = n.jobs[:count:count], n.jobs[count:]
+	part.Last = n.cursor == 0 && len(n.jobs) == 0
+	return part
+}
+
+// preserve must come before any change to a job.
+func (s *Scheduler) preserve(r ref) {
+	if s.snapshot != nil {
+		s.snapshot.maybeCopy(r)
+	}
+}
+
+func (n *Snapshot) maybeCopy(r ref) {
+	if id := n.s.jobs.at(r).id; r <= n.cursor && id < n.image.NextID && !n.copied[id] {
+		n.copied[id] = true
+		job := n.s.jobImage(r)
+		if len(job.Body) <= maxPooled {
+			job.Body = bytes.Clone(job.Body)
+		}
+		n.jobs = append(n.jobs, job)
+	}
+}
+
+// removed follows the table's removal of a job, and any move into its place.
+func (n *Snapshot) removed(place, movedFrom ref) {
+	if movedFrom > n.cursor && place <= n.cursor {
+		n.copied[n.s.jobs.at(place).id] = true
+	}
+	n.cursor = min(n.cursor, n.s.jobs.last)
+}
