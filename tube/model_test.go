@@ -18,7 +18,7 @@ type model struct {
 	clients []*modelClient
 	waiters []*modelClient // longest waiting first
 
-	wakes   []wake
+	wakes []wake
 
 	puts, timeouts, burials uint64
 }

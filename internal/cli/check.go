@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"beanpole/internal/config"
+	"beanpole/internal/options"
+	"beanpole/internal/server"
+)
+
+func checkCommand() *cobra.Command {
+	o := options.Defaults()
+	cmd := &cobra.Command{
+		Use:   "check FILE",
+		Short: "Validate a config file, and show when its schedules run",
+		Long: `Check reads a config file as the server would. It prints the policies and each
+schedule's next runs, or else the line and the cause of each fault.`,
+		Example: "  beanpole check /etc/beanpole.toml",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			rules, err := config.Load(args[0], o.MaxJobSize)
+			if err != nil {
+				return err
+			}
+			_, err = io.WriteString(cmd.OutOrStdout(), describeRules(rules, time.Now()))
+			return err
+		},
+	}
+	o.RegisterMaxJobSize(cmd.Flags())
+	return cmd
+}
+
+func describeRules(rules server.Rules, now time.Time) string {
+	const runs = 3
+	var text strings.Builder
+	for _, policy := range rules.Policies {
+		fmt.Fprintf(&text, "tube %s\n", policy.Match)
+		for key, value := range server.Settings(&policy) {
+			if key == "unique_by" {
+				value = fmt.Sprintf("%q", value) // the only one that may hold any character
+			}
+			if key != "match" {
+				fmt.Fprintf(&text, "  %-16s %s\n", key, value)
+			}
+		}
+	}
+	for _, s := range rules.Schedules {
+		fmt.Fprintf(&text, "schedule %s\n", s.Name)
+		fmt.Fprintf(&text, "  %-16s %s (%s)\n", "cron", s.Times, s.Times.Zone())
+		fmt.Fprintf(&text, "  %-16s %d bytes into %s, priority %d, ttr %d\n", "puts", len(s.Body), s.Tube, s.Priority, s.TTR)
+		for n, at := 0, s.Times.Next(now); n < runs && !at.IsZero(); n, at = n+1, s.Times.Next(at) {
+			fmt.Fprintf(&text, "  %-16s %s\n", "next", at.Format("Mon 2006-01-02 15:04:05 -07:00"))
+		}
+	}
+	return text.String() + "The file is valid.\n"
+}

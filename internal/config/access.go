@@ -1,0 +1,58 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+
+	"beanpole/internal/access"
+)
+
+func (r *reader) addAccess(s *section) {
+	var rule access.Rule
+	s.require("match", "allow")
+	s.text("network", func(text string) (err error) {
+		rule.Network, err = parseNetwork(text)
+		return err
+	})
+	s.flag("unix", &rule.Unix)
+	s.text("certificate", func(name string) error {
+		if rule.Certificate = name; name == "" {
+			return errors.New("want a certificate's common name or one of its DNS names")
+		}
+		return nil
+	})
+	s.text("match", func(pattern string) error {
+		rule.Match = pattern
+		return checkPattern(pattern)
+	})
+	s.texts("allow", func(name string) error {
+		if rule.Rights |= access.Named(name); access.Named(name) == 0 {
+			return fmt.Errorf("%.60q is not a right: want %s", name, access.Any)
+		}
+		return nil
+	})
+
+	switch {
+	case !s.has("network") && !s.has("certificate") && !rule.Unix:
+		s.faultf(s.line, "this [[access]] names no clients: give network, certificate or unix = true")
+	case rule.Unix && s.has("network"):
+		s.refuse("unix", "no client is both on the unix socket and in a network; write two sections")
+	}
+	r.rules.Access = append(r.rules.Access, rule)
+}
+
+// parseNetwork refuses 10.1.2.3/8, which more likely is a slip than a network.
+func parseNetwork(text string) (netip.Prefix, error) {
+	network, err := netip.ParsePrefix(text)
+	if address, addressErr := netip.ParseAddr(text); addressErr == nil && address.Zone() == "" {
+		network, err = netip.PrefixFrom(address, address.BitLen()), nil
+	}
+	switch {
+	case err != nil || network.Addr().Is4In6():
+		return network, fmt.Errorf(`%.60q is not a network such as "10.0.0.0/8" or "::1"`, text)
+	case network != network.Masked():
+		return network, fmt.Errorf("%s has bits set past its length: write %s or %s", text, network.Masked(), network.Addr())
+	}
+	return network, nil
+}

@@ -1,0 +1,92 @@
+// Package config reads the server's TOML file. A kind of section is a row in
+// kinds, and a file with the function that reads it.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"beanpole/internal/server"
+)
+
+// The limits of a file. A new tube is tried against every [[tube]].
+const (
+	maxBytes    = 1 << 20
+	maxSections = 1000
+	maxFaults   = 20 // shown at once
+)
+
+// kinds has the function that adds each kind of section to the rules.
+var kinds = map[string]func(*reader, *section){
+	"tube":     (*reader).addPolicy,
+	"access":   (*reader).addAccess,
+	"schedule": (*reader).addSchedule,
+}
+
+// A reader turns one file into rules.
+type reader struct {
+	maxJobSize int
+	rules      server.Rules
+	faults     []fault
+
+	matches       []value // of the [[tube]] sections so far
+	scheduleLines map[string]int
+}
+
+type fault struct {
+	line  int
+	cause string
+}
+
+// Load reads a file, for a server that takes bodies of up to maxJobSize bytes.
+// An error has a line "PATH:LINE: cause" for each fault.
+func Load(path string, maxJobSize int) (server.Rules, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return server.Rules{}, err
+	}
+	defer func() { _ = file.Close() }()
+	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
+	if err != nil {
+		return server.Rules{}, err
+	}
+	if len(data) > maxBytes {
+		return server.Rules{}, fmt.Errorf("%s: the file is over the limit of %d bytes", path, maxBytes)
+	}
+
+	r := reader{maxJobSize: maxJobSize, scheduleLines: map[string]int{}}
+	for _, s := range r.sections(data) {
+		kinds[s.kind](&r, s)
+		s.refuseUnread()
+	}
+	if len(r.faults) > 0 {
+		return server.Rules{}, r.report(path)
+	}
+	return r.rules, nil
+}
+
+func (r *reader) faultf(line int, format string, args ...any) {
+	r.faults = append(r.faults, fault{line, fmt.Sprintf(format, args...)})
+}
+
+func (r *reader) report(path string) error {
+	slices.SortStableFunc(r.faults, func(a, b fault) int { return cmp.Compare(a.line, b.line) })
+	var errs []error
+	for _, f := range r.faults[:min(len(r.faults), maxFaults)] {
+		errs = append(errs, fmt.Errorf("%s:%d: %s", path, f.line, f.cause))
+	}
+	if more := len(r.faults) - maxFaults; more > 0 {
+		errs = append(errs, fmt.Errorf("%s: and %d more", path, more))
+	}
+	return errors.Join(errs...)
+}
+
+func headings() string {
+	return "[[" + strings.Join(slices.Sorted(maps.Keys(kinds)), "]] or [[") + "]]"
+}

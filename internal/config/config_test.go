@@ -1,0 +1,196 @@
+package config_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf16"
+
+	"beanpole/internal/config"
+	"beanpole/internal/server"
+	"beanpole/tube"
+)
+
+const maxJobSize = 100
+
+func load(t testing.TB, text string) (server.Rules, error) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "b.toml")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return config.Load(path, maxJobSize)
+}
+
+func mustLoad(t *testing.T, text string) server.Rules {
+	t.Helper()
+	rules, err := load(t, text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return rules
+}
+
+func example(t testing.TB) (shipped, uncommented string) {
+	t.Helper()
+	data, err := os.ReadFile("../../packaging/beanpole.toml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data), regexp.MustCompile(`(?m)^# `).ReplaceAllString(string(data), "")
+}
+
+func TestTheExampleIsInertUntilUncommented(t *testing.T) {
+	shipped, uncommented := example(t)
+	if rules := mustLoad(t, shipped); !reflect.DeepEqual(rules, server.Rules{}) {
+		t.Errorf("as shipped it sets %+v", rules)
+	}
+	rules := mustLoad(t, uncommented)
+	want := []tube.Policy{{
+		Match: "emails*", MaxAttempts: 5, DeadLetter: "failed", Unique: true, UniqueBy: "data.command",
+		Backoff:     []tube.Time{10 * tube.Second, 60 * tube.Second, 600 * tube.Second},
+		Concurrency: 4, Rate: 100, Period: 60 * tube.Second, ReleaseToBack: true, MaxJobs: 100000,
+	}, {Match: "failed"}}
+	if !reflect.DeepEqual(rules.Policies, want) {
+		t.Errorf("got %+v, want %+v", rules.Policies, want)
+	}
+	wantSchedule(t, rules, `payments|*/15 * * * *|Europe/Berlin|robot|1024|60|{"type":"check_payments"}`)
+}
+
+func wantSchedule(t *testing.T, rules server.Rules, want string) {
+	t.Helper()
+	s := rules.Schedules[0]
+	if got := fmt.Sprintf("%s|%s|%s|%s|%d|%d|%s", s.Name, s.Times, s.Times.Zone(), s.Tube, s.Priority, s.TTR, s.Body); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+const (
+	aTube     = "[[tube]]\nmatch = 'a'\n"
+	aSchedule = "[[schedule]]\nname = 'n'\ntube = 't'\ncron = '@daily'\n"
+)
+
+func TestScheduleDefaults(t *testing.T) {
+	rules := mustLoad(t, aSchedule)
+	wantSchedule(t, rules, "n|@daily|UTC|t|1024|60|")
+	if zone := rules.Schedules[0].Times.Zone(); zone != time.UTC {
+		t.Errorf("the zone is %v", zone)
+	}
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	text := aSchedule + "priority = 0\n\"ttr\" = 1_000\nbody = '''\none\ntwo'''\n"
+	crlf := strings.ReplaceAll(text, "\n", "\r\n")
+	for _, saved := range []string{text, crlf, "\uFEFF" + text, "\uFEFF" + crlf, strings.TrimSpace(text)} {
+		wantSchedule(t, mustLoad(t, saved), "n|@daily|UTC|t|0|1000|one\ntwo")
+	}
+}
+
+func TestPatternsThatOnlyOverlapAreAccepted(t *testing.T) {
+	var text string
+	for _, pattern := range []string{"ab", "a*b", "a*", "*b", "*-x", strings.Repeat("x", 200) + "*", "*"} {
+		text += fmt.Sprintf("[[tube]]\nmatch = %q\n", pattern)
+	}
+	if n := len(mustLoad(t, text).Policies); n != 7 {
+		t.Errorf("got %d policies", n)
+	}
+}
+
+func inUTF16(text string) string {
+	var data []byte
+	for _, unit := range utf16.Encode([]rune("\uFEFF" + text)) {
+		data = append(data, byte(unit), byte(unit>>8))
+	}
+	return string(data)
+}
+
+func TestAFaultHasItsLineAndCause(t *testing.T) {
+	match := func(pattern string) string { return fmt.Sprintf("[[tube]]\nmatch = %q\n", pattern) }
+	schedule := func(old, changed string) string { return strings.Replace(aSchedule, old, changed, 1) }
+	for _, c := range [][2]string{
+		{inUTF16(aTube), ":1: the file has zero bytes, as UTF-16 does"},
+		{aTube + "# caf\xe9", ":3: not valid TOML: invalid UTF-8"},
+		{aTube + "rate = 100/1m", ":3: not valid TOML"},
+		{aTube + "match = 'b'", ":3: not valid TOML: key match is already defined"},
+		{"\n\nmatch = 'a'", `:3: "match" must come under [[`},
+		{"[tube]\nmatch = 'a'", ":1: write [[tube]]"},
+		{aTube + "[[tubes]]\nmatch = 'a'", `:3: unknown section "tubes"`},
+		{aTube + "[tube.retry]", `:3: unknown section "tube.retry"`},
+		{aTube + "max_attempt = 1", `:3: unknown key "max_attempt": [[tube]] has match, max_attempts,`},
+		{aTube + "\r\n\r\nUnique = true", `:5: unknown key "Unique"`},
+		{aTube + "[[tube]]\nunique = true", ":3: this [[tube]] lacks match"},
+		{"[[tube]]\nmatch = 1", ":2: match: want a string"},
+		{match(""), `:2: match: "" can match no tube`},
+		{match("mail?"), "can match no tube"},
+		{match("-*"), "can match no tube"},
+		{match("*-" + strings.Repeat("x", 199)), "can match no tube"},
+		{match("a**"), "stars in a row"},
+		{match("a*") + match("ab*c"), `:4: match: "ab*c" would never apply, since "a*" on line 2 comes first`},
+		{aTube + aTube, ":4: match: \"a\" would never apply"},
+		{aTube + "max_attempts = 0", ":3: max_attempts: want a whole number from 1 to 65535"},
+		{aTube + "max_attempts = 65536", ":3: max_attempts: want a whole number"},
+		{aTube + "concurrency = '4'", ":3: concurrency: want a whole number"},
+		{aTube + "max_jobs = 1.5", ":3: max_jobs: want a whole number"},
+		{aTube + "dead_letter = 'b'", ":3: dead_letter: without max_attempts"},
+		{aTube + "max_attempts = 1\ndead_letter = 'a'", ":4: dead_letter: that is the tube itself"},
+		{aTube + "max_attempts = 1\ndead_letter = 'b*'", `:4: dead_letter: "b*" is not a tube's name`},
+		{aTube + "backoff = '1s'", ":3: backoff: want one or more strings"},
+		{aTube + "backoff = []", ":3: backoff: want one or more strings"},
+		{aTube + "backoff = [10]", ":3: backoff: want one or more strings"},
+		{aTube + "backoff = ['1s', '1d']", `:3: backoff: "1d" is not a time`},
+		{aTube + "backoff = ['-1s']", "is not a time"},
+		{aTube + "backoff = ['9000h']", "up to 8760h"},
+		{aTube + "unique = 'true'", ":3: unique: want true or false"},
+		{aTube + "unique_by = 'a..b'", ":3: unique_by: \"a..b\" is not a field's name"},
+		{aTube + "unique = false\nunique_by = 'id'", ":4: unique_by: it contradicts"},
+		{aTube + "rate = '100'", `:3: rate: "100" is not a rate`},
+		{aTube + "rate = '0/1s'", "is not a rate"},
+		{aTube + "rate = '1/0s'", "is not a rate"},
+		{aTube + "rate = '1000001/1h'", "is not a rate"},
+		{schedule("tube = 't'", ""), ":1: this [[schedule]] lacks tube"},
+		{schedule("'t'", "'t t'"), `:3: tube: "t t" is not a tube's name`},
+		{aSchedule + aSchedule, `:6: name: "n" is taken by the schedule on line 2`},
+		{schedule("'n'", "'"+strings.Repeat("n", 201)+"'"), ":2: name: want 1 to 200 bytes, not 201"},
+		{schedule("'n'", `"a\nb"`), ":2: name: want printable"},
+		{schedule("@daily", "* * * *"), ":4: cron: \"* * * *\": expected exactly 5 fields"},
+		{schedule("@daily", "0 0 30 2 *"), "no date matches it"},
+		{schedule("@daily", "@every 10ms"), "not a whole number of seconds"},
+		{aSchedule + "timezone = 'Moscow'", `:5: timezone: "Moscow" is not a zone`},
+		{aSchedule + "timezone = 'Local'", "is not a zone"},
+		{aSchedule + "body = '" + strings.Repeat("x", maxJobSize+1) + "'", ":5: body: its 101 bytes are over the limit of 100"},
+		{aSchedule + "body = {a = 1}", ":5: body: want a string"},
+		{aSchedule + "ttr = 0", ":5: ttr: want a whole number from 1"},
+		{aSchedule + "priority = -1", ":5: priority: want a whole number from 0 to 4294967295"},
+		{strings.Repeat("#\n", 1<<19) + "#", "over the limit of 1048576 bytes"},
+		{strings.Repeat("[[tube]]\n", 1001), ":1001: the file is over the limit of 1000 sections"},
+	} {
+		_, err := load(t, c[0])
+		if err == nil || !strings.Contains(err.Error(), c[1]) || strings.Contains(err.Error(), "\n") {
+			t.Errorf("%.80q: got %v, want only %q", c[0], err, c[1])
+		}
+	}
+}
+
+func TestFaultsComeTogetherInOrder(t *testing.T) {
+	_, err := load(t, aTube+"what = 1\nconcurrency = 0\n"+strings.Repeat("[[tube]]\n", 25))
+	want := regexp.MustCompile(`^.*:3: unknown key.*\n.*:4: concurrency.*\n(.* lacks match\n){18}.*: and 7 more$`)
+	if err == nil || !want.MatchString(err.Error()) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func FuzzLoad(f *testing.F) {
+	_, uncommented := example(f)
+	f.Add(uncommented)
+	located := regexp.MustCompile(`b\.toml:[1-9]\d*: .`)
+	f.Fuzz(func(t *testing.T, text string) {
+		if _, err := load(t, text); err != nil && !located.MatchString(err.Error()) {
+			t.Errorf("no line in %v", err)
+		}
+	})
+}

@@ -1,0 +1,120 @@
+package config
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"beanpole/protocol"
+	"beanpole/tube"
+)
+
+const (
+	// maxRate bounds memory: a tube remembers each reservation of a period.
+	maxRate = 1_000_000
+	maxSpan = 365 * 24 * time.Hour
+)
+
+func (r *reader) addPolicy(s *section) {
+	var p tube.Policy
+	s.require("match")
+	s.text("match", func(pattern string) error {
+		p.Match = pattern
+		return r.addMatch(s.values["match"])
+	})
+	number(s, "max_attempts", &p.MaxAttempts, 1, math.MaxUint16)
+	s.text("dead_letter", func(name string) error {
+		p.DeadLetter = name
+		return checkTube(name)
+	})
+	s.texts("backoff", func(text string) error {
+		delay, err := parseSpan(text)
+		p.Backoff = append(p.Backoff, delay)
+		return err
+	})
+	s.flag("unique", &p.Unique)
+	s.text("unique_by", func(path string) error {
+		if p.UniqueBy = path; slices.Contains(strings.Split(path, "."), "") {
+			return fmt.Errorf(`%.60q is not a field's name, such as "id" or "data.command"`, path)
+		}
+		return nil
+	})
+	number(s, "concurrency", &p.Concurrency, 1, math.MaxInt32)
+	s.text("rate", func(text string) (err error) {
+		p.Rate, p.Period, err = parseRate(text)
+		return err
+	})
+	s.flag("release_to_back", &p.ReleaseToBack)
+	number(s, "max_jobs", &p.MaxJobs, 1, math.MaxInt32)
+
+	if p.DeadLetter != "" && !s.has("max_attempts") {
+		s.refuse("dead_letter", "without max_attempts, no job would ever go there")
+	}
+	if p.DeadLetter != "" && p.DeadLetter == p.Match {
+		s.refuse("dead_letter", "that is the tube itself; leave the key out to have jobs buried")
+	}
+	if p.UniqueBy != "" && s.values["unique"].text == "false" {
+		s.refuse("unique_by", "it contradicts unique = false")
+	}
+	r.rules.Policies = append(r.rules.Policies, p)
+}
+
+func (r *reader) addMatch(match value) error {
+	if err := checkPattern(match.text); err != nil {
+		return err
+	}
+	// Only a star matches a star, so a pattern that fits another's text fits all its names.
+	for _, earlier := range r.matches {
+		if tube.Matches(earlier.text, match.text) {
+			return fmt.Errorf("%q would never apply, since %q on line %d comes first", match.text, earlier.text, earlier.line)
+		}
+	}
+	r.matches = append(r.matches, match)
+	return nil
+}
+
+var nameRule = fmt.Sprintf("a name has 1 to %d of A-Z a-z 0-9 - + / ; . $ _ ( ) and does not start with -", protocol.MaxTubeName)
+
+func checkTube(name string) error {
+	if !protocol.ValidTube([]byte(name)) {
+		return fmt.Errorf("%.60q is not a tube's name: %s", name, nameRule)
+	}
+	return nil
+}
+
+// checkPattern tries the shortest name that a pattern could match.
+func checkPattern(pattern string) error {
+	name := strings.ReplaceAll(pattern, "*", "")
+	if strings.HasPrefix(pattern, "*") && (name == "" || name[0] == '-') {
+		name = "x" + name
+	}
+	if !protocol.ValidTube([]byte(name)) {
+		return fmt.Errorf("%.60q can match no tube: %s", pattern, nameRule)
+	}
+	if strings.Contains(pattern, "**") {
+		return fmt.Errorf("%.60q has stars in a row: one stands for any characters", pattern)
+	}
+	return nil
+}
+
+func parseSpan(text string) (tube.Time, error) {
+	d, err := time.ParseDuration(text)
+	if err != nil || d < 0 || d > maxSpan {
+		return 0, fmt.Errorf(`%.60q is not a time such as "500ms", "10s", "5m" or "1h30m", up to %.0fh`, text, maxSpan.Hours())
+	}
+	return tube.Time(d), nil
+}
+
+func parseRate(text string) (count int, period tube.Time, err error) {
+	before, after, _ := strings.Cut(text, "/")
+	count, countErr := strconv.Atoi(before)
+	period, periodErr := parseSpan(after)
+	if countErr != nil || periodErr != nil || count < 1 || count > maxRate || period == 0 {
+		return 0, 0, fmt.Errorf(`%.60q is not a rate such as "100/1m": 1 to %d reservations in a time of up to %.0fh`,
+			text, maxRate, maxSpan.Hours())
+	}
+	return count, period, nil
+}

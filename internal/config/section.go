@@ -1,0 +1,97 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// A section is a [[heading]] and its keys. The methods that read a key do
+// nothing if it is absent, and note a fault if its value will not do.
+type section struct {
+	*reader
+	kind   string
+	line   int
+	values map[string]value
+	known  []string // the keys that have been asked for
+}
+
+func (s *section) has(key string) bool { return s.values[key].line != 0 }
+
+func (s *section) require(keys ...string) {
+	for _, key := range keys {
+		if !s.has(key) {
+			s.faultf(s.line, "this [[%s]] lacks %s", s.kind, key)
+		}
+	}
+}
+
+// refuse notes a fault of a key that is present.
+func (s *section) refuse(key, cause string) { s.faultf(s.values[key].line, "%s: %s", key, cause) }
+
+func (s *section) refuseUnread() {
+	for _, key := range slices.Sorted(maps.Keys(s.values)) {
+		if !slices.Contains(s.known, key) {
+			s.faultf(s.values[key].line, "unknown key %.60q: [[%s]] has %s", key, s.kind, strings.Join(s.known, ", "))
+		}
+	}
+}
+
+func (s *section) read(key string, use func(value) error) {
+	s.known = append(s.known, key)
+	if v, ok := s.values[key]; ok {
+		if err := use(v); err != nil {
+			s.refuse(key, err.Error())
+		}
+	}
+}
+
+func (s *section) text(key string, use func(string) error) {
+	s.read(key, func(v value) error {
+		if v.kind != unstable.String {
+			return errors.New("want a string in quotes")
+		}
+		return use(v.text)
+	})
+}
+
+// texts reads an array of strings, one by one.
+func (s *section) texts(key string, use func(string) error) {
+	s.read(key, func(v value) error {
+		if len(v.items) == 0 || slices.ContainsFunc(v.items, func(item value) bool { return item.kind != unstable.String }) {
+			return errors.New(`want one or more strings in brackets, as in ["…", "…"]`)
+		}
+		for _, item := range v.items {
+			if err := use(item.text); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (s *section) flag(key string, to *bool) {
+	s.read(key, func(v value) error {
+		if v.kind != unstable.Bool {
+			return errors.New("want true or false, without quotes")
+		}
+		*to = v.text == "true"
+		return nil
+	})
+}
+
+func number[N int | uint16 | uint32](s *section, key string, to *N, least, most N) {
+	s.read(key, func(v value) error {
+		n, err := strconv.ParseInt(v.text, 0, 64)
+		if v.kind != unstable.Integer || err != nil || n < int64(least) || n > int64(most) {
+			return fmt.Errorf("want a whole number from %d to %d, without quotes", least, most)
+		}
+		*to = N(n)
+		return nil
+	})
+}

@@ -1,0 +1,92 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// A value is what a key is set to. It comes from the syntax tree, since the
+// decoder does not tell the line of a value that it accepts.
+type value struct {
+	line  int
+	kind  unstable.Kind
+	text  string  // of a string, without quotes or escapes; of others, as written
+	items []value // of an array
+}
+
+// sections cuts a file into those of its sections that are of a known kind.
+func (r *reader) sections(data []byte) (all []*section) {
+	// So a body of several lines is the same whichever editor saved it.
+	data = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\uFEFF")), []byte("\r\n"), []byte("\n"))
+	if !r.wellFormed(data) {
+		return nil
+	}
+	var p unstable.Parser
+	var current *section
+	line, counted := 1, uint32(0)
+	for p.Reset(data); p.NextExpression(); {
+		node := p.Expression()
+		name, offset := keyOf(node)
+		line, counted = line+bytes.Count(data[counted:offset], []byte("\n")), offset
+		if node.Kind == unstable.KeyValue {
+			if current == nil {
+				r.faultf(line, "%.60q must come under %s", name, headings())
+			} else {
+				current.values[name] = valueOf(node.Value(), line)
+			}
+			continue
+		}
+		current = &section{reader: r, kind: name, line: line, values: map[string]value{}}
+		switch {
+		case kinds[name] == nil:
+			r.faultf(line, "unknown section %.60q: want %s", name, headings())
+		case node.Kind != unstable.ArrayTable:
+			r.faultf(line, "write [[%s]], with two pairs of brackets", name)
+		case len(all) == maxSections:
+			r.faultf(line, "the file is over the limit of %d sections", maxSections)
+			return nil
+		default:
+			all = append(all, current)
+		}
+	}
+	return all
+}
+
+// wellFormed reports whether a file is TOML.
+func (r *reader) wellFormed(data []byte) bool {
+	if i := bytes.IndexByte(data, 0); i >= 0 {
+		r.faultf(1+bytes.Count(data[:i], []byte("\n")), "the file has zero bytes, as UTF-16 does: save it as UTF-8")
+		return false
+	}
+	err := toml.Unmarshal(data, new(map[string]any))
+	if err == nil {
+		return true
+	}
+	line := 1
+	if located, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ = located.Position()
+	}
+	text := strings.Split(string(data), "\n")[line-1]
+	r.faultf(line, "not valid TOML: %.200s, in %.80q", strings.TrimPrefix(err.Error(), "toml: "), text)
+	return false
+}
+
+func keyOf(node *unstable.Node) (name string, offset uint32) {
+	var parts []string
+	for key := node.Key(); key.Next(); {
+		parts, offset = append(parts, string(key.Node().Data)), key.Node().Raw.Offset
+	}
+	return strings.Join(parts, "."), offset
+}
+
+func valueOf(node *unstable.Node, line int) value {
+	v := value{line: line, kind: node.Kind, text: string(node.Data)}
+	for items := node.Children(); node.Kind == unstable.Array && items.Next(); {
+		v.items = append(v.items, valueOf(items.Node(), line))
+	}
+	return v
+}
