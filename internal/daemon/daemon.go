@@ -3,13 +3,12 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/signal"
-	"strings"
 	"syscall"
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
@@ -18,7 +17,6 @@ import (
 	"beanpole/internal/disk"
 	"beanpole/internal/host"
 	"beanpole/internal/journal"
-	"beanpole/internal/listen"
 	"beanpole/internal/memory"
 	"beanpole/internal/options"
 	"beanpole/internal/server"
@@ -35,14 +33,14 @@ func Run(o *options.Options, version string, log zerolog.Logger) error {
 	for _, s := range host.DrainSignals {
 		signal.Notify(drain, s)
 	}
+	hangup := make(chan os.Signal, 1)
+	signal.Notify(hangup, syscall.SIGHUP)
 	signal.Ignore(syscall.SIGPIPE) // a closed standard error must not stop the queue
 
-	listeners, err := listen.Open(ctx, o.Listen, o.Port)
-	if err != nil {
+	var sockets sockets
+	defer sockets.close()
+	if err := sockets.open(ctx, o); err != nil {
 		return err
-	}
-	for _, l := range listeners {
-		defer func() { _ = l.Close() }() // so that a failed start leaves no socket file
 	}
 	if o.User != "" {
 		if err := host.Become(o.User); err != nil {
@@ -50,14 +48,25 @@ func Run(o *options.Options, version string, log zerolog.Logger) error {
 		}
 	}
 
+	// As the new user, so that a file that starts the server can also be reloaded.
+	rules, err := loadRules(o)
+	if err != nil {
+		return err
+	}
 	config := server.Config{
-		Listeners:      listeners,
+		Rules:          rules,
+		Listeners:      sockets.queue,
 		MaxJobSize:     o.MaxJobSize,
-		MaxConnections: max(1, host.MaxFiles()-spareFiles),
+		MaxConnections: maxConnections(o, log),
+		MaxMemory:      o.MaxMemory,
 		Journal:        journal.Config{SegmentSize: o.SegmentSize, SyncInterval: o.SyncInterval},
 		Version:        version,
 		Log:            log,
 		Memory:         memory.Start(ctx).Observe,
+	}
+	site := sockets.site
+	if site != nil {
+		defer site.start(log)()
 	}
 	if o.Dir != "" {
 		lock, err := claim(ctx, o, log)
@@ -76,7 +85,10 @@ func Run(o *options.Options, version string, log zerolog.Logger) error {
 		return explain(o.Dir, err)
 	}
 
-	log.Info().Str("address", addresses(listeners)).Str("durability", o.Durability()).
+	if site != nil {
+		site.Attach(ctx, srv)
+	}
+	log.Info().Stringer("address", &sockets).Str("durability", o.Durability()).
 		Int("recovered", srv.Recovered()).Str("version", version).Msg("serving")
 	if _, err := systemd.SdNotify(false, systemd.SdNotifyReady); err != nil {
 		log.Warn().Err(err).Msg("cannot tell systemd that the server is ready")
@@ -86,13 +98,25 @@ func Run(o *options.Options, version string, log zerolog.Logger) error {
 			srv.Drain(true)
 		}
 	}()
+	var reloadables []reloadable
+	if o.Config != "" {
+		reloadables = append(reloadables, reloadableRules(o, srv))
+	}
+	if sockets.certs != nil {
+		reloadables = append(reloadables, reloadable{"certificate", sockets.certs.Reload})
+	}
+	go reloadOn(ctx, hangup, reloadables, log)
 	return srv.Serve(ctx)
 }
 
-func addresses(listeners []net.Listener) string {
-	var all []string
-	for _, l := range listeners {
-		all = append(all, listen.Address(l))
+// maxConnections keeps within the descriptors that the process may have.
+func maxConnections(o *options.Options, log zerolog.Logger) int {
+	room := host.MaxFiles() - spareFiles
+	if o.HTTP.Address != "" {
+		room -= httpConnections
 	}
-	return strings.Join(all, " ")
+	if room = max(1, room); o.MaxConnections > room {
+		log.Warn().Int("limit", room).Msg("--max-connections is lowered to what the limit on open files allows")
+	}
+	return min(room, cmp.Or(o.MaxConnections, room))
 }

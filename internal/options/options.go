@@ -4,8 +4,10 @@ package options
 import (
 	"errors"
 	"strconv"
+	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
 	"beanpole/internal/journal"
@@ -20,12 +22,21 @@ const (
 type Options struct {
 	Listen string
 	Port   int
+	Plain  bool // whether to listen there
+	TLS    TLS
 	User   string
 
 	Dir          string
 	SyncInterval time.Duration // or journal.SyncNever
 	SegmentSize  int64
 	MaxJobSize   int
+
+	MaxMemory      int64 // zero for no limit
+	MaxConnections int   // likewise
+
+	Config string // a path, or empty
+
+	HTTP HTTP
 
 	Verbosity int
 	JSONLog   bool
@@ -58,8 +69,14 @@ func (o *Options) Register(f *pflag.FlagSet) {
 	toggle(f, "no-fsync", "F", "leave syncing to the system", func() { o.SyncInterval = journal.SyncNever })
 	f.VarP(number(o.SegmentSize, 1, 1<<40, func(n int64) { o.SegmentSize = (n + segmentUnit - 1) / segmentUnit * segmentUnit }),
 		"segment-size", "s", "start a new log file after `BYTES`, rounded up to a multiple of 4096")
-	f.VarP(number(int64(o.MaxJobSize), 0, 1<<63-1, o.setMaxJobSize), "max-job-size", "z", "refuse bodies over `BYTES`, at most 1073741824")
+	o.RegisterMaxJobSize(f)
+	f.Var(&value{"", o.setMaxMemory}, "max-memory", "refuse puts beyond `SIZE`, such as 512MB or 2GiB")
+	f.Var(&value{"", number(0, 1, 1<<31-1, func(n int64) { o.MaxConnections = int(n) }).set},
+		"max-connections", "refuse more than `N` connections (default: what the limit on open files allows)")
+	f.StringVar(&o.Config, "config", "", "read policies, schedules and access rules from `FILE`, and again on SIGHUP")
 	f.StringVarP(&o.User, "user", "u", "", "become `USER` once the port is open")
+	o.TLS.register(f)
+	o.HTTP.register(f)
 	f.CountVarP(&o.Verbosity, "verbose", "V", "log connections; -VV logs commands too")
 	f.Var(&value{"text", o.setLogFormat}, "log-format", "write the log as `FORMAT`: text or json")
 
@@ -68,6 +85,27 @@ func (o *Options) Register(f *pflag.FlagSet) {
 			o.Warnings = append(o.Warnings, "-"+old[1]+" has no effect: the log is always compacted")
 		}).Hidden = true
 	}
+}
+
+// Complete checks the flags against each other, once they have been parsed.
+func (o *Options) Complete(f *pflag.FlagSet) error {
+	o.Plain = o.TLS.Listen == "" || f.Changed("listen") || f.Changed("port")
+	return o.TLS.check(&o.HTTP)
+}
+
+func (o *Options) setMaxMemory(text string) error {
+	n, err := humanize.ParseBytes(text)
+	// The parser drops commas, and would read 1,5GB as 15.
+	if err != nil || n < 1e6 || n > 1<<50 || strings.Contains(text, ",") {
+		return errors.New("want a size from 1MB up, such as 512MB or 2GiB")
+	}
+	o.MaxMemory = int64(n)
+	return nil
+}
+
+// RegisterMaxJobSize adds -z alone.
+func (o *Options) RegisterMaxJobSize(f *pflag.FlagSet) {
+	f.VarP(number(int64(o.MaxJobSize), 0, 1<<63-1, o.setMaxJobSize), "max-job-size", "z", "refuse bodies over `BYTES`, at most 1073741824")
 }
 
 // setMaxJobSize lowers a size that is too large, as beanstalkd does, so that a

@@ -1,0 +1,65 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	stdlog "log"
+	"net"
+	"net/http"
+
+	"github.com/rs/zerolog"
+	"golang.org/x/net/netutil"
+
+	"beanpole/internal/listen"
+	"beanpole/internal/options"
+	"beanpole/internal/web"
+)
+
+// httpConnections is how many descriptors HTTP may take, so that it cannot
+// leave the log without any.
+const httpConnections = 128
+
+// A front is the HTTP side of the process.
+type front struct {
+	*web.Site
+	listener net.Listener
+}
+
+// openFront does what may need privileges. It returns nil if HTTP is off.
+func openFront(ctx context.Context, o *options.HTTP) (*front, error) {
+	if o.Address == "" {
+		return nil, nil
+	}
+	password, err := o.Password()
+	if err != nil {
+		return nil, err
+	}
+	address, err := net.ResolveTCPAddr("tcp", o.Address)
+	if err != nil {
+		return nil, fmt.Errorf("cannot serve HTTP: %w", err)
+	}
+	if password == "" && !address.IP.IsLoopback() {
+		return nil, fmt.Errorf("--http %s is open to other machines, so it needs a password: give --http-password-file, or set %s",
+			o.Address, options.HTTPPasswordVariable)
+	}
+	listener, err := listen.TCP(ctx, address.String())
+	if err != nil {
+		return nil, fmt.Errorf("cannot serve HTTP: %w", err)
+	}
+	listener = netutil.LimitListener(listener, httpConnections)
+	return &front{web.New(web.Config{Password: password, Hosts: o.Hosts, ReadOnly: o.ReadOnly}), listener}, nil
+}
+
+// start answers requests until stop is called.
+func (f *front) start(log zerolog.Logger) (stop func()) {
+	server := f.Server()
+	server.ErrorLog = stdlog.New(log.With().Str(zerolog.LevelFieldName, zerolog.LevelWarnValue).Logger(), "", 0)
+	log.Info().Stringer("address", f.listener.Addr()).Msg("answering HTTP")
+	go func() {
+		if err := server.Serve(f.listener); !errors.Is(err, http.ErrServerClosed) {
+			log.Error().Err(err).Msg("HTTP has stopped")
+		}
+	}()
+	return func() { _ = server.Close() }
+}

@@ -1,0 +1,67 @@
+package options
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"strings"
+
+	"github.com/spf13/pflag"
+)
+
+// HTTPPasswordVariable names the environment variable that may hold the password.
+const HTTPPasswordVariable = "BEANPOLE_HTTP_PASSWORD"
+
+// HTTP holds the settings of the dashboard, the API and the metrics.
+type HTTP struct {
+	Address      string // empty if they are off
+	PasswordFile string
+	Hosts        []string
+	ReadOnly     bool
+}
+
+func (h *HTTP) register(f *pflag.FlagSet) {
+	f.Var(&value{"", h.setAddress}, "http", "serve the dashboard, API and metrics on `HOST:PORT`")
+	f.StringVar(&h.PasswordFile, "http-password-file", "", "read the password for HTTP from `FILE`, not from $"+HTTPPasswordVariable)
+	f.Var(&value{"", h.addHost}, "http-host", "expect HTTP requests under the host `NAME` too; may be repeated")
+	f.BoolVar(&h.ReadOnly, "http-read-only", false, "refuse all changes over HTTP")
+}
+
+func (h *HTTP) setAddress(address string) error {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil || port == "" {
+		return errors.New("want HOST:PORT, such as 127.0.0.1:11380")
+	}
+	if h.Address = address; host != "" {
+		h.Hosts = append(h.Hosts, host)
+	}
+	return nil
+}
+
+func (h *HTTP) addHost(name string) error {
+	if name == "" || strings.ContainsAny(name, ":/*, ") {
+		return errors.New("want one host name, with no scheme, port or pattern")
+	}
+	h.Hosts = append(h.Hosts, name)
+	return nil
+}
+
+// Guarded reports whether a password is set.
+func (h *HTTP) Guarded() bool { return h.PasswordFile != "" || os.Getenv(HTTPPasswordVariable) != "" }
+
+// Password returns the password, which is empty if none is set.
+func (h *HTTP) Password() (string, error) {
+	if h.PasswordFile == "" {
+		return os.Getenv(HTTPPasswordVariable), nil
+	}
+	text, err := os.ReadFile(h.PasswordFile)
+	if err != nil {
+		return "", fmt.Errorf("cannot read the password for HTTP: %w", err)
+	}
+	password := strings.TrimRight(strings.TrimPrefix(string(text), "\uFEFF"), "\r\n")
+	if password == "" || strings.ContainsAny(password, "\r\n\x00") {
+		return "", fmt.Errorf("%s must hold the password for HTTP as one line of UTF-8", h.PasswordFile)
+	}
+	return password, nil
+}

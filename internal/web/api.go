@@ -1,0 +1,123 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"strings"
+
+
+	"beanpole/internal/client"
+	"beanpole/internal/server"
+)
+
+// A route is one call of the API. Each has a row in docs/http.md.
+type route struct {
+	method, path string
+	params       string // those it takes; ! marks the required
+	handle       func(*request) error
+}
+
+var routes = []route{
+	{"GET", "overview", "", getOverview},
+	{"GET", "history", "tube", getHistory},
+	{"GET", "schedules", "", getSchedules},
+	{"GET", "connections", "limit after", getConnections},
+	{"POST", "drain", "on!", drain},
+
+	{"GET", "tubes", "filter sort order limit offset", getTubes},
+	{"GET", "tube", "tube!", getTube},
+	{"POST", "tube/pause", "tube! seconds!", pauseTube},
+	{"POST", "tube/kick", "tube! state!", kickTube},
+	{"POST", "tube/flush", "tube! state", flushTube},
+	{"POST", "tube/move", "tube! state! to!", moveTube},
+	{"POST", "tube/return", "tube!", returnTube},
+
+	{"GET", "jobs", "tube! state! limit cursor", getJobs},
+	{"POST", "jobs", "tube! priority delay ttr", putJob},
+	{"GET", "jobs/{id}", "", getJob},
+	{"GET", "jobs/{id}/preview", "", getPreview},
+	{"GET", "jobs/{id}/body", "", getBody},
+	{"DELETE", "jobs/{id}", "", deleteJob},
+	{"POST", "jobs/{id}/kick", "", kickJob},
+	{"POST", "jobs/{id}/move", "to!", moveJob},
+	{"POST", "jobs/{id}/return", "", returnJob},
+}
+
+// A request is a call whose parameters have been checked.
+type request struct {
+	params
+	ctx    context.Context
+	http   *http.Request
+	w      http.ResponseWriter
+	site   *Site
+	server *server.Server
+}
+
+func (s *Site) endpoint(route route) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		call := &request{ctx: r.Context(), http: r, w: w, site: s, server: s.server.Load()}
+		if err := call.run(route); err != nil {
+			writeError(w, err)
+		}
+	}
+}
+
+func (r *request) run(route route) error {
+	if err := r.parse(r.http, strings.Fields(route.params)); err != nil {
+		return err
+	}
+	// To ignore a body that was meant to narrow a flush would lose jobs.
+	if isPut := route.method == http.MethodPost && route.path == "jobs"; !isPut && r.http.ContentLength != 0 {
+		return fail(http.StatusBadRequest, "this call takes no body: its parameters go in the query string")
+	}
+	if r.server == nil {
+		return errReplaying
+	}
+	err := route.handle(r)
+	switch {
+	case !notFound(err):
+		return err
+	case r.id != 0:
+		return fail(http.StatusNotFound, "there is no job %d", r.id)
+	}
+	return fail(http.StatusNotFound, "there is no tube %q", r.tube)
+}
+
+// talk lends out a connection. None is kept, since it would count in stats. A
+// change goes on to its end even if the browser leaves.
+func (r *request) talk(f func(*client.Session) error) error {
+	conn, err := r.server.Dial()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close() }()
+	deadline, _ := r.ctx.Deadline()
+	if err := conn.SetDeadline(deadline); err != nil {
+		return err
+	}
+	return f(client.NewSession(conn))
+}
+
+// ask answers with what a conversation yields.
+func ask[T any](r *request, f func(*client.Session) (T, error)) error {
+	var answer T
+	if err := r.talk(func(c *client.Session) (err error) { answer, err = f(c); return err }); err != nil {
+		return err
+	}
+	return reply(r, answer)
+}
+
+// change answers with the number of jobs that a conversation changed.
+func change(r *request, f func(*client.Session) (int, error)) error {
+	return ask(r, func(c *client.Session) (map[string]int, error) {
+		count, err := f(c)
+		return map[string]int{"count": count}, err
+	})
+}
+
+func reply[T any](r *request, answer T) error {
+	r.w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(r.w).Encode(answer) // the client may have gone
+	return nil
+}

@@ -1,0 +1,64 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+
+	"github.com/beanstalkd/go-beanstalk"
+
+	"beanpole/internal/client"
+	"beanpole/protocol"
+)
+
+// A statusError is an error as a user of the API gets it.
+type statusError struct {
+	status  int
+	Message string `json:"error"`
+}
+
+func (e *statusError) Error() string { return e.Message }
+
+func fail(status int, format string, args ...any) *statusError {
+	return &statusError{status, fmt.Sprintf(format, args...)}
+}
+
+var (
+	errReplaying = fail(http.StatusServiceUnavailable, "the server is replaying its log")
+	errDraining  = fail(http.StatusServiceUnavailable, "the server is draining, and takes no new jobs")
+)
+
+// refusedWith reports whether either client got a reply in place of the one it wanted.
+func refusedWith(err, standard error, reply protocol.Reply) bool {
+	return errors.Is(err, standard) || errors.Is(err, client.Refusal(reply))
+}
+
+func notFound(err error) bool { return refusedWith(err, beanstalk.ErrNotFound, protocol.NotFound) }
+
+func explain(err error) *statusError {
+	if known, ok := errors.AsType[*statusError](err); ok {
+		return known
+	}
+	switch {
+	case refusedWith(err, beanstalk.ErrDraining, protocol.Draining):
+		return errDraining
+	case refusedWith(err, beanstalk.ErrOOM, protocol.OutOfMemory):
+		return fail(http.StatusInsufficientStorage, "there is no room: the tube, the memory or the disk is full")
+	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded):
+		return fail(http.StatusGatewayTimeout, "the request took over %s; a change to many jobs may be partly done", requestTime)
+	}
+	return fail(http.StatusServiceUnavailable, "the queue did not answer: %v", err)
+}
+
+func writeError(w http.ResponseWriter, err error) {
+	e := explain(err)
+	if e.status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", `Basic realm="beanpole", charset="UTF-8"`)
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(e.status)
+	_ = json.NewEncoder(w).Encode(e) // the client may have gone
+}

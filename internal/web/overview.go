@@ -1,0 +1,108 @@
+package web
+
+import (
+	"math"
+	"slices"
+
+	"beanpole/internal/client"
+	"beanpole/internal/metrics"
+	"beanpole/tube"
+)
+
+// This file has the calls about the server as a whole.
+
+type overview struct {
+	Version    string `json:"version"`
+	Uptime     int64  `json:"uptime"`
+	Draining   bool   `json:"draining"`
+	ReadOnly   bool   `json:"read_only"`
+	MaxJobSize int    `json:"max_job_size"`
+	Memory     int64  `json:"memory"`
+	LogBytes   *int64 `json:"log_bytes"` // null without a log
+
+	Tubes     int `json:"tubes"`
+	Schedules int `json:"schedules"`
+	Ready     int `json:"ready"`
+	Reserved  int `json:"reserved"`
+	Delayed   int `json:"delayed"`
+	Buried    int `json:"buried"`
+
+	Connections int `json:"connections"`
+	Producers   int `json:"producers"`
+	Workers     int `json:"workers"`
+	Waiting     int `json:"waiting"`
+
+	Puts        uint64 `json:"puts"`
+	Deletes     uint64 `json:"deletes"`
+	Timeouts    uint64 `json:"timeouts"`
+	Buries      uint64 `json:"buries"`
+	Duplicates  uint64 `json:"duplicates"`
+	DeadLetters uint64 `json:"dead_letters"`
+	Overflows   uint64 `json:"overflows"`
+}
+
+func getOverview(r *request) error {
+	o, err := r.server.Overview(r.ctx)
+	if err != nil {
+		return err
+	}
+	s, by := &o.Stats, &o.Stats.Jobs.ByState
+	answer := overview{
+		Version: o.Version, Uptime: int64(o.Uptime.Seconds()), Draining: o.Draining, ReadOnly: r.site.config.ReadOnly,
+		MaxJobSize: o.MaxJobSize, Memory: o.Memory, Tubes: s.Tubes, Schedules: len(o.Schedules),
+		Ready: by[tube.Ready], Reserved: by[tube.Reserved], Delayed: by[tube.Delayed], Buried: by[tube.Buried],
+		Connections: s.Connections, Producers: s.Producers, Workers: s.Workers, Waiting: s.Waiting,
+		Puts: s.Puts, Deletes: s.Deletes, Timeouts: s.Timeouts, Buries: s.Buries,
+		Duplicates: s.Duplicates, DeadLetters: s.DeadLetters, Overflows: s.Overflows,
+	}
+	if o.Log != nil {
+		answer.LogBytes = &o.Log.Bytes
+	}
+	return reply(r, answer)
+}
+
+func getHistory(r *request) error {
+	return reply(r, map[string][]metrics.Point{"points": r.site.history.Points(r.tube, math.MaxInt)})
+}
+
+func getSchedules(r *request) error {
+	return ask(r, func(c *client.Session) (map[string][]client.Schedule, error) {
+		all, err := c.Schedules()
+		return map[string][]client.Schedule{"schedules": append([]client.Schedule{}, all...)}, err
+	})
+}
+
+type connectionPage struct {
+	Connections []client.Connection `json:"connections"`
+	Next        uint64              `json:"next,omitempty"`
+}
+
+func getConnections(r *request) error {
+	return ask(r, func(c *client.Session) (page connectionPage, err error) {
+		page.Connections = []client.Connection{}
+		// One more than was asked for shows whether there is a next page.
+		for after := r.after; len(page.Connections) <= r.limit; {
+			more, err := c.Connections(r.limit, after)
+			if err != nil || len(more) == 0 {
+				return page, err
+			}
+			after = more[len(more)-1].ID
+			page.Connections = append(page.Connections, slices.DeleteFunc(more, mayBeOurs)...)
+		}
+		page.Connections = page.Connections[:r.limit]
+		page.Next = page.Connections[r.limit-1].ID
+		return page, nil
+	})
+}
+
+// mayBeOurs also holds for a unix socket's client in its first idle second.
+func mayBeOurs(c client.Connection) bool {
+	return c.Address == "local" && c.Age == 0 && !c.Worker && !c.Producer
+}
+
+func drain(r *request) error {
+	return ask(r, func(c *client.Session) (map[string]bool, error) {
+		on := r.on == "true"
+		return map[string]bool{"draining": on}, c.Drain(on)
+	})
+}

@@ -1,0 +1,114 @@
+package web
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"beanpole/internal/client"
+)
+
+const (
+	maxPage   = 1000
+	maxOffset = 1_000_000
+)
+
+// params are a call's arguments. A name means the same in every call.
+type params struct {
+	id, after                     uint64
+	tube, to, state, cursor       string
+	filter, sort, order, on       string
+	limit, offset                 int
+	seconds, priority, delay, ttr uint32
+}
+
+// parse is strict, since a mistyped state that was ignored would widen a flush.
+func (p *params) parse(r *http.Request, accepted []string) error {
+	*p = params{sort: "name", order: "asc", limit: 100, priority: 1024, ttr: 60}
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return fail(http.StatusBadRequest, "%v: percent-encode the values", err)
+	}
+	if id := r.PathValue("id"); id != "" {
+		if err := setNumber(&p.id, id, 1, math.MaxUint64); err != nil {
+			return fail(http.StatusBadRequest, "the job's id: %v", err)
+		}
+	}
+	for _, name := range accepted {
+		name, required := strings.CutSuffix(name, "!")
+		switch values := query[name]; {
+		case len(values) > 1:
+			return fail(http.StatusBadRequest, "%s: given more than once", name)
+		case len(values) == 1:
+			if err := p.set(name, values[0]); err != nil {
+				return fail(http.StatusBadRequest, "%s: %v", name, err)
+			}
+		case required:
+			return fail(http.StatusBadRequest, "%s: missing from the query string", name)
+		}
+		delete(query, name)
+	}
+	if len(query) > 0 {
+		return fail(http.StatusBadRequest, "this call has no parameter %.60q", slices.Sorted(maps.Keys(query))[0])
+	}
+	return nil
+}
+
+func (p *params) set(name, text string) error {
+	switch name {
+	case "tube":
+		p.tube = text
+		return client.CheckTube(text)
+	case "to":
+		p.to = text
+		return client.CheckTube(text)
+	case "state":
+		return setWord(&p.state, text, "ready", "reserved", "delayed", "buried")
+	case "cursor":
+		p.cursor = text // only the server can judge it
+	case "filter":
+		p.filter = text
+	case "sort":
+		return setWord(&p.sort, text, slices.Sorted(maps.Keys(tubeOrders))...)
+	case "order":
+		return setWord(&p.order, text, "asc", "desc")
+	case "on":
+		return setWord(&p.on, text, "true", "false")
+	case "after":
+		return setNumber(&p.after, text, 0, math.MaxUint64)
+	case "limit":
+		return setNumber(&p.limit, text, 1, maxPage)
+	case "offset":
+		return setNumber(&p.offset, text, 0, maxOffset)
+	case "seconds":
+		return setNumber(&p.seconds, text, 0, math.MaxUint32)
+	case "priority":
+		return setNumber(&p.priority, text, 0, math.MaxUint32)
+	case "delay":
+		return setNumber(&p.delay, text, 0, math.MaxUint32)
+	case "ttr":
+		return setNumber(&p.ttr, text, 1, math.MaxUint32)
+	}
+	return nil
+}
+
+func setWord(to *string, text string, words ...string) error {
+	if *to = text; !slices.Contains(words, text) {
+		return fmt.Errorf("want one of %s", strings.Join(words, ", "))
+	}
+	return nil
+}
+
+func setNumber[T int | uint32 | uint64](to *T, text string, least, most uint64) error {
+	n, err := strconv.ParseUint(text, 10, 64)
+	if err != nil || n < least || n > most {
+		return fmt.Errorf("want a whole number from %d to %d", least, most)
+	}
+	*to = T(n)
+	return nil
+}

@@ -1,0 +1,151 @@
+package web
+
+import (
+	"cmp"
+	"maps"
+	"net/http"
+	"strings"
+
+	"beanpole/internal/client"
+	"beanpole/internal/metrics"
+	"beanpole/internal/server"
+	"beanpole/tube"
+)
+
+// recentPoints is the length of the trend in a row of the table.
+const recentPoints = 30
+
+type tubeOrder func(a, b *server.Tube) int
+
+func by[T cmp.Ordered](key func(*server.Tube) T) tubeOrder {
+	return func(a, b *server.Tube) int { return cmp.Compare(key(a), key(b)) }
+}
+
+var tubeOrders = map[string]tubeOrder{
+	"name":     by(func(t *server.Tube) string { return t.Name }),
+	"ready":    by(func(t *server.Tube) int { return t.Jobs.ByState[tube.Ready] }),
+	"reserved": by(func(t *server.Tube) int { return t.Jobs.ByState[tube.Reserved] }),
+	"delayed":  by(func(t *server.Tube) int { return t.Jobs.ByState[tube.Delayed] }),
+	"buried":   by(func(t *server.Tube) int { return t.Jobs.ByState[tube.Buried] }),
+	"watching": by(func(t *server.Tube) int { return t.Watching }),
+	"waited":   by(func(t *server.Tube) tube.Time { return t.Waited }),
+	"puts":     by(func(t *server.Tube) uint64 { return t.Puts }),
+	"deletes":  by(func(t *server.Tube) uint64 { return t.Deletes }),
+}
+
+type tubeRow struct {
+	client.Tube
+	Trend []int `json:"trend,omitempty"` // ready jobs, at the latest samples
+}
+
+func (s *Site) row(t *server.Tube) tubeRow {
+	jobs := &t.Jobs.ByState
+	row := tubeRow{Tube: client.Tube{
+		Name: t.Name, Urgent: t.Jobs.Urgent,
+		Ready: jobs[tube.Ready], Reserved: jobs[tube.Reserved], Delayed: jobs[tube.Delayed], Buried: jobs[tube.Buried],
+		Using: t.Using, Watching: t.Watching, Waiting: t.Waiting,
+		Puts: t.Puts, Deletes: t.Deletes, Timeouts: t.Timeouts, Buries: t.Buries,
+		Duplicates: t.Duplicates, DeadLetters: t.DeadLetters, Overflows: t.Overflows,
+		PauseLeft: uint64(t.PauseLeft / tube.Second), Waited: uint64(t.Waited / tube.Second),
+		HeldBack: t.Gate.String(), Policy: maps.Collect(server.Settings(t.Policy)),
+	}}
+	for _, p := range s.history.Points(t.Name, recentPoints) {
+		row.Trend = append(row.Trend, p.Ready)
+	}
+	return row
+}
+
+type tubePage struct {
+	Tubes   []tubeRow `json:"tubes"`
+	Matched int       `json:"matched"`
+}
+
+func getTubes(r *request) error {
+	order, filter := tubeOrders[r.sort], strings.ToLower(r.filter)
+	top := metrics.Top{Limit: r.offset + r.limit, Compare: order}
+	if r.order == "desc" {
+		top.Compare = func(a, b *server.Tube) int { return order(b, a) }
+	}
+	page := tubePage{Tubes: []tubeRow{}}
+	err := r.server.Tubes(r.ctx, func(t *server.Tube) {
+		if strings.Contains(strings.ToLower(t.Name), filter) {
+			page.Matched++
+			top.Offer(t)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	sorted := top.Sorted()
+	for _, t := range sorted[min(r.offset, len(sorted)):] {
+		page.Tubes = append(page.Tubes, r.site.row(t))
+	}
+	return reply(r, page)
+}
+
+// getTube keeps off the wire, where it would count itself among the default
+// tube's clients.
+func getTube(r *request) error {
+	var row tubeRow
+	err := r.server.Tubes(r.ctx, func(t *server.Tube) {
+		if t.Name == r.tube {
+			row = r.site.row(t)
+		}
+	})
+	if err == nil && row.Name == "" {
+		err = client.ErrNotFound
+	}
+	if err != nil {
+		return err
+	}
+	return reply(r, row)
+}
+
+func pauseTube(r *request) error {
+	return ask(r, func(c *client.Session) (map[string]uint32, error) {
+		return map[string]uint32{"pause_left": r.seconds}, c.Pause(r.tube, r.seconds)
+	})
+}
+
+// kickTube names its state, where the protocol's kick falls back from buried
+// jobs to delayed ones.
+func kickTube(r *request) error {
+	return change(r, func(c *client.Session) (int, error) {
+		t, err := c.Tube(r.tube)
+		count := t.Buried
+		switch {
+		case err != nil:
+			return 0, err
+		case r.state == "delayed" && t.Buried > 0:
+			return 0, fail(http.StatusConflict, "delayed jobs can be kicked only when the tube has no buried ones")
+		case r.state == "delayed":
+			count = t.Delayed
+		case r.state != "buried":
+			return 0, fail(http.StatusBadRequest, "state: only buried and delayed jobs can be kicked")
+		}
+		if err := c.Use(r.tube); err != nil {
+			return 0, err
+		}
+		return c.Standard.Kick(count)
+	})
+}
+
+var errReserved = fail(http.StatusBadRequest, "state: reserved jobs belong to their workers")
+
+func flushTube(r *request) error {
+	if r.state == "reserved" {
+		return errReserved
+	}
+	return change(r, func(c *client.Session) (int, error) { return c.Flush(r.tube, r.state) })
+}
+
+func moveTube(r *request) error {
+	if r.state == "reserved" {
+		return errReserved
+	}
+	return change(r, func(c *client.Session) (int, error) { return c.MoveAll(r.tube, r.state, r.to) })
+}
+
+func returnTube(r *request) error {
+	return change(r, func(c *client.Session) (int, error) { return c.ReturnAll(r.tube) })
+}

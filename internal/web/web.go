@@ -1,0 +1,116 @@
+// Package web serves HTTP: health, metrics, a JSON API and the dashboard.
+//
+// Counters are read from the server directly. Jobs, connections and every
+// change go through the wire protocol, so they are logged and sliced as any
+// client's are.
+package web
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"beanpole/internal/metrics"
+	"beanpole/internal/server"
+)
+
+//go:embed static
+var static embed.FS
+
+// Config says who may do what.
+type Config struct {
+	Password string // empty for none
+	// Hosts are the names that the site goes by, besides localhost and IP addresses.
+	Hosts    []string
+	ReadOnly bool
+}
+
+// A Site is an http.Handler. It is not ready until it is given a server.
+type Site struct {
+	config   Config
+	mux      *http.ServeMux
+	origins  *http.CrossOriginProtection
+	exporter *metrics.Exporter
+	history  *metrics.History
+	server   atomic.Pointer[server.Server]
+}
+
+// New returns a site without a server.
+func New(config Config) *Site {
+	s := &Site{
+		config:   config,
+		mux:      http.NewServeMux(),
+		origins:  http.NewCrossOriginProtection(),
+		exporter: metrics.NewExporter(),
+		history:  metrics.NewHistory(),
+	}
+	s.mux.HandleFunc("GET /healthz", s.health)
+	s.mux.HandleFunc("GET /readyz", s.readiness)
+	s.mux.HandleFunc("GET /metrics", s.metrics)
+	for _, r := range routes {
+		s.mux.Handle(r.method+" /api/v1/"+r.path, s.endpoint(r))
+	}
+	files, _ := fs.Sub(static, "static") // the name is valid
+	s.mux.Handle("GET /{$}", http.FileServerFS(files))
+	s.mux.Handle("GET /static/{file}", http.FileServerFS(static))
+	return s
+}
+
+// Attach makes the site ready, and samples the server until the context ends.
+func (s *Site) Attach(ctx context.Context, srv *server.Server) {
+	s.server.Store(srv)
+	go func() {
+		ticks := time.Tick(metrics.SampleEvery)
+		for s.history.Sample(ctx, srv, time.Now()) == nil {
+			select {
+			case <-ticks:
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
+}
+
+// health passes during a replay, which a restart would only begin again.
+func (s *Site) health(w http.ResponseWriter, r *http.Request) {
+	var err error
+	if srv := s.server.Load(); srv != nil {
+		_, err = srv.Overview(r.Context())
+	}
+	answerProbe(w, err)
+}
+
+func (s *Site) readiness(w http.ResponseWriter, r *http.Request) {
+	srv := s.server.Load()
+	if srv == nil {
+		answerProbe(w, errReplaying)
+		return
+	}
+	o, err := srv.Overview(r.Context())
+	if err == nil && o.Draining {
+		err = errDraining
+	}
+	answerProbe(w, err)
+}
+
+func answerProbe(w http.ResponseWriter, err error) {
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		return
+	}
+	_, _ = fmt.Fprintln(w, "ok")
+}
+
+func (s *Site) metrics(w http.ResponseWriter, r *http.Request) {
+	var source metrics.Source
+	if srv := s.server.Load(); srv != nil {
+		source = srv
+	}
+	if err := s.exporter.Serve(w, r, source); err != nil {
+		writeError(w, err)
+	}
+}
