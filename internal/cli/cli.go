@@ -5,28 +5,40 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"beanpole/internal/client"
 	"beanpole/internal/disk"
 )
 
 // Exit codes. The last two are beanstalkd's.
 const (
-	exitFailure = 1
-	exitUsage   = 5
-	exitLocked  = 10
+	exitFailure     = 1
+	exitUnreachable = 2
+	exitNotFound    = 3
+	exitUnsupported = 4
+	exitUsage       = 5
+	exitLocked      = 10
 )
 
 // Root returns the server's command, with all the others under it.
 func Root() *cobra.Command {
 	root := serveCommand()
-	root.AddCommand(
+	addGroup(root, "Look",
+		tubesCommand(), tubeCommand(), jobsCommand(), peekCommand(), statsCommand(), connectionsCommand(), schedulesCommand())
+	addGroup(root, "Change",
+		putCommand(), deleteCommand(), kickCommand(), moveCommand(), returnCommand(), flushCommand(),
+		pauseCommand(), resumeCommand(), drainCommand())
+	addGroup(root, "Work and back up", workCommand(), dumpCommand(), loadCommand())
+	addGroup(root, "Set up and maintain",
 		// One a line.
+		checkCommand(),
+		benchCommand(),
 		repairCommand(),
 	)
+	plainUsage(root)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	return root
 }
@@ -49,7 +61,14 @@ func Main(args []string) (exitCode int) {
 	case !errors.As(err, new(loggedError)):
 		fmt.Fprintf(os.Stderr, "beanpole: %s\n", printable(err))
 	}
-	if errors.Is(err, disk.ErrLocked) {
+	switch {
+	case errors.Is(err, errUnreachable):
+		return exitUnreachable
+	case errors.Is(err, client.ErrNotFound):
+		return exitNotFound
+	case errors.Is(err, client.ErrUnsupported):
+		return exitUnsupported
+	case errors.Is(err, disk.ErrLocked):
 		return exitLocked
 	}
 	return exitFailure
@@ -58,18 +77,7 @@ func Main(args []string) (exitCode int) {
 // printable escapes what a terminal would act on, since an error may repeat a
 // user's text. Further lines are indented, so that none passes for a message.
 func printable(err error) string {
-	var text strings.Builder
-	for _, r := range err.Error() {
-		switch {
-		case r == '\n':
-			text.WriteString("\n  ")
-		case r == '\t' || strconv.IsPrint(r):
-			text.WriteRune(r)
-		default:
-			text.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return text.String()
+	return strings.ReplaceAll(escape(err.Error(), "\n\t"), "\n", "\n  ")
 }
 
 // A usageError is a fault of the command line that only its command could find.

@@ -20,7 +20,10 @@ func serveCommand() *cobra.Command {
   beanpole -l 127.0.0.1 -b data serve on loopback, and keep the jobs in ./data`,
 		Version: version(),
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := o.Complete(cmd.Flags()); err != nil {
+				return usageError{err}
+			}
 			log := logging.New(o.JSONLog, o.Verbosity)
 			for _, warning := range o.Warnings {
 				log.Warn().Msg(warning)

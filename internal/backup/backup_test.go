@@ -1,0 +1,86 @@
+package backup_test
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+
+	"beanpole/internal/backup"
+	"beanpole/internal/client"
+	"beanpole/internal/testbed"
+)
+
+func TestALiveDumpHasEachLastingJobOnce(t *testing.T) {
+	const jobs = 6000 // odd ids last, and even ones may go
+	s := testbed.Start(t)
+	c := s.Dial()
+	for id := 1; id <= jobs; id++ {
+		c.Put(0, 0, 600, "job "+strconv.Itoa(id))
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	stir := func(_, total int) {
+		changes := 1
+		if total == 0 { // between the pages of the scan
+			changes = 400
+		}
+		for range changes {
+			id := 1 + 2*random.IntN(jobs/2)
+			c.Do(fmt.Sprintf("delete %d", id+1))
+			c.Do(fmt.Sprintf([]string{
+				"reserve-job %d", "release %d 0 0", "release %d 9 600", "bury %d 0", "kick-job %d", "move-job %d a", "move-job %d z",
+			}[random.IntN(7)], id))
+		}
+		if total == 0 {
+			c.Put(0, 0, 600, "new")
+		}
+	}
+	var dump bytes.Buffer
+	if _, err := backup.Dump(client.NewSession(s.Dial()), &dump, nil, stir); err != nil {
+		t.Fatal(err)
+	}
+	seen := map[string]int{}
+	for line := range strings.Lines(dump.String()) {
+		_, body, _ := strings.Cut(line, `"body":"job `)
+		seen[strings.TrimSuffix(body, "\"}\n")]++
+	}
+	for id := 1; id <= jobs; id++ {
+		if n := seen[strconv.Itoa(id)]; n > 1 || n == 0 && id%2 == 1 {
+			t.Fatalf("job %d is in the dump %d times", id, n)
+		}
+	}
+}
+
+func TestBuriedJobsAreLoadedPastAWaitingWorker(t *testing.T) {
+	for name, start := range map[string]func(testing.TB, ...string) *testbed.Server{
+		"beanpole": testbed.Start, "beanstalkd": testbed.Beanstalkd,
+	} {
+		t.Run(name, func(t *testing.T) {
+			const jobs = 50
+			s := start(t)
+			c, worker := s.Dial(), s.Dial()
+			worker.Send("reserve\r\n")
+			testbed.Eventually(t, "the worker to wait", func() bool { return c.Stats("stats")["current-waiting"] == "1" })
+			var dump strings.Builder
+			for i := range jobs {
+				fmt.Fprintf(&dump, `{"tube":"default","state":"buried","priority":%d,"body":"%d"}`+"\n", jobs-i, i)
+			}
+			dump.WriteString(`{"tube":"default","body":"ready"}`)
+			if _, err := backup.Load(client.NewSession(s.Dial()), strings.NewReader(dump.String()), func(int, int) {}); err != nil {
+				t.Fatal(err)
+			}
+			if _, body := worker.Reply(); body != "ready" {
+				t.Errorf("the worker got the buried job %q", body)
+			}
+			for i := range jobs {
+				line, body := c.Do("peek-buried")
+				if body != strconv.Itoa(i) {
+					t.Fatalf("buried job %d is %q", i, body)
+				}
+				c.Expect("delete "+strings.Fields(line)[1], "DELETED")
+			}
+		})
+	}
+}

@@ -1,0 +1,96 @@
+package backup
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"unique"
+
+	"beanpole/internal/client"
+)
+
+const scanPage = 1000
+
+// Progress hears of every step. The total is zero until it is known.
+type Progress func(done, total int)
+
+// Dump writes the jobs of the given tubes, or with none of all, and returns
+// their number. A job that exists from start to end is written exactly once,
+// in a state that it had meanwhile. Only one body is in memory at a time.
+func Dump(s *client.Session, out io.Writer, tubes []string, progress Progress) (written int, err error) {
+	jobs, err := survey(s, tubes, progress)
+	if err != nil {
+		return 0, err
+	}
+	buffer := bufio.NewWriter(out)
+	encoder := json.NewEncoder(buffer)
+	encoder.SetEscapeHTML(false)
+	for i, job := range jobs {
+		progress(i, len(jobs))
+		body, err := s.Standard.Peek(job.ID)
+		if client.IsNotFound(err) {
+			continue // it has been worked
+		}
+		if err == nil {
+			err = encoder.Encode(newRecord(job, body))
+		}
+		if err != nil {
+			return written, err
+		}
+		written++
+	}
+	return written, buffer.Flush()
+}
+
+// survey finds the jobs by a scan. Lists by tube and state would miss some in
+// any order, since a job can go round the states, and move between tubes.
+func survey(s *client.Session, tubes []string, progress Progress) (jobs []client.Sighting, err error) {
+	for place := uint64(0); ; {
+		page, err := s.Scan(scanPage, place)
+		if err != nil {
+			return nil, err
+		}
+		if len(page) == 0 {
+			break
+		}
+		for _, job := range page {
+			if place = job.Place; len(tubes) == 0 || slices.Contains(tubes, job.Tube) {
+				job.Tube, job.State = unique.Make(job.Tube).Value(), unique.Make(job.State).Value()
+				jobs = append(jobs, job)
+			}
+		}
+		progress(len(jobs), 0)
+	}
+	slices.SortFunc(jobs, func(a, b client.Sighting) int { return cmp.Compare(a.ID, b.ID) })
+	jobs = slices.CompactFunc(jobs, func(a, b client.Sighting) bool { return a.ID == b.ID })
+	slices.SortFunc(jobs, inLoadingOrder)
+	return jobs, nil
+}
+
+// inLoadingOrder has a tube's buried jobs first: in a unique tube, one that
+// came after a ready job with the same body would be taken for a duplicate.
+func inLoadingOrder(a, b client.Sighting) int {
+	group := func(job client.Sighting) int {
+		if job.State == "buried" {
+			return 0
+		}
+		return 1
+	}
+	return cmp.Or(strings.Compare(a.Tube, b.Tube), group(a)-group(b), cmp.Compare(a.Rank, b.Rank))
+}
+
+func newRecord(job client.Sighting, body []byte) record {
+	r := record{ID: job.ID, Tube: job.Tube, State: job.State, Priority: job.Priority, TTR: job.TTR, Body: NewBody(body)}
+	switch job.State {
+	case "reserved":
+		r.State = "ready"
+	case "delayed":
+		// The server rounds down, and no job may run early.
+		r.Delay = min(job.TimeLeft, math.MaxUint32-1) + 1
+	}
+	return r
+}

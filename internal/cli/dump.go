@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"cmp"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"beanpole/internal/backup"
+)
+
+func dumpCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "dump [FILE]",
+		Short: "Back up a running server's jobs as JSON Lines (needs beanpole)",
+		Long: `Dump writes a job a line, to FILE or standard output, and changes nothing on the
+server. Every job that exists from start to end is written exactly once. Reserved
+jobs are written as ready. FILE is replaced only by a dump that is complete.`,
+		Example: `  beanpole dump jobs.jsonl
+  beanpole dump --tube emails | gzip > emails.jsonl.gz`,
+	}
+	tubes := cmd.Flags().StringArray("tube", nil, "dump only `TUBE`; may be repeated")
+	cmd.Args = cobra.MatchAll(cobra.MaximumNArgs(1), func(*cobra.Command, []string) error { return tubeArgs(cmd, *tubes) })
+	connected(cmd, func(c *call) error {
+		for _, name := range *tubes { // a slip must not pass for an empty backup
+			if _, err := c.Tube(name); err != nil {
+				return aboutTube(name, err)
+			}
+		}
+		count := 0
+		err := writeOutput(c.args, func(out io.Writer) (err error) {
+			progress, end := showProgress("found", "dumped")
+			defer end()
+			count, err = backup.Dump(c.Session, out, *tubes, progress)
+			return err
+		})
+		if err == nil {
+			cmd.PrintErrln("dumped", countJobs(count))
+		}
+		return err
+	})
+	cmd.Flags().Lookup("json").Hidden = true // a dump is JSON anyway
+	return cmd
+}
+
+// writeOutput writes to the file in args, or else to standard output.
+func writeOutput(args []string, write func(io.Writer) error) error {
+	if len(args) == 0 || args[0] == "-" {
+		return write(os.Stdout)
+	}
+	path := args[0]
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		// A pipe, a device or a link is written to, and never replaced.
+		f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(write(f), f.Close())
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".partial")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	if err := cmp.Or(write(f), f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}

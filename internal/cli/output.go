@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+
+	"beanpole/internal/client"
+)
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+// escape writes what a terminal would act on or hide as in Go, but for the
+// characters to keep.
+func escape(text, keep string) string {
+	var safe strings.Builder
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		if char := text[:size]; strconv.IsPrint(r) && utf8.ValidString(char) || strings.ContainsRune(keep, r) {
+			safe.WriteString(char)
+		} else {
+			safe.WriteString(strings.Trim(strconv.Quote(char), `"`))
+		}
+		text = text[size:]
+	}
+	return safe.String()
+}
+
+func printJSON[T any](c *call, value T) error {
+	encoder := json.NewEncoder(c.out)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// printTable aligns rows, whose cells it prints as fmt does, but escaped.
+func (c *call) printTable(rows [][]any) error {
+	table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		var cells []string
+		for _, cell := range row {
+			cells = append(cells, escape(fmt.Sprint(cell), ""))
+		}
+		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	}
+	return table.Flush()
+}
+
+// printList prints a JSON array, or a table under a heading of words.
+func printList[T any](c *call, items []T, heading string, row func(T) []any) error {
+	if c.json {
+		return printJSON(c, append([]T{}, items...)) // never null
+	}
+	rows := make([][]any, 1, 1+len(items))
+	for word := range strings.FieldsSeq(heading) {
+		rows[0] = append(rows[0], word)
+	}
+	for _, item := range items {
+		rows = append(rows, row(item))
+	}
+	return c.printTable(rows)
+}
+
+// span writes seconds as 1h2m3s.
+func span[T uint32 | uint64](seconds T) string {
+	return (time.Duration(seconds) * time.Second).String()
+}
+
+func countJobs(n int) string {
+	if n == 1 {
+		return "1 job"
+	}
+	return strconv.Itoa(n) + " jobs"
+}
+
+// report tells how many jobs a verb was done to.
+func (c *call) report(verb string, count int) error {
+	if c.json {
+		return printJSON(c, map[string]int{verb: count})
+	}
+	_, err := fmt.Fprintln(c.out, verb, countJobs(count))
+	return err
+}
+
+// reportTube is report for the outcome of a command on a whole tube.
+func (c *call) reportTube(verb, tube string, count int, err error) error {
+	if err != nil {
+		return aboutTube(tube, err)
+	}
+	return c.report(verb, count)
+}
+
+func aboutTube(name string, err error) error {
+	if client.IsNotFound(err) {
+		return fmt.Errorf("tube %s: %w", name, client.ErrNotFound)
+	}
+	return err
+}
+
+// eachJob does a verb to jobs, and goes on past those that are not found. A
+// server says that also of a job that exists, for the reason given.
+func (c *call) eachJob(verb string, ids []uint64, reason string, do func(id uint64) error) error {
+	var failures []error
+	done := 0
+	for _, id := range ids {
+		if err := do(id); client.IsNotFound(err) {
+			failures = append(failures, fmt.Errorf("job %d: %w, or %s", id, client.ErrNotFound, reason))
+		} else if err != nil {
+			return fmt.Errorf("job %d: %w", id, err)
+		} else {
+			done++
+		}
+	}
+	return errors.Join(append(failures, c.report(verb, done))...)
+}

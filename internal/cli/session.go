@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"beanpole/internal/client"
+)
+
+// A call is one run of a subcommand that has connected to its server.
+type call struct {
+	*client.Session
+	cmd  *cobra.Command
+	args []string
+	out  *bufio.Writer // it keeps its first error, so only Flush is checked
+	json bool
+}
+
+// connected gives a command --server and --json, and has it run on a connection.
+func connected(cmd *cobra.Command, run func(*call) error) *cobra.Command {
+	c := &call{cmd: cmd}
+	cmd.Flags().SortFlags = false
+	cmd.Flags().BoolVar(&c.json, "json", false, "print JSON")
+	server := serverFlag(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		conn, err := server.dial(cmd.Context())
+		if err != nil {
+			return err
+		}
+		c.Session, c.args, c.out = client.NewSession(conn), args, bufio.NewWriter(cmd.OutOrStdout())
+		defer c.Close()
+		return cmp.Or(run(c), c.out.Flush())
+	}
+	return cmd
+}

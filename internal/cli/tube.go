@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"beanpole/internal/client"
+)
+
+func tubeCommand() *cobra.Command {
+	return connected(&cobra.Command{
+		Use:     "tube TUBE",
+		Short:   "Show one tube: its counters, its policy, and what holds it back",
+		Example: "  beanpole tube emails",
+		Args:    tubeAnd(0, 0),
+	}, func(c *call) error {
+		t, err := c.Tube(c.args[0])
+		standard := errors.Is(err, client.ErrUnsupported)
+		if standard {
+			t, err = c.DescribeTube(c.args[0])
+		}
+		if err != nil {
+			return aboutTube(c.args[0], err)
+		}
+		if c.json {
+			return printJSON(c, t)
+		}
+		rows := [][]any{
+			{"tube", t.Name}, {"held back", heldBack(t)},
+			{"ready", t.Ready}, {"urgent", t.Urgent}, {"reserved", t.Reserved}, {"delayed", t.Delayed}, {"buried", t.Buried},
+			{"using", t.Using}, {"watching", t.Watching}, {"waiting", t.Waiting}, {"puts", t.Puts}, {"deletes", t.Deletes},
+		}
+		if !standard {
+			rows = append(rows, [][]any{
+				{"timeouts", t.Timeouts}, {"buries", t.Buries}, {"duplicates", t.Duplicates}, {"dead letters", t.DeadLetters},
+				{"overflows", t.Overflows}, {"next job waited", span(t.Waited)},
+			}...)
+		}
+		label := "policy"
+		for _, key := range slices.Sorted(maps.Keys(t.Policy)) {
+			rows, label = append(rows, []any{label, key + " = " + t.Policy[key]}), ""
+		}
+		return c.printTable(rows)
+	})
+}

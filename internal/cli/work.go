@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"math"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"beanpole/internal/logging"
+	"beanpole/internal/worker"
+)
+
+func workCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "work [flags] TUBE... -- COMMAND [ARG...]",
+		Short: "Run a command for each job",
+		Long: `Work runs COMMAND for each job, with no shell and with the body on standard input.
+If it exits 0 the job is deleted. Otherwise the job is released, and after its last
+try buried. BEANPOLE_JOB_ID, BEANPOLE_TUBE and BEANPOLE_ATTEMPT describe the job.
+
+On SIGTERM or SIGINT the running commands are finished. A second signal kills them,
+and gives their jobs back.`,
+		Example: `  beanpole work emails --concurrency 4 -- php send.php
+  beanpole work reports --until-empty -- ./report.sh`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			dash := cmd.ArgsLenAtDash()
+			if dash < 1 || dash == len(args) {
+				return errors.New("want one or more tubes, then --, then the command")
+			}
+			return tubeArgs(cmd, args[:dash])
+		},
+	}
+	cmd.Flags().SortFlags = false
+	concurrency := checkedFlag(cmd, "concurrency", 1, between(1, 1024), "run up to `N` commands at once")
+	tries := checkedFlag(cmd, "tries", 3, between(0, math.MaxUint16), "bury a job that has failed `N` times; 0 never buries")
+	delay := checkedFlag(cmd, "delay", 10, parseSeconds, "the `TIME` before a failed job is ready again, as in 90 or 1h30m")
+	untilEmpty := cmd.Flags().Bool("until-empty", false, "exit when no job is ready")
+	jsonLog := cmd.Flags().Bool("json", false, "write the log as JSON")
+	server := serverFlag(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		dash := cmd.ArgsLenAtDash()
+		return runWorker(cmd.Context(), &worker.Worker{
+			Dial: server.dial, Tubes: args[:dash], Command: args[dash:],
+			Concurrency: int(*concurrency), Tries: int(*tries), Delay: time.Duration(*delay) * time.Second,
+			UntilEmpty: *untilEmpty, Log: logging.New(*jsonLog, 0),
+		})
+	}
+	return cmd
+}
+
+func runWorker(ctx context.Context, w *worker.Worker) error {
+	abort, kill := context.WithCancel(ctx)
+	defer kill()
+	stop, finish := context.WithCancel(abort)
+	defer finish()
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		finish()
+		w.Log.Info().Msg("finishing the running jobs; another signal kills them")
+		<-signals
+		kill()
+		signal.Stop(signals)
+	}()
+	if err := w.Run(stop, abort); err != nil || abort.Err() == nil {
+		return err
+	}
+	return errors.New("aborted by a second signal")
+}

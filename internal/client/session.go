@@ -1,0 +1,125 @@
+package client
+
+import (
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/beanstalkd/go-beanstalk"
+
+	"beanpole/protocol"
+)
+
+// patience is how long a server may be silent when it owes a reply.
+const patience = time.Minute
+
+// A Session has both kinds of command on one connection.
+//
+// Package beanstalk refuses the longest names that servers allow. So Use and
+// Watch choose the tubes behind its back, and Standard's own Put, Peek, Kick
+// and Reserve then act on those.
+type Session struct {
+	*Conn
+	Standard *beanstalk.Conn
+	used     string
+}
+
+// NewSession takes over a new connection.
+func NewSession(conn net.Conn) *Session {
+	conn = impatientConn{conn}
+	return &Session{New(conn), beanstalk.NewConn(conn), "default"}
+}
+
+// Close closes the connection.
+func (s *Session) Close() { _ = s.Standard.Close() }
+
+// Use chooses the tube to put to, peek into and kick.
+func (s *Session) Use(tube string) error {
+	if err := CheckTube(tube); err != nil || tube == s.used {
+		return err
+	}
+	_, err := s.do(protocol.Using, protocol.Use, tube)
+	if err == nil {
+		s.used = tube
+	}
+	return err
+}
+
+// Watch chooses, once, the tubes to reserve from.
+func (s *Session) Watch(tubes []string) (err error) {
+	for _, tube := range tubes {
+		if _, err = s.do(protocol.Watching, protocol.Watch, tube); err != nil {
+			return err
+		}
+	}
+	if !slices.Contains(tubes, "default") {
+		_, err = s.do(protocol.Watching, protocol.Ignore, "default")
+	}
+	return err
+}
+
+// Put adds a job to the used tube. Its times are seconds.
+func (s *Session) Put(body []byte, priority, delay, ttr uint32) (id uint64, err error) {
+	if body == nil {
+		body = []byte{} // for nil, package beanstalk would send no size
+	}
+	return s.Standard.Put(body, priority, time.Duration(delay)*time.Second, time.Duration(ttr)*time.Second)
+}
+
+// Pause keeps workers from a tube. Zero seconds ends a pause.
+func (s *Session) Pause(tube string, seconds uint32) error {
+	return beanstalk.NewTube(s.Standard, tube).Pause(time.Duration(seconds) * time.Second)
+}
+
+// MaxJobSize returns the size of the largest body that the server takes.
+func (s *Session) MaxJobSize() (int, error) {
+	stats, err := s.Standard.Stats()
+	if err != nil {
+		return 0, err
+	}
+	size, err := strconv.ParseUint(stats["max-job-size"], 10, 31)
+	if err != nil {
+		return 0, fmt.Errorf("the server's max-job-size: %w", err)
+	}
+	return int(size), nil
+}
+
+// Stats are the values of stats, stats-tube or stats-job, as they were sent.
+type Stats map[string]string
+
+// Text returns a value without the quotes that a server may have given it.
+func (s Stats) Text(key string) string {
+	if text, err := strconv.Unquote(s[key]); err == nil && strings.HasPrefix(s[key], `"`) {
+		return text
+	}
+	return s[key]
+}
+
+// Number returns a counter, or zero if the server has none by that name.
+func (s Stats) Number(key string) uint64 {
+	n, _ := strconv.ParseUint(s[key], 10, 64)
+	return n
+}
+
+// An impatientConn gives up on a server that has hung.
+type impatientConn struct{ net.Conn }
+
+func (c impatientConn) Read(p []byte) (int, error) {
+	_ = c.SetReadDeadline(time.Now().Add(patience)) // if this fails, so does the read
+	return c.Conn.Read(p)
+}
+
+func (c impatientConn) Write(p []byte) (n int, err error) {
+	// In pieces, so that a large body may take as long as it keeps moving.
+	for piece := range slices.Chunk(p, 256<<10) {
+		_ = c.SetWriteDeadline(time.Now().Add(patience))
+		written, err := c.Conn.Write(piece)
+		if n += written; err != nil {
+			return n, err
+		}
+	}
+	return n, nil
+}
