@@ -1,0 +1,76 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+const adminPatience = 10 * time.Second
+
+// ErrUnreachable marks an Admin's failure to speak to its node.
+var ErrUnreachable = errors.New("cannot reach the node")
+
+// An Admin looks at a cluster and changes it, through any one of its nodes.
+type Admin struct {
+	Caller  Caller
+	Address string
+}
+
+// Survey returns what each node says of itself. It needs no majority.
+func (a Admin) Survey(ctx context.Context) (*Survey, error) {
+	answer, err := ask(ctx, a.Caller, a.Address, request{Op: opSurvey})
+	if err == nil && answer.Survey == nil {
+		err = errors.New("its answer makes no sense")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w at %s: %w", ErrUnreachable, a.Address, err)
+	}
+	return answer.Survey, nil
+}
+
+// Add admits a node that is waiting to join, in place of any of the same name,
+// or gives a member a new address.
+func (a Admin) Add(ctx context.Context, p Peer) error {
+	return a.order(ctx, request{Op: opAdd, Peer: p})
+}
+
+// Remove takes a node out for good.
+func (a Admin) Remove(ctx context.Context, name string) error {
+	survey, err := a.Survey(ctx)
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(survey.Nodes, func(s Sighting) bool { return s.Name == name }) {
+		return fmt.Errorf("the cluster has no node %q", name)
+	}
+	// A node that is removed stops, and so cannot tell of it.
+	for _, s := range survey.Nodes {
+		if survey.From == name && s.Name != name && s.Report != nil && s.Report.Cluster != 0 {
+			a.Address = s.Address
+		}
+	}
+	return a.order(ctx, request{Op: opRemove, Peer: Peer{Name: name}})
+}
+
+// Transfer makes a node the leader.
+func (a Admin) Transfer(ctx context.Context, name string) error {
+	return a.order(ctx, request{Op: opTransfer, Peer: Peer{Name: name}})
+}
+
+func (a Admin) order(ctx context.Context, r request) error {
+	for start := time.Now(); ; {
+		switch answer, err := ask(ctx, a.Caller, a.Address, r); {
+		case err != nil:
+			return fmt.Errorf("%w at %s: %w", ErrUnreachable, a.Address, err)
+		case answer.Refusal != "":
+			return errors.New(answer.Refusal)
+		case answer.Pending == "":
+			return nil
+		case time.Since(start) > adminPatience || !sleep(ctx, discoveryInterval):
+			return errors.New("gave up waiting: " + answer.Pending)
+		}
+	}
+}

@@ -1,0 +1,136 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"sync/atomic"
+
+	pb "go.etcd.io/raft/v3/raftpb"
+
+	"beanpole/internal/cluster/store"
+)
+
+// A batch is work for the applier. An empty one has it see if a snapshot is due.
+type batch struct {
+	restore *store.Snapshot // held
+
+	message *pb.Message  // from raft, with committed entries
+	roster  store.Roster // as of the last of them
+}
+
+// An applier is the state of the goroutine that runs the machine.
+type applier struct {
+	node   *Node
+	ctx    context.Context
+	work   *queue[batch]
+	writes *queue[write]
+
+	at      store.Meta // how far the machine is
+	entries []Entry
+	// Since the last snapshot:
+	weight   int64
+	admitted bool // a node was added, which can start only from a snapshot that has it
+
+	applied      atomic.Uint64
+	snapshotSize atomic.Int64
+	snapshotting atomic.Bool
+}
+
+// apply passes on committed entries.
+func (l *loop) apply(m *pb.Message) {
+	for _, e := range m.Entries {
+		if e.GetType() != pb.EntryNormal {
+			l.applyChange(e)
+		}
+	}
+	l.applier.work.add(batch{message: m, roster: l.roster})
+}
+
+func (a *applier) run(batches []batch) error {
+	var responses []*pb.Message
+	for _, b := range batches {
+		if b.restore != nil {
+			if err := a.restore(b.restore); err != nil {
+				return err
+			}
+		} else if b.message != nil {
+			a.gather(b)
+			responses = append(responses, b.message.Responses...)
+		}
+	}
+	if len(a.entries) > 0 {
+		if err := a.node.machine.Apply(a.entries); err != nil {
+			return fmt.Errorf("cannot apply the cluster's log: %w", err)
+		}
+		clear(a.entries)
+		a.entries = a.entries[:0]
+	}
+	a.applied.Store(a.at.Index)
+	if len(responses) > 0 {
+		a.node.post(a.ctx, func(l *loop) { l.deliver(responses) })
+	}
+	if !a.snapshotting.Load() && (a.admitted || a.weight > a.allowance()) {
+		return a.snapshot()
+	}
+	return nil
+}
+
+func (a *applier) gather(b batch) {
+	entries := b.message.Entries
+	last := entries[len(entries)-1]
+	a.entries = proposed(a.entries, entries)
+	a.weight += store.Weight(entries)
+	for _, m := range b.roster.Members {
+		a.admitted = a.admitted || !a.at.Roster.Has(m.ID)
+	}
+	a.at.Index, a.at.Term, a.at.Roster = last.GetIndex(), last.GetTerm(), b.roster
+}
+
+func (a *applier) restore(s *store.Snapshot) error {
+	defer s.Release()
+	a.entries = nil // it covers them
+	err := s.ReadState(func(r io.Reader) error { return a.node.machine.Restore(stoppableReader{a.ctx, r}) })
+	if err != nil {
+		return fmt.Errorf("cannot restore the cluster's snapshot: %w", err)
+	}
+	a.at, a.weight, a.admitted = s.Meta, 0, false
+	a.snapshotSize.Store(s.Size)
+	return nil
+}
+
+// allowance is how much log is not yet worth a snapshot. Following the size of
+// the last, it keeps the cost of snapshots in proportion to that of the log.
+func (a *applier) allowance() int64 { return max(a.node.config.SnapshotFloor, a.snapshotSize.Load()) }
+
+// swamped reports whether the log must stop growing until the machine or its
+// snapshot has caught up. Any goroutine may ask.
+func (a *applier) swamped(commit uint64) bool {
+	return a.node.store.Backlog() > 4*a.allowance() && (a.applied.Load() < commit || a.snapshotting.Load())
+}
+
+func (a *applier) snapshot() error {
+	state, err := a.node.machine.Snapshot()
+	if err != nil {
+		return fmt.Errorf("cannot take a snapshot: %w", err)
+	}
+	meta := a.at
+	a.weight, a.admitted = 0, false
+	a.snapshotting.Store(true)
+	a.node.spawn(func() error {
+		s, err := a.node.store.Write(meta, func(w io.Writer) error { return state(stoppableWriter{a.ctx, w}) })
+		if err != nil {
+			return fmt.Errorf("cannot take a snapshot: %w", err)
+		}
+		a.node.config.Log.Debug().Uint64("index", s.Index).Int64("bytes", s.Size).Msg("took a snapshot")
+		a.snapshotSize.Store(s.Size)
+		a.writes.add(write{compact: s})
+		return nil
+	})
+	return nil
+}
+
+func (a *applier) snapshotDone() {
+	a.snapshotting.Store(false)
+	a.work.add(batch{})
+}

@@ -1,0 +1,100 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/rs/zerolog"
+
+	"beanpole/wal"
+)
+
+const (
+	maxMembers = 9
+	maxAddress = 255
+
+	defaultSnapshotFloor = 32 << 20
+)
+
+// Config describes a node.
+type Config struct {
+	Name string
+	// Peers includes this node. It counts only until the node is a member.
+	Peers     []Peer
+	Dir       wal.Dir
+	Transport Transport
+	Log       zerolog.Logger
+
+	// Seed, if set, writes the state that a new cluster starts from. It makes
+	// this node the founder.
+	Seed func(context.Context, io.Writer) error
+	// Formed, if set, is called at each start once the directory is a member's.
+	Formed func() error
+	// AdminFlags ends the commands that the node's log suggests.
+	AdminFlags string
+	// SnapshotFloor is how many bytes of entries are too few to take a snapshot
+	// for. Zero means 32 MiB.
+	SnapshotFloor int64
+}
+
+// A Peer is a node as a user names it.
+type Peer struct {
+	Name    string `json:"name"`
+	Address string `json:"address"`
+}
+
+func (p Peer) String() string { return p.Name + "=" + p.Address }
+
+var (
+	namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
+	hostPattern = regexp.MustCompile(`^[A-Za-z0-9:][A-Za-z0-9._:%-]*$`)
+)
+
+// ParsePeer reads NAME=HOST:PORT.
+func ParsePeer(text string) (Peer, error) {
+	name, address, ok := strings.Cut(text, "=")
+	if !ok {
+		return Peer{}, fmt.Errorf("want NAME=HOST:PORT, not %q", text)
+	}
+	p := Peer{name, address}
+	return p, p.check()
+}
+
+func (p Peer) check() error {
+	if !namePattern.MatchString(p.Name) {
+		return fmt.Errorf("%q is no name for a node: want up to 63 letters, digits, dots, dashes and underscores", p.Name)
+	}
+	host, port, err := net.SplitHostPort(p.Address)
+	number, _ := strconv.ParseUint(port, 10, 32)
+	switch {
+	case err != nil || number == 0 || number > 65535 || len(p.Address) > maxAddress || !hostPattern.MatchString(host):
+		return fmt.Errorf("want HOST:PORT for node %s, not %q", p.Name, p.Address)
+	case net.ParseIP(host).IsUnspecified():
+		return fmt.Errorf("node %s needs an address at which the others can reach it, not %s", p.Name, host)
+	}
+	return nil
+}
+
+// ParsePeers reads a list with commas between.
+func ParsePeers(text string) (peers []Peer, err error) {
+	for part := range strings.SplitSeq(text, ",") {
+		p, err := ParsePeer(strings.TrimSpace(part))
+		switch {
+		case err != nil:
+			return nil, err
+		case slices.ContainsFunc(peers, func(q Peer) bool { return q.Name == p.Name || q.Address == p.Address }):
+			return nil, errors.New(p.String() + " repeats a name or an address")
+		case len(peers) == maxMembers:
+			return nil, fmt.Errorf("a cluster has at most %d nodes", maxMembers)
+		}
+		peers = append(peers, p)
+	}
+	return peers, nil
+}

@@ -1,0 +1,189 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"go.etcd.io/raft/v3"
+	pb "go.etcd.io/raft/v3/raftpb"
+
+	"beanpole/internal/cluster/store"
+)
+
+// A follower stands for election after 0.5 to 1 s of silence. Short ticks make
+// it unlikely that two do so at once.
+const (
+	tick           = 25 * time.Millisecond
+	heartbeatTicks = 3
+	electionTicks  = 20
+)
+
+// A loop is the state of the goroutine that runs raft.
+type loop struct {
+	*Node
+	ctx     context.Context
+	raft    *raft.RawNode
+	writes  *queue[write]
+	applier *applier
+
+	// The roster changes as entries are handed to the applier, not as it runs them.
+	roster   store.Roster
+	contacts map[uint64]*contact
+	view
+
+	fetching bool
+	fetched  *store.Snapshot // held while raft decides on it
+
+	writingSince atomic.Pointer[time.Time] // nil while the writer is idle
+	promoteAt    uint64                    // the index that a learner must reach
+}
+
+func (n *Node) runLoop(ctx context.Context) (err error) {
+	defer recoverFault(&err)
+	snapshot := n.store.Snapshot()
+	l := &loop{Node: n, ctx: ctx, writes: newQueue[write](), contacts: map[uint64]*contact{}}
+	l.applier = &applier{node: n, ctx: ctx, work: newQueue[batch](), writes: l.writes}
+	l.ledAt, l.observed = time.Now(), n.joining
+	l.setRoster(snapshot.Roster)
+	l.applier.work.add(batch{restore: snapshot})
+	l.raft, err = raft.NewRawNode(&raft.Config{
+		ID: n.id, Storage: n.store.Memory, Logger: raftLogger{n.config.Log},
+		ElectionTick: electionTicks, HeartbeatTick: heartbeatTicks,
+		AsyncStorageWrites: true, PreVote: true, CheckQuorum: true, StepDownOnRemoval: true,
+		MaxSizePerMsg: maxBatch, MaxInflightMsgs: 1024, MaxInflightBytes: 16 * maxBatch,
+		MaxCommittedSizePerReady: 4 * maxBatch, MaxUncommittedEntriesSize: 128 * maxBatch,
+	})
+	if err != nil {
+		return err
+	}
+	l.term, l.commit = l.raft.BasicStatus().GetTerm(), l.raft.BasicStatus().GetCommit()
+	n.spawn(func() error { return l.writes.serve(ctx, l.write) })
+	n.spawn(func() error { return l.applier.work.serve(ctx, l.applier.run) })
+	l.run()
+	return nil
+}
+
+func (l *loop) run() {
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-l.ctx.Done():
+			return
+		case <-ticker.C:
+			l.tick()
+		case task := <-l.tasks:
+			task(l)
+		case e := <-l.inbox:
+			l.receive(e)
+		case data := <-l.proposals:
+			l.propose(data)
+		}
+		// All that waits goes into one round, and so into one write.
+		for range len(l.tasks) {
+			(<-l.tasks)(l)
+		}
+		for range len(l.inbox) {
+			l.receive(<-l.inbox)
+		}
+		if len(l.proposals) > 0 {
+			l.propose(<-l.proposals)
+		}
+		l.advance()
+	}
+}
+
+func (l *loop) tick() {
+	l.raft.Tick()
+	l.ticks++
+	if l.ticks%(electionTicks/2) == 0 && l.leads() {
+		l.promote()
+		// A short stall costs nothing but time; the others can do better than a long one.
+		if since := l.writingSince.Load(); since != nil && time.Since(*since) > cutOffAfter {
+			l.handOver()
+		}
+	}
+	if l.ticks%(4*electionTicks) == 0 && l.leader == raft.None {
+		l.checkRemoval()
+	}
+	l.publish()
+}
+
+// advance hands out the work that raft has. None of it waits for another, so the
+// leader's entries travel while it syncs them, and heartbeats pass a slow disk.
+func (l *loop) advance() {
+	for l.raft.HasReady() {
+		ready := l.raft.Ready()
+		if ready.HardState != nil {
+			l.term, l.commit = ready.GetTerm(), ready.GetCommit()
+		}
+		if ready.SoftState != nil {
+			l.changeRole(*ready.SoftState)
+		}
+		for _, m := range ready.Messages {
+			switch m.GetTo() {
+			case raft.LocalAppendThread:
+				l.save(m)
+			case raft.LocalApplyThread:
+				l.apply(m)
+			default:
+				l.send(m)
+			}
+		}
+		if ready.SoftState != nil {
+			l.publish()
+		}
+	}
+}
+
+// deliver passes on the messages that waited for a write or for the machine.
+func (l *loop) deliver(messages []*pb.Message) {
+	for _, m := range messages {
+		if m.GetTo() == l.id {
+			l.step(m)
+		} else {
+			l.send(m)
+		}
+	}
+}
+
+// step ignores raft's errors: each means only that a message was dropped.
+func (l *loop) step(m *pb.Message) { _ = l.raft.Step(m) }
+
+func (l *loop) send(m *pb.Message) {
+	if m.GetType() == pb.MsgSnap {
+		// It is only an offer, to be repeated until the node has fetched the data.
+		l.raft.ReportSnapshot(m.GetTo(), raft.SnapshotFailure)
+	}
+	to := l.contacts[m.GetTo()]
+	if to == nil {
+		return
+	}
+	self, _ := l.roster.ByID(l.id)
+	message, err := envelope{l.ClusterID(), l.commit, self.Address, m}.encode()
+	if err != nil {
+		l.stop(fmt.Errorf("cannot encode a message: %w", err))
+		return
+	}
+	l.config.Transport.Send(to.address, message, m.GetType() != pb.MsgApp && m.GetType() != pb.MsgProp)
+}
+
+func (l *loop) receive(e envelope) {
+	l.hear(e)
+	switch e.GetType() {
+	case pb.MsgProp:
+		if l.leads() {
+			l.offer(e.Entries)
+		}
+	case pb.MsgSnap:
+		l.fetch(e.Message)
+	case pb.MsgApp:
+		if len(e.Entries) == 0 || !l.applier.swamped(l.commit) {
+			l.step(e.Message)
+		}
+	default:
+		l.step(e.Message)
+	}
+}

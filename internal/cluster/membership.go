@@ -1,0 +1,133 @@
+package cluster
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+
+	"go.etcd.io/raft/v3"
+	pb "go.etcd.io/raft/v3/raftpb"
+	"go.etcd.io/raft/v3/tracker"
+	"google.golang.org/protobuf/proto"
+
+	"beanpole/internal/cluster/store"
+)
+
+// change proposes a roster that differs from the present one in a single member.
+// Raft drops it if another is under way.
+func (l *loop) change(kind pb.ConfChangeType, id uint64, next store.Roster) {
+	text, _ := json.Marshal(next) // strings and numbers cannot fail
+	_ = l.raft.ProposeConfChange(&pb.ConfChange{Type: kind.Enum(), NodeId: new(id), Context: text})
+}
+
+func decodeChange(e *pb.Entry) (change *pb.ConfChange, next store.Roster, err error) {
+	change = new(pb.ConfChange)
+	if e.GetType() != pb.EntryConfChange || len(e.Data) > 2*MaxRequest || proto.Unmarshal(e.Data, change) != nil ||
+		json.Unmarshal(change.Context, &next) != nil || !soundRoster(next) || change.GetType() > pb.ConfChangeAddLearnerNode {
+		return nil, next, errors.New("a change of membership makes no sense")
+	}
+	return change, next, nil
+}
+
+func soundRoster(r store.Roster) bool {
+	voters, seen := 0, map[uint64]bool{raft.None: true}
+	for _, m := range r.Members {
+		if seen[m.ID] || raft.IsLocalMsgTarget(m.ID) || (Peer{m.Name, m.Address}).check() != nil {
+			return false
+		}
+		if seen[m.ID] = true; !m.Learner {
+			voters++
+		}
+	}
+	return voters > 0 && len(r.Members) <= maxMembers
+}
+
+func (l *loop) applyChange(e *pb.Entry) {
+	change, next, err := decodeChange(e)
+	if err != nil {
+		l.stop(err)
+		return
+	}
+	if next.Version != l.roster.Version+1 {
+		return // it was judged against a roster that has changed since
+	}
+	m, stays := next.ByID(change.GetNodeId())
+	if !stays {
+		m, _ = l.roster.ByID(change.GetNodeId())
+	}
+	l.config.Log.Info().Str("node", m.Name).Str("address", m.Address).Bool("member", stays).Bool("votes", stays && !m.Learner).
+		Msg("the membership has changed")
+	l.raft.ApplyConfChange(change)
+	l.setRoster(next)
+	// After a restart, the old roster may have no majority left to tell of the new.
+	l.writes.add(write{commit: true})
+	if !next.Has(l.id) {
+		l.stop(ErrRemoved)
+	}
+}
+
+func (l *loop) setRoster(r store.Roster) {
+	l.roster = r
+	maps.DeleteFunc(l.contacts, func(id uint64, _ *contact) bool { return !r.Has(id) })
+	for _, m := range r.Members {
+		if l.contacts[m.ID] == nil {
+			l.contacts[m.ID] = new(contact)
+		}
+		l.contacts[m.ID].address = m.Address
+	}
+}
+
+// matched returns how far each member's log is known to be the leader's.
+func (l *loop) matched() map[uint64]uint64 {
+	indexes := map[uint64]uint64{}
+	l.raft.WithProgress(func(id uint64, _ raft.ProgressType, p tracker.Progress) { indexes[id] = p.Match })
+	return indexes
+}
+
+// promote gives a vote to a learner that has all that was committed at the last look.
+func (l *loop) promote() {
+	m, found := l.roster.Find(func(m store.Member) bool {
+		return m.Learner && l.promoteAt > 0 && l.live(m.ID) && l.matched()[m.ID] >= l.promoteAt
+	})
+	if l.promoteAt = l.commit; found {
+		m.Learner = false
+		l.change(pb.ConfChangeAddNode, m.ID, l.roster.With(m))
+	}
+}
+
+// handOver asks the voter that is furthest on to lead, and reports whether there is one.
+func (l *loop) handOver() bool {
+	var best uint64
+	matched := l.matched()
+	for _, m := range l.roster.Members {
+		if m.ID != l.id && !m.Learner && l.live(m.ID) && (best == raft.None || matched[m.ID] > matched[best] ||
+			matched[m.ID] == matched[best] && l.contacts[m.ID].heard.After(l.contacts[best].heard)) {
+			best = m.ID
+		}
+	}
+	if best != raft.None && l.raft.BasicStatus().LeadTransferee == raft.None {
+		l.raft.TransferLeader(best)
+	}
+	return best != raft.None
+}
+
+// checkRemoval finds out whether the others are silent because this node was
+// removed while it was away. An id is never admitted twice.
+func (l *loop) checkRemoval() {
+	roster := l.roster
+	l.spawn(func() error {
+		for _, s := range l.probeAll(l.ctx, peersOf(roster)) {
+			if r := s.Report; r != nil && r.Cluster == l.ClusterID() && r.Roster.Version > roster.Version && !r.Roster.Has(l.id) {
+				return ErrRemoved
+			}
+		}
+		return nil
+	})
+}
+
+func peersOf(r store.Roster) (peers []Peer) {
+	for _, m := range r.Members {
+		peers = append(peers, Peer{m.Name, m.Address})
+	}
+	return peers
+}

@@ -1,0 +1,164 @@
+// Package cluster keeps a Machine in step on several nodes, with raft. It knows
+// nothing of queues, and has no socket of its own.
+//
+// A node first finds or founds its cluster (form.go). Then three goroutines pass
+// work to each other: one runs raft and never waits (loop.go), one writes the
+// log (writer.go), and one runs the Machine (applier.go).
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"beanpole/internal/cluster/store"
+)
+
+// ErrRemoved is why a node stops once it is no longer a member.
+var ErrRemoved = errors.New("this node was removed from the cluster; to join again, start it on an empty directory")
+
+// A Node is one member of a cluster, or one that waits to be.
+type Node struct {
+	config  Config
+	id      uint64
+	store   *store.Store
+	machine Machine
+	joining Status // the last that the machine was told before the loop began
+
+	cluster atomic.Uint64 // zero until the node is a member
+	report  atomic.Pointer[Report]
+
+	// These lead to the loop.
+	proposals chan []byte
+	inbox     chan envelope
+	tasks     chan func(*loop)
+
+	workers sync.WaitGroup
+	stop    context.CancelCauseFunc
+	stopped chan struct{}
+}
+
+// Open reads a node's directory, and gives an empty one its id. Run must follow.
+func Open(config Config) (*Node, error) {
+	config.SnapshotFloor = cmp.Or(config.SnapshotFloor, defaultSnapshotFloor)
+	config.Peers = slices.SortedFunc(slices.Values(config.Peers), func(a, b Peer) int { return cmp.Compare(a.Name, b.Name) })
+	s, err := store.Open(config.Dir, segmentSize(config.SnapshotFloor))
+	if err != nil {
+		return nil, err
+	}
+	n := &Node{
+		config: config, store: s, stopped: make(chan struct{}),
+		proposals: make(chan []byte, 4096), inbox: make(chan envelope, 4096), tasks: make(chan func(*loop), 64),
+	}
+	if err := n.identify(); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return n, nil
+}
+
+func segmentSize(snapshotFloor int64) int64 { return max(1, snapshotFloor/4/4096) * 4096 }
+
+// randomID leaves out zero and the highest numbers, which are raft's own.
+func randomID() uint64 { return 1 + rand.Uint64N(1<<63-1) }
+
+func (n *Node) identify() error {
+	var name string
+	n.id, name = n.store.Identity()
+	report := &Report{Name: n.config.Name, Role: roleJoining, Peers: n.config.Peers, Seeded: n.config.Seed != nil}
+	if snapshot := n.store.Snapshot(); snapshot != nil {
+		defer snapshot.Release()
+		if name != n.config.Name {
+			return fmt.Errorf("it belongs to node %s, not %s", name, n.config.Name)
+		}
+		n.cluster.Store(snapshot.Cluster)
+		report = &Report{Name: name, Role: roleFollower, Cluster: snapshot.Cluster, Roster: snapshot.Roster}
+	} else if n.id == 0 || name != n.config.Name {
+		n.id = randomID()
+		if err := n.store.Identify(n.id, n.config.Name); err != nil {
+			return err
+		}
+	}
+	report.ID = n.id
+	n.report.Store(report)
+	return nil
+}
+
+// Run takes part in the cluster until the context ends or the node fails. It
+// closes the directory, and leaves no call to the machine running.
+func (n *Node) Run(outer context.Context, machine Machine) error {
+	defer close(n.stopped)
+	ctx, stop := context.WithCancelCause(outer)
+	n.machine, n.stop = machine, stop
+
+	err := n.form(ctx)
+	if err == nil && n.config.Formed != nil {
+		err = n.config.Formed()
+	}
+	if err == nil {
+		err = n.runLoop(ctx)
+	}
+	stop(err)
+	n.workers.Wait()
+
+	closeErr := n.store.Close()
+	if err = context.Cause(ctx); errors.Is(err, context.Cause(outer)) {
+		return closeErr
+	}
+	return err
+}
+
+// spawn runs work that Run waits for. An error from it stops the node.
+func (n *Node) spawn(work func() error) {
+	n.workers.Go(func() {
+		if err := work(); err != nil {
+			n.stop(err)
+		}
+	})
+}
+
+// post has the loop run a task, unless it ends first.
+func (n *Node) post(ctx context.Context, task func(*loop)) {
+	select {
+	case n.tasks <- task:
+	case <-ctx.Done():
+	case <-n.stopped:
+	}
+}
+
+// ClusterID returns the id of the node's cluster, or zero while it has none.
+func (n *Node) ClusterID() uint64 { return n.cluster.Load() }
+
+// Propose offers a copy of the data for the log. It never blocks, and may drop it.
+func (n *Node) Propose(data []byte) {
+	if len(data) > MaxProposal || n.report.Load().Leader == "" {
+		return
+	}
+	select {
+	case n.proposals <- append(make([]byte, stampLen, stampLen+len(data)), data...):
+	default:
+	}
+}
+
+// Receive takes a message that another node has sent. It never blocks, and keeps
+// no hold on the message. An error says that the sender is at fault.
+func (n *Node) Receive(message []byte) error {
+	e, err := decode(message)
+	switch cluster := n.ClusterID(); {
+	case err != nil || cluster == 0:
+		return err
+	case e.cluster != cluster:
+		return errors.New("a message is from another cluster")
+	case e.GetTo() != n.id:
+		return nil // for a node that had this address before
+	}
+	select {
+	case n.inbox <- e:
+	default:
+	}
+	return nil
+}

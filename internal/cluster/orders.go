@@ -1,0 +1,165 @@
+package cluster
+
+import (
+	"context"
+	"time"
+
+	pb "go.etcd.io/raft/v3/raftpb"
+
+	"beanpole/internal/cluster/store"
+)
+
+// administer has the leader take the next step towards what a request wants.
+// Each step is judged afresh, so a request can be repeated until it is done.
+func (n *Node) administer(ctx context.Context, r request) reply {
+	own := n.report.Load()
+	leader, led := own.Roster.ByName(own.Leader)
+	switch {
+	case own.Cluster == 0:
+		return refuse("node %s is not in a cluster yet; give --peer the address of a member", own.Name)
+	case !led || leader.ID != n.id && r.Forwarded:
+		return reply{Pending: "the cluster has no leader, and can be changed only while a majority is up"}
+	case leader.ID != n.id:
+		ctx, cancel := context.WithTimeout(ctx, 2*probeTimeout)
+		defer cancel()
+		r.Forwarded = true
+		answer, err := ask(ctx, n.config.Transport, leader.Address, r)
+		if err != nil {
+			return reply{Pending: "cannot reach the leader: " + err.Error()}
+		}
+		return answer
+	case r.Op == opRemove:
+		return n.onLeader(ctx, func(l *loop) reply { return l.remove(r.Name) })
+	case r.Op == opTransfer:
+		return n.onLeader(ctx, func(l *loop) reply { return l.transfer(r.Name) })
+	}
+
+	if err := r.check(); err != nil {
+		return refuse("%v", err)
+	}
+	s := n.probe(ctx, r.Peer)
+	switch {
+	case s.Report == nil:
+		return refuse("start node %s first: the leader cannot reach it at %s: %s", r.Name, r.Address, s.Problem)
+	case s.Report.Name != r.Name:
+		return refuse("the node at %s is called %q, not %s", r.Address, s.Report.Name, r.Name)
+	case s.Report.Cluster != 0 && (s.Report.Cluster != own.Cluster || !own.Roster.Has(s.Report.ID)):
+		return refuse("node %s holds the data of another cluster, or of a removed member; start it on an empty directory", r.Name)
+	}
+	return n.onLeader(ctx, func(l *loop) reply { return l.add(store.Member{ID: s.Report.ID, Name: r.Name, Address: r.Address}) })
+}
+
+func (n *Node) onLeader(ctx context.Context, step func(*loop) reply) reply {
+	answer := make(chan reply, 1)
+	n.post(ctx, func(l *loop) {
+		if l.advance(); l.leads() {
+			answer <- step(l)
+		} else {
+			answer <- reply{Pending: "the leader has changed"}
+		}
+	})
+	select {
+	case a := <-answer:
+		return a
+	case <-ctx.Done():
+	case <-n.stopped:
+	}
+	return reply{Pending: "the leader is stopping"}
+}
+
+var uncommitted = reply{Pending: "a majority has yet to accept the change, and may still do so"}
+
+func (l *loop) add(m store.Member) reply {
+	old, replaces := l.roster.ByName(m.Name)
+	other, taken := l.roster.Find(func(o store.Member) bool { return o.Name != m.Name && (o.Address == m.Address || o.ID == m.ID) })
+	switch {
+	case taken:
+		return refuse("%s is the address of node %s; remove that first", m.Address, other.Name)
+	case old.ID == m.ID && old.Address == m.Address:
+		return reply{}
+	case old.ID == m.ID:
+		old.Address = m.Address
+		l.change(pb.ConfChangeUpdateNode, m.ID, l.roster.With(old))
+	case replaces && old.Address != m.Address && l.live(old.ID):
+		return refuse("node %s is running at %s; stop or remove it first", m.Name, old.Address)
+	case replaces:
+		return l.remove(m.Name)
+	case len(l.roster.Members) == maxMembers:
+		return refuse("a cluster has at most %d nodes", maxMembers)
+	default:
+		m.Learner = true
+		l.change(pb.ConfChangeAddLearnerNode, m.ID, l.roster.With(m))
+	}
+	return uncommitted
+}
+
+func (l *loop) remove(name string) reply {
+	m, ok := l.roster.ByName(name)
+	if !ok {
+		return reply{}
+	}
+	next := l.roster.Without(m.ID)
+	voters, live := 0, 0
+	for _, other := range next.Members {
+		if !other.Learner {
+			if voters++; l.live(other.ID) {
+				live++
+			}
+		}
+	}
+	switch {
+	case voters == 0:
+		return refuse("node %s is the last that has a vote", name)
+	case live <= voters/2:
+		return l.doubt(refuse("without node %s, only %d of %d voters would be up, which is no majority", name, live, voters))
+	case m.ID == l.id:
+		l.handOver()
+		return reply{Pending: "node " + name + " has yet to hand over its leadership"}
+	}
+	l.change(pb.ConfChangeRemoveNode, m.ID, next)
+	return uncommitted
+}
+
+// transfer makes the named node the leader.
+func (l *loop) transfer(name string) reply {
+	switch m, ok := l.roster.ByName(name); {
+	case !ok:
+		return refuse("the cluster has no node %q", name)
+	case m.ID == l.id:
+		return reply{}
+	case m.Learner:
+		return refuse("node %s is still catching up", name)
+	case !l.live(m.ID):
+		return l.doubt(refuse("node %s is not answering", name))
+	default:
+		l.raft.TransferLeader(m.ID)
+		return reply{Pending: "node " + name + " has yet to take over"}
+	}
+}
+
+// doubt holds back a refusal that rests on silence while the leader is too new to judge.
+func (l *loop) doubt(r reply) reply {
+	if time.Since(l.leadsSince) < liveWithin {
+		return reply{Pending: r.Refusal}
+	}
+	return r
+}
+
+// HandOver returns once another node leads, if this one does and another can.
+func (n *Node) HandOver(ctx context.Context) {
+	if n.report.Load().Role != roleLeader {
+		return
+	}
+	for {
+		alone := n.onLeader(ctx, func(l *loop) reply {
+			if l.handOver() {
+				return reply{}
+			}
+			return refuse("no other node can lead")
+		}).Refusal != ""
+		// Its vote may be needed, so the node stays until the election is over.
+		if r := n.report.Load(); alone || r.Role != roleLeader && r.Leader != "" || !sleep(ctx, tick/5) {
+			return
+		}
+	}
+}

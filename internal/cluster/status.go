@@ -1,0 +1,168 @@
+package cluster
+
+import (
+	"reflect"
+	"time"
+
+	"go.etcd.io/raft/v3"
+
+	"beanpole/internal/cluster/store"
+)
+
+const (
+	roleLeader    = "leader"
+	roleFollower  = "follower"
+	roleCandidate = "candidate"
+	roleLearner   = "learner"
+	roleJoining   = "joining"
+)
+
+// A node that is cut off has closed its clients before the leader takes it for
+// absent: it may need a second to notice, and then waits for cutOffAfter.
+const (
+	cutOffAfter = 3 * time.Second
+	absentAfter = 5 * time.Second
+	// liveWithin is the stricter test for a node that a change is to rely on.
+	liveWithin = time.Second
+)
+
+// A Report is what a node tells others of itself.
+type Report struct {
+	Cluster uint64 `json:"cluster,string"` // zero while it is joining
+	ID      uint64 `json:"id,string"`
+	Name    string `json:"name"`
+	Role    string `json:"role"`
+	Term    uint64 `json:"term"`
+	Leader  string `json:"leader"`
+	Last    uint64 `json:"last"` // the index of the last entry in its log
+	Applied uint64 `json:"applied"`
+	Lag     uint64 `json:"lag"`
+
+	Roster store.Roster `json:"roster,omitzero"`
+
+	// While it is joining:
+	Peers   []Peer `json:"peers,omitempty"`
+	Seeded  bool   `json:"seeded,omitempty"` // it holds a single node's log
+	Waiting string `json:"waiting,omitempty"`
+}
+
+// A contact is a node that this one can answer.
+type contact struct {
+	address string
+	heard   time.Time
+}
+
+// A view is the loop's account of the cluster.
+type view struct {
+	state              raft.StateType
+	leader, lastLeader uint64
+	term, commit       uint64
+	leaderCommit       uint64
+	ledAt              time.Time // when there last was a leader
+	leadsSince         time.Time
+
+	ticks    int
+	observed Status
+}
+
+func (l *loop) leads() bool { return l.state == raft.StateLeader }
+
+func (l *loop) hear(e envelope) {
+	c := l.contacts[e.GetFrom()]
+	if c == nil {
+		if len(l.contacts) >= 8*maxMembers {
+			l.setRoster(l.roster) // forgets the strangers
+		}
+		c = new(contact)
+		l.contacts[e.GetFrom()] = c
+	}
+	// A sender that is further on knows its own address better than the roster here.
+	if c.address == "" || e.commit > l.commit {
+		c.address = e.address
+	}
+	c.heard = time.Now()
+	l.leaderCommit = max(l.leaderCommit, e.commit)
+}
+
+func (l *loop) live(id uint64) bool {
+	return id == l.id || time.Since(l.contacts[id].heard) < liveWithin
+}
+
+func (l *loop) changeRole(s raft.SoftState) {
+	if s.RaftState == raft.StateLeader && !l.leads() {
+		l.leadsSince = time.Now()
+	} else if s.Lead != raft.None {
+		l.lastLeader = s.Lead
+	}
+	l.state, l.leader = s.RaftState, s.Lead
+}
+
+// present lists the members that may be serving clients. Followers do not talk
+// to each other, so a new leader can hold only the old one to its silence.
+func (l *loop) present() (ids []uint64) {
+	for _, m := range l.roster.Members {
+		since := l.leadsSince
+		if m.ID == l.lastLeader {
+			since = since.Add(-liveWithin)
+		}
+		if m.ID == l.id || min(time.Since(since), time.Since(l.contacts[m.ID].heard)) < absentAfter {
+			ids = append(ids, m.ID)
+		}
+	}
+	return ids
+}
+
+func (l *loop) role() string {
+	switch self, _ := l.roster.ByID(l.id); {
+	case self.Learner:
+		return roleLearner
+	case l.leads():
+		return roleLeader
+	case l.state == raft.StateFollower:
+		return roleFollower
+	}
+	return roleCandidate
+}
+
+// publish brings the report up to date, and tells the machine of any change.
+func (l *loop) publish() {
+	leader, _ := l.roster.ByID(l.leader)
+	if l.leader != raft.None {
+		l.ledAt = time.Now()
+	}
+	applied := l.applier.applied.Load()
+	lag := max(l.commit, l.leaderCommit, applied) - applied
+	last, _ := l.store.Memory.LastIndex()
+	l.report.Store(&Report{
+		Cluster: l.ClusterID(), ID: l.id, Name: l.config.Name, Role: l.role(), Term: l.term, Leader: leader.Name,
+		Last: last, Applied: applied, Lag: lag, Roster: l.roster,
+	})
+
+	old := l.observed
+	s := Status{
+		ID: l.id, Name: l.config.Name, Role: l.role(), Term: l.term, Leader: l.leader, LeaderName: leader.Name,
+		Lag: old.Lag, CutOff: time.Since(l.ledAt) >= cutOffAfter || l.leader == raft.None && old.CutOff,
+	}
+	if l.ticks%electionTicks <= 1 {
+		s.Lag = lag
+	}
+	if l.leads() {
+		s.Present = l.present()
+	}
+	if !reflect.DeepEqual(s, old) {
+		l.observed = s
+		l.logChange(old, s)
+		l.machine.Observe(s)
+	}
+}
+
+func (l *loop) logChange(old, s Status) {
+	switch log := l.config.Log; {
+	case s.Leader != raft.None && (s.Leader != old.Leader || s.Role != old.Role):
+		log.Info().Str("leader", s.LeaderName).Str("role", s.Role).Uint64("term", s.Term).Msg("the cluster has a leader")
+	case s.CutOff && !old.CutOff:
+		log.Warn().Msg("cut off from the cluster's majority")
+	case s.Leader == raft.None && old.Leader != raft.None:
+		log.Info().Str("was", old.LeaderName).Msg("the cluster has no leader")
+	}
+}

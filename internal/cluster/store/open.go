@@ -1,0 +1,81 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"go.etcd.io/raft/v3"
+	pb "go.etcd.io/raft/v3/raftpb"
+
+	"beanpole/wal"
+)
+
+// Open reads a directory, which may be empty.
+func Open(dir wal.Dir, segmentSize int64) (*Store, error) {
+	r := replay{tops: map[uint64]uint64{}}
+	log, _, err := wal.Open(dir, segmentSize, r.record)
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{
+		Memory: raft.NewMemoryStorage(), dir: dir, log: log,
+		id: r.base.ID, name: r.base.Name, state: r.state, written: r.state, tops: r.tops,
+	}
+	if err := s.load(&r); err != nil {
+		return nil, errors.Join(err, log.Close())
+	}
+	return s, nil
+}
+
+func (s *Store) load(r *replay) error {
+	if err := r.check(); err != nil {
+		return err
+	}
+	// What a killed process left unsynced is about to be relied on.
+	if err := s.sync(); err != nil {
+		return err
+	}
+	if b := r.base; b.Snapshot != 0 {
+		s.snapshot = (&Snapshot{Meta: b.Meta, Size: b.Size, dir: s.dir, number: b.Snapshot}).Hold()
+		s.lastNumber.Store(b.Snapshot)
+		s.backlog.Store(Weight(r.entries))
+		if err := errors.Join(s.Memory.ApplySnapshot(b.Meta.Raft()), s.Memory.Append(r.entries), s.publishState()); err != nil {
+			return err
+		}
+	}
+	return s.sweep()
+}
+
+func (s *Store) publishState() error {
+	return s.Memory.SetHardState(&pb.HardState{Term: new(s.state.Term), Vote: new(s.state.Vote), Commit: new(s.state.Commit)})
+}
+
+// sweep removes the snapshots that the log does not name.
+func (s *Store) sweep() error {
+	names, err := s.dir.List()
+	if err != nil {
+		return err
+	}
+	found := s.snapshot == nil
+	var stale []string
+	for _, name := range names {
+		if s.snapshot != nil && name == s.snapshot.name() {
+			found = true
+		} else if strings.HasSuffix(name, snapshotSuffix) {
+			stale = append(stale, name)
+		}
+	}
+	switch {
+	case !found:
+		return fmt.Errorf("the snapshot %s is missing", s.snapshot.name())
+	case s.id == 0 && len(stale) > 0:
+		return errors.New("there is a snapshot, but the log is missing")
+	}
+	for _, name := range stale {
+		if err := s.dir.Remove(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}

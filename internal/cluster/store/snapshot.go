@@ -1,0 +1,119 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"sync/atomic"
+
+	"beanpole/wal"
+)
+
+const (
+	snapshotSuffix = ".snap"
+	// syncEvery keeps a long snapshot from piling up writes that the log's next
+	// sync would have to wait for.
+	syncEvery = 8 << 20
+)
+
+// A Snapshot is a durable file. It counts only once the log names it, and is
+// removed when its last holder lets go.
+type Snapshot struct {
+	Meta
+	Size int64
+
+	dir     wal.Dir
+	number  uint64
+	holders atomic.Int32
+}
+
+func (s *Snapshot) name() string { return fmt.Sprintf("%010d%s", s.number, snapshotSuffix) }
+
+// Hold adds a holder. The caller must be one.
+func (s *Snapshot) Hold() *Snapshot {
+	s.holders.Add(1)
+	return s
+}
+
+// Release lets go of the snapshot.
+func (s *Snapshot) Release() {
+	if s.holders.Add(-1) == 0 {
+		_ = s.dir.Remove(s.name()) // or else the next Open does
+	}
+}
+
+// WriteTo copies the file, for Decode to read.
+func (s *Snapshot) WriteTo(w io.Writer) (n int64, err error) {
+	err = s.read(func(r io.Reader) error {
+		n, err = io.Copy(w, r)
+		return err
+	})
+	return n, err
+}
+
+// ReadState passes on the state as it was written.
+func (s *Snapshot) ReadState(use func(io.Reader) error) error {
+	return s.read(func(r io.Reader) error {
+		meta, state, err := Decode(r)
+		switch {
+		case err != nil:
+			return err
+		case meta.Cluster != s.Cluster || meta.Index != s.Index:
+			return errors.New("it is not the snapshot that the log names")
+		}
+		return use(state)
+	})
+}
+
+func (s *Snapshot) read(use func(io.Reader) error) error {
+	f, err := s.dir.Open(s.name())
+	if err == nil {
+		err = errors.Join(use(io.NewSectionReader(f, 0, s.Size)), f.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", s.name(), err)
+	}
+	return nil
+}
+
+// Write makes a snapshot, held by the caller. It may run on any goroutine, and
+// always calls state, once.
+func (s *Store) Write(meta Meta, state func(io.Writer) error) (*Snapshot, error) {
+	snapshot := (&Snapshot{Meta: meta, dir: s.dir, number: s.lastNumber.Add(1)}).Hold()
+	w := new(fileWriter)
+	w.file, w.err = s.dir.Create(snapshot.name())
+	err := encode(w, meta, state)
+	if w.file != nil {
+		if err == nil && w.err == nil {
+			w.err = errors.Join(w.file.Sync(), s.dir.Sync())
+		}
+		w.err = errors.Join(w.err, w.file.Close())
+	}
+	if w.err != nil {
+		err = fmt.Errorf("%w: %w", ErrDisk, w.err)
+	}
+	if err != nil {
+		snapshot.Release()
+		return nil, err
+	}
+	snapshot.Size = w.size
+	return snapshot, nil
+}
+
+// A fileWriter keeps its first error, to tell it from those of the data's source.
+type fileWriter struct {
+	file         wal.File
+	size, synced int64
+	err          error
+}
+
+func (w *fileWriter) Write(p []byte) (n int, _ error) {
+	if w.err == nil {
+		n, w.err = w.file.WriteAt(p, w.size)
+		w.size += int64(n)
+	}
+	if w.err == nil && w.size-w.synced >= syncEvery {
+		w.synced, w.err = w.size, w.file.Sync()
+	}
+	return n, w.err
+}

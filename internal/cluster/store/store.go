@@ -1,0 +1,207 @@
+// Package store keeps one node's identity, raft log and snapshot in a directory.
+// docs/log-format.md has the format.
+package store
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"sync"
+	"sync/atomic"
+
+	"go.etcd.io/raft/v3"
+	pb "go.etcd.io/raft/v3/raftpb"
+
+	"beanpole/wal"
+)
+
+// ErrDisk marks a failure to write, after which the node must stop.
+var ErrDisk = errors.New("cannot write the cluster's data")
+
+// A Store is changed by one goroutine at a time. Any may use Memory, Identity,
+// Snapshot, Backlog and Write.
+type Store struct {
+	// Memory has the entries since the snapshot, and some before, for raft to read.
+	Memory *raft.MemoryStorage
+
+	dir  wal.Dir
+	log  *wal.Log
+	id   uint64
+	name string
+	buf  []byte
+
+	state, written State
+	tops           map[uint64]uint64 // the highest index in each segment
+	backlog        atomic.Int64
+
+	lastNumber atomic.Uint64
+	mu         sync.Mutex
+	snapshot   *Snapshot
+}
+
+// Weight returns about what entries take of memory, which is more than of disk.
+func Weight(entries []*pb.Entry) (bytes int64) {
+	const overhead = 160
+	for _, e := range entries {
+		bytes += overhead + int64(len(e.Data))
+	}
+	return bytes
+}
+
+// Identity returns what Identify was given; zero until then.
+func (s *Store) Identity() (id uint64, name string) { return s.id, s.name }
+
+// Identify gives a new store its identity, durably, before any other use.
+func (s *Store) Identify(id uint64, name string) error {
+	s.id, s.name = id, name
+	return s.rebase(new(Snapshot), false)
+}
+
+// Snapshot returns the current snapshot, held, or nil if there is none yet.
+func (s *Store) Snapshot() *Snapshot {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.snapshot == nil {
+		return nil
+	}
+	return s.snapshot.Hold()
+}
+
+// Backlog returns the weight of the entries since the snapshot.
+func (s *Store) Backlog() int64 { return s.backlog.Load() }
+
+// SetState changes the state. A change to Commit alone can be learned again, so
+// it waits to be written with something else.
+func (s *Store) SetState(state State) { s.state = state }
+
+// Append adds entries, in place of any from the first one's index on, and
+// writes the state even if there are none. They are durable after Sync.
+func (s *Store) Append(entries []*pb.Entry) error {
+	s.buf = appendHead(s.buf[:0], kindEntries, s.state)
+	for _, e := range entries {
+		s.buf = appendEntry(s.buf, e)
+	}
+	segment, _ := s.log.Append(s.buf, nil)
+	s.written = s.state
+	if cap(s.buf) > 1<<20 {
+		s.buf = nil
+	}
+	if len(entries) > 0 {
+		s.tops[segment] = max(s.tops[segment], entries[len(entries)-1].GetIndex())
+	}
+	s.backlog.Add(Weight(entries))
+	return s.Memory.Append(entries)
+}
+
+// Sync makes the entries, the term and the vote durable, if they are not.
+func (s *Store) Sync() error {
+	if s.state.Term != s.written.Term || s.state.Vote != s.written.Vote {
+		if err := s.Append(nil); err != nil {
+			return err
+		}
+	}
+	if !s.log.Unsynced() {
+		return nil
+	}
+	return s.sync()
+}
+
+func (s *Store) sync() error {
+	work := s.log.BeginSync()
+	if err := s.log.EndSync(work, work.Run()); err != nil {
+		return fmt.Errorf("%w: %w", ErrDisk, err)
+	}
+	return nil
+}
+
+// Install puts a snapshot in the place of the whole log, durably. It takes over
+// the caller's hold.
+func (s *Store) Install(snapshot *Snapshot) error {
+	clear(s.tops)
+	s.state.Term = max(s.state.Term, snapshot.Term)
+	// The state may already vouch for entries that are to follow the snapshot.
+	commit := max(s.state.Commit, snapshot.Index)
+	s.state.Commit = snapshot.Index
+	if err := s.rebase(snapshot, true); err != nil {
+		return err
+	}
+	s.state.Commit = commit
+	s.backlog.Store(0)
+	return errors.Join(s.Memory.ApplySnapshot(snapshot.Raft()), s.publishState())
+}
+
+// Compact puts a snapshot in the place of the entries that it covers, durably,
+// and takes over the caller's hold. The last of them, up to a weight, stay in
+// memory for nodes that are only a little behind.
+func (s *Store) Compact(snapshot *Snapshot, keep int64) error {
+	if snapshot.Index <= s.snapshot.Index {
+		snapshot.Release() // overtaken by one that was installed
+		return nil
+	}
+	if err := s.rebase(snapshot, false); err != nil {
+		return err
+	}
+	if _, err := s.Memory.CreateSnapshot(snapshot.Index, snapshot.Raft().Metadata.ConfState, nil); err != nil {
+		return err
+	}
+	entries, err := s.Entries()
+	if err != nil {
+		return err
+	}
+	covered := int(snapshot.Index + 1 - entries[0].GetIndex())
+	s.backlog.Store(Weight(entries[covered:]))
+	for i := covered - 1; i >= 0; i-- {
+		if keep -= Weight(entries[i : i+1]); keep < 0 {
+			return s.Memory.Compact(entries[i].GetIndex())
+		}
+	}
+	return nil
+}
+
+// Entries returns all those in memory.
+func (s *Store) Entries() ([]*pb.Entry, error) {
+	first, _ := s.Memory.FirstIndex()
+	last, _ := s.Memory.LastIndex()
+	if last < first {
+		return nil, nil
+	}
+	return s.Memory.Entries(first, last+1, math.MaxUint64)
+}
+
+// rebase names a snapshot in the log, and gives up what that makes needless.
+func (s *Store) rebase(snapshot *Snapshot, reset bool) error {
+	text, err := json.Marshal(base{formatVersion, s.id, s.name, snapshot.number, snapshot.Size, snapshot.Meta, reset})
+	if err != nil {
+		return err
+	}
+	s.state.Commit = max(s.state.Commit, snapshot.Index)
+	segment, _ := s.log.Append(appendHead(nil, kindBase, s.state), text)
+	s.written = s.state
+
+	oldest, _ := s.log.Segments()
+	for ; oldest < segment && s.tops[oldest] <= snapshot.Index; oldest++ {
+		delete(s.tops, oldest)
+	}
+	s.log.Release(oldest)
+	if err := s.sync(); err != nil || snapshot.number == 0 {
+		return err
+	}
+
+	s.mu.Lock()
+	old := s.snapshot
+	s.snapshot = snapshot
+	s.mu.Unlock()
+	if old != nil {
+		old.Release()
+	}
+	return nil
+}
+
+// Close writes what is left.
+func (s *Store) Close() (err error) {
+	if s.state != s.written {
+		err = s.Append(nil)
+	}
+	return errors.Join(err, s.log.Close())
+}

@@ -1,0 +1,128 @@
+package cluster
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+
+	"go.etcd.io/raft/v3"
+	pb "go.etcd.io/raft/v3/raftpb"
+	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
+)
+
+// The limits on what a Transport carries. An answer may be of any length.
+const (
+	MaxMessage = MaxProposal + 2*maxBatch
+	MaxRequest = 4 << 10
+)
+
+const (
+	// maxBatch is how many bytes of entries go in a message that has several.
+	maxBatch = 1 << 20
+	// maxEntries is more than fit in a batch: none takes under four bytes.
+	maxEntries = maxBatch/4 + 1
+	// stampLen is the length of the time that an entry's data starts with.
+	stampLen = 8
+)
+
+// A Transport reaches other nodes. It is used from many goroutines.
+type Transport interface {
+	// Send has the message passed to Receive on the node at an address. It never
+	// blocks, and may lose, delay, repeat and reorder messages. An urgent one is
+	// short, and should not wait behind long ones.
+	Send(address string, message []byte, urgent bool)
+	Caller
+}
+
+// A Caller asks nodes questions.
+type Caller interface {
+	// Call has the request passed to Answer on the node at an address, and returns
+	// what that writes. Both fail once the context ends or the other side stalls.
+	Call(ctx context.Context, address string, request []byte) (io.ReadCloser, error)
+}
+
+// An envelope is a message of raft's, and what raft leaves to its user.
+type envelope struct {
+	cluster uint64
+	commit  uint64 // the sender's, which raft tells only a node that has the entries
+	address string // the sender's, for a node too far behind to know it
+	*pb.Message
+}
+
+const envelopeLen = 8 + 8 + 1
+
+func (e envelope) encode() ([]byte, error) {
+	p := make([]byte, 0, envelopeLen+len(e.address)+proto.Size(e.Message))
+	p = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(p, e.cluster), e.commit)
+	p = append(append(p, byte(len(e.address))), e.address...)
+	return proto.MarshalOptions{UseCachedSize: true}.MarshalAppend(p, e.Message)
+}
+
+var errMessage = errors.New("a message makes no sense")
+
+func decode(p []byte) (e envelope, err error) {
+	if len(p) < envelopeLen || len(p) > MaxMessage || len(p) < envelopeLen+int(p[envelopeLen-1]) {
+		return e, errMessage
+	}
+	end := envelopeLen + int(p[envelopeLen-1])
+	e = envelope{binary.LittleEndian.Uint64(p), binary.LittleEndian.Uint64(p[8:]), string(p[envelopeLen:end]), new(pb.Message)}
+	if !modest(p[end:]) || proto.Unmarshal(p[end:], e.Message) != nil {
+		return e, errMessage
+	}
+	if !sound(e.Message) {
+		return e, fmt.Errorf("%w: %v", errMessage, e.GetType())
+	}
+	return e, nil
+}
+
+// modest refuses a message that would swell when decoded, as a run of empty
+// entries or of nested messages does.
+func modest(p []byte) bool {
+	const snapshotField, responsesField, otherFields = 9, 14, 16
+	for fields := 0; len(p) > 0; fields++ {
+		number, _, n := protowire.ConsumeField(p)
+		if n < 0 || fields > maxEntries+otherFields || number == responsesField || number == snapshotField && n > MaxRequest {
+			return false
+		}
+		p = p[n:]
+	}
+	return true
+}
+
+// sound checks what raft takes on trust.
+func sound(m *pb.Message) bool {
+	if m.GetFrom() == raft.None || raft.IsLocalMsgTarget(m.GetFrom()) || m.GetFrom() == m.GetTo() {
+		return false
+	}
+	switch m.GetType() {
+	case pb.MsgProp:
+		for _, e := range m.Entries {
+			if e.GetType() != pb.EntryNormal || len(e.Data) < stampLen || len(e.Data) > stampLen+MaxProposal {
+				return false
+			}
+		}
+		return len(m.Entries) > 0 && m.GetTerm() == 0
+	case pb.MsgApp:
+		for i, e := range m.Entries {
+			if e.GetIndex() != m.GetIndex()+uint64(i)+1 || e.GetTerm() > m.GetTerm() || !soundEntry(e) {
+				return false
+			}
+		}
+		return m.GetTerm() > 0
+	case pb.MsgAppResp, pb.MsgVote, pb.MsgVoteResp, pb.MsgPreVote, pb.MsgPreVoteResp,
+		pb.MsgHeartbeat, pb.MsgHeartbeatResp, pb.MsgTimeoutNow, pb.MsgSnap:
+		return m.GetTerm() > 0 && len(m.Entries) == 0 && (len(m.Context) == 0 || m.GetType() == pb.MsgVote)
+	}
+	return false
+}
+
+func soundEntry(e *pb.Entry) bool {
+	if e.GetType() == pb.EntryNormal {
+		return len(e.Data) == 0 || len(e.Data) >= stampLen
+	}
+	_, _, err := decodeChange(e)
+	return err == nil
+}

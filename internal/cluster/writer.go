@@ -1,0 +1,68 @@
+package cluster
+
+import (
+	"time"
+
+	pb "go.etcd.io/raft/v3/raftpb"
+
+	"beanpole/internal/cluster/store"
+)
+
+// A write is work for the goroutine that owns the store.
+type write struct {
+	message *pb.Message     // from raft
+	install *store.Snapshot // the one that the message names
+	compact *store.Snapshot // one that the applier took
+	commit  bool            // the commit index must not wait for the next entry
+}
+
+// save passes on a request of raft's.
+func (l *loop) save(m *pb.Message) {
+	w := write{message: m}
+	if m.Snapshot != nil {
+		w.install = l.fetched.Hold()
+		l.setRoster(w.install.Roster)
+		l.applier.work.add(batch{restore: w.install.Hold()})
+	}
+	l.writes.add(w)
+}
+
+// write does all that has gathered with one sync. It is off the loop's goroutine.
+func (l *loop) write(writes []write) error {
+	l.writingSince.Store(new(time.Now()))
+	var responses []*pb.Message
+	for _, w := range writes {
+		if err := l.writeOne(w); err != nil {
+			return err
+		}
+		responses = append(responses, w.message.GetResponses()...)
+	}
+	if err := l.store.Sync(); err != nil {
+		return err
+	}
+	l.writingSince.Store(nil)
+	if len(responses) > 0 {
+		l.post(l.ctx, func(l *loop) { l.deliver(responses) })
+	}
+	return nil
+}
+
+func (l *loop) writeOne(w write) error {
+	m := w.message
+	if m.GetTerm() != 0 {
+		l.store.SetState(store.State{Term: m.GetTerm(), Vote: m.GetVote(), Commit: m.GetCommit()})
+	}
+	if w.compact != nil {
+		defer l.applier.snapshotDone()
+		return l.store.Compact(w.compact, l.config.SnapshotFloor/4)
+	}
+	if w.install != nil {
+		if err := l.store.Install(w.install); err != nil {
+			return err
+		}
+	}
+	if len(m.GetEntries()) > 0 || w.commit {
+		return l.store.Append(m.GetEntries())
+	}
+	return nil
+}
