@@ -20,6 +20,7 @@ import (
 
 var (
 	length = flag.Duration("soak", 6*time.Second, "how long the load lasts")
+	binary = flag.String("binary", "", "the server to run, in place of a fresh build")
 	pause  = flag.Duration("pause", time.Millisecond, "how long an honest client rests between jobs; the bad ones rest 50 times that")
 )
 
@@ -42,7 +43,7 @@ type soak struct {
 }
 
 func TestSoak(t *testing.T) {
-	t.Setenv("BEANPOLE_BINARY", "") // it may have the race detector, which never returns memory
+	t.Setenv("BEANPOLE_BINARY", *binary) // the usual one may have the race detector, which never returns memory
 	port, site := testbed.FreePort(t), "127.0.0.1:"+testbed.FreePort(t)
 	s := &soak{t: t, plain: "127.0.0.1:" + port, secure: "127.0.0.1:" + testbed.FreePort(t), authority: testbed.NewAuthority(t)}
 	dir := t.TempDir()

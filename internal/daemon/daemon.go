@@ -14,6 +14,7 @@ import (
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 	"github.com/rs/zerolog"
 
+	"beanpole/internal/cluster/tcp"
 	"beanpole/internal/disk"
 	"beanpole/internal/host"
 	"beanpole/internal/journal"
@@ -62,21 +63,30 @@ func Run(o *options.Options, version string, log zerolog.Logger) error {
 		Journal:        journal.Config{SegmentSize: o.SegmentSize, SyncInterval: o.SyncInterval},
 		Version:        version,
 		Log:            log,
-		Memory:         memory.Start(ctx).Observe,
+		Memory:         memory.Start(ctx, o.MaxMemory).Observe,
 	}
 	site := sockets.site
 	if site != nil {
 		defer site.start(log)()
 	}
+	var node *member
 	if o.Dir != "" {
-		lock, err := claim(ctx, o, log)
+		lock, err := claim(disk.Dir(o.Dir))
+		if err != nil {
+			return err
+		}
+		defer func() { _ = lock.Close() }()
+		if sockets.peers != nil {
+			node, err = openMember(ctx, o, sockets.peers, log)
+			config.Cluster = node
+		} else {
+			config.Journal.Dir, err = disk.Dir(o.Dir), prepare(ctx, o, log)
+		}
 		if errors.Is(err, context.Canceled) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		defer func() { _ = lock.Close() }()
-		config.Journal.Dir = disk.Dir(o.Dir)
 	}
 	srv, err := server.New(ctx, config)
 	if errors.Is(err, context.Canceled) {
@@ -88,8 +98,13 @@ func Run(o *options.Options, version string, log zerolog.Logger) error {
 	if site != nil {
 		site.Attach(ctx, srv)
 	}
-	log.Info().Stringer("address", &sockets).Str("durability", o.Durability()).
-		Int("recovered", srv.Recovered()).Str("version", version).Msg("serving")
+	serving := log.Info().Stringer("address", &sockets).Str("durability", o.Durability())
+	if node != nil {
+		serving.Str("node", o.Cluster.Node)
+	} else {
+		serving.Int("recovered", srv.Recovered())
+	}
+	serving.Str("version", version).Msg("serving")
 	if _, err := systemd.SdNotify(false, systemd.SdNotifyReady); err != nil {
 		log.Warn().Err(err).Msg("cannot tell systemd that the server is ready")
 	}
@@ -105,7 +120,13 @@ func Run(o *options.Options, version string, log zerolog.Logger) error {
 	if sockets.certs != nil {
 		reloadables = append(reloadables, reloadable{"certificate", sockets.certs.Reload})
 	}
+	if node != nil && sockets.peers.Certs != nil {
+		reloadables = append(reloadables, reloadable{"certificate for nodes", sockets.peers.Certs.Reload})
+	}
 	go reloadOn(ctx, hangup, reloadables, log)
+	if node != nil {
+		return node.serve(ctx, srv)
+	}
 	return srv.Serve(ctx)
 }
 
@@ -114,6 +135,9 @@ func maxConnections(o *options.Options, log zerolog.Logger) int {
 	room := host.MaxFiles() - spareFiles
 	if o.HTTP.Address != "" {
 		room -= httpConnections
+	}
+	if o.Cluster.Node != "" {
+		room -= tcp.MaxFiles
 	}
 	if room = max(1, room); o.MaxConnections > room {
 		log.Warn().Int("limit", room).Msg("--max-connections is lowered to what the limit on open files allows")

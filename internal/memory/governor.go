@@ -17,6 +17,10 @@ const (
 	minGarbage     = 16 << 20
 	garbagePercent = 4
 
+	// runtimeBytes is what the runtime may take beside a limit and its share of
+	// garbage. The program's own pages come on top of it.
+	runtimeBytes = 28 << 20
+
 	minChange = 4 << 20
 	// rest lets a burst of deletes end, and bounds the cost of a queue that
 	// keeps filling and emptying.
@@ -25,6 +29,7 @@ const (
 
 // A Governor tunes the collector. It wakes only when the memory held changes.
 type Governor struct {
+	limit   int64 // zero for none
 	held    atomic.Int64
 	shrunk  atomic.Bool
 	changed chan struct{}
@@ -32,9 +37,10 @@ type Governor struct {
 	low, high int64 // the extremes since the last change; Observe's own
 }
 
-// Start runs a governor until the context ends.
-func Start(ctx context.Context) *Governor {
-	g := &Governor{changed: make(chan struct{}, 1)}
+// Start runs a governor until the context ends. The limit is the most
+// bytes that the process means to hold, or zero.
+func Start(ctx context.Context, limit int64) *Governor {
+	g := &Governor{limit: limit, changed: make(chan struct{}, 1)}
 	go g.run(ctx)
 	return g
 }
@@ -65,6 +71,11 @@ func (g *Governor) run(ctx context.Context) {
 		case <-g.changed:
 		}
 		debug.SetGCPercent(int(min(100, max(garbagePercent, 100*minGarbage/(g.held.Load()+1)))))
+		if g.limit > 0 {
+			// A log may hold more than the limit, and no collection would help that.
+			held := g.held.Load()
+			debug.SetMemoryLimit(max(g.limit+g.limit/5, held+held/16) + runtimeBytes)
+		}
 		if g.shrunk.Load() {
 			time.Sleep(rest)
 			g.shrunk.Store(false)

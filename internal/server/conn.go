@@ -39,6 +39,8 @@ type conn struct {
 
 	in  input
 	out output
+	// sending is the size of a write that the link has taken, but not finished.
+	sending int
 	// holdingSince is when it last made progress, if it holds a buffer.
 	holdingSince tube.Time
 
@@ -128,7 +130,7 @@ func (s *Server) flush(c *conn) error {
 		return err
 	}
 	unsent, backlog := c.out.len(), len(c.in.unused())
-	if c.finished && c.pending == 0 && unsent == 0 {
+	if c.finished && c.pending == 0 && unsent+c.sending == 0 {
 		s.drop(c)
 		return nil
 	}
@@ -136,7 +138,7 @@ func (s *Server) flush(c *conn) error {
 		c.in.release(&s.buffers)
 	}
 	switch {
-	case backlog == 0 && unsent == 0:
+	case backlog == 0 && unsent+c.sending == 0:
 		c.holdingSince = 0
 	case c.holdingSince == 0 || unsent < wasUnsent:
 		c.holdingSince, _ = s.clock.read()

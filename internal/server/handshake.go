@@ -13,8 +13,8 @@ import (
 
 const (
 	handshakeTime = 10 * time.Second
-	// spareHandshakes may go past the limit on connections, to be told of it.
-	spareHandshakes = 4
+	// spareStreams may go past the limit on connections, to be told of it.
+	spareStreams = 4
 )
 
 func peerOfSocket(socket net.Conn) (peer access.Peer) {
@@ -35,15 +35,15 @@ func (s *Server) greet(socket net.Conn) {
 	if tcp, ok := raw.(*net.TCPConn); ok {
 		_ = tcp.SetKeepAliveConfig(keepAlive) // it works without, only less well
 	}
+	if !s.hasRoomForStream() {
+		_ = raw.Close()
+		return
+	}
 	if !ok {
 		s.addStream(socket, peer)
 		return
 	}
-	if !s.hasRoomForConn(spareHandshakes) {
-		_ = raw.Close()
-		return
-	}
-	s.streams.handshakes++
+	s.streams.loose++
 	go func() {
 		ctx, cancel := context.WithTimeout(context.Background(), handshakeTime)
 		defer cancel()
@@ -55,7 +55,7 @@ func (s *Server) greet(socket net.Conn) {
 }
 
 func (s *Server) endHandshake(socket *tls.Conn, peer access.Peer, err error) {
-	s.streams.handshakes--
+	s.streams.loose--
 	if err != nil {
 		s.refuse(nil, forHandshake).Stringer("peer", peer).Err(err).Msg("a TLS handshake failed")
 		_ = socket.NetConn().Close()

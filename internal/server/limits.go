@@ -15,7 +15,7 @@ const (
 const minHeadroom = 12 << 20
 
 func (s *Server) memory() int64 {
-	held := s.scheduler.Memory() + s.scheduler.Overhead() + s.buffers.held + s.streams.held
+	held := s.scheduler.Memory() + s.scheduler.Overhead() + s.buffers.held + s.streams.held()
 	if r := s.replica; r != nil {
 		held += r.held + int64(len(r.open))
 	}
@@ -80,12 +80,24 @@ func (s *Server) possibleTube(c *conn, given []byte) (name string, ok bool) {
 // within a few of it.
 func (s *Server) hasRoomForConn(few int) bool {
 	limit := s.config.MaxConnections
-	if limit == 0 || len(s.links)+s.streams.handshakes < limit+few {
+	if limit == 0 || len(s.links)+s.streams.loose < limit+few {
 		return true
 	}
 	s.refuse(nil, forConnections).Int("limit", limit).Msg("closing new connections: too many are open")
 	return false
 }
+
+// hasRoomForStream is asked before anything is spent on a stream. Unlike a
+// socket under epoll, one takes much memory that no relief can take back.
+func (s *Server) hasRoomForStream() bool {
+	if limit := s.config.MaxMemory; limit > 0 && s.streams.held() > s.leftByJobs()+s.headroom()/2 {
+		s.refuse(nil, forMemory).Int64("limit", limit).Msg("closing new connections: the memory limit is reached")
+		return false
+	}
+	return s.hasRoomForConn(spareStreams)
+}
+
+func (s *Server) leftByJobs() int64 { return max(0, s.config.MaxMemory-s.scheduler.Memory()) }
 
 func (s *Server) headroom() int64 { return s.config.MaxMemory/16 + minHeadroom }
 

@@ -47,16 +47,16 @@ func (s *Server) relieve() (acted bool) {
 // excess is how far the buffers are over what the jobs and the headroom leave
 // them. A shared body is no part of it: it was admitted as a job.
 func (s *Server) excess() int64 {
-	return s.buffers.held - s.buffers.shared - max(0, s.config.MaxMemory-s.scheduler.Memory()) - s.headroom()
+	return s.buffers.held - s.buffers.shared + s.streams.held() - s.leftByJobs() - s.headroom()
 }
 
-func (c *conn) held() int { return cap(c.in.buf) + c.out.held - c.out.shared }
+func (c *conn) held() int { return cap(c.in.buf) + c.out.held - c.out.shared + c.sending }
 
 func (s *Server) reclaim(c *conn, pressing bool) {
 	_, uploading := c.parser.Awaited()
 	oversized := c.held() > 2*len(c.in.unused())+minBuffer
 	switch {
-	case c.out.len() > 0 || pressing && !uploading && !oversized:
+	case c.out.len()+c.sending > 0 || pressing && !uploading && !oversized:
 		s.refuse(c, forStalling).Msg("closing a connection that is slow to read: memory is short")
 		s.drop(c)
 		return

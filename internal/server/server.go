@@ -101,6 +101,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		access:   config.Rules.Access,
 		troubles: config.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second}),
 		clock:    newClock(config.Now),
+		streams:  streams{stopped: make(chan struct{})},
 		links:    map[uint64]*conn{},
 		conns:    map[uint64]*conn{},
 		// PHP would turn an id that looks like a number into one.

@@ -16,8 +16,8 @@ const (
 	// large one, for as long as it keeps that busy.
 	idleRead = 512
 	maxWrite = 256 << 10
-	// lastWriteTime is how long a closed stream's final replies may take to leave.
-	lastWriteTime = 30 * time.Second
+	// lastWriteTime is how long the last words to a stream may take to leave.
+	lastWriteTime = time.Second
 	// streamBytes covers a goroutine and the buffers of TLS.
 	streamBytes = 48 << 10
 )
@@ -27,16 +27,26 @@ var readBuffers = sync.Pool{New: func() any { return new([readSize]byte) }}
 // streams is the transport for any net.Listener: goroutines do the blocking
 // reads and writes, and feed the loop through its mailbox.
 type streams struct {
-	listeners  []net.Listener
-	accepting  sync.WaitGroup
-	handshakes int
-	held       int64 // an estimate of the memory that the streams take
+	listeners []net.Listener
+	accepting sync.WaitGroup
+	stopped   chan struct{}
+	linked    int
+	loose     int // sockets with no link: they are shaking hands, or closing
 }
+
+// held estimates the memory that the streams take, without their replies.
+func (t *streams) held() int64 { return int64(t.linked+t.loose) * streamBytes }
 
 func (t *streams) listen(s *Server, l net.Listener) {
 	t.listeners = append(t.listeners, l)
 	t.accepting.Go(func() {
-		for {
+		// Running ahead of the loop would use up the descriptors that the log needs.
+		for turn := make(chan struct{}, 1); ; {
+			select {
+			case turn <- struct{}{}:
+			case <-t.stopped:
+				return
+			}
 			socket, err := l.Accept()
 			switch {
 			case errors.Is(err, net.ErrClosed):
@@ -44,14 +54,16 @@ func (t *streams) listen(s *Server, l net.Listener) {
 			case err != nil:
 				s.troubles.Warn().Err(err).Msg("cannot accept connections")
 				time.Sleep(acceptPause)
+				<-turn
 			default:
-				s.mailbox.post(func() { s.greet(socket) })
+				s.mailbox.post(func() { s.greet(socket); <-turn })
 			}
 		}
 	})
 }
 
 func (t *streams) stop() {
+	close(t.stopped)
 	for _, l := range t.listeners {
 		_ = l.Close()
 	}
@@ -65,22 +77,30 @@ type stream struct {
 	conn   *conn
 	resume chan struct{} // lets the reader go on; closed with the stream
 
-	parked  bool // the reader is waiting for resume
-	writing bool
+	parked bool // the reader is waiting for resume
 }
 
 func (s *Server) addStream(socket net.Conn, peer access.Peer) {
 	t := &stream{server: s, socket: socket, resume: make(chan struct{}, 1)}
 	var lastWords string
 	if t.conn, lastWords = s.accept(t, peer); t.conn != nil {
-		s.streams.held += streamBytes
+		s.streams.linked++
 		go t.readAll()
 		return
 	}
+	s.dismiss(socket, lastWords)
+}
+
+// dismiss closes a socket off the loop, since closing a TLS connection writes to it.
+func (s *Server) dismiss(socket net.Conn, lastWords string) {
+	s.streams.loose++
 	go func() {
-		_ = socket.SetDeadline(time.Now().Add(time.Second))
-		_, _ = io.WriteString(socket, lastWords)
+		if lastWords != "" {
+			_ = socket.SetDeadline(time.Now().Add(lastWriteTime))
+			_, _ = io.WriteString(socket, lastWords)
+		}
 		_ = socket.Close()
+		s.mailbox.post(func() { s.streams.loose-- })
 	}()
 }
 
@@ -132,11 +152,11 @@ func (t *stream) want(read, _ bool) {
 }
 
 func (t *stream) write(p []byte) (int, error) {
-	if t.writing {
+	if t.conn.sending > 0 {
 		return 0, nil
 	}
-	t.writing = true
 	p = bytes.Clone(p[:min(len(p), maxWrite)])
+	t.setSending(len(p))
 	go func() {
 		_, err := t.socket.Write(p)
 		if !t.server.mailbox.post(func() { t.written(err) }) {
@@ -146,29 +166,30 @@ func (t *stream) write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+func (t *stream) setSending(n int) {
+	t.server.buffers.held += int64(n - t.conn.sending)
+	t.conn.sending = n
+}
+
 func (t *stream) written(err error) {
-	t.writing = false
+	t.setSending(0)
 	switch {
 	case t.conn.closed:
-		t.closeSocket()
 	case err != nil:
 		t.server.drop(t.conn)
 	default:
+		t.conn.holdingSince = 0
 		t.server.touch(t.conn)
 	}
 }
 
 func (t *stream) close() {
 	close(t.resume)
-	t.server.streams.held -= streamBytes
-	if t.writing {
-		_ = t.socket.SetWriteDeadline(time.Now().Add(lastWriteTime))
-	} else {
-		t.closeSocket()
+	t.server.streams.linked--
+	if t.server.stopping && t.conn.sending > 0 {
+		time.AfterFunc(lastWriteTime, func() { _ = t.socket.Close() })
+		return
 	}
-}
-
-// closeSocket keeps off the loop, since closing a TLS connection writes to it.
-func (t *stream) closeSocket() {
-	go func() { _ = t.socket.Close() }()
+	t.setSending(0)
+	t.server.dismiss(t.socket, "")
 }
