@@ -28,8 +28,9 @@ type Machine interface {
 // An Entry is a proposal that a majority has synced. A proposal may be lost,
 // repeated or overtaken on its way there.
 type Entry struct {
-	Time int64 // from the leader's Machine.Now
-	Data []byte
+	Index uint64
+	Time  int64 // from the leader's Machine.Now
+	Data  []byte
 }
 
 // Status is how the cluster looks from one node.

@@ -38,7 +38,7 @@ func (l *loop) offer(entries []*pb.Entry) {
 func proposed(to []Entry, entries []*pb.Entry) []Entry {
 	for _, e := range entries {
 		if e.GetType() == pb.EntryNormal && len(e.Data) >= stampLen {
-			to = append(to, Entry{int64(binary.LittleEndian.Uint64(e.Data)), e.Data[stampLen:]})
+			to = append(to, Entry{e.GetIndex(), int64(binary.LittleEndian.Uint64(e.Data)), e.Data[stampLen:]})
 		}
 	}
 	return to

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"time"
 
@@ -27,7 +28,9 @@ func (m machine) Apply(entries []cluster.Entry) error {
 	var err error
 	stopped := m.onLoop(func() {
 		for i := 0; i < len(entries) && err == nil; i++ {
-			err = m.apply(entries[i])
+			if err = m.apply(entries[i]); err != nil {
+				err = fmt.Errorf("entry %d: %w", entries[i].Index, err)
+			}
 		}
 		m.keepUp()
 	})
@@ -65,14 +68,11 @@ func (s *Server) Leave(ctx context.Context) {
 	}
 }
 
-// Digest returns a hash of the queue's state, and the time of that state. Nodes
-// that are at the same time must have the same hash. It reads every job.
-func (s *Server) Digest(ctx context.Context) (hash uint64, at tube.Time, err error) {
-	result := new([2]uint64)
-	if err := s.call(ctx, func() { *result = [2]uint64{s.scheduler.Digest(), uint64(s.scheduler.Now())} }); err != nil {
-		return 0, 0, err
-	}
-	return result[0], tube.Time(result[1]), nil
+// Digest returns a hash of the queue's state, which is the same on all nodes
+// that have applied the same entries. It reads every job.
+func (s *Server) Digest() (hash uint64, err error) {
+	err = s.onLoop(func() { hash = s.scheduler.Digest() })
+	return hash, err
 }
 
 // Seed writes a single server's log as a cluster's first snapshot.

@@ -1,0 +1,125 @@
+package simulation_test
+
+import (
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/anishathalye/porcupine"
+)
+
+type verb uint8
+
+const (
+	put verb = iota
+	reserve
+	peekReady
+	release
+	remove
+	disconnect
+)
+
+// A step is a command and its outcome.
+type step struct {
+	tube string
+	conn int
+	verb verb
+	job  job // zero if there was none to get
+	// unsure tells that no reply came, so it may have had any outcome, or no effect.
+	unsure bool
+}
+
+type job struct {
+	id   uint64
+	body string
+}
+
+// A queue is one tube of one beanstalkd, with all priorities equal and no time-outs.
+type queue struct {
+	jobs   []placed // by id
+	lastID uint64
+	gone   []int // connections, sorted
+}
+
+type placed struct {
+	job
+	holder int // zero while it is ready
+}
+
+func (q queue) take(s step) (next queue, legal bool) {
+	at, gone := slices.BinarySearch(q.gone, s.conn)
+	if gone {
+		return q, s.unsure
+	}
+	q.jobs = slices.Clone(q.jobs)
+	first := slices.IndexFunc(q.jobs, func(p placed) bool { return p.holder == 0 })
+	own := slices.Index(q.jobs, placed{s.job, s.conn})
+	switch s.verb {
+	case put:
+		legal = s.job.id > q.lastID
+		q.jobs, q.lastID = append(q.jobs, placed{job: s.job}), s.job.id
+	case reserve, peekReady:
+		if first < 0 {
+			return q, s.unsure || s.job == job{}
+		}
+		if legal = s.unsure || s.job == q.jobs[first].job; s.verb == reserve {
+			q.jobs[first].holder = s.conn
+		}
+	case release:
+		if legal = own >= 0; legal {
+			q.jobs[own].holder = 0
+		}
+	case remove:
+		if legal = own >= 0; legal {
+			q.jobs = slices.Delete(q.jobs, own, own+1)
+		}
+	case disconnect:
+		legal, q.gone = true, slices.Insert(slices.Clone(q.gone), at, s.conn)
+		for i, p := range q.jobs {
+			if p.holder == s.conn {
+				q.jobs[i].holder = 0
+			}
+		}
+	}
+	return q, legal
+}
+
+var model = porcupine.Model{
+	Init: func() any { return queue{} },
+	Step: func(state, input, _ any) (bool, any) {
+		next, legal := state.(queue).take(input.(step))
+		return legal, next
+	},
+	// The rest of a queue follows from which steps were taken, whatever their order.
+	Equal: func(a, b any) bool { return slices.Equal(a.(queue).jobs, b.(queue).jobs) },
+	Partition: func(history []porcupine.Operation) [][]porcupine.Operation {
+		tubes := map[string][]porcupine.Operation{}
+		for _, op := range history {
+			name := op.Input.(step).tube
+			tubes[name] = append(tubes[name], op)
+		}
+		return slices.Collect(maps.Values(tubes))
+	},
+}
+
+func TestModelRefusesWhatAQueueMustNotDo(t *testing.T) {
+	a, b := job{1, "a"}, job{2, "b"}
+	do := func(conn int, v verb, j job) step { return step{conn: conn, verb: v, job: j} }
+	for name, wrong := range map[string][]step{
+		"lose a job":               {do(1, reserve, job{})},
+		"double a job":             {do(1, reserve, a), do(1, reserve, job{2, "a"})},
+		"give a job to two":        {do(1, reserve, a), do(2, reserve, a)},
+		"bring a job back":         {do(1, reserve, a), do(1, remove, a), do(1, peekReady, a)},
+		"serve out of order":       {do(1, put, b), do(1, reserve, b)},
+		"use an id again":          {do(1, put, job{1, "b"})},
+		"keep a dead client's job": {do(1, reserve, a), do(1, disconnect, job{}), do(2, reserve, job{})},
+	} {
+		var history []porcupine.Operation
+		for i, s := range append([]step{do(1, put, a)}, wrong...) {
+			history = append(history, porcupine.Operation{Input: s, Call: int64(2 * i), Return: int64(2*i + 1)})
+		}
+		if !porcupine.CheckOperations(model, history[:len(history)-1]) || porcupine.CheckOperations(model, history) {
+			t.Errorf("%s: the model should accept all but the last step", name)
+		}
+	}
+}
