@@ -1,0 +1,104 @@
+//go:build linux
+
+package packaging
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"beanpole/internal/testbed"
+)
+
+const unit = "/usr/lib/systemd/system/beanpole.service"
+
+// A system is a directory that stands for a machine's root.
+type system struct {
+	t         *testing.T
+	root, deb string
+}
+
+func newSystem(t *testing.T, deb string) system {
+	s := system{t, t.TempDir(), deb}
+	s.write("/var/lib/dpkg/status", "")
+	return s
+}
+
+func (s system) path(name string) string { return s.root + name }
+
+func (s system) has(name string) bool {
+	_, err := os.Lstat(s.path(name))
+	return err == nil
+}
+
+func (s system) read(name string) string {
+	s.t.Helper()
+	text, err := os.ReadFile(s.path(name))
+	must(s.t, err)
+	return string(text)
+}
+
+func (s system) write(name, text string) {
+	s.t.Helper()
+	must(s.t, os.MkdirAll(filepath.Dir(s.path(name)), 0o755))
+	must(s.t, os.WriteFile(s.path(name), []byte(text), 0o755))
+}
+
+func (s system) install() string {
+	s.t.Helper()
+	return s.dpkg("--install", s.deb)
+}
+
+func (s system) dpkg(action, name string) string {
+	s.t.Helper()
+	return run(s.t, "dpkg", "--root="+s.root, "--log="+s.path("/dpkg.log"),
+		"--force-script-chrootless,not-root,bad-path,depends,unsafe-io", action, name)
+}
+
+// commandLine is what systemd would run. A shell does the expanding, since the
+// unit and the defaults keep to the syntax that the two share.
+func (s system) commandLine() []string {
+	s.t.Helper()
+	var script strings.Builder
+	for line := range strings.Lines(s.read(unit)) {
+		switch key, value, _ := strings.Cut(strings.TrimSpace(line), "="); key {
+		case "Environment":
+			fmt.Fprintln(&script, value)
+		case "EnvironmentFile":
+			if name, optional := strings.CutPrefix(value, "-"); !optional || s.has(name) {
+				fmt.Fprintln(&script, s.read(name))
+			}
+		case "ExecStart":
+			fmt.Fprintln(&script, `printf '%s\n'`+strings.ReplaceAll(" "+value, " /", " "+s.root+"/"))
+		}
+	}
+	return strings.Split(strings.TrimSpace(run(s.t, "env", "-i", "/bin/sh", "-ec", script.String())), "\n")
+}
+
+// start runs the service's command, without systemd's sandbox.
+func (s system) start() *testbed.Process {
+	s.t.Helper()
+	args := s.commandLine()
+	p := testbed.Spawn(s.t, exec.Command(args[0], args[1:]...))
+	p.AwaitLog("serving")
+	return p
+}
+
+func run(t *testing.T, program string, args ...string) string {
+	t.Helper()
+	out, err := exec.Command(program, args...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s %q: %v\n%s", program, args, err, out)
+	}
+	return string(out)
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
