@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"beanpole/internal/client"
+	"beanpole/internal/cluster"
 	"beanpole/internal/disk"
 )
 
@@ -37,6 +38,7 @@ func Root() *cobra.Command {
 		checkCommand(),
 		benchCommand(),
 		repairCommand(),
+		clusterCommand(),
 	)
 	plainUsage(root)
 	root.SilenceErrors, root.SilenceUsage = true, true
@@ -62,7 +64,7 @@ func Main(args []string) (exitCode int) {
 		fmt.Fprintf(os.Stderr, "beanpole: %s\n", printable(err))
 	}
 	switch {
-	case errors.Is(err, errUnreachable):
+	case errors.Is(err, errUnreachable), errors.Is(err, cluster.ErrUnreachable):
 		return exitUnreachable
 	case errors.Is(err, client.ErrNotFound):
 		return exitNotFound

@@ -40,7 +40,7 @@ func (n *Node) administer(ctx context.Context, r request) reply {
 	s := n.probe(ctx, r.Peer)
 	switch {
 	case s.Report == nil:
-		return refuse("start node %s first: the leader cannot reach it at %s: %s", r.Name, r.Address, s.Problem)
+		return refuse("node %s must be running, on an empty directory if it is new, but the leader cannot reach it at %s: %s", r.Name, r.Address, s.Problem)
 	case s.Report.Name != r.Name:
 		return refuse("the node at %s is called %q, not %s", r.Address, s.Report.Name, r.Name)
 	case s.Report.Cluster != 0 && (s.Report.Cluster != own.Cluster || !own.Roster.Has(s.Report.ID)):

@@ -14,20 +14,27 @@ import (
 	"beanpole/internal/options"
 )
 
-// claim makes the data directory ready for the log to be opened, and locks it.
-func claim(ctx context.Context, o *options.Options, log zerolog.Logger) (io.Closer, error) {
-	dir := disk.Dir(o.Dir)
+// claim makes the data directory, and locks it.
+func claim(dir disk.Dir) (io.Closer, error) {
 	if err := dir.Make(); err != nil {
 		return nil, err
 	}
-	lock, err := dir.Lock()
-	if err != nil {
-		return nil, err
+	return dir.Lock()
+}
+
+// prepare makes a locked directory ready for a single server's log to be opened.
+func prepare(ctx context.Context, o *options.Options, log zerolog.Logger) error {
+	switch member, err := datadir.IsMember(o.Dir); {
+	case err != nil:
+		return explainMember(err)
+	case member:
+		return fmt.Errorf("%s belongs to a node of a cluster; start it with --node and --peers, "+
+			"or to serve its jobs alone, run: beanpole cluster export %[1]s NEWDIR", o.Dir)
 	}
 	if err := datadir.Prepare(ctx, o.Dir, o.SegmentSize, log); err != nil {
-		return nil, errors.Join(explain(o.Dir, err), lock.Close())
+		return explain(o.Dir, err)
 	}
-	return lock, nil
+	return nil
 }
 
 // explain adds what a user needs to know to an error from opening the log.

@@ -17,6 +17,7 @@ type sockets struct {
 	addresses []string
 	site      *front       // nil without HTTP
 	certs     *certs.Store // nil without TLS
+	peers     *peerPort    // nil outside a cluster
 }
 
 // open leaves what it has opened to close, also if it fails.
@@ -46,6 +47,9 @@ func (s *sockets) open(ctx context.Context, o *options.Options) (err error) {
 		}
 		s.queue = append(s.queue, tls.NewListener(l, s.certs.Server()))
 		s.addresses = append(s.addresses, "tls:"+listen.Address(l))
+	}
+	if s.peers, err = openPeerPort(ctx, &o.Cluster); err != nil {
+		return err
 	}
 	if s.site, err = openFront(ctx, &o.HTTP); err == nil && o.TLS.HTTP {
 		s.site.listener = tls.NewListener(s.site.listener, s.certs.PublicServer())

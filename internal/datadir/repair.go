@@ -30,6 +30,9 @@ func Repair(ctx context.Context, dir string) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	if _, err := os.Stat(string(ClusterDir(dir))); err == nil && len(files.all()) == 0 {
+		return nil, errors.New("it belongs to a node of a cluster; start that on an empty directory, and add it again")
+	}
 	if len(files.all()) == 0 {
 		return nil, errors.New("it holds neither a log nor a binlog")
 	}

@@ -2,6 +2,7 @@
 package options
 
 import (
+	"cmp"
 	"errors"
 	"strconv"
 	"strings"
@@ -36,7 +37,8 @@ type Options struct {
 
 	Config string // a path, or empty
 
-	HTTP HTTP
+	HTTP    HTTP
+	Cluster Cluster
 
 	Verbosity int
 	JSONLog   bool
@@ -77,6 +79,7 @@ func (o *Options) Register(f *pflag.FlagSet) {
 	f.StringVarP(&o.User, "user", "u", "", "become `USER` once the port is open")
 	o.TLS.register(f)
 	o.HTTP.register(f)
+	o.Cluster.register(f)
 	f.CountVarP(&o.Verbosity, "verbose", "V", "log connections; -VV logs commands too")
 	f.Var(&value{"text", o.setLogFormat}, "log-format", "write the log as `FORMAT`: text or json")
 
@@ -90,7 +93,7 @@ func (o *Options) Register(f *pflag.FlagSet) {
 // Complete checks the flags against each other, once they have been parsed.
 func (o *Options) Complete(f *pflag.FlagSet) error {
 	o.Plain = o.TLS.Listen == "" || f.Changed("listen") || f.Changed("port")
-	return o.TLS.check(&o.HTTP)
+	return cmp.Or(o.TLS.check(&o.HTTP), o.completeCluster(f))
 }
 
 func (o *Options) setMaxMemory(text string) error {
@@ -126,6 +129,8 @@ func (o *Options) setLogFormat(format string) error {
 // Durability describes what the options promise for acknowledged jobs.
 func (o *Options) Durability() string {
 	switch {
+	case o.Cluster.Node != "":
+		return "cluster, fsync on a majority before every reply"
 	case o.Dir == "":
 		return "memory only"
 	case o.SyncInterval == journal.SyncNever:

@@ -2,9 +2,11 @@ package testbed
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -81,6 +83,19 @@ func (c *Client) Do(command string) (line, body string) {
 	c.t.Helper()
 	c.Send(command + "\r\n")
 	return c.Reply()
+}
+
+// Answers sends a command, and reports whether a line comes back rather than the
+// connection's end.
+func (c *Client) Answers(command string) bool {
+	c.t.Helper()
+	c.check(c.SetDeadline(time.Now().Add(Patience)))
+	_, _ = io.WriteString(c.Conn, command+"\r\n") // the read fails too
+	_, err := c.reader.ReadString('\n')
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		c.t.Fatalf("%.80q got neither a reply nor a close", command)
+	}
+	return err == nil
 }
 
 // Expect sends a command, requires the line of its reply, and returns any body.
