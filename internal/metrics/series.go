@@ -54,9 +54,24 @@ func (s *scrape) server(o *server.Overview) {
 		s.counter("log_records_migrated_total", "Records rewritten by compaction.", log.Migrated)
 		s.summary("log_sync_seconds", "How long syncs of the log took.", log.Syncs, log.SyncTime.Seconds())
 	}
+	if o.Node != nil {
+		s.node(o.Node)
+	}
 	for i := range o.Schedules {
 		s.schedule(&o.Schedules[i])
 	}
+}
+
+func (s *scrape) node(n *server.Node) {
+	s.gauge("cluster_node_info", "This node's name.", 1, "node", n.Name)
+	for _, role := range [...]string{"leader", "follower", "candidate", "learner", "joining"} {
+		s.gauge("cluster_role", "Whether this node has a role.", truth(n.Role == role), "role", role)
+	}
+	s.gauge("cluster_term", "The term of office, which each election raises.", float64(n.Term))
+	s.gauge("cluster_lag_entries", "Committed entries that this node has yet to apply.", float64(n.Lag))
+	s.gauge("cluster_has_leader", "Whether this node knows of a leader.", truth(n.Leader != 0))
+	s.gauge("cluster_ready", "Whether this node can get its clients' commands run.", truth(n.Ready))
+	s.gauge("cluster_rules_differ", "Whether this node's policies or schedules are not those in force.", truth(n.RulesDiffer))
 }
 
 func (s *scrape) schedule(one *server.Schedule) {

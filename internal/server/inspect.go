@@ -81,15 +81,7 @@ func (s *Server) Overview(ctx context.Context) (*Overview, error) {
 // The loop copies them a slice at a time.
 func (s *Server) Tubes(ctx context.Context, visit func(*Tube)) error {
 	var batch []Tube
-	add := func(name string, stats tube.TubeStats) {
-		if s.replica != nil { // whose clock stands still while the cluster is idle
-			idle := max(0, s.now+tube.Time(s.replica.ahead.Load())-s.scheduler.Now())
-			if stats.PauseLeft = max(0, stats.PauseLeft-idle); stats.Jobs.ByState[tube.Ready] > 0 {
-				stats.Waited += idle
-			}
-		}
-		batch = append(batch, Tube{name, stats})
-	}
+	add := func(name string, stats tube.TubeStats) { batch = append(batch, s.present(name, stats)) }
 	for next := 0; ; batch = batch[:0] {
 		if err := s.call(ctx, func() { next = s.scheduler.Survey(next, slice, add) }); err != nil {
 			return err
@@ -101,6 +93,31 @@ func (s *Server) Tubes(ctx context.Context, visit func(*Tube)) error {
 			return nil
 		}
 	}
+}
+
+// Tube returns one tube, or nil if it does not exist.
+func (s *Server) Tube(ctx context.Context, name string) (*Tube, error) {
+	var found *Tube
+	err := s.call(ctx, func() {
+		if stats, ok := s.scheduler.TubeStats(name); ok {
+			found = new(s.present(name, stats))
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	return found, nil
+}
+
+// present makes up for a replica's clock, which stands still while the cluster is idle.
+func (s *Server) present(name string, stats tube.TubeStats) Tube {
+	if s.replica != nil {
+		idle := max(0, s.now+tube.Time(s.replica.ahead.Load())-s.scheduler.Now())
+		if stats.PauseLeft = max(0, stats.PauseLeft-idle); stats.Jobs.ByState[tube.Ready] > 0 {
+			stats.Waited += idle
+		}
+	}
+	return Tube{name, stats}
 }
 
 // Dial returns a connection to the server from within the process.

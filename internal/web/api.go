@@ -4,8 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
+	"os"
 	"strings"
-
+	"time"
 
 	"beanpole/internal/client"
 	"beanpole/internal/server"
@@ -76,7 +77,7 @@ func (r *request) run(route route) error {
 	}
 	err := route.handle(r)
 	switch {
-	case !notFound(err):
+	case !client.IsNotFound(err):
 		return err
 	case r.id != 0:
 		return fail(http.StatusNotFound, "there is no job %d", r.id)
@@ -93,10 +94,13 @@ func (r *request) talk(f func(*client.Session) error) error {
 	}
 	defer func() { _ = conn.Close() }()
 	deadline, _ := r.ctx.Deadline()
-	if err := conn.SetDeadline(deadline); err != nil {
-		return err
+	// A session sets the connection's deadlines itself.
+	timer := time.AfterFunc(time.Until(deadline), func() { _ = conn.Close() })
+	err = f(client.NewSession(conn))
+	if expired := !timer.Stop(); expired && err != nil {
+		return os.ErrDeadlineExceeded
 	}
-	return f(client.NewSession(conn))
+	return err
 }
 
 // ask answers with what a conversation yields.

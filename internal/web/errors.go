@@ -29,14 +29,13 @@ func fail(status int, format string, args ...any) *statusError {
 var (
 	errReplaying = fail(http.StatusServiceUnavailable, "the server is replaying its log")
 	errDraining  = fail(http.StatusServiceUnavailable, "the server is draining, and takes no new jobs")
+	errApart     = fail(http.StatusServiceUnavailable, "the node is catching up, leaving, or cut off from its cluster")
 )
 
 // refusedWith reports whether either client got a reply in place of the one it wanted.
 func refusedWith(err, standard error, reply protocol.Reply) bool {
 	return errors.Is(err, standard) || errors.Is(err, client.Refusal(reply))
 }
-
-func notFound(err error) bool { return refusedWith(err, beanstalk.ErrNotFound, protocol.NotFound) }
 
 func explain(err error) *statusError {
 	if known, ok := errors.AsType[*statusError](err); ok {

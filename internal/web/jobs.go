@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"time"
 
 	"beanpole/internal/client"
 	"beanpole/protocol"
@@ -41,7 +40,7 @@ func getJobs(r *request) error {
 			row := jobRow{Job: job}
 			if job.Size <= maxListedBody {
 				body, err := c.Standard.Peek(job.ID)
-				if err != nil && !notFound(err) { // it may be done by now
+				if err != nil && !client.IsNotFound(err) { // it may be done by now
 					return page, err
 				}
 				_, row.Class = classOf(body)
@@ -72,7 +71,7 @@ func putJob(r *request) error {
 		if err := c.Use(r.tube); err != nil {
 			return nil, err
 		}
-		id, err := c.Standard.Put(body, r.priority, time.Duration(r.delay)*time.Second, time.Duration(r.ttr)*time.Second)
+		id, err := c.Put(body, r.priority, r.delay, r.ttr)
 		return map[string]uint64{"id": id}, err
 	})
 }
@@ -109,7 +108,7 @@ func getBody(r *request) error {
 // which the protocol answers alike.
 func changeJob(r *request, unfit string, f func(*client.Session) error) error {
 	return change(r, func(c *client.Session) (int, error) {
-		if err := f(c); !notFound(err) {
+		if err := f(c); !client.IsNotFound(err) {
 			return 1, err
 		}
 		job, err := c.Job(r.id)

@@ -18,7 +18,9 @@ type overview struct {
 	ReadOnly   bool   `json:"read_only"`
 	MaxJobSize int    `json:"max_job_size"`
 	Memory     int64  `json:"memory"`
-	LogBytes   *int64 `json:"log_bytes"` // null without a log
+	MaxMemory  int64  `json:"max_memory"` // zero for no limit
+	LogBytes   *int64 `json:"log_bytes"`  // null without a log
+	Node       *node  `json:"node"`       // null outside a cluster
 
 	Tubes     int `json:"tubes"`
 	Schedules int `json:"schedules"`
@@ -39,6 +41,18 @@ type overview struct {
 	Duplicates  uint64 `json:"duplicates"`
 	DeadLetters uint64 `json:"dead_letters"`
 	Overflows   uint64 `json:"overflows"`
+
+	Refusals map[string]uint64 `json:"refusals"` // by cause
+}
+
+type node struct {
+	Name        string `json:"name"`
+	Role        string `json:"role"`
+	Term        uint64 `json:"term"`
+	Leader      string `json:"leader"` // empty if none is known
+	Lag         uint64 `json:"lag"`
+	Ready       bool   `json:"ready"`
+	RulesDiffer bool   `json:"rules_differ"`
 }
 
 func getOverview(r *request) error {
@@ -49,14 +63,17 @@ func getOverview(r *request) error {
 	s, by := &o.Stats, &o.Stats.Jobs.ByState
 	answer := overview{
 		Version: o.Version, Uptime: int64(o.Uptime.Seconds()), Draining: o.Draining, ReadOnly: r.site.config.ReadOnly,
-		MaxJobSize: o.MaxJobSize, Memory: o.Memory, Tubes: s.Tubes, Schedules: len(o.Schedules),
+		MaxJobSize: o.MaxJobSize, Memory: o.Memory, MaxMemory: o.MaxMemory, Tubes: s.Tubes, Schedules: len(o.Schedules),
 		Ready: by[tube.Ready], Reserved: by[tube.Reserved], Delayed: by[tube.Delayed], Buried: by[tube.Buried],
 		Connections: s.Connections, Producers: s.Producers, Workers: s.Workers, Waiting: s.Waiting,
 		Puts: s.Puts, Deletes: s.Deletes, Timeouts: s.Timeouts, Buries: s.Buries,
-		Duplicates: s.Duplicates, DeadLetters: s.DeadLetters, Overflows: s.Overflows,
+		Duplicates: s.Duplicates, DeadLetters: s.DeadLetters, Overflows: s.Overflows, Refusals: o.Refusals,
 	}
 	if o.Log != nil {
 		answer.LogBytes = &o.Log.Bytes
+	}
+	if n := o.Node; n != nil {
+		answer.Node = &node{n.Name, n.Role, n.Term, n.LeaderName, n.Lag, n.Ready, n.RulesDiffer}
 	}
 	return reply(r, answer)
 }

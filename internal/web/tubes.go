@@ -86,19 +86,14 @@ func getTubes(r *request) error {
 // getTube keeps off the wire, where it would count itself among the default
 // tube's clients.
 func getTube(r *request) error {
-	var row tubeRow
-	err := r.server.Tubes(r.ctx, func(t *server.Tube) {
-		if t.Name == r.tube {
-			row = r.site.row(t)
-		}
-	})
-	if err == nil && row.Name == "" {
-		err = client.ErrNotFound
-	}
+	t, err := r.server.Tube(r.ctx, r.tube)
 	if err != nil {
 		return err
 	}
-	return reply(r, row)
+	if t == nil {
+		return client.ErrNotFound
+	}
+	return reply(r, r.site.row(t))
 }
 
 func pauseTube(r *request) error {

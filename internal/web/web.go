@@ -91,7 +91,11 @@ func (s *Site) readiness(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	o, err := srv.Overview(r.Context())
-	if err == nil && o.Draining {
+	switch {
+	case err != nil:
+	case o.Node != nil && !o.Node.Ready:
+		err = errApart
+	case o.Draining:
 		err = errDraining
 	}
 	answerProbe(w, err)
