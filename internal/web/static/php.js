@@ -1,0 +1,52 @@
+// laravelCommand returns, as JSON, the object that a Laravel payload holds in PHP's
+// serialized form. It returns null for any other payload, such as an encrypted one.
+export function laravelCommand(payload) {
+  try {
+    const { command } = JSON.parse(payload).data;
+    return command.startsWith('O:') ? toJSON(new TextEncoder().encode(command)) : null;
+  } catch {
+    return null;
+  }
+}
+
+// toJSON works on bytes, since that is what PHP's lengths count.
+function toJSON(bytes) {
+  const decoder = new TextDecoder();
+  let at = 0;
+
+  function take(length, skipped) {
+    if (!(length >= 0 && at + length <= bytes.length)) throw new SyntaxError('not serialized PHP');
+    const text = decoder.decode(bytes.subarray(at, at + length));
+    at += length + skipped;
+    return text;
+  }
+  const until = (end) => take(bytes.indexOf(end.charCodeAt(0), at) - at, end.length);
+  const string = () => take(Number(until(':"')), 2);
+
+  function members() {
+    const pairs = [];
+    for (let left = Number(until(':{')); left > 0; left--) pairs.push([value(), value()]);
+    at++;
+    return pairs;
+  }
+  // The name of a private or protected property begins with its scope, between NULs.
+  const object = (pairs) => `{${pairs.map(([key, v]) => `${key.replace(/^"\\u0000.*\\u0000/, '"')}:${v}`)}}`;
+
+  function value() {
+    switch (take(1, 1)) {
+      case 'N': return 'null';
+      case 'b': return String(until(';') === '1');
+      case 'i': case 'd': return until(';');
+      case 's': case 'E': return JSON.stringify(string());
+      case 'r': case 'R': return JSON.stringify(`(the same as value ${until(';')})`);
+      case 'O': return object([['"(class)"', JSON.stringify(string())], ...members()]);
+      case 'a': {
+        const pairs = members();
+        if (pairs.every(([key], i) => key === String(i))) return `[${pairs.map(([, v]) => v)}]`;
+        return object(pairs.map(([key, v]) => [key.startsWith('"') ? key : `"${key}"`, v]));
+      }
+      default: throw new SyntaxError('not serialized PHP');
+    }
+  }
+  return value();
+}

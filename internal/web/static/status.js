@@ -1,0 +1,23 @@
+// Why a tube's jobs are, or are not, being worked.
+
+import { duration } from './format.js';
+import { badge } from './widgets.js';
+
+// hindrance returns a label and a sentence, or nothing if workers can get jobs.
+export function hindrance(tube) {
+  switch (tube.held_back) {
+    case 'paused':
+      return ['Paused', `Workers get no jobs from this tube for another ${duration(tube.pause_left)}.`];
+    case 'concurrency':
+      return ['At concurrency', `Its policy allows ${tube.policy.concurrency} reserved at once. The next job goes out when one comes back.`];
+    case 'rate':
+      return ['Rate-limited', `Its policy allows ${tube.policy.rate} reservations, and this period's are used up.`];
+  }
+  return tube.ready > 0 && tube.watching === 0 ? ['No workers', 'Jobs are ready, but no connection watches this tube.'] : null;
+}
+
+export function badges(tube) {
+  const held = hindrance(tube);
+  const settings = Object.entries(tube.policy ?? {}).map(([key, value]) => `${key} = ${value}`);
+  return [held && badge('warn', ...held), settings.length > 1 && badge('plain', 'Policy', settings.join('\n'))];
+}
