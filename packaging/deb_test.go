@@ -89,6 +89,7 @@ func testUnits(t *testing.T, s system) {
 	s.install()
 	// What the units need from other packages.
 	s.write("/bin/kill", "")
+	must(t, os.Chmod(s.path("/bin/kill"), 0o755))
 	s.write("/usr/lib/systemd/system/sysinit.target", "[Unit]\nDescription=Stand-in\n")
 	if faults := run(t, "systemd-analyze", "verify", "--man=no", "--root="+s.root, "beanpole.service", "beanpole.socket"); faults != "" {
 		t.Error(faults)

@@ -44,7 +44,7 @@ func (s system) read(name string) string {
 func (s system) write(name, text string) {
 	s.t.Helper()
 	must(s.t, os.MkdirAll(filepath.Dir(s.path(name)), 0o755))
-	must(s.t, os.WriteFile(s.path(name), []byte(text), 0o755))
+	must(s.t, os.WriteFile(s.path(name), []byte(text), 0o644))
 }
 
 func (s system) install() string {
