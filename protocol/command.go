@@ -80,31 +80,39 @@ type Command struct {
 	On     bool
 }
 
-// An argument's value is its name in the help text.
-type argument string
+type argument uint8
 
 const (
-	argID       argument = "<id>"
-	argPriority argument = "<priority>"
-	argSeconds  argument = "<seconds>"
-	argDelay    argument = "<delay>"
-	argTTR      argument = "<ttr>"
-	argBytes    argument = "<bytes>"
-	argBound    argument = "<bound>"
-	argTube     argument = "<tube>"
-	argTo       argument = "<to>"
-	argState    argument = "<state>"
-	argSwitch   argument = "<on|off>"
+	argID argument = iota
+	argPriority
+	argSeconds
+	argDelay
+	argTTR
+	argBytes
+	argBound
+	argTube
+	argTo
+	argState
+	argSwitch
 
 	// These may be left out, from the last one back.
-	argAnyState argument = "[state]"
-	argLimit    argument = "[limit]"
-	argCursor   argument = "[cursor]"
-	argAfter    argument = "[after-id]"
-	argPlace    argument = "[place]"
+	argAnyState
+	argLimit
+	argCursor
+	argAfter
+	argPlace
 )
 
-func (a argument) optional() bool { return a[0] == '[' }
+func (a argument) optional() bool { return a >= argAnyState }
+
+// String returns the argument's name in the help text.
+func (a argument) String() string {
+	return [...]string{
+		argID: "<id>", argPriority: "<priority>", argSeconds: "<seconds>", argDelay: "<delay>", argTTR: "<ttr>",
+		argBytes: "<bytes>", argBound: "<bound>", argTube: "<tube>", argTo: "<to>", argState: "<state>", argSwitch: "<on|off>",
+		argAnyState: "[state]", argLimit: "[limit]", argCursor: "[cursor]", argAfter: "[after-id]", argPlace: "[place]",
+	}[a]
+}
 
 type syntax struct {
 	word  string

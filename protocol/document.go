@@ -102,7 +102,7 @@ func (d *Document) Help() {
 	for _, s := range grammar[Put:] {
 		usage := []byte(s.word)
 		for _, arg := range s.args {
-			usage = append(append(usage, ' '), arg...)
+			usage = append(append(usage, ' '), arg.String()...)
 		}
 		d.Item(fmt.Sprintf("%-41s # %s", usage, s.about))
 	}

@@ -131,7 +131,7 @@ func field(text []byte) (first, rest []byte) {
 func number(digits []byte) (n uint64, ok bool) {
 	for _, b := range digits {
 		digit := uint64(b - '0')
-		if digit > 9 || n > (math.MaxUint64-digit)/10 {
+		if digit > 9 || n >= math.MaxUint64/10 && n > (math.MaxUint64-digit)/10 {
 			return 0, false
 		}
 		n = n*10 + digit
