@@ -40,11 +40,12 @@ func TestMoreConnectionsThanDescriptors(t *testing.T) {
 		c := testbed.Dial(t, address)
 		c.Send("list-tube-used\r\n")
 		_ = c.SetReadDeadline(time.Now().Add(testbed.Patience))
-		switch _, err := io.ReadFull(c, make([]byte, len("USING default\r\n"))); {
-		case err == nil:
+		reply := make([]byte, len("USING default\r\n"))
+		switch _, err := io.ReadFull(c, reply); {
+		case string(reply) == "USING default\r\n":
 			served = append(served, c)
-		case !errors.Is(err, io.EOF) && !errors.Is(err, syscall.ECONNRESET):
-			t.Fatalf("a connection was neither served nor closed: %v", err)
+		case string(reply) != "OUT_OF_MEMORY\r\n" && !errors.Is(err, syscall.ECONNRESET):
+			t.Fatalf("a connection was neither served nor refused: %q, %v", reply, err)
 		}
 	}
 	if len(served) < limit/2 || len(served) >= limit {
