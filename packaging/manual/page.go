@@ -34,7 +34,8 @@ func manPage(root *cobra.Command, version string) []byte {
 	root.InitDefaultVersionFlag()
 
 	var p page
-	fmt.Fprintf(&p, ".TH BEANPOLE 1 \"\" \"beanpole %s\"\n.nh\n.ad l\n", roff(version))
+	p.WriteString(".nr HY 0\n") // a flag or a variable must not be hyphenated
+	fmt.Fprintf(&p, ".TH BEANPOLE 1 \"\" \"beanpole %s\"\n", roff(version))
 	fmt.Fprintf(&p, ".SH NAME\nbeanpole \\- %s\n", roff(root.Short))
 	p.WriteString(".SH SYNOPSIS\n.B beanpole\n[flags]\n.br\n.B beanpole\n.I COMMAND\n[flags]\n.SH DESCRIPTION\n")
 	p.describe(root)
