@@ -50,7 +50,8 @@ func (l *Log) Append(head, body []byte) (segment uint64, size int) {
 	length := len(head) + len(body)
 	l.dirty = true
 	l.appendFrame(uint32(length), head, body)
-	return l.end.segment, frameLen + length
+	// Even a log that has failed to begin names a segment that callers can index by.
+	return max(l.end.segment, l.oldest), frameLen + length
 }
 
 func (l *Log) appendFrame(word uint32, head, body []byte) {

@@ -151,3 +151,15 @@ func TestALongRecordIsWholeOrGoneAfterAPowerCut(t *testing.T) {
 		}
 	}
 }
+
+func TestARecordThatCannotBeWrittenStillHasASegment(t *testing.T) {
+	dir, errDisk := new(crashfs.Dir), errors.New("input/output error")
+	log, _, err := wal.Open(dir, 4096, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir.Before = func(crashfs.Op) error { return errDisk }
+	if segment, _ := log.Append([]byte("first"), nil); segment != 1 || !errors.Is(log.Flush(), errDisk) {
+		t.Errorf("got segment %d and the error %v", segment, log.Flush())
+	}
+}
