@@ -3,8 +3,8 @@ package tube
 // Put adds a job to the client's tube, copying the body, and returns its id.
 // The delay and the time to run are in seconds; the latter is at least one.
 //
-// Under a policy, the id may be that of a waiting duplicate, or zero if the tube
-// is full. Then nothing was added.
+// Under a policy, the id may be that of a waiting duplicate (any, of several),
+// or zero if the tube is full. Then nothing was added.
 func (s *Scheduler) Put(c *Client, priority, delay, ttr uint32, body []byte) uint64 {
 	s.CountProducer(c)
 	t := c.used

@@ -9,7 +9,7 @@ import (
 // Check returns an error if the scheduler's structures disagree with
 // themselves or with each other. It must be called between commands.
 func (s *Scheduler) Check() error {
-	errs := []error{s.jobs.check(), s.bodies.check(&s.jobs), s.checkHolds()}
+	errs := []error{s.jobs.check(), s.bodies.check(&s.jobs), s.checkHolds(), s.checkKeys()}
 	queued := 0
 	for name, t := range s.tubes {
 		if err := s.checkTube(t); err != nil {
@@ -58,6 +58,28 @@ func (s *Scheduler) checkHolds() error {
 	for id, h := range s.holds {
 		if j := s.jobs.at(s.jobs.find(id)); j.state != Reserved || j.at != h.deadline {
 			return fmt.Errorf("job %d disagrees with its hold", id)
+		}
+	}
+	return nil
+}
+
+// checkKeys finds what a job has left behind outside the table.
+func (s *Scheduler) checkKeys() error {
+	for id := range s.origins {
+		if s.jobs.find(id) == 0 {
+			return fmt.Errorf("job %d has gone, but not its origin", id)
+		}
+	}
+	for id := range s.uniques.entries {
+		if r := s.jobs.find(id); r == 0 || !s.tubeOf(s.jobs.at(r)).policy.unique() {
+			return fmt.Errorf("job %d has a key, but is in no unique tube", id)
+		}
+	}
+	for hash, id := range s.uniques.first {
+		for previous := uint64(0); id != 0; previous, id = id, s.uniques.entries[id].link[after] {
+			if e := s.uniques.entries[id]; e.hash != hash || e.link[before] != previous || !s.jobs.at(s.jobs.find(id)).state.waiting() {
+				return fmt.Errorf("the key of job %d is wrongly linked", id)
+			}
 		}
 	}
 	return nil

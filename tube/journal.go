@@ -13,8 +13,8 @@ type Journal interface {
 	Delete(id uint64, stored Receipt)
 	// Pause records a tube's pause; a length of zero ends it.
 	Pause(tube string, length uint32, until Time)
-	// Schedule records a schedule's Last and Job; a time of zero removes it.
-	Schedule(name string, last Time, job uint64)
+	// Schedule records a schedule but for its totals; a Last of zero removes it.
+	Schedule(name string, state Schedule)
 }
 
 // A Receipt says where a Journal keeps a job. The scheduler only carries it.
@@ -116,10 +116,11 @@ func (l *Loader) Pause(name string, length uint32, until Time) {
 	l.s.maybeDrop(t)
 }
 
-// Schedule sets a schedule's Last and Job; a time of zero removes it.
-func (l *Loader) Schedule(name string, last Time, job uint64) {
-	l.UseID(job)
-	l.s.setSchedule(name, Schedule{Last: last, Job: job})
+// Schedule sets a schedule but for its totals; a Last of zero removes it.
+func (l *Loader) Schedule(name string, state Schedule) {
+	l.UseID(state.Job)
+	state.Puts, state.Skips = 0, 0
+	l.s.setSchedule(name, state)
 }
 
 // UseID sees to it that no new job gets this id or a lower one.

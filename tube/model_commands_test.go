@@ -14,10 +14,12 @@ func (m *model) connect(id uint64) *modelClient {
 }
 
 func (m *model) disconnect(c *modelClient) {
-	m.clients, m.waiters = without(m.clients, c), without(m.waiters, c)
+	m.waiters = without(m.waiters, c)
 	for _, j := range m.heldBy(c) {
-		m.enqueue(j, 0)
+		j.unrecorded = m.policy(j.Tube).Match == ""
+		m.comeBack(j, 0)
 	}
+	m.clients = without(m.clients, c)
 }
 
 func (m *model) create(name string) {
@@ -46,15 +48,34 @@ func (m *model) ignore(c *modelClient, name string) bool {
 	return len(rest) > 0
 }
 
-func (m *model) put(c *modelClient, priority, delay, ttr uint32, body string) uint64 {
+// put returns the ids that the scheduler may answer with.
+func (m *model) put(c *modelClient, priority, delay, ttr uint32, body string) (ids []uint64) {
 	c.producer = true
+	for _, twin := range m.twins(c.used, body) {
+		ids = append(ids, twin.ID)
+	}
+	switch t := m.tube(c.used); {
+	case len(ids) > 0:
+		t.Duplicates++
+		m.totals.Duplicates++
+		return ids
+	case m.full(c.used):
+		t.Overflows++
+		m.totals.Overflows++
+		return []uint64{0}
+	}
+	return []uint64{m.add(c.used, priority, delay, ttr, body)}
+}
+
+func (m *model) add(name string, priority, delay, ttr uint32, body string) uint64 {
 	m.puts++
-	m.tube(c.used).puts++
+	m.tube(name).puts++
 	j := &modelJob{facts: facts{
-		ID: m.puts, Tube: c.used, Body: body, Created: m.now, Priority: priority, Delay: delay, TTR: max(ttr, 1),
+		ID: m.puts, Tube: name, Body: body, Created: m.now, Priority: priority, Delay: delay, TTR: max(ttr, 1),
 	}}
 	m.jobs = append(m.jobs, j)
-	m.enqueue(j, delay)
+	m.sendToBack(j)
+	m.enqueue(j, span(delay))
 	return j.ID
 }
 
@@ -117,15 +138,17 @@ func (m *model) release(c *modelClient, id uint64, priority, delay uint32) bool 
 	return m.ifHeld(c, id, func(j *modelJob) {
 		j.Priority, j.Delay = priority, delay
 		j.Releases++
-		m.enqueue(j, delay)
+		if m.policy(j.Tube).ReleaseToBack {
+			m.sendToBack(j)
+		}
+		m.comeBack(j, span(delay))
 	})
 }
 
 func (m *model) bury(c *modelClient, id uint64, priority uint32) bool {
 	return m.ifHeld(c, id, func(j *modelJob) {
-		m.burials++
-		j.State, j.Due, j.Priority, j.holder, j.burial = tube.Buried, 0, priority, nil, m.burials
-		j.Buries++
+		j.Priority = priority
+		m.setAside(j)
 	})
 }
 
@@ -162,8 +185,7 @@ func (m *model) pause(name string, length uint32) bool {
 }
 
 func (m *model) setPause(t *modelTube, length uint32) {
-	if t.pause, t.resumeAt = length, m.after(length); length == 0 {
-	}
+	t.pause, t.resumeAt = length, m.after(length)
 }
 
 type timer struct {
@@ -182,6 +204,9 @@ func (m *model) nextTimer() timer {
 		for _, j := range m.queue(t.name, tube.Reserved) {
 			timers = append(timers, timer{j.Due, func() { m.timeOut(j) }})
 		}
+		if len(t.granted) > 0 {
+			timers = append(timers, m.meterTimer(t))
+		}
 		if t.pause > 0 {
 			timers = append(timers, timer{t.resumeAt, func() { m.setPause(t, 0) }})
 		}
@@ -197,7 +222,7 @@ func (m *model) nextTimer() timer {
 func (m *model) timeOut(j *modelJob) {
 	j.Timeouts++
 	m.timeouts++
-	m.enqueue(j, 0)
+	m.comeBack(j, 0)
 }
 
 // giveUp lets a job that came in time reach the client first.
@@ -215,5 +240,6 @@ func (m *model) advance(now tube.Time) {
 	m.now = now
 	for t := m.nextTimer(); t.at <= now; t = m.nextTimer() {
 		t.fire()
+		m.dropUnused()
 	}
 }

@@ -20,19 +20,25 @@ type model struct {
 
 	wakes []wake
 
-	puts, timeouts, burials uint64
+	policies []tube.Policy
+	schedule tube.Schedule
+
+	puts, timeouts, burials, orders uint64
+	totals                          tube.PolicyStats
 }
 
 type modelJob struct {
 	facts
-	holder *modelClient
-	burial uint64
+	holder        *modelClient
+	burial, order uint64
+	// unrecorded tells that the journal was not told of its holder's going.
+	unrecorded bool
 }
 
 // facts is what the model knows of a tube.Job.
 type facts struct {
 	ID                                          uint64
-	Tube, Body                                  string
+	Tube, Origin, Body                          string
 	State                                       tube.State
 	Created, Due                                tube.Time // Due is zero unless delayed or reserved
 	Priority, Delay, TTR                        uint32
@@ -45,6 +51,8 @@ type modelTube struct {
 	pause                 uint32
 	resumeAt              tube.Time
 	puts, deletes, pauses uint64
+	granted               []tube.Time
+	tube.PolicyStats
 }
 
 type modelClient struct {
@@ -81,7 +89,9 @@ func without[T comparable](items []T, gone T) []T {
 	return filter(items, func(item T) bool { return item != gone })
 }
 
-func (m *model) after(seconds uint32) tube.Time { return m.now + tube.Time(seconds)*tube.Second }
+func span(seconds uint32) tube.Time { return tube.Time(seconds) * tube.Second }
+
+func (m *model) after(seconds uint32) tube.Time { return m.now + span(seconds) }
 
 func (m *model) job(id uint64) *modelJob {
 	return first(filter(m.jobs, func(j *modelJob) bool { return j.ID == id }))
@@ -97,11 +107,11 @@ func (m *model) inOrder(state tube.State, keep func(*modelJob) bool) []*modelJob
 	slices.SortFunc(jobs, func(a, b *modelJob) int {
 		switch state {
 		case tube.Ready:
-			return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.ID, b.ID))
+			return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.order, b.order))
 		case tube.Buried:
 			return cmp.Compare(a.burial, b.burial)
 		default:
-			return cmp.Or(cmp.Compare(a.Due, b.Due), cmp.Compare(a.ID, b.ID))
+			return cmp.Or(cmp.Compare(a.Due, b.Due), cmp.Compare(a.order, b.order))
 		}
 	})
 	return jobs
@@ -112,13 +122,15 @@ func (m *model) queue(name string, state tube.State) []*modelJob {
 }
 
 func (m *model) heldBy(c *modelClient) []*modelJob {
-	return m.inOrder(tube.Reserved, func(j *modelJob) bool { return j.holder == c })
+	jobs := filter(m.jobs, func(j *modelJob) bool { return j.State == tube.Reserved && j.holder == c })
+	slices.SortStableFunc(jobs, func(a, b *modelJob) int { return cmp.Compare(a.Due, b.Due) })
+	return jobs
 }
 
 // best returns the job that a reserve from these tubes gets.
 func (m *model) best(names ...string) *modelJob {
 	return first(m.inOrder(tube.Ready, func(j *modelJob) bool {
-		return slices.Contains(names, j.Tube) && m.tube(j.Tube).pause == 0
+		return slices.Contains(names, j.Tube) && m.gate(j.Tube) == tube.Open
 	}))
 }
 
@@ -137,9 +149,9 @@ func (m *model) lastSecond(c *modelClient) tube.Time {
 	return tube.Never
 }
 
-func (m *model) enqueue(j *modelJob, delay uint32) {
+func (m *model) enqueue(j *modelJob, delay tube.Time) {
 	if j.holder = nil; delay > 0 {
-		j.State, j.Due = tube.Delayed, m.after(delay)
+		j.State, j.Due = tube.Delayed, m.now+delay
 		return
 	}
 	j.State, j.Due = tube.Ready, 0
@@ -149,6 +161,16 @@ func (m *model) grant(c *modelClient, j *modelJob) {
 	j.State, j.Due, j.holder = tube.Reserved, m.after(j.TTR), c
 	j.Reserves++
 	j.Attempts++
+	j.unrecorded = false
+	t := m.tube(j.Tube)
+	t.granted = append(t.granted, m.now)
+	m.meter(t)
+}
+
+func (m *model) setAside(j *modelJob) {
+	m.burials++
+	j.State, j.Due, j.holder, j.burial = tube.Buried, 0, nil, m.burials
+	j.Buries++
 }
 
 func (m *model) wake(c *modelClient, outcome tube.Outcome, job uint64) {
@@ -165,8 +187,13 @@ func (m *model) settle() {
 			m.wake(c, tube.Granted, j.ID)
 		}
 	}
+	m.dropUnused()
+}
+
+func (m *model) dropUnused() {
 	m.tubes = filter(m.tubes, func(t *modelTube) bool {
 		return t.name == tube.DefaultTube || len(using(m.clients, t.name))+len(watching(m.clients, t.name)) > 0 ||
-			slices.ContainsFunc(m.jobs, func(j *modelJob) bool { return j.Tube == t.name })
+			len(m.jobsIn(t.name))+len(t.granted) > 0 ||
+			slices.ContainsFunc(m.policies, func(p tube.Policy) bool { return p.Match == t.name })
 	})
 }

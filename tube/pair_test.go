@@ -8,24 +8,28 @@ import (
 	"beanpole/tube"
 )
 
+const scheduleName = "tick"
+
 var allStates = []tube.State{tube.Ready, tube.Reserved, tube.Delayed, tube.Buried}
 
 // A pair is a scheduler and a model that are given the same commands.
 type pair struct {
 	*rig
-	model   *model
-	clients map[uint64]*tube.Client
+	model *model
+
+	snapshot *tube.Snapshot // begun, and not yet written
+	digest   uint64         // at its beginning
+	restored bool           // the scheduler is from a snapshot, and has no journal
 }
 
 func newPair() *pair {
-	return &pair{rig: newRig(), model: newModel(start), clients: map[uint64]*tube.Client{}}
+	p := &pair{rig: newRig(), model: newModel(start)}
+	p.scheduler.SetSchedules(map[string]uint32{scheduleName: 0}, start)
+	p.model.schedule.Last = start
+	return p
 }
 
-func (p *pair) connect() {
-	c := p.rig.connect()
-	p.clients[c.ID()] = c
-	p.model.connect(c.ID())
-}
+func (p *pair) connect() { p.model.connect(p.rig.connect().ID()) }
 
 // compare follows every action, and looks at all that a caller can see.
 func (p *pair) compare(t *rapid.T) {
@@ -41,7 +45,7 @@ func (p *pair) compare(t *rapid.T) {
 		sameJob(t, s.Peek(id), m.job(id))
 	}
 	for _, mc := range m.clients {
-		c := p.clients[mc.id]
+		c := s.Client(mc.id)
 		equal(t, "used tube", c.Used(), mc.used)
 		equalSlices(t, "watched tubes", slices.Collect(c.Watched()), mc.watched)
 		for _, state := range allStates {
@@ -62,16 +66,20 @@ func (p *pair) compare(t *rapid.T) {
 	equal(t, "producers", stats.Producers, len(filter(m.clients, func(c *modelClient) bool { return c.producer })))
 	equal(t, "workers", stats.Workers, len(filter(m.clients, func(c *modelClient) bool { return c.worker })))
 	equal(t, "waiting", stats.Waiting, len(m.waiters))
-	equal(t, "total connections", stats.TotalConnections, uint64(len(p.clients)))
+	equal(t, "total connections", stats.TotalConnections, p.connected)
 	equal(t, "puts", stats.Puts, m.puts)
 	equal(t, "timeouts", stats.Timeouts, m.timeouts)
+	equal(t, "what policies did", stats.PolicyStats, m.totals)
+	equal(t, "schedule", s.Schedule(scheduleName), m.schedule)
 }
 
 func (p *pair) compareTube(t *rapid.T, mt *modelTube) {
 	m, name := p.model, mt.name
 	stats, ok := p.scheduler.TubeStats(name)
 	equal(t, name+" exists", ok, true)
-	equal(t, name+" jobs", stats.Jobs, counts(filter(m.jobs, func(j *modelJob) bool { return j.Tube == name })))
+	equal(t, name+" jobs", stats.Jobs, counts(m.jobsIn(name)))
+	equal(t, name+" gate", stats.Gate, m.gate(name))
+	equal(t, name+" policy's counters", stats.PolicyStats, mt.PolicyStats)
 	equal(t, name+" using", stats.Using, len(using(m.clients, name)))
 	equal(t, name+" watching", stats.Watching, len(watching(m.clients, name)))
 	equal(t, name+" waiting", stats.Waiting, len(watching(m.waiters, name)))
@@ -82,17 +90,23 @@ func (p *pair) compareTube(t *rapid.T, mt *modelTube) {
 	equal(t, name+" pause left", stats.PauseLeft, max(0, mt.resumeAt-m.now))
 }
 
-// compareAfterRestart expects the journal to bring back the same jobs and
-// pauses, with nothing reserved.
+// compareAfterRestart expects the journal to bring back the same jobs, pauses
+// and schedule, with nothing reserved.
 func (p *pair) compareAfterRestart(t *rapid.T) {
 	m := p.model
+	if p.restored {
+		p.journal = &memoryJournal{file: 1}
+		p.scheduler.Record(p.journal)
+		for _, j := range m.jobs {
+			j.unrecorded = false
+		}
+	}
 	s := p.restart(m.now).scheduler
 	if err := s.Check(); err != nil {
 		t.Fatal(err)
 	}
-	for _, c := range m.clients {
-		m.disconnect(c)
-	}
+	m.restart()
+	equal(t, "schedule", s.Schedule(scheduleName), tube.Schedule{Last: m.schedule.Last, Job: m.schedule.Job})
 	for id := range m.puts + 2 {
 		sameJob(t, s.Peek(id), m.job(id))
 	}
@@ -105,6 +119,7 @@ func (p *pair) compareAfterRestart(t *rapid.T) {
 			sameJob(t, s.PeekFirst(c, state), first(m.queue(mt.name, state)))
 		}
 	}
+	s.SetPolicies(nil)
 	equal(t, "next id", s.Put(c, 0, 0, 1, nil), m.puts+1)
 }
 
@@ -122,7 +137,7 @@ func sameJob(t *rapid.T, job *tube.Job, modelled *modelJob) {
 	var got, want facts
 	if job != nil {
 		got = facts{
-			ID: job.ID, Tube: job.Tube, Body: string(job.Body), State: job.State, Created: job.Created,
+			ID: job.ID, Tube: job.Tube, Origin: job.Origin, Body: string(job.Body), State: job.State, Created: job.Created,
 			Priority: job.Priority, Delay: job.Delay, TTR: job.TTR, Attempts: job.Attempts,
 			Reserves: job.Reserves, Timeouts: job.Timeouts, Releases: job.Releases, Buries: job.Buries, Kicks: job.Kicks,
 		}

@@ -17,7 +17,7 @@ import (
 // TestMain sets defaults that the command line can override, as in
 // go test ./tube -rapid.seed=0 -rapid.checks=10000.
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"seed": "1", "checks": "300", "steps": "150", "nofailfile": "true"} {
+	for name, value := range map[string]string{"seed": "1", "checks": "120", "steps": "150", "nofailfile": "true"} {
 		if err := flag.Set("rapid."+name, value); err != nil {
 			panic(err)
 		}
@@ -27,15 +27,26 @@ func TestMain(m *testing.M) {
 
 // Values are few, so that ties and clashes are common.
 var (
-	tubeNames  = rapid.SampledFrom([]string{tube.DefaultTube, "a", "b"})
-	priorities = rapid.SampledFrom([]uint32{0, 1, 1023, 1024, math.MaxUint32})
-	delays     = rapid.SampledFrom([]uint32{0, 0, 1, 2, 10})
-	ttrs       = rapid.SampledFrom([]uint32{10, 2, 1, 0, 60})
-	bodySizes  = rapid.SampledFrom([]int{0, 3, 4, 5, 9000})
-	ticks      = rapid.SampledFrom([]tube.Time{1, tube.Second - 1, tube.Second, 3 * tube.Second, 20 * tube.Second})
+	tubeNames    = rapid.SampledFrom([]string{tube.DefaultTube, "a", "b"})
+	priorities   = rapid.SampledFrom([]uint32{0, 1, 1023, 1024, math.MaxUint32})
+	delays       = rapid.SampledFrom([]uint32{0, 0, 1, 2, 10})
+	ttrs         = rapid.SampledFrom([]uint32{10, 2, 1, 0, 60})
+	bodySizes    = rapid.SampledFrom([]int{0, 3, 4, 5, 9000})
+	commonBodies = rapid.SampledFrom([]string{`{"key":1}`, `{"key":1,"uuid":2}`, `{"key":2}`, `{}`})
+	ticks        = rapid.SampledFrom([]tube.Time{1, tube.Second - 1, tube.Second, 3 * tube.Second, 20 * tube.Second})
 )
 
 func TestSchedulerAgreesWithTheModel(t *testing.T) {
+	t.Run("without policies", func(t *testing.T) { checkAgainstModel(t) })
+	t.Run("with policies", func(t *testing.T) { checkAgainstModel(t, (*pair).addPolicyActions) })
+	t.Run("through snapshots", func(t *testing.T) {
+		checkAgainstModel(t, (*pair).addPolicyActions, (*pair).addSnapshotActions)
+	})
+}
+
+func checkAgainstModel(t *testing.T, more ...func(*pair, map[string]func(*rapid.T))) {
+	t.Helper()
+	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		p := newPair()
 		for range 3 {
@@ -44,13 +55,19 @@ func TestSchedulerAgreesWithTheModel(t *testing.T) {
 		actions := map[string]func(*rapid.T){"": p.compare}
 		p.addClientActions(actions)
 		p.addJobActions(actions)
+		for _, add := range more {
+			add(p, actions)
+		}
+		if setPolicies := actions["set policies"]; setPolicies != nil {
+			setPolicies(t)
+		}
 		t.Repeat(actions)
 		p.compareAfterRestart(t)
 	})
 }
 
 func (p *pair) addClientActions(actions map[string]func(*rapid.T)) {
-	s, m := p.scheduler, p.model
+	m := p.model
 	actions["connect"] = func(t *rapid.T) {
 		if len(m.clients) >= 5 {
 			t.Skip("enough clients")
@@ -59,87 +76,158 @@ func (p *pair) addClientActions(actions map[string]func(*rapid.T)) {
 	}
 	actions["disconnect"] = func(t *rapid.T) {
 		c, mc := p.drawClient(t, m.clients)
-		s.Disconnect(c)
+		p.scheduler.Disconnect(c)
 		m.disconnect(mc)
 	}
 	actions["interrupt"] = func(t *rapid.T) {
 		c, mc := p.drawClient(t, m.clients)
-		s.Interrupt(c)
+		p.scheduler.Interrupt(c)
 		m.interrupt(mc)
 	}
 	actions["use"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
 		name := tubeNames.Draw(t, "tube")
-		s.Use(c, name)
+		p.scheduler.Use(c, name)
 		m.use(mc, name)
 	})
 	actions["watch"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
 		name := tubeNames.Draw(t, "tube")
-		equal(t, "watching", s.Watch(c, name), m.watch(mc, name))
+		equal(t, "watching", p.scheduler.Watch(c, name), m.watch(mc, name))
 	})
 	actions["ignore"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
 		name := tubeNames.Draw(t, "tube")
-		n, ok := s.Ignore(c, name)
+		n, ok := p.scheduler.Ignore(c, name)
 		equal(t, "ignored", ok, m.ignore(mc, name))
 		equal(t, "watching", n, len(mc.watched))
 	})
 	actions["pause"] = func(t *rapid.T) {
 		name, length := tubeNames.Draw(t, "tube"), delays.Draw(t, "length")
-		equal(t, "paused", s.Pause(name, length), m.pause(name, length))
+		equal(t, "paused", p.scheduler.Pause(name, length), m.pause(name, length))
 	}
 	actions["advance"] = func(t *rapid.T) {
 		now := m.now + ticks.Draw(t, "tick")
-		s.Advance(now, math.MaxInt)
+		p.scheduler.Advance(now, math.MaxInt)
 		m.advance(now)
 	}
 }
 
 func (p *pair) addJobActions(actions map[string]func(*rapid.T)) {
-	s, m := p.scheduler, p.model
+	m := p.model
 	actions["put"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
 		priority, delay, ttr := priorities.Draw(t, "priority"), delays.Draw(t, "delay"), ttrs.Draw(t, "ttr")
 		size := bodySizes.Draw(t, "size")
 		body := strings.Repeat(strconv.FormatUint(m.puts, 10)+" ", size)[:size]
-		equal(t, "id", s.Put(c, priority, delay, ttr, []byte(body)), m.put(mc, priority, delay, ttr, body))
+		if len(m.policies) > 0 && rapid.Bool().Draw(t, "likely a duplicate") {
+			body = commonBodies.Draw(t, "body")
+		}
+		id := p.scheduler.Put(c, priority, delay, ttr, []byte(body))
+		if want := m.put(mc, priority, delay, ttr, body); !slices.Contains(want, id) {
+			t.Fatalf("put gave %d, want one of %d", id, want)
+		}
 	})
 	actions["reserve"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
 		until := tube.Never
 		if rapid.Bool().Draw(t, "with timeout") {
 			until = m.after(delays.Draw(t, "timeout"))
 		}
-		outcome, job := s.Reserve(c, until)
+		outcome, job := p.scheduler.Reserve(c, until)
 		wantOutcome, wantJob := m.reserve(mc, until)
 		equal(t, "outcome", outcome, wantOutcome)
 		sameJob(t, job, wantJob)
 	})
 	actions["reserve-job"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
 		id := p.drawID(t, nil)
-		sameJob(t, s.ReserveJob(c, id), m.reserveJob(mc, id))
+		sameJob(t, p.scheduler.ReserveJob(c, id), m.reserveJob(mc, id))
 	})
 	actions["delete"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
 		id := p.drawID(t, mc)
-		equal(t, "deleted", s.Delete(c, id), m.delete(mc, id))
+		equal(t, "deleted", p.scheduler.Delete(c, id), m.delete(mc, id))
 	})
 	actions["touch"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
 		id := p.drawID(t, mc)
-		equal(t, "touched", s.Touch(c, id), m.touch(mc, id))
+		equal(t, "touched", p.scheduler.Touch(c, id), m.touch(mc, id))
 	})
 	actions["release"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
 		id, priority, delay := p.drawID(t, mc), priorities.Draw(t, "priority"), delays.Draw(t, "delay")
-		equal(t, "released", s.Release(c, id, priority, delay), m.release(mc, id, priority, delay))
+		equal(t, "released", p.scheduler.Release(c, id, priority, delay), m.release(mc, id, priority, delay))
 	})
 	actions["bury"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
 		id, priority := p.drawID(t, mc), priorities.Draw(t, "priority")
-		equal(t, "buried", s.Bury(c, id, priority), m.bury(mc, id, priority))
+		equal(t, "buried", p.scheduler.Bury(c, id, priority), m.bury(mc, id, priority))
 	})
 	actions["kick"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
 		bound := rapid.IntRange(0, 3).Draw(t, "bound")
-		sweep := s.Kick(c, uint32(bound))
-		equal(t, "ended", s.Step(&sweep, math.MaxInt), true)
+		sweep := p.scheduler.Kick(c, uint32(bound))
+		equal(t, "ended", p.scheduler.Step(&sweep, math.MaxInt), true)
 		equal(t, "kicked", sweep.Count(), m.kick(mc, bound))
 	})
 	actions["kick-job"] = func(t *rapid.T) {
 		id := p.drawID(t, nil)
-		equal(t, "kicked", s.KickJob(id), m.kickJob(id))
+		equal(t, "kicked", p.scheduler.KickJob(id), m.kickJob(id))
+	}
+}
+
+var policies = rapid.Custom(func(t *rapid.T) tube.Policy {
+	limit := rapid.SampledFrom([]int{0, 1, 2, 0})
+	return tube.Policy{
+		Match:         rapid.SampledFrom([]string{"*", tube.DefaultTube, "a", "b"}).Draw(t, "match"),
+		MaxAttempts:   uint16(rapid.SampledFrom([]int{1, 2, 0, 3}).Draw(t, "max attempts")),
+		DeadLetter:    rapid.SampledFrom([]string{"a", "", "b", tube.DefaultTube}).Draw(t, "dead letter"),
+		Backoff:       rapid.SliceOfN(ticks, 1, 2).Draw(t, "backoff"),
+		ReleaseToBack: rapid.Bool().Draw(t, "release to back"),
+		Unique:        rapid.Bool().Draw(t, "unique"),
+		UniqueBy:      rapid.SampledFrom([]string{"", "key"}).Draw(t, "unique by"),
+		Concurrency:   limit.Draw(t, "concurrency"),
+		Rate:          limit.Draw(t, "rate"),
+		Period:        ticks.Draw(t, "period"),
+		MaxJobs:       3 * limit.Draw(t, "max jobs"),
+	}
+})
+
+func (p *pair) addPolicyActions(actions map[string]func(*rapid.T)) {
+	m := p.model
+	actions["set policies"] = func(t *rapid.T) {
+		drawn := rapid.SliceOfN(policies, 1, 3).Draw(t, "policies")
+		for i := range drawn {
+			if rapid.Bool().Draw(t, "no backoff") {
+				drawn[i].Backoff = nil
+			}
+		}
+		p.setPolicies(drawn)
+		m.setPolicies(drawn)
+	}
+	actions["return"] = func(t *rapid.T) {
+		id := p.drawID(t, nil)
+		equal(t, "returned", p.scheduler.Return(id), m.sendBack(id))
+	}
+	actions["run"] = func(t *rapid.T) {
+		run := &tube.Run{
+			Schedule: scheduleName, At: m.now, Tube: tubeNames.Draw(t, "tube"), Priority: priorities.Draw(t, "priority"),
+			TTR: ttrs.Draw(t, "ttr"), Body: []byte(commonBodies.Draw(t, "body")),
+		}
+		p.scheduler.Fire(run)
+		m.run(run)
+	}
+}
+
+// addSnapshotActions lets other actions fall between a snapshot's beginning and
+// its writing, and lets a restored copy take the original's place.
+func (p *pair) addSnapshotActions(actions map[string]func(*rapid.T)) {
+	begin := func() { p.digest, p.snapshot = p.scheduler.Digest(), p.scheduler.Snapshot() }
+	end := func(t *rapid.T) *tube.Scheduler {
+		data := write(t, p.snapshot, func() {})
+		p.snapshot = nil
+		return p.restore(t, data, p.digest)
+	}
+	actions["snapshot"] = func(t *rapid.T) {
+		switch {
+		case p.snapshot != nil:
+			end(t)
+		case rapid.Bool().Draw(t, "go on with the copy"):
+			begin()
+			p.scheduler, p.restored = end(t), true
+		default:
+			begin()
+		}
 	}
 }
 
@@ -157,7 +245,7 @@ func (p *pair) drawClient(t *rapid.T, from []*modelClient) (*tube.Client, *model
 		t.Skip("no client is free")
 	}
 	mc := from[rapid.IntRange(0, len(from)-1).Draw(t, "client")]
-	return p.clients[mc.id], mc
+	return p.scheduler.Client(mc.id), mc
 }
 
 // drawID favours the jobs that a client holds, but may name any job, or none.

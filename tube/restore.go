@@ -99,6 +99,6 @@ func (s *Scheduler) Record(journal Journal) {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.schedules)) {
-		journal.Schedule(name, s.schedules[name].Last, s.schedules[name].Job)
+		journal.Schedule(name, s.schedules[name])
 	}
 }

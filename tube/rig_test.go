@@ -14,6 +14,7 @@ const start = 1_800_000_000 * tube.Second
 type rig struct {
 	scheduler *tube.Scheduler
 	journal   *memoryJournal
+	policies  []tube.Policy
 	wakes     []wake
 	connected uint64
 }
@@ -25,7 +26,7 @@ func newRig() *rig {
 }
 
 func (r *rig) config() tube.Config {
-	return tube.Config{Journal: r.journal, Wake: func(c *tube.Client, outcome tube.Outcome, job *tube.Job) {
+	return tube.Config{Journal: r.journal, Policies: r.policies, Wake: func(c *tube.Client, outcome tube.Outcome, job *tube.Job) {
 		w := wake{client: c.ID(), outcome: outcome}
 		if job != nil {
 			w.job = job.ID
@@ -40,9 +41,14 @@ func (r *rig) restart(now tube.Time) *rig {
 	for _, replay := range r.journal.records {
 		replay(loader)
 	}
-	next := &rig{journal: r.journal}
+	next := &rig{journal: r.journal, policies: r.policies}
 	next.scheduler = loader.Finish(next.config())
 	return next
+}
+
+func (r *rig) setPolicies(policies []tube.Policy) {
+	r.policies = policies
+	r.scheduler.SetPolicies(policies)
 }
 
 func (r *rig) connect() *tube.Client {
@@ -92,8 +98,8 @@ func (j *memoryJournal) Pause(name string, length uint32, until tube.Time) {
 	j.add(func(l *tube.Loader) { l.Pause(name, length, until) })
 }
 
-func (j *memoryJournal) Schedule(name string, last tube.Time, job uint64) {
-	j.add(func(l *tube.Loader) { l.Schedule(name, last, job) })
+func (j *memoryJournal) Schedule(name string, state tube.Schedule) {
+	j.add(func(l *tube.Loader) { l.Schedule(name, state) })
 }
 
 // A failer is a *testing.T or a *rapid.T.

@@ -8,8 +8,9 @@ import (
 // A Schedule is what the scheduler remembers of a recurring put. When it is due
 // is for the caller to say, so its times may follow any clock.
 type Schedule struct {
-	Last Time   // of the last run, or else of when the schedule was added
-	Job  uint64 // the last that it put
+	Last    Time   // of the last run, or of when the schedule was added or changed
+	Job     uint64 // the last that it put
+	Version uint32 // as given to SetSchedules
 
 	Puts, Skips uint64 // since the process started
 }
@@ -23,17 +24,18 @@ type Run struct {
 	Body          []byte
 }
 
-// SetSchedules adds the schedules that are new, as of the given time, and
-// forgets those that are not named.
-func (s *Scheduler) SetSchedules(names []string, now Time) {
+// SetSchedules takes each schedule's version by its name, and forgets all
+// others. One that is new, or has another version, has missed no run before now.
+func (s *Scheduler) SetSchedules(versions map[string]uint32, now Time) {
 	for _, name := range slices.Sorted(maps.Keys(s.schedules)) {
-		if !slices.Contains(names, name) {
+		if _, kept := versions[name]; !kept {
 			s.setSchedule(name, Schedule{})
 		}
 	}
-	for _, name := range names {
-		if _, known := s.schedules[name]; !known {
-			s.setSchedule(name, Schedule{Last: now})
+	for _, name := range slices.Sorted(maps.Keys(versions)) {
+		if state, known := s.schedules[name]; !known || state.Version != versions[name] {
+			state.Last, state.Version = max(state.Last, now), versions[name]
+			s.setSchedule(name, state)
 		}
 	}
 }
@@ -71,6 +73,6 @@ func (s *Scheduler) setSchedule(name string, state Schedule) {
 		delete(s.schedules, name)
 	}
 	if s.journal != nil {
-		s.journal.Schedule(name, state.Last, state.Job)
+		s.journal.Schedule(name, state)
 	}
 }

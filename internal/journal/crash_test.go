@@ -16,6 +16,7 @@ var plans = map[string]plan{
 	"small segments": {passes: 120, segmentSize: 4096, maxBody: 6000},
 	"long segments":  {passes: 90, segmentSize: 12288, maxBody: 3000},
 	"full disk":      {passes: 90, segmentSize: 4096, maxBody: 5000, diskSize: 36 << 10},
+	"policies":       {passes: 70, segmentSize: 4096, maxBody: 5000, diskSize: 36 << 10, policies: policies},
 }
 
 func forEachPlan(t *testing.T, test func(*testing.T, plan)) {
@@ -63,6 +64,9 @@ func TestCrashAtEveryOperation(t *testing.T) {
 		migrated := w.migrated + w.journal.Stats().Migrated
 		if *seeds == 1 && (migrated == 0 || p.diskSize > 0 && w.refused == 0) {
 			t.Errorf("the workload is too mild: %d records compacted, %d puts refused", migrated, w.refused)
+		}
+		if *seeds == 1 && p.policies != nil && !slices.ContainsFunc(w.history, state.hasDeadLetter) {
+			t.Error("the workload is too mild: no job became a dead letter")
 		}
 		t.Logf("%d crashes", 2*points)
 	})

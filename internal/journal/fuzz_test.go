@@ -62,14 +62,14 @@ func checkAnyLog(t *testing.T, dir *crashfs.Dir) {
 	}
 }
 
-func version1Records(f *testing.F) (records [][]byte) {
-	f.Helper()
-	dir := f.TempDir()
-	must(f, os.CopyFS(dir, os.DirFS(version1)))
-	must(f, wal.Salvage(disk.Dir(dir), func(r wal.Record) error {
+func version1Records(t testing.TB) (records [][]byte) {
+	t.Helper()
+	dir := t.TempDir()
+	must(t, os.CopyFS(dir, os.DirFS(version1)))
+	must(t, wal.Salvage(disk.Dir(dir), func(r wal.Record) error {
 		records = append(records, slices.Clone(r.Data[:min(len(r.Data), 100)]))
 		return nil
-	}, func(g wal.Gap) { f.Error(&g) }))
+	}, func(g wal.Gap) { t.Error(&g) }))
 	return records
 }
 

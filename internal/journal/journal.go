@@ -117,11 +117,11 @@ func (j *Journal) Pause(name string, length uint32, until tube.Time) {
 }
 
 // Schedule records a schedule's last run, whose time is the wall clock's already.
-func (j *Journal) Schedule(name string, last tube.Time, job uint64) {
+func (j *Journal) Schedule(name string, state tube.Schedule) {
 	key := noteKey{kindSchedule, name}
 	j.forgetNote(key)
-	j.head = appendName(appendNumbers(append(j.head[:0], kindSchedule), uint64(last), job), name)
-	if stored := j.append(nil); last != 0 {
+	j.head = appendName(appendNumbers(append(j.head[:0], kindSchedule), uint64(state.Last), state.Job, uint64(state.Version)), name)
+	if stored := j.append(nil); state.Last != 0 {
 		j.keepNote(key, note{slices.Clone(j.head), stored, tube.Never})
 	}
 }

@@ -91,8 +91,9 @@ func (r *replay) apply(record wal.Record) error {
 			r.pause(name, length, note{slices.Clone(record.Data), stored, until})
 		}
 	case kindSchedule:
-		if last, job, name := d.time(), d.id(), d.name(""); d.err == nil {
-			r.schedule(name, last, job, note{slices.Clone(record.Data), stored, tube.Never})
+		state := tube.Schedule{Last: d.time(), Job: d.id(), Version: d.uint32()}
+		if name := d.name(""); d.err == nil {
+			r.schedule(name, state, note{slices.Clone(record.Data), stored, tube.Never})
 		}
 	default:
 		return fmt.Errorf("segment %d has a record of the unknown kind %d: %w", record.Segment, kind, wal.ErrNewer)
@@ -117,10 +118,10 @@ func (r *replay) pause(name string, length uint32, n note) {
 	}
 }
 
-func (r *replay) schedule(name string, last tube.Time, job uint64, n note) {
-	r.loader.Schedule(name, last, job)
-	r.useID(job)
-	if key := (noteKey{kindSchedule, name}); last != 0 {
+func (r *replay) schedule(name string, state tube.Schedule, n note) {
+	r.loader.Schedule(name, state)
+	r.useID(state.Job)
+	if key := (noteKey{kindSchedule, name}); state.Last != 0 {
 		r.keepNote(key, n)
 	} else {
 		r.forgetNote(key)

@@ -35,13 +35,13 @@ type rig struct {
 	log     bytes.Buffer
 }
 
-func open(dir wal.Dir, segmentSize int64, interval time.Duration, now tube.Time) (r *rig, err error) {
+func open(dir wal.Dir, segmentSize int64, interval time.Duration, now tube.Time, policies ...tube.Policy) (r *rig, err error) {
 	r = new(rig)
 	config := journal.Config{
 		Dir: dir, SegmentSize: segmentSize, SyncInterval: interval,
 		Background: func(run func()) { r.sync = run }, Log: zerolog.New(&r.log),
 	}
-	if r.journal, r.Scheduler, err = journal.Open(context.Background(), config, now, tube.Config{}); err != nil {
+	if r.journal, r.Scheduler, err = journal.Open(context.Background(), config, now, tube.Config{Policies: policies}); err != nil {
 		return nil, err
 	}
 	r.client = r.Connect(1)

@@ -16,6 +16,13 @@ type state struct {
 	lastID uint64
 	// notes holds what is not a job, such as pauses, by a name of its own.
 	notes map[string]note
+	// piecemeal tells that the step to this state took a record for each job
+	// that it changed, so that a crash may leave any of those as it was.
+	piecemeal bool
+}
+
+func (s state) hasDeadLetter() bool {
+	return slices.ContainsFunc(s.jobs, func(j job) bool { return j.origin != "" })
 }
 
 type job struct {
@@ -47,12 +54,15 @@ func observe(s *tube.Scheduler, lastID uint64) state {
 			seen.notes["pause "+name] = note{fmt.Sprint(stats.Pause), s.Now() + stats.PauseLeft}
 		}
 	}
+	if last := s.Schedule(scheduleName); last.Last != 0 {
+		seen.notes["schedule "+scheduleName] = note{fmt.Sprint(last.Last, last.Job, last.Version), tube.Never}
+	}
 	return seen
 }
 
 // sameJobs reports whether a restart at the given time makes got of these jobs.
-func (s state) sameJobs(got state, now tube.Time) bool {
-	return slices.EqualFunc(s.jobs, got.jobs, func(want, got job) bool {
+func (s state) sameJobs(got, previous state, now tube.Time) bool {
+	same := func(want, got job) bool {
 		// A job whose holder has gone has been ready since the restart.
 		if want.State == tube.Reserved || want.State == tube.Ready && got.At == now {
 			want.State, want.At = tube.Ready, now
@@ -61,6 +71,10 @@ func (s state) sameJobs(got state, now tube.Time) bool {
 			want.State = tube.Ready
 		}
 		return want == got
+	}
+	return slices.EqualFunc(s.jobs, got.jobs, func(want, got job) bool {
+		return same(want, got) || s.piecemeal && want.id == got.id &&
+			slices.ContainsFunc(previous.jobs, func(old job) bool { return same(old, got) })
 	})
 }
 

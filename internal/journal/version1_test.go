@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,6 +39,23 @@ func TestOpensFormatVersion1(t *testing.T) {
 	must(t, r.journal.Close())
 }
 
+func TestVersion1HoldsEveryKindThatTheDocsList(t *testing.T) {
+	page, err := os.ReadFile("../../docs/log-format.md")
+	must(t, err)
+	_, records, _ := strings.Cut(string(page), "## Records")
+	var listed, held []byte
+	for _, row := range regexp.MustCompile(`(?m)^\| (\d) \|`).FindAllStringSubmatch(records, -1) {
+		listed = append(listed, row[1][0]-'0')
+	}
+	for _, record := range version1Records(t) {
+		held = append(held, record[0])
+	}
+	slices.Sort(held)
+	if held = slices.Compact(held); !slices.Equal(held, listed) {
+		t.Errorf("the sample holds the kinds %d, and the docs list %d", held, listed)
+	}
+}
+
 // describe lists what format version 1 holds. It uses up an id.
 func describe(r *rig) string {
 	var b strings.Builder
@@ -58,7 +77,7 @@ func generateVersion1(t *testing.T) {
 	t.Helper()
 	must(t, os.RemoveAll(version1))
 	must(t, disk.Dir(version1).Make())
-	r, err := open(disk.Dir(version1), 4096, 0, epoch)
+	r, err := open(disk.Dir(version1), 4096, 0, epoch, tube.Policy{Match: "frail", MaxAttempts: 1, DeadLetter: "failed"})
 	must(t, err)
 	c := r.client
 	wait := func(seconds tube.Time) {
@@ -88,6 +107,10 @@ func generateVersion1(t *testing.T) {
 	r.Move(1, "moved")
 	r.Pause(tube.DefaultTube, 7200)
 	r.Pause(tube.DefaultTube, 0)
+	r.SetSchedules(map[string]uint32{scheduleName: 1<<32 - 1, "removed": 1}, r.Now()-1)
+	r.SetSchedules(map[string]uint32{scheduleName: 1<<32 - 1}, r.Now())
+	r.Fire(&tube.Run{Schedule: scheduleName, At: r.Now(), Tube: "frail", TTR: 5, Body: []byte("dead letter")})
+	r.Release(c, r.ReserveJob(c, r.Schedule(scheduleName).Job).ID, 9, 0)
 	r.Delete(c, r.Put(c, 0, 0, 1, nil))
 	must(t, r.journal.Close())
 	must(t, os.RemoveAll(filepath.Join(version1, "reserve")))

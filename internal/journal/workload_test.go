@@ -16,7 +16,7 @@ var operations = []struct {
 }{
 	{24, func(w *world) {
 		if body := w.body(); w.journal.AdmitPut(len(body)) {
-			w.lastID = w.Put(w.client, w.upTo(3), w.delay(), w.upTo(4), body)
+			w.lastID = max(w.lastID, w.Put(w.client, w.upTo(3), w.delay(), w.upTo(4), body))
 		} else {
 			w.refused++
 		}
@@ -39,8 +39,13 @@ var operations = []struct {
 		w.Use(w.client, tube.DefaultTube) // a tube that goes ends its pause, which is a record
 		w.note()
 		w.Disconnect(w.client)
+		w.notePiecemeal(w.Scheduler)
 		w.client = w.Connect(1)
 	}},
+	{1, func(w *world) { w.sweep(w.ReturnAll(w.tubeName())) }},
+	{2, func(w *world) { w.SetSchedules(map[string]uint32{scheduleName: w.upTo(1)}, w.Now()) }},
+	{1, func(w *world) { w.SetSchedules(nil, w.Now()) }},
+	{4, (*world).runSchedule},
 	{3, func(w *world) {
 		for now := w.Now() + tube.Time(w.upTo(2000))*tube.Time(time.Millisecond); ; w.note() {
 			if w.Advance(now, 1); w.NextAlarm() > now || !w.journal.AdmitChange() {
@@ -51,6 +56,28 @@ var operations = []struct {
 }
 
 var tubeNames = []string{tube.DefaultTube, "mail", "a-tube/with_a(longer).name"}
+
+const scheduleName = "tick"
+
+var policies = []tube.Policy{
+	{Match: tubeNames[0], MaxAttempts: 1, DeadLetter: tubeNames[2], Unique: true},
+	{Match: tubeNames[1], MaxAttempts: 2, DeadLetter: tubeNames[0], ReleaseToBack: true, Backoff: []tube.Time{tube.Second}},
+	{Match: tubeNames[2], MaxAttempts: 2, ReleaseToBack: true, Concurrency: 2},
+}
+
+// runSchedule lets a crash keep a run without its job, but never a job without
+// its run, which would then come again.
+func (w *world) runSchedule() {
+	body := w.body()
+	if !w.journal.AdmitPut(len(body)) {
+		return
+	}
+	before := w.history[len(w.history)-1].jobs
+	w.Fire(&tube.Run{Schedule: scheduleName, At: w.Now(), Tube: w.tubeName(), Body: body})
+	w.lastID = max(w.lastID, w.Schedule(scheduleName).Job)
+	w.note()
+	w.history[len(w.history)-1].jobs = before
+}
 
 func (w *world) operate() {
 	total := 0

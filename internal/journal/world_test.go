@@ -20,6 +20,7 @@ type plan struct {
 	segmentSize int64
 	maxBody     uint32
 	diskSize    int64
+	policies    []tube.Policy
 }
 
 // A world runs a workload, with restarts of every kind, and remembers each
@@ -47,6 +48,13 @@ func newWorld(p plan) *world {
 }
 
 func (w *world) note() { w.history = append(w.history, observe(w.Scheduler, w.lastID)) }
+
+// notePiecemeal is for the end of many reservations, which only policies record.
+func (w *world) notePiecemeal(s *tube.Scheduler) {
+	seen := observe(s, w.lastID)
+	seen.piecemeal = w.policies != nil
+	w.history = append(w.history, seen)
+}
 
 // later is a time for a restart, at which nothing has happened yet.
 func (w *world) later() tube.Time {
@@ -139,30 +147,31 @@ func (w *world) restart() error {
 // start goes on from what a directory holds, which is no older than a state of history.
 func (w *world) start(dir *crashfs.Dir, oldest int) error {
 	dir.Before, w.dir, w.acknowledged = w.dir.Before, dir, oldest
-	r, err := open(dir, w.segmentSize, w.interval, w.later())
+	// Opening may itself write and crash, so copies tell first what it will find
+	// and what the policies will make of that.
+	plain, err := open(dir.Kill(), w.segmentSize, w.interval, w.later())
 	if err != nil {
 		return err
 	}
-	lastID, err := w.lastIDIn(dir)
+	ruled, err := open(dir.Kill(), w.segmentSize, w.interval, w.later(), w.policies...)
 	if err != nil {
 		return err
 	}
-	found, err := w.find(observe(r.Scheduler, lastID), oldest, r.Now())
+	lastID := plain.Put(plain.client, 0, 0, 0, nil) - 1 // only a put can tell
+	got := observe(plain.Scheduler, lastID)
+	found, err := w.find(got, oldest, plain.Now())
 	if err != nil {
 		return err
 	}
-	w.rig, w.lastID, w.history = r, lastID, w.history[:found+1]
-	w.note()
-	return w.commit()
-}
+	w.lastID, w.history = lastID, append(w.history[:found+1], got)
+	w.notePiecemeal(ruled.Scheduler)
 
-// lastIDIn asks a copy of the directory, since only a put can tell.
-func (w *world) lastIDIn(dir *crashfs.Dir) (uint64, error) {
-	r, err := open(dir.Kill(), w.segmentSize, w.interval, w.later())
+	r, err := open(dir, w.segmentSize, w.interval, w.later(), w.policies...)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	return r.Put(r.client, 0, 0, 0, nil) - 1, nil
+	w.rig = r
+	return w.commit()
 }
 
 // find returns the last state of history, from the given one on, that a
@@ -171,7 +180,7 @@ func (w *world) find(got state, oldest int, now tube.Time) (int, error) {
 	for i, want := range slices.Backward(w.history[oldest:]) {
 		// One change can take two records: a tube's last job goes, then its pause.
 		previous := w.history[oldest+max(0, i-1)]
-		if want.lastID == got.lastID && want.sameJobs(got, now) && (want.sameNotes(got, now) || previous.sameNotes(got, now)) {
+		if want.lastID == got.lastID && want.sameJobs(got, previous, now) && (want.sameNotes(got, now) || previous.sameNotes(got, now)) {
 			return oldest + i, nil
 		}
 	}

@@ -4,6 +4,8 @@ package schedule
 import (
 	"errors"
 	"fmt"
+	"hash/crc32"
+	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // an empty container has no zone files
@@ -24,10 +26,13 @@ type Schedule struct {
 type Times struct {
 	expression string
 	zone       *time.Location
-	spec       cron.Schedule
-	// naive tells that spec is to be given the zone's clock as if it were UTC.
-	naive bool
+	// Either every is set, or spec. That is given the zone's clock as if it were
+	// UTC, since it loses runs where the clock jumps.
+	every time.Duration
+	spec  *cron.SpecSchedule
 }
+
+const maxInterval = 365 * 24 * time.Hour
 
 // Parse reads five cron fields, or a descriptor such as @hourly or @every 30s.
 func Parse(expression string, zone *time.Location) (Times, error) {
@@ -36,10 +41,13 @@ func Parse(expression string, zone *time.Location) (Times, error) {
 	if strings.Contains(expression, "TZ=") {
 		return Times{}, errors.New("the zone belongs in timezone")
 	}
+	t := Times{expression: expression, zone: zone}
 	if text, ok := strings.CutPrefix(expression, "@every "); ok {
-		if d, err := time.ParseDuration(text); err == nil && (d < time.Second || d%time.Second != 0) {
-			return Times{}, fmt.Errorf("%s is not a whole number of seconds, from 1 up", text)
+		every, err := time.ParseDuration(text)
+		if t.every = every; err != nil || every < time.Second || every > maxInterval || every%time.Second != 0 {
+			return Times{}, fmt.Errorf("the interval is not a whole number of seconds, such as 30s or 1h30m, up to %.0fh", maxInterval.Hours())
 		}
+		return t, nil
 	}
 	if len(fields) == 5 {
 		fields[4] = sundayAsZero(fields[4])
@@ -48,13 +56,8 @@ func Parse(expression string, zone *time.Location) (Times, error) {
 	if err != nil {
 		return Times{}, err
 	}
-	t := Times{expression: expression, zone: zone, spec: spec}
-	if sets, ok := spec.(*cron.SpecSchedule); ok {
-		const allHours = 1<<24 - 1
-		if sets.Location, t.naive = zone, sets.Hour&allHours != allHours; t.naive {
-			sets.Location = time.UTC
-		}
-	}
+	t.spec = spec.(*cron.SpecSchedule)
+	t.spec.Location = time.UTC
 	// The parser looks five years ahead, and from here that takes in a leap day.
 	if t.Next(time.Date(2000, time.January, 1, 0, 0, 0, 0, zone)).IsZero() {
 		return Times{}, errors.New("no date matches it")
@@ -66,10 +69,19 @@ func Parse(expression string, zone *time.Location) (Times, error) {
 func sundayAsZero(field string) string {
 	days := strings.Split(field, ",")
 	for i, day := range days {
-		if from, ok := strings.CutSuffix(day, "-7"); day == "7" || day == "7-7" {
-			days[i] = "0"
-		} else if ok {
-			days[i] = from + "-6,0"
+		span, step, stepped := strings.Cut(day, "/")
+		if !stepped {
+			step = "1"
+		}
+		from, ranged := strings.CutSuffix(span, "-7")
+		if span == "7" || span == "7-7" {
+			days[i] = "0-0/" + step
+		} else if ranged {
+			days[i] = from + "-6/" + step
+			first, _ := strconv.Atoi(from)
+			if n, _ := strconv.Atoi(step); n > 0 && (7-first)%n == 0 {
+				days[i] += ",0"
+			}
 		}
 	}
 	return strings.Join(days, ",")
@@ -87,9 +99,12 @@ func (t Times) Zone() *time.Location { return t.zone }
 // the clock on the wall: a time that comes twice counts once, and one that is
 // left out counts when the clock has jumped. Any other keeps its rhythm.
 func (t Times) Next(after time.Time) time.Time {
-	after = after.In(t.zone)
-	if !t.naive {
-		return t.spec.Next(after)
+	const allHours = 1<<24 - 1
+	switch after = after.In(t.zone).Truncate(time.Second); {
+	case t.every > 0:
+		return after.Add(t.every)
+	case t.spec.Hour&allHours == allHours:
+		return t.firstMatching(after.Add(time.Second))
 	}
 	for wall := t.spec.Next(wallClock(after)); !wall.IsZero(); wall = t.spec.Next(wall) {
 		if next := t.firstReaching(wall); next.After(after) {
@@ -104,18 +119,53 @@ func wallClock(at time.Time) time.Time {
 	return at.UTC().Add(time.Duration(offset) * time.Second)
 }
 
+// firstMatching returns the first moment, from the given one on, at which the
+// zone's clock fits the expression.
+func (t Times) firstMatching(at time.Time) time.Time {
+	for {
+		wall := t.spec.Next(wallClock(at).Add(-time.Second))
+		if wall.IsZero() {
+			return wall
+		}
+		next, reached := runClock(at, wall)
+		if at = next; reached {
+			return at
+		}
+	}
+}
+
 // firstReaching returns the first moment at which the zone's clock reads the
 // given time or later.
 func (t Times) firstReaching(wall time.Time) time.Time {
 	// No zone is a whole day from UTC, so this starts before that moment.
-	for at := wall.Add(-24 * time.Hour).In(t.zone); ; {
-		_, end := at.ZoneBounds()
-		next := at.Add(max(0, wall.Sub(wallClock(at))))
-		if end.IsZero() || next.Before(end) {
-			return next
-		}
-		at = end
+	at := wall.Add(-24 * time.Hour).In(t.zone)
+	for reached := false; !reached; {
+		at, reached = runClock(at, wall)
 	}
+	return at
+}
+
+// runClock goes on until a zone's clock reads the given time, or may be changed.
+func runClock(at, wall time.Time) (next time.Time, reached bool) {
+	next = at.Add(max(0, wall.Sub(wallClock(at))))
+	_, end := at.ZoneBounds()
+	if end.IsZero() {
+		return next, true
+	}
+	// Past a zone's table of changes, ZoneBounds ends a leap year a day early.
+	if !end.After(at) {
+		end = end.Add(24 * time.Hour)
+	}
+	if next.Before(end) {
+		return next, true
+	}
+	return end, false
+}
+
+// Checksum tells whether a schedule's times have been changed.
+func (t Times) Checksum() uint32 {
+	text, _ := t.MarshalText()
+	return crc32.ChecksumIEEE(text)
 }
 
 // MarshalText writes the zone, a space and the expression.

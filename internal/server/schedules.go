@@ -27,11 +27,11 @@ type timetable struct {
 func (s *Server) wallClock() tube.Time { return s.now + s.skew }
 
 func (s *Server) setSchedules(schedules []schedule.Schedule, wallClock tube.Time) {
-	var names []string
+	versions := map[string]uint32{}
 	for i := range schedules {
-		names = append(names, schedules[i].Name)
+		versions[schedules[i].Name] = schedules[i].Times.Checksum()
 	}
-	s.scheduler.SetSchedules(names, wallClock)
+	s.scheduler.SetSchedules(versions, wallClock)
 	s.setTimetable(schedules)
 }
 

@@ -1,0 +1,152 @@
+package tube_test
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"beanpole/tube"
+)
+
+// policy returns the zero value if none matches. The only patterns are * and names.
+func (m *model) policy(name string) tube.Policy {
+	for _, p := range m.policies {
+		if p.Match == name || p.Match == "*" {
+			return p
+		}
+	}
+	return tube.Policy{}
+}
+
+func (m *model) setPolicies(policies []tube.Policy) {
+	m.policies = policies
+	for _, t := range m.tubes {
+		m.meter(t)
+	}
+	for _, p := range policies {
+		if p.Match != "*" {
+			m.create(p.Match)
+		}
+	}
+}
+
+func (m *model) jobsIn(name string) []*modelJob {
+	return filter(m.jobs, func(j *modelJob) bool { return j.Tube == name })
+}
+
+func (m *model) gate(name string) tube.Gate {
+	switch t, p := m.tube(name), m.policy(name); {
+	case t.pause > 0:
+		return tube.Paused
+	case p.Concurrency > 0 && len(m.queue(name, tube.Reserved)) >= p.Concurrency:
+		return tube.AtConcurrency
+	case p.Rate > 0 && len(t.granted) >= p.Rate:
+		return tube.AtRate
+	}
+	return tube.Open
+}
+
+// meter keeps the reservations that may yet count against a rate.
+func (m *model) meter(t *modelTube) {
+	p := m.policy(t.name)
+	t.granted = filter(t.granted[max(0, len(t.granted)-p.Rate):], func(at tube.Time) bool { return at+p.Period > m.now })
+}
+
+// meterTimer rings when a tube opens, or else when its last reservation lapses.
+func (m *model) meterTimer(t *modelTube) timer {
+	p, at := m.policy(t.name), slices.Max(t.granted)
+	if len(t.granted) == p.Rate {
+		at = slices.Min(t.granted)
+	}
+	return timer{at + p.Period, func() { m.meter(t) }}
+}
+
+func (m *model) full(name string) bool {
+	limit := m.policy(name).MaxJobs
+	return limit > 0 && len(m.jobsIn(name)) >= limit
+}
+
+var keyField = regexp.MustCompile(`"key":\d`)
+
+// twins returns the jobs that make a put of this body a duplicate.
+func (m *model) twins(name, body string) []*modelJob {
+	p, key := m.policy(name), keyField.FindString(body)
+	return filter(m.jobsIn(name), func(j *modelJob) bool {
+		if j.State != tube.Ready && j.State != tube.Delayed {
+			return false
+		}
+		if p.UniqueBy != "" {
+			return key != "" && strings.Contains(j.Body, key)
+		}
+		return p.Unique && j.Body == body
+	})
+}
+
+func (m *model) sendToBack(j *modelJob) {
+	m.orders++
+	j.order = m.orders
+}
+
+// comeBack ends a reservation that was neither deleted nor buried.
+func (m *model) comeBack(j *modelJob, delay tube.Time) {
+	p := m.policy(j.Tube)
+	switch {
+	case p.MaxAttempts == 0 || j.Attempts < p.MaxAttempts:
+		for i, least := range p.Backoff {
+			if attempt := i + 1; attempt == int(j.Attempts) || attempt == len(p.Backoff) && attempt < int(j.Attempts) {
+				delay = max(delay, least)
+			}
+		}
+		m.enqueue(j, delay)
+	case p.DeadLetter == "" || p.DeadLetter == j.Tube || j.Origin != "":
+		m.setAside(j)
+	default:
+		m.tube(j.Tube).DeadLetters++
+		m.totals.DeadLetters++
+		m.sendToBack(j)
+		m.relocate(j, p.DeadLetter, j.Tube)
+	}
+}
+
+// relocate makes a job ready in another tube.
+func (m *model) relocate(j *modelJob, to, origin string) {
+	m.create(to)
+	j.Tube, j.Origin, j.Attempts, j.unrecorded = to, origin, 0, false
+	m.enqueue(j, 0)
+	m.dropUnused()
+}
+
+func (m *model) sendBack(id uint64) bool {
+	j := m.job(id)
+	if j == nil || j.holder != nil || j.Origin == "" {
+		return false
+	}
+	m.relocate(j, j.Origin, "")
+	return true
+}
+
+func (m *model) run(run *tube.Run) {
+	if run.At <= m.schedule.Last {
+		return
+	}
+	m.schedule.Last = run.At
+	previous := m.job(m.schedule.Job)
+	if previous != nil && previous.Tube == run.Tube && previous.State != tube.Buried ||
+		len(m.twins(run.Tube, string(run.Body))) > 0 || m.full(run.Tube) {
+		m.schedule.Skips++
+		return
+	}
+	m.create(run.Tube)
+	m.schedule.Job = m.add(run.Tube, run.Priority, 0, run.TTR, string(run.Body))
+	m.schedule.Puts++
+}
+
+// restart takes back every job that the journal has as reserved.
+func (m *model) restart() {
+	m.clients, m.waiters = nil, nil
+	for _, j := range m.jobs {
+		if j.unrecorded || j.holder != nil {
+			m.comeBack(j, 0)
+		}
+	}
+}
