@@ -88,6 +88,12 @@ func (r *request) run(route route) error {
 // talk lends out a connection. None is kept, since it would count in stats. A
 // change goes on to its end even if the browser leaves.
 func (r *request) talk(f func(*client.Session) error) error {
+	// A node that is not ready would keep the request waiting, or hang up on it.
+	if o, err := r.server.Overview(r.ctx); err != nil {
+		return err
+	} else if o.Node != nil && !o.Node.Ready {
+		return errApart
+	}
 	conn, err := r.server.Dial()
 	if err != nil {
 		return err

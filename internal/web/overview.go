@@ -104,7 +104,7 @@ func getConnections(r *request) error {
 				return page, err
 			}
 			after = more[len(more)-1].ID
-			page.Connections = append(page.Connections, slices.DeleteFunc(more, mayBeOurs)...)
+			page.Connections = append(page.Connections, slices.DeleteFunc(more, isOurs)...)
 		}
 		page.Connections = page.Connections[:r.limit]
 		page.Next = page.Connections[r.limit-1].ID
@@ -112,10 +112,7 @@ func getConnections(r *request) error {
 	})
 }
 
-// mayBeOurs also holds for a unix socket's client in its first idle second.
-func mayBeOurs(c client.Connection) bool {
-	return c.Address == "local" && c.Age == 0 && !c.Worker && !c.Producer
-}
+func isOurs(c client.Connection) bool { return c.Address == "internal" }
 
 func drain(r *request) error {
 	return ask(r, func(c *client.Session) (map[string]bool, error) {

@@ -17,7 +17,7 @@ function pick(point) {
   redraw();
 }
 
-export const charts = (points) => h('div.columns', { key: 'charts' },
+export const charts = (points) => h('div.columns.later', { key: 'charts' },
   chart('Depth', 'jobs', points, STATES, number),
   chart('Throughput', 'jobs a second', points, ['puts', 'deletes'], rate));
 

@@ -2,11 +2,11 @@
 
 import { jobActions } from './actions.js';
 import { find, url } from './api.js';
-import { prettyJSON } from './json.js';
 import { h } from './dom.js';
 import { bytes, capital, duration, number } from './format.js';
-import { href } from './route.js';
+import { prettyJSON } from './json.js';
 import { laravelCommand } from './php.js';
+import { href } from './route.js';
 import { badge, card, count, empty, facts, heading, notice, tubeLink } from './widgets.js';
 
 export const title = ({ id }) => `Job #${id}`;
@@ -16,8 +16,11 @@ export const title = ({ id }) => `Job #${id}`;
 export async function load({ id = '0' }, last) {
   const path = `jobs/${encodeURIComponent(id)}`;
   const job = await find(path);
-  const preview = job && !last?.body && (await find(`${path}/preview`));
-  return { job: job ?? last?.job, gone: !job, body: last?.body ?? (preview && readable(preview)) };
+  if (!job) return { ...last, gone: true };
+  // A server without a log uses its ids again after a restart.
+  if (last?.body && !last.gone && job.age >= last.job.age) return { job, body: last.body };
+  const preview = await find(`${path}/preview`);
+  return { job, body: preview && readable(preview) };
 }
 
 function readable(preview) {

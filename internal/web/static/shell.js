@@ -37,7 +37,7 @@ export function bar({ page, server, error, live }, toggleLive) {
       server?.read_only && badge('plain', 'Read-only'),
       button(status, toggleLive, { key: 'live', id: 'live', class: tone, title: live ? 'Stop refreshing' : 'Start refreshing' })),
     h('form', { onsubmit: findJob }, h('input', {
-      id: 'find', placeholder: 'Find job by id', 'aria-label': 'Find a job by its id',
+      id: 'find', placeholder: 'Find job #', 'aria-label': 'Find a job by its id',
       inputmode: 'numeric', pattern: '\\s*#?\\d+\\s*', required: true, autocomplete: 'off',
     }))));
 }

@@ -11,7 +11,7 @@ export function hindrance(tube) {
     case 'concurrency':
       return ['At concurrency', `Its policy allows ${tube.policy.concurrency} reserved at once. The next job goes out when one comes back.`];
     case 'rate':
-      return ['Rate-limited', `Its policy allows ${tube.policy.rate} reservations, and this period's are used up.`];
+      return ['Rate-limited', `It has reached its policy’s rate of ${tube.policy.rate}. The next job goes out when that allows.`];
   }
   return tube.ready > 0 && tube.watching === 0 ? ['No workers', 'Jobs are ready, but no connection watches this tube.'] : null;
 }

@@ -8,7 +8,7 @@ import { bytes, capital, duration, number, plural } from './format.js';
 import { href, varied } from './route.js';
 import { hindrance } from './status.js';
 import { totals } from './tubes.js';
-import { STATES, action, card, count, empty, facts, heading, jobLink, notice, pager, table, tubeLink } from './widgets.js';
+import { STATES, action, card, count, empty, facts, heading, jobLink, pager, table, tubeLink } from './widgets.js';
 
 const PAGE = 20;
 
@@ -38,13 +38,15 @@ export function view({ tube, page, points }, { name, state = 'ready', cursor }) 
     ];
   }
   const held = hindrance(tube);
+  const [label, sentence] = held ?? ['Open', 'Workers get its jobs as they ask for them.'];
   const clients = `${number(tube.watching)} watching, ${number(tube.waiting)} of them idle · ${number(tube.using)} using`;
   return [
     heading(name, clients,
       tube.held_back === 'paused' ? action('Resume', () => resume(tube)) : action('Pause', () => pause(tube)),
       tube.ready + tube.delayed + tube.buried > 0 && action('Flush', () => flush(tube), 'bad'),
       add),
-    held && h('div', { key: 'held' }, notice('warn', ...held)),
+    // It is always there, or a limit that comes and goes would make the page jump.
+    h('p.notice', { class: held ? 'warn' : 'plain' }, h('strong', label), sentence),
     charts(points),
     h('section.card', { key: 'jobs', 'aria-label': 'Jobs' },
       h('header', tabs(tube, state), page.jobs.length > 0 && h('div.actions', bulkActions(tube, state, page.jobs))),
@@ -55,7 +57,7 @@ export function view({ tube, page, points }, { name, state = 'ready', cursor }) 
         First: cursor && varied({ cursor: null }),
         Next: page.next && varied({ cursor: page.next }),
       })),
-    h('div.columns', { key: 'facts' }, policyCard(tube.policy), card('Since it appeared', null, facts(
+    h('div.columns.later', { key: 'facts' }, policyCard(tube.policy), card('Since it appeared', null, facts(
       ...totals(tube), tube.policy?.max_jobs && ['Refused: max jobs', count(tube.overflows, 'alarm')],
     ))),
   ];

@@ -4,7 +4,7 @@ import { addJob, startDrain } from './actions.js';
 import { get, getHistory } from './api.js';
 import { charts, sparkline } from './chart.js';
 import { h } from './dom.js';
-import { bytes, capital, duration, number, plural, rate } from './format.js';
+import { bytes, capital, duration, number, rate } from './format.js';
 import { href, varied, vary } from './route.js';
 import { badges } from './status.js';
 import { STATES, action, button, card, count, empty, facts, heading, none, pager, table, tile, tubeLink } from './widgets.js';
@@ -28,17 +28,17 @@ export function view({ tubes, matched, points }, params, server) {
   return [
     heading('Overview', null, action('Add job', () => addJob(), 'primary')),
     h('div.tiles', { key: 'tiles' },
-      tile('Ready', number(server.ready), `in ${plural(server.tubes, 'tube')}`, 'ready'),
+      tile('Ready', number(server.ready), 'for a worker', 'ready'),
       tile('Reserved', number(server.reserved), 'being worked', 'reserved'),
       tile('Delayed', number(server.delayed), 'due later', 'delayed'),
-      tile('Buried', number(server.buried), 'waiting for a kick', 'buried'),
-      tile('Finished', `${rate(latest.deletes)}/s`, `${rate(latest.puts)}/s coming in`),
+      tile('Buried', number(server.buried), 'need a kick', 'buried'),
+      tile('Finished', `${rate(latest.deletes)}/s`, `${rate(latest.puts)}/s put`),
       tile('Workers', number(server.workers), `${number(server.waiting)} idle`)),
     charts(points),
     card('Tubes', [h('span.muted', number(matched)), filter], tubes.length > 0
       ? [table(columns(params), tubes, (t) => t.name), pages(params, tubes, matched)]
       : empty('No tubes match', 'A tube exists while it has jobs or clients.', h('a.button', { href: href('') }, 'Show all tubes'))),
-    h('div.columns', { key: 'server' }, serverCard(server), totalsCard(server), server.node && clusterCard(server.node)),
+    h('div.columns.later', { key: 'server' }, serverCard(server), totalsCard(server), server.node && clusterCard(server.node)),
   ];
 }
 

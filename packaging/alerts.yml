@@ -1,0 +1,108 @@
+# Example alerts for Prometheus: name this file under rule_files, and fit the
+# thresholds to your queues. The first rule expects a scrape job named beanpole.
+groups:
+  - name: beanpole
+    rules:
+      - alert: BeanpoleDown
+        expr: up{job="beanpole"} == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} does not answer"
+
+      - alert: BeanpoleRefusesPuts
+        expr: increase(beanpole_refusals_total{cause=~"memory|disk|max_jobs"}[5m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has no room for jobs: {{ $labels.cause }}"
+
+      - alert: BeanpoleRefusesClients
+        expr: increase(beanpole_refusals_total{cause=~"connections|tubes|watches|job_size|access"}[5m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} turns clients away: {{ $labels.cause }}"
+
+      - alert: BeanpoleMemoryNearlyFull
+        expr: beanpole_memory_bytes / beanpole_memory_limit_bytes > 0.85
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} uses {{ $value | humanizePercentage }} of --max-memory"
+
+      - alert: BeanpoleSyncsSlowly
+        expr: rate(beanpole_log_sync_seconds_sum[5m]) / rate(beanpole_log_sync_seconds_count[5m]) > 0.25
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} takes {{ $value | humanizeDuration }} to sync its log"
+
+      - alert: BeanpoleLeftDraining
+        expr: beanpole_draining == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is still draining"
+
+  # Every node of a cluster has all the tubes, so each alerts. Alertmanager can group them.
+  - name: beanpole-tubes
+    rules:
+      - alert: BeanpoleJobsWaitTooLong
+        expr: |
+          beanpole_tube_next_job_wait_seconds > 300
+            and beanpole_tube_watchers > 0
+            unless ignoring (reason) beanpole_tube_held_back{reason="paused"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The next job in {{ $labels.tube }} has waited {{ $value | humanizeDuration }}"
+
+      # Leave out here the tubes that are not meant to have workers, such as those for dead letters.
+      - alert: BeanpoleTubeHasNoWorkers
+        expr: |
+          beanpole_tube_jobs{state="ready", tube!="failed"} > 0
+            and ignoring (state) beanpole_tube_watchers == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.tube }} has ready jobs and no workers"
+
+      - alert: BeanpoleJobsFail
+        expr: increase(beanpole_tube_buries_total[15m]) > 0 or increase(beanpole_tube_dead_letters_total[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Jobs in {{ $labels.tube }} were buried or dead-lettered"
+
+      - alert: BeanpoleScheduleSkips
+        expr: increase(beanpole_schedule_skips_total[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.schedule }} skipped a run, since its last job is unfinished"
+
+  - name: beanpole-cluster
+    rules:
+      - alert: BeanpoleNodeNotReady
+        expr: beanpole_cluster_ready == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} is catching up or cut off from its cluster"
+
+      - alert: BeanpoleNodeLags
+        expr: beanpole_cluster_lag_entries > 10000
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} is {{ $value }} entries behind"
+
+      - alert: BeanpoleElectsOften
+        expr: changes(beanpole_cluster_term[30m]) > 5
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} keeps seeing elections"
+
+      - alert: BeanpoleRulesDiffer
+        expr: beanpole_cluster_rules_differ == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The config file of {{ $labels.instance }} is not the one in force"
