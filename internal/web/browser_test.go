@@ -25,7 +25,7 @@ func launch(t *testing.T) context.Context {
 	t.Helper()
 	// The sandbox does not run as root, and only our own pages are loaded.
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(testbed.Program(t, "chromium")), chromedp.NoSandbox, chromedp.WindowSize(1280, 900))
+		chromedp.ExecPath(testbed.Program(t, "chromium")), chromedp.NoSandbox, chromedp.DisableGPU, chromedp.WindowSize(1280, 900))
 	ctx, free := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
 	t.Cleanup(free)
 	ctx, _ = chromedp.NewContext(ctx)
@@ -86,7 +86,7 @@ func quote(text string) string {
 // await waits until an expression is true.
 func (b *tab) await(condition string) {
 	b.t.Helper()
-	for deadline := time.Now().Add(testbed.Patience); !evaluate[bool](b, "Boolean("+condition+")"); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(testbed.Patience); !evaluate[bool](b, "Boolean("+condition+")"); time.Sleep(25 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			b.t.Fatalf("gave up waiting for %s on a page that says:\n%s", condition, evaluate[string](b, "document.body.innerText"))
 		}
