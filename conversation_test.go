@@ -124,6 +124,7 @@ func (c *conversation) send(client *testbed.Client, text string) {
 func (c *conversation) expect(client *testbed.Client, want string) {
 	got := make([]byte, len(want))
 	for have := 0; have < len(want); {
+		c.check(client.SetReadDeadline(time.Now().Add(testbed.Patience))) // a pipeline is many replies
 		n, err := client.Read(got[have:])
 		if have += n; err != nil || string(got[:have]) != want[:have] {
 			c.t.Fatalf("got %.200q, want %.200q (error: %v)", got[:have], want, err)

@@ -3,6 +3,7 @@ package main
 import (
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"beanpole/internal/testbed"
@@ -30,6 +31,22 @@ func TestConversations(t *testing.T) {
 	for _, s := range scripts(t) {
 		for _, with := range targets {
 			t.Run(s.name+"/"+with.name, func(t *testing.T) { converse(t, s, with) })
+		}
+	}
+}
+
+func TestConversationsWithACluster(t *testing.T) {
+	// Each waits for an election, so more run at once than t.Parallel would allow.
+	var running sync.WaitGroup
+	defer running.Wait()
+	room := make(chan struct{}, 8)
+	for _, s := range scripts(t) {
+		for _, role := range []string{"leader", "follower"} {
+			room <- struct{}{}
+			running.Go(func() {
+				defer func() { <-room }()
+				t.Run(s.name+"/"+role, func(t *testing.T) { converse(t, s, target{start: through(role), promptHangUps: hasEpoll}) })
+			})
 		}
 	}
 }

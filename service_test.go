@@ -47,23 +47,23 @@ type inProcess struct {
 	t       *testing.T
 	server  *server.Server
 	address string
-	elapsed atomic.Int64
+	elapsed *atomic.Int64
 	passed  chan struct{} // signalled at the end of each pass of the loop
 }
 
 func startNative(t *testing.T, s *script) service {
 	t.Helper()
-	return startInProcess(t, s, loopback(t), false)
+	return startInProcess(t, s, loopback(t), new(atomic.Int64), server.Config{})
 }
 
 func startPortable(t *testing.T, s *script) service {
 	t.Helper()
-	return startInProcess(t, s, loopback(t), true)
+	return startInProcess(t, s, loopback(t), new(atomic.Int64), server.Config{Portable: true})
 }
 
 func startPortableBytewise(t *testing.T, s *script) service {
 	t.Helper()
-	return startInProcess(t, s, bytewiseListener{loopback(t)}, true)
+	return startInProcess(t, s, bytewiseListener{loopback(t)}, new(atomic.Int64), server.Config{Portable: true})
 }
 
 func loopback(t *testing.T) net.Listener {
@@ -75,13 +75,15 @@ func loopback(t *testing.T) net.Listener {
 	return l
 }
 
-func startInProcess(t *testing.T, s *script, l net.Listener, portable bool) *inProcess {
+// startInProcess takes Portable and Cluster from how.
+func startInProcess(t *testing.T, s *script, l net.Listener, elapsed *atomic.Int64, how server.Config) *inProcess {
 	t.Helper()
-	p := &inProcess{t: t, address: l.Addr().String(), passed: make(chan struct{}, 1)}
+	p := &inProcess{t: t, address: l.Addr().String(), elapsed: elapsed, passed: make(chan struct{}, 1)}
 	var err error
 	p.server, err = server.New(t.Context(), server.Config{
 		Listeners:  []net.Listener{l},
-		Portable:   portable,
+		Portable:   how.Portable,
+		Cluster:    how.Cluster,
 		MaxJobSize: s.maxJobSize,
 		Version:    "v1.2.3",
 		Log:        zerolog.Nop(),
@@ -96,16 +98,20 @@ func startInProcess(t *testing.T, s *script, l net.Listener, portable bool) *inP
 	if err != nil {
 		t.Fatal(err)
 	}
+	runUntilCleanup(t, p.server.Serve)
+	return p
+}
+
+func runUntilCleanup(t *testing.T, run func(context.Context) error) {
 	ctx, stop := context.WithCancel(context.Background())
-	served := make(chan error)
-	go func() { served <- p.server.Serve(ctx) }()
+	ended := make(chan error)
+	go func() { ended <- run(ctx) }()
 	t.Cleanup(func() {
 		stop()
-		if err := <-served; err != nil {
+		if err := <-ended; err != nil {
 			t.Error(err)
 		}
 	})
-	return p
 }
 
 func (p *inProcess) Address() string { return p.address }
