@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"slices"
 
 	"go.etcd.io/raft/v3"
 	pb "go.etcd.io/raft/v3/raftpb"
@@ -20,13 +21,30 @@ func (l *loop) change(kind pb.ConfChangeType, id uint64, next store.Roster) {
 	_ = l.raft.ProposeConfChange(&pb.ConfChange{Type: kind.Enum(), NodeId: new(id), Context: text})
 }
 
+var errChange = errors.New("a change of membership makes no sense")
+
 func decodeChange(e *pb.Entry) (change *pb.ConfChange, next store.Roster, err error) {
 	change = new(pb.ConfChange)
 	if e.GetType() != pb.EntryConfChange || len(e.Data) > 2*MaxRequest || proto.Unmarshal(e.Data, change) != nil ||
-		json.Unmarshal(change.Context, &next) != nil || !soundRoster(next) || change.GetType() > pb.ConfChangeAddLearnerNode {
-		return nil, next, errors.New("a change of membership makes no sense")
+		json.Unmarshal(change.Context, &next) != nil || !soundRoster(next) || !explains(change, next) {
+		return nil, next, errChange
 	}
 	return change, next, nil
+}
+
+// explains reports whether a roster shows the change, so that raft's idea of the
+// members cannot part from it.
+func explains(change *pb.ConfChange, next store.Roster) bool {
+	m, stays := next.ByID(change.GetNodeId())
+	switch change.GetType() {
+	case pb.ConfChangeRemoveNode:
+		return !stays
+	case pb.ConfChangeUpdateNode:
+		return stays
+	case pb.ConfChangeAddNode, pb.ConfChangeAddLearnerNode:
+		return stays && m.Learner == (change.GetType() == pb.ConfChangeAddLearnerNode)
+	}
+	return false
 }
 
 func soundRoster(r store.Roster) bool {
@@ -50,6 +68,10 @@ func (l *loop) applyChange(e *pb.Entry) {
 	}
 	if next.Version != l.roster.Version+1 {
 		return // it was judged against a roster that has changed since
+	}
+	if id := change.GetNodeId(); !slices.Equal(next.Without(id).Members, l.roster.Without(id).Members) {
+		l.stop(errChange)
+		return
 	}
 	m, stays := next.ByID(change.GetNodeId())
 	if !stays {

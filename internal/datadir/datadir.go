@@ -16,6 +16,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"beanpole/internal/binlog"
+	"beanpole/internal/cluster/store"
 	"beanpole/internal/disk"
 	"beanpole/internal/journal"
 	"beanpole/tube"
@@ -37,6 +38,9 @@ func settle(dir string) (c contents, err error) {
 		return c, fmt.Errorf("cannot finish an import or repair that was cut short: %w", err)
 	}
 	names, err := disk.Dir(dir).List()
+	if slices.ContainsFunc(names, store.IsSnapshot) {
+		return c, errors.New("it is the folder with a cluster's data; the node's directory is the one above it")
+	}
 	c.binlog = binlog.Files(names)
 	c.log = slices.DeleteFunc(names, func(name string) bool {
 		return filepath.Ext(name) != ".wal" && filepath.Ext(name) != ".start"

@@ -93,7 +93,7 @@ func (l *relayedLink) pump(src, dst net.Conn, forward bool) {
 }
 
 func (l *relayedLink) identify(p []byte) {
-	const enough = 64
+	const enough = 80
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.head = append(l.head, p[:min(len(p), enough-len(l.head))]...)

@@ -3,7 +3,6 @@ package store
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"go.etcd.io/raft/v3"
 	pb "go.etcd.io/raft/v3/raftpb"
@@ -33,7 +32,7 @@ func (s *Store) load(r *replay) error {
 		return err
 	}
 	// What a killed process left unsynced is about to be relied on.
-	if err := s.sync(); err != nil {
+	if err := s.Sync(); err != nil {
 		return err
 	}
 	if b := r.base; b.Snapshot != 0 {
@@ -62,7 +61,7 @@ func (s *Store) sweep() error {
 	for _, name := range names {
 		if s.snapshot != nil && name == s.snapshot.name() {
 			found = true
-		} else if strings.HasSuffix(name, snapshotSuffix) {
+		} else if IsSnapshot(name) {
 			stale = append(stale, name)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync/atomic"
 
 	"beanpole/wal"
@@ -28,6 +29,12 @@ type Snapshot struct {
 }
 
 func (s *Snapshot) name() string { return fmt.Sprintf("%010d%s", s.number, snapshotSuffix) }
+
+// IsSnapshot reports whether a file's name is that of a snapshot.
+func IsSnapshot(name string) bool {
+	number, ok := strings.CutSuffix(name, snapshotSuffix)
+	return ok && len(number) >= 10 && strings.Trim(number, "0123456789") == ""
+}
 
 // Hold adds a holder. The caller must be one.
 func (s *Snapshot) Hold() *Snapshot {

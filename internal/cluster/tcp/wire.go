@@ -2,7 +2,7 @@
 //
 // Whoever dials starts with a greeting, in which numbers are little-endian:
 //
-//	"beanpeer" | version u32 | purpose u8 | cluster u64
+//	"beanpeer\r\n" | version u32 | purpose u8 | cluster u64
 //
 // The other side answers with a frame, which is a length u32 and that many bytes.
 // It is empty, or gives the reason for a refusal. That much stays the same in
@@ -26,7 +26,8 @@ import (
 const version = 1
 
 const (
-	magic       = "beanpeer"
+	// The line's end has a port for clients, dialled by mistake, answer at once.
+	magic       = "beanpeer\r\n"
 	greetingLen = len(magic) + 4 + 1 + 8
 	maxRefusal  = 1 << 10
 	bufferSize  = 64 << 10

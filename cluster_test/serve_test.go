@@ -1,0 +1,182 @@
+//go:build unix
+
+package cluster_test
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"beanpole/internal/testbed"
+)
+
+func TestNodesActAsOneServer(t *testing.T) {
+	t.Parallel()
+	for _, size := range []int{1, 3, 5} {
+		t.Run(fmt.Sprint(size), func(t *testing.T) {
+			c := testbed.StartCluster(t, size)
+			for i, n := range c.Nodes {
+				worker := c.Nodes[(i+1)%size].Dial()
+				worker.Send("reserve\r\n")
+				id := n.Dial().Put(0, 0, 60, n.Name)
+				if line, body := worker.Reply(); line != fmt.Sprintf("RESERVED %d 1", i+1) || body != n.Name {
+					t.Fatalf("the worker got %q and %q", line, body)
+				}
+				n.Dial().Expect("delete "+id, "NOT_FOUND") // it is the worker's
+				worker.Expect("delete "+id, "DELETED")
+			}
+		})
+	}
+}
+
+func TestJobsOutliveTheDeathOfEveryNode(t *testing.T) {
+	t.Parallel()
+	c := testbed.StartCluster(t, 3, "-s", "4096")
+	client := c.Nodes[1].Dial()
+	bodies := map[string]string{}
+	for i := range 100 { // enough for snapshots
+		body := strings.Repeat(fmt.Sprint(i), 300)
+		bodies[client.Put(0, 0, 600, body)] = body
+	}
+	client.Expect("reserve", "RESERVED 1 300")
+	for _, n := range c.Nodes {
+		n.Kill()
+	}
+	for _, n := range c.Nodes {
+		n.Restart()
+	}
+	for _, n := range c.Start().Nodes {
+		client := n.Dial()
+		for id, body := range bodies {
+			expectBody(t, client, id, body)
+		}
+		awaitStat(t, client, "stats", "current-jobs-ready", "100")
+	}
+}
+
+func TestTheLargestJobGetsThrough(t *testing.T) {
+	c := testbed.StartCluster(t, 3, "-z", "16777216")
+	followers := c.Nodes[0].Leader().Others()
+	body := strings.Repeat("0123456789abcdef", 1<<20)
+	expectBody(t, followers[1].Dial(), followers[0].Dial().Put(0, 0, 60, body), body)
+}
+
+func TestAnIdleClusterWritesNothing(t *testing.T) {
+	t.Parallel()
+	c := testbed.StartCluster(t, 3)
+	a := c.Nodes[0]
+	a.Dial().Put(0, 3600, 60, "later")
+	a.Dial().Send("reserve\r\n")
+	awaitStat(t, a.Dial(), "stats", "current-waiting", "1")
+
+	// On a busy machine an election may fall into one span, but not into each.
+	testbed.Eventually(t, "two seconds without a write", func() bool {
+		var before []map[string]string
+		for _, n := range c.Nodes {
+			before = append(before, files(t, n.Dir))
+		}
+		time.Sleep(2 * time.Second)
+		for i, n := range c.Nodes {
+			if !maps.Equal(before[i], files(t, n.Dir)) {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+func TestADelayEndsWithNoClientAsking(t *testing.T) {
+	t.Parallel()
+	c := testbed.StartCluster(t, 3)
+	client := c.Nodes[0].Leader().Others()[0].Dial()
+	client.Put(0, 1, 60, "due")
+	client.Expect("reserve", "RESERVED 1 3")
+}
+
+func TestAScheduleFiresOnceForTheCluster(t *testing.T) {
+	t.Parallel()
+	rules := testbed.TempFile(t, "[[schedule]]\nname = 'beat'\ncron = '@every 1s'\ntube = 'default'\nbody = 'x'\n")
+	began := time.Now()
+	c := testbed.NewCluster(t, 3, "--config", rules)
+	sites := startWithHTTP(t, c)
+	leader := c.Nodes[0].Leader()
+	follower := leader.Others()[0]
+	worker := follower.Dial()
+	const jobs = 5
+	for id := 1; id <= jobs; id++ {
+		worker.Expect("reserve", fmt.Sprintf("RESERVED %d 1", id))
+		worker.Expect(fmt.Sprint("delete ", id), "DELETED")
+		if id == jobs-2 {
+			leader.Kill()
+		}
+	}
+	// A second firing would be a put or a skip. However slow the machine, no more can be due.
+	series := testbed.Metrics(t, sites[follower])
+	runs := series[`beanpole_schedule_puts_total{schedule="beat"}`] + series[`beanpole_schedule_skips_total{schedule="beat"}`]
+	if passed := time.Since(began).Seconds(); runs < jobs || runs > passed+1 {
+		t.Fatalf("the schedule fired %v times in %.1f s", runs, passed)
+	}
+}
+
+func TestANodeSaysThatItsFileDiffers(t *testing.T) {
+	t.Parallel()
+	const (
+		unique  = "[[tube]]\nmatch = 'default'\nunique = true\n"
+		warning = "differ from the leader's"
+	)
+	c := testbed.NewCluster(t, 3)
+	paths := map[*testbed.Node]string{}
+	for _, n := range c.Nodes {
+		paths[n] = testbed.TempFile(t, unique)
+		n.Start("--config", paths[n])
+	}
+	leader := c.Start().Nodes[0].Leader()
+	odd := leader.Others()[0]
+	check(t, os.WriteFile(paths[odd], nil, 0o600))
+	odd.Signal(syscall.SIGHUP)
+	odd.AwaitLog(warning)
+	if client := odd.Dial(); client.Put(0, 0, 60, "same") != client.Put(0, 0, 60, "same") {
+		t.Fatal("the leader's policy is not in force on the node that differs")
+	}
+
+	order(t, leader, "leader "+odd.Name, "transfer", odd.Name)
+	leader.AwaitLog(warning)
+	if client := leader.Dial(); client.Put(0, 0, 60, "twice") == client.Put(0, 0, 60, "twice") {
+		t.Fatal("the old leader's policy is still in force")
+	}
+}
+
+func TestMutualTLS(t *testing.T) {
+	t.Parallel()
+	flags := func(own testbed.Certificate, ca string) []string {
+		return []string{"--peer-cert", own.Cert, "--peer-key", own.Key, "--peer-ca", ca}
+	}
+	old, next := testbed.NewAuthority(t), testbed.NewAuthority(t)
+	own := old.Issue("node")
+	c := testbed.NewCluster(t, 3)
+	c.LinkFlags = flags(own, old.Cert)
+	a := c.Start().Nodes[0]
+	expectBody(t, c.Nodes[1].Dial(), a.Dial().Put(0, 0, 60, "secret"), "secret")
+
+	renewed := next.Issue("node")
+	status := []string{"cluster", "status", "--peer", a.Peer}
+	run(t, 2, "both or neither use TLS", status...)
+	run(t, 2, "tls: ", append(status, flags(renewed, old.Cert)...)...)
+
+	for from, to := range map[string]string{renewed.Cert: own.Cert, renewed.Key: own.Key, next.Cert: old.Cert} {
+		data, err := os.ReadFile(from)
+		check(t, err)
+		check(t, os.WriteFile(to, data, 0o600))
+	}
+	for _, n := range c.Nodes {
+		n.Signal(syscall.SIGHUP)
+		n.AwaitLog("reloaded the certificate for nodes")
+	}
+	// Both its new links and the others' need the new authority.
+	a.Restart()
+	a.AwaitService()
+}
