@@ -60,6 +60,9 @@ func parseRecord(line []byte, maxJobSize int) (record, error) {
 	if !utf8.Valid(line) { // the decoder would quietly change the body
 		return r, errors.New("it is not UTF-8; a body of other bytes belongs in body_base64")
 	}
+	if bytes.HasPrefix(line, []byte("[")) {
+		return r, errors.New("it starts a JSON array; want one object a line, as jq -c '.[]' writes them")
+	}
 	decoder := json.NewDecoder(bytes.NewReader(line))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&r); err != nil {

@@ -83,6 +83,11 @@ func TestScheduleDefaults(t *testing.T) {
 	}
 }
 
+func TestAScheduleMayBeNamedInAnyScript(t *testing.T) {
+	const name = "Zoë 👩\u200d💻"
+	wantSchedule(t, mustLoad(t, strings.Replace(aSchedule, "'n'", "'"+name+"'", 1)), name+"|@daily|UTC|t|1024|60|")
+}
+
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	text := aSchedule + "priority = 0\n\"ttr\" = 1_000\nbody = '''\none\ntwo'''\n"
 	crlf := strings.ReplaceAll(text, "\n", "\r\n")
@@ -116,6 +121,8 @@ func TestAFaultHasItsLineAndCause(t *testing.T) {
 		{inUTF16(aTube), ":1: the file has zero bytes, as UTF-16 does"},
 		{aTube + "# caf\xe9", ":3: not valid TOML: invalid UTF-8"},
 		{aTube + "rate = 100/1m", ":3: not valid TOML"},
+		{aTube + "unique =\u00a0true", ":3: not valid TOML: unexpected character U+00A0"},
+		{aTube + "rate = “1/1s”", ":3: not valid TOML: unexpected character U+201C '“'"},
 		{aTube + "match = 'b'", ":3: not valid TOML: key match is already defined"},
 		{"\n\nmatch = 'a'", `:3: "match" must come under [[`},
 		{"[tube]\nmatch = 'a'", ":1: write [[tube]]"},

@@ -52,11 +52,14 @@ func (r *reader) addSchedule(s *section) {
 	r.rules.Schedules = append(r.rules.Schedules, one)
 }
 
+// unprintable spares the joiners, which are part of Persian words and of emoji.
+func unprintable(c rune) bool { return !unicode.IsPrint(c) && !unicode.Is(unicode.Join_Control, c) }
+
 func (r *reader) addScheduleName(name string, line int) error {
 	switch earlier, taken := r.scheduleLines[name]; {
 	case name == "" || len(name) > maxScheduleName:
 		return fmt.Errorf("want 1 to %d bytes, not %d", maxScheduleName, len(name))
-	case strings.ContainsFunc(name, func(c rune) bool { return !unicode.IsPrint(c) }):
+	case strings.ContainsFunc(name, unprintable):
 		return errors.New("want printable characters only")
 	case taken:
 		return fmt.Errorf("%q is taken by the schedule on line %d", name, earlier)

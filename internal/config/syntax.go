@@ -3,7 +3,9 @@ package config
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -66,12 +68,16 @@ func (r *reader) wellFormed(data []byte) bool {
 	if err == nil {
 		return true
 	}
-	line := 1
+	line, column := 1, 1
 	if located, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ = located.Position()
+		line, column = located.Position()
 	}
-	text := strings.Split(string(data), "\n")[line-1]
-	r.faultf(line, "not valid TOML: %.200s, in %.80q", strings.TrimPrefix(err.Error(), "toml: "), text)
+	text, cause := strings.Split(string(data), "\n")[line-1], strings.TrimPrefix(err.Error(), "toml: ")
+	// Of a pasted curly quote or no-break space, the library names only the first byte.
+	if c, size := utf8.DecodeRuneInString(text[min(column-1, len(text)):]); size > 1 {
+		cause = fmt.Sprintf("unexpected character %#U", c)
+	}
+	r.faultf(line, "not valid TOML: %.200s, in %.80q", cause, text)
 	return false
 }
 

@@ -14,7 +14,7 @@ final class ScriptedFailure extends RuntimeException
 /**
  * A job that records each attempt as NAME#ATTEMPT, and its failure for good as
  * "NAME failed". Attempt N takes step N, and those past the last step succeed.
- * The steps are throw, release=SECONDS, delete, bury and hang.
+ * The steps are throw, release=SECONDS, delete, bury, hang and crash.
  */
 final class ScriptedJob implements ShouldQueue
 {
@@ -37,6 +37,7 @@ final class ScriptedJob implements ShouldQueue
             'delete' => $this->delete(),
             'bury' => $this->job->bury(),
             'hang' => sleep(60),
+            'crash' => posix_kill(getmypid(), 9),
         };
     }
 

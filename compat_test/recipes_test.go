@@ -1,0 +1,143 @@
+package compat_test
+
+import (
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"beanpole/internal/testbed"
+)
+
+// serveRecipe starts a server with the config under a heading of
+// docs/recipes.md, in which each old text is replaced with its new one.
+func serveRecipe(t *testing.T, heading string, oldNew ...string) service {
+	t.Helper()
+	t.Parallel()
+	found := regexp.MustCompile("(?s)\n## " + heading + "\n.*?```toml\n(.*?)```").FindStringSubmatch(readText(t, "../docs/recipes.md"))
+	if found == nil {
+		t.Fatalf("the docs have no recipe %q", heading)
+	}
+	return serve(t, "--config", testbed.File(t, "recipe.toml", strings.NewReplacer(oldNew...).Replace(found[1])))
+}
+
+func readText(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func TestRecipeEndlessSync(t *testing.T) {
+	pheanstalk.need(t)
+	s := serveRecipe(t, "Endless sync")
+	cronRun := func(limit string) string {
+		return runToSuccess(t, exec.Command("php", "testdata/recipes/sync.php", s.addr, limit))
+	}
+	connect := func() *testbed.Client {
+		c := testbed.Dial(t, s.addr)
+		c.Expect("use sync", "USING sync")
+		return c
+	}
+	c := connect()
+	for _, record := range []string{"a", "b", "gone", "c", "a", "d"} {
+		c.Put(1024, 0, 60, record)
+	}
+
+	// The first run is out of time early. A kick stands in for the backoff's end.
+	expectEqual(t, cronRun("2"), "a b ")
+	c.Expect("kick 100", "KICKED 2")
+	s.crash()
+	expectEqual(t, cronRun("100"), "gone c d a b ")
+	expectEqual(t, cronRun("100"), "")
+	connect().Expect("kick 100", "KICKED 4")
+	expectEqual(t, cronRun("100"), "c d a b ")
+}
+
+func TestRecipeCronRobot(t *testing.T) {
+	testbed.Program(t, "php")
+	s := serveRecipe(t, "A cron robot without cron", "*/15 * * * *", "@every 1s")
+	hold := testbed.File(t, "runs.hold", "")
+	runs := strings.TrimSuffix(hold, ".hold")
+	if err := os.WriteFile(runs, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var workers []*testbed.Process
+	for range 2 {
+		workers = append(workers, testbed.Spawn(t, exec.Command(testbed.Binary(t),
+			"work", "robot", "--server", s.addr, "--", "php", "testdata/recipes/payments.php", runs)))
+	}
+
+	// While one check runs, the other worker gets neither the next nor one that is put by hand.
+	const started, ended = "start check_payments\n", "end\n"
+	testbed.Eventually(t, "the first check", func() bool { return readText(t, runs) != "" })
+	c := testbed.Dial(t, s.addr)
+	c.Expect("use robot", "USING robot")
+	c.Put(0, 0, 60, `{"type":"check_payments"}`)
+	skips := func() string { return c.Stats("list-schedules")["  total-skips"] }
+	for range 2 {
+		before := skips()
+		testbed.Eventually(t, "a run to be skipped", func() bool { return skips() != before })
+	}
+	s.expectStats(t, "stats-tube robot", map[string]string{"total-jobs": "2", "current-jobs-ready": "1"})
+	expectEqual(t, readText(t, runs), started)
+
+	if err := os.Remove(hold); err != nil {
+		t.Fatal(err)
+	}
+	testbed.Eventually(t, "more checks", func() bool { return strings.Count(readText(t, runs), ended) >= 4 })
+	for _, worker := range workers {
+		expectEqual(t, worker.Stop(), 0)
+	}
+	expectEqual(t, strings.ReplaceAll(readText(t, runs), started+ended, ""), "")
+}
+
+const laravelRecipe = "Laravel jobs that crash or come twice"
+
+func TestRecipeLaravelJobThatKillsItsWorker(t *testing.T) {
+	s := serveRecipe(t, laravelRecipe, `["10s", "1m"]`, `["100ms"]`)
+	app := newLaravelApp(t, s.addr)
+	app.push("fatal:crash,crash,crash", "a", "b")
+	for range 3 {
+		s.crash()
+		expectEqual(t, app.startWorker("--tries=0").Wait(), -1)
+	}
+	s.crash()
+	app.work("--tries=0")
+	expectEqual(t, slices.Sorted(slices.Values(app.record())), []string{"a#1", "b#1", "fatal#1", "fatal#2", "fatal#3"})
+	s.expectStats(t, "stats-job 1", map[string]string{"tube": "failed", "state": "ready", "reserves": "3"})
+
+	// Its fourth attempt has no crash in it, as if the bug had been fixed.
+	runToSuccess(t, exec.Command(testbed.Binary(t), "return", "--tube", "failed", "--server", s.addr))
+	app.work("--tries=0")
+	app.awaitRecord("fatal#4")
+	s.expectEmpty(t)
+}
+
+func TestRecipeLaravelWorksOnDuringTheBackoff(t *testing.T) {
+	s := serveRecipe(t, laravelRecipe, `["10s", "1m"]`, `["1h"]`)
+	app := newLaravelApp(t, s.addr)
+	app.push("fatal:crash,crash", "a", "b")
+	expectEqual(t, app.startWorker("--tries=0").Wait(), -1)
+	app.work("--tries=0")
+	app.expectRecord("fatal#1", "a#1", "b#1")
+	s.expectStats(t, "stats-job 1", map[string]string{"tube": "default", "state": "delayed"})
+}
+
+func TestRecipeLaravelJobDispatchedTwice(t *testing.T) {
+	s := serveRecipe(t, laravelRecipe)
+	app := newLaravelApp(t, s.addr)
+	app.push("a", "b", "a")
+	s.crash()
+	app.push("b")
+	app.work("--tries=0")
+	app.expectRecord("a#1", "b#1")
+
+	app.push("a")
+	app.work("--tries=0")
+	app.expectRecord("a#1", "b#1", "a#1")
+}
