@@ -17,11 +17,12 @@ import (
 )
 
 // A Refusal is a reply other than the one hoped for.
-type Refusal protocol.Reply
+type Refusal protocol.Reply //nolint:errname // named as the replies are
 
 // The refusals that callers tell apart.
 const (
 	ErrNotFound = Refusal(protocol.NotFound)
+	ErrInternal = Refusal(protocol.InternalError)
 	// ErrUnsupported is how beanstalkd answers beanpole's own commands.
 	ErrUnsupported = Refusal(protocol.UnknownCommand)
 )
@@ -61,7 +62,7 @@ func New(conn io.ReadWriter) *Conn { return &Conn{conn, bufio.NewReader(conn)} }
 // do sends a command without its empty arguments, and returns what follows the
 // wanted word in the reply.
 func (c *Conn) do(want protocol.Reply, verb protocol.Verb, args ...string) (string, error) {
-	line := verb.String()
+	words := []string{verb.String()}
 	for _, arg := range args {
 		if arg == "" {
 			continue
@@ -70,9 +71,9 @@ func (c *Conn) do(want protocol.Reply, verb protocol.Verb, args ...string) (stri
 		if err := CheckTube(arg); err != nil {
 			return "", err
 		}
-		line += " " + arg
+		words = append(words, arg)
 	}
-	if _, err := io.WriteString(c.w, line+protocol.CRLF); err != nil {
+	if _, err := io.WriteString(c.w, strings.Join(words, " ")+protocol.CRLF); err != nil {
 		return "", err
 	}
 	reply, err := c.r.ReadSlice('\n')
