@@ -20,7 +20,7 @@ func spawn(t *testing.T, server string, args ...string) *testbed.Process {
 
 func TestCtrlCPrintsTheResultAndLeavesNoJob(t *testing.T) {
 	s := testbed.Start(t)
-	p := spawn(t, s.Addr, "--duration=1h", "--connections=4", "--pipeline=16")
+	p := spawn(t, s.Addr, "--duration=3600", "--connections=4", "--pipeline=16")
 	p.AwaitLog("of 1h0m0s: ")
 	p.Signal(os.Interrupt)
 	if code := p.Wait(); code != 0 || !strings.Contains(p.Log(), "interrupted") || !strings.Contains(p.Log(), "jobs/s") {
@@ -33,7 +33,7 @@ func TestJSONOverAUnixSocket(t *testing.T) {
 	dir := t.TempDir()
 	socket := "unix:" + filepath.Join(dir, "s")
 	testbed.Start(t, "-l", socket)
-	p := spawn(t, "unix:"+filepath.Join(dir, "overridden"), "--server", socket, "--json", "-q", "-d50ms", "-c2", "-s10", "-P3")
+	p := spawn(t, "unix:"+filepath.Join(dir, "overridden"), "--server", socket, "--json", "-q", "-d50ms", "-c2", "-s010", "-P3")
 	p.Wait()
 	var r bench.Result
 	if err := json.Unmarshal([]byte(p.Log()), &r); err != nil {

@@ -58,6 +58,27 @@ func parseSeconds(text string) (uint32, error) {
 	return uint32(d / time.Second), nil
 }
 
+// parseDuration is parseSeconds with fractions of a second.
+func parseDuration(text string) (time.Duration, error) {
+	if n, err := parseSeconds(text); err == nil {
+		return time.Duration(n) * time.Second, nil
+	}
+	d, err := time.ParseDuration(text)
+	if err != nil {
+		return 0, errors.New("want a time, as in 30, 5m or 500ms")
+	}
+	return d, nil
+}
+
+// parseInt leaves the range to its caller.
+func parseInt(text string) (int, error) {
+	n, err := strconv.Atoi(text)
+	if err != nil {
+		return 0, errors.New("want a whole number")
+	}
+	return n, nil
+}
+
 func oneOf(words ...string) func(string) (string, error) {
 	return func(text string) (string, error) {
 		if !slices.Contains(words, text) {

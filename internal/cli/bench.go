@@ -1,12 +1,8 @@
 package cli
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-	"os/signal"
-	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -26,13 +22,13 @@ which it leaves empty, also after Ctrl-C. Progress goes to standard error.`,
   beanpole bench --server unix:/run/beanpole.sock --pipeline 64 --json`,
 		Args: cobra.NoArgs,
 	}
-	var config bench.Config
+	config := bench.Config{Connections: 16, BodySize: 256, Pipeline: 1, Duration: 10 * time.Second}
 	flags := cmd.Flags()
 	server := serverFlag(cmd)
-	flags.IntVarP(&config.Connections, "connections", "c", 16, "run `N` connections at once")
-	flags.IntVarP(&config.BodySize, "body-size", "s", 256, "put bodies of so many `BYTES`")
-	flags.IntVarP(&config.Pipeline, "pipeline", "P", 1, "send `N` commands in each write")
-	flags.DurationVarP(&config.Duration, "duration", "d", 10*time.Second, "run for this `TIME`, such as 30s or 5m")
+	flags.VarP(checked[int]{&config.Connections, parseInt}, "connections", "c", "run `N` connections at once")
+	flags.VarP(checked[int]{&config.BodySize, parseInt}, "body-size", "s", "put bodies of so many `BYTES`")
+	flags.VarP(checked[int]{&config.Pipeline, parseInt}, "pipeline", "P", "send `N` commands in each write")
+	flags.VarP(checked[time.Duration]{&config.Duration, parseDuration}, "duration", "d", "run for this `TIME`, as in 30, 5m or 500ms")
 	flags.BoolVar(&config.Reconnect, "reconnect", false, "make each put on a new connection, as a web request does")
 	asJSON := flags.Bool("json", false, "print the result as JSON")
 	quiet := flags.BoolP("quiet", "q", false, "show no progress")
@@ -47,9 +43,8 @@ which it leaves empty, also after Ctrl-C. Progress goes to standard error.`,
 				cmd.PrintErrf("%s of %s: %s jobs\n", elapsed.Round(time.Second), config.Duration, humanize.Comma(int64(jobs)))
 			}
 		}
-		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+		ctx, stop := untilSignal(cmd.Context())
 		defer stop()
-		context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
 
 		result, err := bench.Run(ctx, config)
 		if err != nil {

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"math"
 	"net"
 	"os"
 	"strings"
@@ -37,32 +38,62 @@ func serverFlag(cmd *cobra.Command) *remote {
 	return r
 }
 
-// dial is the only way in which a subcommand connects.
+// dial is the only way in which a subcommand connects. It reads the certificates
+// each time, so that a worker outlives their renewal.
 func (r *remote) dial(ctx context.Context) (net.Conn, error) {
-	network := "tcp"
-	address, secure := strings.CutPrefix(r.address, "tls:")
-	if path, ok := strings.CutPrefix(address, "unix:"); ok {
-		network, address = "unix", path
-	} else if _, _, err := net.SplitHostPort(address); err != nil && address != "" {
-		address = net.JoinHostPort(strings.Trim(address, "[]"), "11300")
+	way, err := r.route()
+	if err != nil {
+		return nil, err
 	}
-	dialer := &net.Dialer{Timeout: dialTimeout}
-	dial := dialer.DialContext
-	switch {
-	case (r.tls.Cert == "") != (r.tls.Key == ""):
-		return nil, usageError{errors.New("--tls-cert and --tls-key go together")}
-	case secure:
-		store, err := certs.Open(r.tls)
-		if err != nil {
-			return nil, err
-		}
-		dial = (&tls.Dialer{NetDialer: dialer, Config: store.Client()}).DialContext
-	case r.tls != certs.Files{} && network == "tcp":
-		return nil, usageError{fmt.Errorf("certificates are given, but %q is a plain address: write tls:%s", r.address, address)}
-	}
-	conn, err := dial(ctx, network, address)
+	conn, err := way.dial(ctx, way.network, way.address)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errUnreachable, err)
 	}
 	return conn, nil
+}
+
+type route struct {
+	network, address string
+	dial             func(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+// route fails for settings that no retry would mend.
+func (r *remote) route() (way route, err error) {
+	address, secure := strings.CutPrefix(r.address, "tls:")
+	if way.network, way.address, err = parseAddress(address); err != nil {
+		return way, usageError{fmt.Errorf("the server's address %q: %w", r.address, err)}
+	}
+	dialer := &net.Dialer{Timeout: dialTimeout}
+	way.dial = dialer.DialContext
+	switch {
+	case (r.tls.Cert == "") != (r.tls.Key == ""):
+		return way, usageError{errors.New("--tls-cert and --tls-key go together")}
+	case secure:
+		store, err := certs.Open(r.tls)
+		if err != nil {
+			return way, err
+		}
+		way.dial = (&tls.Dialer{NetDialer: dialer, Config: store.Client()}).DialContext
+	case r.tls != certs.Files{} && way.network == "tcp":
+		return way, usageError{fmt.Errorf("certificates are given, but %q is a plain address: write tls:%s", r.address, way.address)}
+	}
+	return way, nil
+}
+
+func parseAddress(text string) (network, address string, err error) {
+	path, unix := strings.CutPrefix(text, "unix:")
+	switch {
+	case path == "" || !unix && strings.Contains(text, "/"):
+		return "", "", errors.New("want HOST:PORT, HOST, tls:HOST:PORT or unix:PATH")
+	case unix:
+		return "unix", path, nil
+	}
+	host, port, err := net.SplitHostPort(text)
+	if err != nil {
+		host, port = strings.Trim(text, "[]"), "11300"
+	}
+	if _, err := between(1, math.MaxUint16)(port); err != nil {
+		return "", "", fmt.Errorf("its port: %w", err)
+	}
+	return "tcp", net.JoinHostPort(host, port), nil
 }

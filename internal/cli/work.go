@@ -43,6 +43,9 @@ and gives their jobs back.`,
 	jsonLog := cmd.Flags().Bool("json", false, "write the log as JSON")
 	server := serverFlag(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if _, err := server.route(); err != nil { // or the worker would retry for ever
+			return err
+		}
 		dash := cmd.ArgsLenAtDash()
 		return runWorker(cmd.Context(), &worker.Worker{
 			Dial: server.dial, Tubes: args[:dash], Command: args[dash:],
