@@ -2,6 +2,7 @@ package backup_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"strconv"
@@ -68,7 +69,7 @@ func TestBuriedJobsAreLoadedPastAWaitingWorker(t *testing.T) {
 				fmt.Fprintf(&dump, `{"tube":"default","state":"buried","priority":%d,"body":"%d"}`+"\n", jobs-i, i)
 			}
 			dump.WriteString(`{"tube":"default","body":"ready"}`)
-			if _, err := backup.Load(client.NewSession(s.Dial()), strings.NewReader(dump.String()), func(int, int) {}); err != nil {
+			if _, err := backup.Load(t.Context(), client.NewSession(s.Dial()), strings.NewReader(dump.String()), func(int, int) {}); err != nil {
 				t.Fatal(err)
 			}
 			if _, body := worker.Reply(); body != "ready" {
@@ -82,5 +83,23 @@ func TestBuriedJobsAreLoadedPastAWaitingWorker(t *testing.T) {
 				c.Expect("delete "+strings.Fields(line)[1], "DELETED")
 			}
 		})
+	}
+}
+
+func TestAStoppedLoadNamesTheLineToGoOnFrom(t *testing.T) {
+	s := testbed.Start(t)
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	dump := strings.Repeat(`{"tube":"default","state":"buried","body":""}`+"\n", 5)
+	_, err := backup.Load(ctx, client.NewSession(s.Dial()), strings.NewReader(dump), func(done, total int) {
+		if done == 2 && total > 0 {
+			stop()
+		}
+	})
+	if text := fmt.Sprint(err); !strings.HasPrefix(text, "line 4: ") || !strings.HasSuffix(text, "3 of 5 jobs") {
+		t.Errorf("the error is %q", text)
+	}
+	if stats := s.Dial().Stats("stats"); stats["total-jobs"] != "3" || stats["current-jobs-buried"] != "3" {
+		t.Errorf("the server has %v", stats)
 	}
 }

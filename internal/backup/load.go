@@ -3,6 +3,7 @@ package backup
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -19,14 +20,15 @@ import (
 const parkingDelay = 314_159_265
 
 // Load checks all of the input, from its start, and only then puts its jobs.
-// It returns their number. Only one line is in memory at a time.
-func Load(s *client.Session, in io.ReadSeeker, progress Progress) (loaded int, err error) {
+// It returns their number. Only one line is in memory at a time. The end
+// of the context stops it between two jobs.
+func Load(ctx context.Context, s *client.Session, in io.ReadSeeker, progress Progress) (loaded int, err error) {
 	maxJobSize, err := s.MaxJobSize()
 	if err != nil {
 		return 0, err
 	}
 	total, anyBuried := 0, false
-	err = eachRecord(in, maxJobSize, func(r record) error {
+	err = eachRecord(ctx, in, maxJobSize, func(r record) error {
 		total, anyBuried = total+1, anyBuried || r.State == "buried"
 		progress(total, 0)
 		return nil
@@ -39,7 +41,7 @@ func Load(s *client.Session, in io.ReadSeeker, progress Progress) (loaded int, e
 	if err != nil {
 		return 0, fmt.Errorf("%w\nnothing was loaded", err)
 	}
-	err = eachRecord(in, maxJobSize, func(r record) error {
+	err = eachRecord(ctx, in, maxJobSize, func(r record) error {
 		progress(loaded, total)
 		if err := restore(s, r); err != nil {
 			return err
@@ -53,7 +55,7 @@ func Load(s *client.Session, in io.ReadSeeker, progress Progress) (loaded int, e
 	return loaded, nil
 }
 
-func eachRecord(in io.ReadSeeker, maxJobSize int, visit func(record) error) error {
+func eachRecord(ctx context.Context, in io.ReadSeeker, maxJobSize int, visit func(record) error) error {
 	if _, err := in.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
@@ -62,6 +64,9 @@ func eachRecord(in io.ReadSeeker, maxJobSize int, visit func(record) error) erro
 	lines.Buffer(nil, int(min(6*int64(maxJobSize)+bufio.MaxScanTokenSize, math.MaxInt)))
 	number := 1
 	for ; lines.Scan(); number++ {
+		if ctx.Err() != nil {
+			return fmt.Errorf("line %d: %w", number, context.Cause(ctx))
+		}
 		line := bytes.TrimSpace(lines.Bytes())
 		if len(line) == 0 {
 			continue

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -30,7 +32,7 @@ jobs are written as ready. FILE is replaced only by a dump that is complete.`,
 			}
 		}
 		count := 0
-		err := writeOutput(c.args, func(out io.Writer) (err error) {
+		err := writeOutput(c, func(out io.Writer) (err error) {
 			progress, end := showProgress("found", "dumped")
 			defer end()
 			count, err = backup.Dump(c.Session, out, *tubes, progress)
@@ -45,20 +47,34 @@ jobs are written as ready. FILE is replaced only by a dump that is complete.`,
 	return cmd
 }
 
-// writeOutput writes to the file in args, or else to standard output.
-func writeOutput(args []string, write func(io.Writer) error) error {
-	if len(args) == 0 || args[0] == "-" {
+// writeOutput writes to the file in the arguments, or else to standard output.
+func writeOutput(c *call, write func(io.Writer) error) error {
+	if len(c.args) == 0 || c.args[0] == "-" {
 		return write(os.Stdout)
 	}
-	path := args[0]
+	path := c.args[0]
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
 	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		// A pipe, a device or a link is written to, and never replaced.
+		// A pipe, a device or a link to nothing is written to, and never replaced.
 		f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 		if err != nil {
 			return err
 		}
 		return cmp.Or(write(f), f.Close())
 	}
+	ctx, stop := untilSignal(c.cmd.Context())
+	defer stop()
+	defer context.AfterFunc(ctx, c.Close)() // which fails the write
+	if err := replaceFile(path, write); err != nil {
+		return fmt.Errorf("%w\n%s was not written", cmp.Or(context.Cause(ctx), err), c.args[0])
+	}
+	return nil
+}
+
+// replaceFile leaves either all that was written, or no trace.
+func replaceFile(path string, write func(io.Writer) error) error {
 	f, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".partial")
 	if err != nil {
 		return err

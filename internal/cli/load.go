@@ -27,7 +27,12 @@ They get new ids, and join the jobs that the server has.`,
 			}
 			defer in.Close()
 		}
-		if info, err := in.Stat(); err == nil && info.Mode().IsRegular() && in != os.Stdin {
+		switch info, err := in.Stat(); {
+		case err != nil:
+			return err
+		case info.IsDir():
+			return fmt.Errorf("%s is a directory; want a file that dump wrote", in.Name())
+		case info.Mode().IsRegular() && in != os.Stdin:
 			return load(c, in)
 		}
 		// The input is read twice, and may be larger than memory.
@@ -47,8 +52,10 @@ They get new ids, and join the jobs that the server has.`,
 }
 
 func load(c *call, in io.ReadSeeker) error {
+	ctx, stop := untilSignal(c.cmd.Context())
+	defer stop()
 	progress, end := showProgress("checked", "loaded")
-	count, err := backup.Load(c.Session, in, progress)
+	count, err := backup.Load(ctx, c.Session, in, progress)
 	if end(); err != nil {
 		return err
 	}
