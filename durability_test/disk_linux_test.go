@@ -75,6 +75,24 @@ func TestAFullDisk(t *testing.T) {
 	}
 }
 
+func TestAMoveCannotTakeTheRoomForDeletes(t *testing.T) {
+	s := testbed.Start(t, "-b", filepath.Join(smallDisk(t), "data"), "-s131072")
+	c, jobs := s.Dial(), 0
+	for ; ; jobs++ {
+		if line, _ := c.Do(testbed.PutCommand(0, 0, 600, strings.Repeat("x", 400))); line == "OUT_OF_MEMORY" {
+			break
+		}
+	}
+	name := strings.Repeat("t", 200)
+	c.Expect("move-jobs default ready "+name, "OUT_OF_MEMORY")
+	s.AwaitLog("refusing to release, bury or move jobs")
+	for id := jobs; id > 0; id-- {
+		c.Expect(fmt.Sprint("delete ", id), "DELETED")
+	}
+	c.Put(0, 0, 600, "fits")
+	c.Expect("move-jobs default ready "+name, "MOVED 1")
+}
+
 func TestAFailedWriteStopsTheServer(t *testing.T) {
 	for _, mode := range modes {
 		s := testbed.Start(t, mode, "-b", t.TempDir())

@@ -5,10 +5,11 @@ type Journal interface {
 	// Store records a whole job. If the job was stored before, its Receipt is
 	// for the copy that this one replaces.
 	Store(job *Job) Receipt
-	// Update records the new status of a job, given without its body.
-	Update(job *Job)
+	// Update records the new status of a job, given without its body. It returns
+	// the job's receipt, which it may have amended.
+	Update(job *Job) Receipt
 	// Move is like Update for a job whose Tube and Origin have changed too.
-	Move(job *Job)
+	Move(job *Job) Receipt
 	// Delete records that a job is gone.
 	Delete(id uint64, stored Receipt)
 	// Pause records a tube's pause; a length of zero ends it.
@@ -38,7 +39,7 @@ func (s *Scheduler) recordJob(r ref) {
 
 func (s *Scheduler) recordStatus(j *job) {
 	if s.journal != nil {
-		s.journal.Update(s.describe(j))
+		j.receipt = s.journal.Update(s.describe(j))
 	}
 }
 
@@ -81,6 +82,15 @@ func (l *Loader) Move(job *Job) {
 		l.s.rehome(j, job.Tube, job.Origin)
 		l.enter(r, &job.Status)
 		l.s.maybeDrop(from)
+	}
+}
+
+// Amend replaces the receipt of a job, if it is known, as a Journal's Update or
+// Move did. The job is given without its body.
+func (l *Loader) Amend(id uint64, amend func(*Job) Receipt) {
+	if r := l.s.jobs.find(id); r != 0 {
+		j := l.s.jobs.at(r)
+		j.receipt = amend(l.s.describe(j))
 	}
 }
 

@@ -45,7 +45,7 @@ func (s *Scheduler) relocate(r ref, to, origin string, state State, at Time) {
 	s.rehome(j, to, origin)
 	s.enter(r, state, at)
 	if s.journal != nil {
-		s.journal.Move(s.describe(j))
+		j.receipt = s.journal.Move(s.describe(j))
 	}
 	s.maybeDrop(from)
 }

@@ -80,14 +80,16 @@ func (j *memoryJournal) Store(job *tube.Job) tube.Receipt {
 	return kept.Receipt
 }
 
-func (j *memoryJournal) Update(job *tube.Job) {
+func (j *memoryJournal) Update(job *tube.Job) tube.Receipt {
 	id, status := job.ID, job.Status
 	j.add(func(l *tube.Loader) { l.Update(id, &status) })
+	return job.Receipt
 }
 
-func (j *memoryJournal) Move(job *tube.Job) {
+func (j *memoryJournal) Move(job *tube.Job) tube.Receipt {
 	kept := *job
 	j.add(func(l *tube.Loader) { l.Move(&kept) })
+	return job.Receipt
 }
 
 func (j *memoryJournal) Delete(id uint64, _ tube.Receipt) {

@@ -9,6 +9,9 @@ import (
 // record is not copied at all.
 const maxBuffered = 256 << 10
 
+// Overhead is what a record takes on disk beyond its data.
+const Overhead = frameLen
+
 // A Log is an open log. It is not safe for concurrent use.
 //
 // The first error that may have lost a write is kept: from then on nothing is

@@ -31,20 +31,22 @@ type compaction struct {
 	cursor   int
 	cursorID uint64
 
-	full     bool // the last put was refused for want of space
-	refusals zerolog.Logger
+	full bool // the last put was refused for want of space
+
+	refusals, growthRefusals zerolog.Logger
 }
 
 // garbage returns the bytes that compaction would free, in all and in the
-// segments before the newest.
+// segments before the newest. That includes what the reserve holds for growth.
 func (j *Journal) garbage() (total, old int64) {
 	oldest, newest := j.log.Segments()
 	if newest < oldest {
 		return 0, 0
 	}
 	size, newestSize := j.log.Size()
-	total = size - j.live - int64(newest-oldest)*segmentOverhead
-	return total, total - (newestSize - j.segment(newest).live)
+	total = size + j.growth - j.live - int64(newest-oldest)*segmentOverhead
+	s := j.segment(newest)
+	return total, total - (newestSize + s.growth - s.live)
 }
 
 func (j *Journal) wasteful() bool {
@@ -57,7 +59,11 @@ func (j *Journal) compact() {
 	budget := pace * j.fresh
 	j.releaseDead()
 	j.unfinished = false
-	if j.log.Reserve(j.reserveFor(j.live)) != nil || j.full {
+	whole := j.log.Reserve(j.reserveFor(j.live)) == nil
+	if whole {
+		j.grown = 0
+	}
+	if !whole || j.full {
 		j.unfinished = j.worthReclaiming() && j.reclaimOldest()
 	} else {
 		j.unfinished = j.compactSlice(budget)
@@ -94,7 +100,7 @@ func (j *Journal) migrateNext(useReserve bool) (spent int64, ok bool) {
 	id := j.cursorID + uint64(distance)
 	if job := j.scheduler.Describe(id); job != nil && j.number(job.Receipt) == j.oldest {
 		spent = int64(job.Receipt.Size)
-		if j.log.MakeRoom(int(spent)+maxGrowth+len(job.Tube)+len(job.Origin), useReserve) != nil {
+		if j.log.MakeRoom(int(spent), useReserve) != nil {
 			return 0, false
 		}
 		j.scheduler.Rewrite(id, uint32(j.oldest))
@@ -103,10 +109,6 @@ func (j *Journal) migrateNext(useReserve bool) (spent int64, ok bool) {
 	j.cursor, j.cursorID = j.cursor+length, id
 	return spent + lookupCost, true
 }
-
-// maxGrowth is the most that a job's record can grow as its status changes,
-// and as a move gives it two new names.
-const maxGrowth = 64 + 2*256
 
 func (j *Journal) migrateNote(useReserve bool) (spent int64, ok bool) {
 	if j.log.MakeRoom(maxHead, useReserve) != nil {

@@ -84,15 +84,17 @@ func (j *Journal) Store(job *tube.Job) tube.Receipt {
 }
 
 // Update records a job's status.
-func (j *Journal) Update(job *tube.Job) {
+func (j *Journal) Update(job *tube.Job) tube.Receipt {
 	j.head = appendStatus(j.head[:0], kindStatus, job, j.skew)
 	j.append(nil)
+	return j.amend(job)
 }
 
 // Move records a job's status, tube and origin.
-func (j *Journal) Move(job *tube.Job) {
+func (j *Journal) Move(job *tube.Job) tube.Receipt {
 	j.head = appendHome(appendStatus(j.head[:0], kindMove, job, j.skew), job)
 	j.append(nil)
+	return j.amend(job)
 }
 
 // Delete records that a job is gone.

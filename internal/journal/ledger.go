@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"beanpole/tube"
+	"beanpole/wal"
 )
 
 // The ledger knows which records are live: the last whole copy of each job,
@@ -11,14 +12,17 @@ import (
 type ledger struct {
 	oldest   uint64
 	segments []segment // from oldest on
-	live     int64
-	largest  int64 // of all records that were ever live
+	live     int64     // counts each job at the size of its next copy, or more
+	growth   int64     // how much of that the segments do not hold yet, at most
+	grown    int64     // all growth since the reserve was last whole
+	largest  int64     // of all records that were ever live
 	lastID   uint64
 	notes    map[noteKey]note
+	scratch  []byte
 }
 
 type segment struct {
-	live int64
+	live, growth int64
 	// ids lists the jobs that were stored here, dead ones too, each as a varint
 	// of its distance from the one before: about a byte a job.
 	ids    []byte
@@ -75,6 +79,22 @@ func (l *ledger) keepJob(id uint64, r tube.Receipt) {
 	l.lastID = max(l.lastID, id)
 }
 
+// amend follows a change to a job, whose next copy may be longer than the stored
+// one: by a longer tube name, or by a number with more digits.
+func (l *ledger) amend(job *tube.Job) tube.Receipt {
+	l.scratch = appendJob(l.scratch[:0], job, 0)
+	r := job.Receipt
+	if size := uint32(wal.Overhead+len(l.scratch)) + job.Size; size > r.Size {
+		l.forget(r)
+		growth := int64(size - r.Size)
+		r.Size = size
+		l.keep(r).growth += growth
+		l.growth += growth
+		l.grown += growth
+	}
+	return r
+}
+
 func (l *ledger) keepNote(key noteKey, n note) {
 	l.forgetNote(key)
 	s := l.keep(n.stored)
@@ -88,6 +108,7 @@ func (l *ledger) forgetNote(key noteKey) {
 }
 
 func (l *ledger) dropOldest() {
+	l.growth -= l.segment(l.oldest).growth
 	*l.segment(l.oldest) = segment{}
 	l.segments = l.segments[1:]
 	l.oldest++

@@ -39,6 +39,7 @@ func Open(ctx context.Context, config Config, now tube.Time, scheduling tube.Con
 	}
 	j.oldest = oldest
 	j.refusals = config.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second})
+	j.growthRefusals = config.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second})
 	scheduling.Journal = j
 	j.scheduler = r.loader.Finish(scheduling)
 	return j, j.scheduler, nil
@@ -72,12 +73,14 @@ func (r *replay) apply(record wal.Record) error {
 	case kindStatus:
 		if d.status(&r.job); d.err == nil {
 			r.loader.Update(r.job.ID, &r.job.Status)
+			r.loader.Amend(r.job.ID, r.amend)
 			r.useID(r.job.ID)
 		}
 	case kindMove:
 		d.status(&r.job)
 		if d.home(&r.job); d.err == nil {
 			r.loader.Move(&r.job)
+			r.loader.Amend(r.job.ID, r.amend)
 			r.useID(r.job.ID)
 		}
 	case kindDelete:

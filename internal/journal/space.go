@@ -2,8 +2,9 @@ package journal
 
 // A full disk must not stop workers, since only their deletes can free it. So
 // the log keeps a reserve that puts cannot touch: room to copy one segment's
-// live records, a margin for error, and as much again for workers' records.
-// Those records are garbage from birth, so compaction wins their room back.
+// live records, room for all of them to grow as they are copied, a margin for
+// error, and as much again for workers' records. Those records are garbage from
+// birth, so compaction wins their room back.
 
 // copyRoom is what emptying one segment may take. A record larger than a
 // segment is covered if it is at most a quarter of the live data.
@@ -18,7 +19,9 @@ func margin(live int64) int64 { return min(live/32, 512<<10) + 4096 }
 const fileRoom = 2 * 4096
 
 // floor is the part of the reserve that workers' records must leave.
-func (j *Journal) floor(live int64) int64 { return j.copyRoom(live) + fileRoom + margin(live) }
+func (j *Journal) floor(live int64) int64 {
+	return j.copyRoom(live) + j.growth + fileRoom + margin(live)
+}
 
 func (j *Journal) reserveFor(live int64) int64 { return j.floor(live) + margin(live) }
 
@@ -61,6 +64,23 @@ func (j *Journal) AdmitChange() bool {
 	err := j.log.MakeRoom(maxHead, true)
 	if err != nil {
 		j.refusals.Error().Err(err).Msg("refusing all changes: the disk is full, and the log's reserve is used up")
+	}
+	return err == nil
+}
+
+// AdmitGrowth is AdmitChange for a command that may lengthen a job's record.
+// Compaction cannot win that room back, so it must not be what deletes need.
+func (j *Journal) AdmitGrowth() bool {
+	if !j.AdmitChange() {
+		return false
+	}
+	floor := j.floor(j.live)
+	if j.grown < margin(j.live)/4 || j.log.Reserved() >= floor {
+		return true
+	}
+	err := j.log.Reserve(floor)
+	if err != nil {
+		j.growthRefusals.Error().Err(err).Msg("refusing to release, bury or move jobs: the disk is full; deleting jobs will free some")
 	}
 	return err == nil
 }

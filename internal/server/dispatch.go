@@ -19,6 +19,7 @@ const (
 	local effect = iota // none on the queue, so other nodes need not run it
 	sets                // what needs no room in the log, or like put has asked for its own
 	logs
+	grows // logs, and may make a job take more room there for good
 )
 
 var handlers = [...]handler{
@@ -28,8 +29,8 @@ var handlers = [...]handler{
 	protocol.ReserveWithTimeout: {(*Server).reserve, logs, reserver},
 	protocol.ReserveJob:         {(*Server).reserveJob, logs, onJob(access.Consume)},
 	protocol.Delete:             {(*Server).delete, logs, onJob(inspect)},
-	protocol.Release:            {(*Server).release, logs, onJob(access.Consume)},
-	protocol.Bury:               {(*Server).bury, logs, onJob(access.Consume)},
+	protocol.Release:            {(*Server).release, grows, onJob(access.Consume)},
+	protocol.Bury:               {(*Server).bury, grows, onJob(access.Consume)},
 	protocol.Touch:              {(*Server).touchJob, sets, onJob(access.Consume)},
 	protocol.Watch:              {(*Server).watch, sets, watcher},
 	protocol.Ignore:             {(*Server).ignore, sets, anyone},
@@ -53,8 +54,8 @@ var handlers = [...]handler{
 	protocol.DescribeJob:     {(*Server).describeJob, local, onJob(access.Any)},
 	protocol.DescribeTube:    {(*Server).describeTube, local, onNamed(access.Any)},
 	protocol.FlushTube:       {(*Server).flushTube, logs, onNamed(access.Administer)},
-	protocol.MoveJob:         {(*Server).moveJob, logs, andDestination(onJob(access.Administer))},
-	protocol.MoveJobs:        {(*Server).moveJobs, logs, andDestination(onNamed(access.Administer))},
+	protocol.MoveJob:         {(*Server).moveJob, grows, andDestination(onJob(access.Administer))},
+	protocol.MoveJobs:        {(*Server).moveJobs, grows, andDestination(onNamed(access.Administer))},
 	protocol.ReturnJob:       {(*Server).returnJob, logs, andDestination(onJob(access.Administer))},
 	protocol.ReturnJobs:      {(*Server).returnJobs, logs, administrator},
 	protocol.ListConnections: {(*Server).listConnections, local, administrator},
@@ -68,7 +69,7 @@ var handlers = [...]handler{
 func (s *Server) take(c *conn, cmd *protocol.Command) {
 	switch {
 	case cmd.Foreign:
-		s.refuse(c, forForeign).Msg("closing a connection that speaks HTTP or TLS to the queue's plain port")
+		s.refuse(c, forForeign).Msg("closing a connection that speaks HTTP or another protocol")
 		s.finish(c)
 		return
 	case cmd.Fault == protocol.JobTooBig:
@@ -100,7 +101,7 @@ func (s *Server) execute(c *conn, cmd *protocol.Command) {
 	case h.effect == local && c.closed:
 	case c.permit != nil && !s.allowed(c, cmd):
 		s.reply(c, denied)
-	case h.effect == logs && !s.admitChange():
+	case h.effect == logs && !s.admitChange(), h.effect == grows && !s.admitGrowth():
 		s.reply(c, protocol.OutOfMemory)
 	default:
 		h.run(s, c, cmd)
@@ -108,6 +109,7 @@ func (s *Server) execute(c *conn, cmd *protocol.Command) {
 }
 
 func (s *Server) admitChange() bool { return s.journal == nil || s.journal.AdmitChange() }
+func (s *Server) admitGrowth() bool { return s.journal == nil || s.journal.AdmitGrowth() }
 
 // trace logs only what was parsed: a line that is no command may be a body.
 func (s *Server) trace(c *conn, cmd *protocol.Command) {

@@ -64,7 +64,7 @@ func (s *Server) continueSweep(c *conn) {
 	const step = 8
 	c.budget -= step
 	switch {
-	case !s.admitChange():
+	case !s.admitChange(), c.sweep.word == protocol.Moved && !s.admitGrowth():
 		s.reply(c, protocol.OutOfMemory)
 	case s.scheduler.Step(&c.sweep.Sweep, step):
 		s.reply(c, c.sweep.word, uint64(c.sweep.Count()))
