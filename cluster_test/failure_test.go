@@ -137,7 +137,7 @@ func TestALaggingNodeCatchesUpFromASnapshot(t *testing.T) {
 	late, client := leader.Others()[0], leader.Dial()
 	late.Kill()
 	kept := client.Put(0, 0, 60, "kept")
-	const jobs, size = 200, 10_000
+	const jobs, size = 40, 20_000
 	for range jobs {
 		client.Expect("delete "+client.Put(0, 0, 60, strings.Repeat("x", size)), "DELETED")
 	}

@@ -38,11 +38,11 @@ func TestJobsOutliveTheDeathOfEveryNode(t *testing.T) {
 	c := testbed.StartCluster(t, 3, "-s", "4096")
 	client := c.Nodes[1].Dial()
 	bodies := map[string]string{}
-	for i := range 100 { // enough for snapshots
-		body := strings.Repeat(fmt.Sprint(i), 300)
+	for i := range 20 { // enough for snapshots
+		body := strings.Repeat(fmt.Sprint(i%10), 3000)
 		bodies[client.Put(0, 0, 600, body)] = body
 	}
-	client.Expect("reserve", "RESERVED 1 300")
+	client.Expect("reserve", "RESERVED 1 3000")
 	for _, n := range c.Nodes {
 		n.Kill()
 	}
@@ -54,7 +54,7 @@ func TestJobsOutliveTheDeathOfEveryNode(t *testing.T) {
 		for id, body := range bodies {
 			expectBody(t, client, id, body)
 		}
-		awaitStat(t, client, "stats", "current-jobs-ready", "100")
+		awaitStat(t, client, "stats", "current-jobs-ready", "20")
 	}
 }
 

@@ -109,8 +109,10 @@ func TestAWrongStartLeavesAMembersDirectoryAlone(t *testing.T) {
 	refusedStart(t, 1, "belongs to a node of a cluster", "-b", n.Dir)
 	refusedStart(t, 1, "belongs to node a, not b", "-b", n.Dir, "--node", "b", "--peers", "b="+n.Peer)
 	run(t, 1, "belongs to a node of a cluster", "repair", n.Dir)
-	if !maps.Equal(before, files(t, n.Dir)) {
-		t.Error("the directory has changed")
+	// Closing a log adds a mark, in the zeroes at its end.
+	kept := func(was, is string) bool { return strings.HasPrefix(is, strings.TrimRight(was, "\x00")) }
+	if !maps.EqualFunc(before, files(t, n.Dir), kept) {
+		t.Error("a file has come, gone or been written over")
 	}
 	inner := filepath.Join(n.Dir, "cluster")
 	refusedStart(t, 1, "a cluster's", "-b", inner)

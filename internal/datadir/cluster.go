@@ -119,6 +119,17 @@ func export(ctx context.Context, dir, to string) (e Exported, err error) {
 		return e, err
 	}
 	e.Jobs = found.Jobs
+	names, err := draft.List()
+	if err != nil {
+		return e, err
+	}
+	paths := []string{to, filepath.Join(to, "lock"), string(draft)}
+	for _, name := range names {
+		paths = append(paths, filepath.Join(string(draft), name))
+	}
+	if err := copyOwner(string(ClusterDir(dir)), append(paths, filepath.Join(dir, "lock"))...); err != nil {
+		return e, err
+	}
 	if err := os.Rename(string(draft), filepath.Join(to, readyFolder)); err != nil {
 		return e, err
 	}
