@@ -61,6 +61,8 @@ type Connection struct {
 	Watching []string `json:"watching" yaml:"watching"`
 	Reserved int      `json:"reserved" yaml:"reserved"`
 	Jobs     []uint64 `json:"jobs"     yaml:"jobs"` // up to 1,000 of the reserved
+
+	Node string `json:"node,omitempty" yaml:"node"` // in a cluster
 }
 
 // A Schedule is a recurring put.

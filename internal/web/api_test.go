@@ -69,7 +69,7 @@ func TestBadRequestsNameTheirFaultAndChangeNothing(t *testing.T) {
 		"POST tube/flush":                           "tube: missing",
 		"POST tube/flush?tube=a&stat=buried":        `no parameter \"stat\"`,
 		"POST tube/flush?tube=a&state=":             "state: want one of",
-		"POST tube/flush?tube=a&state=burried":      "state: want one of",
+		"POST tube/flush?tube=a&state=BURIED":       "state: want one of",
 		"POST tube/flush?tube=a&state=reserved":     "belong to their workers",
 		"POST tube/flush?tube=a&tube=b":             "more than once",
 		"POST tube/flush?tube=a;b":                  "percent-encode",
@@ -139,6 +139,28 @@ func TestTubesSortFilterAndPage(t *testing.T) {
 		if got += fmt.Sprint("of ", page.Matched); got != want {
 			t.Errorf("%q gives %s, want %s", query, got, want)
 		}
+	}
+}
+
+func TestAHundredThousandTubes(t *testing.T) {
+	f := start(t, "")
+	c := f.use("default")
+	for batch := range 100 {
+		var commands strings.Builder
+		for i := range 1000 {
+			fmt.Fprintf(&commands, "use t%d\r\nput 0 0 60 0\r\n\r\n", 1000*batch+i)
+		}
+		c.Send(commands.String())
+		for range 2000 {
+			c.Reply()
+		}
+	}
+	c.Put(0, 0, 60, "a second job in the last")
+	f.want("GET tubes?sort=ready&order=desc&limit=1", 200, `"name":"t99999"`)
+	f.want("GET tubes?filter=t&limit=1", 200, `"matched":100001`)
+	f.want("GET /metrics", 200, "\nbeanpole_tubes_omitted 99501\n")
+	if series := strings.Count(f.do("GET /metrics", "").body, "\nbeanpole_tube_"); series != 500*11 {
+		t.Errorf("tubes have %d series", series)
 	}
 }
 

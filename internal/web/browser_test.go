@@ -20,8 +20,10 @@ import (
 
 var screenshots = flag.String("screenshots", "", "save pictures of the dashboard in this directory")
 
+type chromium struct{ ctx context.Context }
+
 // launch starts Chromium until the test ends.
-func launch(t *testing.T) context.Context {
+func launch(t *testing.T) chromium {
 	t.Helper()
 	// The sandbox does not run as root, and only our own pages are loaded.
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
@@ -33,7 +35,7 @@ func launch(t *testing.T) context.Context {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = chromedp.Cancel(ctx) }) // waits for its processes
-	return ctx
+	return chromium{ctx}
 }
 
 // A tab is a user of the dashboard. An exception, or anything that the content
@@ -43,9 +45,9 @@ type tab struct {
 	ctx context.Context
 }
 
-func (f *fixture) open(browser context.Context, page string) *tab {
+func (f *fixture) open(browser chromium, page string) *tab {
 	f.t.Helper()
-	ctx, closeTab := chromedp.NewContext(browser)
+	ctx, closeTab := chromedp.NewContext(browser.ctx)
 	messages, ended := chromedp.Console(ctx), make(chan struct{})
 	go func() {
 		defer close(ended)

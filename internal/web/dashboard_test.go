@@ -1,7 +1,6 @@
 package web
 
 import (
-	"context"
 	"fmt"
 	"net/url"
 	"strconv"
@@ -18,7 +17,7 @@ import (
 
 func TestDashboard(t *testing.T) {
 	browser := launch(t)
-	for name, test := range map[string]func(*testing.T, context.Context){
+	for name, test := range map[string]func(*testing.T, chromium){
 		"tubes": testTubes, "jobs": testJobs, "bulk": testBulk, "policies": testPolicies, "bodies": testBodies,
 		"names": testNames, "charts": testCharts, "trouble": testTrouble, "node": testNode, "read-only": testReadOnly, "looks": testLooks,
 	} {
@@ -26,7 +25,7 @@ func TestDashboard(t *testing.T) {
 	}
 }
 
-func testTubes(t *testing.T, browser context.Context) {
+func testTubes(t *testing.T, browser chromium) {
 	f := start(t, "")
 	f.use("mail").Put(0, 0, 60, "job")
 	b := f.open(browser, "")
@@ -60,7 +59,7 @@ func testTubes(t *testing.T, browser context.Context) {
 	b.photograph("keyboard")
 }
 
-func testJobs(t *testing.T, browser context.Context) {
+func testJobs(t *testing.T, browser chromium) {
 	f := start(t, "")
 	c := f.use("a")
 	b := f.open(browser, "tube?name=a&state=delayed")
@@ -94,7 +93,7 @@ func testJobs(t *testing.T, browser context.Context) {
 	c.Expect("peek 1", "NOT_FOUND")
 }
 
-func testBulk(t *testing.T, browser context.Context) {
+func testBulk(t *testing.T, browser chromium) {
 	f := start(t, "")
 	c := f.use("a")
 	for range 21 {
@@ -135,7 +134,7 @@ func testBulk(t *testing.T, browser context.Context) {
 	b.seeOnly(".notice")
 }
 
-func testPolicies(t *testing.T, browser context.Context) {
+func testPolicies(t *testing.T, browser chromium) {
 	f := start(t, deadLetterRules)
 	for _, body := range []string{"one", "two", "three"} {
 		f.deadLetter(body)
@@ -161,7 +160,7 @@ func testPolicies(t *testing.T, browser context.Context) {
 	b.see("tbody tr", "<b>yearly</b>0 0 29 2 * Europe/Berlin")
 }
 
-func testBodies(t *testing.T, browser context.Context) {
+func testBodies(t *testing.T, browser chromium) {
 	const markup = `<img src="static/icon.svg" onload="document.title = 1"><script>document.title = 1</script>&amp;`
 	f := start(t, "")
 	c := f.use("a")
@@ -192,7 +191,7 @@ func testBodies(t *testing.T, browser context.Context) {
 	b.await("!document.querySelector('main :is(img, script)')")
 }
 
-func testNames(t *testing.T, browser context.Context) {
+func testNames(t *testing.T, browser chromium) {
 	f := start(t, "")
 	for i, name := range oddNames {
 		f.use(name).Put(0, 0, 60, fmt.Sprint("job ", i))
@@ -205,7 +204,7 @@ func testNames(t *testing.T, browser context.Context) {
 	}
 }
 
-func testCharts(t *testing.T, browser context.Context) {
+func testCharts(t *testing.T, browser chromium) {
 	f := start(t, "")
 	c := f.use("a")
 	for i := range 360 {
@@ -221,7 +220,7 @@ func testCharts(t *testing.T, browser context.Context) {
 	b.see(".legend", "Ready 358")
 }
 
-func testTrouble(t *testing.T, browser context.Context) {
+func testTrouble(t *testing.T, browser chromium) {
 	f := startSite(t, Config{})
 	b := f.open(browser, "workers")
 	b.see(".empty", "The server is replaying its log")
@@ -242,7 +241,7 @@ func testTrouble(t *testing.T, browser context.Context) {
 	b.photograph("offline")
 }
 
-func testNode(t *testing.T, browser context.Context) {
+func testNode(t *testing.T, browser chromium) {
 	f := startSite(t, Config{})
 	f.attach("", silence{})
 	f.queue.Machine().Observe(cluster.Status{ID: 1, Name: "b", Role: "follower", Term: 7, Leader: 2, LeaderName: "c", Lag: 1200})
@@ -252,7 +251,7 @@ func testNode(t *testing.T, browser context.Context) {
 	b.photograph("node")
 }
 
-func testReadOnly(t *testing.T, browser context.Context) {
+func testReadOnly(t *testing.T, browser chromium) {
 	f := startSite(t, Config{ReadOnly: true, Password: "secret"})
 	f.attach("", nil)
 	f.use("a").Put(0, 600, 60, "job")
@@ -264,7 +263,7 @@ func testReadOnly(t *testing.T, browser context.Context) {
 }
 
 // testLooks shows each page on a desk and on a phone, with the longest names.
-func testLooks(t *testing.T, browser context.Context) {
+func testLooks(t *testing.T, browser chromium) {
 	f := start(t, deadLetterRules)
 	long := oddNames[len(oddNames)-1]
 	c := f.use(long)

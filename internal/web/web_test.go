@@ -135,13 +135,12 @@ func get[T any](f *fixture, path string) (value T) {
 }
 
 // deadLetter has a job fail in emails, under deadLetterRules.
-func (f *fixture) deadLetter(body string) (id string) {
+func (f *fixture) deadLetter(body string) {
 	f.t.Helper()
 	c := f.use("emails")
-	id = c.Put(0, 0, 60, body)
+	id := c.Put(0, 0, 60, body)
 	c.Do("reserve-job " + id)
 	c.Expect("release "+id+" 0 0", "RELEASED")
-	return id
 }
 
 const deadLetterRules = `

@@ -39,7 +39,7 @@ function runs(points) {
 function chart(title, unit, points, series, format) {
   const tools = h('span.muted', unit);
   if (points.length < 2) {
-    return card(title, tools, empty('No history yet', 'The 200 busiest tubes are sampled every ten seconds, and an hour is kept.'));
+    return card(title, tools, empty('No history yet', 'The server and its 200 busiest tubes are sampled every ten seconds.'));
   }
   const end = points.at(-1).time;
   const span = 60 * (SPANS.find((minutes) => 60 * minutes >= end - points[0].time) ?? SPANS.at(-1));

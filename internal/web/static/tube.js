@@ -22,9 +22,9 @@ const NOTHING = {
 export const title = ({ name }) => name;
 
 export async function load({ name, state = 'ready', cursor }) {
-  const [tube, page, points] = await Promise.all([
-    find('tube', { tube: name }), find('jobs', { tube: name, state, cursor, limit: PAGE }), getHistory(name),
-  ]);
+  const [tube, points] = await Promise.all([find('tube', { tube: name }), getHistory(name)]);
+  // Not at once: the connection that lists the jobs would count as a watcher of default.
+  const page = tube && (await find('jobs', { tube: name, state, cursor, limit: PAGE }));
   return { tube, page, points };
 }
 

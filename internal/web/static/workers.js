@@ -33,7 +33,7 @@ function activity(c) {
 }
 
 const COLUMNS = [
-  { label: 'Connection', class: 'lead', cell: (c) => [h('strong', c.address), h('span.muted', ` no. ${c.id}`)] },
+  { label: 'Connection', class: 'lead', cell: (c) => [h('strong', c.address), h('span.muted', ` no. ${c.id}`, c.node && ` on ${c.node}`)] },
   { label: 'State', cell: activity },
   { label: 'Watches', cell: (c) => (c.worker ? some(c.watching, c.watching.length, tubeLink) : none) },
   { label: 'Holds', cell: (c) => some(c.jobs, c.reserved, jobLink) },
