@@ -139,13 +139,14 @@ func TestANodeSaysThatItsFileDiffers(t *testing.T) {
 	check(t, os.WriteFile(paths[odd], nil, 0o600))
 	odd.Signal(syscall.SIGHUP)
 	odd.AwaitLog(warning)
-	if client := odd.Dial(); client.Put(0, 0, 60, "same") != client.Put(0, 0, 60, "same") {
+	first := leader.Dial().Put(0, 0, 60, "same")
+	if odd.Dial().Put(0, 0, 60, "same") != first {
 		t.Fatal("the leader's policy is not in force on the node that differs")
 	}
 
 	order(t, leader, "leader "+odd.Name, "transfer", odd.Name)
 	leader.AwaitLog(warning)
-	if client := leader.Dial(); client.Put(0, 0, 60, "twice") == client.Put(0, 0, 60, "twice") {
+	if leader.Dial().Put(0, 0, 60, "same") == first {
 		t.Fatal("the old leader's policy is still in force")
 	}
 }

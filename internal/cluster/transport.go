@@ -115,8 +115,9 @@ func sound(m *pb.Message) bool {
 	case pb.MsgAppResp, pb.MsgVote, pb.MsgVoteResp, pb.MsgPreVote, pb.MsgPreVoteResp,
 		pb.MsgHeartbeat, pb.MsgHeartbeatResp, pb.MsgTimeoutNow, pb.MsgSnap:
 		return m.GetTerm() > 0 && len(m.Entries) == 0 && (len(m.Context) == 0 || m.GetType() == pb.MsgVote)
+	default:
+		return false
 	}
-	return false
 }
 
 func soundEntry(e *pb.Entry) bool {
