@@ -16,7 +16,7 @@ import (
 
 // TestMain runs more tests at once than there may be cores: they mostly wait for timeouts.
 func TestMain(m *testing.M) {
-	if err := flag.Set("test.parallel", "6"); err != nil {
+	if err := flag.Set("test.parallel", "12"); err != nil {
 		panic(err)
 	}
 	m.Run()
