@@ -103,3 +103,21 @@ func TestAStoppedLoadNamesTheLineToGoOnFrom(t *testing.T) {
 		t.Errorf("the server has %v", stats)
 	}
 }
+
+func TestDumpSkipsWhatGoesAfterItsScan(t *testing.T) {
+	for _, limit := range []string{"65535", "100000000"} { // in one batch, and singly
+		s := testbed.Start(t, "-z", limit)
+		c := s.Dial()
+		for _, body := range []string{"NOT_FOUND\r\n", "gone", ""} {
+			c.Put(0, 0, 60, body)
+		}
+		var dump strings.Builder
+		n, err := backup.Dump(client.NewSession(s.Dial()), &dump, nil, func(int, int) { c.Do("delete 2") })
+		const want = `{"id":1,"tube":"default","state":"ready","priority":0,"ttr":60,"body":"NOT_FOUND\r\n"}
+{"id":3,"tube":"default","state":"ready","priority":0,"ttr":60,"body":""}
+`
+		if n != 2 || err != nil || dump.String() != want {
+			t.Errorf("with -z %s: %d jobs, %v:\n%s", limit, n, err, dump.String())
+		}
+	}
+}

@@ -13,35 +13,46 @@ import (
 	"beanpole/internal/client"
 )
 
-const scanPage = 1000
+const (
+	scanPage = 1000
+	// Bodies are fetched in batches of at most this size, or else singly.
+	batchBytes = 16 << 20
+)
 
 // Progress hears of every step. The total is zero until it is known.
 type Progress func(done, total int)
 
 // Dump writes the jobs of the given tubes, or with none of all, and returns
 // their number. A job that exists from start to end is written exactly once,
-// in a state that it had meanwhile. Only one body is in memory at a time.
+// in a state that it had meanwhile.
 func Dump(s *client.Session, out io.Writer, tubes []string, progress Progress) (written int, err error) {
 	jobs, err := survey(s, tubes, progress)
+	if err != nil {
+		return 0, err
+	}
+	maxJobSize, err := s.MaxJobSize()
 	if err != nil {
 		return 0, err
 	}
 	buffer := bufio.NewWriter(out)
 	encoder := json.NewEncoder(buffer)
 	encoder.SetEscapeHTML(false)
-	for i, job := range jobs {
-		progress(i, len(jobs))
-		body, err := s.Standard.Peek(job.ID)
-		if client.IsNotFound(err) {
-			continue // it has been worked
-		}
-		if err == nil {
-			err = encoder.Encode(newRecord(job, body))
-		}
+	done := 0
+	for batch := range slices.Chunk(jobs, min(max(1, batchBytes/max(1, maxJobSize)), client.MaxBodies)) {
+		bodies, err := s.Bodies(batch)
 		if err != nil {
 			return written, err
 		}
-		written++
+		for i, body := range bodies {
+			progress(done, len(jobs))
+			if done++; body == nil {
+				continue // it has been worked
+			}
+			if err := encoder.Encode(newRecord(batch[i], body)); err != nil {
+				return written, err
+			}
+			written++
+		}
 	}
 	return written, buffer.Flush()
 }

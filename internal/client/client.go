@@ -76,6 +76,10 @@ func (c *Conn) do(want protocol.Reply, verb protocol.Verb, args ...string) (stri
 	if _, err := io.WriteString(c.w, strings.Join(words, " ")+protocol.CRLF); err != nil {
 		return "", err
 	}
+	return c.reply(want, verb)
+}
+
+func (c *Conn) reply(want protocol.Reply, verb protocol.Verb) (string, error) {
 	reply, err := c.r.ReadSlice('\n')
 	if err != nil {
 		return "", fmt.Errorf("no reply to %s: %w", verb, err)

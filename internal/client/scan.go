@@ -1,7 +1,11 @@
 package client
 
 import (
+	"errors"
+	"fmt"
+	"io"
 	"strconv"
+	"strings"
 
 	"beanpole/protocol"
 )
@@ -24,4 +28,42 @@ type Sighting struct {
 // that exists from start to end comes at least once.
 func (c *Conn) Scan(limit int, place uint64) ([]Sighting, error) {
 	return document[[]Sighting](c, protocol.ScanJobs, strconv.Itoa(limit), decimal(place))
+}
+
+// MaxBodies is how many peeks any socket takes while their replies are unread.
+const MaxBodies = 256
+
+// Bodies peeks at up to MaxBodies jobs in one round trip. The body of a job that
+// has gone is nil. After an error the connection is of no more use.
+func (c *Conn) Bodies(jobs []Sighting) ([][]byte, error) {
+	var peeks []byte
+	for _, job := range jobs {
+		peeks = fmt.Appendf(peeks, "%s %d%s", protocol.Peek, job.ID, protocol.CRLF)
+	}
+	if _, err := c.w.Write(peeks); err != nil {
+		return nil, err
+	}
+	bodies := make([][]byte, len(jobs))
+	for i, job := range jobs {
+		var err error
+		if bodies[i], err = c.found(); err != nil && !errors.Is(err, ErrNotFound) {
+			return nil, fmt.Errorf("job %d: %w", job.ID, err)
+		}
+	}
+	return bodies, nil
+}
+
+func (c *Conn) found() ([]byte, error) {
+	rest, err := c.reply(protocol.Found, protocol.Peek)
+	if err != nil {
+		return nil, err
+	}
+	_, digits, _ := strings.Cut(rest, " ")
+	size, err := strconv.ParseUint(digits, 10, 31)
+	if err != nil {
+		return nil, err
+	}
+	framed := make([]byte, size+uint64(len(protocol.CRLF)))
+	_, err = io.ReadFull(c.r, framed)
+	return framed[:size], err
 }
