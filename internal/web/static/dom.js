@@ -46,9 +46,10 @@ function create(d, parent) {
 
 function update(node, d) {
   const old = described.get(node);
+  if (old === d) return node;
   described.set(node, d);
   if (!(d instanceof Description)) {
-    if (old !== d) node.data = d;
+    node.data = d;
     return node;
   }
   for (const name of Object.keys({ ...old?.props, ...d.props })) {

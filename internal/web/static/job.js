@@ -23,10 +23,11 @@ export async function load({ id = '0' }, last) {
   return { job, body: preview && readable(preview) };
 }
 
+// readable describes a body once, since a large one has many thousands of parts.
 function readable(preview) {
-  if (preview.format !== 'json') return { ...preview, content: preview.text };
+  if (preview.format !== 'json') return { ...preview, content: h('pre', { class: preview.format }, preview.text) };
   const command = preview.shown === preview.size && laravelCommand(preview.text);
-  return { ...preview, content: prettyJSON(preview.text), command: command && prettyJSON(command) };
+  return { ...preview, content: h('pre', prettyJSON(preview.text)), command: command && h('pre', prettyJSON(command)) };
 }
 
 export function view({ job, gone, body }, params) {
@@ -42,9 +43,9 @@ export function view({ job, gone, body }, params) {
     gone && notice('plain', 'This job is gone', 'It has been finished or deleted. This is how it last looked.'),
     h('div.columns.sided', { key: 'job' },
       h('div.stack',
-        body.command && card('Command', h('span.muted', 'from PHP’s serialized form'), h('pre', body.command)),
+        body.command && card('Command', h('span.muted', 'from PHP’s serialized form'), body.command),
         card('Body', [h('span.muted', `${{ json: 'JSON' }[body.format] ?? body.format}, ${size}`), download],
-          body.size ? h('pre', { class: body.format }, body.content) : empty('Empty', 'This job has no body.'))),
+          body.size ? body.content : empty('Empty', 'This job has no body.'))),
       card('Details', null, details(job, body))),
   ];
 }
