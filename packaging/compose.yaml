@@ -11,6 +11,7 @@ services:
     volumes:
       - jobs:/data
     read_only: true
+    tmpfs: [/tmp] # where beanpole load keeps its input
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
     restart: unless-stopped

@@ -29,8 +29,10 @@ contents:
 
   - { dst: /usr/share/doc/beanpole, type: dir }
   - { src: README.md, dst: /usr/share/doc/beanpole/README.md }
+  - { src: packaging/haproxy.cfg, dst: /usr/share/doc/beanpole/haproxy.cfg }
   - { src: docs, dst: /usr/share/doc/beanpole/docs, type: tree }
   - { src: LICENSE, dst: /usr/share/doc/beanpole/copyright, packager: deb }
+  - { dst: /usr/share/licenses/beanpole, type: dir, packager: rpm }
   - { src: LICENSE, dst: /usr/share/licenses/beanpole/LICENSE, type: license, packager: rpm }
 
 # Nothing conflicts with beanstalkd's package: the way back stays installed.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/beanstalkd/go-beanstalk"
 	"github.com/spf13/cobra"
 
 	"beanpole/internal/client"
@@ -60,6 +61,8 @@ func Main(args []string) (exitCode int) {
 	case !parsed || errors.As(err, new(usageError)):
 		fmt.Fprintf(os.Stderr, "beanpole: %s\nRun '%s --help' for usage.\n", printable(err), cmd.CommandPath())
 		return exitUsage
+	case errors.Is(err, beanstalk.ErrInternal), errors.Is(err, client.ErrInternal):
+		fmt.Fprintf(os.Stderr, "beanpole: %s\nThat is how access rules deny a command. The server's log has the reason.\n", printable(err))
 	case !errors.As(err, new(loggedError)):
 		fmt.Fprintf(os.Stderr, "beanpole: %s\n", printable(err))
 	}

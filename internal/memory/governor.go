@@ -19,7 +19,7 @@ const (
 
 	// runtimeBytes is what the runtime may take beside a limit and its share of
 	// garbage. The program's own pages come on top of it.
-	runtimeBytes = 28 << 20
+	runtimeBytes = 24 << 20
 
 	minChange = 4 << 20
 	// rest lets a burst of deletes end, and bounds the cost of a queue that

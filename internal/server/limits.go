@@ -69,8 +69,8 @@ func (s *Server) refuseUpload(c *conn) bool {
 // answers that there are too many.
 func (s *Server) possibleTube(c *conn, given []byte) (name string, ok bool) {
 	name = s.scheduler.Intern(given)
-	if ok = s.scheduler.TubeCount() < maxTubes || s.scheduler.Exists(name); !ok {
-		s.refuse(c, forTubes).Int("limit", maxTubes).Msg("refusing new tubes: there are too many")
+	if ok = s.scheduler.TubeCount() < s.maxTubes || s.scheduler.Exists(name); !ok {
+		s.refuse(c, forTubes).Int("limit", s.maxTubes).Msg("refusing new tubes: there are too many")
 		s.reply(c, protocol.OutOfMemory)
 	}
 	return name, ok

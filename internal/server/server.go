@@ -68,6 +68,7 @@ type Server struct {
 	replica   *replica         // nil outside a cluster
 	timetable timetable
 	access    []access.Rule
+	maxTubes  int // a test has no time for the real number
 
 	links    map[uint64]*conn // those that are open here, by their own id
 	conns    map[uint64]*conn // those that are in the queue, by their client's
@@ -102,6 +103,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 		troubles: config.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second}),
 		clock:    newClock(config.Now),
 		streams:  streams{stopped: make(chan struct{})},
+		maxTubes: maxTubes,
 		links:    map[uint64]*conn{},
 		conns:    map[uint64]*conn{},
 		// PHP would turn an id that looks like a number into one.

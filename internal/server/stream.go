@@ -15,7 +15,7 @@ const (
 	// idleRead is the buffer that a stream waits with. One that fills it gets a
 	// large one, for as long as it keeps that busy.
 	idleRead = 512
-	maxWrite = 256 << 10
+	maxWrite = 64 << 10
 	// lastWriteTime is how long the last words to a stream may take to leave.
 	lastWriteTime = time.Second
 	// streamBytes covers a goroutine and the buffers of TLS.

@@ -64,6 +64,12 @@ func (c Certificate) Flags(address string) []string {
 	return []string{"--tls-listen", address, "--tls-cert", c.Cert, "--tls-key", c.Key}
 }
 
+// DialTLS connects to HOST:PORT until the test ends. The first read or write shakes hands.
+func DialTLS(t testing.TB, address string, config *tls.Config) *Client {
+	t.Helper()
+	return NewClient(t, tls.Client(Dial(t, address).Conn, config))
+}
+
 // sign has the certificate sign itself if the issuer is nil.
 func sign(t testing.TB, template *x509.Certificate, issuer *tls.Certificate) Certificate {
 	t.Helper()

@@ -1,0 +1,66 @@
+package compat_test
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"beanpole/internal/testbed"
+)
+
+// serveMutualTLS starts a server whose rules admit one certificate, and returns
+// its address for TLS, the authority's file and that certificate.
+func serveMutualTLS(t *testing.T) (address, ca string, client testbed.Certificate) {
+	t.Helper()
+	authority, address := testbed.NewAuthority(t), "127.0.0.1:"+testbed.FreePort(t)
+	rules := testbed.TempFile(t, "[[access]]\ncertificate = 'app'\nmatch = 'emails'\nallow = ['produce', 'consume']\n")
+	testbed.Start(t, append(authority.Issue("server").Flags(address), "--tls-client-ca", authority.Cert, "--config", rules)...)
+	return address, authority.Cert, authority.Issue("app")
+}
+
+func workEmails(app *laravelApp) {
+	app.t.Helper()
+	app.push("--queue=emails", "a", "b")
+	app.work("--queue=emails")
+	app.expectRecord("a#1", "b#1")
+}
+
+func TestLaravelOverTLS(t *testing.T) {
+	t.Parallel()
+	address, ca, client := serveMutualTLS(t)
+	workEmails(newLaravelApp(t, address, "QUEUE_TLS_CA="+ca, "QUEUE_TLS_CERT="+client.Cert, "QUEUE_TLS_KEY="+client.Key))
+
+	wary := newLaravelApp(t, address, "QUEUE_TLS_CA="+testbed.NewAuthority(t).Cert, "QUEUE_TLS_CERT="+client.Cert, "QUEUE_TLS_KEY="+client.Key)
+	expectFailure(t, wary.command("push", "--queue=emails", "a"), "certificate verify failed")
+}
+
+// The tunnel's configuration is the one in the manual.
+func TestLaravelThroughStunnel(t *testing.T) {
+	t.Parallel()
+	stunnel := testbed.Program(t, "stunnel4")
+	manual, err := os.ReadFile("../docs/security.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, config, _ := strings.Cut(string(manual), "```ini\n")
+	config, _, _ = strings.Cut(config, "```")
+
+	address, ca, client := serveMutualTLS(t)
+	near := "127.0.0.1:" + testbed.FreePort(t)
+	config = strings.NewReplacer(
+		"127.0.0.1:11300", near, "10.0.0.5:11301", address, "10.0.0.5", "127.0.0.1",
+		"/etc/stunnel/ca.crt", ca, "/etc/stunnel/app.crt", client.Cert, "/etc/stunnel/app.key", client.Key,
+	).Replace(config)
+	if !strings.Contains(config, "accept = "+near) || !strings.Contains(config, "connect = "+address) {
+		t.Fatalf("the manual's addresses have changed:\n%s", config)
+	}
+	testbed.Spawn(t, exec.Command(stunnel, testbed.TempFile(t, fmt.Sprint("foreground = yes\nsyslog = no\n", config))))
+	testbed.Eventually(t, "stunnel to listen", func() bool {
+		conn, err := net.Dial("tcp", near)
+		return err == nil && conn.Close() == nil
+	})
+	workEmails(newLaravelApp(t, near))
+}
