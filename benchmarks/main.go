@@ -1,5 +1,6 @@
-// Benchmarks measures beanpole beside beanstalkd, as it grows, and during long
-// tasks, and prints Markdown. It needs Linux. scripts/compare builds and runs it.
+// Benchmarks measures beanpole beside beanstalkd, as it grows, during long tasks
+// and as a cluster, and prints Markdown. It needs Linux. scripts/compare builds
+// and runs it.
 package main
 
 import (
@@ -47,7 +48,7 @@ type measurement struct {
 
 type row []string
 
-var sections = []section{comparisons, growth, stalls, churn, rest}
+var sections = []section{comparisons, growth, stalls, churn, rest, clustered}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -8,7 +8,6 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"strconv"
 	"time"
 
 	"beanpole/internal/bench"
@@ -26,32 +25,26 @@ type server struct {
 	*lab
 	command []string
 	address string
+	log     string // its directory, if it has one
 
 	process *os.Process
 	exited  chan struct{}
+	output  bytes.Buffer // to be read once it has exited
 	control *bench.Conn
 	conns   []net.Conn // closed with the server
 }
 
 // with runs a measurement on a fresh server.
 func with[T any](ctx context.Context, l *lab, program string, how setup, measure func(*server) (T, error)) (result T, err error) {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
+	addresses, err := freeAddresses(1)
 	if err != nil {
 		return result, err
 	}
-	_ = free.Close()
-	port := strconv.Itoa(free.Addr().(*net.TCPAddr).Port)
-	s := &server{lab: l, address: free.Addr().String()}
-	s.command = append([]string{program, "-l", "127.0.0.1", "-p", port}, how.flags...)
-	if how.logged {
-		dir, err := os.MkdirTemp(l.dir, "beanpole-compare-")
-		if err != nil {
-			return result, err
-		}
-		defer func() { _ = os.RemoveAll(dir) }()
-		s.command = append(s.command, "-b", dir)
+	s, err := l.newServer(program, addresses[0], how)
+	if err != nil {
+		return result, err
 	}
-	defer s.kill()
+	defer s.remove()
 	if err = s.start(ctx); err == nil {
 		result, err = measure(s)
 	}
@@ -61,11 +54,45 @@ func with[T any](ctx context.Context, l *lab, program string, how setup, measure
 	return result, err
 }
 
+func freeAddresses(n int) (addresses []string, err error) {
+	for range n {
+		free, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, err
+		}
+		defer free.Close()
+		addresses = append(addresses, free.Addr().String())
+	}
+	return addresses, nil
+}
+
+// newServer returns a server that has yet to start, and must be removed.
+func (l *lab) newServer(program, address string, how setup) (s *server, err error) {
+	host, port, _ := net.SplitHostPort(address)
+	s = &server{lab: l, address: address, command: append([]string{program, "-l", host, "-p", port}, how.flags...)}
+	if how.logged {
+		s.log, err = os.MkdirTemp(l.dir, "beanpole-compare-")
+		s.command = append(s.command, "-b", s.log)
+	}
+	return s, err
+}
+
+func (s *server) remove() {
+	s.kill()
+	_ = os.RemoveAll(s.log)
+}
+
 // start returns once the server has answered a command.
 func (s *server) start(ctx context.Context) error {
-	var output bytes.Buffer
+	if err := s.launch(ctx); err != nil {
+		return err
+	}
+	return s.awaitAnswer(ctx)
+}
+
+func (s *server) launch(ctx context.Context) error {
 	cmd := exec.CommandContext(ctx, s.command[0], s.command[1:]...)
-	cmd.Stderr = &output
+	cmd.Stderr = &s.output
 	if err := cmd.Start(); err != nil {
 		return err
 	}
@@ -74,15 +101,21 @@ func (s *server) start(ctx context.Context) error {
 		_ = cmd.Wait()
 		close(s.exited)
 	}()
+	return nil
+}
+
+func (s *server) awaitAnswer(ctx context.Context) error {
 	return await(ctx, "the server to start", func() (bool, error) {
 		select {
 		case <-s.exited:
-			return false, fmt.Errorf("it exited: %s", &output)
+			return false, fmt.Errorf("it exited: %s", &s.output)
 		default:
 		}
 		var err error
 		if s.control, err = s.connect(ctx, 64<<10); err == nil {
-			_, err = s.control.Do("list-tube-used", protocol.Using)
+			if _, err = s.control.Do("list-tube-used", protocol.Using); err != nil {
+				_ = s.control.Close()
+			}
 		}
 		return err == nil, nil
 	})

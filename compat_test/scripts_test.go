@@ -30,8 +30,8 @@ func (l library) need(t *testing.T) {
 
 // runScenarios tests a script that holds its own assertions. Without arguments
 // it lists its scenarios; given an address and a scenario it runs that, and
-// prints "passed". Each scenario has a server to itself.
-func (l library) runScenarios(t *testing.T, script string) {
+// prints "passed". Each scenario has a server to itself, with the flags.
+func (l library) runScenarios(t *testing.T, script string, flags ...string) {
 	t.Helper()
 	l.need(t)
 	// Go's test cache notices only the files that the test itself looks at.
@@ -42,7 +42,7 @@ func (l library) runScenarios(t *testing.T, script string) {
 	for scenario := range strings.SplitSeq(scenarios, "\n") {
 		t.Run(scenario, func(t *testing.T) {
 			t.Parallel()
-			if got := runToSuccess(t, exec.Command(l.interpreter, script, serve(t).addr, scenario)); got != "passed\n" {
+			if got := runToSuccess(t, exec.Command(l.interpreter, script, serve(t, flags...).addr, scenario)); got != "passed\n" {
 				t.Errorf("the scenario wrote %q, want only that it passed", got)
 			}
 		})
@@ -64,26 +64,29 @@ func expectSuccess(t *testing.T, process *testbed.Process) {
 	}
 }
 
+var (
+	pheanstalk       = newLibrary("Pheanstalk", "php", "-r", `require "Pheanstalk/autoload.php";`)
+	symfonyMessenger = newLibrary("Symfony Messenger", "php", "testdata/symfony/autoload.php")
+	beaneater        = newLibrary("beaneater", "ruby", "-e", `require "beaneater"`)
+	nodeBeanstalk    = newLibrary("node-beanstalk", "node", "-e", `require("./testdata/node/node_modules/node-beanstalk")`)
+)
+
 func TestPheanstalk(t *testing.T) {
 	t.Parallel()
-	newLibrary("Pheanstalk", "php", "-r", `require "Pheanstalk/autoload.php";`).
-		runScenarios(t, "testdata/pheanstalk/scenarios.php")
+	pheanstalk.runScenarios(t, "testdata/pheanstalk/scenarios.php")
 }
 
 func TestSymfonyMessenger(t *testing.T) {
 	t.Parallel()
-	newLibrary("Symfony Messenger", "php", "testdata/symfony/autoload.php").
-		runScenarios(t, "testdata/symfony/scenarios.php")
+	symfonyMessenger.runScenarios(t, "testdata/symfony/scenarios.php")
 }
 
 func TestBeaneater(t *testing.T) {
 	t.Parallel()
-	newLibrary("beaneater", "ruby", "-e", `require "beaneater"`).
-		runScenarios(t, "testdata/beaneater/scenarios.rb")
+	beaneater.runScenarios(t, "testdata/beaneater/scenarios.rb")
 }
 
 func TestNodeBeanstalk(t *testing.T) {
 	t.Parallel()
-	newLibrary("node-beanstalk", "node", "-e", `require("./testdata/node/node_modules/node-beanstalk")`).
-		runScenarios(t, "testdata/node/scenarios.js")
+	nodeBeanstalk.runScenarios(t, "testdata/node/scenarios.js")
 }

@@ -20,6 +20,9 @@ type service struct {
 // client gets its server here.
 func serve(t *testing.T, flags ...string) service {
 	t.Helper()
+	if *through != "" {
+		return serveCluster(t, *through, flags)
+	}
 	server := testbed.Start(t, append([]string{"-b", t.TempDir()}, flags...)...)
 	return service{addr: server.Addr, crash: func() { server.Restart() }}
 }
