@@ -19,8 +19,9 @@
 // tells damage from a write that a crash cut short.
 //
 // An empty file "N.start" says that the segments before N are no longer part
-// of the log. The highest counts, and without one the log starts at 1. The
-// file "reserve" only holds disk space.
+// of the log. The highest counts, and without one the log starts at 1. An empty
+// file "N.end" says that the log was synced into segment N, which the marks
+// cannot say once that segment is lost. The file "reserve" only holds disk space.
 package wal
 
 import (
@@ -47,6 +48,7 @@ const (
 
 	segmentSuffix = ".wal"
 	startSuffix   = ".start"
+	endSuffix     = ".end"
 	reserveName   = "reserve"
 )
 

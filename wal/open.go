@@ -100,6 +100,11 @@ func (r *recovery) tidy(l *Log) error {
 			stale = append(stale, fileName(n, startSuffix))
 		}
 	}
+	if ends := numbered(r.names, endSuffix); len(ends) > 1 {
+		for _, n := range ends[:len(ends)-1] {
+			stale = append(stale, fileName(n, endSuffix))
+		}
+	}
 	if len(stale) > 0 {
 		// The start file may be the last act of a process that never synced it.
 		if err := l.dir.Sync(); err != nil {

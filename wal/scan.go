@@ -24,7 +24,7 @@ type scanner struct {
 	names    []string
 	start    uint64   // the first segment of the log
 	segments []uint64 // those present, from start on
-	synced   position // the furthest that any mark vouches for
+	synced   position // the furthest that a mark or an end file vouches for
 	frames   int
 	lengths  map[uint64]int64 // where each segment's last intact frame ends
 	window   window
@@ -38,6 +38,10 @@ func (s *scanner) scan() error {
 	s.start = slices.Max(append(numbered(s.names, startSuffix), 1))
 	s.segments = slices.DeleteFunc(numbered(s.names, segmentSuffix), func(n uint64) bool { return n < s.start })
 	s.lengths = map[uint64]int64{}
+	end := slices.Max(append(numbered(s.names, endSuffix), 0))
+	if end > 0 {
+		s.synced = position{end, headerLen}
+	}
 
 	next, whole := s.start, false
 	for _, n := range s.segments {
@@ -54,8 +58,8 @@ func (s *scanner) scan() error {
 		}
 		next = n + 1
 	}
-	if len(s.segments) == 0 && s.start > 1 {
-		s.missing(s.start)
+	if next <= end || len(s.segments) == 0 && s.start > 1 {
+		s.missing(next)
 	}
 	return nil
 }

@@ -46,32 +46,35 @@ func (s *Sync) Run() error {
 			return err
 		}
 	}
-	if s.from.segment < s.to.segment {
+	rolled := s.from.segment < s.to.segment
+	if rolled {
 		if err := s.dir.Sync(); err != nil {
 			return err
 		}
 	}
-	if s.start == s.oldest {
+	if s.start < s.oldest {
+		if err := s.removeReleased(); errors.Is(err, ErrNoSpace) {
+			s.full = true // EndSync can use the reserve
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	if !rolled {
 		return nil
 	}
-	err := s.removeReleased()
-	if s.full = errors.Is(err, ErrNoSpace); s.full {
-		return nil // EndSync can use the reserve
+	// The end file comes last, since it vouches for all that is still in the log.
+	// It only serves to find a lost segment, and is not worth the reserve.
+	if err := s.moveMarker(endSuffix, s.from.segment, s.to.segment); !errors.Is(err, ErrNoSpace) {
+		return err
 	}
-	return err
+	return nil
 }
 
 // removeReleased moves the log's start in one step. After that it is no matter
 // which of the files outlive a crash, or whether they were ever synced.
 func (s *Sync) removeReleased() error {
-	file, err := s.dir.Create(fileName(s.oldest, startSuffix))
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(file.Close(), s.dir.Sync()); err != nil {
-		return err
-	}
-	if err := s.dir.Remove(fileName(s.start, startSuffix)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := s.moveMarker(startSuffix, s.start, s.oldest); err != nil {
 		return err
 	}
 	var names []string
@@ -79,6 +82,21 @@ func (s *Sync) removeReleased() error {
 		names = append(names, fileName(n, segmentSuffix))
 	}
 	return removeAll(s.dir, names)
+}
+
+// moveMarker makes a new start or end file durable, then removes the old one.
+func (s *Sync) moveMarker(suffix string, from, to uint64) error {
+	file, err := s.dir.Create(fileName(to, suffix))
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(file.Close(), s.dir.Sync()); err != nil {
+		return err
+	}
+	if err := s.dir.Remove(fileName(from, suffix)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 // EndSync takes in the result of a sync, and returns the log's error. After a

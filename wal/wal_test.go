@@ -95,6 +95,9 @@ func TestDamageThatLooksLikeACrashIsRefusedOnceSynced(t *testing.T) {
 		"an empty file":            func(files map[string][]byte) { files[second] = nil },
 		"a missing file":           func(files map[string][]byte) { delete(files, second) },
 		"a missing first file":     func(files map[string][]byte) { delete(files, first) },
+		"a missing newest file":    func(files map[string][]byte) { delete(files, third) },
+		"an empty newest file":     func(files map[string][]byte) { files[third] = nil },
+		"no segment at all":        func(files map[string][]byte) { delete(files, first); delete(files, second); delete(files, third) },
 		"a file in another's name": func(files map[string][]byte) { files[second] = files[first] },
 		"a start and no segment":   func(files map[string][]byte) { files["0000000009.start"] = nil },
 	} {

@@ -43,7 +43,7 @@ func settle(dir string) (c contents, err error) {
 	}
 	c.binlog = binlog.Files(names)
 	c.log = slices.DeleteFunc(names, func(name string) bool {
-		return filepath.Ext(name) != ".wal" && filepath.Ext(name) != ".start"
+		return !slices.Contains([]string{".wal", ".start", ".end"}, filepath.Ext(name))
 	})
 	return c, err
 }

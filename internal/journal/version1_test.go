@@ -43,6 +43,7 @@ func TestVersion1HoldsEveryKindThatTheDocsList(t *testing.T) {
 	page, err := os.ReadFile("../../docs/log-format.md")
 	must(t, err)
 	_, records, _ := strings.Cut(string(page), "## Records")
+	records, _, _ = strings.Cut(records, "\n## ")
 	var listed, held []byte
 	for _, row := range regexp.MustCompile(`(?m)^\| (\d) \|`).FindAllStringSubmatch(records, -1) {
 		listed = append(listed, row[1][0]-'0')
