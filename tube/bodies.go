@@ -1,7 +1,6 @@
 package tube
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math/bits"
 )
@@ -9,9 +8,9 @@ import (
 const (
 	pageSize   = 16 << 10
 	sparePages = 256      // kept for reuse, so that steady traffic makes no garbage
-	maxPooled  = 64 << 10 // a larger body gets an allocation of its own
+	maxPooled  = 32 << 10 // a larger body gets an allocation of its own
 	ownerBytes = 4
-	classes    = 898 // class(maxPooled) is the last
+	classes    = 770 // class(maxPooled) is the last
 )
 
 type page [pageSize]byte
@@ -28,10 +27,10 @@ type pool struct {
 // leaves no garbage until a whole page is free.
 type bodies struct {
 	pools   [classes]pool
-	large   map[uint64][]byte // by job id
+	large   largeBodies
 	spare   []*page
 	scratch []byte // joins a body that crosses the edge of a page
-	bytes   int64  // in pools and large bodies
+	bytes   int64  // in pools
 }
 
 // class rounds a slot up to a multiple of 8 bytes, or by under 1% if that is more.
@@ -48,8 +47,7 @@ func (p *pool) from(offset int) []byte { return p.pages[offset/pageSize][offset%
 func (b *bodies) store(r ref, j *job, body []byte) {
 	j.size = uint32(len(body))
 	if j.size > maxPooled {
-		b.large[j.id] = bytes.Clone(body)
-		b.bytes += int64(j.size)
+		b.large.store(j.id, body)
 		return
 	}
 	index, stride := class(j.size)
@@ -77,7 +75,7 @@ func (b *bodies) setOwner(r ref, j *job) {
 // load returns a body that is valid until the next call of any method.
 func (b *bodies) load(j *job) []byte {
 	if j.size > maxPooled {
-		return b.large[j.id]
+		return b.large.byID[j.id]
 	}
 	index, stride := class(j.size)
 	p, at, size := &b.pools[index], int(j.slot)*stride+ownerBytes, int(j.size)
@@ -94,8 +92,7 @@ func (b *bodies) load(j *job) []byte {
 
 func (b *bodies) free(t *table, j *job) {
 	if j.size > maxPooled {
-		delete(b.large, j.id)
-		b.bytes -= int64(j.size)
+		b.large.free(j.id)
 		return
 	}
 	index, stride := class(j.size)

@@ -151,7 +151,7 @@ func (b *bodies) check(t *table) error {
 		j := t.at(r)
 		if j.size > maxPooled {
 			large++
-			bytes += int64(len(b.large[j.id]))
+			bytes += int64(cap(b.large.byID[j.id]))
 			continue
 		}
 		index, stride := class(j.size)
@@ -168,8 +168,8 @@ func (b *bodies) check(t *table) error {
 		}
 		bytes += int64(pages) * pageSize
 	}
-	if len(b.large) != large || b.bytes != bytes || len(b.spare) > sparePages {
-		return fmt.Errorf("%d large bodies, %d bytes and %d spare pages; want %d and %d", len(b.large), b.bytes, len(b.spare), large, bytes)
+	if held := b.bytes + b.large.bytes; len(b.large.byID) != large || held != bytes || len(b.spare) > sparePages {
+		return fmt.Errorf("%d large bodies, %d bytes and %d spare pages; want %d and %d", len(b.large.byID), held, len(b.spare), large, bytes)
 	}
 	return nil
 }

@@ -52,7 +52,10 @@ func NewLoader(now Time) *Loader { return &Loader{New(now, Config{})} }
 // Store adds a job, copying its body. It returns the receipt of any earlier
 // copy, which is gone.
 func (l *Loader) Store(job *Job) (replaced Receipt) {
-	replaced = l.Delete(job.ID)
+	if job.ID < l.s.nextID { // or else it is new, as most are
+		replaced = l.Delete(job.ID)
+	}
+	l.UseID(job.ID)
 	r, j := l.s.create(job.ID, l.s.tubeNamed(job.Tube), job.Body)
 	j.created, j.ttr, j.receipt = job.Created, job.TTR, job.Receipt
 	if job.Origin != "" {

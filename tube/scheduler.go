@@ -89,7 +89,7 @@ func empty(now Time) *Scheduler {
 		nextID:    1,
 		nextOrder: 1,
 		jobs:      newTable(),
-		bodies:    bodies{large: map[uint64][]byte{}},
+		bodies:    bodies{large: largeBodies{byID: map[uint64][]byte{}}},
 		tubes:     map[string]*tube{},
 		origins:   map[uint64]string{},
 		uniques:   newUniques(),
@@ -203,6 +203,6 @@ func (s *Scheduler) show(r ref) *Job {
 	}
 	j := s.jobs.at(r)
 	view := s.describe(j)
-	view.Body, view.Shared = s.bodies.load(j), j.size > maxPooled
+	view.Body, view.Shared = s.bodies.load(j), j.size > maxReused
 	return view
 }

@@ -81,7 +81,7 @@ func (n *Snapshot) maybeCopy(r ref) {
 	if id := n.s.jobs.at(r).id; r <= n.cursor && id < n.image.NextID && !n.copied[id] {
 		n.copied[id] = true
 		job := n.s.jobImage(r)
-		if len(job.Body) <= maxPooled {
+		if len(job.Body) <= maxReused {
 			job.Body = bytes.Clone(job.Body)
 		}
 		n.jobs = append(n.jobs, job)

@@ -84,7 +84,7 @@ func (s *Scheduler) Times() (waits, works Histogram) { return s.waits, s.works }
 func (s *Scheduler) Memory() int64 {
 	const perEntry = 100 // of a map
 	entries := len(s.holds) + len(s.origins) + len(s.uniques.entries)
-	return int64(s.jobs.last)*jobBytes + s.bodies.bytes + int64(entries)*perEntry
+	return int64(s.jobs.last)*jobBytes + s.bodies.bytes + s.bodies.large.bytes + int64(entries)*perEntry
 }
 
 // Overhead estimates the bytes that the tubes and clients take up.

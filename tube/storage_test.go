@@ -32,9 +32,9 @@ func TestEverySizeHasASnugClass(t *testing.T) {
 // deep trees, in both directions.
 func TestStorageGrowsAndShrinks(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	noise := make([]byte, 2*maxPooled)
+	noise := make([]byte, 2*maxReused)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
-	edges := []int{0, pageSize - ownerBytes, pageSize, 40_000, maxPooled, maxPooled + 1}
+	edges := []int{0, pageSize - ownerBytes, pageSize, 20_000, maxPooled, maxPooled + 1, 40_000, maxReused, maxReused + 1}
 
 	s := New(0, Config{})
 	c := s.Connect(1)
@@ -45,7 +45,7 @@ func TestStorageGrowsAndShrinks(t *testing.T) {
 		if random.IntN(50) == 0 {
 			size = edges[random.IntN(len(edges))]
 		}
-		body := noise[random.IntN(maxPooled):][:size]
+		body := noise[random.IntN(maxReused):][:size]
 		id := s.Put(c, random.Uint32N(500), random.Uint32N(3), 60, body)
 		ids, bodies[id] = append(ids, id), body
 	}
@@ -98,12 +98,15 @@ func TestIDsAFixedStepApartDoNotCollide(t *testing.T) {
 
 func TestASteadyCycleDoesNotAllocate(t *testing.T) {
 	s := New(0, Config{})
-	c, body := s.Connect(1), make([]byte, 100)
-	if n := testing.AllocsPerRun(1000, func() {
-		s.Put(c, 0, 0, 60, body)
-		_, job := s.Reserve(c, 0)
-		s.Delete(c, job.ID)
-	}); n != 0 {
-		t.Errorf("put, reserve and delete allocate %v times", n)
+	c := s.Connect(1)
+	for _, size := range []int{100, maxPooled, maxReused} {
+		body := make([]byte, size)
+		if n := testing.AllocsPerRun(1000, func() {
+			s.Put(c, 0, 0, 60, body)
+			_, job := s.Reserve(c, 0)
+			s.Delete(c, job.ID)
+		}); n != 0 {
+			t.Errorf("put, reserve and delete of %d bytes allocate %v times", size, n)
+		}
 	}
 }

@@ -43,7 +43,13 @@ func (s *Scheduler) Kick(c *Client, bound uint32) Sweep {
 	if c.used.queues[Buried].len == 0 {
 		state = Delayed
 	}
-	w := s.sweep(kicking, c.used.name, []State{state})
+	return s.KickAll(c.used.name, state, bound)
+}
+
+// KickAll begins to make up to bound of a tube's jobs in one state ready. The
+// state must be Buried or Delayed.
+func (s *Scheduler) KickAll(tube string, state State, bound uint32) Sweep {
+	w := s.sweep(kicking, tube, []State{state})
 	w.bound = int(min(bound, math.MaxInt32))
 	return w
 }
