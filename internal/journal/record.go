@@ -64,6 +64,10 @@ type decoder struct {
 }
 
 func (d *decoder) number(limit uint64) uint64 {
+	if len(d.rest) > 0 && d.rest[0] == 0 { // most counters are
+		d.rest = d.rest[1:]
+		return 0
+	}
 	n, length := binary.Uvarint(d.rest)
 	if length <= 0 || n > limit {
 		d.rest, d.err = nil, errMalformed
