@@ -103,10 +103,10 @@ func (q *queue) check(t *table) (refs []ref, err error) {
 		}
 		refs = append(refs, r)
 		right := walk(j.child[after], r)
-		if err == nil && (int(j.height) != 1+max(left, right) || max(left-right, right-left) > 1) {
-			err = fmt.Errorf("job %d has height %d over subtrees of %d and %d", j.id, j.height, left, right)
+		if err == nil && (int(j.lean) != right-left || max(left-right, right-left) > 1) {
+			err = fmt.Errorf("job %d leans by %d over subtrees of %d and %d", j.id, j.lean, left, right)
 		}
-		return int(j.height)
+		return 1 + max(left, right)
 	}
 	if walk(q.root, 0); err != nil {
 		return nil, err
@@ -122,7 +122,7 @@ func (q *queue) check(t *table) (refs []ref, err error) {
 }
 
 func (t *table) check() error {
-	if blank := t.at(0); blank.id != 0 || blank.height != 0 || blank.at != 0 {
+	if blank := t.at(0); blank.id != 0 || blank.lean != 0 || blank.at != 0 {
 		return errors.New("place zero is not blank")
 	}
 	indexed := ref(0)

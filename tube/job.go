@@ -88,7 +88,7 @@ type job struct {
 	chain  ref    // next job in the same bucket of the id index
 	parent ref    // links of the queue that holds the job
 	child  [2]ref // before, after
-	height uint8
+	lean   int8   // the height after it, less the height before
 
 	state    State
 	attempts uint16

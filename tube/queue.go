@@ -55,7 +55,7 @@ func (q *queue) firstAfter(t *table, k key) (found ref) {
 func (q *queue) insert(t *table, r ref) {
 	j := t.at(r)
 	k := j.key()
-	j.parent, j.child, j.height = 0, [2]ref{}, 1
+	j.parent, j.child, j.lean = 0, [2]ref{}, 0
 	if q.len++; q.len == 1 {
 		q.root, q.end = r, [2]ref{r, r}
 		return
@@ -72,7 +72,7 @@ func (q *queue) insert(t *table, r ref) {
 		q.end[side] = r
 	}
 	t.attach(parent, side, r)
-	q.rebalance(t, parent)
+	q.grew(t, parent, side)
 }
 
 func (q *queue) remove(t *table, r ref) {
@@ -84,21 +84,22 @@ func (q *queue) remove(t *table, r ref) {
 	}
 	j := t.at(r)
 	if j.child[before] == 0 || j.child[after] == 0 {
+		side := t.sideOf(r, j.parent)
 		q.replace(t, j.parent, r, j.child[before]|j.child[after])
-		q.rebalance(t, j.parent)
+		q.shrank(t, j.parent, side)
 		return
 	}
 	heir := t.neighbour(r, after)
-	shortened := heir
+	shortened, side := heir, after
 	if h := t.at(heir); h.parent != r {
-		shortened = h.parent
+		shortened, side = h.parent, before
 		t.attach(h.parent, before, h.child[after])
 		t.attach(heir, after, j.child[after])
 	}
 	t.attach(heir, before, j.child[before])
-	t.at(heir).height = j.height
+	t.at(heir).lean = j.lean
 	q.replace(t, j.parent, r, heir)
-	q.rebalance(t, shortened)
+	q.shrank(t, shortened, side)
 }
 
 // moved mends the links to a job that has changed its place in the table.
@@ -125,40 +126,60 @@ func (q *queue) replace(t *table, parent, old, heir ref) {
 	}
 }
 
-// rebalance walks up from r for as long as heights change.
-func (q *queue) rebalance(t *table, r ref) {
+// towards returns the lean of a job whose given side is the taller.
+func towards(side int) int8 { return int8(2*side - 1) }
+
+// grew follows a subtree's growth on one side of r, for as long as heights change.
+func (q *queue) grew(t *table, r ref, side int) {
 	for r != 0 {
 		j := t.at(r)
-		was := j.height
-		if lean := t.lean(j); lean < -1 || lean > 1 {
-			tall := before
-			if lean > 0 {
-				tall = after
-			}
-			if lean*t.lean(t.at(j.child[tall])) < 0 {
-				q.rotate(t, j.child[tall], 1-tall)
-			}
-			j = t.at(q.rotate(t, r, tall))
-		} else {
-			t.measure(j)
-		}
-		if j.height == was {
+		switch j.lean += towards(side); j.lean {
+		case 0:
+			return
+		case -2, 2:
+			q.straighten(t, r, side)
 			return
 		}
-		r = j.parent
+		r, side = j.parent, t.sideOf(r, j.parent)
 	}
+}
+
+// shrank is the opposite of grew.
+func (q *queue) shrank(t *table, r ref, side int) {
+	for r != 0 {
+		j := t.at(r)
+		if j.lean -= towards(side); j.lean == -2 || j.lean == 2 {
+			r = q.straighten(t, r, 1-side)
+			j = t.at(r)
+		}
+		if j.lean != 0 {
+			return
+		}
+		r, side = j.parent, t.sideOf(r, j.parent)
+	}
+}
+
+// straighten balances a subtree with one side too tall, and returns its new top.
+func (q *queue) straighten(t *table, r ref, tall int) ref {
+	if child := t.at(r).child[tall]; t.at(child).lean == -towards(tall) {
+		q.rotate(t, child, 1-tall)
+	}
+	return q.rotate(t, r, tall)
 }
 
 // rotate lifts r's child on the given side into r's place, and returns it.
 func (q *queue) rotate(t *table, r ref, side int) ref {
 	j := t.at(r)
-	up := j.child[side]
-	q.replace(t, j.parent, r, up)
-	t.attach(r, side, t.at(up).child[1-side])
-	t.attach(up, 1-side, r)
-	t.measure(j)
-	t.measure(t.at(up))
-	return up
+	top := j.child[side]
+	up := t.at(top)
+	q.replace(t, j.parent, r, top)
+	t.attach(r, side, up.child[1-side])
+	up.child[1-side], j.parent = r, top
+
+	sign := towards(side)
+	j.lean -= sign * (1 + max(sign*up.lean, 0))
+	up.lean -= sign * (1 - min(sign*j.lean, 0))
+	return top
 }
 
 func (t *table) attach(parent ref, side int, child ref) {
@@ -168,12 +189,11 @@ func (t *table) attach(parent ref, side int, child ref) {
 	}
 }
 
-func (t *table) measure(j *job) {
-	j.height = 1 + max(t.at(j.child[before]).height, t.at(j.child[after]).height)
-}
-
-func (t *table) lean(j *job) int {
-	return int(t.at(j.child[after]).height) - int(t.at(j.child[before]).height)
+func (t *table) sideOf(r, parent ref) int {
+	if t.at(parent).child[after] == r {
+		return after
+	}
+	return before
 }
 
 // neighbour returns the job just before or after r in its queue.

@@ -25,7 +25,7 @@ type chunk struct {
 // shrinks a bucket at a time, and never stops to rehash.
 type table struct {
 	chunks []*chunk
-	last   ref // also the number of jobs; place zero is a blank job of height zero
+	last   ref // also the number of jobs; place zero is a blank job
 }
 
 func newTable() table { return table{chunks: []*chunk{new(chunk)}} }
