@@ -60,7 +60,7 @@ func openMember(ctx context.Context, o *options.Options, port *peerPort, log zer
 	m := &member{transport: tcp.New(port.Security, log), listener: port.listener}
 	dir := datadir.ClusterDir(o.Dir)
 	config := cluster.Config{
-		Name: o.Cluster.Node, Peers: o.Cluster.Peers, Dir: dir, Transport: m.transport, Log: log,
+		Name: o.Cluster.Node, Peers: o.Cluster.Peers, Dir: disk.Filled{Dir: dir}, Transport: m.transport, Log: log,
 		AdminFlags: o.Cluster.Hint(), SnapshotFloor: min(4*o.SegmentSize, maxSnapshotFloor),
 		Formed: func() error { return retireLog(o.Dir, m.ClusterID(), log) },
 	}

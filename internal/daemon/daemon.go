@@ -80,7 +80,7 @@ func Run(o *options.Options, version string, log zerolog.Logger) error {
 			node, err = openMember(ctx, o, sockets.peers, log)
 			config.Cluster = node
 		} else {
-			config.Journal.Dir, err = disk.Dir(o.Dir), prepare(ctx, o, log)
+			config.Journal.Dir, err = logDir(o), prepare(ctx, o, log)
 		}
 		if errors.Is(err, context.Canceled) {
 			return nil

@@ -12,6 +12,7 @@ import (
 	"beanpole/internal/disk"
 	"beanpole/internal/journal"
 	"beanpole/internal/options"
+	"beanpole/wal"
 )
 
 // claim makes the data directory, and locks it.
@@ -20,6 +21,13 @@ func claim(dir disk.Dir) (io.Closer, error) {
 		return nil, err
 	}
 	return dir.Lock()
+}
+
+func logDir(o *options.Options) wal.Dir {
+	if o.SyncInterval == 0 {
+		return disk.Filled{Dir: disk.Dir(o.Dir)}
+	}
+	return disk.Dir(o.Dir)
 }
 
 // prepare makes a locked directory ready for a single server's log to be opened.

@@ -37,17 +37,17 @@ func (d Dir) Make() error {
 func (d Dir) path(name string) string { return filepath.Join(string(d), name) }
 
 // Open opens a file that exists.
-func (d Dir) Open(name string) (wal.File, error) { return d.open(name, 0) }
+func (d Dir) Open(name string) (wal.File, error) { return d.open(name, 0, 0) }
 
 // Create opens a file, making it if need be.
-func (d Dir) Create(name string) (wal.File, error) { return d.open(name, os.O_CREATE) }
+func (d Dir) Create(name string) (wal.File, error) { return d.open(name, os.O_CREATE, 0) }
 
-func (d Dir) open(name string, flags int) (wal.File, error) {
+func (d Dir) open(name string, flags int, fillUpTo int64) (wal.File, error) {
 	f, err := os.OpenFile(d.path(name), os.O_RDWR|flags, fileMode)
 	if err != nil {
 		return nil, markFull(err)
 	}
-	return file{f}, nil
+	return file{f, fillUpTo}, nil
 }
 
 // List returns the names in the directory.
@@ -63,7 +63,10 @@ func (d Dir) List() ([]string, error) {
 // Remove deletes a file.
 func (d Dir) Remove(name string) error { return os.Remove(d.path(name)) }
 
-type file struct{ *os.File }
+type file struct {
+	*os.File
+	fillUpTo int64 // a longer allocation is left to the system, where it can do that
+}
 
 func (f file) Size() (int64, error) {
 	info, err := f.Stat()

@@ -8,6 +8,9 @@ import (
 )
 
 func (f file) Allocate(size, newSize int64) error {
+	if newSize-size <= f.fillUpTo {
+		return f.fill(size, newSize)
+	}
 	err := f.call("fallocate", func(fd int) error { return unix.Fallocate(fd, 0, size, newSize-size) })
 	if errors.Is(err, errors.ErrUnsupported) {
 		return f.fill(size, newSize)
