@@ -17,8 +17,12 @@ type Item[T any] interface {
 }
 
 // A Heap holds items with the least first. Its zero value is empty.
+//
+// New items are put in order only by Min, so one that leaves before anyone
+// asks for the least costs O(1).
 type Heap[T Item[T]] struct {
-	items []T // items[i] has position i+1
+	items   []T // items[i] has position i+1
+	ordered int // how many of them, from the first, form the heap
 }
 
 // Len returns the number of items.
@@ -32,33 +36,43 @@ func (h *Heap[T]) Min() (item T, ok bool) {
 	if len(h.items) == 0 {
 		return item, false
 	}
+	for h.ordered < len(h.items) {
+		h.ordered++
+		h.settle(h.items[h.ordered-1], h.ordered-1)
+	}
 	return h.items[0], true
 }
 
 // Set adds an item, or restores its place after its key has changed.
 func (h *Heap[T]) Set(item T) {
-	at := *item.Position()
-	if at == 0 {
+	if at := item.Position(); *at == 0 {
 		h.items = append(h.items, item)
-		at = len(h.items)
+		*at = len(h.items)
+	} else if *at <= h.ordered {
+		h.settle(item, *at-1)
 	}
-	h.settle(item, at-1)
 }
 
 // Remove takes an item out. It does nothing to an item that is in no heap.
 func (h *Heap[T]) Remove(item T) {
-	at := *item.Position()
-	if at == 0 {
+	at := item.Position()
+	hole := *at - 1
+	if hole < 0 {
 		return
 	}
-	*item.Position() = 0
-	n := len(h.items) - 1
-	last := h.items[n]
-	clear(h.items[n:])
-	h.items = h.items[:n]
-	if at-1 < n {
-		h.settle(last, at-1)
+	*at = 0
+	if hole < h.ordered {
+		if h.ordered--; hole < h.ordered {
+			h.settle(h.items[h.ordered], hole)
+		}
+		hole = h.ordered
 	}
+	last := len(h.items) - 1
+	if hole < last {
+		h.place(h.items[last], hole)
+	}
+	var none T
+	h.items[last], h.items = none, h.items[:last]
 }
 
 // settle moves the hole at i up or down to where item belongs, and fills it.
@@ -67,8 +81,8 @@ func (h *Heap[T]) settle(item T, i int) {
 		h.place(h.items[(i-1)/2], i)
 		i = (i - 1) / 2
 	}
-	for child := 2*i + 1; child < len(h.items); child = 2*i + 1 {
-		if child+1 < len(h.items) && h.items[child+1].Before(h.items[child]) {
+	for child := 2*i + 1; child < h.ordered; child = 2*i + 1 {
+		if child+1 < h.ordered && h.items[child+1].Before(h.items[child]) {
 			child++
 		}
 		if !h.items[child].Before(item) {

@@ -19,19 +19,22 @@ func TestMinAgreesWithAScan(t *testing.T) {
 	var h heap.Heap[*item]
 	for step := range 20_000 {
 		it := &items[random.IntN(len(items))]
-		switch least, ok := h.Min(); random.IntN(4) {
+		switch random.IntN(8) {
 		case 0:
-			if ok {
+			if least, ok := h.Min(); ok {
 				it = least
 			}
 			fallthrough
-		case 1:
+		case 1, 2, 3:
 			h.Remove(it)
 			delete(held, it)
 		default:
 			it.key = random.IntN(50)
 			h.Set(it)
 			held[it] = true
+		}
+		if random.IntN(4) > 0 {
+			continue // so that some items come and go unordered
 		}
 
 		least, ok := h.Min()
