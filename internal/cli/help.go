@@ -16,9 +16,20 @@ func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 }
 
 // plainUsage drops the [=true|false] that pflag prints after every switch.
+//
+// No command sets a template: linking text/template keeps every exported
+// method of the program, which adds megabytes to it and to its resident size.
 func plainUsage(root *cobra.Command) {
 	const noise = "[=true|false]"
 	cobra.EnableCommandSorting = false
-	cobra.AddTemplateFunc("plain", strings.NewReplacer(noise, strings.Repeat(" ", len(noise))).Replace)
-	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages", ".FlagUsages | plain"))
+	standard := root.UsageFunc()
+	root.SetUsageFunc(func(cmd *cobra.Command) error {
+		var text strings.Builder
+		out := cmd.OutOrStderr()
+		cmd.SetOut(&text)
+		err := standard(cmd)
+		cmd.SetOut(out)
+		cmd.Print(strings.ReplaceAll(text.String(), noise, strings.Repeat(" ", len(noise))))
+		return err
+	})
 }

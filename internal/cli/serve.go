@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
@@ -11,16 +12,19 @@ import (
 )
 
 func serveCommand() *cobra.Command {
-	o := options.Defaults()
+	o, showVersion := options.Defaults(), false
 	cmd := &cobra.Command{
 		Use:   "beanpole",
 		Short: "A work-queue server that replaces beanstalkd",
 		Long:  "Without a command, beanpole serves the beanstalk protocol.",
 		Example: `  beanpole                      serve on port 11300, with the jobs in memory only
   beanpole -l 127.0.0.1 -b data serve on loopback, and keep the jobs in ./data`,
-		Version: version(),
-		Args:    cobra.NoArgs,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if showVersion {
+				_, err := fmt.Fprintln(cmd.OutOrStdout(), "beanpole", version())
+				return err
+			}
 			if err := o.Complete(cmd.Flags()); err != nil {
 				return usageError{err}
 			}
@@ -35,8 +39,8 @@ func serveCommand() *cobra.Command {
 			return nil
 		},
 	}
-	cmd.SetVersionTemplate("beanpole {{.Version}}\n")
 	o.Register(cmd.Flags())
+	cmd.Flags().BoolVarP(&showVersion, "version", "v", false, "print the version")
 	return cmd
 }
 
