@@ -51,7 +51,7 @@ func (s *Scheduler) put(t *tube, priority, delay, ttr uint32, body []byte, hash 
 // Delete removes a job, unless another client holds it.
 func (s *Scheduler) Delete(c *Client, id uint64) bool {
 	r := s.jobs.find(id)
-	if r == 0 || s.jobs.at(r).state == Reserved && s.holds[id].client != c {
+	if r == 0 || s.jobs.at(r).state == Reserved && s.holds.find(id).client != c {
 		return false
 	}
 	s.delete(r)

@@ -9,7 +9,8 @@ type hold struct {
 	job      uint64
 	since    Time
 	deadline Time
-	position int
+	position int   // among its client's
+	chain    *hold // next in the same bucket of the index
 }
 
 func (h *hold) Before(other *hold) bool {
@@ -35,16 +36,15 @@ func (s *Scheduler) addHold(c *Client, j *job) {
 	}
 	*h = hold{client: c, job: j.id, since: s.now, deadline: j.at}
 	c.holds.Set(h)
-	s.holds[j.id] = h
+	s.holds.add(h)
 }
 
 func (s *Scheduler) dropHold(id uint64) {
-	h := s.holds[id]
+	h := s.holds.remove(id)
 	if h == nil {
 		return // a job that was reserved before a restart
 	}
 	s.works.observe(s.now - h.since)
-	delete(s.holds, id)
 	h.client.holds.Remove(h)
 	if h.client = nil; len(s.spareHolds) < maxSpareHolds {
 		s.spareHolds = append(s.spareHolds, h)
@@ -53,7 +53,7 @@ func (s *Scheduler) dropHold(id uint64) {
 
 // heldBy returns a job if the client has reserved it.
 func (s *Scheduler) heldBy(c *Client, id uint64) ref {
-	if h := s.holds[id]; h == nil || h.client != c {
+	if h := s.holds.find(id); h == nil || h.client != c {
 		return 0
 	}
 	return s.jobs.find(id)
@@ -66,7 +66,7 @@ func (s *Scheduler) Touch(c *Client, id uint64) bool {
 		return false
 	}
 	s.preserve(r)
-	j, h := s.jobs.at(r), s.holds[id]
+	j, h := s.jobs.at(r), s.holds.find(id)
 	t := s.tubeOf(j)
 	t.queues[Reserved].remove(&s.jobs, r)
 	j.at = s.now + seconds(j.ttr)

@@ -97,7 +97,7 @@ func (s *Scheduler) jobImage(r ref) jobImage {
 		ID: j.id, Tube: s.tubeOf(j).name, Origin: s.origins[j.id], Created: j.created, TTR: j.ttr,
 		Status: j.status(), Body: s.bodies.load(j),
 	}
-	if h := s.holds[j.id]; h != nil {
+	if h := s.holds.find(j.id); h != nil {
 		m.Holder, m.HeldSince = h.client.id, h.since
 	}
 	return m

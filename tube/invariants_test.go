@@ -52,12 +52,13 @@ func (s *Scheduler) checkTube(t *tube) error {
 }
 
 func (s *Scheduler) checkHolds() error {
-	if reserved := s.stats.Jobs.ByState[Reserved]; len(s.holds) != reserved {
-		return fmt.Errorf("%d holds for %d reserved jobs", len(s.holds), reserved)
+	if reserved := s.stats.Jobs.ByState[Reserved]; s.holds.len != reserved {
+		return fmt.Errorf("%d holds for %d reserved jobs", s.holds.len, reserved)
 	}
-	for id, h := range s.holds {
-		if j := s.jobs.at(s.jobs.find(id)); j.state != Reserved || j.at != h.deadline {
-			return fmt.Errorf("job %d disagrees with its hold", id)
+	for r := range s.jobs.last {
+		j := s.jobs.at(r + 1)
+		if h := s.holds.find(j.id); (h != nil) != (j.state == Reserved) || h != nil && j.at != h.deadline {
+			return fmt.Errorf("job %d disagrees with its hold", j.id)
 		}
 	}
 	return nil

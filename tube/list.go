@@ -48,7 +48,7 @@ func (s *Scheduler) Scan(from uint64) iter.Seq2[uint64, *Job] {
 
 // Holder returns the id of the client that has reserved a job, or zero.
 func (s *Scheduler) Holder(job uint64) uint64 {
-	if h := s.holds[job]; h != nil {
+	if h := s.holds.find(job); h != nil {
 		return h.client.id
 	}
 	return 0

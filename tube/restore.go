@@ -76,7 +76,7 @@ func (s *Scheduler) restoreJobs(in *gob.Decoder) error {
 			s.enter(r, j.state, j.at)
 			if j.state == Reserved {
 				s.addHold(holder, j)
-				s.holds[j.id].since = m.HeldSince
+				s.holds.find(j.id).since = m.HeldSince
 			}
 		}
 		ended = part.Last

@@ -60,7 +60,7 @@ type Scheduler struct {
 	watches     int
 
 	clients    map[uint64]*Client
-	holds      map[uint64]*hold // by job id
+	holds      holdIndex
 	spareHolds []*hold
 
 	tubeAlarms   heap.Heap[*tube]
@@ -94,7 +94,7 @@ func empty(now Time) *Scheduler {
 		origins:   map[uint64]string{},
 		uniques:   newUniques(),
 		schedules: map[string]Schedule{},
-		holds:     map[uint64]*hold{},
+		holds:     newHoldIndex(),
 	}
 }
 

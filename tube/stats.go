@@ -83,7 +83,7 @@ func (s *Scheduler) Times() (waits, works Histogram) { return s.waits, s.works }
 // Memory returns the bytes that the jobs take up.
 func (s *Scheduler) Memory() int64 {
 	const perEntry = 100 // of a map
-	entries := len(s.holds) + len(s.origins) + len(s.uniques.entries)
+	entries := s.holds.len + len(s.origins) + len(s.uniques.entries)
 	return int64(s.jobs.last)*jobBytes + s.bodies.bytes + s.bodies.large.bytes + int64(entries)*perEntry
 }
 

@@ -110,3 +110,20 @@ func TestASteadyCycleDoesNotAllocate(t *testing.T) {
 		}
 	}
 }
+
+func TestTheIndexOfHoldsGrowsAndShrinks(t *testing.T) {
+	const count = 20 * minHoldBuckets
+	x, holds := newHoldIndex(), make([]hold, count)
+	for i := range holds {
+		holds[i].job = uint64(i) * 1000
+		x.add(&holds[i])
+	}
+	for _, i := range rand.New(rand.NewPCG(1, 2)).Perm(count) {
+		if h := &holds[i]; x.find(h.job) != h || x.remove(h.job) != h || x.find(h.job) != nil || x.remove(h.job) != nil {
+			t.Fatalf("the hold of job %d is lost, or stays, with %d left", h.job, x.len)
+		}
+	}
+	if x.len != 0 || len(x.buckets) != minHoldBuckets {
+		t.Errorf("%d holds remain in %d buckets", x.len, len(x.buckets))
+	}
+}

@@ -8,6 +8,8 @@ type ref uint32
 const (
 	chunkLen = 2048
 	jobBytes = 108 // a job and its bucket
+
+	scatter = 0x9e3779b97f4a7c15 // 2⁶⁴ over the golden ratio
 )
 
 type chunk struct {
@@ -38,7 +40,7 @@ func (t *table) bucket(b ref) *ref { return &t.chunks[b/chunkLen].buckets[b%chun
 // the runs, so that ids a fixed step apart don't collide.
 func (t *table) bucketOf(id uint64) *ref {
 	mask := ref(1)<<bits.Len32(uint32(t.last)) - 1
-	b := ref(id+(id>>8)*0x9e3779b97f4a7c15>>32) & mask
+	b := ref(id+(id>>8)*scatter>>32) & mask
 	if b > t.last {
 		b &= mask >> 1
 	}
