@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"runtime"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -38,13 +39,19 @@ type hotJobs struct {
 	buf      []byte
 }
 
-var hotPut = append(bench.AppendPut(nil, 0, make([]byte, 256)), "reserve\r\n"...)
+var hotPut = bench.AppendPut(nil, 0, make([]byte, 256))
 
+// next puts all the jobs, then reserves them, then deletes them.
 func (h *hotJobs) next(jobs int) []byte {
 	h.buf = h.buf[:0]
 	for range jobs {
-		h.lastID++
 		h.buf = append(h.buf, hotPut...)
+	}
+	for range jobs {
+		h.buf = append(h.buf, "reserve\r\n"...)
+	}
+	for range jobs {
+		h.lastID++
 		if h.statsJob {
 			h.buf = append(strconv.AppendUint(append(h.buf, "stats-job "...), h.lastID, 10), protocol.CRLF...)
 		}
@@ -62,8 +69,13 @@ func TestAJobAllocatesNothingFromSocketToDisk(t *testing.T) {
 			}
 			c, jobs := hotDial(t, logged), hotJobs{statsJob: true}
 			for _, depth := range []int{1, 16} {
+				replies := slices.Concat(
+					slices.Repeat([]protocol.Reply{protocol.Inserted}, depth),
+					slices.Repeat([]protocol.Reply{protocol.Reserved}, depth),
+					slices.Repeat([]protocol.Reply{protocol.OK, protocol.Deleted}, depth),
+				)
 				if n := testing.AllocsPerRun(200, func() {
-					err := c.Exchange(jobs.next(depth), depth, nil, protocol.Inserted, protocol.Reserved, protocol.OK, protocol.Deleted)
+					err := c.Exchange(jobs.next(depth), 1, nil, replies...)
 					if err != nil {
 						t.Fatal(err)
 					}
