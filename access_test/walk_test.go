@@ -70,6 +70,7 @@ var rights = map[protocol.Verb]struct{ arguments, roles string }{
 	protocol.ListSchedules:      {"", known},
 	protocol.Drain:              {"off", "operator"},
 	protocol.ScanJobs:           {"", "operator"},
+	protocol.KickJobs:           {"mine buried 1", managers},
 }
 
 func TestEveryCommandUnderEveryRole(t *testing.T) {

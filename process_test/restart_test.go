@@ -33,6 +33,8 @@ var changes = []struct {
 		[]string{"stats-job 1 => state: ready, kicks: 1"}},
 	{"kick-job", []string{"release 1 5 600 => RELEASED", "kick-job 1 => KICKED"},
 		[]string{"stats-job 1 => state: ready, kicks: 1"}},
+	{"kick-jobs", []string{"release 1 5 600 => RELEASED", "kick-jobs default delayed 9 => KICKED 1"},
+		[]string{"stats-job 1 => state: ready, kicks: 1"}},
 	{"flush-tube", []string{"flush-tube default => FLUSHED 1"},
 		[]string{"peek 2 => NOT_FOUND", "stats-job 1 => state: ready"}},
 	{"move-job", []string{"move-job 2 mail => MOVED"},

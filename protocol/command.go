@@ -52,6 +52,7 @@ const (
 	ListSchedules
 	Drain
 	ScanJobs
+	KickJobs
 )
 
 // MaxPage is the most entries that a list may be asked for.
@@ -160,6 +161,7 @@ var grammar = [...]syntax{
 	ListSchedules:   {"list-schedules", nil, "list the recurring puts"},
 	Drain:           {"drain", []argument{argSwitch}, "refuse all puts, or accept them again"},
 	ScanJobs:        {"scan-jobs", []argument{argLimit, argPlace}, "go through all jobs, missing none that stays"},
+	KickJobs:        {"kick-jobs", []argument{argTube, argState, argBound}, "kick only the buried, or only the delayed, jobs"},
 }
 
 // String returns the verb as it is written on the wire.

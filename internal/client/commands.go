@@ -61,6 +61,14 @@ func (c *Conn) Flush(tube, state string) (count int, err error) {
 	return c.count(protocol.Flushed, protocol.FlushTube, tube, state)
 }
 
+// KickAll makes up to bound of a tube's buried, or delayed, jobs ready.
+func (c *Conn) KickAll(tube, state string, bound int) (count int, err error) {
+	if err := CheckTube(tube); err != nil {
+		return 0, err
+	}
+	return c.count(protocol.Kicked, protocol.KickJobs, tube, state, strconv.Itoa(bound))
+}
+
 // Move moves one job.
 func (c *Conn) Move(id uint64, to string) error {
 	if err := CheckTube(to); err != nil {

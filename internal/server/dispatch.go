@@ -62,6 +62,7 @@ var handlers = [...]handler{
 	protocol.ListSchedules:   {(*Server).listSchedules, local, anyoneKnown},
 	protocol.Drain:           {(*Server).drain, local, administrator},
 	protocol.ScanJobs:        {(*Server).scanJobs, local, administrator},
+	protocol.KickJobs:        {(*Server).kickJobs, logs, onNamed(access.Administer)},
 }
 
 // take is given each command that a connection sends. It decides what depends

@@ -27,6 +27,14 @@ func (s *Server) kick(c *conn, cmd *protocol.Command) {
 	c.sweep = &sweep{s.scheduler.Kick(c.client, cmd.Count), protocol.Kicked}
 }
 
+func (s *Server) kickJobs(c *conn, cmd *protocol.Command) {
+	if state := statesOf(cmd)[0]; state == tube.Ready {
+		s.reply(c, protocol.BadFormat)
+	} else if name, ok := s.existingTube(c, cmd); ok {
+		c.sweep = &sweep{s.scheduler.KickAll(name, state, cmd.Count), protocol.Kicked}
+	}
+}
+
 func (s *Server) flushTube(c *conn, cmd *protocol.Command) {
 	if name, ok := s.existingTube(c, cmd); ok {
 		c.sweep = &sweep{s.scheduler.Flush(name, statesOf(cmd)...), protocol.Flushed}

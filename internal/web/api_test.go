@@ -108,12 +108,15 @@ func TestChangesToATubeKeepToTheirState(t *testing.T) {
 	c.Do("reserve")
 	c.Expect("bury 1 0", "BURIED")
 	c.Do("reserve")
-	f.want("POST tube/kick?tube=a&state=delayed", 409, "no buried ones")
+	f.want("POST tube/kick?tube=a&state=delayed", 200, `"count":2`)
+	f.want("GET tube?tube=a", 200, `"ready":3,"reserved":1,"delayed":0,"buried":1`)
+	c.Put(0, 600, 60, "job")
+	c.Put(0, 600, 60, "job")
 	f.want("POST tube/kick?tube=a&state=buried", 200, `"count":1`)
 	f.want("POST tube/kick?tube=a&state=buried", 200, `"count":0`)
-	f.want("GET tube?tube=a", 200, `"ready":2,"reserved":1,"delayed":2,"buried":0`)
+	f.want("GET tube?tube=a", 200, `"ready":4,"reserved":1,"delayed":2,"buried":0`)
 	f.want("POST tube/flush?tube=a&state=delayed", 200, `"count":2`)
-	f.want("POST tube/flush?tube=a", 200, `"count":2`)
+	f.want("POST tube/flush?tube=a", 200, `"count":4`)
 	f.want("GET tube?tube=a", 200, `"ready":0,"reserved":1,"delayed":0,"buried":0`)
 }
 

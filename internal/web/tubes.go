@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"maps"
+	"math"
 	"net/http"
 	"strings"
 
@@ -102,27 +103,11 @@ func pauseTube(r *request) error {
 	})
 }
 
-// kickTube names its state, where the protocol's kick falls back from buried
-// jobs to delayed ones.
 func kickTube(r *request) error {
-	return change(r, func(c *client.Session) (int, error) {
-		t, err := c.Tube(r.tube)
-		count := t.Buried
-		switch {
-		case err != nil:
-			return 0, err
-		case r.state == "delayed" && t.Buried > 0:
-			return 0, fail(http.StatusConflict, "delayed jobs can be kicked only when the tube has no buried ones")
-		case r.state == "delayed":
-			count = t.Delayed
-		case r.state != "buried":
-			return 0, fail(http.StatusBadRequest, "state: only buried and delayed jobs can be kicked")
-		}
-		if err := c.Use(r.tube); err != nil {
-			return 0, err
-		}
-		return c.Standard.Kick(count)
-	})
+	if r.state != "buried" && r.state != "delayed" {
+		return fail(http.StatusBadRequest, "state: only buried and delayed jobs can be kicked")
+	}
+	return change(r, func(c *client.Session) (int, error) { return c.KickAll(r.tube, r.state, math.MaxInt32) })
 }
 
 var errReserved = fail(http.StatusBadRequest, "state: reserved jobs belong to their workers")
