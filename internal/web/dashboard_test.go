@@ -166,8 +166,8 @@ func testBodies(t *testing.T, browser chromium) {
 	c := f.use("a")
 	b := f.open(browser, "")
 	for body, shown := range map[string][]string{
-		markup:                                  {markup},
-		`{"displayName":` + quote(markup) + `}`: {"\n  \"displayName\": " + quote(markup) + "\n}"},
+		markup: {markup},
+		`{"job":"a","displayName":` + quote(markup) + `}`: {"\n  \"displayName\": " + quote(markup) + "\n}"},
 		"\x00<b>":                               {"00 3c 62 3e"},
 		`{ "a" : [ ] , "a" : "\",{" }`:          {"{\n  \"a\": [ ],\n  \"a\": \"\\\",{\"\n}"},
 		`"` + strings.Repeat("x", 70_000) + `"`: {"the first 64 KiB of 68.4 KiB"},

@@ -66,17 +66,23 @@ func cut(text []byte, limit int) string {
 // classOf returns the PHP class of a Laravel or Symfony job. It unserializes nothing.
 func classOf(body []byte) (framework, class string) {
 	var payload struct {
-		DisplayName string
-		Data        struct{ CommandName string }
-		Headers     struct{ Type string }
-		Body        string
+		Job, DisplayName string
+		Data             struct{ CommandName string }
+		Headers          struct{ Type string }
+		Body             string
 	}
 	// A field of another type is skipped, as when PHP writes empty headers as [].
 	_ = json.Unmarshal(body, &payload)
-	if class = cmp.Or(payload.DisplayName, payload.Data.CommandName); class != "" {
-		framework = "Laravel"
-	} else if class = cmp.Or(payload.Headers.Type, envelopeClass(cmp.Or(payload.Body, string(body)))); class != "" {
-		framework = "Symfony"
+	// One key is no proof: many a record of a person has a displayName.
+	switch name := cmp.Or(payload.DisplayName, payload.Data.CommandName); {
+	case name != "" && payload.Job != "":
+		framework, class = "Laravel", name
+	case payload.Headers.Type != "" && payload.Body != "":
+		framework, class = "Symfony", payload.Headers.Type
+	default:
+		if class = envelopeClass(cmp.Or(payload.Body, string(body))); class != "" {
+			framework = "Symfony"
+		}
 	}
 	return framework, cut([]byte(class), 2*shownExcerpt)
 }

@@ -5,7 +5,8 @@ import (
 	"testing"
 )
 
-const laravelJob = `{"uuid":"1","displayName":"App\\Jobs\\Mail","id":12345678901234567890,"tags":[],"data":{"commandName":"App\\Jobs\\Mail",` +
+const laravelJob = `{"uuid":"1","displayName":"App\\Jobs\\Mail","id":12345678901234567890,"tags":[],` +
+	`"job":"Illuminate\\Queue\\CallQueuedHandler@call","data":{"commandName":"App\\Jobs\\Mail",` +
 	`"command":"O:13:\"App\\Jobs\\Mail\":2:{s:5:\"\u0000*\u0000to\";s:4:\"Zoë\";s:3:\"ids\";a:2:{i:0;i:7;i:1;b:1;}}"}}`
 
 func TestClassOf(t *testing.T) {
@@ -17,9 +18,11 @@ func TestClassOf(t *testing.T) {
 		`{"body":"O:36:\\\"Symfony\\\\Component\\\\Messenger\\\\Envelope\\\":2:{s:44:\\\"\\0Symfony\\\\Component\\\\Messenger\\\\Envelope\\0stamps\\\";a:0:{}s:45:\\\"\\0Symfony\\\\Component\\\\Messenger\\\\Envelope\\0message\\\";O:15:\\\"App\\\\Message\\\\Sms\\\":1:{s:4:\\\"text\\\";s:2:\\\"hi\\\";}}","headers":[]}`:                              `Symfony App\Message\Sms`,
 		`{"body":"TzozNjpcIlN5bWZvbnlcXENvbXBvbmVudFxcTWVzc2VuZ2VyXFxFbnZlbG9wZVwiOjI6e3M6NDQ6XCJcMFN5bWZvbnlcXENvbXBvbmVudFxcTWVzc2VuZ2VyXFxFbnZlbG9wZVwwc3RhbXBzXCI7YTowOnt9czo0NTpcIlwwU3ltZm9ueVxcQ29tcG9uZW50XFxNZXNzZW5nZXJcXEVudmVsb3BlXDBtZXNzYWdlXCI7TzoxNTpcIkFwcFxcTWVzc2FnZVxcU21zXCI6MTp7czo0OlwidGV4dFwiO3M6MTpcIv9cIjt9fQ==","headers":[]}`: `Symfony App\Message\Sms`,
 
-		`{"displayName":7}`: " ",
-		`["displayName"]`:   " ",
-		"":                  " ",
+		`{"displayName":"Ada Lovelace"}`: " ",
+		`{"headers":{"type":"text"}}`:    " ",
+		`{"displayName":7}`:              " ",
+		`["displayName"]`:                " ",
+		"":                               " ",
 	} {
 		if framework, class := classOf([]byte(body)); framework+" "+class != want {
 			t.Errorf("%s is a %q %q, want %s", body, framework, class, want)
