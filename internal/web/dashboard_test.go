@@ -172,6 +172,8 @@ func testBodies(t *testing.T, browser chromium) {
 		`{ "a" : [ ] , "a" : "\",{" }`:          {"{\n  \"a\": [ ],\n  \"a\": \"\\\",{\"\n}"},
 		`"` + strings.Repeat("x", 70_000) + `"`: {"the first 64 KiB of 68.4 KiB"},
 		`{"data":{"command":"O:1:\"A\":999999999999:{s:9:\""}}`: {"999999999999"},
+		symfonyJob:       {`Symfony classApp\Message\Sms`, `"text": "hi"`},
+		symfonyBinaryJob: {"\"text\": \"\uFFFD\""},
 		laravelJob: {
 			`Laravel classApp\Jobs\Mail`, `"id": 12345678901234567890,`,
 			"\"to\": \"Zoë\",\n  \"ids\": [\n    7,\n    true\n  ]",
@@ -271,7 +273,13 @@ func testLooks(t *testing.T, browser chromium) {
 	c.Put(0, 0, 60, strings.Repeat("\xff", 100))
 	c.Put(0, 0, 60, strings.Repeat("x", 1000))
 	c.Do("reserve")
+	const backlog = 12_345
+	c.Send(strings.Repeat("put 0 600 60 0\r\n\r\n", backlog))
+	for range backlog {
+		c.Reply()
+	}
 	b := f.open(browser, "")
+	b.see(".tile", "Delayed12.3K")
 	for _, screen := range []struct {
 		width  int64
 		scheme string

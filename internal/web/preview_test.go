@@ -9,14 +9,18 @@ const laravelJob = `{"uuid":"1","displayName":"App\\Jobs\\Mail","id":12345678901
 	`"job":"Illuminate\\Queue\\CallQueuedHandler@call","data":{"commandName":"App\\Jobs\\Mail",` +
 	`"command":"O:13:\"App\\Jobs\\Mail\":2:{s:5:\"\u0000*\u0000to\";s:4:\"Zoë\";s:3:\"ids\";a:2:{i:0;i:7;i:1;b:1;}}"}}`
 
+// Symfony's PHP serializer, on a message in UTF-8 and on a binary one.
+const (
+	symfonyJob       = `{"body":"O:36:\\\"Symfony\\\\Component\\\\Messenger\\\\Envelope\\\":2:{s:44:\\\"\\0Symfony\\\\Component\\\\Messenger\\\\Envelope\\0stamps\\\";a:0:{}s:45:\\\"\\0Symfony\\\\Component\\\\Messenger\\\\Envelope\\0message\\\";O:15:\\\"App\\\\Message\\\\Sms\\\":1:{s:4:\\\"text\\\";s:2:\\\"hi\\\";}}","headers":[]}`
+	symfonyBinaryJob = `{"body":"TzozNjpcIlN5bWZvbnlcXENvbXBvbmVudFxcTWVzc2VuZ2VyXFxFbnZlbG9wZVwiOjI6e3M6NDQ6XCJcMFN5bWZvbnlcXENvbXBvbmVudFxcTWVzc2VuZ2VyXFxFbnZlbG9wZVwwc3RhbXBzXCI7YTowOnt9czo0NTpcIlwwU3ltZm9ueVxcQ29tcG9uZW50XFxNZXNzZW5nZXJcXEVudmVsb3BlXDBtZXNzYWdlXCI7TzoxNTpcIkFwcFxcTWVzc2FnZVxcU21zXCI6MTp7czo0OlwidGV4dFwiO3M6MTpcIv9cIjt9fQ==","headers":[]}`
+)
+
 func TestClassOf(t *testing.T) {
 	for body, want := range map[string]string{
 		laravelJob: `Laravel App\Jobs\Mail`,
 		`{"body":"{}","headers":{"type":"App\\Message\\Sms"}}`: `Symfony App\Message\Sms`,
-
-		// Symfony's PHP serializer, on a message in UTF-8 and on a binary one.
-		`{"body":"O:36:\\\"Symfony\\\\Component\\\\Messenger\\\\Envelope\\\":2:{s:44:\\\"\\0Symfony\\\\Component\\\\Messenger\\\\Envelope\\0stamps\\\";a:0:{}s:45:\\\"\\0Symfony\\\\Component\\\\Messenger\\\\Envelope\\0message\\\";O:15:\\\"App\\\\Message\\\\Sms\\\":1:{s:4:\\\"text\\\";s:2:\\\"hi\\\";}}","headers":[]}`:                              `Symfony App\Message\Sms`,
-		`{"body":"TzozNjpcIlN5bWZvbnlcXENvbXBvbmVudFxcTWVzc2VuZ2VyXFxFbnZlbG9wZVwiOjI6e3M6NDQ6XCJcMFN5bWZvbnlcXENvbXBvbmVudFxcTWVzc2VuZ2VyXFxFbnZlbG9wZVwwc3RhbXBzXCI7YTowOnt9czo0NTpcIlwwU3ltZm9ueVxcQ29tcG9uZW50XFxNZXNzZW5nZXJcXEVudmVsb3BlXDBtZXNzYWdlXCI7TzoxNTpcIkFwcFxcTWVzc2FnZVxcU21zXCI6MTp7czo0OlwidGV4dFwiO3M6MTpcIv9cIjt9fQ==","headers":[]}`: `Symfony App\Message\Sms`,
+		symfonyJob:       `Symfony App\Message\Sms`,
+		symfonyBinaryJob: `Symfony App\Message\Sms`,
 
 		`{"displayName":"Ada Lovelace"}`: " ",
 		`{"headers":{"type":"text"}}`:    " ",

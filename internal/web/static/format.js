@@ -5,6 +5,7 @@ const formatter = (options) => new Intl.NumberFormat('en', options).format;
 export const number = formatter();
 export const compact = formatter({ notation: 'compact', maximumSignificantDigits: 3 });
 export const rate = (n) => number(n < 1 ? n : n < 100 ? Math.round(n * 10) / 10 : Math.round(n));
+export const brief = (n) => (n < 10_000 ? rate(n) : compact(n)); // fits a phone's tile
 export const plural = (n, noun) => `${number(n)} ${noun}${n === 1 ? '' : 's'}`;
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 

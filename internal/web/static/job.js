@@ -5,7 +5,7 @@ import { find, url } from './api.js';
 import { h } from './dom.js';
 import { bytes, capital, duration, number } from './format.js';
 import { prettyJSON } from './json.js';
-import { laravelCommand } from './php.js';
+import { phpObject } from './php.js';
 import { href } from './route.js';
 import { badge, card, count, empty, facts, heading, notice, tubeLink } from './widgets.js';
 
@@ -26,8 +26,8 @@ export async function load({ id = '0' }, last) {
 // readable describes a body once, since a large one has many thousands of parts.
 function readable(preview) {
   if (preview.format !== 'json') return { ...preview, content: h('pre', { class: preview.format }, preview.text) };
-  const command = preview.shown === preview.size && laravelCommand(preview.text);
-  return { ...preview, content: h('pre', prettyJSON(preview.text)), command: command && h('pre', prettyJSON(command)) };
+  const object = preview.shown === preview.size && phpObject(preview.text);
+  return { ...preview, content: h('pre', prettyJSON(preview.text)), object: object && h('pre', prettyJSON(object)) };
 }
 
 export function view({ job, gone, body }, params) {
@@ -43,7 +43,7 @@ export function view({ job, gone, body }, params) {
     gone && notice('plain', 'This job is gone', 'It has been finished or deleted. This is how it last looked.'),
     h('div.columns.sided', { key: 'job' },
       h('div.stack',
-        body.command && card('Command', h('span.muted', 'from PHP’s serialized form'), body.command),
+        body.object && card(body.framework === 'Symfony' ? 'Envelope' : 'Command', h('span.muted', 'from PHP’s serialized form'), body.object),
         card('Body', [h('span.muted', `${{ json: 'JSON' }[body.format] ?? body.format}, ${size}`), download],
           body.size ? body.content : empty('Empty', 'This job has no body.'))),
       card('Details', null, details(job, body))),

@@ -1,12 +1,22 @@
-// laravelCommand returns, as JSON, the object that a Laravel payload holds in PHP's
-// serialized form. It returns null for any other payload, such as an encrypted one.
-export function laravelCommand(payload) {
+// phpObject returns, as JSON, the object that a payload holds in PHP's serialized
+// form: Laravel's command, or Symfony's envelope. It returns null for any other
+// payload, such as an encrypted one.
+export function phpObject(payload) {
   try {
-    const { command } = JSON.parse(payload).data;
-    return command.startsWith('O:') ? toJSON(new TextEncoder().encode(command)) : null;
+    const { data, body } = JSON.parse(payload);
+    const bytes = data?.command ? utf8(data.command) : envelope(body);
+    return String.fromCharCode(bytes[0]) === 'O' ? toJSON(bytes) : null;
   } catch {
     return null;
   }
+}
+
+const utf8 = (text) => new TextEncoder().encode(text);
+
+// envelope undoes Symfony's addslashes, and the base64 that it turns to for other bytes than UTF-8.
+function envelope(body) {
+  const strip = (text) => text.replace(/\\(.)/gs, (_, char) => (char === '0' ? '\0' : char));
+  return body.startsWith('O:') ? utf8(strip(body)) : Uint8Array.from(strip(atob(body)), (char) => char.charCodeAt(0));
 }
 
 // toJSON works on bytes, since that is what PHP's lengths count.

@@ -4,7 +4,7 @@ import { addJob, startDrain } from './actions.js';
 import { get, getHistory } from './api.js';
 import { charts, sparkline } from './chart.js';
 import { h } from './dom.js';
-import { bytes, capital, duration, number, rate } from './format.js';
+import { brief, bytes, capital, duration, number } from './format.js';
 import { href, varied, vary } from './route.js';
 import { badges } from './status.js';
 import { STATES, action, button, card, count, empty, facts, heading, none, pager, table, tile, tubeLink } from './widgets.js';
@@ -28,11 +28,11 @@ export function view({ tubes, matched, points }, params, server) {
   return [
     heading('Overview', null, action('Add job', () => addJob(), 'primary')),
     h('div.tiles', { key: 'tiles' },
-      tile('Ready', number(server.ready), 'for a worker', 'ready'),
-      tile('Reserved', number(server.reserved), 'being worked', 'reserved'),
-      tile('Delayed', number(server.delayed), 'due later', 'delayed'),
-      tile('Buried', number(server.buried), 'need a kick', 'buried'),
-      tile('Finished', `${rate(latest.deletes)}/s`, `${rate(latest.puts)}/s put`),
+      tile('Ready', brief(server.ready), 'for a worker', 'ready'),
+      tile('Reserved', brief(server.reserved), 'being worked', 'reserved'),
+      tile('Delayed', brief(server.delayed), 'due later', 'delayed'),
+      tile('Buried', brief(server.buried), 'need a kick', 'buried'),
+      tile('Finished', `${brief(latest.deletes)}/s`, `${brief(latest.puts)}/s put`),
       tile('Workers', number(server.workers), `${number(server.waiting)} idle`)),
     charts(points),
     card('Tubes', [h('span.muted', number(matched)), filter], tubes.length > 0
