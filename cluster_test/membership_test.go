@@ -3,11 +3,23 @@
 package cluster_test
 
 import (
+	"fmt"
+	"os"
 	"regexp"
 	"testing"
 
 	"beanpole/internal/testbed"
 )
+
+const exitRemoved = 6
+
+func TestSystemdLeavesARemovedNodeDown(t *testing.T) {
+	unit, err := os.ReadFile("../packaging/beanpole.service")
+	check(t, err)
+	if !regexp.MustCompile(fmt.Sprintf(`(?m)^RestartPreventExitStatus=.*\b%d\b`, exitRemoved)).Match(unit) {
+		t.Error("the service would restart a removed node for ever")
+	}
+}
 
 func TestNodesComeAndGoUnderAClient(t *testing.T) {
 	t.Parallel()
@@ -37,12 +49,11 @@ func TestNodesComeAndGoUnderAClient(t *testing.T) {
 	dead.Kill()
 	order(t, d, "removed "+dead.Name, "remove", dead.Name)
 	order(t, leader, "removed "+leader.Name, "remove", leader.Name)
-	dead.Restart()
+	if code := leader.Wait(); code != exitRemoved {
+		t.Errorf("a running node that was removed exited %d", code)
+	}
 	for _, n := range []*testbed.Node{leader, dead} {
-		n.AwaitLog("was removed from the cluster")
-		if code := n.Wait(); code != 1 {
-			t.Errorf("a removed node exited %d", code)
-		}
+		refusedStart(t, exitRemoved, "was removed from the cluster", n.Args()...)
 	}
 	client.Expect("delete 1", "DELETED")
 	if status := stays.Status(); len(status) != 2 {

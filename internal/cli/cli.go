@@ -15,13 +15,14 @@ import (
 	"beanpole/internal/disk"
 )
 
-// Exit codes. The last two are beanstalkd's.
+// Exit codes. 5 and 10 are beanstalkd's.
 const (
 	exitFailure     = 1
 	exitUnreachable = 2
 	exitNotFound    = 3
 	exitUnsupported = 4
 	exitUsage       = 5
+	exitRemoved     = 6
 	exitLocked      = 10
 )
 
@@ -73,6 +74,8 @@ func Main(args []string) (exitCode int) {
 		return exitNotFound
 	case errors.Is(err, client.ErrUnsupported):
 		return exitUnsupported
+	case errors.Is(err, cluster.ErrRemoved):
+		return exitRemoved
 	case errors.Is(err, disk.ErrLocked):
 		return exitLocked
 	}
