@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // an empty container has no zone files
@@ -49,42 +48,15 @@ func Parse(expression string, zone *time.Location) (Times, error) {
 		}
 		return t, nil
 	}
-	if len(fields) == 5 {
-		fields[4] = sundayAsZero(fields[4])
-	}
-	spec, err := cron.ParseStandard(strings.Join(fields, " "))
-	if err != nil {
+	var err error
+	if t.spec, err = parseCrontab(fields); err != nil {
 		return Times{}, err
 	}
-	t.spec = spec.(*cron.SpecSchedule)
-	t.spec.Location = time.UTC
 	// The parser looks five years ahead, and from here that takes in a leap day.
 	if t.Next(time.Date(2000, time.January, 1, 0, 0, 0, 0, zone)).IsZero() {
 		return Times{}, errors.New("no date matches it")
 	}
 	return t, nil
-}
-
-// sundayAsZero rewrites days of the week, since crontabs have Sunday as 7 too.
-func sundayAsZero(field string) string {
-	days := strings.Split(field, ",")
-	for i, day := range days {
-		span, step, stepped := strings.Cut(day, "/")
-		if !stepped {
-			step = "1"
-		}
-		from, ranged := strings.CutSuffix(span, "-7")
-		if span == "7" || span == "7-7" {
-			days[i] = "0-0/" + step
-		} else if ranged {
-			days[i] = from + "-6/" + step
-			first, _ := strconv.Atoi(from)
-			if n, _ := strconv.Atoi(step); n > 0 && (7-first)%n == 0 {
-				days[i] += ",0"
-			}
-		}
-	}
-	return strings.Join(days, ",")
 }
 
 // String returns the expression.

@@ -40,6 +40,18 @@ func TestNextRuns(t *testing.T) {
 			"2027-01-01 00:00:00 +0000", "2027-01-02 00:00:00 +0000", "2027-01-07 00:00:00 +0000"}},
 		{"either kind of day", "UTC", "0 0 2 * mon", []string{
 			"2027-01-01 00:00:00 +0000", "2027-01-02 00:00:00 +0000", "2027-01-04 00:00:00 +0000"}},
+		{"both kinds, as one starts with a star", "UTC", "0 0 */2 * mon", []string{
+			"2027-01-01 00:00:00 +0000", "2027-01-11 00:00:00 +0000", "2027-01-25 00:00:00 +0000"}},
+		{"a month's first Sunday", "UTC", "0 0 1-7 * */7", []string{
+			"2027-01-01 00:00:00 +0000", "2027-01-03 00:00:00 +0000", "2027-02-07 00:00:00 +0000"}},
+		{"a weekend by name", "UTC", "0 0 * * Sat-Sun", []string{
+			"2027-01-01 00:00:00 +0000", "2027-01-02 00:00:00 +0000", "2027-01-03 00:00:00 +0000", "2027-01-09 00:00:00 +0000"}},
+		{"named steps up to Sunday", "UTC", "0 0 * * fri-7/2", []string{
+			"2027-01-01 00:00:00 +0000", "2027-01-03 00:00:00 +0000", "2027-01-08 00:00:00 +0000"}},
+		{"Sunday to Sunday", "UTC", "0 0 * * sun-sun", []string{
+			"2027-01-01 00:00:00 +0000", "2027-01-03 00:00:00 +0000", "2027-01-10 00:00:00 +0000"}},
+		{"steps of a whole field", "UTC", "*/60 */24 * * *", []string{
+			"2027-01-01 00:00:00 +0000", "2027-01-02 00:00:00 +0000"}},
 		{"a leap day", "UTC", "0 0 29 2 *", []string{
 			"2028-02-29 00:00:00 +0000", "2032-02-29 00:00:00 +0000"}},
 		{"the end of a leap year, past a zone's table", "Europe/Berlin", "0 12 * * *", []string{
@@ -128,6 +140,10 @@ func TestParseNamesTheCause(t *testing.T) {
 		"60 * * * *":             "above maximum",
 		"0 0 * * 8":              "above maximum",
 		"*/0 * * * *":            "positive",
+		"*/90 * * * *":           "a step of 90 is more than the 60 minutes of an hour",
+		"0 1,*/36 * * *":         "a step of 36 is more than the 24 hours of a day",
+		"0 0 */45 * *":           "@every",
+		"0 0 * * 1-7/14":         "a step of 14",
 		"0 0 31 4 *":             "no date matches",
 		", * * * *":              "no date matches",
 		"@reboot":                "unrecognized",
