@@ -172,12 +172,23 @@ func TestManyClientsThatNeverRead(t *testing.T) {
 
 func TestIdleTLSConnectionsCount(t *testing.T) {
 	t.Parallel()
-	s := startCapped(t, 8)
-	for range 250 {
-		offer(secure(s.server), "list-tube-used\r\n")
+	s := startCapped(t, 32)
+	// Each has had use for its buffers, and falls silent after a read that filled one.
+	text := strings.Repeat("x", 60_000) + "\r\n" + strings.Repeat("list-tube-used\r\n", 100)
+	for range 700 {
+		offer(secure(s.server), text)
 	}
 	s.AwaitLog("closing new connections: the memory limit")
-	s.Dial().Expect("reserve-with-timeout 0", "TIMED_OUT")
+	s.Dial().Expect("list-tube-used", "USING default")
+}
+
+func TestStalledHandshakesCount(t *testing.T) {
+	t.Parallel()
+	s := startCapped(t, 8)
+	for range 100 {
+		testbed.Dial(t, s.secure)
+	}
+	s.AwaitLog("closing new connections: the memory limit")
 }
 
 func TestWatchListsCount(t *testing.T) {
@@ -189,6 +200,40 @@ func TestWatchListsCount(t *testing.T) {
 		}
 	}
 	s.AwaitLog("the memory limit is reached")
+}
+
+func TestManyShortWatchListsCount(t *testing.T) {
+	t.Parallel()
+	s := startCapped(t, 8)
+	for i := range 700 {
+		watchMany(s.Dial(), fmt.Sprint(strings.Repeat("t", 180), i, "-"), 99)
+	}
+	worker := s.Dial()
+	worker.Expect("watch emails", "WATCHING 2")
+	worker.Expect("watch reports", refused)
+	worker.Expect("ignore emails", "WATCHING 1")
+	worker.Expect("watch reports", "WATCHING 2")
+}
+
+func TestAListOfTubesNeedsRoom(t *testing.T) {
+	t.Parallel()
+	s := startCapped(t, 40)
+	var watchers []*testbed.Client
+	for i := range 5 {
+		watchers = append(watchers, s.Dial())
+		watchMany(watchers[i], fmt.Sprint(strings.Repeat("t", 190), i, "-"), 9000)
+	}
+	c := s.Dial()
+	c.Expect("list-tubes", refused)
+	s.wantRefusals("memory", 1, "refusing a list of tubes")
+	watchers[0].Expect("list-tubes-watched", "OK 1789904")
+	for _, watcher := range watchers[:3] {
+		_ = watcher.Close()
+	}
+	testbed.Eventually(t, "room for the list", func() bool {
+		_, list := c.Do("list-tubes")
+		return strings.Count(list, "\n- ") == 1+2*9000
+	})
 }
 
 func TestALogLargerThanTheLimitOpens(t *testing.T) {

@@ -43,7 +43,7 @@ func (s *Server) greet(socket net.Conn) {
 		s.addStream(socket, peer)
 		return
 	}
-	s.streams.loose++
+	s.streams.shaking++
 	go func() {
 		ctx, cancel := context.WithTimeout(context.Background(), handshakeTime)
 		defer cancel()
@@ -55,7 +55,7 @@ func (s *Server) greet(socket net.Conn) {
 }
 
 func (s *Server) endHandshake(socket *tls.Conn, peer access.Peer, err error) {
-	s.streams.loose--
+	s.streams.shaking--
 	if err != nil {
 		s.refuse(nil, forHandshake).Stringer("peer", peer).Err(err).Msg("a TLS handshake failed")
 		_ = socket.NetConn().Close()

@@ -1,6 +1,9 @@
 package server
 
 import (
+	"iter"
+
+	"beanpole/internal/access"
 	"beanpole/protocol"
 )
 
@@ -80,7 +83,7 @@ func (s *Server) possibleTube(c *conn, given []byte) (name string, ok bool) {
 // within a few of it.
 func (s *Server) hasRoomForConn(few int) bool {
 	limit := s.config.MaxConnections
-	if limit == 0 || len(s.links)+s.streams.loose < limit+few {
+	if limit == 0 || len(s.links)+s.streams.shaking+s.streams.closing < limit+few {
 		return true
 	}
 	s.refuse(nil, forConnections).Int("limit", limit).Msg("closing new connections: too many are open")
@@ -90,20 +93,49 @@ func (s *Server) hasRoomForConn(few int) bool {
 // hasRoomForStream is asked before anything is spent on a stream. Unlike a
 // socket under epoll, one takes much memory that no relief can take back.
 func (s *Server) hasRoomForStream() bool {
-	if limit := s.config.MaxMemory; limit > 0 && s.streams.held() > s.leftByJobs()+s.headroom()/2 {
+	if limit := s.config.MaxMemory; limit > 0 && s.streams.held() > s.leftByQueue()+s.headroom()/2 {
 		s.refuse(nil, forMemory).Int64("limit", limit).Msg("closing new connections: the memory limit is reached")
 		return false
 	}
 	return s.hasRoomForConn(spareStreams)
 }
 
-func (s *Server) leftByJobs() int64 { return max(0, s.config.MaxMemory-s.scheduler.Memory()) }
+// leftByQueue is the part of the limit that jobs, tubes and clients do not take.
+func (s *Server) leftByQueue() int64 {
+	return max(0, s.config.MaxMemory-s.scheduler.Memory()-s.scheduler.Overhead())
+}
 
 func (s *Server) headroom() int64 { return s.config.MaxMemory/16 + minHeadroom }
 
-// hoards reports whether a client wants to lengthen a long watch list when even
-// the headroom is used up. Ordinary workers go on.
+// hoards reports whether a client wants to lengthen its watch list when tubes
+// and watches have eaten into the headroom. Long lists stop first. A worker can
+// always add one tube to the one that it has, and so change between tubes.
 func (s *Server) hoards(c *conn) bool {
-	const long = 100
-	return s.memory() > s.config.MaxMemory+s.headroom() && c.client != nil && c.client.WatchCount() >= long && !s.hasMemoryFor(c, 0)
+	const long, short = 100, 2
+	if s.config.MaxMemory == 0 || c.client == nil {
+		return false
+	}
+	over := s.scheduler.Overhead() - max(0, s.config.MaxMemory-s.scheduler.Memory())
+	n := c.client.WatchCount()
+	return (n >= long && over > s.headroom()/2 || n >= short && over > s.headroom()) && !s.hasMemoryFor(c, 0)
+}
+
+// hasRoomForList is asked before a list of tubes is made, which has no pages.
+func (s *Server) hasRoomForList(c *conn, names iter.Seq[string]) bool {
+	// Growing a list, and copying it for sending, takes this many times its size.
+	const copies = 6
+	limit := s.config.MaxMemory
+	if limit == 0 {
+		return true
+	}
+	room := (max(0, limit-s.memory()) + s.headroom()) / copies
+	for name := range names {
+		if c.permit.Allows(access.Any, name) {
+			room -= int64(len("- \n") + len(name))
+		}
+	}
+	if room < 0 {
+		s.refuse(c, forMemory).Int64("limit", limit).Msg("refusing a list of tubes: the memory limit is reached")
+	}
+	return room >= 0
 }

@@ -55,7 +55,7 @@ func (s *Server) refuse(c *conn, why cause) *zerolog.Event {
 		return nil // its own node tells; a nil event does nothing
 	}
 	s.refusals.counts[why]++
-	e := s.refusals.logs[why].Warn()
+	e := s.refusals.logs[why].Warn() //nolint:zerologlint // The caller sends it.
 	if c != nil && e.Enabled() {
 		e.Uint64("conn", c.id).Stringer("peer", c.peer)
 		if len(c.peer.Names) > 0 {

@@ -44,10 +44,10 @@ func (s *Server) relieve() (acted bool) {
 	return acted
 }
 
-// excess is how far the buffers are over what the jobs and the headroom leave
+// excess is how far the buffers are over what the queue and the headroom leave
 // them. A shared body is no part of it: it was admitted as a job.
 func (s *Server) excess() int64 {
-	return s.buffers.held - s.buffers.shared + s.streams.held() - s.leftByJobs() - s.headroom()
+	return s.buffers.held - s.buffers.shared + s.streams.held() - s.leftByQueue() - s.headroom()
 }
 
 func (c *conn) held() int { return cap(c.in.buf) + c.out.held - c.out.shared + c.sending }

@@ -147,6 +147,10 @@ func (s *Server) listTubes(c *conn, _ *protocol.Command) { s.replyList(c, s.sche
 func (s *Server) listTubesWatched(c *conn, _ *protocol.Command) { s.replyList(c, c.client.Watched()) }
 
 func (s *Server) replyList(c *conn, names iter.Seq[string]) {
+	if !s.hasRoomForList(c, names) {
+		s.reply(c, protocol.OutOfMemory)
+		return
+	}
 	for name := range names {
 		if c.permit.Allows(access.Any, name) {
 			s.document.Item(name)

@@ -15,14 +15,19 @@ const (
 	// idleRead is the buffer that a stream waits with. One that fills it gets a
 	// large one, for as long as it keeps that busy.
 	idleRead = 512
+	// busyRead is the large one. No read of TLS brings more, and a client that
+	// falls silent may be left with it.
+	busyRead = 16 << 10
 	maxWrite = 64 << 10
 	// lastWriteTime is how long the last words to a stream may take to leave.
 	lastWriteTime = time.Second
-	// streamBytes covers a goroutine and the buffers of TLS.
-	streamBytes = 48 << 10
+	// streamBytes covers a goroutine, its buffer and those of TLS.
+	streamBytes = 64 << 10
+	// handshakeBytes adds the longest message that TLS will wait for the end of.
+	handshakeBytes = streamBytes + 256<<10
 )
 
-var readBuffers = sync.Pool{New: func() any { return new([readSize]byte) }}
+var readBuffers = sync.Pool{New: func() any { return new([busyRead]byte) }}
 
 // streams is the transport for any net.Listener: goroutines do the blocking
 // reads and writes, and feed the loop through its mailbox.
@@ -30,12 +35,14 @@ type streams struct {
 	listeners []net.Listener
 	accepting sync.WaitGroup
 	stopped   chan struct{}
-	linked    int
-	loose     int // sockets with no link: they are shaking hands, or closing
+
+	shaking, linked, closing int // the sockets at each stage of their life
 }
 
 // held estimates the memory that the streams take, without their replies.
-func (t *streams) held() int64 { return int64(t.linked+t.loose) * streamBytes }
+func (t *streams) held() int64 {
+	return int64(t.shaking)*handshakeBytes + int64(t.linked+t.closing)*streamBytes
+}
 
 func (t *streams) listen(s *Server, l net.Listener) {
 	t.listeners = append(t.listeners, l)
@@ -93,14 +100,14 @@ func (s *Server) addStream(socket net.Conn, peer access.Peer) {
 
 // dismiss closes a socket off the loop, since closing a TLS connection writes to it.
 func (s *Server) dismiss(socket net.Conn, lastWords string) {
-	s.streams.loose++
+	s.streams.closing++
 	go func() {
 		if lastWords != "" {
 			_ = socket.SetDeadline(time.Now().Add(lastWriteTime))
 			_, _ = io.WriteString(socket, lastWords)
 		}
 		_ = socket.Close()
-		s.mailbox.post(func() { s.streams.loose-- })
+		s.mailbox.post(func() { s.streams.closing-- })
 	}()
 }
 
@@ -111,7 +118,7 @@ func (t *stream) readAll() {
 			n, ok = t.read(small)
 			continue
 		}
-		large := readBuffers.Get().(*[readSize]byte)
+		large := readBuffers.Get().(*[busyRead]byte)
 		if n, ok = t.read(large[:]); ok {
 			readBuffers.Put(large)
 		}
