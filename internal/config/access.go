@@ -38,6 +38,8 @@ func (r *reader) addAccess(s *section) {
 		s.faultf(s.line, "this [[access]] names no clients: give network, certificate or unix = true")
 	case rule.Unix && s.has("network"):
 		s.refuse("unix", "no client is both on the unix socket and in a network; write two sections")
+	case rule.Unix && s.has("certificate"):
+		s.refuse("unix", "no client on the unix socket has a certificate; write two sections")
 	}
 	r.rules.Access = append(r.rules.Access, rule)
 }

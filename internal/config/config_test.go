@@ -117,6 +117,7 @@ func inUTF16(text string) string {
 func TestAFaultHasItsLineAndCause(t *testing.T) {
 	match := func(pattern string) string { return fmt.Sprintf("[[tube]]\nmatch = %q\n", pattern) }
 	schedule := func(old, changed string) string { return strings.Replace(aSchedule, old, changed, 1) }
+	const aGrant = "[[access]]\nmatch = '*'\nallow = ['produce']\n"
 	for _, c := range [][2]string{
 		{inUTF16(aTube), ":1: the file has zero bytes, as UTF-16 does"},
 		{aTube + "# caf\xe9", ":3: not valid TOML: invalid UTF-8"},
@@ -173,6 +174,15 @@ func TestAFaultHasItsLineAndCause(t *testing.T) {
 		{aSchedule + "body = {a = 1}", ":5: body: want a string"},
 		{aSchedule + "ttr = 0", ":5: ttr: want a whole number from 1"},
 		{aSchedule + "priority = -1", ":5: priority: want a whole number from 0 to 4294967295"},
+		{aGrant, ":1: this [[access]] names no clients"},
+		{aGrant + "unix = false", ":1: this [[access]] names no clients"},
+		{aGrant + "unix = true\nnetwork = '::1'", ":4: unix: no client is both"},
+		{aGrant + "unix = true\ncertificate = 'app'", ":4: unix: no client on the unix socket has a certificate"},
+		{aGrant + "certificate = ''", ":4: certificate: want a certificate's common name"},
+		{aGrant + "network = 'localhost'", `:4: network: "localhost" is not a network`},
+		{aGrant + "network = '::ffff:10.0.0.1'", "is not a network"},
+		{aGrant + "network = '10.1.2.3/8'", "write 10.0.0.0/8 or 10.1.2.3"},
+		{strings.Replace(aGrant, "produce", "read", 1) + "unix = true", `:3: allow: "read" is not a right`},
 		{strings.Repeat("#\n", 1<<19) + "#", "over the limit of 1048576 bytes"},
 		{strings.Repeat("[[tube]]\n", 1001), ":1001: the file is over the limit of 1000 sections"},
 	} {
