@@ -57,6 +57,7 @@ groups:
           summary: "The next job in {{ $labels.tube }} has waited {{ $value | humanizeDuration }}"
 
       # Leave out here the tubes that are not meant to have workers, such as those for dead letters.
+      # Producers watch the default tube too, so there it may be the alert above that fires.
       - alert: BeanpoleTubeHasNoWorkers
         expr: |
           beanpole_tube_jobs{state="ready", tube!="failed"} > 0

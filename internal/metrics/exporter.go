@@ -25,7 +25,7 @@ type Source interface {
 
 // An Exporter answers scrapes. It is safe for concurrent use.
 type Exporter struct {
-	process *prometheus.Registry
+	process prometheus.Collector
 
 	mu     sync.Mutex
 	roster roster
@@ -33,9 +33,7 @@ type Exporter struct {
 
 // NewExporter returns an exporter for this process.
 func NewExporter() *Exporter {
-	e := &Exporter{process: prometheus.NewRegistry(), roster: roster{size: exportedTubes}}
-	e.process.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	return e
+	return &Exporter{process: collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), roster: roster{size: exportedTubes}}
 }
 
 // Serve answers one scrape, or writes nothing and returns an error. The source
@@ -49,9 +47,9 @@ func (e *Exporter) Serve(w http.ResponseWriter, r *http.Request, source Source) 
 		}
 	}
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(s)
+	registry.MustRegister(s, e.process)
 	// Compression would take the processor from the queue.
-	promhttp.HandlerFor(prometheus.Gatherers{registry, e.process}, promhttp.HandlerOpts{DisableCompression: true}).ServeHTTP(w, r)
+	promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true}).ServeHTTP(w, r)
 	return nil
 }
 
