@@ -128,6 +128,22 @@ func TestHTTPOverTLS(t *testing.T) {
 	}
 }
 
+func TestFailedHTTPHandshakesDoNotFloodTheLog(t *testing.T) {
+	t.Parallel()
+	site, began := freeAddress(t), time.Now()
+	s := start(t, "", "--http", site, "--http-tls")
+	for range 20 {
+		c := testbed.Dial(t, site)
+		c.Send("no handshake\r\n")
+		_ = c.SetReadDeadline(time.Now().Add(testbed.Patience))
+		_, _ = io.ReadAll(c)
+	}
+	s.AwaitLog("TLS handshake error")
+	if n, most := strings.Count(s.Log(), "TLS handshake error"), 1+int(time.Since(began)/(10*time.Second)); n > most {
+		t.Errorf("logged %d lines, want at most %d", n, most)
+	}
+}
+
 func TestTheCommandLineSpeaksTLS(t *testing.T) {
 	t.Parallel()
 	s := start(t, team)

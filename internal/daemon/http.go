@@ -7,6 +7,7 @@ import (
 	stdlog "log"
 	"net"
 	"net/http"
+	"time"
 
 	"github.com/rs/zerolog"
 	"golang.org/x/net/netutil"
@@ -54,7 +55,9 @@ func openFront(ctx context.Context, o *options.HTTP) (*front, error) {
 // start answers requests until stop is called.
 func (f *front) start(log zerolog.Logger) (stop func()) {
 	server := f.Server()
-	server.ErrorLog = stdlog.New(log.With().Str(zerolog.LevelFieldName, zerolog.LevelWarnValue).Logger(), "", 0)
+	// Any stranger can cause a line, by failing a handshake.
+	troubles := log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second})
+	server.ErrorLog = stdlog.New(troubles.With().Str(zerolog.LevelFieldName, zerolog.LevelWarnValue).Logger(), "", 0)
 	log.Info().Stringer("address", f.listener.Addr()).Msg("answering HTTP")
 	go func() {
 		if err := server.Serve(f.listener); !errors.Is(err, http.ErrServerClosed) {
