@@ -17,7 +17,11 @@ var through = flag.String("through", "", "test the clients with clusters, on the
 func serveCluster(t *testing.T, role string, flags []string) service {
 	t.Helper()
 	c := testbed.StartCluster(t, 3, flags...)
-	return service{addr: c.WithRole(role).Addr, crash: func() {
+	node := c.Nodes[0].Leader()
+	if role == "follower" {
+		node = node.Others()[0]
+	}
+	return service{addr: node.Addr, crash: func() {
 		for _, n := range c.Nodes {
 			n.Kill()
 		}
@@ -48,7 +52,7 @@ func TestClusterServesEveryClient(t *testing.T) {
 func TestClusterKeepsPheanstalksStateThroughTheLeadersDeath(t *testing.T) {
 	t.Parallel()
 	pheanstalk.need(t)
-	leader := testbed.StartCluster(t, 3).WithRole("leader")
+	leader := testbed.StartCluster(t, 3).Nodes[0].Leader()
 	survivor := leader.Others()[0]
 
 	cmd := exec.Command("php", "testdata/pheanstalk/failover.php", survivor.Host, survivor.Port)

@@ -84,7 +84,7 @@ func TestHAProxyMovesOnlyALostNodesClients(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			b := startBalancer(t)
-			lost := b.WithRole("leader")
+			lost := b.Nodes[0].Leader()
 			doomed, heir := b.clientOf(lost), b.clientOf(lost.Others()[0])
 			doomed.Put(0, 0, 3600, "held")
 			doomed.Expect("reserve", "RESERVED 1 4")
@@ -106,6 +106,9 @@ func TestHAProxyMovesOnlyALostNodesClients(t *testing.T) {
 
 			loss.undo(lost)
 			b.AwaitLog("beanpole/" + lost.Name + " is UP")
+			// A thawed node passes a check before it learns that it was given up,
+			// and then closes the clients that it has.
+			lost.AwaitService()
 			b.clientOf(lost).Expect("peek 1", "FOUND 1 4")
 			heir.Expect("delete 1", "DELETED")
 		})

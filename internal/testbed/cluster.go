@@ -155,22 +155,6 @@ func (n *Node) Leader() (leader *Node) {
 	return leader
 }
 
-// WithRole waits until a node says that it is a leader or a follower. All must serve.
-func (c *Cluster) WithRole(role string) (found *Node) {
-	c.t.Helper()
-	Eventually(c.t, "a "+role, func() bool {
-		for _, found = range c.Nodes {
-			client := found.Dial()
-			own := client.Stats("stats")["cluster-role"]
-			if _ = client.Close(); own == role {
-				return true
-			}
-		}
-		return false
-	})
-	return found
-}
-
 // Others returns the cluster's nodes but this one.
 func (n *Node) Others() []*Node {
 	return slices.DeleteFunc(slices.Clone(n.cluster.Nodes), func(other *Node) bool { return other == n })
