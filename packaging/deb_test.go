@@ -4,6 +4,7 @@
 package packaging
 
 import (
+	"debug/buildinfo"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -36,7 +37,7 @@ func TestDeb(t *testing.T) {
 	}
 
 	for name, test := range map[string]func(*testing.T, system){
-		"Version": testVersion, "Manual": testManual, "Units": testUnits,
+		"Version": testVersion, "Manual": testManual, "Documents": testDocuments, "Units": testUnits,
 		"FirstInstall": testFirstInstall, "BesideBeanstalkd": testBesideBeanstalkd,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, newSystem(t, debs[0])) })
@@ -83,6 +84,30 @@ func testManual(t *testing.T, s system) {
 		contains(t, script, s.read("/usr/share/"+script), cobra.ShellCompRequestCmd)
 	}
 	contains(t, "the completions", run(t, s.path("/usr/bin/beanpole"), cobra.ShellCompRequestCmd, "--binl"), "--binlog-dir")
+}
+
+func testDocuments(t *testing.T, s system) {
+	const docs = "/usr/share/doc/beanpole/docs/"
+	s.install()
+	pages, err := os.ReadDir(s.path(docs))
+	must(t, err)
+	link, links := regexp.MustCompile(`\]\((\.\./packaging/[^)#]+)`), 0
+	for _, page := range pages {
+		for _, match := range link.FindAllStringSubmatch(s.read(docs+page.Name()), -1) {
+			if links++; !s.has(docs + match[1]) {
+				t.Errorf("%s links to %s, which is not installed", page.Name(), match[1])
+			}
+		}
+	}
+	if links == 0 {
+		t.Error("the manual links to no example")
+	}
+
+	program, err := buildinfo.ReadFile(s.path("/usr/bin/beanpole"))
+	must(t, err)
+	for _, module := range program.Deps {
+		contains(t, "NOTICES", s.read(docs+"../NOTICES"), "==== "+module.Path+": ")
+	}
 }
 
 func testUnits(t *testing.T, s system) {

@@ -29,7 +29,8 @@ contents:
 
   - { dst: /usr/share/doc/beanpole, type: dir }
   - { src: README.md, dst: /usr/share/doc/beanpole/README.md }
-  - { src: packaging/haproxy.cfg, dst: /usr/share/doc/beanpole/haproxy.cfg }
+  - { src: "${STAGE}/NOTICES", dst: /usr/share/doc/beanpole/NOTICES, expand: true }
+  - { src: "${STAGE}/packaging", dst: /usr/share/doc/beanpole/packaging, type: tree, expand: true }
   - { src: docs, dst: /usr/share/doc/beanpole/docs, type: tree }
   - { src: LICENSE, dst: /usr/share/doc/beanpole/copyright, packager: deb }
   - { dst: /usr/share/licenses/beanpole, type: dir, packager: rpm }
