@@ -33,8 +33,9 @@ func (r Refusal) Error() string {
 		return "not found"
 	case ErrUnsupported:
 		return "this needs a beanpole server, and that one lacks the command"
+	default:
+		return fmt.Sprintf("the server answered %.60q", string(r))
 	}
-	return fmt.Sprintf("the server answered %.60q", string(r))
 }
 
 // ErrArgument is wrapped by the error for an argument that was not sent, since
