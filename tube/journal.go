@@ -18,6 +18,17 @@ type Journal interface {
 	Schedule(name string, state Schedule)
 }
 
+// A Rationer is a Journal whose room can run out. A caller can refuse commands
+// for it, but not the records that policies add when reservations end, of which
+// one disconnect or restart may bring any number.
+type Rationer interface {
+	// MayGrow reports whether there is room for a job to become a dead letter,
+	// which takes more for good. If not, the job is buried.
+	MayGrow() bool
+	// MakeRoom follows each such record. It may call Describe and Rewrite.
+	MakeRoom(s *Scheduler)
+}
+
 // A Receipt says where a Journal keeps a job. The scheduler only carries it.
 type Receipt struct {
 	File, Size uint32

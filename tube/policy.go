@@ -88,21 +88,29 @@ func (t *tube) full() bool { return t.policy.MaxJobs > 0 && t.stats.Jobs.Total()
 func (s *Scheduler) comeBack(r ref, delay Time) {
 	j := s.jobs.at(r)
 	t := s.tubeOf(j)
+	var rationer Rationer
+	if t.policy != &noPolicy {
+		rationer, _ = s.journal.(Rationer)
+	}
 	switch p := t.policy; {
 	case p.MaxAttempts == 0 || j.attempts < p.MaxAttempts:
 		if n := len(p.Backoff); n > 0 {
 			delay = max(delay, p.Backoff[min(n, max(1, int(j.attempts)))-1])
 		}
 		s.enqueue(r, delay)
-	case p.DeadLetter == "" || p.DeadLetter == t.name || s.origins[j.id] != "":
-		// A dead letter is never one twice over, so it cannot go round.
+		s.recordStatus(j)
+	case p.DeadLetter == "", p.DeadLetter == t.name,
+		s.origins[j.id] != "", // a dead letter is never one twice over, so it cannot go round
+		rationer != nil && !rationer.MayGrow():
 		s.bury(r)
+		s.recordStatus(j)
 	default:
 		t.stats.DeadLetters++
 		s.stats.DeadLetters++
 		j.order = s.takeOrder()
 		s.relocate(r, p.DeadLetter, t.name, Ready, s.now)
-		return
 	}
-	s.recordStatus(j)
+	if rationer != nil {
+		rationer.MakeRoom(s)
+	}
 }

@@ -1,5 +1,7 @@
 package journal
 
+import "beanpole/tube"
+
 // A full disk must not stop workers, since only their deletes can free it. So
 // the log keeps a reserve that puts cannot touch: room to copy one segment's
 // live records, room for all of them to grow as they are copied, a margin for
@@ -69,16 +71,25 @@ func (j *Journal) AdmitChange() bool {
 }
 
 // AdmitGrowth is AdmitChange for a command that may lengthen a job's record.
-// Compaction cannot win that room back, so it must not be what deletes need.
-func (j *Journal) AdmitGrowth() bool {
-	if !j.AdmitChange() {
-		return false
-	}
-	floor := j.floor(j.live)
-	if j.grown < margin(j.live)/4 || j.log.Reserved() >= floor {
+func (j *Journal) AdmitGrowth() bool { return j.AdmitChange() && j.MayGrow() }
+
+var _ tube.Rationer = (*Journal)(nil)
+
+// MakeRoom is AdmitChange for records that cannot be refused.
+func (j *Journal) MakeRoom(s *tube.Scheduler) {
+	j.scheduler = s // a restart comes here before Open has it
+	j.AdmitChange()
+}
+
+// MayGrow reports whether a job's record may get longer. Compaction cannot win
+// that room back, so it must leave half of the workers' share: AdmitChange lets
+// that much garbage gather before it compacts.
+func (j *Journal) MayGrow() bool {
+	least := j.floor(j.live) + margin(j.live)/2
+	if j.grown < margin(j.live)/4 || j.log.Reserved() >= least {
 		return true
 	}
-	err := j.log.Reserve(floor)
+	err := j.log.Reserve(least)
 	if err != nil {
 		j.growthRefusals.Error().Err(err).Msg("refusing to release, bury or move jobs: the disk is full; deleting jobs will free some")
 	}
