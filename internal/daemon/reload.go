@@ -53,9 +53,9 @@ func loadRules(o *options.Options) (server.Rules, error) {
 func reloadableRules(o *options.Options, srv *server.Server) reloadable {
 	return reloadable{"config file", func() error {
 		rules, err := loadRules(o)
-		if err == nil {
-			srv.SetRules(rules)
+		if err != nil {
+			return err
 		}
-		return err
+		return srv.SetRules(rules)
 	}}
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"iter"
 	"strconv"
 	"strings"
@@ -20,8 +21,9 @@ type Rules struct {
 }
 
 // SetRules replaces the rules, which the caller must not change afterwards.
-func (s *Server) SetRules(rules Rules) {
-	s.mailbox.post(func() {
+// Once it returns, the access rules bind every command that is still to be read.
+func (s *Server) SetRules(rules Rules) error {
+	return s.call(context.Background(), func() {
 		if r := s.replica; r != nil {
 			r.ownRules, r.retryAt, r.differSince, r.warned = encodeRules(rules), 0, 0, false
 		} else {

@@ -167,7 +167,9 @@ func TestNewTimesDoNotReachIntoThePast(t *testing.T) {
 	r.expectRunsAt("2027-01-01 03:00Z", 1)
 	r.expectRunsAt("2027-01-01 15:00Z", 0)
 	r.setTimes("UTC 0 4 * * *")
-	r.server.SetRules(r.rules)
+	if err := r.server.SetRules(r.rules); err != nil {
+		t.Fatal(err)
+	}
 	r.expectRunsAt("2027-01-01 15:00Z", 0)
 	r.expectListed("2027-01-02T04:00:00Z")
 
