@@ -138,6 +138,7 @@ func TestNodesThatDisagreeOnThePeersWait(t *testing.T) {
 	if status := a.Status()["a"]; a.Serves() || status.Role != "joining" || !strings.Contains(status.Note, "other --peers") {
 		t.Fatalf("the node serves, or its status is %+v", status)
 	}
+	run(t, 1, "a node without a majority", "tubes", "--server", a.Addr)
 	if code := a.Stop(); code != 0 {
 		t.Fatalf("the node exited %d", code)
 	}

@@ -4,8 +4,10 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
+	"syscall"
 
 	"github.com/beanstalkd/go-beanstalk"
 	"github.com/spf13/cobra"
@@ -64,7 +66,10 @@ func Main(args []string) (exitCode int) {
 		return exitUsage
 	case errors.Is(err, beanstalk.ErrInternal), errors.Is(err, client.ErrInternal):
 		fmt.Fprintf(os.Stderr, "beanpole: %s\nThat is how access rules deny a command. The server's log has the reason.\n", printable(err))
-	case !errors.As(err, new(loggedError)):
+	case errors.As(err, new(loggedError)):
+	case !errors.Is(err, cluster.ErrUnreachable) && (errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET)):
+		fmt.Fprintf(os.Stderr, "beanpole: %s\nThe server closed the connection. It may be stopping, expect TLS, or be a node without a majority.\n", printable(err))
+	default:
 		fmt.Fprintf(os.Stderr, "beanpole: %s\n", printable(err))
 	}
 	switch {
