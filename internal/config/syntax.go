@@ -60,8 +60,8 @@ func (r *reader) sections(data []byte) (all []*section) {
 
 // wellFormed reports whether a file is TOML.
 func (r *reader) wellFormed(data []byte) bool {
-	if i := bytes.IndexByte(data, 0); i >= 0 {
-		r.faultf(1+bytes.Count(data[:i], []byte("\n")), "the file has zero bytes, as UTF-16 does: save it as UTF-8")
+	if before, _, found := bytes.Cut(data, []byte{0}); found {
+		r.faultf(1+bytes.Count(before, []byte("\n")), "the file has zero bytes, as UTF-16 does: save it as UTF-8")
 		return false
 	}
 	err := toml.Unmarshal(data, new(map[string]any))
