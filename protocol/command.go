@@ -55,8 +55,9 @@ const (
 	KickJobs
 )
 
-// MaxPage is the most entries that a list may be asked for.
-const MaxPage = 10_000
+// MaxPage is the most entries that a list may be asked for. A page is made
+// in one turn, so this bounds how long it keeps other clients waiting.
+const MaxPage = 2000
 
 // A Command is one request. Its byte slices point into the parser's input.
 type Command struct {
