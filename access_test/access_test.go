@@ -27,7 +27,7 @@ type server struct {
 
 func start(t *testing.T, config string, flags ...string) *server {
 	t.Helper()
-	s := &server{t: t, secure: freeAddress(t), config: testbed.TempFile(t, config), authority: testbed.NewAuthority(t)}
+	s := &server{t: t, secure: freeAddress(t), config: testbed.File(t, "b.toml", config), authority: testbed.NewAuthority(t)}
 	flags = append(flags, s.authority.Issue("server").Flags(s.secure)...)
 	s.Server = testbed.Start(t, append(flags, "--tls-client-ca", s.authority.Cert, "--config", s.config)...)
 	return s

@@ -41,7 +41,7 @@ func TestTheUnixSocketIsInNoNetwork(t *testing.T) {
 	t.Parallel()
 	config := rule("unix = true", "local", "produce") + rule(`network = "0.0.0.0/0"`, "*", "produce") + rule(`network = "::/0"`, "*", "produce")
 	address := "unix:" + filepath.Join(t.TempDir(), "s")
-	testbed.Spawn(t, exec.Command(testbed.Binary(t), "-l", address, "--config", testbed.TempFile(t, config))).AwaitLog("serving")
+	testbed.Spawn(t, exec.Command(testbed.Binary(t), "-l", address, "--config", testbed.File(t, "b.toml", config))).AwaitLog("serving")
 	c := testbed.Dial(t, address)
 	c.Expect(put, denied)
 	c.Expect("use local", "USING local")
@@ -174,7 +174,7 @@ func TestAReloadAppliesToOpenConnections(t *testing.T) {
 
 func TestHTTPIsNoWayRoundTheRules(t *testing.T) {
 	t.Parallel()
-	code, output := testbed.Run(t, "-l", "127.0.0.1", "-p", "0", "--http", "127.0.0.1:0", "--config", testbed.TempFile(t, root))
+	code, output := testbed.Run(t, "-l", "127.0.0.1", "-p", "0", "--http", "127.0.0.1:0", "--config", testbed.File(t, "b.toml", root))
 	if code != 1 || !strings.Contains(output, "needs a password") {
 		t.Errorf("exited with %d and %q", code, output)
 	}

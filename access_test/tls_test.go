@@ -64,7 +64,7 @@ func TestMutualTLS(t *testing.T) {
 func TestAnUnverifiedCertificateNamesNobody(t *testing.T) {
 	t.Parallel()
 	authority, address := testbed.NewAuthority(t), freeAddress(t)
-	testbed.Start(t, append(authority.Issue("server").Flags(address), "--config", testbed.TempFile(t, root))...)
+	testbed.Start(t, append(authority.Issue("server").Flags(address), "--config", testbed.File(t, "b.toml", root))...)
 	testbed.DialTLS(t, address, authority.Trust(authority.Issue("root"))).Expect(put, denied)
 }
 
@@ -173,7 +173,7 @@ func TestTheCommandLineSpeaksTLS(t *testing.T) {
 func TestBadTLSSettingsStopTheStart(t *testing.T) {
 	t.Parallel()
 	authority := testbed.NewAuthority(t)
-	own, notPEM := authority.Issue("server"), testbed.TempFile(t, "text")
+	own, notPEM := authority.Issue("server"), testbed.File(t, "text", "text")
 	const address = "127.0.0.1:0"
 	for says, flags := range map[string][]string{
 		"needs both --tls-cert":   {"--tls-listen", address},

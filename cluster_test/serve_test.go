@@ -99,7 +99,7 @@ func TestADelayEndsWithNoClientAsking(t *testing.T) {
 
 func TestAScheduleFiresOnceForTheCluster(t *testing.T) {
 	t.Parallel()
-	rules := testbed.TempFile(t, "[[schedule]]\nname = 'beat'\ncron = '@every 1s'\ntube = 'default'\nbody = 'x'\n")
+	rules := testbed.File(t, "b.toml", "[[schedule]]\nname = 'beat'\ncron = '@every 1s'\ntube = 'default'\nbody = 'x'\n")
 	began := time.Now()
 	c := testbed.NewCluster(t, 3, "--config", rules)
 	sites := startWithHTTP(t, c)
@@ -131,7 +131,7 @@ func TestANodeSaysThatItsFileDiffers(t *testing.T) {
 	c := testbed.NewCluster(t, 3)
 	paths := map[*testbed.Node]string{}
 	for _, n := range c.Nodes {
-		paths[n] = testbed.TempFile(t, unique)
+		paths[n] = testbed.File(t, "b.toml", unique)
 		n.Start("--config", paths[n])
 	}
 	leader := c.Start().Nodes[0].Leader()

@@ -14,7 +14,7 @@ import (
 // denying is the flags of a server whose rules cover no client on TCP.
 func denying(t *testing.T) []string {
 	t.Helper()
-	return []string{"--config", testbed.TempFile(t, "[[access]]\nunix = true\nmatch = '*'\nallow = ['produce']\n")}
+	return []string{"--config", testbed.File(t, "b.toml", "[[access]]\nunix = true\nmatch = '*'\nallow = ['produce']\n")}
 }
 
 func expectFailure(t *testing.T, cmd *exec.Cmd, text string) {

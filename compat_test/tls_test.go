@@ -16,7 +16,7 @@ import (
 func serveMutualTLS(t *testing.T) (address, ca string, client testbed.Certificate) {
 	t.Helper()
 	authority, address := testbed.NewAuthority(t), "127.0.0.1:"+testbed.FreePort(t)
-	rules := testbed.TempFile(t, "[[access]]\ncertificate = 'app'\nmatch = 'emails'\nallow = ['produce', 'consume']\n")
+	rules := testbed.File(t, "b.toml", "[[access]]\ncertificate = 'app'\nmatch = 'emails'\nallow = ['produce', 'consume']\n")
 	testbed.Start(t, append(authority.Issue("server").Flags(address), "--tls-client-ca", authority.Cert, "--config", rules)...)
 	return address, authority.Cert, authority.Issue("app")
 }
@@ -57,7 +57,7 @@ func TestLaravelThroughStunnel(t *testing.T) {
 	if !strings.Contains(config, "accept = "+near) || !strings.Contains(config, "connect = "+address) {
 		t.Fatalf("the manual's addresses have changed:\n%s", config)
 	}
-	testbed.Spawn(t, exec.Command(stunnel, testbed.TempFile(t, fmt.Sprint("foreground = yes\nsyslog = no\n", config))))
+	testbed.Spawn(t, exec.Command(stunnel, testbed.File(t, "stunnel.conf", fmt.Sprint("foreground = yes\nsyslog = no\n", config))))
 	testbed.Eventually(t, "stunnel to listen", func() bool {
 		conn, err := net.Dial("tcp", near)
 		return err == nil && conn.Close() == nil

@@ -29,7 +29,7 @@ func TestDeb(t *testing.T) {
 
 	// Not testbed's binary, which may have no version.
 	binary, dist := filepath.Join(t.TempDir(), "beanpole"), t.TempDir()
-	run(t, "go", "build", "-buildvcs=true", "-ldflags=-s -w", "-o", binary, "..")
+	run(t, "env", "CGO_ENABLED=0", "go", "build", "-pgo=off", "-buildvcs=true", "-ldflags=-s -w", "-o", binary, "..")
 	run(t, "../scripts/package", binary, dist)
 	debs, _ := filepath.Glob(dist + "/*.deb")
 	if len(debs) != 1 {

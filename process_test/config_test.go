@@ -161,7 +161,7 @@ func TestZonesWorkInAnEmptyRoot(t *testing.T) {
 	}
 	config := testbed.File(t, "b.toml", "[[schedule]]\nname = 'n'\ntube = 't'\ncron = '@daily'\ntimezone = 'Asia/Kathmandu'\n")
 	root := filepath.Dir(config)
-	build := exec.Command("go", "build", "-o", root, "beanpole")
+	build := exec.Command("go", "build", "-pgo=off", "-o", root, "beanpole")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)

@@ -28,8 +28,8 @@ func (l *largeBodies) store(id uint64, body []byte) {
 	default:
 		spare := l.spare[units]
 		last := len(spare) - 1
-		stored = append(spare[last], body...)
-		spare[last], l.spare[units] = nil, spare[:last]
+		stored, spare[last], l.spare[units] = spare[last], nil, spare[:last]
+		stored = append(stored, body...)
 	}
 	l.byID[id] = stored
 	l.bytes += int64(cap(stored))

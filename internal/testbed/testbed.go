@@ -39,7 +39,7 @@ func Program(t testing.TB, name string) string {
 // built is in Go's build cache, so nothing is left to clean up.
 var built = sync.OnceValues(func() ([]byte, error) {
 	cmd := exec.Command("go", "tool", "-n", "beanpole")
-	cmd.Stderr = os.Stderr
+	cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr // as a release is built
 	return cmd.Output()
 })
 
