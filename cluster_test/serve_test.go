@@ -59,6 +59,9 @@ func TestJobsOutliveTheDeathOfEveryNode(t *testing.T) {
 }
 
 func TestTheLargestJobGetsThrough(t *testing.T) {
+	// That binary may have the race detector, which takes longer over such a
+	// body than the followers wait for their leader.
+	t.Setenv("BEANPOLE_BINARY", "")
 	c := testbed.StartCluster(t, 3, "-z", "16777216")
 	followers := c.Nodes[0].Leader().Others()
 	body := strings.Repeat("0123456789abcdef", 1<<20)

@@ -14,7 +14,7 @@ func (d *Dir) Kill() *Dir {
 	copies := map[*inode]*inode{nil: nil}
 	clone := func(e entry) entry {
 		if _, done := copies[e.file]; !done {
-			copies[e.file] = &inode{slices.Clone(e.file.data), e.file.synced, slices.Clone(e.file.changes)}
+			copies[e.file] = &inode{slices.Clone(e.file.data), slices.Clone(e.file.synced), slices.Clone(e.file.changes)}
 		}
 		return entry{e.name, copies[e.file]}
 	}

@@ -10,7 +10,7 @@ import (
 
 type inode struct {
 	data    []byte
-	synced  []byte   // never written to, so copies may share it
+	synced  []byte
 	changes []change // since the last sync
 }
 
@@ -24,9 +24,13 @@ type change struct {
 func (n *inode) size() int64 { return int64(len(n.data)) }
 
 func (n *inode) apply(c change) {
-	n.data = resized(n.data, c.size)
-	copy(n.data[c.offset:], c.data)
-	n.changes = append(n.changes, c)
+	n.data, n.changes = c.applyTo(n.data), append(n.changes, c)
+}
+
+func (c change) applyTo(data []byte) []byte {
+	data = resized(data, c.size)
+	copy(data[c.offset:], c.data)
+	return data
 }
 
 func resized(data []byte, size int64) []byte {
@@ -111,7 +115,10 @@ func (f *file) Truncate(size int64) error {
 
 func (f *file) Sync() error {
 	return f.do("Sync", func() error {
-		f.synced, f.changes = slices.Clone(f.data), nil
+		for _, c := range f.changes {
+			f.synced = c.applyTo(f.synced)
+		}
+		f.changes = nil
 		return nil
 	})
 }
