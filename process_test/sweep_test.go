@@ -27,8 +27,9 @@ func TestLongSweepsAreAnsweredInOrderAndSurviveAKill(t *testing.T) {
 	s.Restart()
 	c = s.Dial()
 	wantStats(t, c, "stats-tube default", "current-jobs-ready: 1", "current-jobs-delayed: 0")
-	_, list := c.Do("list-jobs later delayed 10000")
-	entries := strings.Split(list, "- id: ")[1:]
+	_, list := c.Do("list-jobs later delayed 2000")
+	_, rest := c.Do("list-jobs later delayed 2000 " + list[strings.LastIndexByte(list, ' ')+1:len(list)-1])
+	entries := strings.Split(list+rest, "- id: ")[1:]
 	if len(entries) != jobs {
 		t.Fatalf("%d jobs were moved, want %d", len(entries), jobs)
 	}
