@@ -13,9 +13,9 @@ const (
 // largeBodies stores the bodies that a pool would copy too often: across the
 // edges of pages, and into freed slots.
 type largeBodies struct {
-	byID  map[uint64][]byte
-	spare [maxReused/largeUnit + 1][][]byte // by capacity, so that steady traffic makes no garbage
-	bytes int64
+	byID              map[uint64][]byte
+	spare             [maxReused/largeUnit + 1][][]byte // by capacity, so that steady traffic makes no garbage
+	bytes, spareBytes int64
 }
 
 func (l *largeBodies) store(id uint64, body []byte) {
@@ -30,6 +30,7 @@ func (l *largeBodies) store(id uint64, body []byte) {
 		last := len(spare) - 1
 		stored, spare[last], l.spare[units] = spare[last], nil, spare[:last]
 		stored = append(stored, body...)
+		l.spareBytes -= int64(cap(stored))
 	}
 	l.byID[id] = stored
 	l.bytes += int64(cap(stored))
@@ -41,5 +42,6 @@ func (l *largeBodies) free(id uint64) {
 	l.bytes -= int64(cap(body))
 	if units := cap(body) / largeUnit; len(body) <= maxReused && len(l.spare[units]) < spareLarge {
 		l.spare[units] = append(l.spare[units], body[:0])
+		l.spareBytes += int64(cap(body))
 	}
 }

@@ -101,3 +101,15 @@ func (s *Scheduler) count(t *tube, j *job, delta int) {
 		s.stats.Jobs.Urgent += delta
 	}
 }
+
+// Spare returns the bytes that are kept for the bodies of later jobs, which
+// Memory leaves out.
+func (s *Scheduler) Spare() int64 {
+	return int64(len(s.bodies.spare))*pageSize + s.bodies.large.spareBytes
+}
+
+// DropSpare leaves those bytes to the collector.
+func (s *Scheduler) DropSpare() {
+	s.bodies.spare, s.bodies.large.spareBytes = nil, 0
+	clear(s.bodies.large.spare[:])
+}

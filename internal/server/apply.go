@@ -31,7 +31,7 @@ func (s *Server) apply(entry cluster.Entry) error {
 	default:
 		in.fail()
 	}
-	r.tickAt = 0
+	r.tickAt, s.lastTurn = 0, s.now
 	return in.err
 }
 

@@ -70,6 +70,7 @@ func (s *Server) receive(c *conn, data []byte) {
 	}
 	s.touch(c)
 	s.tick()
+	s.lastTurn = s.now
 	if len(c.in.unused()) == 0 {
 		used := s.run(c, data)
 		c.in.add(&s.buffers, data[used:], &c.parser)

@@ -36,8 +36,9 @@ func (s *Server) pass() error {
 	if s.replica != nil {
 		s.replica.due = s.replicate()
 	}
+	s.dropUnusedSpares()
 	if s.config.Memory != nil {
-		s.config.Memory(s.memory())
+		s.config.Memory(s.memory() + s.spareBytes())
 	}
 	return nil
 }
@@ -90,7 +91,7 @@ func (s *Server) idleTime() time.Duration {
 	if s.replica != nil {
 		next = s.replica.due
 	}
-	next = min(next, s.nextScheduleCheck())
+	next = min(next, s.nextScheduleCheck(), s.sparesDue())
 	if s.journal != nil {
 		next = min(next, s.journal.NextCommit())
 	}

@@ -77,7 +77,8 @@ type Server struct {
 	runnable []*conn // to get a turn in the next pass, with no new input
 	running  []*conn // those of this pass
 	buffers  buffers
-	produced int // towards maxProduced
+	produced int       // towards maxProduced
+	lastTurn tube.Time // of any connection, or entry
 
 	crowded  bool // a put wanted memory since the last relief
 	relieved tube.Time
