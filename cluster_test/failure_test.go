@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"beanpole/internal/testbed"
 )
@@ -54,6 +55,27 @@ func TestAChangeOfLeaderKeepsOtherNodesClients(t *testing.T) {
 			holder.Expect("touch 1", "TOUCHED")
 		})
 	}
+}
+
+// A leader that was frozen has heard nothing for long, through no fault of the others.
+func TestAThawedLeaderGivesNoNodeUp(t *testing.T) {
+	t.Parallel()
+	leader := testbed.StartCluster(t, 3).Nodes[0].Leader()
+	others := leader.Others()
+	holder := others[0].Dial()
+	holder.Put(0, 0, 600, "held")
+	holder.Expect("reserve", "RESERVED 1 4")
+	for _, n := range append(others, leader) {
+		n.Signal(syscall.SIGSTOP)
+	}
+	time.Sleep(6 * time.Second) // over the 5 s that a node may be silent
+	leader.Signal(syscall.SIGCONT)
+	time.Sleep(100 * time.Millisecond) // to judge, but not to step down
+	for _, n := range others {
+		n.Signal(syscall.SIGCONT)
+	}
+	leader.AwaitService()
+	holder.Expect("touch 1", "TOUCHED")
 }
 
 func TestSIGTERMFreesJobsAndHandsOverBeforeTheExit(t *testing.T) {

@@ -51,6 +51,6 @@ type Status struct {
 	CutOff bool
 	// Present lists, on the leader, the members that may still be serving
 	// clients: itself, and those that it has heard from in the last five
-	// seconds. A new leader counts from when it last heard, or else from now.
+	// seconds. Silence from before it led, or while it was frozen, does not count.
 	Present []uint64
 }

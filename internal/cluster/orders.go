@@ -139,7 +139,7 @@ func (l *loop) transfer(name string) reply {
 
 // doubt holds back a refusal that rests on silence while the leader is too new to judge.
 func (l *loop) doubt(r reply) reply {
-	if time.Since(l.leadsSince) < liveWithin {
+	if time.Since(l.judgesSince) < liveWithin {
 		return reply{Pending: r.Refusal}
 	}
 	return r

@@ -59,7 +59,7 @@ type view struct {
 	term, commit       uint64
 	leaderCommit       uint64
 	ledAt              time.Time // when there last was a leader
-	leadsSince         time.Time
+	judgesSince        time.Time // since when it has led without a stall
 
 	ticks    int
 	observed Status
@@ -90,7 +90,7 @@ func (l *loop) live(id uint64) bool {
 
 func (l *loop) changeRole(s raft.SoftState) {
 	if s.RaftState == raft.StateLeader && !l.leads() {
-		l.leadsSince = time.Now()
+		l.judgesSince = time.Now()
 	} else if s.Lead != raft.None {
 		l.lastLeader = s.Lead
 	}
@@ -101,7 +101,7 @@ func (l *loop) changeRole(s raft.SoftState) {
 // to each other, so a new leader can hold only the old one to its silence.
 func (l *loop) present() (ids []uint64) {
 	for _, m := range l.roster.Members {
-		since := l.leadsSince
+		since := l.judgesSince
 		if m.ID == l.lastLeader {
 			since = since.Add(-liveWithin)
 		}
@@ -127,6 +127,9 @@ func (l *loop) role() string {
 // publish brings the report up to date, and tells the machine of any change.
 func (l *loop) publish() {
 	leader, _ := l.roster.ByID(l.leader)
+	if time.Since(l.ledAt) > liveWithin {
+		l.judgesSince = time.Now() // a leader was frozen, and the silence is its own
+	}
 	if l.leader != raft.None {
 		l.ledAt = time.Now()
 	}
