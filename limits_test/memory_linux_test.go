@@ -102,30 +102,54 @@ func TestMemoryIsReusedAcrossSizes(t *testing.T) {
 	}
 }
 
-func TestStalledUploadsCountButNotForEver(t *testing.T) {
+// stall sends all of a put but its end, and returns a function that sends that
+// and gets the reply.
+func stall(c *testbed.Client, size int) (finish func() string) {
+	upload := put(size) + "\r\n"
+	c.Send(upload[:len(upload)-100])
+	return func() string {
+		c.Send(upload[len(upload)-100:])
+		line, _ := c.Reply()
+		c.Expect("list-tube-used", "USING default")
+		return line
+	}
+}
+
+func TestAStalledUploadCountsButNotForEver(t *testing.T) {
 	t.Parallel()
 	overBoth(t, func(t *testing.T, dial transport) {
 		s := startCapped(t, 16)
-		upload := put(4*mib) + "\r\n"
-		var stalled []*testbed.Client
-		for range 20 {
-			c := dial(s.server)
-			c.Send(upload[:len(upload)-100])
-			stalled = append(stalled, c)
-		}
+		finish := stall(dial(s.server), 7*mib)
+		testbed.Eventually(t, "the upload to arrive", func() bool { return s.metric("beanpole_memory_bytes") > 7*mib })
 		producer := s.Dial()
 		producer.Expect(put(6*mib), refused)
 		awaitRoom(t, producer, 6*mib)
-		if s.metric(testbed.Refusals("stalled")) == 0 {
-			t.Error("no upload was counted as stalled")
+		s.wantRefusals("stalled", 1, "slow to arrive")
+		if line := finish(); line != refused {
+			t.Errorf("the stalled upload got %q", line)
 		}
-		s.AwaitLog("slow to arrive")
-		for _, c := range stalled {
-			c.Send(upload[len(upload)-100:])
-			if line, _ := c.Reply(); line != refused {
-				t.Errorf("a stalled upload got %q", line)
+	})
+}
+
+func TestACrowdOfUploadsIsNotStored(t *testing.T) {
+	t.Parallel()
+	overBoth(t, func(t *testing.T, dial transport) {
+		const uploads, fitting = 20, 3
+		s := startCapped(t, 16)
+		var crowd []func() string
+		for range uploads {
+			crowd = append(crowd, stall(dial(s.server), 4*mib))
+		}
+		refusals := 0
+		for _, finish := range crowd {
+			if line := finish(); line == refused {
+				refusals++
+			} else if !strings.HasPrefix(line, "INSERTED ") {
+				t.Errorf("an upload got %q", line)
 			}
-			c.Expect("list-tube-used", "USING default")
+		}
+		if refusals < uploads-fitting {
+			t.Errorf("only %d of %d uploads were refused", refusals, uploads)
 		}
 	})
 }
