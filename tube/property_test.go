@@ -36,6 +36,7 @@ var (
 	ticks        = rapid.SampledFrom([]tube.Time{1, tube.Second - 1, tube.Second, 3 * tube.Second, 20 * tube.Second})
 )
 
+// These take turns: rapid names a generator lazily, and reads the name unguarded.
 func TestSchedulerAgreesWithTheModel(t *testing.T) {
 	t.Run("without policies", func(t *testing.T) { checkAgainstModel(t) })
 	t.Run("with policies", func(t *testing.T) { checkAgainstModel(t, (*pair).addPolicyActions) })
@@ -46,7 +47,6 @@ func TestSchedulerAgreesWithTheModel(t *testing.T) {
 
 func checkAgainstModel(t *testing.T, more ...func(*pair, map[string]func(*rapid.T))) {
 	t.Helper()
-	t.Parallel()
 	rapid.Check(t, func(t *rapid.T) {
 		p := newPair()
 		for range 3 {
