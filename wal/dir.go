@@ -19,7 +19,8 @@ type Dir interface {
 	Sync() error
 }
 
-// A File is an open file of a Dir.
+// A File is an open file of a Dir, and must be comparable. A running Sync calls
+// its Sync from another goroutine.
 type File interface {
 	io.ReaderAt
 	io.WriterAt
