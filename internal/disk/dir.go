@@ -78,7 +78,7 @@ func (f file) Size() (int64, error) {
 
 // fill allocates by writing zeroes, which works on any system.
 func (f file) fill(size, newSize int64) error {
-	zeroes := make([]byte, min(newSize-size, 1<<20))
+	zeroes := make([]byte, min(newSize-size, 16<<10))
 	for size < newSize {
 		n, err := f.WriteAt(zeroes[:min(newSize-size, int64(len(zeroes)))], size)
 		if err != nil {
