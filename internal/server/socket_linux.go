@@ -1,10 +1,6 @@
 package server
 
-import (
-	"errors"
-
-	"golang.org/x/sys/unix"
-)
+import "golang.org/x/sys/unix"
 
 // A socket is the link of a connection that epoll watches.
 type socket struct {
@@ -21,10 +17,9 @@ func (k *socket) ready(events uint32) {
 		return
 	}
 	buf := k.poller.buf
-	n, err := unix.Read(k.fd, buf)
-	switch {
-	case errors.Is(err, unix.EAGAIN), errors.Is(err, unix.EINTR):
-	case err != nil:
+	switch n, errno := recv(k.fd, buf); {
+	case errno == unix.EAGAIN:
+	case errno != 0:
 		s.drop(c)
 	default:
 		// After a hang-up all input has arrived, so a short read is the last.
@@ -36,11 +31,11 @@ func (k *socket) ready(events uint32) {
 }
 
 func (k *socket) write(p []byte) (int, error) {
-	n, err := unix.Write(k.fd, p)
-	if errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR) {
-		return 0, nil
+	n, errno := send(k.fd, p)
+	if errno != 0 && errno != unix.EAGAIN {
+		return 0, errno
 	}
-	return n, err
+	return n, nil
 }
 
 func (k *socket) want(read, write bool) {
