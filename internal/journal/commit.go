@@ -45,6 +45,13 @@ func (j *Journal) Commit() error {
 	return j.log.Flush()
 }
 
+// SyncHasRoom reports whether the next Commit will wait for a sync that more
+// records would hardly make longer.
+func (j *Journal) SyncHasRoom() bool {
+	const small = 64 << 10
+	return j.config.SyncInterval == 0 && j.fresh > 0 && j.fresh < small
+}
+
 // NextCommit returns when Commit has work to do even if nothing changes.
 func (j *Journal) NextCommit() tube.Time {
 	if j.unfinished && !j.log.Lingering() {

@@ -142,7 +142,7 @@ func (s *Server) flush(c *conn) error {
 	case backlog == 0 && unsent+c.sending == 0:
 		c.holdingSince = 0
 	case c.holdingSince == 0 || unsent < wasUnsent:
-		c.holdingSince, _ = s.clock.read()
+		c.holdingSince = s.clock.read()
 	}
 
 	if c.stalled && backlog == 0 && !c.drained && c.sweep == nil {

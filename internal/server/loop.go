@@ -19,9 +19,13 @@ func (s *Server) pass() error {
 		return err
 	}
 	s.tick()
+	s.followWallClock()
 	s.fireTimers()
 	s.runSchedules()
 	s.poller.read()
+	if err := s.gatherForSync(); err != nil {
+		return err
+	}
 	s.mailbox.deliver()
 	s.running, s.runnable = s.runnable, s.running
 	for i, c := range s.running {
@@ -39,6 +43,20 @@ func (s *Server) pass() error {
 	s.dropUnusedSpares()
 	if s.config.Memory != nil {
 		s.config.Memory(s.memory() + s.spareBytes())
+	}
+	return nil
+}
+
+// gatherForSync lets commands that came during the pass share its sync. It waits
+// for nobody, and stops once a look at the sockets finds no new connection.
+func (s *Server) gatherForSync() error {
+	const maxLooks = 3
+	for looks, seen := 0, 0; looks < maxLooks && seen < len(s.touched) && s.journal != nil && s.journal.SyncHasRoom(); looks++ {
+		seen = len(s.touched)
+		if err := s.poller.wait(0); err != nil {
+			return err
+		}
+		s.poller.read()
 	}
 	return nil
 }
@@ -63,11 +81,14 @@ func (s *Server) settle() error {
 // tick reads the clock. It follows every read, since a timer counted from a
 // time before its command was sent would fire early.
 func (s *Server) tick() {
-	if s.now, s.skew = s.clock.read(); s.replica != nil {
-		return // its scheduler has the log's time
+	if s.now = s.clock.read(); s.replica == nil { // a replica's scheduler has the log's time
+		s.scheduler.Advance(s.now, 0)
 	}
-	s.scheduler.Advance(s.now, 0)
-	if s.journal != nil {
+}
+
+// followWallClock notices a step of the wall clock.
+func (s *Server) followWallClock() {
+	if s.skew = s.clock.skew(); s.journal != nil {
 		s.journal.SetSkew(s.skew)
 	}
 }
@@ -101,8 +122,7 @@ func (s *Server) idleTime() time.Duration {
 	case next == tube.Never:
 		return forever
 	}
-	now, _ := s.clock.read()
-	return time.Duration(max(0, next-now))
+	return time.Duration(max(0, next-s.clock.read()))
 }
 
 // flushAll sends the replies of this pass, and reports whether any connection

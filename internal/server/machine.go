@@ -78,7 +78,7 @@ func (s *Server) Digest() (hash uint64, err error) {
 // Seed writes a single server's log as a cluster's first snapshot.
 func Seed(ctx context.Context, from journal.Config, w io.Writer) error {
 	return offline(ctx, func(s *Server) error {
-		now, _ := s.clock.read()
+		now := s.clock.read()
 		log, scheduler, err := journal.Open(ctx, from, now, tube.Config{})
 		if err != nil {
 			return err
@@ -101,7 +101,7 @@ func Export(ctx context.Context, replay func(cluster.Machine) error, to journal.
 		if err := replay(s.Machine()); err != nil {
 			return err
 		}
-		now, _ := s.clock.read()
+		now := s.clock.read()
 		log, _, err := journal.Open(ctx, to, now, tube.Config{})
 		if err != nil {
 			return err

@@ -20,7 +20,7 @@ func (s *Server) relieve() (acted bool) {
 	if s.config.MaxMemory == 0 || s.buffers.held == 0 {
 		return false
 	}
-	now, _ := s.clock.read()
+	now := s.clock.read()
 	urgent := s.excess() > 0
 	if !urgent && (!s.crowded || now < s.relieved+tube.Second) {
 		return false

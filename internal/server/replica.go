@@ -105,8 +105,7 @@ func (s *Server) observe(status cluster.Status) {
 
 // clusterTime is the time that this node would stamp on an entry.
 func (s *Server) clusterTime() tube.Time {
-	now, _ := s.clock.read()
-	return now + tube.Time(s.replica.ahead.Load())
+	return s.clock.read() + tube.Time(s.replica.ahead.Load())
 }
 
 // A Node is the state of a server as part of a cluster.

@@ -126,7 +126,7 @@ func New(ctx context.Context, config Config) (*Server, error) {
 }
 
 func (s *Server) openScheduler(ctx context.Context) (err error) {
-	now, _ := s.clock.read()
+	now := s.clock.read()
 	if s.now = now; s.config.Cluster != nil {
 		s.replica, s.scheduler = newReplica(s.config.Cluster), tube.New(0, tube.Config{Wake: s.endReserve})
 		s.replica.ownRules = encodeRules(s.config.Rules)

@@ -1,0 +1,67 @@
+package server
+
+import (
+	"testing"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"beanpole/internal/access"
+	"beanpole/internal/bench"
+	"beanpole/internal/crashfs"
+	"beanpole/internal/journal"
+)
+
+// A syncedLink notes how many syncs had ended when it got its reply.
+type syncedLink struct {
+	hotLink
+	server *Server
+	syncs  []uint64
+}
+
+func (l *syncedLink) write(p []byte) (int, error) {
+	l.syncs = append(l.syncs, l.server.journal.Stats().Syncs)
+	return len(p), nil
+}
+
+func TestCommandsThatComeDuringAPassShareItsSync(t *testing.T) {
+	small, large := bench.AppendPut(nil, 0, make([]byte, 10)), bench.AppendPut(nil, 0, make([]byte, 65535))
+	for name, test := range map[string]struct {
+		interval     time.Duration
+		command      []byte
+		clients      int // one sends each time that the sockets are read
+		turns, syncs int
+	}{
+		"until no more come":       {0, small, 2, 2, 1},
+		"but not without end":      {0, small, 100, 4, 1},
+		"nor beyond a small write": {0, large, 100, 1, 1},
+		"nor if nothing changed":   {0, []byte("list-tube-used\r\n"), 100, 1, 0},
+		"nor without -f0":          {journal.SyncNever, small, 100, 1, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, err := New(t.Context(), Config{
+				MaxJobSize: 65535, Log: zerolog.Nop(), Portable: true,
+				Journal: journal.Config{Dir: new(crashfs.Dir), SegmentSize: 1 << 20, SyncInterval: test.interval},
+			})
+			if err != nil {
+				t.Fatal(err)
+			}
+			link, turns := &syncedLink{server: s}, 0
+			s.poller = hotWire{s.poller, func() {
+				if turns < test.clients {
+					turns++
+					c, _ := s.accept(link, access.Peer{})
+					s.receive(c, test.command)
+				}
+			}}
+			if err := s.pass(); err != nil || turns != test.turns || len(link.syncs) != turns {
+				t.Fatalf("the pass had %d turns and %d replies, want %d: %v", turns, len(link.syncs), test.turns, err)
+			}
+			for _, syncs := range link.syncs {
+				if syncs != uint64(test.syncs) {
+					t.Errorf("a reply left after %d syncs, want %d", syncs, test.syncs)
+				}
+			}
+		})
+	}
+}
