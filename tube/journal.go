@@ -1,5 +1,7 @@
 package tube
 
+import "slices"
+
 // A Journal records changes, so that a Loader can bring the state back.
 type Journal interface {
 	// Store records a whole job. If the job was stored before, its Receipt is
@@ -156,10 +158,21 @@ func (l *Loader) Finish(config Config) *Scheduler {
 	s := l.s
 	s.wake, s.journal = config.Wake, config.Journal
 	s.SetPolicies(config.Policies)
-	for _, t := range s.numbered {
-		for t != nil && t.queues[Reserved].len > 0 {
-			s.abandon(t.queues[Reserved].first())
-		}
+	for _, id := range l.reserved() {
+		s.abandon(s.jobs.find(id))
 	}
 	return s
+}
+
+// reserved returns the reserved jobs, oldest first. Their deadlines are no guide:
+// a touch is not recorded.
+func (l *Loader) reserved() (ids []uint64) {
+	jobs := &l.s.jobs
+	for _, t := range l.s.tubes {
+		for r := t.queues[Reserved].first(); r != 0; r = jobs.neighbour(r, after) {
+			ids = append(ids, jobs.at(r).id)
+		}
+	}
+	slices.Sort(ids)
+	return ids
 }

@@ -296,3 +296,16 @@ func TestNewPoliciesApplyToWhatIsThere(t *testing.T) {
 	s.expectWakes(t, wake{s.client.ID(), tube.Granted, next})
 	equal(t, "a duplicate", s.put("3"), last)
 }
+
+func TestARestartTakesJobsBackOldestFirst(t *testing.T) {
+	r := newRig()
+	r.setPolicies([]tube.Policy{{Match: tube.DefaultTube, MaxAttempts: 1, DeadLetter: "failed"}})
+	c := r.connect()
+	for _, ttr := range []uint32{60, 2} {
+		r.scheduler.ReserveJob(c, r.scheduler.Put(c, 0, 0, ttr, nil))
+	}
+	s := r.restart(start).scheduler
+	c = s.Connect(1)
+	s.Use(c, "failed")
+	equal(t, "the first dead letter", s.PeekFirst(c, tube.Ready).ID, 1)
+}
