@@ -82,7 +82,7 @@ func (s *Scheduler) image() *image {
 	}
 	for _, c := range s.clients {
 		one := clientImage{c.id, c.used.name, nil, c.producer, c.worker, c.waiting, c.ticket, c.giveUpAt}
-		for _, w := range c.watched {
+		for w := range c.watches {
 			one.Watched = append(one.Watched, watchImage{w.tube.name, w.barred})
 		}
 		m.Clients = append(m.Clients, one)

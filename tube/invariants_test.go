@@ -4,12 +4,14 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 )
 
 // Check returns an error if the scheduler's structures disagree with
 // themselves or with each other. It must be called between commands.
 func (s *Scheduler) Check() error {
-	errs := []error{s.jobs.check(), s.bodies.check(&s.jobs), s.checkHolds(), s.checkKeys()}
+	errs := []error{s.jobs.check(), s.bodies.check(&s.jobs), s.checkHolds(), s.checkKeys(), s.checkCrews()}
 	queued := 0
 	for name, t := range s.tubes {
 		if err := s.checkTube(t); err != nil {
@@ -30,8 +32,13 @@ func (s *Scheduler) checkTube(t *tube) error {
 	if s.numbered[t.number] != t {
 		return errors.New("its number leads elsewhere")
 	}
-	if t.waiters[before] != nil && t.next() != 0 {
+	if t.firstWaiter() != nil && t.next() != 0 {
 		return errors.New("it has both a waiter and a job")
+	}
+	for _, a := range t.seats {
+		if r := t.next(); r != 0 && (a.position == 0 || s.jobs.at(r).key().less(a.key)) {
+			return errors.New("a crew was not offered its job")
+		}
 	}
 	for state := range State(states) {
 		q := &t.queues[state]
@@ -62,6 +69,43 @@ func (s *Scheduler) checkHolds() error {
 		}
 	}
 	return nil
+}
+
+func (s *Scheduler) checkCrews() error {
+	members, seats := map[*crew]int{}, 0
+	for _, c := range s.clients {
+		if c.crew == nil {
+			continue
+		}
+		if members[c.crew]++; !c.crew.suits(c) || len(c.crew.seats) != len(slices.Collect(c.sources)) {
+			return fmt.Errorf("client %d is in the wrong crew", c.id)
+		}
+	}
+	for _, t := range s.tubes {
+		for _, a := range t.seats {
+			if seats++; a.crew.members == 0 || a.crew.members != members[a.crew] || len(t.seats) > s.crewing.perTube {
+				return fmt.Errorf("tube %s has a crew that it should not", t.name)
+			}
+		}
+	}
+	if seats != s.seats {
+		return fmt.Errorf("%d seats are counted as %d", seats, s.seats)
+	}
+	return nil
+}
+
+// FormCrewsEarly lets a test with few tubes and commands meet crews, and their limit.
+func (s *Scheduler) FormCrewsEarly() { s.crewing = crewing{longList: 2, patience: 1, perTube: 2} }
+
+// FormNoCrews has every reserve visit its client's tubes.
+func (s *Scheduler) FormNoCrews() { s.crewing.longList = math.MaxInt }
+
+// Crew returns how many clients are in the client's crew.
+func (c *Client) Crew() int {
+	if c.crew == nil {
+		return 0
+	}
+	return c.crew.members
 }
 
 // checkKeys finds what a job has left behind outside the table.

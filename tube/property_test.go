@@ -40,6 +40,7 @@ var (
 func TestSchedulerAgreesWithTheModel(t *testing.T) {
 	t.Run("without policies", func(t *testing.T) { checkAgainstModel(t) })
 	t.Run("with policies", func(t *testing.T) { checkAgainstModel(t, (*pair).addPolicyActions) })
+	t.Run("in crews", func(t *testing.T) { checkAgainstModel(t, (*pair).addPolicyActions, (*pair).formCrews) })
 	t.Run("through snapshots", func(t *testing.T) {
 		checkAgainstModel(t, (*pair).addPolicyActions, (*pair).addSnapshotActions)
 	})
@@ -211,6 +212,14 @@ func (p *pair) addPolicyActions(actions map[string]func(*rapid.T)) {
 
 // addSnapshotActions lets other actions fall between a snapshot's beginning and
 // its writing, and lets a restored copy take the original's place.
+func (p *pair) formCrews(map[string]func(*rapid.T)) {
+	p.scheduler.FormCrewsEarly()
+	for _, mc := range p.model.clients {
+		p.scheduler.Watch(p.scheduler.Client(mc.id), "a")
+		p.model.watch(mc, "a")
+	}
+}
+
 func (p *pair) addSnapshotActions(actions map[string]func(*rapid.T)) {
 	begin := func() { p.digest, p.snapshot = p.scheduler.Digest(), p.scheduler.Snapshot() }
 	end := func(t *rapid.T) *tube.Scheduler {

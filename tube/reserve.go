@@ -22,6 +22,7 @@ const (
 // Interrupt and Disconnect.
 func (s *Scheduler) Reserve(c *Client, until Time) (Outcome, *Job) {
 	s.becomeWorker(c)
+	s.maybeJoinCrew(c)
 	switch r := s.bestFor(c); {
 	case r != 0:
 		return Granted, s.grant(c, r)
@@ -60,8 +61,11 @@ func (s *Scheduler) becomeWorker(c *Client) {
 }
 
 func (s *Scheduler) bestFor(c *Client) (best ref) {
-	for _, w := range c.watched {
-		if r := w.tube.next(); r != 0 && !w.barred && (best == 0 || s.jobs.at(r).key().less(s.jobs.at(best).key())) {
+	if c.crew != nil {
+		return s.bestOffer(c.crew)
+	}
+	for w := range c.sources {
+		if r := w.tube.next(); r != 0 && (best == 0 || s.jobs.at(r).key().less(s.jobs.at(best).key())) {
 			best = r
 		}
 	}
@@ -92,19 +96,12 @@ func (s *Scheduler) startWaiting(c *Client, until Time) {
 	c.waiting, c.giveUpAt, c.ticket = true, until, s.nextTicket
 	s.nextTicket++
 	s.stats.Waiting++
-	for _, w := range c.watched {
-		if w.barred {
-			continue
+	if c.crew != nil {
+		c.crew.waiters.add(ofWaiters, c.watched.end[before])
+	} else {
+		for w := range c.sources {
+			w.tube.waiters.add(ofWaiters, w)
 		}
-		t := w.tube
-		t.stats.Waiting++
-		w.link = [2]*watch{before: t.waiters[after]}
-		if last := t.waiters[after]; last != nil {
-			last.link[after] = w
-		} else {
-			t.waiters[before] = w
-		}
-		t.waiters[after] = w
 	}
 	if c.alarm = min(until, c.marginAt()); c.alarm != Never {
 		s.clientAlarms.Set((*alarmed)(c))
@@ -114,28 +111,24 @@ func (s *Scheduler) startWaiting(c *Client, until Time) {
 func (s *Scheduler) stopWaiting(c *Client) {
 	c.waiting = false
 	s.stats.Waiting--
-	for _, w := range c.watched {
-		if w.barred {
-			continue
+	if c.crew != nil {
+		c.crew.waiters.remove(ofWaiters, c.watched.end[before])
+	} else {
+		for w := range c.sources {
+			w.tube.waiters.remove(ofWaiters, w)
 		}
-		w.tube.stats.Waiting--
-		for side, neighbour := range w.link {
-			if neighbour != nil {
-				neighbour.link[1-side] = w.link[1-side]
-			} else {
-				w.tube.waiters[side] = w.link[1-side]
-			}
-		}
-		w.link = [2]*watch{}
 	}
 	s.clientAlarms.Remove((*alarmed)(c))
 }
 
-// maybeServe notes that a tube may have something for its waiters. They are
-// served once the command has done all its work, so that each gets the most
-// urgent of the jobs that it made ready.
+// maybeServe follows anything that may give a tube a job to hand out, or a more
+// urgent one. Its waiters are served once the command has done all its work, so
+// that each gets the most urgent of the jobs that it made ready.
 func (s *Scheduler) maybeServe(t *tube) {
-	if t.waiters[before] != nil && !t.unserved {
+	for _, a := range t.seats {
+		s.offer(a)
+	}
+	if !t.unserved && t.waiting() > 0 {
 		t.unserved = true
 		s.unserved = append(s.unserved, t)
 	}
@@ -145,15 +138,15 @@ func (s *Scheduler) maybeServe(t *tube) {
 func (s *Scheduler) serve() {
 	for len(s.unserved) > 0 {
 		s.unserved = slices.DeleteFunc(s.unserved, func(t *tube) bool {
-			t.unserved = t.waiters[before] != nil && t.next() != 0
+			t.unserved = t.waiting() > 0 && t.next() != 0
 			return !t.unserved
 		})
 		if len(s.unserved) == 0 {
 			return
 		}
 		c := slices.MinFunc(s.unserved, func(a, b *tube) int {
-			return cmp.Compare(a.waiters[before].client.ticket, b.waiters[before].client.ticket)
-		}).waiters[before].client
+			return cmp.Compare(a.firstWaiter().ticket, b.firstWaiter().ticket)
+		}).firstWaiter()
 		s.stopWaiting(c)
 		s.wake(c, Granted, s.grant(c, s.bestFor(c)))
 	}

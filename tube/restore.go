@@ -30,10 +30,9 @@ func Restore(r io.Reader, wake func(*Client, Outcome, *Job)) (*Scheduler, error)
 	for _, one := range m.Clients {
 		c := &Client{id: one.ID, used: s.tubeNamed(one.Used), producer: one.Producer, worker: one.Worker}
 		for _, w := range one.Watched {
-			c.watched = append(c.watched, &watch{client: c, tube: s.tubeNamed(w.Tube), barred: w.Barred})
+			s.addWatch(c, s.tubeNamed(w.Tube)).barred = w.Barred
 		}
 		s.clients[c.id] = c
-		s.watches += len(c.watched)
 	}
 	if err := s.restoreJobs(in); err != nil {
 		return nil, err

@@ -7,8 +7,9 @@
 // changes worth keeping go to Config.Journal.
 //
 // No call's cost grows with the number of tubes, clients or jobs, beyond
-// O(log n) and the client's own watch list and reservations. Work on many jobs
-// takes a budget, and goes on in a later call.
+// O(log n) and the client's own reservations and watch list; a reserve is spared
+// a long list that has not just changed. Work on many jobs takes a budget, and
+// goes on in a later call.
 package tube
 
 import (
@@ -57,7 +58,9 @@ type Scheduler struct {
 	created     list.List // of *tube, oldest first
 	numbered    []*tube
 	freeNumbers []uint32
-	watches     int
+
+	watches, seats int
+	crewing        crewing
 
 	clients    map[uint64]*Client
 	holds      holdIndex
@@ -86,6 +89,7 @@ func empty(now Time) *Scheduler {
 	return &Scheduler{
 		clients:   map[uint64]*Client{},
 		now:       now,
+		crewing:   usualCrewing,
 		nextID:    1,
 		nextOrder: 1,
 		jobs:      newTable(),

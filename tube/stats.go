@@ -66,7 +66,7 @@ func (s *Scheduler) TubeStats(name string) (TubeStats, bool) {
 
 func (s *Scheduler) statsOf(t *tube) TubeStats {
 	stats := t.stats
-	stats.PauseLeft, stats.Gate = max(0, t.resumeAt-s.now), t.gate()
+	stats.Waiting, stats.PauseLeft, stats.Gate = t.waiting(), max(0, t.resumeAt-s.now), t.gate()
 	if t.policy != &noPolicy {
 		stats.Policy = t.policy
 	}
@@ -89,8 +89,8 @@ func (s *Scheduler) Memory() int64 {
 
 // Overhead estimates the bytes that the tubes and clients take up.
 func (s *Scheduler) Overhead() int64 {
-	const perTube, perClient, perWatch = 800, 600, 64
-	return int64(len(s.tubes))*perTube + int64(s.stats.Connections)*perClient + int64(s.watches)*perWatch
+	const perTube, perClient, perWatch, perSeat = 800, 600, 96, 64
+	return int64(len(s.tubes))*perTube + int64(s.stats.Connections)*perClient + int64(s.watches)*perWatch + int64(s.seats)*perSeat
 }
 
 func (s *Scheduler) count(t *tube, j *job, delta int) {

@@ -12,8 +12,9 @@ type tube struct {
 	created *list.Element
 
 	queues  [states]queue
-	waiters [2]*watch // first, last
-	stats   TubeStats
+	waiters line      // but for those in crews
+	seats   []*seat   // of the crews that reserve from it
+	stats   TubeStats // but for what statsOf works out
 
 	policy    *Policy // never nil
 	permanent bool

@@ -19,6 +19,7 @@ var hotPaths = []struct {
 	{"backlog", hotBacklog, 1_000_000},
 	{"priorities", hotPriorities, 1_000_000},
 	{"watches", hotWatches, 1000},
+	{"pool", hotPool, 1000},
 	{"handover", hotHandOver, 10_000},
 }
 
@@ -68,12 +69,21 @@ func hotWatches(tb testing.TB, tubes int) func() {
 	return hotCycle(tb, s, c)
 }
 
-func hotHandOver(tb testing.TB, workers int) func() {
+func hotHandOver(tb testing.TB, workers int) func() { return hotWaiters(tb, workers, 0) }
+
+func hotPool(tb testing.TB, tubes int) func() { return hotWaiters(tb, 100, tubes) }
+
+// hotWaiters has each job go to a worker that waits for so many other tubes too.
+func hotWaiters(tb testing.TB, workers, tubes int) func() {
 	var woken *tube.Client
 	s := tube.New(0, tube.Config{Wake: func(c *tube.Client, _ tube.Outcome, _ *tube.Job) { woken = c }})
 	producer := s.Connect(1)
 	for i := range workers {
-		s.Reserve(s.Connect(uint64(2+i)), tube.Never)
+		c := s.Connect(uint64(2 + i))
+		for i := range tubes {
+			s.Watch(c, strconv.Itoa(i))
+		}
+		s.Reserve(c, tube.Never)
 	}
 	cycle := func() {
 		if id := s.Put(producer, 1024, 0, 60, hotBody); !s.Delete(woken, id) {
@@ -81,7 +91,7 @@ func hotHandOver(tb testing.TB, workers int) func() {
 		}
 		s.Reserve(woken, tube.Never)
 	}
-	for range workers { // a worker's first job may allocate
+	for range 10 * workers { // a worker's first jobs may allocate
 		cycle()
 	}
 	return cycle

@@ -1,0 +1,135 @@
+package tube_test
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"testing"
+
+	"beanpole/tube"
+)
+
+const crewTubes = 40
+
+// longWatcher connects a client that watches many tubes, from the given one round.
+func (r *rig) longWatcher(from int, more ...string) *tube.Client {
+	c := r.connect()
+	for i := range crewTubes {
+		r.scheduler.Watch(c, strconv.Itoa((from+i)%crewTubes))
+	}
+	for _, name := range more {
+		r.scheduler.Watch(c, name)
+	}
+	return c
+}
+
+func (r *rig) settle(clients ...*tube.Client) {
+	for _, c := range slices.Repeat(clients, 8) {
+		r.scheduler.Reserve(c, 0)
+	}
+}
+
+func TestClientsWithTheSameLongListShareACrew(t *testing.T) {
+	r := newRig()
+	s, a, b, other, short := r.scheduler, r.longWatcher(0), r.longWatcher(7), r.longWatcher(0, "more"), r.connect()
+	expect := func(when string, want ...int) {
+		t.Helper()
+		equalSlices(t, "crews "+when, []int{a.Crew(), b.Crew(), other.Crew(), short.Crew()}, want)
+	}
+	s.Reserve(a, 0)
+	expect("at first", 0, 0, 0, 0)
+	r.settle(a, b, other, short)
+	expect("once settled", 2, 2, 1, 0)
+	s.Watch(a, "3")
+	s.Ignore(a, "more")
+	expect("after commands that change nothing", 2, 2, 1, 0)
+	s.Bar(other, func(name string) bool { return name == "more" })
+	s.Ignore(b, "3")
+	expect("after changes", 1, 0, 0, 0)
+	r.settle(b, other)
+	expect("once settled again", 2, 1, 2, 0)
+}
+
+func TestATubeHasOnlySoManyCrews(t *testing.T) {
+	r := newRig()
+	var clients []*tube.Client
+	for i := range 17 {
+		clients = append(clients, r.longWatcher(0, "own-"+strconv.Itoa(i)))
+	}
+	twin := r.longWatcher(0, "own-0")
+	r.settle(append(clients, twin)...)
+	equal(t, "the 16th list's crew", clients[15].Crew(), 1)
+	equal(t, "the 17th list's crew", clients[16].Crew(), 0)
+	equal(t, "a known list's crew", twin.Crew(), 2)
+	r.scheduler.Disconnect(clients[1])
+	r.settle(clients[16])
+	equal(t, "the 17th list's crew, given room", clients[16].Crew(), 1)
+}
+
+// crewStep does one thing at random, and returns the job that it reserved, if any.
+func (r *rig) crewStep(random *rand.Rand, clients []*tube.Client) (reserved uint64) {
+	s, c, name := r.scheduler, clients[random.IntN(len(clients))], strconv.Itoa(random.IntN(crewTubes))
+	id := s.Stats().Puts - random.Uint64N(min(s.Stats().Puts, 20)+1)
+	switch n := random.IntN(200); {
+	case n == 0:
+		s.Bar(c, func(tube string) bool { return tube == name && id%2 == 0 })
+	case n < 4:
+		s.Pause(name, random.Uint32N(3))
+	case n < 8:
+		r.advanceTo(s.Now() - start + second)
+	case n < 12:
+		s.Interrupt(c)
+	case c.Waiting():
+	case n == 12:
+		s.Ignore(c, name)
+	case n == 13:
+		s.Watch(c, name)
+	case n < 45:
+		s.Use(c, name)
+		s.Put(c, random.Uint32N(3), random.Uint32N(5)/4, 3, nil)
+	case n < 60:
+		s.Delete(c, id)
+	default:
+		if _, job := s.Reserve(c, s.Now()+tube.Time(random.IntN(2))*second); job != nil {
+			if reserved = job.ID; n < 190 {
+				s.Delete(c, reserved)
+			}
+		}
+	}
+	return reserved
+}
+
+func TestCrewsChangeNoOutcome(t *testing.T) {
+	for seed := range uint64(3) {
+		rigs := [2]*rig{newRig(), newRig()}
+		rigs[1].scheduler.FormNoCrews()
+		var clients [2][]*tube.Client
+		var random [2]*rand.Rand
+		for side, r := range rigs {
+			random[side] = rand.New(rand.NewPCG(seed, 0))
+			r.setPolicies([]tube.Policy{{Match: "1*", Concurrency: 1}, {Match: "2*", Rate: 1, Period: second}})
+			for i := range 24 {
+				clients[side] = append(clients[side], r.longWatcher(i, "own-"+strconv.Itoa(i%3)))
+			}
+		}
+		waitsInCrews := 0
+		for step := range 4000 {
+			equal(t, "reserved", rigs[0].crewStep(random[0], clients[0]), rigs[1].crewStep(random[1], clients[1]))
+			rigs[0].expectWakes(t, rigs[1].wakes...)
+			rigs[1].wakes = nil
+			with, _ := rigs[0].scheduler.TubeStats("0")
+			without, _ := rigs[1].scheduler.TubeStats("0")
+			equal(t, "waiting", with.Waiting, without.Waiting)
+			if c := clients[0][step%24]; c.Waiting() && c.Crew() > 1 {
+				waitsInCrews++
+			}
+			if step%200 == 0 {
+				equal(t, "fault", rigs[0].scheduler.Check(), nil)
+				equal(t, "digest", rigs[0].scheduler.Digest(), rigs[1].scheduler.Digest())
+			}
+		}
+		if waitsInCrews < 100 {
+			t.Errorf("only %d clients were seen waiting in a crew", waitsInCrews)
+		}
+	}
+}
