@@ -96,8 +96,9 @@ func (s *scanner) scanSegment(file File, n uint64, follows bool) (whole bool, er
 	case follows && had != previousLen:
 		s.report(position{n - 1, had}, max(0, previousLen-had), "the file ends early", unwritten)
 	}
+	var length int64
 	if whole {
-		s.lengths[n] = headerLen
+		length = headerLen
 	}
 
 	for at := (position{n, headerLen}); at.offset < dataEnd && w.err == nil; {
@@ -105,9 +106,10 @@ func (s *scanner) scanSegment(file File, n uint64, follows bool) (whole bool, er
 			return false, err
 		}
 		if whole {
-			s.lengths[n] = at.offset
+			length = at.offset
 		}
 	}
+	s.lengths[n] = length
 	return whole, w.err
 }
 

@@ -2,8 +2,6 @@ package journal
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -17,12 +15,19 @@ import (
 func Open(ctx context.Context, config Config, now tube.Time, scheduling tube.Config) (*Journal, *tube.Scheduler, error) {
 	r := newReplay(now)
 	progress := progress{log: config.Log, reported: time.Now()}
+	relay := startRelay(r.apply)
+	var c change
 	log, torn, err := wal.Open(config.Dir, config.SegmentSize, func(record wal.Record) error {
 		if progress.add(record) && ctx.Err() != nil {
 			return ctx.Err()
 		}
-		return r.apply(record)
+		if err := c.decode(record); err != nil {
+			return err
+		}
+		relay.pass(&c)
+		return nil
 	})
+	relay.finish()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -45,66 +50,43 @@ func Open(ctx context.Context, config Config, now tube.Time, scheduling tube.Con
 	return j, j.scheduler, nil
 }
 
-// A replay feeds records to a loader, and keeps the ledger as it goes.
+// A replay feeds changes to a loader, and keeps the ledger as it goes.
 type replay struct {
 	ledger
 	loader *tube.Loader
 	now    tube.Time
-	job    tube.Job
 }
 
 func newReplay(now tube.Time) *replay {
 	return &replay{ledger: ledger{notes: map[noteKey]note{}}, loader: tube.NewLoader(now), now: now}
 }
 
-func (r *replay) apply(record wal.Record) error {
+func (r *replay) apply(c *change) {
 	if r.oldest == 0 {
-		r.oldest = record.Segment
+		r.oldest = c.segment
 	}
-	stored := receipt(record.Segment, record.Size)
-	d := decoder{rest: record.Data[1:]}
-	switch kind := record.Data[0]; kind {
+	switch job := &c.job; c.kind {
 	case kindJob:
-		if d.job(&r.job); d.err == nil {
-			r.job.Receipt = stored
-			r.forget(r.loader.Store(&r.job))
-			r.keepJob(r.job.ID, stored)
-		}
+		r.forget(r.loader.Store(job))
+		r.keepJob(job.ID, job.Receipt)
 	case kindStatus:
-		if d.status(&r.job); d.err == nil {
-			r.loader.Update(r.job.ID, &r.job.Status)
-			r.loader.Amend(r.job.ID, r.amend)
-			r.useID(r.job.ID)
-		}
+		r.loader.Update(job.ID, &job.Status)
+		r.loader.Amend(job.ID, r.amend)
+		r.useID(job.ID)
 	case kindMove:
-		d.status(&r.job)
-		if d.home(&r.job); d.err == nil {
-			r.loader.Move(&r.job)
-			r.loader.Amend(r.job.ID, r.amend)
-			r.useID(r.job.ID)
-		}
+		r.loader.Move(job)
+		r.loader.Amend(job.ID, r.amend)
+		r.useID(job.ID)
 	case kindDelete:
-		id := d.id()
-		r.forget(r.loader.Delete(id))
-		r.useID(id)
+		r.forget(r.loader.Delete(job.ID))
+		r.useID(job.ID)
 	case kindLastID:
-		r.useID(d.id())
+		r.useID(job.ID)
 	case kindPause:
-		if length, until, name := d.uint32(), d.time(), d.name(""); d.err == nil {
-			r.pause(name, length, note{slices.Clone(record.Data), stored, until})
-		}
+		r.pause(c.noted.name, c.noted.length, c.noted.note)
 	case kindSchedule:
-		state := tube.Schedule{Last: d.time(), Job: d.id(), Version: d.uint32()}
-		if name := d.name(""); d.err == nil {
-			r.schedule(name, state, note{slices.Clone(record.Data), stored, tube.Never})
-		}
-	default:
-		return fmt.Errorf("segment %d has a record of the unknown kind %d: %w", record.Segment, kind, wal.ErrNewer)
+		r.schedule(c.noted.name, c.noted.schedule, c.noted.note)
 	}
-	if d.err != nil {
-		return fmt.Errorf("segment %d: %w", record.Segment, d.err)
-	}
-	return nil
 }
 
 func (r *replay) useID(id uint64) {

@@ -30,17 +30,21 @@ type Salvage struct {
 func Survey(dir wal.Dir, now tube.Time) (*Salvage, error) {
 	s := &Salvage{dir: dir, malformed: map[int]bool{}}
 	r, tracker, n := newReplay(now), lost.NewTracker(), 0
+	var c change
 	err := wal.Salvage(dir, func(record wal.Record) error {
 		n++
-		err := r.apply(record)
-		if errors.Is(err, errMalformed) {
+		switch err := c.decode(record); {
+		case errors.Is(err, errMalformed):
 			s.malformed[n] = true
 			tracker.Gap()
-			return nil
+		case err != nil:
+			return err
+		default:
+			r.apply(&c)
+			track(tracker, &c)
+			s.LastOrder = max(s.LastOrder, c.job.Order)
 		}
-		track(tracker, record)
-		s.LastOrder = max(s.LastOrder, r.job.Order)
-		return err
+		return nil
 	}, func(gap wal.Gap) {
 		s.Gaps = append(s.Gaps, gap)
 		tracker.Gap()
@@ -54,17 +58,16 @@ func Survey(dir wal.Dir, now tube.Time) (*Salvage, error) {
 }
 
 // track only serves to name lost jobs. A kind that it passes over is still saved.
-func track(tracker *lost.Tracker, record wal.Record) {
-	d := decoder{rest: record.Data[1:]}
-	switch record.Data[0] {
+func track(tracker *lost.Tracker, c *change) {
+	switch c.kind {
 	case kindJob:
-		tracker.Stored(d.id())
+		tracker.Stored(c.job.ID)
 	case kindStatus, kindMove:
-		tracker.Mentioned(d.id())
+		tracker.Mentioned(c.job.ID)
 	case kindDelete:
-		tracker.Deleted(d.id())
+		tracker.Deleted(c.job.ID)
 	case kindLastID:
-		tracker.Used(d.id())
+		tracker.Used(c.job.ID)
 	}
 }
 

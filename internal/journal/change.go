@@ -1,0 +1,54 @@
+package journal
+
+import (
+	"fmt"
+	"slices"
+
+	"beanpole/tube"
+	"beanpole/wal"
+)
+
+// A change is a decoded record. Of its job, only what its kind records is valid,
+// and the body points into the record.
+type change struct {
+	kind    byte
+	segment uint64
+	job     tube.Job
+	noted   *noted // for a pause or a schedule
+}
+
+type noted struct {
+	note
+	name     string
+	length   uint32 // of a pause
+	schedule tube.Schedule
+}
+
+// decode replaces the change, and reuses the names that it held.
+func (c *change) decode(record wal.Record) error {
+	stored := receipt(record.Segment, record.Size)
+	c.kind, c.segment, c.job.Receipt, c.job.Body = record.Data[0], record.Segment, stored, nil
+	d := decoder{rest: record.Data[1:]}
+	switch c.kind {
+	case kindJob:
+		d.job(&c.job)
+	case kindStatus:
+		d.status(&c.job)
+	case kindMove:
+		d.status(&c.job)
+		d.home(&c.job)
+	case kindDelete, kindLastID:
+		c.job.ID = d.id()
+	case kindPause:
+		c.noted = &noted{length: d.uint32(), note: note{slices.Clone(record.Data), stored, d.time()}, name: d.name("")}
+	case kindSchedule:
+		state := tube.Schedule{Last: d.time(), Job: d.id(), Version: d.uint32()}
+		c.noted = &noted{schedule: state, note: note{slices.Clone(record.Data), stored, tube.Never}, name: d.name("")}
+	default:
+		return fmt.Errorf("segment %d has a record of the unknown kind %d: %w", record.Segment, c.kind, wal.ErrNewer)
+	}
+	if d.err != nil {
+		return fmt.Errorf("segment %d: %w", record.Segment, d.err)
+	}
+	return nil
+}
