@@ -107,6 +107,8 @@ const (
 
 func (a argument) optional() bool { return a >= argAnyState }
 
+func (a argument) numeric() bool { return a <= argBound || a == argLimit || a >= argAfter }
+
 // String returns the argument's name in the help text.
 func (a argument) String() string {
 	return [...]string{

@@ -60,11 +60,16 @@ func (c *Command) parseArgument(arg argument, text []byte) (rest []byte, ok bool
 	if len(text) == 0 {
 		return nil, arg.optional()
 	}
-	word, rest := field(text[1:])
 	// beanstalkd allows more spaces before a number, and before this one name.
-	for len(word) == 0 && len(rest) > 0 && (arg != argTube || c.Verb == PauseTube) {
-		word, rest = field(rest[1:])
+	text = text[1:]
+	for len(text) > 0 && text[0] == ' ' && (arg != argTube || c.Verb == PauseTube) {
+		text = text[1:]
 	}
+	if arg.numeric() {
+		n, rest, ok := leadingNumber(text)
+		return rest, ok && (len(rest) == 0 || rest[0] == ' ') && c.setNumber(arg, n)
+	}
+	word, rest := field(text)
 	switch arg {
 	case argTube:
 		c.Tube = word
@@ -78,10 +83,8 @@ func (c *Command) parseArgument(arg argument, text []byte) (rest []byte, ok bool
 	case argSwitch:
 		c.On = string(word) == "on"
 		return rest, c.On || string(word) == "off"
-	case argCursor:
-		return rest, c.parseCursor(word)
 	default:
-		return rest, c.parseNumber(arg, word)
+		return rest, c.parseCursor(word)
 	}
 }
 
@@ -93,18 +96,18 @@ func (c *Command) parseCursor(word []byte) bool {
 	return ok[0] && ok[1] && c.Cursor[0] <= math.MaxInt64
 }
 
-func (c *Command) parseNumber(arg argument, word []byte) bool {
-	n, ok := number(word)
+// setNumber reports whether the number is in the argument's range.
+func (c *Command) setNumber(arg argument, n uint64) bool {
 	switch arg {
 	case argID, argAfter, argPlace:
 		c.ID = n
-		return ok
+		return true
 	case argLimit:
 		c.Count = uint32(n)
 		return n >= 1 && n <= MaxPage
 	case argBound: // clients pass their largest integer to mean "all"
 		c.Count = uint32(min(n, math.MaxUint32))
-		return ok
+		return true
 	case argPriority:
 		c.Priority = uint32(n)
 	case argTTR:
@@ -114,7 +117,7 @@ func (c *Command) parseNumber(arg argument, word []byte) bool {
 	default:
 		c.Seconds = uint32(n)
 	}
-	return ok && n <= math.MaxUint32
+	return n <= math.MaxUint32
 }
 
 // field cuts text before its first space.
@@ -127,16 +130,25 @@ func field(text []byte) (first, rest []byte) {
 	return text, nil
 }
 
-// number is strconv.ParseUint for bytes, which it would have to copy.
-func number(digits []byte) (n uint64, ok bool) {
-	for _, b := range digits {
+// leadingNumber reads the digits that start the text, in the one pass that finds
+// their end.
+func leadingNumber(text []byte) (n uint64, rest []byte, ok bool) {
+	for i, b := range text {
 		digit := uint64(b - '0')
-		if digit > 9 || n >= math.MaxUint64/10 && n > (math.MaxUint64-digit)/10 {
-			return 0, false
+		if digit > 9 {
+			return n, text[i:], i > 0
+		}
+		if n >= math.MaxUint64/10 && n > (math.MaxUint64-digit)/10 {
+			return 0, nil, false
 		}
 		n = n*10 + digit
 	}
-	return n, len(digits) > 0
+	return n, nil, len(text) > 0
+}
+
+func number(digits []byte) (n uint64, ok bool) {
+	n, rest, ok := leadingNumber(digits)
+	return n, ok && len(rest) == 0
 }
 
 // unrecognised picks the error for an unknown word, or a verb without its

@@ -116,13 +116,10 @@ func (q *queue) moved(t *table, from, to ref) {
 
 // replace puts heir where old hangs under parent.
 func (q *queue) replace(t *table, parent, old, heir ref) {
-	switch {
-	case parent == 0:
+	if parent == 0 {
 		q.root, t.at(heir).parent = heir, 0
-	case t.at(parent).child[before] == old:
-		t.attach(parent, before, heir)
-	default:
-		t.attach(parent, after, heir)
+	} else {
+		t.attach(parent, t.sideOf(old, parent), heir)
 	}
 }
 

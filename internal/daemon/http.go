@@ -7,12 +7,12 @@ import (
 	stdlog "log"
 	"net"
 	"net/http"
-	"time"
 
 	"github.com/rs/zerolog"
 	"golang.org/x/net/netutil"
 
 	"beanpole/internal/listen"
+	"beanpole/internal/logging"
 	"beanpole/internal/options"
 	"beanpole/internal/web"
 )
@@ -56,7 +56,7 @@ func openFront(ctx context.Context, o *options.HTTP) (*front, error) {
 func (f *front) start(log zerolog.Logger) (stop func()) {
 	server := f.Server()
 	// Any stranger can cause a line, by failing a handshake.
-	troubles := log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second})
+	troubles := logging.Limited(log, 1)
 	server.ErrorLog = stdlog.New(troubles.With().Str(zerolog.LevelFieldName, zerolog.LevelWarnValue).Logger(), "", 0)
 	log.Info().Stringer("address", f.listener.Addr()).Msg("answering HTTP")
 	go func() {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"beanpole/internal/logging"
 	"beanpole/tube"
 	"beanpole/wal"
 )
@@ -43,8 +44,8 @@ func Open(ctx context.Context, config Config, now tube.Time, scheduling tube.Con
 		j.segments = append(make([]segment, j.oldest-oldest), j.segments...)
 	}
 	j.oldest = oldest
-	j.refusals = config.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second})
-	j.growthRefusals = config.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second})
+	j.refusals = logging.Limited(config.Log, 1)
+	j.growthRefusals = logging.Limited(config.Log, 1)
 	scheduling.Journal = j
 	j.scheduler = r.loader.Finish(scheduling)
 	return j, j.scheduler, nil

@@ -78,6 +78,7 @@ func (s *Server) receive(c *conn, data []byte) {
 		c.in.add(&s.buffers, data, &c.parser)
 		c.in.used += s.run(c, c.in.unused())
 	}
+	s.command = protocol.Command{} // lest it keep a large input alive
 	if s.produced > maxProduced {
 		_ = s.settle() // the error is final, and the pass will meet it again
 	}
@@ -107,7 +108,6 @@ func (s *Server) run(c *conn, in []byte) (used int) {
 		}
 		c.holdingSince = 0
 		s.take(c, &s.command)
-		s.command = protocol.Command{} // lest it keep a large input alive
 	}
 	c.stalled = true
 	return used

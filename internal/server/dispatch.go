@@ -81,7 +81,9 @@ func (s *Server) take(c *conn, cmd *protocol.Command) {
 	case cmd.Verb == protocol.Watch && s.hoards(c):
 		cmd.Fault = protocol.OutOfMemory
 	}
-	s.trace(c, cmd)
+	if s.tracing {
+		s.trace(c, cmd)
+	}
 	if s.replica != nil {
 		s.replica.submitCommand(c, cmd)
 	} else {
@@ -114,11 +116,7 @@ func (s *Server) admitGrowth() bool { return s.journal == nil || s.journal.Admit
 
 // trace logs only what was parsed: a line that is no command may be a body.
 func (s *Server) trace(c *conn, cmd *protocol.Command) {
-	e := s.log.Trace()
-	if !e.Enabled() {
-		return
-	}
-	e.Uint64("conn", c.id)
+	e := s.log.Trace().Uint64("conn", c.id)
 	if cmd.Verb != protocol.None {
 		e.Stringer("command", cmd.Verb)
 	}

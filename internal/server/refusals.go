@@ -1,9 +1,9 @@
 package server
 
 import (
-	"time"
-
 	"github.com/rs/zerolog"
+
+	"beanpole/internal/logging"
 )
 
 // A cause is why the server turned a client away.
@@ -40,12 +40,9 @@ type refusals struct {
 
 func newRefusals(log zerolog.Logger) (r refusals) {
 	for c := range causes {
-		sampler := &zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second}
-		if c == forAccess {
-			sampler.Burst = 100 // each tells of another client or command
-		}
-		r.logs[c] = log.Sample(sampler)
+		r.logs[c] = logging.Limited(log, 1)
 	}
+	r.logs[forAccess] = logging.Limited(log, 100) // each tells of another client or command
 	return r
 }
 

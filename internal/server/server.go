@@ -17,6 +17,7 @@ import (
 	"beanpole/internal/access"
 	"beanpole/internal/host"
 	"beanpole/internal/journal"
+	"beanpole/internal/logging"
 	"beanpole/protocol"
 	"beanpole/tube"
 )
@@ -54,6 +55,7 @@ type Config struct {
 type Server struct {
 	config   Config
 	log      zerolog.Logger
+	tracing  bool           // its level, which costs too much to ask for each command
 	troubles zerolog.Logger // rate-limited
 	refusals refusals
 	clock    clock
@@ -99,9 +101,10 @@ func New(ctx context.Context, config Config) (*Server, error) {
 	s := &Server{
 		config:   config,
 		log:      config.Log,
+		tracing:  config.Log.GetLevel() == zerolog.TraceLevel,
 		refusals: newRefusals(config.Log),
 		access:   config.Rules.Access,
-		troubles: config.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second}),
+		troubles: logging.Limited(config.Log, 1),
 		clock:    newClock(config.Now),
 		streams:  streams{stopped: make(chan struct{})},
 		maxTubes: maxTubes,

@@ -12,7 +12,9 @@ import (
 
 func recv(fd int, p []byte) (int, unix.Errno) { return transfer(unix.SYS_RECVFROM, fd, p, 0) }
 
-func send(fd int, p []byte) (int, unix.Errno) { return transfer(unix.SYS_SENDTO, fd, p, unix.MSG_NOSIGNAL) }
+func send(fd int, p []byte) (int, unix.Errno) {
+	return transfer(unix.SYS_SENDTO, fd, p, unix.MSG_NOSIGNAL)
+}
 
 func transfer(call uintptr, fd int, p []byte, flags uintptr) (int, unix.Errno) {
 	n, _, errno := unix.RawSyscall6(call, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(len(p)), flags|unix.MSG_DONTWAIT, 0, 0)
