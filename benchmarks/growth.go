@@ -16,7 +16,7 @@ var growth = section{"growth", "Growth", "With | Usual size | CPU a command, µs
 	grown("grow-tubes", "Tubes", manyTubes, withTubes),
 	grown("grow-workers", "Blocked workers", 1000, withWorkers),
 	grown("grow-watches", "Tubes watched by a busy worker", 100, withWatches),
-	grown("grow-waits", "Tubes watched by a worker that waits for each job", 100, withWaitingWatcher),
+	grown("grow-waits", "Tubes watched by each of 50 workers that wait", 100, withWaitingWatchers),
 	grown("grow-holds", "Reservations held by the client", 1000, withHolds),
 }}
 
@@ -131,13 +131,22 @@ func withWatches(_ context.Context, s *server, n int) (step, error) {
 	return cycle(s.control), s.control.Exchange(watches(n), n, nil, protocol.Watching)
 }
 
-func withWaitingWatcher(ctx context.Context, s *server, n int) (step, error) {
-	worker, err := s.connect(ctx, 0)
-	if err != nil {
-		return nil, err
+func withWaitingWatchers(ctx context.Context, s *server, n int) (step, error) {
+	workers := make([]*bench.Conn, 50)
+	for i := range workers {
+		var err error
+		if workers[i], err = s.connect(ctx, 0); err != nil {
+			return nil, err
+		}
+		if err := workers[i].Exchange(watches(n), n, nil, protocol.Watching); err != nil {
+			return nil, err
+		}
+		// A reply leaves once its whole write has run, so they wait in this order.
+		if err := workers[i].Exchange([]byte("watch default\r\nreserve\r\n"), 1, nil, protocol.Watching); err != nil {
+			return nil, err
+		}
 	}
-	err = worker.Exchange(append(watches(n), "reserve\r\n"...), n, nil, protocol.Watching)
-	return handOver(s.control, []*bench.Conn{worker}), err
+	return handOver(s.control, workers), nil
 }
 
 func watches(n int) (request []byte) {
