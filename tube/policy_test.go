@@ -277,6 +277,23 @@ func TestARateHoldsInEveryWindow(t *testing.T) {
 	}
 }
 
+func TestAReserveJobBeforeARatesLateTimerStillOpensTheTube(t *testing.T) {
+	s := newShop(t, tube.Policy{Match: "0", Rate: 2, Period: 10 * second})
+	s.client = s.worker("0")
+	for _, body := range []string{"1", "2", "3", "4"} {
+		s.put(body)
+	}
+	s.expectReserve(1)
+	s.expectReserve(2)
+	waiter := s.longWatcher(0)
+	s.settle(waiter)
+	s.scheduler.Reserve(waiter, tube.Never)
+	s.scheduler.Advance(start+10*second, 0)
+	equal(t, "the job asked for", string(s.scheduler.ReserveJob(s.client, 4).Body), "4")
+	s.wait(0)
+	s.expectWakes(t, wake{waiter.ID(), tube.Granted, 3})
+}
+
 func TestLeavingATubeDoesNotResetItsRate(t *testing.T) {
 	s := newShop(t, tube.Policy{Match: "a*", Rate: 1, Period: 10 * second})
 	s.expectReserve(s.put("x"))

@@ -42,7 +42,14 @@ func (s *Scheduler) ReserveJob(c *Client, id uint64) *Job {
 		return nil
 	}
 	s.becomeWorker(c)
-	return s.grant(c, r)
+	job := s.grant(c, r)
+	if t := s.tubeOf(s.jobs.at(r)); t.policy.Rate > 0 {
+		// The grant may have opened the tube in the place of a timer that was due.
+		s.maybeServe(t)
+		s.serve()
+		job = s.show(r)
+	}
+	return job
 }
 
 // Interrupt wakes a waiting client with TimedOut.
