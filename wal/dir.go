@@ -19,8 +19,7 @@ type Dir interface {
 	Sync() error
 }
 
-// A File is an open file of a Dir, and must be comparable. A running Sync calls
-// its Sync from another goroutine.
+// A File is an open file of a Dir.
 type File interface {
 	io.ReaderAt
 	io.WriterAt

@@ -27,7 +27,6 @@ type Log struct {
 	size    int64   // their sum
 
 	file      File     // the newest segment; nil in an empty log
-	lent      File     // to the running sync, and to be closed only after it
 	end       position // includes buf
 	buf       []byte
 	allocated int64

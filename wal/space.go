@@ -64,7 +64,7 @@ func (l *Log) roll(need int64, useReserve bool) error {
 		_ = l.fail(errors.Join(file.Close(), l.dir.Remove(name)))
 		return err
 	}
-	if l.file != nil && l.file != l.lent {
+	if l.file != nil {
 		err = l.file.Close()
 	}
 	l.buf = appendHeader(l.buf, next, l.end.offset)

@@ -6,11 +6,10 @@ import (
 )
 
 // A Sync makes durable what was appended before it began, then removes the
-// segments that were released by then. Run may be called on another goroutine
-// while appending goes on.
+// segments that were released by then. It shares nothing with its log, so Run
+// may be called on another goroutine while appending goes on.
 type Sync struct {
 	dir           Dir
-	newest        File // lent by the log
 	err           error
 	from, to      position
 	start, oldest uint64
@@ -29,8 +28,8 @@ func (l *Log) Rolled() bool { return max(l.synced.segment, l.start) < l.end.segm
 // BeginSync flushes the log, and returns the work of syncing it. EndSync must
 // follow before the next BeginSync.
 func (l *Log) BeginSync() *Sync {
-	l.dirty, l.lent = false, l.file
-	return &Sync{dir: l.dir, newest: l.lent, err: l.Flush(), from: l.synced, to: l.end, start: l.start, oldest: l.oldest}
+	l.dirty = false
+	return &Sync{dir: l.dir, err: l.Flush(), from: l.synced, to: l.end, start: l.start, oldest: l.oldest}
 }
 
 // Run does the work. Its result goes to EndSync.
@@ -38,17 +37,13 @@ func (s *Sync) Run() error {
 	if s.err != nil {
 		return s.err
 	}
-	for n := max(s.from.segment, s.oldest); n < s.to.segment; n++ {
+	// Opening by name notices a segment that was removed from under the log.
+	for n := max(s.from.segment, s.oldest); n <= s.to.segment; n++ {
 		file, err := s.dir.Open(fileName(n, segmentSuffix))
 		if err != nil {
 			return err
 		}
 		if err := errors.Join(file.Sync(), file.Close()); err != nil {
-			return err
-		}
-	}
-	if s.newest != nil {
-		if err := s.newest.Sync(); err != nil {
 			return err
 		}
 	}
@@ -108,10 +103,7 @@ func (s *Sync) moveMarker(suffix string, from, to uint64) error {
 // EndSync takes in the result of a sync, and returns the log's error. After a
 // failed sync nobody can say what is on disk, so there is no second try.
 func (l *Log) EndSync(s *Sync, result error) error {
-	if l.lent != nil && l.lent != l.file {
-		result = errors.Join(result, l.lent.Close())
-	}
-	if l.lent = nil; s.full && result == nil && l.err == nil {
+	if s.full && l.err == nil {
 		result = l.retryWithReserve(true, blockLen, s.removeReleased)
 	}
 	if l.fail(result) != nil {

@@ -155,29 +155,6 @@ func TestALongRecordIsWholeOrGoneAfterAPowerCut(t *testing.T) {
 	}
 }
 
-func TestASyncOutlivesTheEndOfItsSegment(t *testing.T) {
-	dir, log, records := sample(t)
-	closes := map[string]int{}
-	dir.Before = func(op crashfs.Op) error {
-		if op.Method == "Close" {
-			closes[op.Name]++
-		}
-		return nil
-	}
-	sync := log.BeginSync()
-	must(t, log.Roll())
-	must(t, log.Roll())
-	must(t, log.EndSync(sync, sync.Run()))
-	if closes["0000000003.wal"] != 1 || closes["0000000004.wal"] != 1 {
-		t.Errorf("files were closed so many times: %v", closes)
-	}
-	for seed := range uint64(10) {
-		if _, got, _, err := open(dir.PowerCut(seed)); err != nil || !slices.Equal(got, records) {
-			t.Fatalf("got %d records: %v", len(got), err)
-		}
-	}
-}
-
 func TestARecordThatCannotBeWrittenStillHasASegment(t *testing.T) {
 	dir, errDisk := new(crashfs.Dir), errors.New("input/output error")
 	log, _, err := wal.Open(dir, 4096, nil)
