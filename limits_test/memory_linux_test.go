@@ -134,22 +134,22 @@ func TestAStalledUploadCountsButNotForEver(t *testing.T) {
 func TestACrowdOfUploadsIsNotStored(t *testing.T) {
 	t.Parallel()
 	overBoth(t, func(t *testing.T, dial transport) {
-		const uploads, fitting = 20, 3
 		s := startCapped(t, 16)
 		var crowd []func() string
-		for range uploads {
+		for range 20 {
 			crowd = append(crowd, stall(dial(s.server), 4*mib))
 		}
-		refusals := 0
+		// Those that were admitted began at different times, and go only while a put wants room.
+		producer := s.Dial()
+		testbed.Eventually(t, "every upload to be given up", func() bool {
+			time.Sleep(200 * time.Millisecond) // each try is megabytes
+			producer.Expect(put(8*mib), refused)
+			return s.metric("beanpole_memory_bytes") < 4*mib
+		})
 		for _, finish := range crowd {
-			if line := finish(); line == refused {
-				refusals++
-			} else if !strings.HasPrefix(line, "INSERTED ") {
-				t.Errorf("an upload got %q", line)
+			if line := finish(); line != refused {
+				t.Errorf("a stalled upload got %q", line)
 			}
-		}
-		if refusals < uploads-fitting {
-			t.Errorf("only %d of %d uploads were refused", refusals, uploads)
 		}
 	})
 }
