@@ -61,9 +61,13 @@ func (s *Server) launch(t testing.TB) {
 		if filepath.Base(s.program) != "beanstalkd" {
 			return strings.Contains(s.Log(), "serving")
 		}
-		conn, err := net.Dial("tcp", s.Addr)
-		return err == nil && conn.Close() == nil
+		return listening(s.Addr)
 	})
+}
+
+func listening(address string) bool {
+	conn, err := net.Dial("tcp", address)
+	return err == nil && conn.Close() == nil
 }
 
 // Dial connects a client to the server.
@@ -85,6 +89,8 @@ func FreePort(t testing.TB) string {
 		}
 		if l, err := net.Listen("tcp", address); err == nil && l.Close() == nil {
 			t.Cleanup(func() { _ = claim.Close() })
+			// A child that another test is forking holds the listener until its exec.
+			Eventually(t, "the port to be let go", func() bool { return !listening(address) })
 			return strconv.Itoa(port)
 		}
 		_ = claim.Close()
