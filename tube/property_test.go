@@ -210,8 +210,6 @@ func (p *pair) addPolicyActions(actions map[string]func(*rapid.T)) {
 	}
 }
 
-// addSnapshotActions lets other actions fall between a snapshot's beginning and
-// its writing, and lets a restored copy take the original's place.
 func (p *pair) formCrews(map[string]func(*rapid.T)) {
 	p.scheduler.FormCrewsEarly()
 	for _, mc := range p.model.clients {
@@ -220,6 +218,8 @@ func (p *pair) formCrews(map[string]func(*rapid.T)) {
 	}
 }
 
+// addSnapshotActions lets other actions fall between a snapshot's beginning and
+// its writing, and lets a restored copy take the original's place.
 func (p *pair) addSnapshotActions(actions map[string]func(*rapid.T)) {
 	begin := func() { p.digest, p.snapshot = p.scheduler.Digest(), p.scheduler.Snapshot() }
 	end := func(t *rapid.T) *tube.Scheduler {

@@ -78,7 +78,9 @@ func (f file) Size() (int64, error) {
 
 // fill allocates by writing zeroes, which works on any system.
 func (f file) fill(size, newSize int64) error {
-	zeroes := make([]byte, min(newSize-size, 16<<10))
+	// A large write makes a large page in the cache, all of which each sync looks through.
+	const piece = 16 << 10
+	zeroes := make([]byte, min(newSize-size, piece))
 	for size < newSize {
 		n, err := f.WriteAt(zeroes[:min(newSize-size, int64(len(zeroes)))], size)
 		if err != nil {
