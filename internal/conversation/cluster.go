@@ -1,4 +1,4 @@
-package main
+package conversation
 
 import (
 	"context"
@@ -24,8 +24,8 @@ type inProcessCluster struct {
 }
 
 // through starts clusters whose clients are on a node with the given role.
-func through(role string) func(*testing.T, *script) service {
-	return func(t *testing.T, s *script) service {
+func through(role string) func(*testing.T, *Script) service {
+	return func(t *testing.T, s *Script) service {
 		t.Helper()
 		c := &inProcessCluster{nodes: startNodes(t, s)}
 		// No client asks, since the scripts count connections and commands.
@@ -46,7 +46,7 @@ func through(role string) func(*testing.T, *script) service {
 	}
 }
 
-func startNodes(t *testing.T, s *script) (nodes []*inProcess) {
+func startNodes(t *testing.T, s *Script) (nodes []*inProcess) {
 	t.Helper()
 	var peers []cluster.Peer
 	var ports []net.Listener

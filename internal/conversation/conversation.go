@@ -1,4 +1,6 @@
-package main
+// Package conversation runs protocol tests that are written as scripts of what
+// clients send and what the server answers. scripts/README.md has the format.
+package conversation
 
 import (
 	"errors"
@@ -17,18 +19,19 @@ import (
 // A conversation is one run of a script.
 type conversation struct {
 	t       *testing.T
-	with    target
+	with    Target
 	service service
 	clients map[string]*testbed.Client
 }
 
-func converse(t *testing.T, s *script, with target) {
+// Run plays the script against a fresh server.
+func (s *Script) Run(t *testing.T, with Target) {
 	t.Helper()
 	c := conversation{t, with, with.start(t, s), map[string]*testbed.Client{}}
 	var current step
 	defer func() {
 		if t.Failed() {
-			t.Logf("at %s:%d", s.path, current.line)
+			t.Logf("at %s:%d", s.Name+".txt", current.line)
 		}
 	}()
 	for _, current = range s.steps {

@@ -1,9 +1,8 @@
-package main
+package conversation
 
 import (
 	"context"
 	"net"
-	"runtime"
 	"strconv"
 	"sync/atomic"
 	"testing"
@@ -14,8 +13,6 @@ import (
 	"beanpole/internal/server"
 	"beanpole/internal/testbed"
 )
-
-const hasEpoll = runtime.GOOS == "linux"
 
 // A service is a queue that starts empty, and ends with the test.
 type service interface {
@@ -37,7 +34,7 @@ type external string
 
 func (e external) Address() string { return string(e) }
 
-func startBeanstalkd(t *testing.T, s *script) service {
+func startBeanstalkd(t *testing.T, s *Script) service {
 	t.Helper()
 	return external(testbed.Beanstalkd(t, "-z", strconv.Itoa(s.maxJobSize)).Addr)
 }
@@ -51,17 +48,17 @@ type inProcess struct {
 	passed  chan struct{} // signalled at the end of each pass of the loop
 }
 
-func startNative(t *testing.T, s *script) service {
+func startNative(t *testing.T, s *Script) service {
 	t.Helper()
 	return startInProcess(t, s, loopback(t), new(atomic.Int64), server.Config{})
 }
 
-func startPortable(t *testing.T, s *script) service {
+func startPortable(t *testing.T, s *Script) service {
 	t.Helper()
 	return startInProcess(t, s, loopback(t), new(atomic.Int64), server.Config{Portable: true})
 }
 
-func startPortableBytewise(t *testing.T, s *script) service {
+func startPortableBytewise(t *testing.T, s *Script) service {
 	t.Helper()
 	return startInProcess(t, s, bytewiseListener{loopback(t)}, new(atomic.Int64), server.Config{Portable: true})
 }
@@ -76,7 +73,7 @@ func loopback(t *testing.T) net.Listener {
 }
 
 // startInProcess takes Portable and Cluster from how.
-func startInProcess(t *testing.T, s *script, l net.Listener, elapsed *atomic.Int64, how server.Config) *inProcess {
+func startInProcess(t *testing.T, s *Script, l net.Listener, elapsed *atomic.Int64, how server.Config) *inProcess {
 	t.Helper()
 	p := &inProcess{t: t, address: l.Addr().String(), elapsed: elapsed, passed: make(chan struct{}, 1)}
 	var err error

@@ -14,7 +14,7 @@ import (
 const exitRemoved = 6
 
 func TestSystemdLeavesARemovedNodeDown(t *testing.T) {
-	unit, err := os.ReadFile("../packaging/beanpole.service")
+	unit, err := os.ReadFile("../../../packaging/beanpole.service")
 	check(t, err)
 	if !regexp.MustCompile(fmt.Sprintf(`(?m)^RestartPreventExitStatus=.*\b%d\b`, exitRemoved)).Match(unit) {
 		t.Error("the service would restart a removed node for ever")

@@ -1,19 +1,37 @@
-package main
+package conversation
 
 import (
-	"os"
+	"embed"
 	"regexp"
 	"strconv"
 	"strings"
 	"testing"
 )
 
-// A script is a conversation, in the format of testdata/conversations/README.md.
-type script struct {
-	name, path   string
-	maxJobSize   int
-	beanpoleOnly bool
-	steps        []step
+//go:embed scripts/*.txt
+var scripts embed.FS
+
+// A Script is a conversation, in the format of scripts/README.md.
+type Script struct {
+	Name string
+	// BeanpoleOnly tells that beanstalkd cannot run the script, or answers otherwise.
+	BeanpoleOnly bool
+
+	maxJobSize int
+	steps      []step
+}
+
+// Scripts returns all the scripts.
+func Scripts(t *testing.T) (all []*Script) {
+	t.Helper()
+	files, err := scripts.ReadDir("scripts")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, file := range files {
+		all = append(all, readScript(t, strings.TrimSuffix(file.Name(), ".txt"), "scripts/"+file.Name()))
+	}
+	return all
 }
 
 // A step is a line of a script, or a run of lines that act as one.
@@ -29,13 +47,13 @@ var (
 	repetition = regexp.MustCompile(`\{([^{}]+)\*(\d+)\}`)
 )
 
-func readScript(t *testing.T, name, path string) *script {
+func readScript(t *testing.T, name, path string) *Script {
 	t.Helper()
-	text, err := os.ReadFile(path)
+	text, err := scripts.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &script{name: name, path: path, maxJobSize: 65535}
+	s := &Script{Name: name, maxJobSize: 65535}
 	for i, line := range strings.Split(string(text), "\n") {
 		if line == "" || line[0] == '#' {
 			continue
@@ -47,7 +65,7 @@ func readScript(t *testing.T, name, path string) *script {
 	return s
 }
 
-func (s *script) parse(number int, line string) (err error) {
+func (s *Script) parse(number int, line string) (err error) {
 	if m := clientLine.FindStringSubmatch(line); m != nil {
 		return s.add(step{line: number, client: m[1], action: strings.TrimSpace(m[2]), text: m[3]})
 	}
@@ -55,16 +73,16 @@ func (s *script) parse(number int, line string) (err error) {
 	case "max-job-size":
 		s.maxJobSize, err = strconv.Atoi(rest)
 	case "differs:":
-		s.beanpoleOnly = true
+		s.BeanpoleOnly = true
 	default:
-		s.beanpoleOnly = true
+		s.BeanpoleOnly = true
 		s.steps = append(s.steps, step{line: number, action: word, text: rest})
 	}
 	return err
 }
 
 // add joins a client's sends into one write, and the lines of a document.
-func (s *script) add(next step) (err error) {
+func (s *Script) add(next step) (err error) {
 	switch next.action {
 	case ">", "<":
 		next.text, err = wireBytes(next.text)
