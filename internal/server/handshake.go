@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"net"
@@ -45,7 +46,7 @@ func (s *Server) greet(socket net.Conn) {
 	}
 	s.streams.shaking++
 	go func() {
-		ctx, cancel := context.WithTimeout(context.Background(), handshakeTime)
+		ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(s.config.HandshakeTimeout, handshakeTime))
 		defer cancel()
 		err := secure.HandshakeContext(ctx)
 		if !s.mailbox.post(func() { s.endHandshake(secure, peer, err) }) {

@@ -36,7 +36,7 @@ func (s *Server) relieve() (acted bool) {
 	slices.SortFunc(holders, func(a, b *conn) int { return cmp.Compare(b.held(), a.held()) })
 	for _, c := range holders {
 		// Going well below the mark keeps the next connection from starting this again.
-		if pressing := urgent && s.excess() > -s.headroom()/4; pressing || now-c.holdingSince >= patience {
+		if pressing := urgent && s.excess() > -s.headroom()/4; pressing || now-c.holdingSince >= cmp.Or(tube.Time(s.config.StallTimeout), patience) {
 			s.reclaim(c, pressing)
 			acted = true
 		}

@@ -44,6 +44,9 @@ type Config struct {
 
 	Version string
 	Log     zerolog.Logger
+	// StallTimeout is how long a connection may hold a buffer that a put needs,
+	// and HandshakeTimeout how long a TLS handshake may take. Zero means 10 seconds.
+	StallTimeout, HandshakeTimeout time.Duration
 	// Now stands in for time.Now.
 	Now func() time.Time
 	// Memory is told, once a pass, how many bytes the jobs and buffers take up.
