@@ -8,7 +8,11 @@ import (
 	"time"
 )
 
-const adminPatience = 10 * time.Second
+// An Admin repeats a request that is pending.
+const (
+	adminInterval = 100 * time.Millisecond
+	adminTimeout  = 10 * time.Second
+)
 
 // ErrUnreachable marks an Admin's failure to speak to its node.
 var ErrUnreachable = errors.New("cannot reach the node")
@@ -69,7 +73,7 @@ func (a Admin) order(ctx context.Context, r request) error {
 			return errors.New(answer.Refusal)
 		case answer.Pending == "":
 			return nil
-		case time.Since(start) > adminPatience || !sleep(ctx, discoveryInterval):
+		case time.Since(start) > adminTimeout || !sleep(ctx, adminInterval):
 			return errors.New("gave up waiting: " + answer.Pending)
 		}
 	}

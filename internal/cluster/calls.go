@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 )
 
 const (
@@ -20,8 +19,7 @@ const (
 	opRemove   = "remove"
 	opTransfer = "transfer"
 
-	maxReply     = 256 << 10
-	probeTimeout = 1500 * time.Millisecond
+	maxReply = 256 << 10
 )
 
 type request struct {
@@ -72,7 +70,7 @@ func ask(ctx context.Context, c Caller, address string, r request) (answer reply
 }
 
 func (n *Node) probe(ctx context.Context, p Peer) Sighting {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, n.config.Timing.Probe)
 	defer cancel()
 	answer, err := ask(ctx, n.config.Transport, p.Address, request{Op: opReport})
 	if err != nil && ctx.Err() != nil || err == nil && answer.Report == nil {

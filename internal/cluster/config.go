@@ -31,6 +31,12 @@ type Config struct {
 	Dir       wal.Dir
 	Transport Transport
 	Log       zerolog.Logger
+	Timing    Timing
+
+	// Version is the program's, for an operator to see.
+	Version string
+	// Level is the highest feature level that the program can run. Zero means 1.
+	Level int
 
 	// Seed, if set, writes the state that a new cluster starts from. It makes
 	// this node the founder.

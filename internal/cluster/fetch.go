@@ -58,7 +58,7 @@ func (l *loop) fetch(offer *pb.Message) {
 			return fmt.Errorf("cannot store the leader's snapshot: %w", err)
 		case err != nil && l.ctx.Err() == nil:
 			l.config.Log.Warn().Err(err).Str("from", address).Msg("cannot fetch a snapshot; trying again")
-			sleep(l.ctx, time.Second)
+			sleep(l.ctx, l.config.Timing.Retry)
 		}
 		l.post(l.ctx, func(l *loop) { l.finishFetch(offer, s) })
 		return nil

@@ -7,12 +7,9 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"beanpole/internal/cluster/store"
 )
-
-const discoveryInterval = 100 * time.Millisecond
 
 // form returns once the node has a snapshot, which is what makes it a member.
 //
@@ -25,7 +22,8 @@ func (n *Node) form(ctx context.Context) error {
 	}
 	n.joining = Status{ID: n.id, Name: n.config.Name, Role: roleJoining, CutOff: true}
 	n.machine.Observe(n.joining)
-	for pause := discoveryInterval; ; pause = min(pause+discoveryInterval/10, time.Second) {
+	timing := n.config.Timing
+	for pause := timing.Discovery; ; pause = min(pause+timing.Discovery/10, timing.Retry) {
 		snapshot, waiting, err := n.discover(ctx)
 		if err != nil {
 			return err
@@ -89,7 +87,7 @@ func (n *Node) discover(ctx context.Context) (_ *store.Snapshot, waiting string,
 		err := fmt.Errorf("nodes %s each hold a single node's log, and only one can seed a cluster; "+
 			"start the others on empty directories", strings.Join(seeded, " and "))
 		if n.config.Seed != nil {
-			sleep(ctx, 2*time.Second) // so that the others see it too, and none goes ahead alone
+			sleep(ctx, 2*n.config.Timing.Retry) // so that the others see it too, and none goes ahead alone
 			return nil, "", err
 		}
 		return nil, err.Error(), nil

@@ -20,6 +20,8 @@ import (
 
 const fuzzCluster = 99
 
+var tick = Timing{}.withDefaults().Tick
+
 var fuzzRoster = store.Roster{Version: 1, Members: []store.Member{
 	{ID: 1, Name: "a", Address: "127.0.0.1:1"}, {ID: 2, Name: "b", Address: "127.0.0.1:2"}, {ID: 3, Name: "c", Address: "127.0.0.1:3"},
 }}
@@ -32,6 +34,7 @@ func (void) Call(context.Context, string, []byte) (io.ReadCloser, error) { retur
 func (void) Apply([]Entry) error                                         { return nil }
 func (void) Restore(io.Reader) error                                     { return nil }
 func (void) Now() int64                                                  { return 0 }
+func (void) Level() int                                                  { return 1 }
 func (void) Observe(Status)                                              {}
 func (void) Snapshot() (func(io.Writer) error, error)                    { return noState, nil }
 

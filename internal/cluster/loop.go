@@ -12,10 +12,8 @@ import (
 	"beanpole/internal/cluster/store"
 )
 
-// A follower stands for election after 0.5 to 1 s of silence. Short ticks make
-// it unlikely that two do so at once.
+// An election takes many short ticks, so that two followers seldom stand at once.
 const (
-	tick           = 25 * time.Millisecond
 	heartbeatTicks = 3
 	electionTicks  = 20
 )
@@ -66,7 +64,7 @@ func (n *Node) runLoop(ctx context.Context) (err error) {
 }
 
 func (l *loop) run() {
-	ticker := time.NewTicker(tick)
+	ticker := time.NewTicker(l.config.Timing.Tick)
 	defer ticker.Stop()
 	for {
 		select {
@@ -101,7 +99,7 @@ func (l *loop) tick() {
 	if l.ticks%(electionTicks/2) == 0 && l.leads() {
 		l.promote()
 		// A short stall costs nothing but time; the others can do better than a long one.
-		if since := l.writingSince.Load(); since != nil && time.Since(*since) > cutOffAfter {
+		if since := l.writingSince.Load(); since != nil && time.Since(*since) > l.config.Timing.CutOff {
 			l.handOver()
 		}
 	}

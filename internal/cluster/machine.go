@@ -5,6 +5,9 @@ import "io"
 // MaxProposal is the size of the largest data that may be proposed.
 const MaxProposal = 18 << 20
 
+// firstLevel is the feature level of the first release, which does not report one.
+const firstLevel = 1
+
 // A Machine is the state that the nodes keep in step.
 //
 // Apply, Snapshot and Restore come from one goroutine, in the log's order, and
@@ -19,8 +22,11 @@ type Machine interface {
 	Restore(r io.Reader) error
 
 	// Now returns the time for a leader to stamp on an entry, in nanoseconds. It
-	// does not block, and neither does Observe.
+	// does not block, and neither do Level and Observe.
 	Now() int64
+	// Level returns the feature level that the state is at, after the entries so
+	// far. It is at least 1 and never falls. Any goroutine may call it.
+	Level() int
 	// Observe is told of each change to the status.
 	Observe(Status)
 }
@@ -53,4 +59,12 @@ type Status struct {
 	// clients: itself, and those that it has heard from in the last five
 	// seconds. Silence from before it led, or while it was frozen, does not count.
 	Present []uint64
+	// Levels has an element for each member, this node included, in order of name.
+	Levels []NodeLevel
+}
+
+// A NodeLevel is the highest feature level that a member can run.
+type NodeLevel struct {
+	Name  string
+	Level int // zero while it is not known
 }

@@ -46,6 +46,7 @@ type Node struct {
 // Open reads a node's directory, and gives an empty one its id. Run must follow.
 func Open(config Config) (*Node, error) {
 	config.SnapshotFloor = cmp.Or(config.SnapshotFloor, defaultSnapshotFloor)
+	config.Timing, config.Level = config.Timing.withDefaults(), max(config.Level, firstLevel)
 	config.Peers = slices.SortedFunc(slices.Values(config.Peers), func(a, b Peer) int { return cmp.Compare(a.Name, b.Name) })
 	s, err := store.Open(config.Dir, segmentSize(config.SnapshotFloor))
 	if err != nil {

@@ -20,7 +20,7 @@ func (n *Node) administer(ctx context.Context, r request) reply {
 	case !led || leader.ID != n.id && r.Forwarded:
 		return reply{Pending: "the cluster has no leader, and can be changed only while a majority is up"}
 	case leader.ID != n.id:
-		ctx, cancel := context.WithTimeout(ctx, 2*probeTimeout)
+		ctx, cancel := context.WithTimeout(ctx, 2*n.config.Timing.Probe)
 		defer cancel()
 		r.Forwarded = true
 		answer, err := ask(ctx, n.config.Transport, leader.Address, r)
@@ -139,7 +139,7 @@ func (l *loop) transfer(name string) reply {
 
 // doubt holds back a refusal that rests on silence while the leader is too new to judge.
 func (l *loop) doubt(r reply) reply {
-	if time.Since(l.judgesSince) < liveWithin {
+	if time.Since(l.judgesSince) < l.config.Timing.Live {
 		return reply{Pending: r.Refusal}
 	}
 	return r
@@ -158,7 +158,7 @@ func (n *Node) HandOver(ctx context.Context) {
 			return refuse("no other node can lead")
 		}).Refusal != ""
 		// Its vote may be needed, so the node stays until the election is over.
-		if r := n.report.Load(); alone || r.Role != roleLeader && r.Leader != "" || !sleep(ctx, tick/5) {
+		if r := n.report.Load(); alone || r.Role != roleLeader && r.Leader != "" || !sleep(ctx, n.config.Timing.Tick/5) {
 			return
 		}
 	}

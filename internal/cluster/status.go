@@ -17,15 +17,6 @@ const (
 	roleJoining   = "joining"
 )
 
-// A node that is cut off has closed its clients before the leader takes it for
-// absent: it may need a second to notice, and then waits for cutOffAfter.
-const (
-	cutOffAfter = 3 * time.Second
-	absentAfter = 5 * time.Second
-	// liveWithin is the stricter test for a node that a change is to rely on.
-	liveWithin = time.Second
-)
-
 // A Report is what a node tells others of itself.
 type Report struct {
 	Cluster uint64 `json:"cluster,string"` // zero while it is joining
@@ -85,7 +76,7 @@ func (l *loop) hear(e envelope) {
 }
 
 func (l *loop) live(id uint64) bool {
-	return id == l.id || time.Since(l.contacts[id].heard) < liveWithin
+	return id == l.id || time.Since(l.contacts[id].heard) < l.config.Timing.Live
 }
 
 func (l *loop) changeRole(s raft.SoftState) {
@@ -103,9 +94,9 @@ func (l *loop) present() (ids []uint64) {
 	for _, m := range l.roster.Members {
 		since := l.judgesSince
 		if m.ID == l.lastLeader {
-			since = since.Add(-liveWithin)
+			since = since.Add(-l.config.Timing.Live)
 		}
-		if m.ID == l.id || min(time.Since(since), time.Since(l.contacts[m.ID].heard)) < absentAfter {
+		if m.ID == l.id || min(time.Since(since), time.Since(l.contacts[m.ID].heard)) < l.config.Timing.Absent {
 			ids = append(ids, m.ID)
 		}
 	}
@@ -127,7 +118,7 @@ func (l *loop) role() string {
 // publish brings the report up to date, and tells the machine of any change.
 func (l *loop) publish() {
 	leader, _ := l.roster.ByID(l.leader)
-	if time.Since(l.ledAt) > liveWithin {
+	if time.Since(l.ledAt) > l.config.Timing.Live {
 		l.judgesSince = time.Now() // a leader was frozen, and the silence is its own
 	}
 	if l.leader != raft.None {
@@ -144,7 +135,7 @@ func (l *loop) publish() {
 	old := l.observed
 	s := Status{
 		ID: l.id, Name: l.config.Name, Role: l.role(), Term: l.term, Leader: l.leader, LeaderName: leader.Name,
-		Lag: old.Lag, CutOff: time.Since(l.ledAt) >= cutOffAfter || l.leader == raft.None && old.CutOff,
+		Lag: old.Lag, CutOff: time.Since(l.ledAt) >= l.config.Timing.CutOff || l.leader == raft.None && old.CutOff,
 	}
 	if l.ticks%electionTicks <= 1 {
 		s.Lag = lag

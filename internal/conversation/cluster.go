@@ -56,7 +56,7 @@ func startNodes(t *testing.T, s *Script) (nodes []*inProcess) {
 	}
 	elapsed := new(atomic.Int64)
 	for i, peer := range peers {
-		transport := tcp.New(tcp.Security{}, zerolog.Nop())
+		transport := tcp.New(tcp.Config{Log: zerolog.Nop()})
 		member, err := cluster.Open(cluster.Config{Name: peer.Name, Peers: peers, Dir: new(crashfs.Dir), Transport: transport, Log: zerolog.Nop()})
 		if err != nil {
 			t.Fatal(err)

@@ -57,7 +57,7 @@ type member struct {
 
 // openMember reads a locked data directory.
 func openMember(ctx context.Context, o *options.Options, port *peerPort, log zerolog.Logger) (*member, error) {
-	m := &member{transport: tcp.New(port.Security, log), listener: port.listener}
+	m := &member{transport: tcp.New(tcp.Config{Security: port.Security, Log: log}), listener: port.listener}
 	dir := datadir.ClusterDir(o.Dir)
 	config := cluster.Config{
 		Name: o.Cluster.Node, Peers: o.Cluster.Peers, Dir: disk.Filled{Dir: dir}, Transport: m.transport, Log: log,

@@ -22,6 +22,8 @@ type machine struct{ *Server }
 
 func (m machine) Now() int64 { return int64(m.clusterTime()) }
 
+func (m machine) Level() int { return 1 }
+
 func (m machine) Observe(status cluster.Status) { m.mailbox.post(func() { m.observe(status) }) }
 
 func (m machine) Apply(entries []cluster.Entry) error {

@@ -33,15 +33,21 @@ func (s Security) permit(address string) error {
 
 // Call makes a cluster.Caller of it, for a program that is no node.
 func (s Security) Call(ctx context.Context, address string, request []byte) (io.ReadCloser, error) {
-	return s.call(ctx, address, 0, request)
+	return dialer{s, Timing{}.withDefaults()}.call(ctx, address, 0, request)
 }
 
-func (s Security) call(ctx context.Context, address string, cluster uint64, request []byte) (io.ReadCloser, error) {
-	l, err := s.dial(ctx, address, greeting{version, forCall, cluster})
+// A dialer opens links.
+type dialer struct {
+	security Security
+	timing   Timing
+}
+
+func (d dialer) call(ctx context.Context, address string, cluster uint64, request []byte) (io.ReadCloser, error) {
+	l, err := d.dial(ctx, address, greeting{version, forCall, cluster})
 	if err != nil {
 		return nil, err
 	}
-	l.Conn = watchedConn{l.Conn, stallTimeout}
+	l.Conn = watchedConn{l.Conn, d.timing.Stall}
 	if err := writeFrame(l, request); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
@@ -65,29 +71,29 @@ func (l *link) Close() error {
 }
 
 // dial returns a link whose greeting has been accepted.
-func (s Security) dial(ctx context.Context, address string, g greeting) (*link, error) {
-	dialer := net.Dialer{Timeout: pulseTimeout, Control: func(_, to string, _ syscall.RawConn) error { return s.permit(to) }}
-	socket, err := dialer.DialContext(ctx, "tcp", address)
+func (d dialer) dial(ctx context.Context, address string, g greeting) (*link, error) {
+	tcp := net.Dialer{Timeout: d.timing.Dial, Control: func(_, to string, _ syscall.RawConn) error { return d.security.permit(to) }}
+	socket, err := tcp.DialContext(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
 	}
 	l := newLink(ctx, socket)
-	if s.Certs != nil {
-		config := s.Certs.Client()
+	if d.security.Certs != nil {
+		config := d.security.Certs.Client()
 		config.MinVersion = tls.VersionTLS13
 		config.ServerName, _, _ = net.SplitHostPort(address)
 		l.Conn = tls.Client(socket, config)
 	}
-	if err := greet(l, g); err != nil {
+	if err := d.greet(l, g); err != nil {
 		_ = l.Close()
 		return nil, err
 	}
 	return l, nil
 }
 
-func greet(l *link, g greeting) error {
+func (d dialer) greet(l *link, g greeting) error {
 	var refusal bytes.Buffer
-	err := l.SetDeadline(time.Now().Add(greetingTimeout))
+	err := l.SetDeadline(time.Now().Add(d.timing.Greeting))
 	if err == nil {
 		_, err = l.Write(g.encode())
 	}

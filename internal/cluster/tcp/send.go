@@ -12,11 +12,8 @@ import (
 	"beanpole/internal/cluster"
 )
 
-const (
-	// maxQueued bounds the bytes that wait for one link.
-	maxQueued   = 2 * cluster.MaxMessage
-	redialAfter = 50 * time.Millisecond
-)
+// maxQueued bounds the bytes that wait for one link.
+const maxQueued = 2 * cluster.MaxMessage
 
 // A Node is what a Transport serves: a *cluster.Node.
 type Node interface {
@@ -27,7 +24,7 @@ type Node interface {
 
 // A Transport is one node's cluster.Transport.
 type Transport struct {
-	security Security
+	dialer
 	log      zerolog.Logger
 	refusals zerolog.Logger // rate-limited
 	node     Node
@@ -54,10 +51,10 @@ type lane struct {
 }
 
 // New returns a transport. Start must come before any other use.
-func New(security Security, log zerolog.Logger) *Transport {
+func New(config Config) *Transport {
 	t := &Transport{
-		security: security, log: log, lanes: map[route]*lane{},
-		refusals: log.Sample(&zerolog.BurstSampler{Burst: 3, Period: 30 * time.Second}),
+		dialer: dialer{config.Security, config.Timing.withDefaults()}, log: config.Log, lanes: map[route]*lane{},
+		refusals: config.Log.Sample(&zerolog.BurstSampler{Burst: 3, Period: 30 * time.Second}),
 	}
 	t.ctx, t.stop = context.WithCancel(context.Background())
 	return t
@@ -73,7 +70,7 @@ func (t *Transport) Close() {
 
 // Call implements cluster.Caller.
 func (t *Transport) Call(ctx context.Context, address string, request []byte) (io.ReadCloser, error) {
-	return t.security.call(ctx, address, t.node.ClusterID(), request)
+	return t.call(ctx, address, t.node.ClusterID(), request)
 }
 
 // Send implements cluster.Transport.
@@ -100,7 +97,7 @@ func (t *Transport) Send(address string, message []byte, urgent bool) {
 
 // take waits for messages. It returns none once the lane has been given up.
 func (t *Transport) take(l *lane, idle *time.Timer) (messages [][]byte) {
-	idle.Reset(idleTimeout)
+	idle.Reset(t.timing.Idle)
 	for expired := false; len(messages) == 0 && !expired; {
 		select {
 		case <-t.ctx.Done():
@@ -120,7 +117,7 @@ func (t *Transport) take(l *lane, idle *time.Timer) (messages [][]byte) {
 
 // drive sends all that has gathered with one write, again and again.
 func (t *Transport) drive(l *lane) {
-	idle := time.NewTimer(idleTimeout)
+	idle := time.NewTimer(t.timing.Idle)
 	var out *outlet
 	var failing bool
 	defer func() { out.close() }()
@@ -142,7 +139,7 @@ func (t *Transport) drive(l *lane) {
 			}
 		}
 		if err != nil {
-			time.Sleep(redialAfter)
+			time.Sleep(t.timing.Redial)
 		}
 	}
 }
@@ -154,15 +151,15 @@ type outlet struct {
 }
 
 func (t *Transport) open(address string) (*outlet, error) {
-	l, err := t.security.dial(t.ctx, address, greeting{version, forMessages, t.node.ClusterID()})
+	l, err := t.dial(t.ctx, address, greeting{version, forMessages, t.node.ClusterID()})
 	if err != nil {
 		return nil, err
 	}
 	t.workers.Go(func() {
-		_, _ = io.Copy(io.Discard, watchedConn{l, pulseTimeout})
+		_, _ = io.Copy(io.Discard, watchedConn{l, t.timing.Silence})
 		_ = l.Close()
 	})
-	return &outlet{l, bufio.NewWriterSize(watchedConn{l, stallTimeout}, bufferSize)}, nil
+	return &outlet{l, bufio.NewWriterSize(watchedConn{l, t.timing.Stall}, bufferSize)}, nil
 }
 
 func (o *outlet) write(messages [][]byte) error {

@@ -49,7 +49,7 @@ func (t *Transport) Start(node Node, listener net.Listener) {
 				t.workers.Go(func() { t.serve(newLink(t.ctx, socket)) })
 			} else if t.ctx.Err() == nil {
 				t.refusals.Warn().Err(err).Msg("cannot accept a link from a node")
-				time.Sleep(redialAfter)
+				time.Sleep(t.timing.Redial)
 			}
 		}
 	})
@@ -64,7 +64,7 @@ func (t *Transport) serve(l *link) {
 	switch {
 	case err != nil:
 	case g.purpose == forCall:
-		err = t.answer(watchedConn{l, stallTimeout})
+		err = t.answer(watchedConn{l, t.timing.Stall})
 	default:
 		err = t.receive(l)
 	}
@@ -75,7 +75,7 @@ func (t *Transport) serve(l *link) {
 }
 
 func (t *Transport) welcome(l *link) (g greeting, err error) {
-	if err := l.SetDeadline(time.Now().Add(greetingTimeout)); err != nil {
+	if err := l.SetDeadline(time.Now().Add(t.timing.Greeting)); err != nil {
 		return g, err
 	}
 	if g, err = readGreeting(l); err != nil {
@@ -93,14 +93,14 @@ func (t *Transport) answer(c net.Conn) error {
 	if err := readFrame(c, &request, cluster.MaxRequest); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(t.ctx, stallTimeout)
+	ctx, cancel := context.WithTimeout(t.ctx, t.timing.Stall)
 	defer cancel()
 	return t.node.Answer(ctx, request.Bytes(), c)
 }
 
 func (t *Transport) receive(l *link) error {
-	t.workers.Go(func() { pulse(t.ctx, watchedConn{l, stallTimeout}) })
-	r := bufio.NewReaderSize(watchedConn{l, 2 * idleTimeout}, bufferSize)
+	t.workers.Go(func() { t.keepAlive(watchedConn{l, t.timing.Stall}) })
+	r := bufio.NewReaderSize(watchedConn{l, 2 * t.timing.Idle}, bufferSize)
 	var message bytes.Buffer
 	for {
 		if err := readFrame(r, &message, cluster.MaxMessage); err != nil {
@@ -115,14 +115,14 @@ func (t *Transport) receive(l *link) error {
 	}
 }
 
-// pulse ends once the link is closed.
-func pulse(ctx context.Context, c net.Conn) {
+// keepAlive writes a byte at intervals, until the link is closed.
+func (t *Transport) keepAlive(c net.Conn) {
 	defer func() { _ = c.Close() }()
 	for {
 		select {
-		case <-ctx.Done():
+		case <-t.ctx.Done():
 			return
-		case <-time.After(pulseInterval):
+		case <-time.After(t.timing.Keepalive):
 		}
 		if _, err := c.Write([]byte{0}); err != nil {
 			return

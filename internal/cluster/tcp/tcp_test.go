@@ -64,7 +64,7 @@ func startAt(t *testing.T, s Security, cluster uint64, address string) *fakeNode
 	t.Helper()
 	listener, err := s.Listen(t.Context(), address)
 	check(t, err)
-	n := &fakeNode{New(s, zerolog.Nop()), address, cluster, make(chan string, 1<<16)}
+	n := &fakeNode{New(Config{Security: s, Log: zerolog.Nop()}), address, cluster, make(chan string, 1<<16)}
 	n.Start(n, listener)
 	t.Cleanup(n.Close)
 	return n
@@ -172,7 +172,7 @@ func TestGreetingsAreChecked(t *testing.T) {
 		{version + 1, forMessages, 1}: "versions are incompatible",
 		{version, 9, 1}:               "no known purpose",
 	} {
-		if _, err := (Security{}).dial(t.Context(), n.address, g); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := n.dial(t.Context(), n.address, g); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v gave %v, want %q", g, err, want)
 		}
 	}
@@ -194,7 +194,7 @@ func TestABadFrameEndsItsLinkAlone(t *testing.T) {
 		{forMessages, append(length(3), "bad"...)},
 		{forCall, append(length(cluster.MaxRequest+1), bytes.Repeat([]byte("x"), cluster.MaxRequest+1)...)},
 	} {
-		l, err := Security{}.dial(t.Context(), n.address, greeting{version, c.purpose, 1})
+		l, err := n.dial(t.Context(), n.address, greeting{version, c.purpose, 1})
 		check(t, err)
 		_, err = l.Write(c.sent)
 		check(t, err)
@@ -230,6 +230,7 @@ func TestASilentLinkHoldsLittleAndIsGivenUp(t *testing.T) {
 		check(t, writeFrame(c, nil))
 	}
 	a, to, message := start(t, Security{}, 1), route{listener.Addr().String(), false}, make([]byte, 1<<20)
+	a.timing.Silence = 500 * time.Millisecond
 	for range 1000 {
 		a.Send(to.address, message, to.urgent)
 	}

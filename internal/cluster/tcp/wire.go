@@ -36,16 +36,6 @@ const (
 	forCall     = 2
 )
 
-const (
-	greetingTimeout = 5 * time.Second
-	stallTimeout    = 15 * time.Second
-	// A sender gives up a silent link, since TCP alone would back off for minutes
-	// after a partition.
-	pulseInterval = 500 * time.Millisecond
-	pulseTimeout  = 3 * time.Second
-	idleTimeout   = time.Minute
-)
-
 var errStranger = errors.New("the other side does not speak as a node does; check the port, and that both or neither use TLS")
 
 type greeting struct {
