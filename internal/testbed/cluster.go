@@ -85,7 +85,13 @@ func (n *Node) Args() []string {
 // Start starts a node for the first time, and does not wait for it to join.
 func (n *Node) Start(flags ...string) {
 	n.cluster.t.Helper()
-	n.Server = Start(n.cluster.t, append(n.Args(), flags...)...)
+	n.StartAs(Binary(n.cluster.t), flags...)
+}
+
+// StartAs is Start for any build of beanpole, such as the Released one.
+func (n *Node) StartAs(program string, flags ...string) {
+	n.cluster.t.Helper()
+	n.Server = StartProgram(n.cluster.t, program, append(n.Args(), flags...)...)
 }
 
 // Serves reports whether the node answers a command, which takes a majority.
@@ -103,11 +109,11 @@ func (n *Node) AwaitService() {
 	Eventually(n.t, "node "+n.Name+" to serve", n.Serves)
 }
 
-// Admin runs "beanpole cluster" through the node.
+// Admin runs "beanpole cluster" through the node, with the node's own program.
 func (n *Node) Admin(args ...string) (stdout, stderr string, exitCode int) {
 	n.t.Helper()
 	var out bytes.Buffer
-	cmd := exec.Command(Binary(n.t), slices.Concat([]string{"cluster", "--peer", n.listen}, args, n.cluster.LinkFlags)...)
+	cmd := exec.Command(n.program, slices.Concat([]string{"cluster", "--peer", n.listen}, args, n.cluster.LinkFlags)...)
 	cmd.Stdout = &out
 	p := Spawn(quiet{n.t}, cmd)
 	exitCode = p.Wait()

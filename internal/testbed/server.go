@@ -24,17 +24,18 @@ type Server struct {
 // Start runs beanpole with the given flags on a free port, and waits until it serves.
 func Start(t testing.TB, args ...string) *Server {
 	t.Helper()
-	return start(t, Binary(t), args)
+	return StartProgram(t, Binary(t), args...)
 }
 
 // Beanstalkd is Start for the real beanstalkd. Its total-connections counts
 // the one that found it listening.
 func Beanstalkd(t testing.TB, args ...string) *Server {
 	t.Helper()
-	return start(t, Program(t, "beanstalkd"), args)
+	return StartProgram(t, Program(t, "beanstalkd"), args...)
 }
 
-func start(t testing.TB, program string, args []string) *Server {
+// StartProgram is Start for any build of beanpole, such as the Released one.
+func StartProgram(t testing.TB, program string, args ...string) *Server {
 	t.Helper()
 	s := &Server{Host: "127.0.0.1", Port: FreePort(t), program: program, args: args}
 	s.Addr = net.JoinHostPort(s.Host, s.Port)
@@ -49,6 +50,13 @@ func (s *Server) Restart(more ...string) {
 	s.Kill()
 	s.args = slices.Concat(s.args, more)
 	s.launch(s.t)
+}
+
+// RestartAs is Restart with another program, as in an upgrade.
+func (s *Server) RestartAs(program string) {
+	s.t.Helper()
+	s.program = program
+	s.Restart()
 }
 
 func (s *Server) launch(t testing.TB) {
