@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -66,13 +67,30 @@ type nodeRow struct {
 	Applied uint64 `json:"applied"`
 	Lag     uint64 `json:"lag"`
 	Note    string `json:"note"`
+
+	Version      string `json:"version"`
+	Level        int    `json:"level"`         // zero if it is not known
+	ClusterLevel int    `json:"cluster_level"` // the same in every row
+}
+
+func (n nodeRow) cells() []any {
+	version, level := cmp.Or(n.Version, "-"), "-"
+	if n.Level != 0 {
+		level = strconv.Itoa(n.Level)
+	}
+	if n.Term == 0 {
+		return []any{n.Name, n.Address, n.Role, "-", "-", "-", "-", version, level, cmp.Or(n.Note, "-")}
+	}
+	return []any{n.Name, n.Address, n.Role, n.Term, n.Last, n.Applied, n.Lag, version, level, "-"}
 }
 
 func clusterStatusCommand() *cobra.Command {
 	return administering(&cobra.Command{
-		Use:     "status",
-		Short:   "Show what each node says of itself",
-		Long:    "Status needs no majority. It exits 1 if no node is the leader.",
+		Use:   "status",
+		Short: "Show what each node says of itself",
+		Long: `LEVEL is the highest feature level that a node can run. The cluster runs at the
+highest level that all its nodes share. Status needs no majority. It exits 1 if
+no node is the leader.`,
 		Example: "  beanpole cluster status --peer 127.0.0.1:11401",
 		Args:    cobra.NoArgs,
 	}, func(c *call, admin cluster.Admin) error {
@@ -82,18 +100,16 @@ func clusterStatusCommand() *cobra.Command {
 		}
 		var rows []nodeRow
 		for _, s := range survey.Nodes {
-			row := nodeRow{Name: s.Name, Address: s.Address, Role: "unreachable", Note: s.Problem}
+			row := nodeRow{Name: s.Name, Address: s.Address, Role: "unreachable", Note: s.Problem, ClusterLevel: survey.Level()}
 			if r := s.Report; r != nil {
-				row = nodeRow{s.Name, s.Address, r.Role, r.Leader, r.Term, r.Last, r.Applied, r.Lag, r.Waiting}
+				row = nodeRow{s.Name, s.Address, r.Role, r.Leader, r.Term, r.Last, r.Applied, r.Lag, r.Waiting, r.Version, r.Level, survey.Level()}
 			}
 			rows = append(rows, row)
 		}
-		err = printList(c, rows, "NODE ADDRESS ROLE TERM LAST APPLIED LAG NOTE", func(n nodeRow) []any {
-			if n.Term == 0 {
-				return []any{n.Name, n.Address, n.Role, "-", "-", "-", "-", cmp.Or(n.Note, "-")}
-			}
-			return []any{n.Name, n.Address, n.Role, n.Term, n.Last, n.Applied, n.Lag, "-"}
-		})
+		err = printList(c, rows, "NODE ADDRESS ROLE TERM LAST APPLIED LAG VERSION LEVEL NOTE", nodeRow.cells)
+		if err == nil && !c.json && survey.Level() != 0 {
+			_, err = fmt.Fprintf(c.out, "\nThe cluster is at feature level %d.\n", survey.Level())
+		}
 		if err == nil && !slices.ContainsFunc(rows, func(n nodeRow) bool { return n.Role == "leader" }) {
 			return errors.New("the cluster has no leader")
 		}

@@ -11,9 +11,10 @@ import (
 	"beanpole/internal/cluster/store"
 )
 
-// A batch is work for the applier. An empty one has it see if a snapshot is due.
+// A batch is work for the applier. An empty batch only makes it check whether a
+// snapshot is due.
 type batch struct {
-	restore *store.Snapshot // held
+	restore *store.Snapshot // held by the batch
 
 	message *pb.Message  // from raft, with committed entries
 	roster  store.Roster // as of the last of them
@@ -26,18 +27,20 @@ type applier struct {
 	work   *queue[batch]
 	writes *queue[write]
 
-	at      store.Meta // how far the machine is
+	at      store.Meta // what a snapshot of the machine would cover now
 	entries []Entry
-	// Since the last snapshot:
-	weight   int64
-	admitted bool // a node was added, which can start only from a snapshot that has it
+	weight  int64 // of the entries since the last snapshot
+	// snapshotDue is set when a node is added, since it can start only from a
+	// snapshot that lists it. It is also set when the level rises, since it is the
+	// snapshot that makes an older program refuse the directory.
+	snapshotDue bool
 
 	applied      atomic.Uint64
 	snapshotSize atomic.Int64
 	snapshotting atomic.Bool
 }
 
-// apply passes on committed entries.
+// apply passes committed entries to the applier.
 func (l *loop) apply(m *pb.Message) {
 	for _, e := range m.Entries {
 		if e.GetType() != pb.EntryNormal {
@@ -66,11 +69,15 @@ func (a *applier) run(batches []batch) error {
 		clear(a.entries)
 		a.entries = a.entries[:0]
 	}
+	if level := a.node.machine.Level(); level > a.at.Level {
+		a.node.config.Log.Info().Int("feature_level", level).Msg("the cluster's feature level has risen")
+		a.at.Level, a.snapshotDue = level, true
+	}
 	a.applied.Store(a.at.Index)
 	if len(responses) > 0 {
 		a.node.post(a.ctx, func(l *loop) { l.deliver(responses) })
 	}
-	if !a.snapshotting.Load() && (a.admitted || a.weight > a.allowance()) {
+	if !a.snapshotting.Load() && (a.snapshotDue || a.weight > a.snapshotThreshold()) {
 		return a.snapshot()
 	}
 	return nil
@@ -82,31 +89,33 @@ func (a *applier) gather(b batch) {
 	a.entries = proposed(a.entries, entries)
 	a.weight += store.Weight(entries)
 	for _, m := range b.roster.Members {
-		a.admitted = a.admitted || !a.at.Roster.Has(m.ID)
+		a.snapshotDue = a.snapshotDue || !a.at.Roster.Has(m.ID)
 	}
 	a.at.Index, a.at.Term, a.at.Roster = last.GetIndex(), last.GetTerm(), b.roster
 }
 
 func (a *applier) restore(s *store.Snapshot) error {
 	defer s.Release()
-	a.entries = nil // it covers them
-	err := s.ReadState(func(r io.Reader) error { return a.node.machine.Restore(stoppableReader{a.ctx, r}) })
+	a.entries = nil // the snapshot covers them
+	err := s.ReadState(func(r io.Reader) error { return a.node.machine.Restore(contextReader{a.ctx, r}) })
 	if err != nil {
 		return fmt.Errorf("cannot restore the cluster's snapshot: %w", err)
 	}
-	a.at, a.weight, a.admitted = s.Meta, 0, false
+	a.at, a.weight, a.snapshotDue = s.Meta, 0, false
 	a.snapshotSize.Store(s.Size)
 	return nil
 }
 
-// allowance is how much log is not yet worth a snapshot. Following the size of
-// the last, it keeps the cost of snapshots in proportion to that of the log.
-func (a *applier) allowance() int64 { return max(a.node.config.SnapshotFloor, a.snapshotSize.Load()) }
+// snapshotThreshold is the weight of entries above which a snapshot is taken. It
+// grows with the last snapshot, so that snapshots cost no more than the log does.
+func (a *applier) snapshotThreshold() int64 {
+	return max(a.node.config.SnapshotFloor, a.snapshotSize.Load())
+}
 
-// swamped reports whether the log must stop growing until the machine or its
-// snapshot has caught up. Any goroutine may ask.
-func (a *applier) swamped(commit uint64) bool {
-	return a.node.store.Backlog() > 4*a.allowance() && (a.applied.Load() < commit || a.snapshotting.Load())
+// backlogged reports whether the log must stop growing until the machine or its
+// snapshot has caught up. Any goroutine may call it.
+func (a *applier) backlogged(commit uint64) bool {
+	return a.node.store.Backlog() > 4*a.snapshotThreshold() && (a.applied.Load() < commit || a.snapshotting.Load())
 }
 
 func (a *applier) snapshot() error {
@@ -115,10 +124,10 @@ func (a *applier) snapshot() error {
 		return fmt.Errorf("cannot take a snapshot: %w", err)
 	}
 	meta := a.at
-	a.weight, a.admitted = 0, false
+	a.weight, a.snapshotDue = 0, false
 	a.snapshotting.Store(true)
 	a.node.spawn(func() error {
-		s, err := a.node.store.Write(meta, func(w io.Writer) error { return state(stoppableWriter{a.ctx, w}) })
+		s, err := a.node.store.Write(meta, func(w io.Writer) error { return state(contextWriter{a.ctx, w}) })
 		if err != nil {
 			return fmt.Errorf("cannot take a snapshot: %w", err)
 		}

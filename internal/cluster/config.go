@@ -26,7 +26,7 @@ const (
 // Config describes a node.
 type Config struct {
 	Name string
-	// Peers includes this node. It counts only until the node is a member.
+	// Peers includes this node. The list is used only until the node is a member.
 	Peers     []Peer
 	Dir       wal.Dir
 	Transport Transport
@@ -43,17 +43,19 @@ type Config struct {
 	Seed func(context.Context, io.Writer) error
 	// Formed, if set, is called at each start once the directory is a member's.
 	Formed func() error
-	// AdminFlags ends the commands that the node's log suggests.
+	// AdminFlags is appended to the commands that the node's log suggests.
 	AdminFlags string
-	// SnapshotFloor is how many bytes of entries are too few to take a snapshot
-	// for. Zero means 32 MiB.
+	// SnapshotFloor is the least weight of entries, in bytes, for which a snapshot
+	// is taken. Zero means 32 MiB.
 	SnapshotFloor int64
+	// Scheduler is nil outside a simulation.
+	Scheduler Scheduler
 }
 
 // A Peer is a node as a user names it.
 type Peer struct {
-	Name    string `json:"name"`
-	Address string `json:"address"`
+	Name    string
+	Address string
 }
 
 func (p Peer) String() string { return p.Name + "=" + p.Address }
@@ -88,7 +90,7 @@ func (p Peer) check() error {
 	return nil
 }
 
-// ParsePeers reads a list with commas between.
+// ParsePeers reads a list of peers that is separated by commas.
 func ParsePeers(text string) (peers []Peer, err error) {
 	for part := range strings.SplitSeq(text, ",") {
 		p, err := ParsePeer(strings.TrimSpace(part))

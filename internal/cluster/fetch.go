@@ -5,19 +5,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	pb "go.etcd.io/raft/v3/raftpb"
 
 	"beanpole/internal/cluster/store"
+	"beanpole/wal"
 )
 
-// errNotInSnapshot passes by itself: admitting a node has the others take a snapshot.
+// errNotInSnapshot is temporary, since the members take a snapshot when they admit a node.
 var errNotInSnapshot = errors.New("the snapshot does not list this node")
 
 // download stores a copy of another node's snapshot, and returns it held.
 func (n *Node) download(ctx context.Context, address string, cluster uint64) (*store.Snapshot, error) {
-	stream, err := call(ctx, n.config.Transport, address, request{Op: opSnapshot})
+	stream, err := call(ctx, n.config.Transport, address, requestV1{Op: opSnapshot})
 	if err != nil {
 		return nil, err
 	}
@@ -26,10 +26,13 @@ func (n *Node) download(ctx context.Context, address string, cluster uint64) (*s
 	switch {
 	case err != nil:
 		return nil, err
-	case meta.Cluster != cluster || meta.Index == 0 || meta.Term == 0 || !soundRoster(meta.Roster):
+	case meta.Cluster != cluster || meta.Index == 0 || meta.Term == 0 || !validRoster(meta.Roster):
 		return nil, errors.New("the snapshot is not one of this cluster")
 	case !meta.Roster.Has(n.id):
 		return nil, errNotInSnapshot
+	}
+	if err := checkLevel(n.config.Name, n.config.Level, meta.Level); err != nil {
+		return nil, err
 	}
 	return n.store.Write(meta, func(w io.Writer) error {
 		_, err := io.Copy(w, state)
@@ -37,8 +40,8 @@ func (n *Node) download(ctx context.Context, address string, cluster uint64) (*s
 	})
 }
 
-// fetch takes up the leader's offer of a snapshot. Raft hears of it only once
-// the data is on disk.
+// fetch downloads the snapshot that the leader offers. Raft gets the offer only
+// once the data is on disk.
 func (l *loop) fetch(offer *pb.Message) {
 	if status := l.raft.BasicStatus(); offer.GetTerm() < status.GetTerm() ||
 		offer.GetSnapshot().GetMetadata().GetIndex() <= status.GetCommit() {
@@ -56,9 +59,11 @@ func (l *loop) fetch(offer *pb.Message) {
 		switch {
 		case errors.Is(err, store.ErrDisk):
 			return fmt.Errorf("cannot store the leader's snapshot: %w", err)
+		case errors.Is(err, errUpgrade), errors.Is(err, wal.ErrNewer):
+			return fmt.Errorf("cannot use the leader's snapshot: %w", err)
 		case err != nil && l.ctx.Err() == nil:
 			l.config.Log.Warn().Err(err).Str("from", address).Msg("cannot fetch a snapshot; trying again")
-			sleep(l.ctx, l.config.Timing.Retry)
+			l.sleep(l.ctx, l.config.Timing.Retry)
 		}
 		l.post(l.ctx, func(l *loop) { l.finishFetch(offer, s) })
 		return nil
@@ -69,7 +74,8 @@ func (l *loop) finishFetch(offer *pb.Message, s *store.Snapshot) {
 	if l.fetching = false; s == nil {
 		return
 	}
-	// It may be newer than the one on offer, but the offer vouches for no later term.
+	// The snapshot may be newer than the one that was offered. Raft cannot take it
+	// from a later term than that of the message.
 	if s.Term <= offer.GetTerm() {
 		l.config.Log.Info().Uint64("index", s.Index).Int64("bytes", s.Size).Msg("catching up from the leader's snapshot")
 		l.advance()
@@ -78,14 +84,5 @@ func (l *loop) finishFetch(offer *pb.Message, s *store.Snapshot) {
 		l.advance()
 		l.fetched = nil
 	}
-	l.workers.Go(s.Release) // removing a file may take a while
-}
-
-// sleep reports whether the context is still live after a time.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-	return ctx.Err() == nil
+	l.start(&l.workers, s.Release) // removing a file may take a while
 }

@@ -13,9 +13,10 @@ import (
 
 // form returns once the node has a snapshot, which is what makes it a member.
 //
-// Before that it has neither voted nor promised anything, and getting one is a
-// single record, so it may die at any point. The founder needs every listed node
-// to be without one: a wiped node can never start a second cluster beside the first.
+// Until then the node has not voted or promised anything, and it installs the
+// snapshot with a single record, so a crash at any point is safe. A cluster is
+// founded only if no listed node has a snapshot, so a wiped node can never found a
+// second cluster beside the first.
 func (n *Node) form(ctx context.Context) error {
 	if n.ClusterID() != 0 {
 		return nil
@@ -29,26 +30,26 @@ func (n *Node) form(ctx context.Context) error {
 			return err
 		}
 		if snapshot != nil {
-			return n.enter(snapshot)
+			return n.becomeMember(snapshot)
 		}
 		if report := *n.report.Load(); waiting != report.Waiting && ctx.Err() == nil {
 			report.Waiting = waiting
 			n.report.Store(&report)
 			n.config.Log.Info().Msg("joining: " + waiting)
 		}
-		if !sleep(ctx, pause) {
+		if !n.sleep(ctx, pause) {
 			return ctx.Err()
 		}
 	}
 }
 
-func (n *Node) enter(s *store.Snapshot) error {
+func (n *Node) becomeMember(s *store.Snapshot) error {
 	meta := s.Meta
 	if err := n.store.Install(s); err != nil {
 		return err
 	}
 	n.cluster.Store(meta.Cluster)
-	n.report.Store(&Report{Cluster: meta.Cluster, ID: n.id, Name: n.config.Name, Role: roleFollower, Roster: meta.Roster})
+	n.setReport(Report{Cluster: meta.Cluster, ClusterLevel: meta.Level, Role: roleFollower, Roster: meta.Roster})
 	n.config.Log.Info().Uint64("cluster", meta.Cluster).Int("members", len(meta.Roster.Members)).Msg("became a member")
 	return nil
 }
@@ -56,13 +57,13 @@ func (n *Node) enter(s *store.Snapshot) error {
 // discover asks the listed nodes once. It returns a snapshot, or what it waits for.
 func (n *Node) discover(ctx context.Context) (_ *store.Snapshot, waiting string, _ error) {
 	all := n.probeAll(ctx, n.config.Peers)
-	members := slices.DeleteFunc(slices.Clone(all), func(s Sighting) bool { return s.Report == nil || s.Report.Cluster == 0 })
+	members := slices.DeleteFunc(slices.Clone(all), func(s Probe) bool { return s.Report == nil || s.Report.Cluster == 0 })
 	if len(members) > 0 {
 		return n.join(ctx, members)
 	}
 
 	var seeded []string
-	roster := store.Roster{Version: 1}
+	roster, level := store.Roster{Version: 1}, n.machine.Level()
 	for _, s := range all {
 		switch r := s.Report; {
 		case r == nil:
@@ -71,6 +72,8 @@ func (n *Node) discover(ctx context.Context) (_ *store.Snapshot, waiting string,
 			return nil, fmt.Sprintf("the node at %s calls itself %q, but --peers calls it %s", s.Address, r.Name, s.Name), nil
 		case !slices.Equal(r.Peers, n.config.Peers):
 			return nil, fmt.Sprintf("node %s was given other --peers: %q", s.Name, r.Peers), nil
+		case r.Level < level:
+			return nil, checkLevel(s.Name, r.Level, level).Error(), nil
 		default:
 			roster.Members = append(roster.Members, store.Member{ID: r.ID, Name: s.Name, Address: s.Address})
 			if r.Seeded {
@@ -87,7 +90,7 @@ func (n *Node) discover(ctx context.Context) (_ *store.Snapshot, waiting string,
 		err := fmt.Errorf("nodes %s each hold a single node's log, and only one can seed a cluster; "+
 			"start the others on empty directories", strings.Join(seeded, " and "))
 		if n.config.Seed != nil {
-			sleep(ctx, 2*n.config.Timing.Retry) // so that the others see it too, and none goes ahead alone
+			n.sleep(ctx, 2*n.config.Timing.Retry) // so that the others see it too, and none goes ahead alone
 			return nil, "", err
 		}
 		return nil, err.Error(), nil
@@ -95,7 +98,7 @@ func (n *Node) discover(ctx context.Context) (_ *store.Snapshot, waiting string,
 		return nil, waiting, nil
 	case founder != n.config.Name:
 		return nil, "waiting for node " + founder + " to found the cluster", nil
-	case !soundRoster(roster):
+	case !validRoster(roster):
 		return nil, "", errors.New("two nodes have the same id, so one's directory is a copy of the other's; empty it")
 	}
 	snapshot, err := n.found(ctx, roster)
@@ -108,7 +111,7 @@ func (n *Node) found(ctx context.Context, roster store.Roster) (snapshot *store.
 		state, err = n.machine.Snapshot()
 	}
 	if err == nil {
-		snapshot, err = n.store.Write(store.Meta{Cluster: randomID(), Index: 1, Term: 1, Roster: roster}, state)
+		snapshot, err = n.store.Write(store.Meta{Cluster: randomID(), Index: 1, Term: 1, Roster: roster, Level: n.machine.Level()}, state)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot found the cluster: %w", err)
@@ -116,11 +119,16 @@ func (n *Node) found(ctx context.Context, roster store.Roster) (snapshot *store.
 	return snapshot, nil
 }
 
-// join fetches a snapshot from a node whose cluster counts this one in.
-func (n *Node) join(ctx context.Context, members []Sighting) (_ *store.Snapshot, waiting string, _ error) {
+// join fetches a snapshot from a node whose roster lists this one.
+func (n *Node) join(ctx context.Context, members []Probe) (_ *store.Snapshot, waiting string, _ error) {
 	if n.config.Seed != nil {
 		return nil, "", fmt.Errorf("the directory holds a single node's log, but node %s is in a cluster already, which cannot be seeded; "+
 			"start this node on an empty directory, and bring the jobs over with beanpole dump and beanpole load", members[0].Name)
+	}
+	for _, s := range members {
+		if err := checkLevel(n.config.Name, n.config.Level, s.Report.ClusterLevel); err != nil {
+			return nil, "", err
+		}
 	}
 	self := n.config.Peers[slices.IndexFunc(n.config.Peers, func(p Peer) bool { return p.Name == n.config.Name })]
 	waiting = fmt.Sprintf("the cluster exists already; to admit this node, run: beanpole cluster add %s --peer %s%s",
@@ -131,7 +139,7 @@ func (n *Node) join(ctx context.Context, members []Sighting) (_ *store.Snapshot,
 		}
 		snapshot, err := n.download(ctx, s.Address, s.Report.Cluster)
 		switch {
-		case err == nil || errors.Is(err, store.ErrDisk):
+		case err == nil || errors.Is(err, store.ErrDisk) || errors.Is(err, errUpgrade):
 			return snapshot, "", err
 		case errors.Is(err, errNotInSnapshot):
 			waiting = "admitted, and waiting for a snapshot"

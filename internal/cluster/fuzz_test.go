@@ -26,17 +26,17 @@ var fuzzRoster = store.Roster{Version: 1, Members: []store.Member{
 	{ID: 1, Name: "a", Address: "127.0.0.1:1"}, {ID: 2, Name: "b", Address: "127.0.0.1:2"}, {ID: 3, Name: "c", Address: "127.0.0.1:3"},
 }}
 
-// A void is a Transport that reaches nobody, and a Machine without state.
-type void struct{}
+// A noop is a Transport that reaches nobody, and a Machine without state.
+type noop struct{}
 
-func (void) Send(string, []byte, bool)                                   {}
-func (void) Call(context.Context, string, []byte) (io.ReadCloser, error) { return nil, io.EOF }
-func (void) Apply([]Entry) error                                         { return nil }
-func (void) Restore(io.Reader) error                                     { return nil }
-func (void) Now() int64                                                  { return 0 }
-func (void) Level() int                                                  { return 1 }
-func (void) Observe(Status)                                              {}
-func (void) Snapshot() (func(io.Writer) error, error)                    { return noState, nil }
+func (noop) Send(string, []byte, bool)                                   {}
+func (noop) Call(context.Context, string, []byte) (io.ReadCloser, error) { return nil, io.EOF }
+func (noop) Apply([]Entry) error                                         { return nil }
+func (noop) Restore(io.Reader) error                                     { return nil }
+func (noop) Now() int64                                                  { return 0 }
+func (noop) Level() int                                                  { return 1 }
+func (noop) Observe(Status)                                              {}
+func (noop) Snapshot() (func(io.Writer) error, error)                    { return noState, nil }
 
 func noState(io.Writer) error { return nil }
 
@@ -56,7 +56,7 @@ func appendOne(kind pb.EntryType, data []byte) []byte {
 }
 
 func changeTo(kind pb.ConfChangeType, id uint64, next store.Roster) []byte {
-	text, _ := json.Marshal(next)
+	text, _ := json.Marshal(toRosterV1(next))
 	data, _ := proto.Marshal(&pb.ConfChange{Type: kind.Enum(), NodeId: &id, Context: text})
 	return appendOne(pb.EntryConfChange, data)
 }
@@ -73,14 +73,14 @@ func withNode(t *testing.T, leads bool, use func(*Node)) (stopped error) {
 		if err := errors.Join(err, s.Identify(1, "a"), s.Install(first), s.Close()); err != nil {
 			t.Fatal(err)
 		}
-		n, err := Open(Config{Name: "a", Dir: dir, Transport: void{}, Log: zerolog.Nop(), SnapshotFloor: 1})
+		n, err := Open(Config{Name: "a", Dir: dir, Transport: noop{}, Log: zerolog.Nop(), SnapshotFloor: 1})
 		if err != nil {
 			t.Fatal(err)
 		}
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		done := make(chan error, 1)
-		go func() { done <- n.Run(ctx, void{}) }()
+		go func() { done <- n.Run(ctx, noop{}) }()
 		if leads {
 			time.Sleep(2 * electionTicks * tick)
 			for _, vote := range []pb.MessageType{pb.MsgPreVoteResp, pb.MsgVoteResp} {
@@ -140,7 +140,7 @@ func FuzzPeer(f *testing.F) {
 	})
 }
 
-func TestUnsoundMessagesAreRefused(t *testing.T) {
+func TestInvalidMessagesAreRefused(t *testing.T) {
 	foreign := fromB(pb.MsgHeartbeat, new(pb.Message))
 	foreign[0]++
 	const emptyEntry = "\x3a\x00"
@@ -155,6 +155,7 @@ func TestUnsoundMessagesAreRefused(t *testing.T) {
 		"a gap":                 fromB(pb.MsgApp, &pb.Message{Entries: []*pb.Entry{{Index: new(uint64(5))}}}),
 		"a roster of nobody":    changeTo(pb.ConfChangeRemoveNode, 3, store.Roster{Version: 2}),
 		"an unknown change":     changeTo(-1, 3, fuzzRoster.Without(3)),
+		"an unknown roster key": bytes.Replace(changeTo(pb.ConfChangeRemoveNode, 3, fuzzRoster.Without(3)), []byte("learner"), []byte("witness"), 1),
 		"nested messages":       fromB(pb.MsgHeartbeat, &pb.Message{Responses: []*pb.Message{{}}}),
 		"a stray snapshot":      fromB(pb.MsgHeartbeat, &pb.Message{Snapshot: &pb.Snapshot{Data: make([]byte, 2*MaxRequest)}}),
 		"countless entries":     append(fromB(pb.MsgApp, new(pb.Message)), bytes.Repeat([]byte(emptyEntry), 1<<20)...),
@@ -167,7 +168,7 @@ func TestUnsoundMessagesAreRefused(t *testing.T) {
 		}
 		err := n.Receive(appendOne(pb.EntryNormal, make([]byte, stampLen)))
 		if time.Sleep(2 * tick); err != nil || n.report.Load().Applied != 2 {
-			t.Errorf("after a sound message (%v), the report is %+v", err, n.report.Load())
+			t.Errorf("after a valid message (%v), the report is %+v", err, n.report.Load())
 		}
 	})
 	if stopped != nil {

@@ -6,14 +6,15 @@ import (
 	"github.com/rs/zerolog"
 )
 
-// A fault is raft's finding that one of its invariants is broken.
-type fault string
+// A raftPanic is raft's finding that one of its invariants is broken.
+type raftPanic string
 
-// recoverFault makes an error of a fault, since a user can cause one.
-func recoverFault(err *error) {
+// recoverRaftPanic turns a raftPanic into an error, since an operator can cause one
+// by restoring an old copy of a directory.
+func recoverRaftPanic(err *error) {
 	switch r := recover().(type) {
 	case nil:
-	case fault:
+	case raftPanic:
 		*err = fmt.Errorf("this node's log contradicts the cluster's, as it would if the directory were an old copy; "+
 			"start the node on an empty directory (raft says: %s)", r)
 	default:
@@ -21,7 +22,7 @@ func recoverFault(err *error) {
 	}
 }
 
-// A raftLogger shows raft's running commentary only to those who ask for detail.
+// A raftLogger logs raft's routine messages at the debug and trace levels.
 type raftLogger struct{ log zerolog.Logger }
 
 func (l raftLogger) Debug(...any)                     {}
@@ -34,5 +35,5 @@ func (l raftLogger) Error(v ...any)                   { l.Errorf("%s", fmt.Sprin
 func (l raftLogger) Errorf(format string, v ...any)   { l.log.Error().Msgf("raft: "+format, v...) }
 func (l raftLogger) Fatal(v ...any)                   { l.Panic(v...) }
 func (l raftLogger) Fatalf(format string, v ...any)   { l.Panicf(format, v...) }
-func (l raftLogger) Panic(v ...any)                   { panic(fault(fmt.Sprint(v...))) }
-func (l raftLogger) Panicf(format string, v ...any)   { panic(fault(fmt.Sprintf(format, v...))) }
+func (l raftLogger) Panic(v ...any)                   { panic(raftPanic(fmt.Sprint(v...))) }
+func (l raftLogger) Panicf(format string, v ...any)   { panic(raftPanic(fmt.Sprintf(format, v...))) }

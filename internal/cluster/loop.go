@@ -30,20 +30,22 @@ type loop struct {
 	roster   store.Roster
 	contacts map[uint64]*contact
 	view
+	levels
 
 	fetching bool
-	fetched  *store.Snapshot // held while raft decides on it
+	fetched  *store.Snapshot // set while raft accepts or declines it
 
 	writingSince atomic.Pointer[time.Time] // nil while the writer is idle
 	promoteAt    uint64                    // the index that a learner must reach
 }
 
 func (n *Node) runLoop(ctx context.Context) (err error) {
-	defer recoverFault(&err)
+	defer recoverRaftPanic(&err)
 	snapshot := n.store.Snapshot()
 	l := &loop{Node: n, ctx: ctx, writes: newQueue[write](), contacts: map[uint64]*contact{}}
 	l.applier = &applier{node: n, ctx: ctx, work: newQueue[batch](), writes: l.writes}
-	l.ledAt, l.observed = time.Now(), n.joining
+	l.leaderSeenAt, l.observed = time.Now(), n.joining
+	l.level = snapshot.Level
 	l.setRoster(snapshot.Roster)
 	l.applier.work.add(batch{restore: snapshot})
 	l.raft, err = raft.NewRawNode(&raft.Config{
@@ -57,29 +59,24 @@ func (n *Node) runLoop(ctx context.Context) (err error) {
 		return err
 	}
 	l.term, l.commit = l.raft.BasicStatus().GetTerm(), l.raft.BasicStatus().GetCommit()
-	n.spawn(func() error { return l.writes.serve(ctx, l.write) })
-	n.spawn(func() error { return l.applier.work.serve(ctx, l.applier.run) })
+	n.spawn(func() error { return l.writes.serve(ctx, n, l.write) })
+	n.spawn(func() error { return l.applier.work.serve(ctx, n, l.applier.run) })
 	l.run()
 	return nil
 }
 
 func (l *loop) run() {
-	ticker := time.NewTicker(l.config.Timing.Tick)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-l.ctx.Done():
-			return
-		case <-ticker.C:
+	interval := l.config.Timing.Tick
+	nextTick, timer := time.Now().Add(interval), time.NewTimer(interval)
+	defer timer.Stop()
+	for l.await(l.ctx, l.wake, timer.C) {
+		if late := time.Since(nextTick); late >= 0 {
+			// Ticks that a stall has missed are dropped.
+			nextTick = nextTick.Add(late.Truncate(interval) + interval)
+			timer.Reset(time.Until(nextTick))
 			l.tick()
-		case task := <-l.tasks:
-			task(l)
-		case e := <-l.inbox:
-			l.receive(e)
-		case data := <-l.proposals:
-			l.propose(data)
 		}
-		// All that waits goes into one round, and so into one write.
+		// All waiting work goes into one round of raft, and so into one write.
 		for range len(l.tasks) {
 			(<-l.tasks)(l)
 		}
@@ -98,7 +95,7 @@ func (l *loop) tick() {
 	l.ticks++
 	if l.ticks%(electionTicks/2) == 0 && l.leads() {
 		l.promote()
-		// A short stall costs nothing but time; the others can do better than a long one.
+		// A leader whose disk has stalled for long passes the leadership on.
 		if since := l.writingSince.Load(); since != nil && time.Since(*since) > l.config.Timing.CutOff {
 			l.handOver()
 		}
@@ -106,11 +103,12 @@ func (l *loop) tick() {
 	if l.ticks%(4*electionTicks) == 0 && l.leader == raft.None {
 		l.checkRemoval()
 	}
+	l.maybeProbeLevels()
 	l.publish()
 }
 
-// advance hands out the work that raft has. None of it waits for another, so the
-// leader's entries travel while it syncs them, and heartbeats pass a slow disk.
+// advance hands out the work that raft has. No part of it waits for another, so a
+// leader sends entries while it syncs them, and a slow disk delays no heartbeat.
 func (l *loop) advance() {
 	for l.raft.HasReady() {
 		ready := l.raft.Ready()
@@ -152,7 +150,8 @@ func (l *loop) step(m *pb.Message) { _ = l.raft.Step(m) }
 
 func (l *loop) send(m *pb.Message) {
 	if m.GetType() == pb.MsgSnap {
-		// It is only an offer, to be repeated until the node has fetched the data.
+		// The message only offers a snapshot. Reporting a failure makes raft repeat the
+		// offer until the node has downloaded the data.
 		l.raft.ReportSnapshot(m.GetTo(), raft.SnapshotFailure)
 	}
 	to := l.contacts[m.GetTo()]
@@ -169,7 +168,7 @@ func (l *loop) send(m *pb.Message) {
 }
 
 func (l *loop) receive(e envelope) {
-	l.hear(e)
+	l.noteContact(e)
 	switch e.GetType() {
 	case pb.MsgProp:
 		if l.leads() {
@@ -178,7 +177,7 @@ func (l *loop) receive(e envelope) {
 	case pb.MsgSnap:
 		l.fetch(e.Message)
 	case pb.MsgApp:
-		if len(e.Entries) == 0 || !l.applier.swamped(l.commit) {
+		if len(e.Entries) == 0 || !l.applier.backlogged(l.commit) {
 			l.step(e.Message)
 		}
 	default:

@@ -5,15 +5,12 @@ import "io"
 // MaxProposal is the size of the largest data that may be proposed.
 const MaxProposal = 18 << 20
 
-// firstLevel is the feature level of the first release, which does not report one.
-const firstLevel = 1
-
 // A Machine is the state that the nodes keep in step.
 //
 // Apply, Snapshot and Restore come from one goroutine, in the log's order, and
 // return when they have taken effect. An error from them stops the node.
 type Machine interface {
-	// Apply runs committed entries. It keeps no hold on them.
+	// Apply runs committed entries. It does not keep their data after it returns.
 	Apply(entries []Entry) error
 	// Snapshot captures the state as of the entries so far. The function that it
 	// returns must be called once, on another goroutine, while Apply goes on.
@@ -60,6 +57,7 @@ type Status struct {
 	// seconds. Silence from before it led, or while it was frozen, does not count.
 	Present []uint64
 	// Levels has an element for each member, this node included, in order of name.
+	// A node counts from the moment that the entry which admits it is in the log.
 	Levels []NodeLevel
 }
 

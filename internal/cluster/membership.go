@@ -17,7 +17,7 @@ import (
 // change proposes a roster that differs from the present one in a single member.
 // Raft drops it if another is under way.
 func (l *loop) change(kind pb.ConfChangeType, id uint64, next store.Roster) {
-	text, _ := json.Marshal(next) // strings and numbers cannot fail
+	text, _ := json.Marshal(toRosterV1(next)) // strings and numbers cannot fail
 	_ = l.raft.ProposeConfChange(&pb.ConfChange{Type: kind.Enum(), NodeId: new(id), Context: text})
 }
 
@@ -25,16 +25,20 @@ var errChange = errors.New("a change of membership makes no sense")
 
 func decodeChange(e *pb.Entry) (change *pb.ConfChange, next store.Roster, err error) {
 	change = new(pb.ConfChange)
+	var sent rosterV1
 	if e.GetType() != pb.EntryConfChange || len(e.Data) > 2*MaxRequest || proto.Unmarshal(e.Data, change) != nil ||
-		json.Unmarshal(change.Context, &next) != nil || !soundRoster(next) || !explains(change, next) {
+		store.UnmarshalStrict(change.Context, &sent) != nil {
+		return nil, next, errChange
+	}
+	if next = sent.roster(); !validRoster(next) || !matchesChange(change, next) {
 		return nil, next, errChange
 	}
 	return change, next, nil
 }
 
-// explains reports whether a roster shows the change, so that raft's idea of the
-// members cannot part from it.
-func explains(change *pb.ConfChange, next store.Roster) bool {
+// matchesChange reports whether a roster shows the change, so that raft's own
+// list of members always agrees with the roster.
+func matchesChange(change *pb.ConfChange, next store.Roster) bool {
 	m, stays := next.ByID(change.GetNodeId())
 	switch change.GetType() {
 	case pb.ConfChangeRemoveNode:
@@ -47,7 +51,7 @@ func explains(change *pb.ConfChange, next store.Roster) bool {
 	return false
 }
 
-func soundRoster(r store.Roster) bool {
+func validRoster(r store.Roster) bool {
 	voters, seen := 0, map[uint64]bool{raft.None: true}
 	for _, m := range r.Members {
 		if seen[m.ID] || raft.IsLocalMsgTarget(m.ID) || (Peer{m.Name, m.Address}).check() != nil {
@@ -66,8 +70,11 @@ func (l *loop) applyChange(e *pb.Entry) {
 		l.stop(err)
 		return
 	}
+	if e.GetIndex() >= l.pendingIndex {
+		l.clearPendingChange()
+	}
 	if next.Version != l.roster.Version+1 {
-		return // it was judged against a roster that has changed since
+		return // it was based on a roster that has changed since
 	}
 	if id := change.GetNodeId(); !slices.Equal(next.Without(id).Members, l.roster.Without(id).Members) {
 		l.stop(errChange)
@@ -81,7 +88,8 @@ func (l *loop) applyChange(e *pb.Entry) {
 		Msg("the membership has changed")
 	l.raft.ApplyConfChange(change)
 	l.setRoster(next)
-	// After a restart, the old roster may have no majority left to tell of the new.
+	// The commit index is written now. Otherwise the node could restart with the old
+	// roster, of which no majority may be left to tell it about the new one.
 	l.writes.add(write{commit: true})
 	if !next.Has(l.id) {
 		l.stop(ErrRemoved)
@@ -106,7 +114,8 @@ func (l *loop) matched() map[uint64]uint64 {
 	return indexes
 }
 
-// promote gives a vote to a learner that has all that was committed at the last look.
+// promote gives a vote to a learner that has every entry that was committed at the
+// time of the previous call.
 func (l *loop) promote() {
 	m, found := l.roster.Find(func(m store.Member) bool {
 		return m.Learner && l.promoteAt > 0 && l.live(m.ID) && l.matched()[m.ID] >= l.promoteAt
@@ -117,7 +126,8 @@ func (l *loop) promote() {
 	}
 }
 
-// handOver asks the voter that is furthest on to lead, and reports whether there is one.
+// handOver asks the live voter with the longest log to lead, and reports whether
+// there is one.
 func (l *loop) handOver() bool {
 	var best uint64
 	matched := l.matched()

@@ -9,9 +9,10 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
+	"encoding/binary"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -28,15 +29,16 @@ type Node struct {
 	id      uint64
 	store   *store.Store
 	machine Machine
-	joining Status // the last that the machine was told before the loop began
+	joining Status // the last status that the machine observed before the loop began
 
 	cluster atomic.Uint64 // zero until the node is a member
 	report  atomic.Pointer[Report]
 
-	// These lead to the loop.
+	// These carry work to the loop.
 	proposals chan []byte
 	inbox     chan envelope
 	tasks     chan func(*loop)
+	wake      signal // raised after each send to one of them
 
 	workers sync.WaitGroup
 	stop    context.CancelCauseFunc
@@ -47,13 +49,16 @@ type Node struct {
 func Open(config Config) (*Node, error) {
 	config.SnapshotFloor = cmp.Or(config.SnapshotFloor, defaultSnapshotFloor)
 	config.Timing, config.Level = config.Timing.withDefaults(), max(config.Level, firstLevel)
+	if config.Scheduler == nil {
+		config.Scheduler = goScheduler{}
+	}
 	config.Peers = slices.SortedFunc(slices.Values(config.Peers), func(a, b Peer) int { return cmp.Compare(a.Name, b.Name) })
 	s, err := store.Open(config.Dir, segmentSize(config.SnapshotFloor))
 	if err != nil {
 		return nil, err
 	}
 	n := &Node{
-		config: config, store: s, stopped: make(chan struct{}),
+		config: config, store: s, stopped: make(chan struct{}), wake: newSignal(),
 		proposals: make(chan []byte, 4096), inbox: make(chan envelope, 4096), tasks: make(chan func(*loop), 64),
 	}
 	if err := n.identify(); err != nil {
@@ -65,27 +70,33 @@ func Open(config Config) (*Node, error) {
 func segmentSize(snapshotFloor int64) int64 { return max(1, snapshotFloor/4/4096) * 4096 }
 
 // randomID leaves out zero and the highest numbers, which are raft's own.
-func randomID() uint64 { return 1 + rand.Uint64N(1<<63-1) }
+func randomID() uint64 {
+	var p [8]byte
+	_, _ = rand.Read(p[:]) // it never fails
+	return 1 + binary.LittleEndian.Uint64(p[:])%(1<<63-1)
+}
 
 func (n *Node) identify() error {
 	var name string
 	n.id, name = n.store.Identity()
-	report := &Report{Name: n.config.Name, Role: roleJoining, Peers: n.config.Peers, Seeded: n.config.Seed != nil}
+	report := Report{Role: roleJoining, Peers: n.config.Peers, Seeded: n.config.Seed != nil}
 	if snapshot := n.store.Snapshot(); snapshot != nil {
 		defer snapshot.Release()
 		if name != n.config.Name {
 			return fmt.Errorf("it belongs to node %s, not %s", name, n.config.Name)
 		}
+		if err := checkLevel(name, n.config.Level, snapshot.Level); err != nil {
+			return err
+		}
 		n.cluster.Store(snapshot.Cluster)
-		report = &Report{Name: name, Role: roleFollower, Cluster: snapshot.Cluster, Roster: snapshot.Roster}
+		report = Report{Role: roleFollower, Cluster: snapshot.Cluster, ClusterLevel: snapshot.Level, Roster: snapshot.Roster}
 	} else if n.id == 0 || name != n.config.Name {
 		n.id = randomID()
 		if err := n.store.Identify(n.id, n.config.Name); err != nil {
 			return err
 		}
 	}
-	report.ID = n.id
-	n.report.Store(report)
+	n.setReport(report)
 	return nil
 }
 
@@ -104,7 +115,7 @@ func (n *Node) Run(outer context.Context, machine Machine) error {
 		err = n.runLoop(ctx)
 	}
 	stop(err)
-	n.workers.Wait()
+	n.block(n.workers.Wait)
 
 	closeErr := n.store.Close()
 	if err = context.Cause(ctx); errors.Is(err, context.Cause(outer)) {
@@ -113,19 +124,14 @@ func (n *Node) Run(outer context.Context, machine Machine) error {
 	return err
 }
 
-// spawn runs work that Run waits for. An error from it stops the node.
-func (n *Node) spawn(work func() error) {
-	n.workers.Go(func() {
-		if err := work(); err != nil {
-			n.stop(err)
-		}
-	})
-}
-
 // post has the loop run a task, unless it ends first.
 func (n *Node) post(ctx context.Context, task func(*loop)) {
+	if ctx.Err() != nil {
+		return
+	}
 	select {
 	case n.tasks <- task:
+		n.wake.raise()
 	case <-ctx.Done():
 	case <-n.stopped:
 	}
@@ -141,12 +147,13 @@ func (n *Node) Propose(data []byte) {
 	}
 	select {
 	case n.proposals <- append(make([]byte, stampLen, stampLen+len(data)), data...):
+		n.wake.raise()
 	default:
 	}
 }
 
-// Receive takes a message that another node has sent. It never blocks, and keeps
-// no hold on the message. An error says that the sender is at fault.
+// Receive takes a message that another node has sent. It never blocks, and does
+// not keep the slice. An error means that the message is invalid.
 func (n *Node) Receive(message []byte) error {
 	e, err := decode(message)
 	switch cluster := n.ClusterID(); {
@@ -155,10 +162,11 @@ func (n *Node) Receive(message []byte) error {
 	case e.cluster != cluster:
 		return errors.New("a message is from another cluster")
 	case e.GetTo() != n.id:
-		return nil // for a node that had this address before
+		return nil // it is meant for a node that had this address before
 	}
 	select {
 	case n.inbox <- e:
+		n.wake.raise()
 	default:
 	}
 	return nil

@@ -23,7 +23,7 @@ func (l *loop) propose(data []byte) {
 // offer has a leader stamp entries and take them, and a follower forward them.
 func (l *loop) offer(entries []*pb.Entry) {
 	if l.leads() {
-		if l.applier.swamped(l.commit) {
+		if l.applier.backlogged(l.commit) {
 			return
 		}
 		now := uint64(l.machine.Now())

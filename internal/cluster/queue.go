@@ -5,34 +5,26 @@ import (
 	"sync"
 )
 
-// A queue takes work from the loop without making it wait. Raft's limits on what
-// may be in flight are its bound.
+// A queue takes work from the loop without making it wait. Its length is bounded by
+// raft's limits on what may be in flight.
 type queue[T any] struct {
 	mu    sync.Mutex
 	items []T
-	ready chan struct{}
+	ready signal
 }
 
-func newQueue[T any]() *queue[T] { return &queue[T]{ready: make(chan struct{}, 1)} }
+func newQueue[T any]() *queue[T] { return &queue[T]{ready: newSignal()} }
 
 func (q *queue[T]) add(item T) {
 	q.mu.Lock()
 	q.items = append(q.items, item)
 	q.mu.Unlock()
-	select {
-	case q.ready <- struct{}{}:
-	default:
-	}
+	q.ready.raise()
 }
 
-// serve passes on all that has gathered, again and again, until the context ends.
-func (q *queue[T]) serve(ctx context.Context, handle func([]T) error) error {
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-q.ready:
-		}
+// serve calls handle with all the items that are waiting, until the context ends.
+func (q *queue[T]) serve(ctx context.Context, n *Node, handle func([]T) error) error {
+	for n.await(ctx, q.ready, nil) {
 		q.mu.Lock()
 		items := q.items
 		q.items = nil
@@ -41,4 +33,5 @@ func (q *queue[T]) serve(ctx context.Context, handle func([]T) error) error {
 			return err
 		}
 	}
+	return nil
 }

@@ -5,8 +5,6 @@ import (
 	"time"
 
 	"go.etcd.io/raft/v3"
-
-	"beanpole/internal/cluster/store"
 )
 
 const (
@@ -17,27 +15,7 @@ const (
 	roleJoining   = "joining"
 )
 
-// A Report is what a node tells others of itself.
-type Report struct {
-	Cluster uint64 `json:"cluster,string"` // zero while it is joining
-	ID      uint64 `json:"id,string"`
-	Name    string `json:"name"`
-	Role    string `json:"role"`
-	Term    uint64 `json:"term"`
-	Leader  string `json:"leader"`
-	Last    uint64 `json:"last"` // the index of the last entry in its log
-	Applied uint64 `json:"applied"`
-	Lag     uint64 `json:"lag"`
-
-	Roster store.Roster `json:"roster,omitzero"`
-
-	// While it is joining:
-	Peers   []Peer `json:"peers,omitempty"`
-	Seeded  bool   `json:"seeded,omitempty"` // it holds a single node's log
-	Waiting string `json:"waiting,omitempty"`
-}
-
-// A contact is a node that this one can answer.
+// A contact is a node that this one can send messages to.
 type contact struct {
 	address string
 	heard   time.Time
@@ -49,8 +27,8 @@ type view struct {
 	leader, lastLeader uint64
 	term, commit       uint64
 	leaderCommit       uint64
-	ledAt              time.Time // when there last was a leader
-	judgesSince        time.Time // since when it has led without a stall
+	leaderSeenAt       time.Time // when there last was a leader
+	leadingSince       time.Time // since when this node has led without a stall
 
 	ticks    int
 	observed Status
@@ -58,16 +36,16 @@ type view struct {
 
 func (l *loop) leads() bool { return l.state == raft.StateLeader }
 
-func (l *loop) hear(e envelope) {
+func (l *loop) noteContact(e envelope) {
 	c := l.contacts[e.GetFrom()]
 	if c == nil {
 		if len(l.contacts) >= 8*maxMembers {
-			l.setRoster(l.roster) // forgets the strangers
+			l.setRoster(l.roster) // drops the contacts that are not members
 		}
 		c = new(contact)
 		l.contacts[e.GetFrom()] = c
 	}
-	// A sender that is further on knows its own address better than the roster here.
+	// A sender with a higher commit index may have a newer address than this roster.
 	if c.address == "" || e.commit > l.commit {
 		c.address = e.address
 	}
@@ -81,7 +59,7 @@ func (l *loop) live(id uint64) bool {
 
 func (l *loop) changeRole(s raft.SoftState) {
 	if s.RaftState == raft.StateLeader && !l.leads() {
-		l.judgesSince = time.Now()
+		l.leadingSince = time.Now()
 	} else if s.Lead != raft.None {
 		l.lastLeader = s.Lead
 	}
@@ -89,10 +67,11 @@ func (l *loop) changeRole(s raft.SoftState) {
 }
 
 // present lists the members that may be serving clients. Followers do not talk
-// to each other, so a new leader can hold only the old one to its silence.
+// to each other, so a new leader counts each one's silence from its election. Only
+// the old leader is known to have been silent before that.
 func (l *loop) present() (ids []uint64) {
 	for _, m := range l.roster.Members {
-		since := l.judgesSince
+		since := l.leadingSince
 		if m.ID == l.lastLeader {
 			since = since.Add(-l.config.Timing.Live)
 		}
@@ -118,24 +97,26 @@ func (l *loop) role() string {
 // publish brings the report up to date, and tells the machine of any change.
 func (l *loop) publish() {
 	leader, _ := l.roster.ByID(l.leader)
-	if time.Since(l.ledAt) > l.config.Timing.Live {
-		l.judgesSince = time.Now() // a leader was frozen, and the silence is its own
+	if time.Since(l.leaderSeenAt) > l.config.Timing.Live {
+		l.leadingSince = time.Now() // this node was frozen, so the others' silence means nothing
 	}
 	if l.leader != raft.None {
-		l.ledAt = time.Now()
+		l.leaderSeenAt = time.Now()
 	}
 	applied := l.applier.applied.Load()
 	lag := max(l.commit, l.leaderCommit, applied) - applied
 	last, _ := l.store.Memory.LastIndex()
-	l.report.Store(&Report{
-		Cluster: l.ClusterID(), ID: l.id, Name: l.config.Name, Role: l.role(), Term: l.term, Leader: leader.Name,
+	l.level = max(l.level, l.machine.Level())
+	l.setReport(Report{
+		Cluster: l.ClusterID(), ClusterLevel: l.level, Role: l.role(), Term: l.term, Leader: leader.Name,
 		Last: last, Applied: applied, Lag: lag, Roster: l.roster,
 	})
 
 	old := l.observed
 	s := Status{
 		ID: l.id, Name: l.config.Name, Role: l.role(), Term: l.term, Leader: l.leader, LeaderName: leader.Name,
-		Lag: old.Lag, CutOff: time.Since(l.ledAt) >= l.config.Timing.CutOff || l.leader == raft.None && old.CutOff,
+		Lag: old.Lag, CutOff: time.Since(l.leaderSeenAt) >= l.config.Timing.CutOff || l.leader == raft.None && old.CutOff,
+		Levels: l.memberLevels(),
 	}
 	if l.ticks%electionTicks <= 1 {
 		s.Lag = lag

@@ -22,7 +22,7 @@ const (
 const (
 	// maxBatch is how many bytes of entries go in a message that has several.
 	maxBatch = 1 << 20
-	// maxEntries is more than fit in a batch: none takes under four bytes.
+	// maxEntries is more entries than fit in a batch, since each takes four bytes or more.
 	maxEntries = maxBatch/4 + 1
 	// stampLen is the length of the time that an entry's data starts with.
 	stampLen = 8
@@ -44,7 +44,7 @@ type Caller interface {
 	Call(ctx context.Context, address string, request []byte) (io.ReadCloser, error)
 }
 
-// An envelope is a message of raft's, and what raft leaves to its user.
+// An envelope is a raft message, with what the receiver must know about its sender.
 type envelope struct {
 	cluster uint64
 	commit  uint64 // the sender's, which raft tells only a node that has the entries
@@ -69,18 +69,18 @@ func decode(p []byte) (e envelope, err error) {
 	}
 	end := envelopeLen + int(p[envelopeLen-1])
 	e = envelope{binary.LittleEndian.Uint64(p), binary.LittleEndian.Uint64(p[8:]), string(p[envelopeLen:end]), new(pb.Message)}
-	if !modest(p[end:]) || proto.Unmarshal(p[end:], e.Message) != nil {
+	if !withinDecodeLimits(p[end:]) || proto.Unmarshal(p[end:], e.Message) != nil {
 		return e, errMessage
 	}
-	if !sound(e.Message) {
+	if !validMessage(e.Message) {
 		return e, fmt.Errorf("%w: %v", errMessage, e.GetType())
 	}
 	return e, nil
 }
 
-// modest refuses a message that would swell when decoded, as a run of empty
-// entries or of nested messages does.
-func modest(p []byte) bool {
+// withinDecodeLimits reports whether a message is safe to decode. A run of empty
+// entries or of nested messages would take far more memory than it has bytes.
+func withinDecodeLimits(p []byte) bool {
 	const snapshotField, responsesField, otherFields = 9, 14, 16
 	for fields := 0; len(p) > 0; fields++ {
 		number, _, n := protowire.ConsumeField(p)
@@ -92,8 +92,8 @@ func modest(p []byte) bool {
 	return true
 }
 
-// sound checks what raft takes on trust.
-func sound(m *pb.Message) bool {
+// validMessage checks the things that raft assumes of a message without checking.
+func validMessage(m *pb.Message) bool {
 	if m.GetFrom() == raft.None || raft.IsLocalMsgTarget(m.GetFrom()) || m.GetFrom() == m.GetTo() {
 		return false
 	}
@@ -107,7 +107,7 @@ func sound(m *pb.Message) bool {
 		return len(m.Entries) > 0 && m.GetTerm() == 0
 	case pb.MsgApp:
 		for i, e := range m.Entries {
-			if e.GetIndex() != m.GetIndex()+uint64(i)+1 || e.GetTerm() > m.GetTerm() || !soundEntry(e) {
+			if e.GetIndex() != m.GetIndex()+uint64(i)+1 || e.GetTerm() > m.GetTerm() || !validEntry(e) {
 				return false
 			}
 		}
@@ -120,7 +120,7 @@ func sound(m *pb.Message) bool {
 	}
 }
 
-func soundEntry(e *pb.Entry) bool {
+func validEntry(e *pb.Entry) bool {
 	if e.GetType() == pb.EntryNormal {
 		return len(e.Data) == 0 || len(e.Data) >= stampLen
 	}

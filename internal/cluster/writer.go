@@ -16,18 +16,20 @@ type write struct {
 	commit  bool            // the commit index must not wait for the next entry
 }
 
-// save passes on a request of raft's.
+// save passes raft's request to store something to the writer.
 func (l *loop) save(m *pb.Message) {
 	w := write{message: m}
 	if m.Snapshot != nil {
 		w.install = l.fetched.Hold()
 		l.setRoster(w.install.Roster)
+		l.clearPendingChange()
 		l.applier.work.add(batch{restore: w.install.Hold()})
 	}
+	l.notePendingChange(m.Entries)
 	l.writes.add(w)
 }
 
-// write does all that has gathered with one sync. It is off the loop's goroutine.
+// write does all waiting writes with one sync. It runs on the writer's goroutine.
 func (l *loop) write(writes []write) error {
 	l.writingSince.Store(new(time.Now()))
 	var responses []*pb.Message

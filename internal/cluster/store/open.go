@@ -12,14 +12,14 @@ import (
 
 // Open reads a directory, which may be empty.
 func Open(dir wal.Dir, segmentSize int64) (*Store, error) {
-	r := replay{tops: map[uint64]uint64{}}
+	r := replay{lastIndexes: map[uint64]uint64{}}
 	log, _, err := wal.Open(dir, segmentSize, r.record)
 	if err != nil {
 		return nil, err
 	}
 	s := &Store{
 		Memory: raft.NewMemoryStorage(), dir: dir, log: log,
-		id: r.base.ID, name: r.base.Name, state: r.state, written: r.state, tops: r.tops,
+		id: r.base.ID, name: r.base.Name, state: r.state, written: r.state, lastIndexes: r.lastIndexes,
 	}
 	if err := s.load(&r); err != nil {
 		return nil, errors.Join(err, log.Close())
@@ -31,27 +31,27 @@ func (s *Store) load(r *replay) error {
 	if err := r.check(); err != nil {
 		return err
 	}
-	// What a killed process left unsynced is about to be relied on.
+	// A killed process may have left records unsynced, and this one will rely on them.
 	if err := s.Sync(); err != nil {
 		return err
 	}
 	if b := r.base; b.Snapshot != 0 {
-		s.snapshot = (&Snapshot{Meta: b.Meta, Size: b.Size, dir: s.dir, number: b.Snapshot}).Hold()
+		s.snapshot = (&Snapshot{Meta: b.Meta.meta(), Size: b.Size, dir: s.dir, number: b.Snapshot}).Hold()
 		s.lastNumber.Store(b.Snapshot)
 		s.backlog.Store(Weight(r.entries))
-		if err := errors.Join(s.Memory.ApplySnapshot(b.Meta.Raft()), s.Memory.Append(r.entries), s.publishState()); err != nil {
+		if err := errors.Join(s.Memory.ApplySnapshot(s.snapshot.Raft()), s.Memory.Append(r.entries), s.publishState()); err != nil {
 			return err
 		}
 	}
-	return s.sweep()
+	return s.removeStaleSnapshots()
 }
 
 func (s *Store) publishState() error {
 	return s.Memory.SetHardState(&pb.HardState{Term: new(s.state.Term), Vote: new(s.state.Vote), Commit: new(s.state.Commit)})
 }
 
-// sweep removes the snapshots that the log does not name.
-func (s *Store) sweep() error {
+// removeStaleSnapshots removes the snapshots that the log does not name.
+func (s *Store) removeStaleSnapshots() error {
 	names, err := s.dir.List()
 	if err != nil {
 		return err

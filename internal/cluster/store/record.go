@@ -11,11 +11,9 @@ import (
 	"beanpole/wal"
 )
 
-const formatVersion = 1
-
-// The kinds of record. They are apart from a single node's, so that neither log
-// passes for the other. Each starts with the state, so that a crash cannot part
-// that from what goes with it.
+// The kinds of record. They differ from a single server's, so that neither log
+// can be mistaken for the other. Each record starts with the State, so that a crash
+// cannot keep entries without the state that goes with them.
 const (
 	kindBase    = 64
 	kindEntries = 65
@@ -25,18 +23,6 @@ var errMalformed = errors.New("a record has a valid checksum, but makes no sense
 
 // State is what raft must remember besides its entries.
 type State struct{ Term, Vote, Commit uint64 }
-
-// A base holds all that the entries build on. The last one counts.
-type base struct {
-	Format int    `json:"format"`
-	ID     uint64 `json:"id,string"`
-	Name   string `json:"name"`
-
-	Snapshot uint64 `json:"snapshot"` // the file's number; zero if there is none
-	Size     int64  `json:"size"`
-	Meta     Meta   `json:"meta"`
-	Reset    bool   `json:"reset"` // all earlier entries are void
-}
 
 func appendNumbers(p []byte, numbers ...uint64) []byte {
 	for _, n := range numbers {
@@ -64,12 +50,12 @@ func cutNumbers(p []byte, numbers ...*uint64) ([]byte, error) {
 	return p, nil
 }
 
-// A replay gathers what the records come to.
+// A replay builds up the store's contents from its records.
 type replay struct {
-	state   State
-	base    base
-	entries []*pb.Entry
-	tops    map[uint64]uint64
+	state       State
+	base        baseV2
+	entries     []*pb.Entry
+	lastIndexes map[uint64]uint64
 }
 
 func (r *replay) record(record wal.Record) error {
@@ -79,7 +65,7 @@ func (r *replay) record(record wal.Record) error {
 	}
 	p, err := cutNumbers(record.Data[1:], &r.state.Term, &r.state.Vote, &r.state.Commit)
 	if err == nil && kind == kindBase {
-		return r.rebase(p)
+		return r.readBase(p)
 	}
 	for err == nil && len(p) > 0 {
 		p, err = r.entry(record.Segment, p)
@@ -87,22 +73,24 @@ func (r *replay) record(record wal.Record) error {
 	return err
 }
 
-func (r *replay) rebase(p []byte) error {
-	r.base = base{}
-	switch err := json.Unmarshal(p, &r.base); {
-	case r.base.Format > formatVersion:
+func (r *replay) readBase(p []byte) error {
+	var head struct{ Format int }
+	if json.Unmarshal(p, &head) == nil && head.Format > latestFormat {
 		return wal.ErrNewer
-	case err != nil || r.base.ID == 0:
+	}
+	r.base = baseV2{}
+	switch err := UnmarshalStrict(p, &r.base); {
+	case err != nil || r.base.ID == 0 || r.base.Format != r.base.Meta.format():
 		return errMalformed
 	case r.base.Reset:
 		r.entries = nil
-		clear(r.tops)
+		clear(r.lastIndexes)
 	}
 	r.entries = slices.DeleteFunc(r.entries, func(e *pb.Entry) bool { return e.GetIndex() <= r.base.Meta.Index })
 	return nil
 }
 
-// entry reads one, which replaces all those from its index on.
+// entry reads one entry, which replaces all entries from its index on.
 func (r *replay) entry(segment uint64, p []byte) (rest []byte, err error) {
 	var index, term, kind, length uint64
 	if p, err = cutNumbers(p, &index, &term, &kind, &length); err != nil || length > uint64(len(p)) {
@@ -112,11 +100,12 @@ func (r *replay) entry(segment uint64, p []byte) (rest []byte, err error) {
 		r.entries = r.entries[:len(r.entries)-1]
 	}
 	r.entries = append(r.entries, &pb.Entry{Index: &index, Term: &term, Type: pb.EntryType(kind).Enum(), Data: slices.Clone(p[:length])})
-	r.tops[segment] = max(r.tops[segment], index)
+	r.lastIndexes[segment] = max(r.lastIndexes[segment], index)
 	return p[length:], nil
 }
 
-// check sees that the entries follow on from the snapshot, up to the commit at least.
+// check requires the entries to follow the snapshot without a gap, at least up to
+// the commit index.
 func (r *replay) check() error {
 	last := r.base.Meta.Index
 	for _, e := range r.entries {

@@ -8,16 +8,16 @@ import (
 
 // A Member is a node that the cluster has admitted.
 type Member struct {
-	ID      uint64 `json:"id,string"`
-	Name    string `json:"name"`
-	Address string `json:"address"`
-	Learner bool   `json:"learner"` // it has no vote yet
+	ID      uint64
+	Name    string
+	Address string
+	Learner bool // it has no vote yet
 }
 
 // A Roster is the membership. It is never changed in place.
 type Roster struct {
-	Version uint64   `json:"version"` // counts the changes
-	Members []Member `json:"members"`
+	Version uint64 // counts the changes
+	Members []Member
 }
 
 // Find returns the first member that matches.
@@ -56,12 +56,13 @@ func (r Roster) With(m Member) Roster {
 	return next
 }
 
-// Meta says what a snapshot is of.
+// Meta describes a snapshot.
 type Meta struct {
-	Cluster uint64 `json:"cluster,string"`
-	Index   uint64 `json:"index"` // of the last entry in it
-	Term    uint64 `json:"term"`  // likewise
-	Roster  Roster `json:"roster"`
+	Cluster uint64
+	Index   uint64 // of the last entry in it
+	Term    uint64 // of that entry
+	Roster  Roster
+	Level   int // the feature level that a program needs to read the state
 }
 
 // Raft returns the snapshot as raft knows it: without its data.

@@ -45,7 +45,7 @@ func (s *Snapshot) Hold() *Snapshot {
 // Release lets go of the snapshot.
 func (s *Snapshot) Release() {
 	if s.holders.Add(-1) == 0 {
-		_ = s.dir.Remove(s.name()) // or else the next Open does
+		_ = s.dir.Remove(s.name()) // if this fails, the next Open removes it
 	}
 }
 

@@ -19,8 +19,8 @@ import (
 // ErrDisk marks a failure to write, after which the node must stop.
 var ErrDisk = errors.New("cannot write the cluster's data")
 
-// A Store is changed by one goroutine at a time. Any may use Memory, Identity,
-// Snapshot, Backlog and Write.
+// A Store is changed by one goroutine at a time. Any goroutine may use Memory,
+// Identity, Snapshot, Backlog and Write.
 type Store struct {
 	// Memory has the entries since the snapshot, and some before, for raft to read.
 	Memory *raft.MemoryStorage
@@ -32,7 +32,7 @@ type Store struct {
 	buf  []byte
 
 	state, written State
-	tops           map[uint64]uint64 // the highest index in each segment
+	lastIndexes    map[uint64]uint64 // the highest index in each segment
 	backlog        atomic.Int64
 
 	lastNumber atomic.Uint64
@@ -40,7 +40,7 @@ type Store struct {
 	snapshot   *Snapshot
 }
 
-// Weight returns about what entries take of memory, which is more than of disk.
+// Weight estimates the memory that entries take, which is more than their size on disk.
 func Weight(entries []*pb.Entry) (bytes int64) {
 	const overhead = 160
 	for _, e := range entries {
@@ -55,7 +55,7 @@ func (s *Store) Identity() (id uint64, name string) { return s.id, s.name }
 // Identify gives a new store its identity, durably, before any other use.
 func (s *Store) Identify(id uint64, name string) error {
 	s.id, s.name = id, name
-	return s.rebase(new(Snapshot), false)
+	return s.writeBase(new(Snapshot), false)
 }
 
 // Snapshot returns the current snapshot, held, or nil if there is none yet.
@@ -88,7 +88,7 @@ func (s *Store) Append(entries []*pb.Entry) error {
 		s.buf = nil
 	}
 	if len(entries) > 0 {
-		s.tops[segment] = max(s.tops[segment], entries[len(entries)-1].GetIndex())
+		s.lastIndexes[segment] = max(s.lastIndexes[segment], entries[len(entries)-1].GetIndex())
 	}
 	s.backlog.Add(Weight(entries))
 	return s.Memory.Append(entries)
@@ -118,12 +118,13 @@ func (s *Store) sync() error {
 // Install puts a snapshot in the place of the whole log, durably. It takes over
 // the caller's hold.
 func (s *Store) Install(snapshot *Snapshot) error {
-	clear(s.tops)
+	clear(s.lastIndexes)
 	s.state.Term = max(s.state.Term, snapshot.Term)
-	// The state may already vouch for entries that are to follow the snapshot.
+	// The commit index may already cover entries that are yet to be appended, so the
+	// record gets the index of the snapshot instead.
 	commit := max(s.state.Commit, snapshot.Index)
 	s.state.Commit = snapshot.Index
-	if err := s.rebase(snapshot, true); err != nil {
+	if err := s.writeBase(snapshot, true); err != nil {
 		return err
 	}
 	s.state.Commit = commit
@@ -139,7 +140,7 @@ func (s *Store) Compact(snapshot *Snapshot, keep int64) error {
 		snapshot.Release() // overtaken by one that was installed
 		return nil
 	}
-	if err := s.rebase(snapshot, false); err != nil {
+	if err := s.writeBase(snapshot, false); err != nil {
 		return err
 	}
 	if _, err := s.Memory.CreateSnapshot(snapshot.Index, snapshot.Raft().Metadata.ConfState, nil); err != nil {
@@ -159,7 +160,7 @@ func (s *Store) Compact(snapshot *Snapshot, keep int64) error {
 	return nil
 }
 
-// Entries returns all those in memory.
+// Entries returns the entries that are in memory.
 func (s *Store) Entries() ([]*pb.Entry, error) {
 	first, _ := s.Memory.FirstIndex()
 	last, _ := s.Memory.LastIndex()
@@ -169,9 +170,11 @@ func (s *Store) Entries() ([]*pb.Entry, error) {
 	return s.Memory.Entries(first, last+1, math.MaxUint64)
 }
 
-// rebase names a snapshot in the log, and gives up what that makes needless.
-func (s *Store) rebase(snapshot *Snapshot, reset bool) error {
-	text, err := json.Marshal(base{formatVersion, s.id, s.name, snapshot.number, snapshot.Size, snapshot.Meta, reset})
+// writeBase makes a snapshot the current one, and releases the segments and the
+// older snapshot that it replaces.
+func (s *Store) writeBase(snapshot *Snapshot, reset bool) error {
+	meta := toMetaV2(snapshot.Meta)
+	text, err := json.Marshal(baseV2{meta.format(), s.id, s.name, snapshot.number, snapshot.Size, meta, reset})
 	if err != nil {
 		return err
 	}
@@ -180,8 +183,8 @@ func (s *Store) rebase(snapshot *Snapshot, reset bool) error {
 	s.written = s.state
 
 	oldest, _ := s.log.Segments()
-	for ; oldest < segment && s.tops[oldest] <= snapshot.Index; oldest++ {
-		delete(s.tops, oldest)
+	for ; oldest < segment && s.lastIndexes[oldest] <= snapshot.Index; oldest++ {
+		delete(s.lastIndexes, oldest)
 	}
 	s.log.Release(oldest)
 	if err := s.sync(); err != nil || snapshot.number == 0 {
@@ -198,7 +201,7 @@ func (s *Store) rebase(snapshot *Snapshot, reset bool) error {
 	return nil
 }
 
-// Close writes what is left.
+// Close writes any state that is not yet on disk, and closes the log.
 func (s *Store) Close() (err error) {
 	if s.state != s.written {
 		err = s.Append(nil)

@@ -48,7 +48,7 @@ func entries(first, last, term uint64) (all []*pb.Entry) {
 }
 
 func snapshot(s *Store, index, term uint64) (*Snapshot, error) {
-	return s.Write(Meta{99, index, term, testRoster}, func(w io.Writer) error {
+	return s.Write(Meta{99, index, term, testRoster, 1}, func(w io.Writer) error {
 		_, err := w.Write(data(index, term))
 		return err
 	})
@@ -263,7 +263,7 @@ func TestAnyDamageToASnapshotIsFound(t *testing.T) {
 func TestANewerFormatIsRefused(t *testing.T) {
 	for _, record := range [][]byte{
 		appendHead(nil, kindEntries+1, State{}),
-		append(appendHead(nil, kindBase, State{}), `{"format":2,"id":[]}`...),
+		append(appendHead(nil, kindBase, State{}), `{"format":3,"id":[]}`...),
 	} {
 		dir := lived(t)
 		s := open(t, dir)
@@ -275,17 +275,62 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	}
 }
 
-// The sample is what life left in the first release, and must never be written again.
-func TestVersion1Opens(t *testing.T) {
-	paths, err := filepath.Glob("testdata/version1/*")
+func TestAnUnknownKeyIsRefused(t *testing.T) {
+	dir := lived(t)
+	s := open(t, dir)
+	s.log.Append(appendHead(nil, kindBase, State{}), []byte(`{"format":1,"id":"7","colour":"red"}`))
+	check(t, s.Close())
+	if _, err := Open(dir, testSegment); !errors.Is(err, errMalformed) {
+		t.Errorf("Open gave %v", err)
+	}
+}
+
+// raised returns the directory that life leaves, after one more snapshot at level 2.
+func raised(t *testing.T) *crashfs.Dir {
+	t.Helper()
+	dir := lived(t)
+	s := open(t, dir)
+	taken, err := s.Write(Meta{99, 13, 5, testRoster, 2}, func(w io.Writer) error {
+		_, err := w.Write(data(13, 5))
+		return err
+	})
+	check(t, err)
+	check(t, errors.Join(compact(s, taken), s.Close()))
+	return dir
+}
+
+// The samples were written by the releases that brought in their formats, and must
+// never be written again.
+func TestEachFormatOpensAndIsStillWritten(t *testing.T) {
+	for _, c := range []struct {
+		format  int
+		written *crashfs.Dir
+		want    string
+	}{
+		{1, lived(t), "7 a, term 5, vote 7, commit 12, snapshot 12@5: 13@5 14@5"},
+		{2, raised(t), "7 a, term 5, vote 7, commit 13, snapshot 13@5: 14@5"},
+	} {
+		files := sample(t, c.format)
+		s := open(t, crashfs.With(files))
+		if got, level := describe(t, s), s.Snapshot().Level; got != c.want || level != c.format {
+			t.Errorf("the sample of format %d holds %q at level %d, want %q", c.format, got, level, c.want)
+		}
+		for name, want := range files {
+			if !bytes.Equal(c.written.Files()[name], want) {
+				t.Errorf("in format %d, %s differs from the sample", c.format, name)
+			}
+		}
+	}
+}
+
+func sample(t *testing.T, format int) map[string][]byte {
+	t.Helper()
+	paths, err := filepath.Glob(fmt.Sprintf("testdata/version%d/*", format))
 	check(t, err)
 	files := map[string][]byte{}
 	for _, path := range paths {
 		files[filepath.Base(path)], err = os.ReadFile(path)
 		check(t, err)
 	}
-	const want = "7 a, term 5, vote 7, commit 12, snapshot 12@5: 13@5 14@5"
-	if got := describe(t, open(t, crashfs.With(files))); got != want {
-		t.Fatalf("the sample holds %q, want %q", got, want)
-	}
+	return files
 }

@@ -52,10 +52,11 @@ func (w *chunkWriter) chunk(data []byte) error {
 // encode writes a snapshot: a header, a chunk of meta, the state, and an empty chunk.
 func encode(to io.Writer, meta Meta, state func(io.Writer) error) error {
 	w := &chunkWriter{to: to}
-	text, textErr := json.Marshal(meta)
-	_, headErr := to.Write(binary.LittleEndian.AppendUint32([]byte(snapshotMagic), formatVersion))
+	stored := toMetaV2(meta)
+	text, textErr := json.Marshal(stored)
+	_, headErr := to.Write(binary.LittleEndian.AppendUint32([]byte(snapshotMagic), uint32(stored.format())))
 	buffered := bufio.NewWriterSize(w, maxChunk)
-	// Whatever has failed, state is called: it may have something to let go of.
+	// state is called even after a failure, since it may have resources to release.
 	if err := errors.Join(textErr, headErr, w.chunk(text), state(buffered)); err != nil {
 		return err
 	}
@@ -117,18 +118,27 @@ func readFull(r io.Reader, p []byte) error {
 // Decode reads the start of a snapshot, and returns the stream of its state.
 func Decode(from io.Reader) (meta Meta, state io.Reader, err error) {
 	var head [len(snapshotMagic) + 4]byte
-	switch err := readFull(from, head[:]); {
-	case err != nil:
+	if err := readFull(from, head[:]); err != nil {
 		return meta, nil, err
+	}
+	format := binary.LittleEndian.Uint32(head[len(snapshotMagic):])
+	switch {
 	case string(head[:len(snapshotMagic)]) != snapshotMagic:
 		return meta, nil, fmt.Errorf("%w: it has no header", errDamaged)
-	case binary.LittleEndian.Uint32(head[len(snapshotMagic):]) != formatVersion:
+	case format > latestFormat:
 		return meta, nil, wal.ErrNewer
 	}
 	r := &chunkReader{from: from}
 	text, err := r.chunk()
-	if err == nil {
-		err = json.Unmarshal(text, &meta)
+	if err != nil {
+		return meta, nil, err
 	}
-	return meta, r, err
+	var stored metaV2
+	if err := UnmarshalStrict(text, &stored); err != nil {
+		return meta, nil, fmt.Errorf("%w: %w", errDamaged, err)
+	}
+	if uint32(stored.format()) != format {
+		return meta, nil, fmt.Errorf("%w: its format does not match its level", errDamaged)
+	}
+	return stored.meta(), r, nil
 }

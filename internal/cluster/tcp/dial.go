@@ -23,15 +23,15 @@ type Security struct {
 	Plain bool
 }
 
-// permit is asked of a resolved address, before anything is sent to it.
-func (s Security) permit(address string) error {
+// checkAddress refuses a resolved address that plain links may not use.
+func (s Security) checkAddress(address string) error {
 	if at, _ := netip.ParseAddrPort(address); s.Certs == nil && !s.Plain && !at.Addr().IsLoopback() {
 		return fmt.Errorf("%s is not on loopback, so it needs --peer-cert, --peer-key and --peer-ca, or else --peer-plain", address)
 	}
 	return nil
 }
 
-// Call makes a cluster.Caller of it, for a program that is no node.
+// Call implements cluster.Caller, for a program that is not a node.
 func (s Security) Call(ctx context.Context, address string, request []byte) (io.ReadCloser, error) {
 	return dialer{s, Timing{}.withDefaults()}.call(ctx, address, 0, request)
 }
@@ -47,7 +47,7 @@ func (d dialer) call(ctx context.Context, address string, cluster uint64, reques
 	if err != nil {
 		return nil, err
 	}
-	l.Conn = watchedConn{l.Conn, d.timing.Stall}
+	l.Conn = timeoutConn{l.Conn, d.timing.Stall}
 	if err := writeFrame(l, request); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
@@ -57,8 +57,8 @@ func (d dialer) call(ctx context.Context, address string, cluster uint64, reques
 // A link is a connection that ends with a context.
 type link struct {
 	net.Conn
-	socket net.Conn // under any TLS, whose own Close may wait for the other side
-	forget func() bool
+	socket       net.Conn // under any TLS, whose own Close may wait for the other side
+	stopWatching func() bool
 }
 
 func newLink(ctx context.Context, socket net.Conn) *link {
@@ -66,13 +66,13 @@ func newLink(ctx context.Context, socket net.Conn) *link {
 }
 
 func (l *link) Close() error {
-	l.forget()
+	l.stopWatching()
 	return l.socket.Close()
 }
 
 // dial returns a link whose greeting has been accepted.
 func (d dialer) dial(ctx context.Context, address string, g greeting) (*link, error) {
-	tcp := net.Dialer{Timeout: d.timing.Dial, Control: func(_, to string, _ syscall.RawConn) error { return d.security.permit(to) }}
+	tcp := net.Dialer{Timeout: d.timing.Dial, Control: func(_, to string, _ syscall.RawConn) error { return d.security.checkAddress(to) }}
 	socket, err := tcp.DialContext(ctx, "tcp", address)
 	if err != nil {
 		return nil, err
@@ -102,7 +102,7 @@ func (d dialer) greet(l *link, g greeting) error {
 	}
 	switch {
 	case errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET), errors.Is(err, errTooLong), errors.As(err, new(tls.RecordHeaderError)):
-		return errStranger
+		return errNotANode
 	case err == nil && refusal.Len() > 0:
 		return fmt.Errorf("refused: %q", refusal.Bytes())
 	}

@@ -33,27 +33,29 @@ type Transport struct {
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 
-	mu    sync.Mutex // also guards each lane's queue
-	lanes map[route]*lane
+	mu     sync.Mutex // also guards the contents of the queues
+	queues map[route]*sendQueue
 }
 
-// Urgent messages have a link of their own, so that no heartbeat waits behind a long job.
+// A route names a link. Urgent messages have a link of their own, so that no
+// heartbeat waits behind a long job.
 type route struct {
 	address string
 	urgent  bool
 }
 
-type lane struct {
+// A sendQueue holds the messages that wait for one link.
+type sendQueue struct {
 	route
-	queue  [][]byte
-	queued int
-	ready  chan struct{}
+	messages [][]byte
+	bytes    int
+	ready    chan struct{}
 }
 
 // New returns a transport. Start must come before any other use.
 func New(config Config) *Transport {
 	t := &Transport{
-		dialer: dialer{config.Security, config.Timing.withDefaults()}, log: config.Log, lanes: map[route]*lane{},
+		dialer: dialer{config.Security, config.Timing.withDefaults()}, log: config.Log, queues: map[route]*sendQueue{},
 		refusals: config.Log.Sample(&zerolog.BurstSampler{Burst: 3, Period: 30 * time.Second}),
 	}
 	t.ctx, t.stop = context.WithCancel(context.Background())
@@ -80,23 +82,24 @@ func (t *Transport) Send(address string, message []byte, urgent bool) {
 	if t.ctx.Err() != nil {
 		return
 	}
-	l := t.lanes[route{address, urgent}]
-	if l == nil {
-		l = &lane{route: route{address, urgent}, ready: make(chan struct{}, 1)}
-		t.lanes[l.route] = l
-		t.workers.Go(func() { t.drive(l) })
+	q := t.queues[route{address, urgent}]
+	if q == nil {
+		q = &sendQueue{route: route{address, urgent}, ready: make(chan struct{}, 1)}
+		t.queues[q.route] = q
+		t.workers.Go(func() { t.sendLoop(q) })
 	}
-	if l.queued+len(message) <= maxQueued {
-		l.queue, l.queued = append(l.queue, message), l.queued+len(message)
+	if q.bytes+len(message) <= maxQueued {
+		q.messages, q.bytes = append(q.messages, message), q.bytes+len(message)
 	}
 	select {
-	case l.ready <- struct{}{}:
+	case q.ready <- struct{}{}:
 	default:
 	}
 }
 
-// take waits for messages. It returns none once the lane has been given up.
-func (t *Transport) take(l *lane, idle *time.Timer) (messages [][]byte) {
+// take waits for messages. It returns none once the queue has been idle for long
+// enough to be removed, or the transport is closed.
+func (t *Transport) take(q *sendQueue, idle *time.Timer) (messages [][]byte) {
 	idle.Reset(t.timing.Idle)
 	for expired := false; len(messages) == 0 && !expired; {
 		select {
@@ -104,38 +107,38 @@ func (t *Transport) take(l *lane, idle *time.Timer) (messages [][]byte) {
 			return nil
 		case <-idle.C:
 			expired = true
-		case <-l.ready:
+		case <-q.ready:
 		}
 		t.mu.Lock()
-		if messages, l.queue, l.queued = l.queue, nil, 0; expired && len(messages) == 0 {
-			delete(t.lanes, l.route)
+		if messages, q.messages, q.bytes = q.messages, nil, 0; expired && len(messages) == 0 {
+			delete(t.queues, q.route)
 		}
 		t.mu.Unlock()
 	}
 	return messages
 }
 
-// drive sends all that has gathered with one write, again and again.
-func (t *Transport) drive(l *lane) {
+// sendLoop sends the messages of a queue, as many as are waiting in each write.
+func (t *Transport) sendLoop(q *sendQueue) {
 	idle := time.NewTimer(t.timing.Idle)
-	var out *outlet
+	var out *messageLink
 	var failing bool
 	defer func() { out.close() }()
-	for messages := t.take(l, idle); len(messages) > 0; messages = t.take(l, idle) {
-		// A link that broke in a quiet time should cost no message.
+	for messages := t.take(q, idle); len(messages) > 0; messages = t.take(q, idle) {
+		// If the link broke while it was idle, the messages are sent again on a new one.
 		if out != nil && out.write(messages) == nil {
 			continue
 		}
 		out.close()
 		var err error
-		if out, err = t.open(l.address); err == nil {
+		if out, err = t.open(q.address); err == nil {
 			err = out.write(messages)
 		}
-		if l.urgent && failing != (err != nil) && t.ctx.Err() == nil {
+		if q.urgent && failing != (err != nil) && t.ctx.Err() == nil {
 			if failing = err != nil; failing {
-				t.log.Warn().Err(err).Str("address", l.address).Msg("cannot reach a node")
+				t.log.Warn().Err(err).Str("address", q.address).Msg("cannot reach a node")
 			} else {
-				t.log.Info().Str("address", l.address).Msg("reached a node again")
+				t.log.Info().Str("address", q.address).Msg("reached a node again")
 			}
 		}
 		if err != nil {
@@ -144,35 +147,35 @@ func (t *Transport) drive(l *lane) {
 	}
 }
 
-// An outlet is a link for messages.
-type outlet struct {
+// A messageLink is a link that was opened for messages, not for a call.
+type messageLink struct {
 	link     *link
 	buffered *bufio.Writer
 }
 
-func (t *Transport) open(address string) (*outlet, error) {
+func (t *Transport) open(address string) (*messageLink, error) {
 	l, err := t.dial(t.ctx, address, greeting{version, forMessages, t.node.ClusterID()})
 	if err != nil {
 		return nil, err
 	}
 	t.workers.Go(func() {
-		_, _ = io.Copy(io.Discard, watchedConn{l, t.timing.Silence})
+		_, _ = io.Copy(io.Discard, timeoutConn{l, t.timing.Silence})
 		_ = l.Close()
 	})
-	return &outlet{l, bufio.NewWriterSize(watchedConn{l, t.timing.Stall}, bufferSize)}, nil
+	return &messageLink{l, bufio.NewWriterSize(timeoutConn{l, t.timing.Stall}, bufferSize)}, nil
 }
 
-func (o *outlet) write(messages [][]byte) error {
-	for _, m := range messages {
-		if err := writeFrame(o.buffered, m); err != nil {
+func (m *messageLink) write(messages [][]byte) error {
+	for _, message := range messages {
+		if err := writeFrame(m.buffered, message); err != nil {
 			return err
 		}
 	}
-	return o.buffered.Flush()
+	return m.buffered.Flush()
 }
 
-func (o *outlet) close() {
-	if o != nil {
-		_ = o.link.Close()
+func (m *messageLink) close() {
+	if m != nil {
+		_ = m.link.Close()
 	}
 }

@@ -29,7 +29,7 @@ func (s Security) Listen(ctx context.Context, address string) (net.Listener, err
 	if err != nil {
 		return nil, err
 	}
-	if err := s.permit(at.String()); err != nil {
+	if err := s.checkAddress(at.String()); err != nil {
 		return nil, err
 	}
 	return listen.TCP(ctx, at.String())
@@ -60,21 +60,21 @@ func (t *Transport) serve(l *link) {
 	if t.security.Certs != nil {
 		l.Conn = tls.Server(l.socket, t.security.Certs.Server())
 	}
-	g, err := t.welcome(l)
+	g, err := t.acceptGreeting(l)
 	switch {
 	case err != nil:
 	case g.purpose == forCall:
-		err = t.answer(watchedConn{l, t.timing.Stall})
+		err = t.answer(timeoutConn{l, t.timing.Stall})
 	default:
 		err = t.receive(l)
 	}
-	// A link that merely ends is for the side that dialled to tell of.
+	// A link that merely ends is logged by the side that dialled it.
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.As(err, new(*net.OpError)) {
 		t.refusals.Warn().Err(err).Stringer("from", l.RemoteAddr()).Msg("refused a link to the port for nodes")
 	}
 }
 
-func (t *Transport) welcome(l *link) (g greeting, err error) {
+func (t *Transport) acceptGreeting(l *link) (g greeting, err error) {
 	if err := l.SetDeadline(time.Now().Add(t.timing.Greeting)); err != nil {
 		return g, err
 	}
@@ -99,8 +99,8 @@ func (t *Transport) answer(c net.Conn) error {
 }
 
 func (t *Transport) receive(l *link) error {
-	t.workers.Go(func() { t.keepAlive(watchedConn{l, t.timing.Stall}) })
-	r := bufio.NewReaderSize(watchedConn{l, 2 * t.timing.Idle}, bufferSize)
+	t.workers.Go(func() { t.keepAlive(timeoutConn{l, t.timing.Stall}) })
+	r := bufio.NewReaderSize(timeoutConn{l, 2 * t.timing.Idle}, bufferSize)
 	var message bytes.Buffer
 	for {
 		if err := readFrame(r, &message, cluster.MaxMessage); err != nil {

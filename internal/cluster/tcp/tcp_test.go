@@ -155,10 +155,10 @@ func TestPlainLinksStayOnLoopback(t *testing.T) {
 	for address, loopback := range map[string]bool{
 		"127.0.0.1:1": true, "[::1]:1": true, "192.0.2.1:1": false, "0.0.0.0:1": false, "[::]:1": false, ":1": false,
 	} {
-		if err := (Security{}).permit(address); (err == nil) != loopback {
+		if err := (Security{}).checkAddress(address); (err == nil) != loopback {
 			t.Errorf("%s gave %v", address, err)
 		}
-		check(t, errors.Join(Security{Plain: true}.permit(address), secure(t, ca.Issue("node"), ca).permit(address)))
+		check(t, errors.Join(Security{Plain: true}.checkAddress(address), secure(t, ca.Issue("node"), ca).checkAddress(address)))
 	}
 	// Were the guard broken, this would reach the test's own node.
 	expectRefusal(t, Security{}, strings.Replace(start(t, Security{}, 1).address, "127.0.0.1", "0.0.0.0", 1), "--peer-plain")
@@ -235,7 +235,7 @@ func TestASilentLinkHoldsLittleAndIsGivenUp(t *testing.T) {
 		a.Send(to.address, message, to.urgent)
 	}
 	a.mu.Lock()
-	queued := len(a.lanes[to].queue) * len(message)
+	queued := len(a.queues[to].messages) * len(message)
 	a.mu.Unlock()
 	if queued > maxQueued {
 		t.Errorf("%d bytes are queued", queued)

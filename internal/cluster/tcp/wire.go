@@ -21,12 +21,13 @@ import (
 	"time"
 )
 
-// version covers all that nodes must agree on: these links, what they carry, and
-// what an entry does to the queue.
+// version is that of the links and their frames. Nodes of different versions cannot
+// talk at all, so a change to what entries do raises the feature level instead.
 const version = 1
 
 const (
-	// The line's end has a port for clients, dialled by mistake, answer at once.
+	// The magic ends a line, so that a clients' port that is dialled by mistake
+	// answers at once.
 	magic       = "beanpeer\r\n"
 	greetingLen = len(magic) + 4 + 1 + 8
 	maxRefusal  = 1 << 10
@@ -36,12 +37,12 @@ const (
 	forCall     = 2
 )
 
-var errStranger = errors.New("the other side does not speak as a node does; check the port, and that both or neither use TLS")
+var errNotANode = errors.New("the other side does not speak as a node does; check the port, and that both or neither use TLS")
 
 type greeting struct {
 	version uint32
 	purpose byte
-	cluster uint64 // zero from one that is in none
+	cluster uint64 // zero if the caller is in no cluster
 }
 
 func (g greeting) encode() []byte {
@@ -56,7 +57,7 @@ func readGreeting(r io.Reader) (greeting, error) {
 	}
 	p, ok := bytes.CutPrefix(whole[:], []byte(magic))
 	if !ok {
-		return greeting{}, errStranger
+		return greeting{}, errNotANode
 	}
 	return greeting{binary.LittleEndian.Uint32(p), p[4], binary.LittleEndian.Uint64(p[5:])}, nil
 }
@@ -84,7 +85,7 @@ func writeFrame(w io.Writer, p []byte) error {
 
 var errTooLong = errors.New("a frame is too long")
 
-// readFrame takes memory as the bytes arrive, not as the length promises them.
+// readFrame allocates as the bytes arrive, so a false length costs no memory.
 func readFrame(r io.Reader, into *bytes.Buffer, limit uint32) error {
 	var head [4]byte
 	if _, err := io.ReadFull(r, head[:]); err != nil {
@@ -99,22 +100,22 @@ func readFrame(r io.Reader, into *bytes.Buffer, limit uint32) error {
 	return err
 }
 
-// A watchedConn fails a read or a write that makes no progress for a time.
-type watchedConn struct {
+// A timeoutConn fails a read or a write that makes no progress for a time.
+type timeoutConn struct {
 	net.Conn
-	patience time.Duration
+	timeout time.Duration
 }
 
-func (c watchedConn) Read(p []byte) (int, error) {
-	if err := c.SetReadDeadline(time.Now().Add(c.patience)); err != nil {
+func (c timeoutConn) Read(p []byte) (int, error) {
+	if err := c.SetReadDeadline(time.Now().Add(c.timeout)); err != nil {
 		return 0, err
 	}
 	return c.Conn.Read(p)
 }
 
-func (c watchedConn) Write(p []byte) (n int, err error) {
+func (c timeoutConn) Write(p []byte) (n int, err error) {
 	for n < len(p) && err == nil {
-		if err = c.SetWriteDeadline(time.Now().Add(c.patience)); err == nil {
+		if err = c.SetWriteDeadline(time.Now().Add(c.timeout)); err == nil {
 			var written int
 			written, err = c.Conn.Write(p[n:min(len(p), n+4*bufferSize)])
 			n += written

@@ -92,8 +92,9 @@ func TestOrdersThatWouldDoHarmAreRefused(t *testing.T) {
 
 	table, _, code := up.Admin("status")
 	for _, row := range []string{
-		`^NODE +ADDRESS +ROLE +TERM +LAST +APPLIED +LAG +NOTE$`,
-		`^[abc] +\S+ +leader( +\d+){4} +-$`,
+		`^NODE +ADDRESS +ROLE +TERM +LAST +APPLIED +LAG +VERSION +LEVEL +NOTE$`,
+		`^[abc] +\S+ +leader( +\d+){4} +\S+ +\d+ +-$`,
+		`^The cluster is at feature level \d+\.$`,
 		`^` + down.Name + ` +` + down.Peer + ` +unreachable .*refused$`,
 	} {
 		if code != 0 || !regexp.MustCompile("(?m)"+row).MatchString(table) {

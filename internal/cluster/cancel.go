@@ -5,26 +5,27 @@ import (
 	"io"
 )
 
-// These keep a long snapshot from holding up the node's exit.
+// A contextReader and a contextWriter fail once their context ends, so that a long
+// snapshot does not delay the node's exit.
 type (
-	stoppableReader struct {
+	contextReader struct {
 		ctx context.Context
 		io.Reader
 	}
-	stoppableWriter struct {
+	contextWriter struct {
 		ctx context.Context
 		io.Writer
 	}
 )
 
-func (r stoppableReader) Read(p []byte) (int, error) {
+func (r contextReader) Read(p []byte) (int, error) {
 	if err := r.ctx.Err(); err != nil {
 		return 0, err
 	}
 	return r.Reader.Read(p)
 }
 
-func (w stoppableWriter) Write(p []byte) (int, error) {
+func (w contextWriter) Write(p []byte) (int, error) {
 	if err := w.ctx.Err(); err != nil {
 		return 0, err
 	}
