@@ -6,34 +6,36 @@ import (
 )
 
 const (
-	pageSize   = 16 << 10
-	sparePages = 256      // kept for reuse, so that steady traffic makes no garbage
-	maxPooled  = 32 << 10 // a larger body gets an allocation of its own
-	ownerBytes = 4
-	classes    = 770 // class(maxPooled) is the last
+	pageSize     = 16 << 10
+	maxFreePages = 256      // kept for reuse, so that steady traffic makes no garbage
+	maxPooled    = 32 << 10 // a larger body gets an allocation of its own
+	ownerBytes   = 4
+	classes      = 770 // class(maxPooled) is the last
 )
 
 type page [pageSize]byte
 
-// A pool is an array of equal slots, laid over pages without regard to their
-// edges. A slot holds its job's ref, then the body.
+// A pool is an array of slots of equal size, stored in pages. A slot may span
+// pages. It holds its job's ref, then the body.
 type pool struct {
 	pages []*page
 	len   int
 }
 
-// bodies stores the jobs' bodies in one pool for each size class. As in the
-// table, the last slot moves into a freed one: nothing fragments, and a delete
+// bodies stores the jobs' bodies in one pool for each size class. When a slot is
+// freed, the pool's last slot moves into it. So a pool has no holes, and a delete
 // leaves no garbage until a whole page is free.
 type bodies struct {
-	pools   [classes]pool
-	large   largeBodies
-	spare   []*page
-	scratch []byte // joins a body that crosses the edge of a page
-	bytes   int64  // in pools
+	pools     [classes]pool
+	large     largeBodies
+	freePages []*page
+	scratch   []byte // holds a contiguous copy of a body that spans pages
+	bytes     int64  // in pools
 }
 
-// class rounds a slot up to a multiple of 8 bytes, or by under 1% if that is more.
+// class returns the pool for a body of the given size, and the size of that
+// pool's slots. Slots are rounded up to a multiple of 8 bytes, or by under 1% if
+// that is more.
 func class(size uint32) (index, stride int) {
 	n := int(size) + ownerBytes - 1
 	shift := max(3, bits.Len(uint(n))-8)
@@ -64,7 +66,8 @@ func (b *bodies) store(r ref, j *job, body []byte) {
 	}
 }
 
-// setOwner needs no loop: slots and pages are multiples of 8 bytes.
+// setOwner writes a job's ref at the start of its slot. The ref never spans
+// pages, since slots and pages are multiples of 8 bytes.
 func (b *bodies) setOwner(r ref, j *job) {
 	if j.size <= maxPooled {
 		index, stride := class(j.size)
@@ -114,19 +117,19 @@ func (b *bodies) free(t *table, j *job) {
 
 func (b *bodies) takePage() *page {
 	b.bytes += pageSize
-	n := len(b.spare) - 1
+	n := len(b.freePages) - 1
 	if n < 0 {
 		return new(page)
 	}
-	p := b.spare[n]
-	b.spare[n] = nil
-	b.spare = b.spare[:n]
+	p := b.freePages[n]
+	b.freePages[n] = nil
+	b.freePages = b.freePages[:n]
 	return p
 }
 
 func (b *bodies) givePage(p *page) {
 	b.bytes -= pageSize
-	if len(b.spare) < sparePages {
-		b.spare = append(b.spare, p)
+	if len(b.freePages) < maxFreePages {
+		b.freePages = append(b.freePages, p)
 	}
 }

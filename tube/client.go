@@ -4,35 +4,35 @@ import "beanpole/heap"
 
 // A Client is one connection's share of the scheduler's state.
 type Client struct {
-	id    uint64
-	used  *tube
-	holds heap.Heap[*hold]
+	id           uint64
+	used         *tube
+	reservations heap.Heap[*reservation]
 
-	watched line             // never empty
-	byTube  map[*tube]*watch // if that is long
-	crew    *crew
-	steady  int // reserves towards joining one
+	watched        watchList        // never empty
+	byTube         map[*tube]*watch // an index of watched; nil while that list is short
+	group          *watchGroup
+	stableReserves int // since the watch list last changed; see maybeJoinGroup
 
 	producer, worker bool
 
-	// While waiting, the client is among its crew's waiters, or else among those
-	// of every tube that it reserves from.
-	waiting  bool
-	ticket   uint64 // the lowest has waited longest
-	giveUpAt Time
-	alarm    Time // the earlier of giveUpAt and the last second of a reservation
-	position int
+	// While waiting, the client is among its group's waiters. Without a group, it is
+	// among the waiters of every tube that it reserves from.
+	waiting   bool
+	waitOrder uint64 // the lowest has waited longest
+	timeoutAt Time
+	alarm     Time // the earlier of timeoutAt and the last second of a reservation
+	position  int
 }
 
-// An alarmed client is a Client as the heap sees it, which keeps the heap's
-// methods out of the package's API.
-type alarmed Client
+// A clientAlarm is a Client as an item of the heap of alarms. The separate type
+// keeps the heap's methods out of the package's API.
+type clientAlarm Client
 
-func (c *alarmed) Before(other *alarmed) bool {
+func (c *clientAlarm) Before(other *clientAlarm) bool {
 	return c.alarm < other.alarm || c.alarm == other.alarm && c.id < other.id
 }
 
-func (c *alarmed) Position() *int { return &c.position }
+func (c *clientAlarm) Position() *int { return &c.position }
 
 // ID returns the number that the client was connected under.
 func (c *Client) ID() uint64 { return c.id }
@@ -56,8 +56,8 @@ func (s *Scheduler) Disconnect(c *Client) {
 	if c.waiting {
 		s.stopWaiting(c)
 	}
-	for h, ok := c.holds.Min(); ok; h, ok = c.holds.Min() {
-		s.abandon(s.jobs.find(h.job))
+	for res, ok := c.reservations.Min(); ok; res, ok = c.reservations.Min() {
+		s.abandon(s.jobs.find(res.job))
 	}
 	s.serve()
 	for c.watched.len > 0 {

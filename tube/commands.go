@@ -3,8 +3,9 @@ package tube
 // Put adds a job to the client's tube, copying the body, and returns its id.
 // The delay and the time to run are in seconds; the latter is at least one.
 //
-// Under a policy, the id may be that of a waiting duplicate (any, of several),
-// or zero if the tube is full. Then nothing was added.
+// A policy can keep the job from being added. Put then returns the id of a ready
+// or delayed duplicate (any one, if there are several), or zero if the tube is
+// full.
 func (s *Scheduler) Put(c *Client, priority, delay, ttr uint32, body []byte) uint64 {
 	s.CountProducer(c)
 	t := c.used
@@ -32,7 +33,8 @@ func (s *Scheduler) CountProducer(c *Client) {
 	}
 }
 
-// put takes the hash that duplicate returned.
+// put adds a job without checking the tube's policy. The hash must be the one
+// that duplicate returned for the body.
 func (s *Scheduler) put(t *tube, priority, delay, ttr uint32, body []byte, hash uint64) uint64 {
 	r, j := s.create(s.nextID, t, body)
 	s.nextID++
@@ -51,7 +53,7 @@ func (s *Scheduler) put(t *tube, priority, delay, ttr uint32, body []byte, hash 
 // Delete removes a job, unless another client holds it.
 func (s *Scheduler) Delete(c *Client, id uint64) bool {
 	r := s.jobs.find(id)
-	if r == 0 || s.jobs.at(r).state == Reserved && s.holds.find(id).client != c {
+	if r == 0 || s.jobs.at(r).state == Reserved && s.reservations.find(id).client != c {
 		return false
 	}
 	s.delete(r)
@@ -90,11 +92,11 @@ func (s *Scheduler) kick(r ref) {
 }
 
 // Peek returns a job, or nil.
-func (s *Scheduler) Peek(id uint64) *Job { return s.show(s.jobs.find(id)) }
+func (s *Scheduler) Peek(id uint64) *Job { return s.describeWithBody(s.jobs.find(id)) }
 
 // PeekFirst returns the first job in a state in the client's tube, or nil.
 func (s *Scheduler) PeekFirst(c *Client, state State) *Job {
-	return s.show(c.used.queues[state].first())
+	return s.describeWithBody(c.used.queues[state].first())
 }
 
 // Describe returns a job without its body, or nil.

@@ -20,33 +20,35 @@ func (t *tube) gate() Gate {
 		return Paused
 	case t.policy.Concurrency > 0 && t.queues[Reserved].len >= t.policy.Concurrency:
 		return AtConcurrency
-	case t.policy.Rate > 0 && len(t.granted) >= t.policy.Rate:
+	case t.policy.Rate > 0 && len(t.recentReserves) >= t.policy.Rate:
 		return AtRate
 	}
 	return Open
 }
 
-// meter forgets the reservations that no longer count against a tube's rate.
-// The rest keep the tube in existence, or clients could reset it by leaving.
-func (s *Scheduler) meter(t *tube) {
+// expireRate forgets the reservations that no longer count against a tube's rate.
+// A tube is not removed while some still count, or clients could reset the rate
+// by disconnecting.
+func (s *Scheduler) expireRate(t *tube) {
 	p := t.policy
-	for len(t.granted) > p.Rate || len(t.granted) > 0 && t.granted[0]+p.Period <= s.now {
-		t.granted = t.granted[1:]
+	for len(t.recentReserves) > p.Rate || len(t.recentReserves) > 0 && t.recentReserves[0]+p.Period <= s.now {
+		t.recentReserves = t.recentReserves[1:]
 	}
-	if len(t.granted) == 0 {
-		t.granted = nil
+	if len(t.recentReserves) == 0 {
+		t.recentReserves = nil
 	}
 	s.rearm(t)
 }
 
-// meterDue is when meter will open the tube, or else forget the last reservation.
-func (t *tube) meterDue() Time {
-	switch n := len(t.granted); {
+// rateExpiry returns when expireRate must next run: when a tube at its rate may
+// hand out a job again, or otherwise when its last reservation stops counting.
+func (t *tube) rateExpiry() Time {
+	switch n := len(t.recentReserves); {
 	case n == 0:
 		return Never
 	case n >= t.policy.Rate:
-		return t.granted[0] + t.policy.Period
+		return t.recentReserves[0] + t.policy.Period
 	default:
-		return t.granted[n-1] + t.policy.Period
+		return t.recentReserves[n-1] + t.policy.Period
 	}
 }

@@ -23,8 +23,9 @@ func (h *Histogram) observe(d Time) {
 	h.seconds += float64(max(0, d)) * 1e-9
 }
 
-// Totals returns the number of durations and their sum, and for some limits
-// how many were no longer. Times are in seconds.
+// Totals returns the number of durations and their sum, and for each bucket's
+// upper bound the number of durations that did not exceed it. Times are in
+// seconds.
 func (h *Histogram) Totals() (count uint64, sum float64, upTo map[float64]uint64) {
 	upTo = map[float64]uint64{}
 	for i, bound := range bounds {

@@ -8,7 +8,8 @@ import (
 	"slices"
 )
 
-// The images are what a snapshot stores, under the names of their fields.
+// The image types are what a snapshot stores. Gob and JSON identify their fields
+// by name, so renaming a field changes the format.
 
 // An image is all of a scheduler but its jobs.
 type image struct {
@@ -71,17 +72,17 @@ type sweepImage struct {
 
 func (s *Scheduler) image() *image {
 	m := &image{
-		Now: s.now, NextID: s.nextID, NextOrder: s.nextOrder, NextTicket: s.nextTicket, Stats: s.stats,
+		Now: s.now, NextID: s.nextID, NextOrder: s.nextOrder, NextTicket: s.nextWaitOrder, Stats: s.stats,
 		Policies: append([]Policy(nil), s.policies...), Schedules: maps.Clone(s.schedules),
 		Tubes: make([]tubeImage, 0, len(s.tubes)),
 	}
 	for e := s.created.Front(); e != nil; e = e.Next() {
 		t := e.Value.(*tube)
-		// Times are only ever appended to granted, so it needs no copy.
-		m.Tubes = append(m.Tubes, tubeImage{t.name, t.stats, t.resumeAt, t.restored, t.granted})
+		// Times are only ever appended to recentReserves, so the slice needs no copy.
+		m.Tubes = append(m.Tubes, tubeImage{t.name, t.stats, t.resumeAt, t.restored, t.recentReserves})
 	}
 	for _, c := range s.clients {
-		one := clientImage{c.id, c.used.name, nil, c.producer, c.worker, c.waiting, c.ticket, c.giveUpAt}
+		one := clientImage{c.id, c.used.name, nil, c.producer, c.worker, c.waiting, c.waitOrder, c.timeoutAt}
 		for w := range c.watches {
 			one.Watched = append(one.Watched, watchImage{w.tube.name, w.barred})
 		}
@@ -97,8 +98,8 @@ func (s *Scheduler) jobImage(r ref) jobImage {
 		ID: j.id, Tube: s.tubeOf(j).name, Origin: s.origins[j.id], Created: j.created, TTR: j.ttr,
 		Status: j.status(), Body: s.bodies.load(j),
 	}
-	if h := s.holds.find(j.id); h != nil {
-		m.Holder, m.HeldSince = h.client.id, h.since
+	if res := s.reservations.find(j.id); res != nil {
+		m.Holder, m.HeldSince = res.client.id, res.since
 	}
 	return m
 }
@@ -108,7 +109,7 @@ func (s *Scheduler) jobImage(r ref) jobImage {
 func (s *Scheduler) Digest() uint64 {
 	sum := digest(s.image())
 	for r := range s.jobs.last {
-		sum += digest(s.jobImage(r + 1)) // a sum, since places may differ between copies
+		sum += digest(s.jobImage(r + 1)) // a sum, since copies may store their jobs in different orders
 	}
 	return sum
 }

@@ -11,7 +11,7 @@ import (
 // Check returns an error if the scheduler's structures disagree with
 // themselves or with each other. It must be called between commands.
 func (s *Scheduler) Check() error {
-	errs := []error{s.jobs.check(), s.bodies.check(&s.jobs), s.checkHolds(), s.checkKeys(), s.checkCrews()}
+	errs := []error{s.jobs.check(), s.bodies.check(&s.jobs), s.checkReservations(), s.checkKeys(), s.checkGroups()}
 	queued := 0
 	for name, t := range s.tubes {
 		if err := s.checkTube(t); err != nil {
@@ -29,15 +29,15 @@ func (s *Scheduler) Check() error {
 }
 
 func (s *Scheduler) checkTube(t *tube) error {
-	if s.numbered[t.number] != t {
+	if s.tubesByNumber[t.number] != t {
 		return errors.New("its number leads elsewhere")
 	}
 	if t.firstWaiter() != nil && t.next() != 0 {
 		return errors.New("it has both a waiter and a job")
 	}
-	for _, a := range t.seats {
+	for _, a := range t.groupWatches {
 		if r := t.next(); r != 0 && (a.position == 0 || s.jobs.at(r).key().less(a.key)) {
-			return errors.New("a crew was not offered its job")
+			return errors.New("a group was not offered its job")
 		}
 	}
 	for state := range State(states) {
@@ -58,54 +58,56 @@ func (s *Scheduler) checkTube(t *tube) error {
 	return nil
 }
 
-func (s *Scheduler) checkHolds() error {
-	if reserved := s.stats.Jobs.ByState[Reserved]; s.holds.len != reserved {
-		return fmt.Errorf("%d holds for %d reserved jobs", s.holds.len, reserved)
+func (s *Scheduler) checkReservations() error {
+	if reserved := s.stats.Jobs.ByState[Reserved]; s.reservations.len != reserved {
+		return fmt.Errorf("%d reservations for %d reserved jobs", s.reservations.len, reserved)
 	}
 	for r := range s.jobs.last {
 		j := s.jobs.at(r + 1)
-		if h := s.holds.find(j.id); (h != nil) != (j.state == Reserved) || h != nil && j.at != h.deadline {
-			return fmt.Errorf("job %d disagrees with its hold", j.id)
+		if res := s.reservations.find(j.id); (res != nil) != (j.state == Reserved) || res != nil && j.at != res.deadline {
+			return fmt.Errorf("job %d disagrees with its reservation", j.id)
 		}
 	}
 	return nil
 }
 
-func (s *Scheduler) checkCrews() error {
-	members, seats := map[*crew]int{}, 0
+func (s *Scheduler) checkGroups() error {
+	members, groupWatches := map[*watchGroup]int{}, 0
 	for _, c := range s.clients {
-		if c.crew == nil {
+		if c.group == nil {
 			continue
 		}
-		if members[c.crew]++; !c.crew.suits(c) || len(c.crew.seats) != len(slices.Collect(c.sources)) {
-			return fmt.Errorf("client %d is in the wrong crew", c.id)
+		if members[c.group]++; !c.group.matches(c) || len(c.group.groupWatches) != len(slices.Collect(c.unbarredWatches)) {
+			return fmt.Errorf("client %d is in the wrong group", c.id)
 		}
 	}
 	for _, t := range s.tubes {
-		for _, a := range t.seats {
-			if seats++; a.crew.members == 0 || a.crew.members != members[a.crew] || len(t.seats) > s.crewing.perTube {
-				return fmt.Errorf("tube %s has a crew that it should not", t.name)
+		for _, a := range t.groupWatches {
+			if groupWatches++; a.group.members == 0 || a.group.members != members[a.group] || len(t.groupWatches) > s.grouping.maxPerTube {
+				return fmt.Errorf("tube %s has a group that it should not", t.name)
 			}
 		}
 	}
-	if seats != s.seats {
-		return fmt.Errorf("%d seats are counted as %d", seats, s.seats)
+	if groupWatches != s.groupWatches {
+		return fmt.Errorf("%d group watches are counted as %d", groupWatches, s.groupWatches)
 	}
 	return nil
 }
 
-// FormCrewsEarly lets a test with few tubes and commands meet crews, and their limit.
-func (s *Scheduler) FormCrewsEarly() { s.crewing = crewing{longList: 2, patience: 1, perTube: 2} }
+// FormGroupsEarly lets a test with few tubes and commands meet groups, and their limit.
+func (s *Scheduler) FormGroupsEarly() {
+	s.grouping = grouping{minTubes: 2, minReserves: 1, maxPerTube: 2}
+}
 
-// FormNoCrews has every reserve visit its client's tubes.
-func (s *Scheduler) FormNoCrews() { s.crewing.longList = math.MaxInt }
+// FormNoGroups has every reserve visit its client's tubes.
+func (s *Scheduler) FormNoGroups() { s.grouping.minTubes = math.MaxInt }
 
-// Crew returns how many clients are in the client's crew.
-func (c *Client) Crew() int {
-	if c.crew == nil {
+// GroupSize returns how many clients are in the client's group.
+func (c *Client) GroupSize() int {
+	if c.group == nil {
 		return 0
 	}
-	return c.crew.members
+	return c.group.members
 }
 
 // checkKeys finds what a job has left behind outside the table.
@@ -148,8 +150,8 @@ func (q *queue) check(t *table) (refs []ref, err error) {
 		}
 		refs = append(refs, r)
 		right := walk(j.child[after], r)
-		if err == nil && (int(j.lean) != right-left || max(left-right, right-left) > 1) {
-			err = fmt.Errorf("job %d leans by %d over subtrees of %d and %d", j.id, j.lean, left, right)
+		if err == nil && (int(j.balance) != right-left || max(left-right, right-left) > 1) {
+			err = fmt.Errorf("job %d leans by %d over subtrees of %d and %d", j.id, j.balance, left, right)
 		}
 		return 1 + max(left, right)
 	}
@@ -167,7 +169,7 @@ func (q *queue) check(t *table) (refs []ref, err error) {
 }
 
 func (t *table) check() error {
-	if blank := t.at(0); blank.id != 0 || blank.lean != 0 || blank.at != 0 {
+	if blank := t.at(0); blank.id != 0 || blank.balance != 0 || blank.at != 0 {
 		return errors.New("place zero is not blank")
 	}
 	indexed := ref(0)
@@ -213,8 +215,8 @@ func (b *bodies) check(t *table) error {
 		}
 		bytes += int64(pages) * pageSize
 	}
-	if held := b.bytes + b.large.bytes; len(b.large.byID) != large || held != bytes || len(b.spare) > sparePages {
-		return fmt.Errorf("%d large bodies, %d bytes and %d spare pages; want %d and %d", len(b.large.byID), held, len(b.spare), large, bytes)
+	if held := b.bytes + b.large.bytes; len(b.large.byID) != large || held != bytes || len(b.freePages) > maxFreePages {
+		return fmt.Errorf("%d large bodies, %d bytes and %d spare pages; want %d and %d", len(b.large.byID), held, len(b.freePages), large, bytes)
 	}
 	return nil
 }

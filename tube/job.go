@@ -53,8 +53,8 @@ type Status struct {
 	State    State
 }
 
-// A Job is a view of one job. When the scheduler hands one out, it and its
-// Body are valid only until the scheduler goes on.
+// A Job is a view of one job. When the scheduler hands one out, it and its Body
+// are valid only until the scheduler next does anything.
 type Job struct {
 	ID      uint64
 	Tube    string
@@ -85,10 +85,10 @@ type job struct {
 	size, slot uint32 // the body's length, and its place in the pool for that length
 	receipt    Receipt
 
-	chain  ref    // next job in the same bucket of the id index
-	parent ref    // links of the queue that holds the job
-	child  [2]ref // before, after
-	lean   int8   // the height after it, less the height before
+	chain   ref    // next job in the same bucket of the id index
+	parent  ref    // links of the queue that holds the job
+	child   [2]ref // before, after
+	balance int8   // the height of the subtree after it, minus that of the subtree before
 
 	state    State
 	attempts uint16

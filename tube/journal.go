@@ -16,18 +16,21 @@ type Journal interface {
 	Delete(id uint64, stored Receipt)
 	// Pause records a tube's pause; a length of zero ends it.
 	Pause(tube string, length uint32, until Time)
-	// Schedule records a schedule but for its totals; a Last of zero removes it.
+	// Schedule records a schedule, except for its Puts and Skips. A Last of zero
+	// removes it.
 	Schedule(name string, state Schedule)
 }
 
-// A Rationer is a Journal whose room can run out. A caller can refuse commands
-// for it, but not the records that policies add when reservations end, of which
-// one disconnect or restart may bring any number.
+// A Rationer is a Journal that can run out of disk space. The scheduler's caller
+// can refuse commands when space is short. It cannot refuse the records that
+// policies add when reservations end, and one disconnect or restart may cause any
+// number of those. So the scheduler consults the Rationer about them.
 type Rationer interface {
-	// MayGrow reports whether there is room for a job to become a dead letter,
-	// which takes more for good. If not, the job is buried.
+	// MayGrow reports whether there is room for a job to become a dead letter, which
+	// makes its record permanently longer. If not, the job is buried instead.
 	MayGrow() bool
-	// MakeRoom follows each such record. It may call Describe and Rewrite.
+	// MakeRoom is called after each record that a policy has added, so that the
+	// journal can free space for the next. It may call Describe and Rewrite.
 	MakeRoom(s *Scheduler)
 }
 
@@ -36,8 +39,8 @@ type Receipt struct {
 	File, Size uint32
 }
 
-// Rewrite stores a job in the journal again if its receipt is for the given
-// file, so that the file can go.
+// Rewrite stores a job in the journal again if its receipt is for the given file,
+// so that the file can be removed.
 func (s *Scheduler) Rewrite(id uint64, file uint32) {
 	if r := s.jobs.find(id); r != 0 && s.jobs.at(r).receipt.File == file {
 		s.recordJob(r)
@@ -46,7 +49,7 @@ func (s *Scheduler) Rewrite(id uint64, file uint32) {
 
 func (s *Scheduler) recordJob(r ref) {
 	if s.journal != nil {
-		s.jobs.at(r).receipt = s.journal.Store(s.show(r))
+		s.jobs.at(r).receipt = s.journal.Store(s.describeWithBody(r))
 	}
 }
 
@@ -65,7 +68,7 @@ func NewLoader(now Time) *Loader { return &Loader{New(now, Config{})} }
 // Store adds a job, copying its body. It returns the receipt of any earlier
 // copy, which is gone.
 func (l *Loader) Store(job *Job) (replaced Receipt) {
-	if job.ID < l.s.nextID { // or else it is new, as most are
+	if job.ID < l.s.nextID { // a higher id cannot have an earlier copy, which saves most lookups
 		replaced = l.Delete(job.ID)
 	}
 	l.UseID(job.ID)
@@ -95,7 +98,7 @@ func (l *Loader) Move(job *Job) {
 		j := l.s.jobs.at(r)
 		from := l.s.tubeOf(j)
 		l.s.leave(r)
-		l.s.rehome(j, job.Tube, job.Origin)
+		l.s.setTube(j, job.Tube, job.Origin)
 		l.enter(r, &job.Status)
 		l.s.maybeDrop(from)
 	}
@@ -142,14 +145,14 @@ func (l *Loader) Pause(name string, length uint32, until Time) {
 	l.s.maybeDrop(t)
 }
 
-// Schedule sets a schedule but for its totals; a Last of zero removes it.
+// Schedule sets a schedule, except for its Puts and Skips. A Last of zero removes it.
 func (l *Loader) Schedule(name string, state Schedule) {
 	l.UseID(state.Job)
 	state.Puts, state.Skips = 0, 0
 	l.s.setSchedule(name, state)
 }
 
-// UseID sees to it that no new job gets this id or a lower one.
+// UseID ensures that no new job gets this id or a lower one.
 func (l *Loader) UseID(id uint64) { l.s.nextID = max(l.s.nextID, id+1) }
 
 // Finish returns the scheduler, with the jobs that were reserved put back as
@@ -164,8 +167,9 @@ func (l *Loader) Finish(config Config) *Scheduler {
 	return s
 }
 
-// reserved returns the reserved jobs, oldest first. Their deadlines are no guide:
-// a touch is not recorded.
+// reserved returns the reserved jobs, oldest first. It does not sort them by
+// deadline, since the journal does not record a touch and so has outdated
+// deadlines.
 func (l *Loader) reserved() (ids []uint64) {
 	jobs := &l.s.jobs
 	for _, t := range l.s.tubes {

@@ -6,16 +6,17 @@ const (
 	// A body over maxReused is never written to again, so it can be shared.
 	maxReused = 64 << 10
 	// largeUnit is what the runtime rounds a large allocation up to.
-	largeUnit  = 8 << 10
-	spareLarge = 32 // of each size
+	largeUnit      = 8 << 10
+	maxFreeBuffers = 32 // of each size
 )
 
-// largeBodies stores the bodies that a pool would copy too often: across the
-// edges of pages, and into freed slots.
+// largeBodies stores the bodies that are too large for a pool. A pool copies a
+// body whenever it is read across the edge of a page, and whenever it moves into
+// a freed slot.
 type largeBodies struct {
-	byID              map[uint64][]byte
-	spare             [maxReused/largeUnit + 1][][]byte // by capacity, so that steady traffic makes no garbage
-	bytes, spareBytes int64
+	byID             map[uint64][]byte
+	freeBuffers      [maxReused/largeUnit + 1][][]byte // by capacity, so that steady traffic makes no garbage
+	bytes, freeBytes int64
 }
 
 func (l *largeBodies) store(id uint64, body []byte) {
@@ -23,14 +24,14 @@ func (l *largeBodies) store(id uint64, body []byte) {
 	switch units := (len(body) + largeUnit - 1) / largeUnit; {
 	case len(body) > maxReused:
 		stored = bytes.Clone(body)
-	case len(l.spare[units]) == 0:
+	case len(l.freeBuffers[units]) == 0:
 		stored = append(make([]byte, 0, units*largeUnit), body...)
 	default:
-		spare := l.spare[units]
-		last := len(spare) - 1
-		stored, spare[last], l.spare[units] = spare[last], nil, spare[:last]
+		free := l.freeBuffers[units]
+		last := len(free) - 1
+		stored, free[last], l.freeBuffers[units] = free[last], nil, free[:last]
 		stored = append(stored, body...)
-		l.spareBytes -= int64(cap(stored))
+		l.freeBytes -= int64(cap(stored))
 	}
 	l.byID[id] = stored
 	l.bytes += int64(cap(stored))
@@ -40,8 +41,8 @@ func (l *largeBodies) free(id uint64) {
 	body := l.byID[id]
 	delete(l.byID, id)
 	l.bytes -= int64(cap(body))
-	if units := cap(body) / largeUnit; len(body) <= maxReused && len(l.spare[units]) < spareLarge {
-		l.spare[units] = append(l.spare[units], body[:0])
-		l.spareBytes += int64(cap(body))
+	if units := cap(body) / largeUnit; len(body) <= maxReused && len(l.freeBuffers[units]) < maxFreeBuffers {
+		l.freeBuffers[units] = append(l.freeBuffers[units], body[:0])
+		l.freeBytes += int64(cap(body))
 	}
 }

@@ -2,8 +2,8 @@ package tube
 
 import "iter"
 
-// A Cursor is a place among a tube's jobs in one state. It stays good when
-// jobs come and go. Its zero value lies before them all.
+// A Cursor is a place among a tube's jobs in one state. It stays valid when jobs
+// come and go. Its zero value lies before them all.
 type Cursor struct {
 	Major, Minor uint64
 }
@@ -12,7 +12,8 @@ func (c Cursor) key() key    { return key{int64(c.Major), c.Minor} }
 func (k key) cursor() Cursor { return Cursor{uint64(k.major), k.order} }
 
 // Jobs yields a tube's jobs in one state, without their bodies, in the order of
-// service, from after the cursor. Nothing may change while it does.
+// service, from after the cursor. The scheduler must not be changed during the
+// iteration.
 func (s *Scheduler) Jobs(tube string, state State, from Cursor) iter.Seq2[Cursor, *Job] {
 	return func(yield func(Cursor, *Job) bool) {
 		t := s.tubes[tube]
@@ -30,10 +31,12 @@ func (s *Scheduler) Jobs(tube string, state State, from Cursor) iter.Seq2[Cursor
 }
 
 // Scan yields all jobs, without their bodies, each with a place from which a
-// later Scan can go on. Zero is the start. Nothing may change while it yields.
+// later Scan can go on. Zero is the start. The scheduler must not be changed
+// during the iteration.
 //
-// Whatever happens between the calls, a job that exists all the while comes at
-// least once: the scan goes down the table, and jobs only ever move down it.
+// Whatever happens between the calls, a job that exists throughout is yielded at
+// least once. That holds because the scan goes from the table's last place to its
+// first, and a job only ever moves to a lower place.
 func (s *Scheduler) Scan(from uint64) iter.Seq2[uint64, *Job] {
 	return func(yield func(uint64, *Job) bool) {
 		place := uint64(s.jobs.last)
@@ -48,8 +51,8 @@ func (s *Scheduler) Scan(from uint64) iter.Seq2[uint64, *Job] {
 
 // Holder returns the id of the client that has reserved a job, or zero.
 func (s *Scheduler) Holder(job uint64) uint64 {
-	if h := s.holds.find(job); h != nil {
-		return h.client.id
+	if res := s.reservations.find(job); res != nil {
+		return res.client.id
 	}
 	return 0
 }
@@ -57,9 +60,9 @@ func (s *Scheduler) Holder(job uint64) uint64 {
 // Held returns how many jobs the client has reserved, and yields their ids in
 // no particular order.
 func (c *Client) Held() (int, iter.Seq[uint64]) {
-	return c.holds.Len(), func(yield func(uint64) bool) {
-		for h := range c.holds.All() {
-			if !yield(h.job) {
+	return c.reservations.Len(), func(yield func(uint64) bool) {
+		for res := range c.reservations.All() {
+			if !yield(res.job) {
 				return
 			}
 		}
@@ -72,15 +75,15 @@ func (c *Client) Roles() (producer, worker bool) { return c.producer, c.worker }
 // Waiting reports whether the client is in a reserve that has no answer yet.
 func (c *Client) Waiting() bool { return c.waiting }
 
-// Survey visits the tubes in no particular order, at most limit in a call. It
-// starts from zero, and returns where to go on, or zero at the end. A tube
-// that exists all the while is visited once.
+// Survey visits the tubes in no particular order, at most limit in a call. Pass
+// zero as from at first, and then each call's result until that is zero again. A
+// tube that exists throughout is visited once.
 func (s *Scheduler) Survey(from, limit int, visit func(name string, stats TubeStats)) (next int) {
-	next = min(from+limit, len(s.numbered))
-	for _, t := range s.numbered[min(from, next):next] {
+	next = min(from+limit, len(s.tubesByNumber))
+	for _, t := range s.tubesByNumber[min(from, next):next] {
 		if t != nil {
 			visit(t.name, s.statsOf(t))
 		}
 	}
-	return next % len(s.numbered)
+	return next % len(s.tubesByNumber)
 }

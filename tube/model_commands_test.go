@@ -17,7 +17,7 @@ func (m *model) disconnect(c *modelClient) {
 	m.waiters = without(m.waiters, c)
 	for _, j := range m.heldBy(c) {
 		j.unrecorded = m.policy(j.Tube).Match == ""
-		m.comeBack(j, 0)
+		m.requeue(j, 0)
 	}
 	m.clients = without(m.clients, c)
 }
@@ -51,8 +51,8 @@ func (m *model) ignore(c *modelClient, name string) bool {
 // put returns the ids that the scheduler may answer with.
 func (m *model) put(c *modelClient, priority, delay, ttr uint32, body string) (ids []uint64) {
 	c.producer = true
-	for _, twin := range m.twins(c.used, body) {
-		ids = append(ids, twin.ID)
+	for _, duplicate := range m.duplicates(c.used, body) {
+		ids = append(ids, duplicate.ID)
 	}
 	switch t := m.tube(c.used); {
 	case len(ids) > 0:
@@ -141,7 +141,7 @@ func (m *model) release(c *modelClient, id uint64, priority, delay uint32) bool 
 		if m.policy(j.Tube).ReleaseToBack {
 			m.sendToBack(j)
 		}
-		m.comeBack(j, span(delay))
+		m.requeue(j, span(delay))
 	})
 }
 
@@ -204,7 +204,7 @@ func (m *model) nextTimer() timer {
 		for _, j := range m.queue(t.name, tube.Reserved) {
 			timers = append(timers, timer{j.Due, func() { m.timeOut(j) }})
 		}
-		if len(t.granted) > 0 {
+		if len(t.recentReserves) > 0 {
 			timers = append(timers, m.meterTimer(t))
 		}
 		if t.pause > 0 {
@@ -213,7 +213,7 @@ func (m *model) nextTimer() timer {
 	}
 	for _, c := range m.clients {
 		if slices.Contains(m.waiters, c) {
-			timers = append(timers, timer{min(c.until, m.lastSecond(c)), func() { m.giveUp(c) }})
+			timers = append(timers, timer{min(c.until, m.lastSecond(c)), func() { m.endWait(c) }})
 		}
 	}
 	return slices.MinFunc(timers, func(a, b timer) int { return cmp.Compare(a.at, b.at) })
@@ -222,11 +222,11 @@ func (m *model) nextTimer() timer {
 func (m *model) timeOut(j *modelJob) {
 	j.Timeouts++
 	m.timeouts++
-	m.comeBack(j, 0)
+	m.requeue(j, 0)
 }
 
-// giveUp lets a job that came in time reach the client first.
-func (m *model) giveUp(c *modelClient) {
+// endWait lets a job that came in time reach the client first.
+func (m *model) endWait(c *modelClient) {
 	outcome := tube.TimedOut
 	if m.lastSecond(c) < c.until {
 		outcome = tube.DeadlineSoon

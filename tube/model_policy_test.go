@@ -21,7 +21,7 @@ func (m *model) policy(name string) tube.Policy {
 func (m *model) setPolicies(policies []tube.Policy) {
 	m.policies = policies
 	for _, t := range m.tubes {
-		m.meter(t)
+		m.expireRate(t)
 	}
 	for _, p := range policies {
 		if p.Match != "*" {
@@ -40,25 +40,25 @@ func (m *model) gate(name string) tube.Gate {
 		return tube.Paused
 	case p.Concurrency > 0 && len(m.queue(name, tube.Reserved)) >= p.Concurrency:
 		return tube.AtConcurrency
-	case p.Rate > 0 && len(t.granted) >= p.Rate:
+	case p.Rate > 0 && len(t.recentReserves) >= p.Rate:
 		return tube.AtRate
 	}
 	return tube.Open
 }
 
-// meter keeps the reservations that may yet count against a rate.
-func (m *model) meter(t *modelTube) {
+// expireRate keeps the reservations that may yet count against a rate.
+func (m *model) expireRate(t *modelTube) {
 	p := m.policy(t.name)
-	t.granted = filter(t.granted[max(0, len(t.granted)-p.Rate):], func(at tube.Time) bool { return at+p.Period > m.now })
+	t.recentReserves = filter(t.recentReserves[max(0, len(t.recentReserves)-p.Rate):], func(at tube.Time) bool { return at+p.Period > m.now })
 }
 
 // meterTimer rings when a tube opens, or else when its last reservation lapses.
 func (m *model) meterTimer(t *modelTube) timer {
-	p, at := m.policy(t.name), slices.Max(t.granted)
-	if len(t.granted) == p.Rate {
-		at = slices.Min(t.granted)
+	p, at := m.policy(t.name), slices.Max(t.recentReserves)
+	if len(t.recentReserves) == p.Rate {
+		at = slices.Min(t.recentReserves)
 	}
-	return timer{at + p.Period, func() { m.meter(t) }}
+	return timer{at + p.Period, func() { m.expireRate(t) }}
 }
 
 func (m *model) full(name string) bool {
@@ -68,8 +68,8 @@ func (m *model) full(name string) bool {
 
 var keyField = regexp.MustCompile(`"key":\d`)
 
-// twins returns the jobs that make a put of this body a duplicate.
-func (m *model) twins(name, body string) []*modelJob {
+// duplicates returns the jobs that make a put of this body a duplicate.
+func (m *model) duplicates(name, body string) []*modelJob {
 	p, key := m.policy(name), keyField.FindString(body)
 	return filter(m.jobsIn(name), func(j *modelJob) bool {
 		if j.State != tube.Ready && j.State != tube.Delayed {
@@ -87,8 +87,8 @@ func (m *model) sendToBack(j *modelJob) {
 	j.order = m.orders
 }
 
-// comeBack ends a reservation that was neither deleted nor buried.
-func (m *model) comeBack(j *modelJob, delay tube.Time) {
+// requeue ends a reservation that was neither deleted nor buried.
+func (m *model) requeue(j *modelJob, delay tube.Time) {
 	p := m.policy(j.Tube)
 	switch {
 	case p.MaxAttempts == 0 || j.Attempts < p.MaxAttempts:
@@ -116,7 +116,7 @@ func (m *model) relocate(j *modelJob, to, origin string) {
 	m.dropUnused()
 }
 
-func (m *model) sendBack(id uint64) bool {
+func (m *model) returnToOrigin(id uint64) bool {
 	j := m.job(id)
 	if j == nil || j.holder != nil || j.Origin == "" {
 		return false
@@ -132,7 +132,7 @@ func (m *model) run(run *tube.Run) {
 	m.schedule.Last = run.At
 	previous := m.job(m.schedule.Job)
 	if previous != nil && previous.Tube == run.Tube && previous.State != tube.Buried ||
-		len(m.twins(run.Tube, string(run.Body))) > 0 || m.full(run.Tube) {
+		len(m.duplicates(run.Tube, string(run.Body))) > 0 || m.full(run.Tube) {
 		m.schedule.Skips++
 		return
 	}
@@ -146,7 +146,7 @@ func (m *model) restart() {
 	m.clients, m.waiters = nil, nil
 	for _, j := range m.jobs {
 		if j.unrecorded || j.holder != nil {
-			m.comeBack(j, 0)
+			m.requeue(j, 0)
 		}
 	}
 }

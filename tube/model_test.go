@@ -51,7 +51,7 @@ type modelTube struct {
 	pause                 uint32
 	resumeAt              tube.Time
 	puts, deletes, pauses uint64
-	granted               []tube.Time
+	recentReserves        []tube.Time
 	tube.PolicyStats
 }
 
@@ -163,8 +163,8 @@ func (m *model) grant(c *modelClient, j *modelJob) {
 	j.Attempts++
 	j.unrecorded = false
 	t := m.tube(j.Tube)
-	t.granted = append(t.granted, m.now)
-	m.meter(t)
+	t.recentReserves = append(t.recentReserves, m.now)
+	m.expireRate(t)
 }
 
 func (m *model) setAside(j *modelJob) {
@@ -193,7 +193,7 @@ func (m *model) settle() {
 func (m *model) dropUnused() {
 	m.tubes = filter(m.tubes, func(t *modelTube) bool {
 		return t.name == tube.DefaultTube || len(using(m.clients, t.name))+len(watching(m.clients, t.name)) > 0 ||
-			len(m.jobsIn(t.name))+len(t.granted) > 0 ||
+			len(m.jobsIn(t.name))+len(t.recentReserves) > 0 ||
 			slices.ContainsFunc(m.policies, func(p tube.Policy) bool { return p.Match == t.name })
 	})
 }

@@ -1,7 +1,7 @@
 package tube
 
-// Move takes a job that nobody holds to another tube. It keeps its id, its
-// state and its place among equals, and starts with fresh attempts.
+// Move takes a job that nobody holds to another tube. It keeps its id, its state
+// and its order among jobs of equal priority. Its Attempts start again at zero.
 func (s *Scheduler) Move(id uint64, to string) bool {
 	r := s.jobs.find(id)
 	if r == 0 || s.jobs.at(r).state == Reserved {
@@ -15,7 +15,7 @@ func (s *Scheduler) Move(id uint64, to string) bool {
 // Return makes a dead letter that nobody holds ready in the tube it came from.
 func (s *Scheduler) Return(id uint64) bool {
 	r := s.jobs.find(id)
-	if r == 0 || s.jobs.at(r).state == Reserved || !s.sendBack(r) {
+	if r == 0 || s.jobs.at(r).state == Reserved || !s.returnToOrigin(r) {
 		return false
 	}
 	s.serve()
@@ -28,7 +28,7 @@ func (s *Scheduler) move(r ref, to string) {
 	s.relocate(r, to, "", j.state, j.at)
 }
 
-func (s *Scheduler) sendBack(r ref) bool {
+func (s *Scheduler) returnToOrigin(r ref) bool {
 	origin, ok := s.origins[s.jobs.at(r).id]
 	if ok {
 		s.leave(r)
@@ -37,12 +37,12 @@ func (s *Scheduler) sendBack(r ref) bool {
 	return ok
 }
 
-// relocate enters a job that has left its queue in a queue of another tube.
+// relocate puts a job into a queue of another tube. The job must have left its old queue.
 func (s *Scheduler) relocate(r ref, to, origin string, state State, at Time) {
 	j := s.jobs.at(r)
 	from := s.tubeOf(j)
 	j.attempts = 0
-	s.rehome(j, to, origin)
+	s.setTube(j, to, origin)
 	s.enter(r, state, at)
 	if s.journal != nil {
 		j.receipt = s.journal.Move(s.describe(j))
@@ -50,8 +50,8 @@ func (s *Scheduler) relocate(r ref, to, origin string, state State, at Time) {
 	s.maybeDrop(from)
 }
 
-// rehome gives a job that is in no queue its tube and its origin.
-func (s *Scheduler) rehome(j *job, to, origin string) {
+// setTube gives a job that is in no queue its tube and its origin.
+func (s *Scheduler) setTube(j *job, to, origin string) {
 	s.forget(j)
 	j.tube = s.tubeNamed(to).number
 	if origin != "" {

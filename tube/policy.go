@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// A Policy changes how the tubes that it matches treat their jobs. A field's
-// zero value leaves that matter as it is without a policy.
+// A Policy changes how the tubes that it matches treat their jobs. A field with
+// its zero value has no effect.
 type Policy struct {
 	// Match is a pattern for Matches. A name without * is a tube that always exists.
 	Match string
@@ -15,8 +15,8 @@ type Policy struct {
 	// back is buried, or moved to the tube DeadLetter.
 	MaxAttempts uint16
 	DeadLetter  string
-	// Backoff is the least delay before the second attempt, the third and so
-	// on. The last stands for all later ones.
+	// Backoff is the least delay before the second attempt, the third and so on. The
+	// last also applies to all later attempts.
 	Backoff       []Time
 	ReleaseToBack bool
 
@@ -31,7 +31,8 @@ type Policy struct {
 	MaxJobs     int // in all states; only puts are refused
 }
 
-// noPolicy spares the code a test for nil.
+// noPolicy is the policy of a tube that none matches, so that no code has to test
+// for nil.
 var noPolicy Policy
 
 // Matches reports whether a name fits a pattern, in which * stands for any
@@ -49,8 +50,8 @@ func Matches(pattern, name string) bool {
 }
 
 // SetPolicies replaces the policies, of which the first that matches a tube
-// applies. The scheduler keeps the slice. This visits every tube, and every
-// job of a tube whose notion of uniqueness changes.
+// applies. The scheduler keeps the slice. This visits every tube, and every job
+// of a tube whose Unique or UniqueBy changes.
 func (s *Scheduler) SetPolicies(policies []Policy) {
 	s.policies = policies
 	for _, name := range slices.Collect(s.Tubes()) {
@@ -60,7 +61,7 @@ func (s *Scheduler) SetPolicies(policies []Policy) {
 		if old.Unique != t.policy.Unique || old.UniqueBy != t.policy.UniqueBy {
 			s.reindex(t)
 		}
-		s.meter(t)
+		s.expireRate(t)
 		s.maybeServe(t)
 		s.maybeDrop(t)
 	}
@@ -83,9 +84,10 @@ func (s *Scheduler) applyPolicy(t *tube) {
 
 func (t *tube) full() bool { return t.policy.MaxJobs > 0 && t.stats.Jobs.Total() >= t.policy.MaxJobs }
 
-// comeBack requeues a job whose reservation has ended without a delete or a
-// bury. The job has left its queue.
-func (s *Scheduler) comeBack(r ref, delay Time) {
+// requeue handles a job whose reservation has ended without a delete or a bury.
+// Depending on the tube's policy, the job becomes ready, delayed, buried or a
+// dead letter. It must have left its queue.
+func (s *Scheduler) requeue(r ref, delay Time) {
 	j := s.jobs.at(r)
 	t := s.tubeOf(j)
 	var rationer Rationer
@@ -100,7 +102,7 @@ func (s *Scheduler) comeBack(r ref, delay Time) {
 		s.enqueue(r, delay)
 		s.recordStatus(j)
 	case p.DeadLetter == "", p.DeadLetter == t.name,
-		s.origins[j.id] != "", // a dead letter is never one twice over, so it cannot go round
+		s.origins[j.id] != "", // a dead letter is not moved a second time, so it cannot loop
 		rationer != nil && !rationer.MayGrow():
 		s.bury(r)
 		s.recordStatus(j)

@@ -96,7 +96,7 @@ func TestTheFirstMatchAppliesAndANamedTubeExists(t *testing.T) {
 }
 
 func TestEveryWayBackIsAnAttempt(t *testing.T) {
-	for name, comeBack := range map[string]func(*shop){
+	for name, requeue := range map[string]func(*shop){
 		"release":    func(s *shop) { s.scheduler.Release(s.client, 1, 0, 0) },
 		"timeout":    func(s *shop) { s.wait(60 * second) },
 		"disconnect": func(s *shop) { s.scheduler.Disconnect(s.client); s.client = s.worker("a") },
@@ -111,7 +111,7 @@ func TestEveryWayBackIsAnAttempt(t *testing.T) {
 				id := s.put("x")
 				for range 2 {
 					s.expectReserve(id)
-					comeBack(s)
+					requeue(s)
 				}
 				s.expectJob(id, end.tube, end.state)
 				s.restart()

@@ -40,7 +40,7 @@ var (
 func TestSchedulerAgreesWithTheModel(t *testing.T) {
 	t.Run("without policies", func(t *testing.T) { checkAgainstModel(t) })
 	t.Run("with policies", func(t *testing.T) { checkAgainstModel(t, (*pair).addPolicyActions) })
-	t.Run("in crews", func(t *testing.T) { checkAgainstModel(t, (*pair).addPolicyActions, (*pair).formCrews) })
+	t.Run("in groups", func(t *testing.T) { checkAgainstModel(t, (*pair).addPolicyActions, (*pair).formGroups) })
 	t.Run("through snapshots", func(t *testing.T) {
 		checkAgainstModel(t, (*pair).addPolicyActions, (*pair).addSnapshotActions)
 	})
@@ -198,7 +198,7 @@ func (p *pair) addPolicyActions(actions map[string]func(*rapid.T)) {
 	}
 	actions["return"] = func(t *rapid.T) {
 		id := p.drawID(t, nil)
-		equal(t, "returned", p.scheduler.Return(id), m.sendBack(id))
+		equal(t, "returned", p.scheduler.Return(id), m.returnToOrigin(id))
 	}
 	actions["run"] = func(t *rapid.T) {
 		run := &tube.Run{
@@ -210,8 +210,8 @@ func (p *pair) addPolicyActions(actions map[string]func(*rapid.T)) {
 	}
 }
 
-func (p *pair) formCrews(map[string]func(*rapid.T)) {
-	p.scheduler.FormCrewsEarly()
+func (p *pair) formGroups(map[string]func(*rapid.T)) {
+	p.scheduler.FormGroupsEarly()
 	for _, mc := range p.model.clients {
 		p.scheduler.Watch(p.scheduler.Client(mc.id), "a")
 		p.model.watch(mc, "a")

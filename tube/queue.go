@@ -55,7 +55,7 @@ func (q *queue) firstAfter(t *table, k key) (found ref) {
 func (q *queue) insert(t *table, r ref) {
 	j := t.at(r)
 	k := j.key()
-	j.parent, j.child, j.lean = 0, [2]ref{}, 0
+	j.parent, j.child, j.balance = 0, [2]ref{}, 0
 	if q.len++; q.len == 1 {
 		q.root, q.end = r, [2]ref{r, r}
 		return
@@ -89,20 +89,20 @@ func (q *queue) remove(t *table, r ref) {
 		q.shrank(t, j.parent, side)
 		return
 	}
-	heir := t.neighbour(r, after)
-	shortened, side := heir, after
-	if h := t.at(heir); h.parent != r {
+	successor := t.neighbour(r, after)
+	shortened, side := successor, after
+	if h := t.at(successor); h.parent != r {
 		shortened, side = h.parent, before
 		t.attach(h.parent, before, h.child[after])
-		t.attach(heir, after, j.child[after])
+		t.attach(successor, after, j.child[after])
 	}
-	t.attach(heir, before, j.child[before])
-	t.at(heir).lean = j.lean
-	q.replace(t, j.parent, r, heir)
+	t.attach(successor, before, j.child[before])
+	t.at(successor).balance = j.balance
+	q.replace(t, j.parent, r, successor)
 	q.shrank(t, shortened, side)
 }
 
-// moved mends the links to a job that has changed its place in the table.
+// moved updates the links to a job that has changed its place in the table.
 func (q *queue) moved(t *table, from, to ref) {
 	j := t.at(to)
 	q.replace(t, j.parent, from, to)
@@ -114,51 +114,53 @@ func (q *queue) moved(t *table, from, to ref) {
 	}
 }
 
-// replace puts heir where old hangs under parent.
-func (q *queue) replace(t *table, parent, old, heir ref) {
+// replace puts heir in the place of old, which is a child of parent, or the root
+// if parent is zero.
+func (q *queue) replace(t *table, parent, old, replacement ref) {
 	if parent == 0 {
-		q.root, t.at(heir).parent = heir, 0
+		q.root, t.at(replacement).parent = replacement, 0
 	} else {
-		t.attach(parent, t.sideOf(old, parent), heir)
+		t.attach(parent, t.sideOf(old, parent), replacement)
 	}
 }
 
-// towards returns the lean of a job whose given side is the taller.
-func towards(side int) int8 { return int8(2*side - 1) }
+// balanceOf returns the balance of a job whose given side is taller by one.
+func balanceOf(side int) int8 { return int8(2*side - 1) }
 
-// grew follows a subtree's growth on one side of r, for as long as heights change.
+// grew restores the balance after the subtree on one side of r has become taller.
+// It goes up the tree for as long as heights change.
 func (q *queue) grew(t *table, r ref, side int) {
 	for r != 0 {
 		j := t.at(r)
-		switch j.lean += towards(side); j.lean {
+		switch j.balance += balanceOf(side); j.balance {
 		case 0:
 			return
 		case -2, 2:
-			q.straighten(t, r, side)
+			q.rebalance(t, r, side)
 			return
 		}
 		r, side = j.parent, t.sideOf(r, j.parent)
 	}
 }
 
-// shrank is the opposite of grew.
+// shrank is like grew, for a subtree that has become shorter.
 func (q *queue) shrank(t *table, r ref, side int) {
 	for r != 0 {
 		j := t.at(r)
-		if j.lean -= towards(side); j.lean == -2 || j.lean == 2 {
-			r = q.straighten(t, r, 1-side)
+		if j.balance -= balanceOf(side); j.balance == -2 || j.balance == 2 {
+			r = q.rebalance(t, r, 1-side)
 			j = t.at(r)
 		}
-		if j.lean != 0 {
+		if j.balance != 0 {
 			return
 		}
 		r, side = j.parent, t.sideOf(r, j.parent)
 	}
 }
 
-// straighten balances a subtree with one side too tall, and returns its new top.
-func (q *queue) straighten(t *table, r ref, tall int) ref {
-	if child := t.at(r).child[tall]; t.at(child).lean == -towards(tall) {
+// rebalance rotates a subtree in which one side is too tall, and returns its new root.
+func (q *queue) rebalance(t *table, r ref, tall int) ref {
+	if child := t.at(r).child[tall]; t.at(child).balance == -balanceOf(tall) {
 		q.rotate(t, child, 1-tall)
 	}
 	return q.rotate(t, r, tall)
@@ -173,9 +175,9 @@ func (q *queue) rotate(t *table, r ref, side int) ref {
 	t.attach(r, side, up.child[1-side])
 	up.child[1-side], j.parent = r, top
 
-	sign := towards(side)
-	j.lean -= sign * (1 + max(sign*up.lean, 0))
-	up.lean -= sign * (1 - min(sign*j.lean, 0))
+	sign := balanceOf(side)
+	j.balance -= sign * (1 + max(sign*up.balance, 0))
+	up.balance -= sign * (1 - min(sign*j.balance, 0))
 	return top
 }
 

@@ -12,7 +12,7 @@ type Outcome uint8
 // The outcomes of a reserve.
 const (
 	Granted      Outcome = iota
-	Waiting              // not yet: Config.Wake will bring one of the others
+	Waiting              // Config.Wake will report one of the other outcomes later
 	TimedOut             // no job came in time
 	DeadlineSoon         // a job that the client holds is in its last second
 )
@@ -22,11 +22,11 @@ const (
 // Interrupt and Disconnect.
 func (s *Scheduler) Reserve(c *Client, until Time) (Outcome, *Job) {
 	s.becomeWorker(c)
-	s.maybeJoinCrew(c)
+	s.maybeJoinGroup(c)
 	switch r := s.bestFor(c); {
 	case r != 0:
 		return Granted, s.grant(c, r)
-	case c.marginAt() <= s.now:
+	case c.deadlineSoonAt() <= s.now:
 		return DeadlineSoon, nil
 	case until <= s.now:
 		return TimedOut, nil
@@ -44,10 +44,11 @@ func (s *Scheduler) ReserveJob(c *Client, id uint64) *Job {
 	s.becomeWorker(c)
 	job := s.grant(c, r)
 	if t := s.tubeOf(s.jobs.at(r)); t.policy.Rate > 0 {
-		// The grant may have opened the tube in the place of a timer that was due.
+		// The grant may have expired old reservations before their timer fired, and so
+		// opened the tube to waiting clients.
 		s.maybeServe(t)
 		s.serve()
-		job = s.show(r)
+		job = s.describeWithBody(r)
 	}
 	return job
 }
@@ -68,10 +69,10 @@ func (s *Scheduler) becomeWorker(c *Client) {
 }
 
 func (s *Scheduler) bestFor(c *Client) (best ref) {
-	if c.crew != nil {
-		return s.bestOffer(c.crew)
+	if c.group != nil {
+		return s.bestForGroup(c.group)
 	}
-	for w := range c.sources {
+	for w := range c.unbarredWatches {
 		if r := w.tube.next(); r != 0 && (best == 0 || s.jobs.at(r).key().less(s.jobs.at(best).key())) {
 			best = r
 		}
@@ -82,7 +83,7 @@ func (s *Scheduler) bestFor(c *Client) (best ref) {
 func (s *Scheduler) grant(c *Client, r ref) *Job {
 	j := s.jobs.at(r)
 	if j.state == Ready {
-		s.waits.observe(s.now - j.at)
+		s.waitTimes.observe(s.now - j.at)
 	}
 	s.leave(r)
 	j.reserves++
@@ -90,50 +91,51 @@ func (s *Scheduler) grant(c *Client, r ref) *Job {
 		j.attempts++
 	}
 	s.enter(r, Reserved, s.now+seconds(j.ttr))
-	s.addHold(c, j)
+	s.addReservation(c, j)
 	if t := s.tubeOf(j); t.policy.Rate > 0 {
-		t.granted = append(t.granted, s.now)
-		s.meter(t)
+		t.recentReserves = append(t.recentReserves, s.now)
+		s.expireRate(t)
 	}
 	s.recordStatus(j)
-	return s.show(r)
+	return s.describeWithBody(r)
 }
 
 func (s *Scheduler) startWaiting(c *Client, until Time) {
-	c.waiting, c.giveUpAt, c.ticket = true, until, s.nextTicket
-	s.nextTicket++
+	c.waiting, c.timeoutAt, c.waitOrder = true, until, s.nextWaitOrder
+	s.nextWaitOrder++
 	s.stats.Waiting++
-	if c.crew != nil {
-		c.crew.waiters.add(ofWaiters, c.watched.end[before])
+	if c.group != nil {
+		c.group.waiters.add(waiterList, c.watched.end[before])
 	} else {
-		for w := range c.sources {
-			w.tube.waiters.add(ofWaiters, w)
+		for w := range c.unbarredWatches {
+			w.tube.waiters.add(waiterList, w)
 		}
 	}
-	if c.alarm = min(until, c.marginAt()); c.alarm != Never {
-		s.clientAlarms.Set((*alarmed)(c))
+	if c.alarm = min(until, c.deadlineSoonAt()); c.alarm != Never {
+		s.clientAlarms.Set((*clientAlarm)(c))
 	}
 }
 
 func (s *Scheduler) stopWaiting(c *Client) {
 	c.waiting = false
 	s.stats.Waiting--
-	if c.crew != nil {
-		c.crew.waiters.remove(ofWaiters, c.watched.end[before])
+	if c.group != nil {
+		c.group.waiters.remove(waiterList, c.watched.end[before])
 	} else {
-		for w := range c.sources {
-			w.tube.waiters.remove(ofWaiters, w)
+		for w := range c.unbarredWatches {
+			w.tube.waiters.remove(waiterList, w)
 		}
 	}
-	s.clientAlarms.Remove((*alarmed)(c))
+	s.clientAlarms.Remove((*clientAlarm)(c))
 }
 
-// maybeServe follows anything that may give a tube a job to hand out, or a more
-// urgent one. Its waiters are served once the command has done all its work, so
-// that each gets the most urgent of the jobs that it made ready.
+// maybeServe must be called after anything that may give a tube a job to hand
+// out, or a more urgent one. It only notes the tube. serve hands the jobs out
+// once the command has done all its work, so that each waiter gets the most
+// urgent of the jobs that the command made ready.
 func (s *Scheduler) maybeServe(t *tube) {
-	for _, a := range t.seats {
-		s.offer(a)
+	for _, gw := range t.groupWatches {
+		s.updateCandidate(gw)
 	}
 	if !t.unserved && t.waiting() > 0 {
 		t.unserved = true
@@ -152,7 +154,7 @@ func (s *Scheduler) serve() {
 			return
 		}
 		c := slices.MinFunc(s.unserved, func(a, b *tube) int {
-			return cmp.Compare(a.firstWaiter().ticket, b.firstWaiter().ticket)
+			return cmp.Compare(a.firstWaiter().waitOrder, b.firstWaiter().waitOrder)
 		}).firstWaiter()
 		s.stopWaiting(c)
 		s.wake(c, Granted, s.grant(c, s.bestFor(c)))

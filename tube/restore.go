@@ -24,7 +24,7 @@ func Restore(r io.Reader, wake func(*Client, Outcome, *Job)) (*Scheduler, error)
 	maps.Copy(s.schedules, m.Schedules)
 	for _, one := range m.Tubes {
 		t := s.tubeNamed(one.Name)
-		t.resumeAt, t.restored, t.granted = one.ResumeAt, one.Restored, one.Granted
+		t.resumeAt, t.restored, t.recentReserves = one.ResumeAt, one.Restored, one.Granted
 		s.rearm(t)
 	}
 	for _, one := range m.Clients {
@@ -44,12 +44,12 @@ func Restore(r io.Reader, wake func(*Client, Outcome, *Job)) (*Scheduler, error)
 		if one.Waiting {
 			s.startWaiting(c, one.GiveUpAt)
 		}
-		c.ticket, c.giveUpAt = one.Ticket, one.GiveUpAt
+		c.waitOrder, c.timeoutAt = one.Ticket, one.GiveUpAt
 	}
 	if s.stats.Jobs != m.Stats.Jobs || !s.Exists(DefaultTube) {
 		return nil, errSnapshot
 	}
-	s.nextID, s.nextOrder, s.nextTicket, s.stats = m.NextID, m.NextOrder, m.NextTicket, m.Stats
+	s.nextID, s.nextOrder, s.nextWaitOrder, s.stats = m.NextID, m.NextOrder, m.NextTicket, m.Stats
 	for _, one := range m.Tubes {
 		s.tubes[one.Name].stats = one.Stats
 	}
@@ -69,13 +69,13 @@ func (s *Scheduler) restoreJobs(in *gob.Decoder) error {
 				return errSnapshot
 			}
 			r, j := s.create(m.ID, s.tubeNamed(m.Tube), m.Body)
-			s.rehome(j, m.Tube, m.Origin)
+			s.setTube(j, m.Tube, m.Origin)
 			j.created, j.ttr = m.Created, m.TTR
 			j.setStatus(&m.Status)
 			s.enter(r, j.state, j.at)
 			if j.state == Reserved {
-				s.addHold(holder, j)
-				s.holds.find(j.id).since = m.HeldSince
+				s.addReservation(holder, j)
+				s.reservations.find(j.id).since = m.HeldSince
 			}
 		}
 		ended = part.Last
@@ -86,11 +86,11 @@ func (s *Scheduler) restoreJobs(in *gob.Decoder) error {
 // Client returns a connected client, or nil.
 func (s *Scheduler) Client(id uint64) *Client { return s.clients[id] }
 
-// Record tells an empty journal all that a restart would bring back.
+// Record writes to an empty journal all the state that must survive a restart.
 func (s *Scheduler) Record(journal Journal) {
-	journal.Delete(s.nextID-1, Receipt{}) // so that the id stays used; a Store may follow
+	journal.Delete(s.nextID-1, Receipt{}) // marks the highest id as used; if that job exists, it is stored below
 	for r := range s.jobs.last {
-		journal.Store(s.show(r + 1))
+		journal.Store(s.describeWithBody(r + 1))
 	}
 	for name := range s.Tubes() {
 		if t := s.tubes[name]; t.resumeAt != 0 {

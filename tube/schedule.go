@@ -5,11 +5,12 @@ import (
 	"slices"
 )
 
-// A Schedule is what the scheduler remembers of a recurring put. When it is due
-// is for the caller to say, so its times may follow any clock.
+// A Schedule is what the scheduler remembers of a recurring put. The caller
+// decides when a run is due, so the times here need not be on the scheduler's
+// clock.
 type Schedule struct {
 	Last    Time   // of the last run, or of when the schedule was added or changed
-	Job     uint64 // the last that it put
+	Job     uint64 // the id of the last job that it put
 	Version uint32 // as given to SetSchedules
 
 	Puts, Skips uint64 // since the process started
@@ -24,8 +25,9 @@ type Run struct {
 	Body          []byte
 }
 
-// SetSchedules takes each schedule's version by its name, and forgets all
-// others. One that is new, or has another version, has missed no run before now.
+// SetSchedules sets which schedules exist, given each one's version by its name.
+// A schedule that is new, or whose version has changed, counts as having last run
+// now, so it makes up for no earlier run.
 func (s *Scheduler) SetSchedules(versions map[string]uint32, now Time) {
 	for _, name := range slices.Sorted(maps.Keys(s.schedules)) {
 		if _, kept := versions[name]; !kept {
@@ -55,8 +57,8 @@ func (s *Scheduler) Fire(run *Run) {
 	t := s.tubeNamed(run.Tube)
 	r := s.jobs.find(state.Job)
 	unfinished := r != 0 && s.jobs.at(r).tube == t.number && s.jobs.at(r).state != Buried
-	twin, hash := s.duplicate(t, run.Body)
-	if unfinished || twin != 0 || t.full() {
+	duplicate, hash := s.duplicate(t, run.Body)
+	if unfinished || duplicate != 0 || t.full() {
 		state.Skips++
 		s.setSchedule(run.Schedule, state)
 		return

@@ -1,15 +1,15 @@
 // Package tube is the scheduler of a work queue: jobs, tubes, clients and timers.
 //
-// It is a deterministic state machine. It reads no clock, does no I/O, starts
-// no goroutine and takes no lock, and map order decides nothing. The caller
-// gives it the time with Advance, and commands as method calls. Results are
-// returned, except that a blocked reserve is answered through Config.Wake;
-// changes worth keeping go to Config.Journal.
+// It is a deterministic state machine. It reads no clock, does no I/O, starts no
+// goroutine and takes no lock, and map order decides nothing. The caller gives it
+// the time with Advance, and commands as method calls. Results are returned,
+// except that a blocked reserve is answered through Config.Wake; changes that
+// must survive a restart go to Config.Journal.
 //
-// No call's cost grows with the number of tubes, clients or jobs, beyond
-// O(log n) and the client's own reservations and watch list; a reserve is spared
-// a long list that has not just changed. Work on many jobs takes a budget, and
-// goes on in a later call.
+// No call's cost grows with the number of tubes, clients or jobs, beyond O(log n)
+// and the client's own reservations and watch list. A reserve does not even walk
+// a long watch list, unless that list has just changed. A call that works on many
+// jobs is given a budget, and a later call continues the work.
 package tube
 
 import (
@@ -21,8 +21,8 @@ import (
 // DefaultTube always exists, and is where every client starts.
 const DefaultTube = "default"
 
-// Config connects a scheduler to its surroundings. No member may call the
-// scheduler back.
+// Config connects a scheduler to its surroundings. Wake and Journal must not call
+// the scheduler.
 type Config struct {
 	// Wake ends a reserve that was Waiting. The job is nil unless Granted.
 	Wake func(c *Client, outcome Outcome, job *Job)
@@ -37,13 +37,13 @@ type Scheduler struct {
 	wake    func(*Client, Outcome, *Job)
 	journal Journal
 
-	now        Time
-	nextID     uint64
-	nextOrder  uint64
-	nextTicket uint64
-	stats      Stats
+	now           Time
+	nextID        uint64
+	nextOrder     uint64
+	nextWaitOrder uint64
+	stats         Stats
 
-	waits, works Histogram
+	waitTimes, workTimes Histogram
 
 	jobs   table
 	bodies bodies
@@ -54,20 +54,20 @@ type Scheduler struct {
 	uniques   uniques
 	schedules map[string]Schedule
 
-	tubes       map[string]*tube
-	created     list.List // of *tube, oldest first
-	numbered    []*tube
-	freeNumbers []uint32
+	tubes         map[string]*tube
+	created       list.List // of *tube, oldest first
+	tubesByNumber []*tube
+	freeNumbers   []uint32
 
-	watches, seats int
-	crewing        crewing
+	watches, groupWatches int
+	grouping              grouping
 
-	clients    map[uint64]*Client
-	holds      holdIndex
-	spareHolds []*hold
+	clients          map[uint64]*Client
+	reservations     reservationIndex
+	freeReservations []*reservation
 
 	tubeAlarms   heap.Heap[*tube]
-	clientAlarms heap.Heap[*alarmed]
+	clientAlarms heap.Heap[*clientAlarm]
 
 	// unserved lists the tubes that may have both a waiter and a job for it.
 	// It is empty between calls.
@@ -87,25 +87,25 @@ func New(now Time, config Config) *Scheduler {
 
 func empty(now Time) *Scheduler {
 	return &Scheduler{
-		clients:   map[uint64]*Client{},
-		now:       now,
-		crewing:   usualCrewing,
-		nextID:    1,
-		nextOrder: 1,
-		jobs:      newTable(),
-		bodies:    bodies{large: largeBodies{byID: map[uint64][]byte{}}},
-		tubes:     map[string]*tube{},
-		origins:   map[uint64]string{},
-		uniques:   newUniques(),
-		schedules: map[string]Schedule{},
-		holds:     newHoldIndex(),
+		clients:      map[uint64]*Client{},
+		now:          now,
+		grouping:     defaultGrouping,
+		nextID:       1,
+		nextOrder:    1,
+		jobs:         newTable(),
+		bodies:       bodies{large: largeBodies{byID: map[uint64][]byte{}}},
+		tubes:        map[string]*tube{},
+		origins:      map[uint64]string{},
+		uniques:      newUniques(),
+		schedules:    map[string]Schedule{},
+		reservations: newReservationIndex(),
 	}
 }
 
 // Now returns the scheduler's clock.
 func (s *Scheduler) Now() Time { return s.now }
 
-func (s *Scheduler) tubeOf(j *job) *tube { return s.numbered[j.tube] }
+func (s *Scheduler) tubeOf(j *job) *tube { return s.tubesByNumber[j.tube] }
 
 func (s *Scheduler) takeOrder() uint64 {
 	s.nextOrder++
@@ -121,8 +121,8 @@ func (s *Scheduler) create(id uint64, t *tube, body []byte) (ref, *job) {
 	return r, j
 }
 
-// destroy removes a job, and with it any tube that only the job kept. Other
-// jobs' refs are stale afterwards.
+// destroy removes a job, and also its tube if nothing else keeps that in
+// existence. Refs to other jobs are invalid afterwards.
 func (s *Scheduler) destroy(r ref) {
 	j := s.jobs.at(r)
 	t := s.tubeOf(j)
@@ -149,7 +149,7 @@ func (s *Scheduler) enter(r ref, state State, at Time) {
 	t.queues[state].insert(&s.jobs, r)
 	s.count(t, j, +1)
 	if t.policy.unique() && state.waiting() {
-		s.holdKey(t, j)
+		s.addUniqueKey(t, j)
 	}
 	switch state {
 	case Ready:
@@ -161,17 +161,17 @@ func (s *Scheduler) enter(r ref, state State, at Time) {
 }
 
 func (s *Scheduler) leave(r ref) {
-	s.preserve(r)
+	s.copyForSnapshot(r)
 	j := s.jobs.at(r)
 	t := s.tubeOf(j)
 	t.queues[j.state].remove(&s.jobs, r)
 	s.count(t, j, -1)
 	if t.policy.unique() && j.state.waiting() {
-		s.uniques.dropKey(j.id)
+		s.uniques.removeKey(j.id)
 	}
 	switch j.state {
 	case Reserved:
-		s.dropHold(j.id)
+		s.removeReservation(j.id)
 		s.rearm(t)
 		if t.policy.Concurrency > 0 {
 			s.maybeServe(t)
@@ -200,8 +200,8 @@ func (s *Scheduler) describe(j *job) *Job {
 	return &s.view
 }
 
-// show fills the view with all of a job. No job gives nil.
-func (s *Scheduler) show(r ref) *Job {
+// describeWithBody fills the view with all of a job. It returns nil if r is zero.
+func (s *Scheduler) describeWithBody(r ref) *Job {
 	if r == 0 {
 		return nil
 	}

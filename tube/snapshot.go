@@ -6,22 +6,22 @@ import (
 	"io"
 )
 
-// snapshotStep is how much a snapshot copies at a time: bytes of bodies, with
-// each job counting as some more.
+// snapshotStep is how many bytes a snapshot copies in one step. A job counts as
+// the size of its body plus jobCost.
 const (
 	snapshotStep = 512 << 10
 	jobCost      = 256
 )
 
-// A Snapshot is a scheduler's whole state at one moment, clients and
-// reservations included. Its jobs are copied a step at a time while the
-// scheduler goes on; one that is about to change is copied first.
+// A Snapshot is a scheduler's whole state at one moment, clients and reservations
+// included. Its jobs are copied a step at a time while the scheduler keeps
+// running. A job that is about to change is copied before the change.
 type Snapshot struct {
 	s     *Scheduler
 	image *image
 
 	cursor ref             // places above it have been copied, or hold new jobs
-	copied map[uint64]bool // the jobs at or below the cursor that have been
+	copied map[uint64]bool // the ids of jobs at or below the cursor that are copied already
 	jobs   []jobImage      // copied and not yet written
 }
 
@@ -31,9 +31,10 @@ func (s *Scheduler) Snapshot() *Snapshot {
 	return s.snapshot
 }
 
-// Write streams the snapshot for Restore. It may be called on any goroutine:
-// all that touches the scheduler is in the steps that it passes to run, which
-// must return once the step has been taken between two of the scheduler's calls.
+// Write streams the snapshot for Restore. It may be called on any goroutine,
+// since it touches the scheduler only in the steps that it passes to run. The
+// caller's run must execute the step while no other call of the scheduler is in
+// progress, and return once it has.
 func (n *Snapshot) Write(w io.Writer, run func(step func()) error) error {
 	defer func() { _ = run(func() { n.s.snapshot = nil }) }()
 	out := gob.NewEncoder(w)
@@ -60,7 +61,8 @@ func (n *Snapshot) step() (part jobsImage) {
 		delete(n.copied, j.id)
 		budget -= jobCost + int(j.size)
 	}
-	// What changes had to copy may be far more than a step.
+	// The jobs that were copied because they changed may be far more than one step,
+	// so only a step's worth is handed out.
 	count := 0
 	for budget := snapshotStep; budget > 0 && count < len(n.jobs); count++ {
 		budget -= jobCost + len(n.jobs[count].Body)
@@ -70,8 +72,9 @@ func (n *Snapshot) step() (part jobsImage) {
 	return part
 }
 
-// preserve must come before any change to a job.
-func (s *Scheduler) preserve(r ref) {
+// copyForSnapshot must be called before any change to a job, so that a running
+// snapshot gets the job as it was.
+func (s *Scheduler) copyForSnapshot(r ref) {
 	if s.snapshot != nil {
 		s.snapshot.maybeCopy(r)
 	}
@@ -88,7 +91,8 @@ func (n *Snapshot) maybeCopy(r ref) {
 	}
 }
 
-// removed follows the table's removal of a job, and any move into its place.
+// removed is called after the table has removed a job, and perhaps moved another
+// into its place.
 func (n *Snapshot) removed(place, movedFrom ref) {
 	if movedFrom > n.cursor && place <= n.cursor {
 		n.copied[n.s.jobs.at(place).id] = true

@@ -32,7 +32,7 @@ type TubeStats struct { //nolint:revive // Stats describes the whole scheduler.
 
 	Puts, Deletes, Timeouts, Buries, Pauses uint64
 
-	Waited Time // by the next ready job
+	Waited Time // how long the next ready job has been ready
 	Gate   Gate
 	Policy *Policy // nil if none matches
 	PolicyStats
@@ -78,19 +78,19 @@ func (s *Scheduler) statsOf(t *tube) TubeStats {
 
 // Times returns how long jobs were ready before they were reserved, and how
 // long they were then held.
-func (s *Scheduler) Times() (waits, works Histogram) { return s.waits, s.works }
+func (s *Scheduler) Times() (waitTimes, workTimes Histogram) { return s.waitTimes, s.workTimes }
 
 // Memory returns the bytes that the jobs take up.
 func (s *Scheduler) Memory() int64 {
 	const perEntry = 100 // of a map
-	entries := s.holds.len + len(s.origins) + len(s.uniques.entries)
+	entries := s.reservations.len + len(s.origins) + len(s.uniques.entries)
 	return int64(s.jobs.last)*jobBytes + s.bodies.bytes + s.bodies.large.bytes + int64(entries)*perEntry
 }
 
 // Overhead estimates the bytes that the tubes and clients take up.
 func (s *Scheduler) Overhead() int64 {
-	const perTube, perClient, perWatch, perSeat = 800, 600, 96, 64
-	return int64(len(s.tubes))*perTube + int64(s.stats.Connections)*perClient + int64(s.watches)*perWatch + int64(s.seats)*perSeat
+	const perTube, perClient, perWatch, perGroupWatch = 800, 600, 96, 64
+	return int64(len(s.tubes))*perTube + int64(s.stats.Connections)*perClient + int64(s.watches)*perWatch + int64(s.groupWatches)*perGroupWatch
 }
 
 func (s *Scheduler) count(t *tube, j *job, delta int) {
@@ -105,11 +105,11 @@ func (s *Scheduler) count(t *tube, j *job, delta int) {
 // Spare returns the bytes that are kept for the bodies of later jobs, which
 // Memory leaves out.
 func (s *Scheduler) Spare() int64 {
-	return int64(len(s.bodies.spare))*pageSize + s.bodies.large.spareBytes
+	return int64(len(s.bodies.freePages))*pageSize + s.bodies.large.freeBytes
 }
 
-// DropSpare leaves those bytes to the collector.
+// DropSpare releases the bytes that Spare counts to the garbage collector.
 func (s *Scheduler) DropSpare() {
-	s.bodies.spare, s.bodies.large.spareBytes = nil, 0
-	clear(s.bodies.large.spare[:])
+	s.bodies.freePages, s.bodies.large.freeBytes = nil, 0
+	clear(s.bodies.large.freeBuffers[:])
 }

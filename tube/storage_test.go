@@ -61,7 +61,7 @@ func TestStorageGrowsAndShrinks(t *testing.T) {
 	steps := 0
 	for _, goal := range []int{3 * chunkLen, chunkLen / 2, 2 * chunkLen, 0} {
 		for len(ids) != goal {
-			if towards := random.IntN(4) > 0; len(ids) == 0 || towards == (len(ids) < goal) {
+			if balanceOf := random.IntN(4) > 0; len(ids) == 0 || balanceOf == (len(ids) < goal) {
 				put()
 			} else {
 				remove()
@@ -112,18 +112,18 @@ func TestASteadyCycleDoesNotAllocate(t *testing.T) {
 }
 
 func TestTheIndexOfHoldsGrowsAndShrinks(t *testing.T) {
-	const count = 20 * minHoldBuckets
-	x, holds := newHoldIndex(), make([]hold, count)
-	for i := range holds {
-		holds[i].job = uint64(i) * 1000
-		x.add(&holds[i])
+	const count = 20 * minReservationBuckets
+	x, reservations := newReservationIndex(), make([]reservation, count)
+	for i := range reservations {
+		reservations[i].job = uint64(i) * 1000
+		x.add(&reservations[i])
 	}
 	for _, i := range rand.New(rand.NewPCG(1, 2)).Perm(count) {
-		if h := &holds[i]; x.find(h.job) != h || x.remove(h.job) != h || x.find(h.job) != nil || x.remove(h.job) != nil {
-			t.Fatalf("the hold of job %d is lost, or stays, with %d left", h.job, x.len)
+		if res := &reservations[i]; x.find(res.job) != res || x.remove(res.job) != res || x.find(res.job) != nil || x.remove(res.job) != nil {
+			t.Fatalf("the reservation of job %d is lost, or stays, with %d left", res.job, x.len)
 		}
 	}
-	if x.len != 0 || len(x.buckets) != minHoldBuckets {
-		t.Errorf("%d holds remain in %d buckets", x.len, len(x.buckets))
+	if x.len != 0 || len(x.buckets) != minReservationBuckets {
+		t.Errorf("%d reservations remain in %d buckets", x.len, len(x.buckets))
 	}
 }

@@ -9,9 +9,9 @@ type Sweep struct {
 	action   action
 	tube, to string  // by name, since a tube may go between steps
 	states   []State // those still to do, the present one first
-	newOrder uint64  // of the first job put since the start
+	newOrder uint64  // jobs with this order or a higher one were put after the sweep began
 
-	begun        bool // on the present state, so that the next two are set
+	begun        bool // work on states[0] has begun, so cursor and last are set
 	cursor, last key
 
 	bound, done int
@@ -26,7 +26,8 @@ const (
 	returning
 )
 
-// unreserved is in an order that no job escapes by a timer or a kick.
+// unreserved has Ready last, so that a sweep still finds a job that a timer or a
+// kick makes ready meanwhile.
 var unreserved = []State{Delayed, Buried, Ready}
 
 func (s *Scheduler) sweep(a action, tube string, states []State) Sweep {
@@ -54,13 +55,14 @@ func (s *Scheduler) KickAll(tube string, state State, bound uint32) Sweep {
 	return w
 }
 
-// Flush begins to delete a tube's jobs in the given states, or with none in
-// all. It leaves reserved jobs alone.
+// Flush begins to delete a tube's jobs in the given states, or in all states if
+// none is given. It leaves reserved jobs alone.
 func (s *Scheduler) Flush(tube string, states ...State) Sweep {
 	return s.sweep(flushing, tube, states)
 }
 
-// MoveAll begins to Move a tube's jobs in the given states, or with none in all.
+// MoveAll begins to Move a tube's jobs in the given states, or in all states if
+// none is given.
 func (s *Scheduler) MoveAll(tube, to string, states ...State) Sweep {
 	w := s.sweep(moving, tube, states)
 	w.to = to
@@ -81,7 +83,7 @@ func (s *Scheduler) Step(w *Sweep, budget int) (ended bool) {
 		w.cursor = j.key()
 		switch {
 		case j.order >= w.newOrder:
-			w.cursor.order = math.MaxUint64 // its equals behind it are newer still
+			w.cursor.order = math.MaxUint64 // skips the later jobs of equal priority or time, which are newer still
 		case s.act(w, r):
 			w.done++
 		}
@@ -117,7 +119,7 @@ func (s *Scheduler) act(w *Sweep, r ref) (done bool) {
 	case moving:
 		s.move(r, w.to)
 	case returning:
-		return s.sendBack(r)
+		return s.returnToOrigin(r)
 	}
 	return true
 }

@@ -9,7 +9,7 @@ const (
 	chunkLen = 2048
 	jobBytes = 108 // a job and its bucket
 
-	scatter = 0x9e3779b97f4a7c15 // 2⁶⁴ over the golden ratio
+	hashMultiplier = 0x9e3779b97f4a7c15 // 2⁶⁴ over the golden ratio
 )
 
 type chunk struct {
@@ -19,9 +19,9 @@ type chunk struct {
 
 // The table stores the jobs without gaps, and finds them by id.
 //
-// The last job moves into the place of a removed one, so memory follows the
-// number of jobs whatever the order of deletes. A ref or *job is therefore
-// stale after any removal.
+// The last job moves into the place of a removed one, so memory stays in
+// proportion to the number of jobs whatever the order of deletes. A ref or *job
+// is therefore stale after any removal.
 //
 // The index is a linear hash with one bucket for each place. It grows and
 // shrinks a bucket at a time, and never stops to rehash.
@@ -40,14 +40,15 @@ func (t *table) bucket(b ref) *ref { return &t.chunks[b/chunkLen].buckets[b%chun
 // the runs, so that ids a fixed step apart don't collide.
 func (t *table) bucketOf(id uint64) *ref {
 	mask := ref(1)<<bits.Len32(uint32(t.last)) - 1
-	b := ref(id+(id>>8)*scatter>>32) & mask
+	b := ref(id+(id>>8)*hashMultiplier>>32) & mask
 	if b > t.last {
 		b &= mask >> 1
 	}
 	return t.bucket(b)
 }
 
-// link returns the link that leads to a job: zero if there is no such job.
+// link returns the address of the ref that points to a job in its bucket's chain.
+// That ref is zero if there is no such job.
 func (t *table) link(id uint64) *ref {
 	link := t.bucketOf(id)
 	for *link != 0 && t.at(*link).id != id {
@@ -81,7 +82,8 @@ func (t *table) remove(r ref) (movedFrom ref) {
 	}
 	t.last--
 	t.rehash(t.last + 1)
-	// One spare chunk stays, lest a queue at the boundary allocate for each job.
+	// One empty chunk is kept. Otherwise a queue whose size hovers at the edge of a
+	// chunk would allocate for each job.
 	if n := len(t.chunks) - 1; n > int(t.last/chunkLen)+1 {
 		t.chunks[n] = nil
 		t.chunks = t.chunks[:n]
@@ -95,7 +97,7 @@ func (t *table) index(r ref) {
 	j.chain, *head = *head, r
 }
 
-// rehash files a bucket's jobs anew after the number of buckets has changed.
+// rehash redistributes a bucket's jobs after the number of buckets has changed.
 func (t *table) rehash(b ref) {
 	r := *t.bucket(b)
 	*t.bucket(b) = 0

@@ -19,7 +19,7 @@ func (s *Scheduler) Advance(now Time, budget int) {
 			continue
 		}
 		c, _ := s.clientAlarms.Min()
-		s.giveUp((*Client)(c))
+		s.endWait((*Client)(c))
 	}
 	s.serve()
 }
@@ -36,10 +36,10 @@ func (s *Scheduler) NextAlarm() Time {
 	return at
 }
 
-// giveUp ends the wait of a client whose alarm has rung.
-func (s *Scheduler) giveUp(c *Client) {
+// endWait ends the wait of a client whose alarm is due.
+func (s *Scheduler) endWait(c *Client) {
 	s.stopWaiting(c)
-	if c.alarm < c.giveUpAt {
+	if c.alarm < c.timeoutAt {
 		s.wake(c, DeadlineSoon, nil)
 	} else {
 		s.wake(c, TimedOut, nil)
@@ -56,8 +56,8 @@ func (s *Scheduler) fire(t *tube) {
 		s.enter(r, Ready, s.jobs.at(r).at)
 	case s.firstDue(t, Reserved):
 		s.timeOut(t.queues[Reserved].first())
-	case t.meterDue():
-		s.meter(t)
+	case t.rateExpiry():
+		s.expireRate(t)
 		s.maybeServe(t)
 		s.maybeDrop(t)
 	default:
@@ -73,9 +73,9 @@ func (s *Scheduler) firstDue(t *tube, state State) Time {
 	return Never
 }
 
-// rearm follows any change to a tube's timers.
+// rearm must be called after any change to a tube's timers.
 func (s *Scheduler) rearm(t *tube) {
-	at := min(s.firstDue(t, Delayed), s.firstDue(t, Reserved), t.meterDue())
+	at := min(s.firstDue(t, Delayed), s.firstDue(t, Reserved), t.rateExpiry())
 	if t.resumeAt != 0 {
 		at = min(at, t.resumeAt)
 	}

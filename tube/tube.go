@@ -11,18 +11,19 @@ type tube struct {
 	number  uint32
 	created *list.Element
 
-	queues  [states]queue
-	waiters line      // but for those in crews
-	seats   []*seat   // of the crews that reserve from it
-	stats   TubeStats // but for what statsOf works out
+	queues       [states]queue
+	waiters      watchList     // only the waiting clients that are in no group
+	groupWatches []*groupWatch // of the groups that reserve from it
+	stats        TubeStats     // without the fields that statsOf computes
 
-	policy    *Policy // never nil
-	permanent bool
-	granted   []Time // the latest reservations, oldest first, if the policy has a rate
+	policy         *Policy // never nil
+	permanent      bool
+	recentReserves []Time // the latest reservations, oldest first, if the policy has a rate
 
 	resumeAt Time // zero unless paused
-	// restored keeps a paused tube through a restart, which takes away the
-	// clients that kept it before.
+	// restored is set if the tube was loaded with a pause in force. It keeps the
+	// tube from being removed, since the clients that used it did not survive the
+	// restart.
 	restored bool
 	unserved bool // listed in Scheduler.unserved
 
@@ -30,7 +31,8 @@ type tube struct {
 	position int
 }
 
-// Before breaks ties by name, so that the heap's history decides nothing.
+// Before breaks ties by name, so that the order does not depend on how the heap
+// was built.
 func (t *tube) Before(other *tube) bool {
 	return t.alarm < other.alarm || t.alarm == other.alarm && t.name < other.name
 }
@@ -45,7 +47,8 @@ func (t *tube) next() ref {
 	return t.queues[Ready].first()
 }
 
-// tubeNamed finds or creates a tube. The caller must put it to use.
+// tubeNamed finds or creates a tube. The caller must give it a job or a client,
+// or call maybeDrop.
 func (s *Scheduler) tubeNamed(name string) *tube {
 	if t := s.tubes[name]; t != nil {
 		return t
@@ -54,10 +57,10 @@ func (s *Scheduler) tubeNamed(name string) *tube {
 	s.applyPolicy(t)
 	if n := len(s.freeNumbers) - 1; n >= 0 {
 		t.number, s.freeNumbers = s.freeNumbers[n], s.freeNumbers[:n]
-		s.numbered[t.number] = t
+		s.tubesByNumber[t.number] = t
 	} else {
-		t.number = uint32(len(s.numbered))
-		s.numbered = append(s.numbered, t)
+		t.number = uint32(len(s.tubesByNumber))
+		s.tubesByNumber = append(s.tubesByNumber, t)
 	}
 	t.created = s.created.PushBack(t)
 	s.tubes[name] = t
@@ -65,7 +68,7 @@ func (s *Scheduler) tubeNamed(name string) *tube {
 }
 
 func (s *Scheduler) maybeDrop(t *tube) {
-	if t.stats.Using+t.stats.Watching > 0 || t.stats.Jobs.Total() > 0 || t.restored || t.permanent || len(t.granted) > 0 {
+	if t.stats.Using+t.stats.Watching > 0 || t.stats.Jobs.Total() > 0 || t.restored || t.permanent || len(t.recentReserves) > 0 {
 		return
 	}
 	if t.resumeAt != 0 {
@@ -74,7 +77,7 @@ func (s *Scheduler) maybeDrop(t *tube) {
 	s.tubeAlarms.Remove(t)
 	s.created.Remove(t.created)
 	delete(s.tubes, t.name)
-	s.numbered[t.number] = nil
+	s.tubesByNumber[t.number] = nil
 	s.freeNumbers = append(s.freeNumbers, t.number)
 }
 

@@ -19,7 +19,7 @@ type uniques struct {
 // parsed only once.
 type uniqueEntry struct {
 	hash uint64    // zero for a body without a key
-	link [2]uint64 // the ids before and after, among the waiting with this hash
+	link [2]uint64 // the previous and next ready or delayed job with this hash
 }
 
 func newUniques() uniques {
@@ -28,7 +28,7 @@ func newUniques() uniques {
 
 func (p *Policy) unique() bool { return p.Unique || p.UniqueBy != "" }
 
-// key returns what must be unique about a body, if it has that.
+// key returns the part of a body that must be unique, or false if the body lacks it.
 func (p *Policy) key(body []byte) (key []byte, ok bool) {
 	if p.UniqueBy == "" {
 		return body, true
@@ -70,8 +70,8 @@ func (s *Scheduler) duplicate(t *tube, body []byte) (id, hash uint64) {
 	return id, hash
 }
 
-// holdKey notes that a job of a unique tube is waiting.
-func (s *Scheduler) holdKey(t *tube, j *job) {
+// addUniqueKey indexes a job of a unique tube that has become ready or delayed.
+func (s *Scheduler) addUniqueKey(t *tube, j *job) {
 	u := &s.uniques
 	e, known := u.entries[j.id]
 	if !known {
@@ -86,7 +86,7 @@ func (s *Scheduler) holdKey(t *tube, j *job) {
 	u.entries[j.id] = e
 }
 
-func (u *uniques) dropKey(id uint64) {
+func (u *uniques) removeKey(id uint64) {
 	e := u.entries[id]
 	u.relink(e.link[before], after, e.link[after])
 	u.relink(e.link[after], before, e.link[before])
@@ -107,17 +107,18 @@ func (u *uniques) relink(id uint64, side int, to uint64) {
 	}
 }
 
-// reindex follows a change in what is unique about a tube's jobs.
+// reindex computes the keys of a tube's jobs again, after its policy's Unique or
+// UniqueBy has changed.
 func (s *Scheduler) reindex(t *tube) {
 	for state := range State(states) {
 		for r := t.queues[state].first(); r != 0; r = s.jobs.neighbour(r, after) {
 			j := s.jobs.at(r)
 			if state.waiting() {
-				s.uniques.dropKey(j.id)
+				s.uniques.removeKey(j.id)
 			}
 			delete(s.uniques.entries, j.id)
 			if state.waiting() && t.policy.unique() {
-				s.holdKey(t, j)
+				s.addUniqueKey(t, j)
 			}
 		}
 	}

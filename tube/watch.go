@@ -6,23 +6,23 @@ import "iter"
 type watch struct {
 	client *Client
 	tube   *tube
-	links  [2][2]*watch // by kind of line, then side
-	barred bool         // reserves pass the tube over
+	links  [2][2]*watch // by kind of list, then side
+	barred bool         // the client's reserves skip the tube
 }
 
-// A line is a list of watches. Each watch can be in one line of each kind.
-type line struct {
+// A watchList is a linked list of watches. A watch can be in one list of each kind.
+type watchList struct {
 	end [2]*watch // first, last
 	len int
 }
 
-// The kinds of line.
+// The kinds of watchList.
 const (
-	ofWatches = 0 // a client's, in the order of watching
-	ofWaiters = 1 // a tube's or a crew's, the longest waiting first
+	watchedList = 0 // a client's, in the order of watching
+	waiterList  = 1 // a tube's or a group's, the longest waiting first
 )
 
-func (l *line) add(kind int, w *watch) {
+func (l *watchList) add(kind int, w *watch) {
 	last := l.end[after]
 	w.links[kind] = [2]*watch{before: last}
 	if last != nil {
@@ -34,7 +34,7 @@ func (l *line) add(kind int, w *watch) {
 	l.len++
 }
 
-func (l *line) remove(kind int, w *watch) {
+func (l *watchList) remove(kind int, w *watch) {
 	links := w.links[kind]
 	for side, neighbour := range links {
 		if neighbour != nil {
@@ -49,12 +49,12 @@ func (l *line) remove(kind int, w *watch) {
 
 func (c *Client) watches(yield func(*watch) bool) {
 	for w := c.watched.end[before]; w != nil && yield(w); {
-		w = w.links[ofWatches][after]
+		w = w.links[watchedList][after]
 	}
 }
 
-// sources yields the watches that reserves do not pass over.
-func (c *Client) sources(yield func(*watch) bool) {
+// unbarredWatches yields the watches whose tubes the client may reserve from.
+func (c *Client) unbarredWatches(yield func(*watch) bool) {
 	for w := range c.watches {
 		if !w.barred && !yield(w) {
 			return
@@ -90,13 +90,14 @@ func (c *Client) WatchCount() int { return c.watched.len }
 
 // Barred reports whether the client may reserve from none of the tubes that it watches.
 func (c *Client) Barred() bool {
-	for range c.sources {
+	for range c.unbarredWatches {
 		return false
 	}
 	return true
 }
 
-// Bar decides which of the tubes that the client watches now its reserves pass over.
+// Bar makes the client's reserves skip the watched tubes for which barred returns
+// true, and no others. It does not affect tubes that are watched later.
 func (s *Scheduler) Bar(c *Client, barred func(tube string) bool) {
 	var changed []*watch
 	for w := range c.watches {
@@ -111,12 +112,12 @@ func (s *Scheduler) Bar(c *Client, barred func(tube string) bool) {
 	if waiting {
 		s.stopWaiting(c)
 	}
-	s.leaveCrew(c)
+	s.leaveGroup(c)
 	for _, w := range changed {
 		w.barred = !w.barred
 	}
 	if waiting {
-		if outcome, job := s.Reserve(c, c.giveUpAt); outcome != Waiting {
+		if outcome, job := s.Reserve(c, c.timeoutAt); outcome != Waiting {
 			s.wake(c, outcome, job)
 		}
 	}
@@ -131,14 +132,14 @@ func (s *Scheduler) Watch(c *Client, name string) int {
 }
 
 func (s *Scheduler) addWatch(c *Client, t *tube) *watch {
-	s.leaveCrew(c)
+	s.leaveGroup(c)
 	w := &watch{client: c, tube: t}
-	c.watched.add(ofWatches, w)
+	c.watched.add(watchedList, w)
 	t.stats.Watching++
 	s.watches++
 	if c.byTube != nil {
 		c.byTube[t] = w
-	} else if c.watched.len >= s.crewing.longList {
+	} else if c.watched.len >= s.grouping.minTubes {
 		c.byTube = map[*tube]*watch{}
 		for w := range c.watches {
 			c.byTube[w.tube] = w
@@ -161,9 +162,9 @@ func (s *Scheduler) Ignore(c *Client, name string) (watching int, ok bool) {
 
 func (s *Scheduler) dropWatch(w *watch) {
 	c := w.client
-	s.leaveCrew(c)
-	c.watched.remove(ofWatches, w)
-	if delete(c.byTube, w.tube); c.watched.len < s.crewing.longList/2 {
+	s.leaveGroup(c)
+	c.watched.remove(watchedList, w)
+	if delete(c.byTube, w.tube); c.watched.len < s.grouping.minTubes/2 {
 		c.byTube = nil // a map never shrinks
 	}
 	w.tube.stats.Watching--

@@ -9,13 +9,13 @@ import (
 	"beanpole/tube"
 )
 
-const crewTubes = 40
+const groupTubes = 40
 
 // longWatcher connects a client that watches many tubes, from the given one round.
 func (r *rig) longWatcher(from int, more ...string) *tube.Client {
 	c := r.connect()
-	for i := range crewTubes {
-		r.scheduler.Watch(c, strconv.Itoa((from+i)%crewTubes))
+	for i := range groupTubes {
+		r.scheduler.Watch(c, strconv.Itoa((from+i)%groupTubes))
 	}
 	for _, name := range more {
 		r.scheduler.Watch(c, name)
@@ -29,12 +29,12 @@ func (r *rig) settle(clients ...*tube.Client) {
 	}
 }
 
-func TestClientsWithTheSameLongListShareACrew(t *testing.T) {
+func TestClientsWithTheSameLongListShareAGroup(t *testing.T) {
 	r := newRig()
 	s, a, b, other, short := r.scheduler, r.longWatcher(0), r.longWatcher(7), r.longWatcher(0, "more"), r.connect()
 	expect := func(when string, want ...int) {
 		t.Helper()
-		equalSlices(t, "crews "+when, []int{a.Crew(), b.Crew(), other.Crew(), short.Crew()}, want)
+		equalSlices(t, "groups "+when, []int{a.GroupSize(), b.GroupSize(), other.GroupSize(), short.GroupSize()}, want)
 	}
 	s.Reserve(a, 0)
 	expect("at first", 0, 0, 0, 0)
@@ -50,25 +50,25 @@ func TestClientsWithTheSameLongListShareACrew(t *testing.T) {
 	expect("once settled again", 2, 1, 2, 0)
 }
 
-func TestATubeHasOnlySoManyCrews(t *testing.T) {
+func TestATubeHasOnlySoManyGroups(t *testing.T) {
 	r := newRig()
 	var clients []*tube.Client
 	for i := range 17 {
 		clients = append(clients, r.longWatcher(0, "own-"+strconv.Itoa(i)))
 	}
-	twin := r.longWatcher(0, "own-0")
-	r.settle(append(clients, twin)...)
-	equal(t, "the 16th list's crew", clients[15].Crew(), 1)
-	equal(t, "the 17th list's crew", clients[16].Crew(), 0)
-	equal(t, "a known list's crew", twin.Crew(), 2)
+	sameList := r.longWatcher(0, "own-0")
+	r.settle(append(clients, sameList)...)
+	equal(t, "the 16th list's group", clients[15].GroupSize(), 1)
+	equal(t, "the 17th list's group", clients[16].GroupSize(), 0)
+	equal(t, "a known list's group", sameList.GroupSize(), 2)
 	r.scheduler.Disconnect(clients[1])
 	r.settle(clients[16])
-	equal(t, "the 17th list's crew, given room", clients[16].Crew(), 1)
+	equal(t, "the 17th list's group, given room", clients[16].GroupSize(), 1)
 }
 
-// crewStep does one thing at random, and returns the job that it reserved, if any.
-func (r *rig) crewStep(random *rand.Rand, clients []*tube.Client) (reserved uint64) {
-	s, c, name := r.scheduler, clients[random.IntN(len(clients))], strconv.Itoa(random.IntN(crewTubes))
+// groupStep does one thing at random, and returns the job that it reserved, if any.
+func (r *rig) groupStep(random *rand.Rand, clients []*tube.Client) (reserved uint64) {
+	s, c, name := r.scheduler, clients[random.IntN(len(clients))], strconv.Itoa(random.IntN(groupTubes))
 	id := s.Stats().Puts - random.Uint64N(min(s.Stats().Puts, 20)+1)
 	switch n := random.IntN(200); {
 	case n == 0:
@@ -99,10 +99,10 @@ func (r *rig) crewStep(random *rand.Rand, clients []*tube.Client) (reserved uint
 	return reserved
 }
 
-func TestCrewsChangeNoOutcome(t *testing.T) {
+func TestGroupsChangeNoOutcome(t *testing.T) {
 	for seed := range uint64(3) {
 		rigs := [2]*rig{newRig(), newRig()}
-		rigs[1].scheduler.FormNoCrews()
+		rigs[1].scheduler.FormNoGroups()
 		var clients [2][]*tube.Client
 		var random [2]*rand.Rand
 		for side, r := range rigs {
@@ -112,24 +112,24 @@ func TestCrewsChangeNoOutcome(t *testing.T) {
 				clients[side] = append(clients[side], r.longWatcher(i, "own-"+strconv.Itoa(i%3)))
 			}
 		}
-		waitsInCrews := 0
+		waitsInGroups := 0
 		for step := range 4000 {
-			equal(t, "reserved", rigs[0].crewStep(random[0], clients[0]), rigs[1].crewStep(random[1], clients[1]))
+			equal(t, "reserved", rigs[0].groupStep(random[0], clients[0]), rigs[1].groupStep(random[1], clients[1]))
 			rigs[0].expectWakes(t, rigs[1].wakes...)
 			rigs[1].wakes = nil
 			with, _ := rigs[0].scheduler.TubeStats("0")
 			without, _ := rigs[1].scheduler.TubeStats("0")
 			equal(t, "waiting", with.Waiting, without.Waiting)
-			if c := clients[0][step%24]; c.Waiting() && c.Crew() > 1 {
-				waitsInCrews++
+			if c := clients[0][step%24]; c.Waiting() && c.GroupSize() > 1 {
+				waitsInGroups++
 			}
 			if step%200 == 0 {
 				equal(t, "fault", rigs[0].scheduler.Check(), nil)
 				equal(t, "digest", rigs[0].scheduler.Digest(), rigs[1].scheduler.Digest())
 			}
 		}
-		if waitsInCrews < 100 {
-			t.Errorf("only %d clients were seen waiting in a crew", waitsInCrews)
+		if waitsInGroups < 100 {
+			t.Errorf("only %d clients were seen waiting in a group", waitsInGroups)
 		}
 	}
 }
