@@ -22,7 +22,7 @@ type Item[T any] interface {
 // asks for the least costs O(1).
 type Heap[T Item[T]] struct {
 	items   []T // items[i] has position i+1
-	ordered int // how many of them, from the first, form the heap
+	ordered int // items[:ordered] is in heap order; the rest is not yet
 }
 
 // Len returns the number of items.
@@ -38,7 +38,7 @@ func (h *Heap[T]) Min() (item T, ok bool) {
 	}
 	for h.ordered < len(h.items) {
 		h.ordered++
-		h.settle(h.items[h.ordered-1], h.ordered-1)
+		h.sift(h.items[h.ordered-1], h.ordered-1)
 	}
 	return h.items[0], true
 }
@@ -49,7 +49,7 @@ func (h *Heap[T]) Set(item T) {
 		h.items = append(h.items, item)
 		*at = len(h.items)
 	} else if *at <= h.ordered {
-		h.settle(item, *at-1)
+		h.sift(item, *at-1)
 	}
 }
 
@@ -63,7 +63,7 @@ func (h *Heap[T]) Remove(item T) {
 	*at = 0
 	if hole < h.ordered {
 		if h.ordered--; hole < h.ordered {
-			h.settle(h.items[h.ordered], hole)
+			h.sift(h.items[h.ordered], hole)
 		}
 		hole = h.ordered
 	}
@@ -75,8 +75,8 @@ func (h *Heap[T]) Remove(item T) {
 	h.items[last], h.items = none, h.items[:last]
 }
 
-// settle moves the hole at i up or down to where item belongs, and fills it.
-func (h *Heap[T]) settle(item T, i int) {
+// sift moves the hole at i up or down to where item belongs, and fills it.
+func (h *Heap[T]) sift(item T, i int) {
 	for i > 0 && item.Before(h.items[(i-1)/2]) {
 		h.place(h.items[(i-1)/2], i)
 		i = (i - 1) / 2

@@ -55,8 +55,9 @@ const (
 	KickJobs
 )
 
-// MaxPage is the most entries that a list may be asked for. A page is made
-// in one turn, so this bounds how long it keeps other clients waiting.
+// MaxPage is the most entries that a list may be asked for. The server builds a
+// page without serving anyone else, so this bounds how long it keeps other
+// clients waiting.
 const MaxPage = 2000
 
 // A Command is one request. Its byte slices point into the parser's input.
@@ -78,7 +79,7 @@ type Command struct {
 
 	To     []byte    // the tube to move to
 	State  string    // ready, reserved, delayed or buried; empty if left out
-	Cursor [2]uint64 // where a list of jobs goes on
+	Cursor [2]uint64 // the position after which a list of jobs continues
 	On     bool
 }
 
@@ -97,7 +98,7 @@ const (
 	argState
 	argSwitch
 
-	// These may be left out, from the last one back.
+	// These are optional. If one is left out, so are all after it.
 	argAnyState
 	argLimit
 	argCursor

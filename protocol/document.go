@@ -12,14 +12,14 @@ import (
 // is empty again after AppendTo.
 type Document struct {
 	text   []byte
-	indent string // what the next key follows, within a list of entries
+	indent string // the prefix of the next key, within a list of entries
 }
 
 const (
 	documentStart = "---\n"
 	maxKeptText   = 64 << 10
-	// cursorJoint is a letter, so that YAML takes a cursor for a string.
-	cursorJoint = 'c'
+	// cursorSeparator is a letter, so that YAML takes a cursor for a string.
+	cursorSeparator = 'c'
 )
 
 // Number adds a key with a number.
@@ -72,10 +72,10 @@ func (d *Document) comma() []byte {
 	return append(d.text, ", "...)
 }
 
-// Cursor adds the key that a list of jobs can go on from.
+// Cursor adds the key "cursor", which a client passes back to continue a list of jobs.
 func (d *Document) Cursor(cursor [2]uint64) {
 	d.key("cursor")
-	d.text = append(strconv.AppendUint(d.text, cursor[0], 10), cursorJoint)
+	d.text = append(strconv.AppendUint(d.text, cursor[0], 10), cursorSeparator)
 	d.text = append(strconv.AppendUint(d.text, cursor[1], 10), '\n')
 }
 

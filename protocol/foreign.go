@@ -6,11 +6,15 @@ import (
 )
 
 // A web page or a URL fetcher can be made to send a request to any port, with
-// commands in its headers or body. Such a request shows itself before those.
+// commands in its headers or body. These patterns recognise such a request by its
+// first lines, before any of those commands can run.
 var (
-	// No command has a second word like this, and the rest may be out of sight.
+	// requestStart matches an HTTP method and the start of a URL. No command has
+	// such a second word. It does not require "HTTP/1.1", which a long URL pushes
+	// past the limit on a line.
 	requestStart = regexp.MustCompile(`^\S+ (?:[/*]|\w+://)`)
-	// The last choice is the start of TLS, whose fields can carry commands too.
+	// The last alternative is the start of a TLS handshake, whose fields can carry
+	// commands too.
 	otherSigns = regexp.MustCompile(` HTTP/\d(?:\.\d)?$|^(?i:host):|^\x16\x03`)
 )
 

@@ -48,7 +48,7 @@ func (c *Command) parseLine(line []byte) {
 		}
 	}
 	if c.Verb == Kick || c.Verb == ReserveWithTimeout {
-		rest = bytes.TrimLeft(rest, " ") // beanstalkd lets these two trail off
+		rest = bytes.TrimLeft(rest, " ") // beanstalkd allows trailing spaces after these two
 	}
 	if len(rest) > 0 {
 		*c = Command{Fault: BadFormat}
@@ -60,7 +60,7 @@ func (c *Command) parseArgument(arg argument, text []byte) (rest []byte, ok bool
 	if len(text) == 0 {
 		return nil, arg.optional()
 	}
-	// beanstalkd allows more spaces before a number, and before this one name.
+	// beanstalkd allows more spaces before a number, and before the tube of pause-tube.
 	text = text[1:]
 	for len(text) > 0 && text[0] == ' ' && (arg != argTube || c.Verb == PauseTube) {
 		text = text[1:]
@@ -89,7 +89,7 @@ func (c *Command) parseArgument(arg argument, text []byte) (rest []byte, ok bool
 }
 
 func (c *Command) parseCursor(word []byte) bool {
-	major, minor, _ := bytes.Cut(word, []byte{cursorJoint})
+	major, minor, _ := bytes.Cut(word, []byte{cursorSeparator})
 	var ok [2]bool
 	c.Cursor[0], ok[0] = number(major)
 	c.Cursor[1], ok[1] = number(minor)
@@ -152,8 +152,8 @@ func number(digits []byte) (n uint64, ok bool) {
 }
 
 // unrecognised picks the error for an unknown word, or a verb without its
-// arguments. beanstalkd takes any line that starts like one of these verbs for
-// a malformed use of it, and any line with a NUL for a malformed one.
+// arguments. As in beanstalkd, a line gets BAD_FORMAT if it starts with one of
+// the verbs listed here or contains a NUL, and UNKNOWN_COMMAND otherwise.
 func unrecognised(line []byte) Reply {
 	prefixes := []Verb{Reserve, Stats, PeekReady, PeekDelayed, PeekBuried, ListTubes, ListTubeUsed, PauseTube}
 	starts := func(v Verb) bool { return bytes.HasPrefix(line, []byte(v.String())) }

@@ -5,8 +5,8 @@ import "bytes"
 // The lengths of the longest command lines, with their CRLF. Our own verbs may
 // have to name two tubes.
 const (
-	maxLine    = 224
-	maxOwnLine = 512
+	maxLine      = 224
+	maxAddedLine = 512
 )
 
 type stage uint8
@@ -28,16 +28,16 @@ const (
 	lenient          // CRLF or a bare LF, for people with netcat
 )
 
-// A Parser reads one connection's commands. It keeps no input: what it leaves
-// unused must be offered again, with more behind it. Its zero value, with a
-// MaxJobSize, is ready for use.
+// A Parser reads one connection's commands. It keeps no input: the caller must
+// pass the bytes that it left unused again, followed by new ones. Its zero value,
+// with a MaxJobSize, is ready for use.
 type Parser struct {
 	// MaxJobSize is the size of the largest body that a put may have.
 	MaxJobSize uint32
 
-	stage  stage
-	ending ending
-	native bool // a line was a command
+	stage      stage
+	ending     ending
+	sawCommand bool // some line was a valid command, so the peer speaks this protocol
 
 	priority, delay, ttr, size uint32 // of the put whose body is awaited
 
@@ -72,7 +72,8 @@ func (p *Parser) Next(in []byte, c *Command) (used int, ok bool) {
 // Awaited returns the size of the body that the parser is waiting for, if it is.
 func (p *Parser) Awaited() (size int, ok bool) { return int(p.size), p.stage == inBody }
 
-// Refuse has the awaited body skipped, and its put given the fault.
+// Refuse makes the parser skip the body that it is waiting for. Next then returns
+// the put with the given fault.
 func (p *Parser) Refuse(fault Reply) { p.stage, p.skip, p.fault = inSkippedBody, int64(p.size), fault }
 
 // lineEnd returns the length of the first line without and with its ending,
@@ -103,7 +104,7 @@ func (p *Parser) line(in []byte, c *Command) (used int, ok bool) {
 	limit := maxLine
 	if length < 0 && len(in) >= limit {
 		if word, _ := field(in[:limit]); lookup(word) >= ListJobs {
-			limit = maxOwnLine
+			limit = maxAddedLine
 			length, used = p.lineEnd(in[:min(len(in), limit)])
 		}
 	}
@@ -111,15 +112,15 @@ func (p *Parser) line(in []byte, c *Command) (used int, ok bool) {
 		if len(in) < limit {
 			return 0, false
 		}
-		*c, p.stage = Command{Fault: BadFormat, Foreign: !p.native && foreign(in[:limit])}, inSkippedLine
+		*c, p.stage = Command{Fault: BadFormat, Foreign: !p.sawCommand && foreign(in[:limit])}, inSkippedLine
 		return limit - 1, true // the last byte may be the CR of the ending
 	}
 
 	c.parseLine(in[:length])
-	p.native = p.native || c.Fault == ""
+	p.sawCommand = p.sawCommand || c.Fault == ""
 	switch {
 	case c.Fault != "":
-		c.Foreign = !p.native && foreign(in[:length])
+		c.Foreign = !p.sawCommand && foreign(in[:length])
 		// A body left in the stream would run as commands.
 		if size, announced := announcedSize(in[:length]); announced {
 			p.stage, p.skip, p.fault = inSkippedBody, size, ""
@@ -163,7 +164,7 @@ func (p *Parser) bodyEnd(in []byte) (used int, proper bool) {
 	}
 	proper = in[0] == '\r' && in[1] == '\n'
 	if !proper && p.ending == lenient {
-		p.stage = inSkippedLine // a person miscounted: spare them a second error
+		p.stage = inSkippedLine // a person miscounted, and the rest of the line would cause a second error
 		return 0, false
 	}
 	p.stage = inLine

@@ -106,7 +106,7 @@ var streams = []struct {
 	{"longest line", "peek " + strings.Repeat("0", 217) + "\r\n", []Command{{Verb: Peek}}},
 	{"line a byte too long", "peek " + strings.Repeat("0", 218) + "\r\nstats\r\n", []Command{bad, stats}},
 	{"line far too long", strings.Repeat("x\r", 300) + "\r\nstats\r\n", []Command{bad, stats}},
-	{"own verb, too long", "move-job 1 " + strings.Repeat("x", maxOwnLine) + "\r\nstats\r\n", []Command{bad, stats}},
+	{"own verb, too long", "move-job 1 " + strings.Repeat("x", maxAddedLine) + "\r\nstats\r\n", []Command{bad, stats}},
 	{"LF first", "stats\nput 1 2 3 2\nhi\nput 1 2 3 2\r\nho\r\n", []Command{stats, put("hi"), put("ho")}},
 	{"LF first, miscounted", "put 1 2 3 2\nhello\nstats\n", []Command{noCRLF, stats}},
 	{"LF first, too big", "put 1 2 3 11\n0123456789x\nstats\n", []Command{tooBig, stats}},

@@ -15,7 +15,7 @@ type Dir interface {
 	Create(name string) (File, error)
 	List() ([]string, error)
 	Remove(name string) error
-	// Sync makes the files' coming and going durable.
+	// Sync makes the creation and removal of files durable.
 	Sync() error
 }
 
@@ -36,7 +36,7 @@ var (
 	// ErrNoSpace must be wrapped by the errors of Dir.Create and File.Allocate
 	// when the disk is full. It is the only error that a log survives.
 	ErrNoSpace = errors.New("the disk is full")
-	// ErrNewer is the refusal of a log in a later format.
+	// ErrNewer is returned for a log in a later format.
 	ErrNewer = errors.New("the log was written by a newer version")
 )
 

@@ -12,16 +12,17 @@
 //
 //	length u32 | payload's checksum u32 | checksum of these two u32 | payload
 //
-// The last checksum is seeded with the frame's position, so that a frame
-// inside a payload, or in the wrong place, is not taken for a real one. If the
-// length has its top bit set the frame is a mark, not a record. Its payload is
-// a segment and an offset, both u64, up to which the log had been synced: that
-// tells damage from a write that a crash cut short.
+// The last checksum is seeded with the frame's position, so that a frame inside a
+// payload, or in the wrong place, is not taken for a real one. If the length has
+// its top bit set the frame is a mark, not a record. Its payload is a segment and
+// an offset, both u64, up to which the log had been synced. Recovery uses marks
+// to tell damage from a write that a crash cut short.
 //
-// An empty file "N.start" says that the segments before N are no longer part
-// of the log. The highest counts, and without one the log starts at 1. An empty
-// file "N.end" says that the log was synced into segment N, which the marks
-// cannot say once that segment is lost. The file "reserve" only holds disk space.
+// An empty file "N.start" says that the segments before N are no longer part of
+// the log. The highest counts, and without one the log starts at 1. An empty file
+// "N.end" says that the log was synced at least up to the header of segment N. It
+// lets recovery notice that the newest segment is lost, along with the marks in
+// it. The file "reserve" only holds disk space.
 package wal
 
 import (
@@ -89,8 +90,9 @@ func appendHeader(dst []byte, segment uint64, previousLen int64) []byte {
 	return le.AppendUint32(dst, crc32.Checksum(dst[start:], castagnoli))
 }
 
-// parseHeader returns ErrNewer only for a header that is not one of ours with
-// a damaged version.
+// parseHeader checks a segment's header. A higher version gives ErrNewer, unless
+// the rest of the header, checksum included, is what this version would write:
+// then the version field itself is damaged.
 func parseHeader(h []byte, segment uint64) (previousLen int64, ok bool, err error) {
 	if len(h) < headerLen {
 		return 0, false, nil

@@ -5,8 +5,8 @@ import (
 	"hash/crc32"
 )
 
-// maxBuffered is how much is gathered before it is written unasked. A longer
-// record is not copied at all.
+// maxBuffered is how many bytes the log buffers before it writes without waiting
+// for Flush. A longer body is written directly, not copied into the buffer.
 const maxBuffered = 256 << 10
 
 // Overhead is what a record takes on disk beyond its data.
@@ -53,7 +53,8 @@ func (l *Log) Append(head, body []byte) (segment uint64, size int) {
 	length := len(head) + len(body)
 	l.dirty = true
 	l.appendFrame(uint32(length), head, body)
-	// Even a log that has failed to begin names a segment that callers can index by.
+	// If the first segment could not be created, there is no newest one. Callers
+	// index by the result, so it must still be a valid number.
 	return max(l.end.segment, l.oldest), frameLen + length
 }
 
@@ -68,7 +69,8 @@ func (l *Log) appendFrame(word uint32, head, body []byte) {
 
 	n := len(body)
 	if n > maxBuffered {
-		// Recovery relies on writes meeting only at the edges of frames and sectors.
+		// Recovery assumes that one write ends and the next begins only at the edge of
+		// a frame or of a sector.
 		n = int(roundUp(l.end.offset, sectorLen) - l.end.offset)
 	}
 	l.buf = append(l.buf, body[:n]...)
@@ -85,14 +87,15 @@ func (l *Log) grow(n int) {
 	l.size += int64(n)
 }
 
-// write stores the bytes that end the log.
+// write writes p to the file, as the last bytes before l.end.
 func (l *Log) write(p []byte) {
 	if len(p) > 0 && l.err == nil {
 		_, l.err = l.file.WriteAt(p, l.end.offset-int64(len(p)))
 	}
 }
 
-// Flush hands all that was appended to the system, where it outlives the process.
+// Flush writes all that was appended to the operating system, after which it
+// survives a crash of the process.
 func (l *Log) Flush() error {
 	l.write(l.buf)
 	l.buf = l.buf[:0]
@@ -110,7 +113,7 @@ func (l *Log) Release(before uint64) {
 
 // Close syncs the log and closes it. No Sync may be running.
 func (l *Log) Close() error {
-	// The second round syncs the mark that vouches for the first.
+	// The second round syncs the mark that the first round wrote.
 	for range 2 {
 		s := l.BeginSync()
 		if l.EndSync(s, s.Run()) != nil {

@@ -43,7 +43,7 @@ func Open(dir Dir, segmentSize int64, replay func(Record) error) (l *Log, torn *
 			l.size += l.end.offset
 		}
 	}
-	if err := errors.Join(r.tidy(l), l.openReserve(r.names)); err != nil {
+	if err := errors.Join(r.cleanUp(l), l.openReserve(r.names)); err != nil {
 		return nil, nil, errors.Join(err, l.closeFiles())
 	}
 	if r.lost == 0 {
@@ -53,21 +53,22 @@ func Open(dir Dir, segmentSize int64, replay func(Record) error) (l *Log, torn *
 	return l, r.first, nil
 }
 
-// A recovery weighs what lies from the first gap on.
+// A recovery scans a log, and collects what is needed to decide whether its first
+// gap is a torn tail or damage.
 type recovery struct {
 	scanner
 	lastRecord position
 
 	first        *Gap
 	firstAt      position
-	firstLook    look
+	firstKind    gapKind
 	framesBefore int
 	lost         int64
 }
 
-func (r *recovery) noteGap(at position, g Gap, l look) {
+func (r *recovery) noteGap(at position, g Gap, kind gapKind) {
 	if r.first == nil {
-		r.first, r.firstAt, r.firstLook, r.framesBefore = &g, at, l, r.frames
+		r.first, r.firstAt, r.firstKind, r.framesBefore = &g, at, kind, r.frames
 	}
 	r.lost += g.Length
 }
@@ -79,16 +80,17 @@ func (r *recovery) torn() bool {
 	if followed {
 		r.lost = max(r.lost, 1)
 	}
-	// The log is synced into its first segment before it is made to start there.
+	// A start file is created only after the header of its segment was synced, so a
+	// gap in that header is damage.
 	if r.firstAt.before(r.synced) || r.start > 1 && r.firstAt == (position{r.start, 0}) {
 		return false
 	}
-	return r.firstLook == unwritten || r.firstLook == junk && !followed && r.firstAt.offset > 0
+	return r.firstKind == unwritten || r.firstKind == junk && !followed && r.firstAt.offset > 0
 }
 
-// tidy removes the files that are not part of the log, and cuts off a torn
+// cleanUp removes the files that are not part of the log, and cuts off a torn
 // tail. That must be durable before anything new is written in its place.
-func (r *recovery) tidy(l *Log) error {
+func (r *recovery) cleanUp(l *Log) error {
 	var stale []string
 	for _, n := range slices.Backward(numbered(r.names, segmentSuffix)) {
 		if n < l.start || n > l.end.segment {
@@ -106,7 +108,8 @@ func (r *recovery) tidy(l *Log) error {
 		}
 	}
 	if len(stale) > 0 {
-		// The start file may be the last act of a process that never synced it.
+		// The start file may not be durable yet, if the last process died just after
+		// creating it.
 		if err := l.dir.Sync(); err != nil {
 			return err
 		}

@@ -6,25 +6,25 @@ import (
 	"slices"
 )
 
-// How a gap looks decides whether a crash can have made it.
-type look uint8
+// A gapKind says what a gap contains, which decides whether a crash can have caused it.
+type gapKind uint8
 
 const (
-	unwritten look = iota // zeroes, or the end of a file
-	junk                  // no frame at all
-	altered               // a whole frame with other bytes in it
+	unwritten gapKind = iota // zeroes, or the end of a file
+	junk                     // no frame at all
+	altered                  // a whole frame with other bytes in it
 )
 
 // A scanner reads every frame of a log, and steps over what is not one.
 type scanner struct {
 	dir    Dir
 	record func(at position, r Record) error
-	gap    func(at position, g Gap, l look)
+	gap    func(at position, g Gap, kind gapKind)
 
 	names    []string
 	start    uint64   // the first segment of the log
 	segments []uint64 // those present, from start on
-	synced   position // the furthest that a mark or an end file vouches for
+	synced   position // how far the marks and the end file say that the log was synced
 	frames   int
 	lengths  map[uint64]int64 // where each segment's last intact frame ends
 	window   window
@@ -68,9 +68,9 @@ func (s *scanner) missing(segment uint64) {
 	s.report(position{segment, 0}, 0, "the file is missing", unwritten)
 }
 
-func (s *scanner) report(at position, length int64, cause string, l look) {
+func (s *scanner) report(at position, length int64, cause string, kind gapKind) {
 	if s.window.err == nil {
-		s.gap(at, Gap{fileName(at.segment, segmentSuffix), at.offset, length, cause}, l)
+		s.gap(at, Gap{fileName(at.segment, segmentSuffix), at.offset, length, cause}, kind)
 	}
 }
 
@@ -118,15 +118,15 @@ func (s *scanner) scanFrame(at position, dataEnd int64) (end int64, intact bool,
 	w := &s.window
 	head := w.at(at.offset, frameLen)
 	if !validFrameHead(head, at) {
-		l := junk
+		kind := junk
 		if w.unwritten(at.offset, at.offset+frameLen, dataEnd) {
-			l = unwritten
+			kind = unwritten
 		}
 		next := at
 		for next.offset < dataEnd && !validFrameHead(w.at(next.offset, frameLen), next) {
 			next.offset++
 		}
-		s.report(at, next.offset-at.offset, "no record starts here", l)
+		s.report(at, next.offset-at.offset, "no record starts here", kind)
 		return next.offset, false, nil
 	}
 
@@ -135,11 +135,11 @@ func (s *scanner) scanFrame(at position, dataEnd int64) (end int64, intact bool,
 	end = at.offset + frameLen + length
 	payload := w.at(at.offset+frameLen, length)
 	if int64(len(payload)) < length || crc32.Checksum(payload, castagnoli) != checksum {
-		l := altered
+		kind := altered
 		if w.unwritten(at.offset, end, dataEnd) {
-			l = unwritten
+			kind = unwritten
 		}
-		s.report(at, min(end, w.size)-at.offset, "a record does not match its checksum", l)
+		s.report(at, min(end, w.size)-at.offset, "a record does not match its checksum", kind)
 		return end, false, nil
 	}
 
@@ -161,7 +161,7 @@ func Salvage(dir Dir, record func(Record) error, gap func(Gap)) error {
 	s := scanner{
 		dir:    dir,
 		record: func(_ position, r Record) error { return record(r) },
-		gap:    func(_ position, g Gap, _ look) { gap(g) },
+		gap:    func(_ position, g Gap, _ gapKind) { gap(g) },
 	}
 	return s.scan()
 }

@@ -8,30 +8,33 @@ import (
 // allocationStep is how far ahead of its end a segment is allocated.
 const allocationStep = 1 << 20
 
-// MakeRoom sees to it that appending a record of the given length will not
-// fail for want of space, if need be by drawing on the reserve.
+// MakeRoom ensures that appending a record of the given length will not fail for
+// lack of disk space. If the disk is full and useReserve is set, it takes the
+// space from the reserve.
 func (l *Log) MakeRoom(length int, useReserve bool) error {
 	need := int64(frameLen + length)
 	if l.err != nil || l.end.offset+need <= min(l.allocated, l.segmentSize) {
 		return l.err
 	}
-	// A long record joins a segment that is all but empty. Otherwise the marks
-	// between long records would each take a file, and a block, of their own.
+	// If the segment is almost empty, a record goes into it even if it does not fit.
+	// Otherwise the marks between long records would each take a file, and a block,
+	// of their own.
 	begun := l.end.offset > headerLen+min(sectorLen, l.segmentSize/8)
 	if l.file == nil || begun && l.end.offset+need > l.segmentSize {
-		return l.check(l.roll(need, useReserve))
+		return l.failUnlessFull(l.roll(need, useReserve))
 	}
 	allocated, err := l.allocate(l.file, l.allocated, l.end.offset+need, useReserve)
 	l.allocated = allocated
-	return l.check(err)
+	return l.failUnlessFull(err)
 }
 
 // Roll starts a new segment, so that the newest can be released. On a full
 // disk it draws on the reserve.
-func (l *Log) Roll() error { return l.check(l.roll(0, true)) }
+func (l *Log) Roll() error { return l.failUnlessFull(l.roll(0, true)) }
 
-// check keeps any error but a full disk, which has lost nothing.
-func (l *Log) check(err error) error {
+// failUnlessFull makes an error permanent, unless it only says that the disk is
+// full, in which case nothing was lost.
+func (l *Log) failUnlessFull(err error) error {
 	if errors.Is(err, ErrNoSpace) && l.err == nil {
 		return err
 	}
@@ -81,7 +84,7 @@ func (l *Log) allocate(file File, size, need int64, useReserve bool) (int64, err
 	}
 	need = roundUp(need, blockLen)
 	ahead := need
-	if l.reserved >= l.wanted { // or else any free space is the reserve's
+	if l.reserved >= l.wanted { // while the reserve is short, free space is left for it
 		ahead = min(need+allocationStep, l.segmentSize)
 	}
 	err := l.retryWithReserve(useReserve, roundUp(need-size, blockLen), func() (err error) {
@@ -104,9 +107,9 @@ func (l *Log) retryWithReserve(allowed bool, step int64, try func() error) error
 	}
 }
 
-// extend grows a file to the wished size, or failing that to the needed one.
-func extend(file File, size, need, wish int64) (newSize int64, err error) {
-	for _, newSize = range slices.Compact([]int64{max(need, wish), need}) {
+// extend grows a file to the preferred size, or failing that to the needed one.
+func extend(file File, size, need, preferred int64) (newSize int64, err error) {
+	for _, newSize = range slices.Compact([]int64{max(need, preferred), need}) {
 		if err = file.Allocate(size, newSize); err == nil {
 			return newSize, nil
 		}
@@ -138,12 +141,12 @@ func (l *Log) Reserve(size int64) error {
 	if l.reserve == nil {
 		file, err := l.dir.Create(reserveName)
 		if err != nil {
-			return l.check(err)
+			return l.failUnlessFull(err)
 		}
 		l.reserve = file
 	}
 	l.reserved, err = extend(l.reserve, l.reserved, l.wanted, l.wanted+slack)
-	return l.check(err)
+	return l.failUnlessFull(err)
 }
 
 // Reserved returns the bytes that are set aside.

@@ -64,16 +64,18 @@ func (s *Sync) Run() error {
 	if !rolled {
 		return nil
 	}
-	// The end file comes last, since it vouches for all that is still in the log.
-	// It only serves to find a lost segment, and is not worth the reserve.
+	// The end file is written last, since it claims that all earlier segments of the
+	// log are durable. It only helps to detect a lost segment, so on a full disk it
+	// is skipped rather than taken from the reserve.
 	if err := s.moveMarker(endSuffix, s.from.segment, s.to.segment); !errors.Is(err, ErrNoSpace) {
 		return err
 	}
 	return nil
 }
 
-// removeReleased moves the log's start in one step. After that it is no matter
-// which of the files outlive a crash, or whether they were ever synced.
+// removeReleased writes the new start file, and then removes the segments before
+// it. Once the start file is durable, it does not matter which of those segments
+// survive a crash, or whether they were ever synced.
 func (s *Sync) removeReleased() error {
 	if err := s.moveMarker(startSuffix, s.start, s.oldest); err != nil {
 		return err
@@ -110,7 +112,8 @@ func (l *Log) EndSync(s *Sync, result error) error {
 		return l.err
 	}
 	l.synced, l.start = s.to, s.oldest
-	// A mark vouches for records, not for other marks, and is not worth the reserve.
+	// A new mark is needed only if records were synced, not just the previous mark.
+	// On a full disk it is skipped rather than taken from the reserve.
 	if l.marked.before(l.synced) && l.MakeRoom(markLen, false) == nil {
 		var mark [markLen]byte
 		le.PutUint64(mark[:], l.synced.segment)

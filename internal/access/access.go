@@ -9,7 +9,7 @@ import (
 	"beanpole/tube"
 )
 
-// Rights is a set. None of its members implies another.
+// Rights is a set of rights. No right implies another.
 type Rights uint8
 
 // The rights.
@@ -31,7 +31,7 @@ func Named(name string) Rights {
 	return 0
 }
 
-// String names the rights as alternatives.
+// String joins the names of the rights with "or".
 func (r Rights) String() string {
 	var members []string
 	for i, name := range names {
@@ -46,7 +46,7 @@ func (r Rights) String() string {
 type Peer struct {
 	Address netip.AddrPort // zero unless it came over TCP
 	Names   []string       // in its verified certificate
-	Inside  bool           // the process itself, which no rule binds
+	Inside  bool           // the process itself, to which no rule applies
 }
 
 // String returns the address, "unix" or "internal".
@@ -85,7 +85,8 @@ type Permit struct {
 	Grants []Grant
 }
 
-// For returns a peer's permit. With any rule present, all else is denied.
+// For returns a peer's permit. If there are any rules, whatever they do not grant
+// is denied.
 func For(rules []Rule, p Peer) *Permit {
 	if len(rules) == 0 || p.Inside {
 		return nil

@@ -19,14 +19,14 @@ const (
 	batchBytes = 16 << 20
 )
 
-// Progress hears of every step. The total is zero until it is known.
+// A Progress function is called after every step. The total is zero until it is known.
 type Progress func(done, total int)
 
-// Dump writes the jobs of the given tubes, or with none of all, and returns
-// their number. A job that exists from start to end is written exactly once,
-// in a state that it had meanwhile.
+// Dump writes the jobs of the given tubes, or of all tubes if none is given, and
+// returns their number. A job that exists from start to end is written exactly
+// once, in a state that it had meanwhile.
 func Dump(s *client.Session, out io.Writer, tubes []string, progress Progress) (written int, err error) {
-	jobs, err := survey(s, tubes, progress)
+	jobs, err := scanJobs(s, tubes, progress)
 	if err != nil {
 		return 0, err
 	}
@@ -46,7 +46,7 @@ func Dump(s *client.Session, out io.Writer, tubes []string, progress Progress) (
 		for i, body := range bodies {
 			progress(done, len(jobs))
 			if done++; body == nil {
-				continue // it has been worked
+				continue // it was deleted after the scan
 			}
 			if err := encoder.Encode(newRecord(batch[i], body)); err != nil {
 				return written, err
@@ -57,9 +57,10 @@ func Dump(s *client.Session, out io.Writer, tubes []string, progress Progress) (
 	return written, buffer.Flush()
 }
 
-// survey finds the jobs by a scan. Lists by tube and state would miss some in
-// any order, since a job can go round the states, and move between tubes.
-func survey(s *client.Session, tubes []string, progress Progress) (jobs []client.Sighting, err error) {
+// scanJobs finds the jobs with scan-jobs. Listing each tube and state in turn
+// could miss a job, whatever the order, since a job can change its state or tube
+// between two lists.
+func scanJobs(s *client.Session, tubes []string, progress Progress) (jobs []client.ScannedJob, err error) {
 	for place := uint64(0); ; {
 		page, err := s.Scan(scanPage, place)
 		if err != nil {
@@ -76,16 +77,17 @@ func survey(s *client.Session, tubes []string, progress Progress) (jobs []client
 		}
 		progress(len(jobs), 0)
 	}
-	slices.SortFunc(jobs, func(a, b client.Sighting) int { return cmp.Compare(a.ID, b.ID) })
-	jobs = slices.CompactFunc(jobs, func(a, b client.Sighting) bool { return a.ID == b.ID })
+	slices.SortFunc(jobs, func(a, b client.ScannedJob) int { return cmp.Compare(a.ID, b.ID) })
+	jobs = slices.CompactFunc(jobs, func(a, b client.ScannedJob) bool { return a.ID == b.ID })
 	slices.SortFunc(jobs, inLoadingOrder)
 	return jobs, nil
 }
 
-// inLoadingOrder has a tube's buried jobs first: in a unique tube, one that
-// came after a ready job with the same body would be taken for a duplicate.
-func inLoadingOrder(a, b client.Sighting) int {
-	group := func(job client.Sighting) int {
+// inLoadingOrder sorts a tube's buried jobs first. In a unique tube, a buried job
+// that was loaded after a ready job with the same body would be taken for a
+// duplicate.
+func inLoadingOrder(a, b client.ScannedJob) int {
+	group := func(job client.ScannedJob) int {
 		if job.State == "buried" {
 			return 0
 		}
@@ -94,7 +96,7 @@ func inLoadingOrder(a, b client.Sighting) int {
 	return cmp.Or(strings.Compare(a.Tube, b.Tube), group(a)-group(b), cmp.Compare(a.Rank, b.Rank))
 }
 
-func newRecord(job client.Sighting, body []byte) record {
+func newRecord(job client.ScannedJob, body []byte) record {
 	r := record{ID: job.ID, Tube: job.Tube, State: job.State, Priority: job.Priority, TTR: job.TTR, Body: NewBody(body)}
 	switch job.State {
 	case "reserved":

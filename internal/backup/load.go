@@ -15,8 +15,9 @@ import (
 	"beanpole/internal/client"
 )
 
-// parkingDelay keeps workers off a job that is on its way to being buried. It
-// is about ten years, and odd enough to tell our job from anyone else's.
+// parkingDelay keeps workers off a job that is on its way to being buried. It is
+// about ten years, and so unusual that a job with this delay must be the one that
+// Load has put.
 const parkingDelay = 314_159_265
 
 // Load checks all of the input, from its start, and only then puts its jobs.
@@ -60,7 +61,7 @@ func eachRecord(ctx context.Context, in io.ReadSeeker, maxJobSize int, visit fun
 		return err
 	}
 	lines := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
-	// JSON spends up to six bytes on one.
+	// JSON needs up to six bytes for one byte of a body.
 	lines.Buffer(nil, int(min(6*int64(maxJobSize)+bufio.MaxScanTokenSize, math.MaxInt)))
 	number := 1
 	for ; lines.Scan(); number++ {

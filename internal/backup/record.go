@@ -49,7 +49,7 @@ type record struct {
 	Body
 }
 
-// What a job has unless it is told otherwise.
+// The defaults for a new job.
 const (
 	DefaultPriority = 1024
 	DefaultTTR      = 60

@@ -1,4 +1,5 @@
-// Package bench loads any server of the beanstalk protocol, and checks its replies.
+// Package bench puts load on any server of the beanstalk protocol, and checks its
+// replies.
 package bench
 
 import (
@@ -69,7 +70,7 @@ func Run(ctx context.Context, config Config) (Result, error) {
 	result.Interrupted = ctx.Err() != nil
 	closeAll(workers)
 	if err == nil {
-		err = balance(workers)
+		err = checkIDs(workers)
 	}
 
 	left, emptyErr := l.empty(context.WithoutCancel(ctx))
@@ -121,10 +122,10 @@ func jobsDone(workers []*worker) (jobs uint64) {
 	return jobs
 }
 
-func balance(workers []*worker) error {
+func checkIDs(workers []*worker) error {
 	var sum uint64
 	for _, w := range workers {
-		sum += w.owed
+		sum += w.idDifference
 	}
 	if sum != 0 {
 		return errors.New("the jobs that were reserved do not have the ids of those that were put")

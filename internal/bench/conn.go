@@ -16,9 +16,9 @@ import (
 
 const (
 	// patience is how long a server may take over one exchange.
-	patience = 30 * time.Second
-	// socketRoom is how much any socket takes without its peer reading.
-	socketRoom = 32 << 10
+	exchangeTimeout = 30 * time.Second
+	// minSocketBuffer is how much any socket takes without its peer reading.
+	minSocketBuffer = 32 << 10
 )
 
 // A Conn is a client that pipelines, and allocates nothing for a reply. It is
@@ -50,10 +50,10 @@ func NewConn(conn net.Conn, expected int) *Conn {
 // Exchange sends commands in one write, and requires the given replies so many
 // times over. It shows each reply to check, unless that is nil.
 func (c *Conn) Exchange(request []byte, times int, check func(*Answer) error, want ...protocol.Reply) error {
-	if err := c.SetDeadline(time.Now().Add(patience)); err != nil {
+	if err := c.SetDeadline(time.Now().Add(exchangeTimeout)); err != nil {
 		return err
 	}
-	if times == 1 || len(request) <= socketRoom {
+	if times == 1 || len(request) <= minSocketBuffer {
 		if _, err := c.Write(request); err != nil {
 			return err
 		}

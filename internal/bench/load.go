@@ -73,7 +73,7 @@ func (l *load) empty(ctx context.Context) (deleted int, err error) {
 		return 0, err
 	}
 	defer c.Close()
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+	for deadline := time.Now().Add(exchangeTimeout); time.Now().Before(deadline); {
 		stats, err := c.Stats("stats-tube " + l.tube)
 		if err != nil {
 			return deleted, err

@@ -17,9 +17,9 @@ type worker struct {
 	conn    *Conn
 	deletes []byte
 
-	jobs    atomic.Uint64
-	owed    uint64 // the sum of the ids put, less those reserved
-	latency histogram
+	jobs         atomic.Uint64
+	idDifference uint64 // the sum of the ids put, less those reserved
+	latency      histogram
 }
 
 func (w *worker) work(ctx context.Context) error {
@@ -73,7 +73,7 @@ func (w *worker) put(ctx context.Context) error {
 }
 
 func (w *worker) inserted(a *Answer) error {
-	w.owed += a.Number
+	w.idDifference += a.Number
 	return nil
 }
 
@@ -81,7 +81,7 @@ func (w *worker) reserved(a *Answer) error {
 	if !bytes.Equal(a.Body, w.body) {
 		return fmt.Errorf("job %d came back with another body than was put", a.Number)
 	}
-	w.owed -= a.Number
+	w.idDifference -= a.Number
 	w.deletes = AppendDelete(w.deletes, a.Number)
 	return nil
 }

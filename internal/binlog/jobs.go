@@ -67,7 +67,7 @@ func (l *Log) Jobs(now tube.Time) iter.Seq[*tube.Job] {
 				State: tube.Ready, At: j.created, Order: id, Priority: j.priority, Delay: uint32(j.delay / tube.Second),
 				Reserves: j.reserves, Timeouts: j.timeouts, Releases: j.releases, Buries: j.buries, Kicks: j.kicks,
 			}
-			if j.kicks == 0 { // or else nothing says how many came since the kick
+			if j.kicks == 0 { // after a kick, the binlog does not say how many attempts followed it
 				status.Attempts = uint16(min(j.reserves, math.MaxUint16))
 			}
 			switch j.state {

@@ -14,7 +14,7 @@ import (
 
 const prefix = "binlog."
 
-// A Log is what a directory's binlog files come to.
+// A Log is the result of replaying a directory's binlog files.
 type Log struct {
 	LastID uint64
 	Torn   []wal.Gap // records that a kill left unfinished

@@ -25,7 +25,7 @@ const (
 	stateAt    = 76 // the last byte of a job that is not padding
 	maxNameLen = 200
 	maxBodyLen = 1<<30 + 2
-	maxID      = 1 << 53 // out of any server's reach
+	maxID      = 1 << 53 // higher than any real server's ids
 
 	nameBytes = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-+/;.$_()"
 )
@@ -43,7 +43,7 @@ var native = binary.NativeEndian
 
 type record struct {
 	name, body []byte // parts of the file; the body lacks its CRLF
-	length     int    // of all of it, by its own account
+	length     int    // of the whole record, according to its own fields
 
 	id                            uint64
 	priority, size                uint32
@@ -57,8 +57,8 @@ type record struct {
 type condition uint8
 
 const (
-	invalid condition = iota
-	hollow            // all is sound up to the body, which lacks its end
+	invalid      condition = iota
+	bodyCutShort           // all is sound up to the body, which lacks its end
 	whole
 )
 
@@ -91,7 +91,7 @@ func parse(data []byte) (r record, c condition) {
 			return r, invalid
 		}
 	}
-	return r, hollow
+	return r, bodyCutShort
 }
 
 // jobOffset returns where the name ends, if its length is a possible one.

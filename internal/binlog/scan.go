@@ -21,7 +21,7 @@ func (l *Log) readFile(name string, data []byte) {
 	case s.written == 0:
 		return // allocated, and never used
 	case len(data) < wordLen:
-		s.tear(0, len(data))
+		s.addTorn(0, len(data))
 	case native.Uint32(data) != version:
 		s.damage(0, wordLen, fmt.Sprintf("its version is %d, and only %d is known", native.Uint32(data), version))
 	}
@@ -37,15 +37,16 @@ func (s *scan) step(at int) (end int) {
 		return at + r.length
 	}
 
-	// A record's own length is not to be trusted with skipping others.
+	// The length in a broken record may be wrong, and using it could skip intact records.
 	end = s.nextRecord(at + 1)
 	switch last := end == s.written; {
-	case c == hollow && (end == at+r.length || last && end < at+r.length):
-		// It need not be last: beanstalkd takes a zeroed body in, and copies it on.
-		s.tear(at, end)
+	case c == bodyCutShort && (end == at+r.length || last && end < at+r.length):
+		// A torn record need not be the last one: beanstalkd loads a job with a zeroed
+		// body, and its compaction copies that job to later files.
+		s.addTorn(at, end)
 		s.mention(&r)
-	case c != hollow && last && s.endsInHead(at):
-		s.tear(at, end)
+	case c != bodyCutShort && last && s.endsInHead(at):
+		s.addTorn(at, end)
 	case c == whole:
 		s.damage(at, end, "a record does not match its job")
 	default:
@@ -69,7 +70,7 @@ func (s *scan) endsInHead(at int) bool {
 	return len(s.data)-at < wordLen || ok && (s.written <= at+jobAt+stateAt || len(s.data) < at+jobAt+jobLen)
 }
 
-func (s *scan) tear(from, to int) {
+func (s *scan) addTorn(from, to int) {
 	s.Torn = append(s.Torn, wal.Gap{File: s.name, Offset: int64(from), Length: int64(to - from), Cause: "a record is unfinished"})
 }
 

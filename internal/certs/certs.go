@@ -66,7 +66,8 @@ func (s *Store) PublicServer() *tls.Config { return s.server(false) }
 func (s *Store) server(mutual bool) *tls.Config {
 	return &tls.Config{GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) {
 		l := s.loaded.Load()
-		// Without tickets, no client outlasts its authority by resuming a session.
+		// Session tickets are off, so that a client cannot resume a session after a
+		// reload has removed its certificate authority.
 		config := &tls.Config{Certificates: l.own, SessionTicketsDisabled: true}
 		if mutual && l.authorities != nil {
 			config.ClientAuth, config.ClientCAs = tls.RequireAndVerifyClientCert, l.authorities

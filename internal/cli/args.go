@@ -14,7 +14,7 @@ import (
 	"beanpole/internal/client"
 )
 
-// Arguments are checked before a command connects, so a slip changes nothing.
+// Arguments are checked before a command connects, so a typing mistake changes nothing.
 
 // A checked is a flag that a function parses.
 type checked[T any] struct {

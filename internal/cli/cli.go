@@ -1,4 +1,5 @@
-// Package cli is the command line: the server itself, and a subcommand a file.
+// Package cli is the command line: the server itself, and the subcommands, each
+// in its own file.
 package cli
 
 import (
@@ -38,7 +39,7 @@ func Root() *cobra.Command {
 		pauseCommand(), resumeCommand(), drainCommand())
 	addGroup(root, "Work and back up", workCommand(), dumpCommand(), loadCommand())
 	addGroup(root, "Set up and maintain",
-		// One a line.
+		// Each command has a line of its own.
 		checkCommand(),
 		benchCommand(),
 		repairCommand(),

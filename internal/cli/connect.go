@@ -57,7 +57,8 @@ type route struct {
 	dial             func(ctx context.Context, network, address string) (net.Conn, error)
 }
 
-// route fails for settings that no retry would mend.
+// route works out how to connect. Its errors are in the settings, so retrying is
+// of no use.
 func (r *remote) route() (way route, err error) {
 	address, secure := strings.CutPrefix(r.address, "tls:")
 	if way.network, way.address, err = parseAddress(address); err != nil {

@@ -26,7 +26,7 @@ jobs are written as ready. FILE is replaced only by a dump that is complete.`,
 	tubes := cmd.Flags().StringArray("tube", nil, "dump only `TUBE`; may be repeated")
 	cmd.Args = cobra.MatchAll(cobra.MaximumNArgs(1), func(*cobra.Command, []string) error { return tubeArgs(cmd, *tubes) })
 	connected(cmd, func(c *call) error {
-		for _, name := range *tubes { // a slip must not pass for an empty backup
+		for _, name := range *tubes { // a mistyped name must fail, not give an empty backup
 			if _, err := c.Tube(name); err != nil {
 				return aboutTube(name, err)
 			}

@@ -37,8 +37,9 @@ and never turns from buried jobs to delayed ones as the protocol's kick does.`,
 	})
 }
 
-// kickOnBeanstalkd looks first, since the standard kick turns to the delayed jobs
-// when none is buried: running it twice would set off next week's work.
+// kickOnBeanstalkd checks the tube's jobs before it kicks. The standard kick
+// takes the delayed jobs when none is buried, so running it twice would start
+// jobs that are not due yet.
 func kickOnBeanstalkd(c *call, name, state string, bound int) (int, error) {
 	tube, err := c.DescribeTube(name)
 	switch {

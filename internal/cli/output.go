@@ -18,8 +18,8 @@ import (
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
-// escape writes what a terminal would act on or hide as in Go, but for the
-// characters to keep.
+// escape replaces the characters that a terminal would act on or hide with Go's
+// escape sequences, except for those in keep.
 func escape(text, keep string) string {
 	var safe strings.Builder
 	for text != "" {
@@ -80,7 +80,7 @@ func countJobs(n int) string {
 	return strconv.Itoa(n) + " jobs"
 }
 
-// report tells how many jobs a verb was done to.
+// report prints how many jobs a command has changed.
 func (c *call) report(verb string, count int) error {
 	if c.json {
 		return printJSON(c, map[string]int{verb: count})
@@ -104,8 +104,9 @@ func aboutTube(name string, err error) error {
 	return err
 }
 
-// eachJob does a verb to jobs, and goes on past those that are not found. A
-// server says that also of a job that exists, for the reason given.
+// eachJob calls do for each id, and goes on past jobs that are not found. The
+// server also answers NOT_FOUND for a job in the wrong state, and reason tells
+// the user about that case.
 func (c *call) eachJob(verb string, ids []uint64, reason string, do func(id uint64) error) error {
 	var failures []error
 	done := 0

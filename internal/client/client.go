@@ -68,7 +68,8 @@ func (c *Conn) do(want protocol.Reply, verb protocol.Verb, args ...string) (stri
 		if arg == "" {
 			continue
 		}
-		// States, numbers and cursors would all pass for names.
+		// Every valid state, number or cursor is also a valid tube name, so one check
+		// serves for all arguments.
 		if err := CheckTube(arg); err != nil {
 			return "", err
 		}

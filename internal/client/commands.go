@@ -53,7 +53,8 @@ func (c *Conn) Schedules() ([]Schedule, error) {
 	return document[[]Schedule](c, protocol.ListSchedules)
 }
 
-// Flush deletes a tube's jobs in one state, or if that is empty in all but reserved.
+// Flush deletes a tube's jobs in one state. With an empty state, it deletes all
+// that are not reserved.
 func (c *Conn) Flush(tube, state string) (count int, err error) {
 	if err := CheckTube(tube); err != nil {
 		return 0, err

@@ -6,12 +6,14 @@ import (
 	"github.com/beanstalkd/go-beanstalk"
 )
 
-// IsNotFound reports whether either kind of command was answered NOT_FOUND.
+// IsNotFound reports whether an error, from this package or package beanstalk, is
+// a NOT_FOUND reply.
 func IsNotFound(err error) bool {
 	return errors.Is(err, ErrNotFound) || errors.Is(err, beanstalk.ErrNotFound)
 }
 
-// DescribeTube is Tube, or from beanstalkd as much of it as stats-tube tells.
+// DescribeTube is like Tube, but also works on beanstalkd, where it fills in only
+// what stats-tube reports.
 func (s *Session) DescribeTube(name string) (Tube, error) {
 	if tube, err := s.Tube(name); !errors.Is(err, ErrUnsupported) {
 		return tube, err
@@ -31,8 +33,9 @@ func (s *Session) DescribeTube(name string) (Tube, error) {
 	return tube, err
 }
 
-// DescribeJob is Job, or from beanstalkd as much of it as stats-job tells.
-// That has no size, and counts every reservation as an attempt.
+// DescribeJob is like Job, but also works on beanstalkd, where it fills in only
+// what stats-job reports. The job then has no size, and every reservation counts
+// as an attempt.
 func (s *Session) DescribeJob(id uint64) (job Job, full bool, err error) {
 	if job, err = s.Job(id); !errors.Is(err, ErrUnsupported) {
 		return job, true, err

@@ -11,7 +11,7 @@ import (
 )
 
 // A Sighting is a job as a scan found it.
-type Sighting struct {
+type ScannedJob struct {
 	ID       uint64 `yaml:"id"`
 	Tube     string `yaml:"tube"`
 	State    string `yaml:"state"`
@@ -26,16 +26,17 @@ type Sighting struct {
 // Scan returns a page of all jobs. The place is zero for the first page, and
 // otherwise that of the last job seen. Only an empty page is the end. A job
 // that exists from start to end comes at least once.
-func (c *Conn) Scan(limit int, place uint64) ([]Sighting, error) {
-	return document[[]Sighting](c, protocol.ScanJobs, strconv.Itoa(limit), decimal(place))
+func (c *Conn) Scan(limit int, place uint64) ([]ScannedJob, error) {
+	return document[[]ScannedJob](c, protocol.ScanJobs, strconv.Itoa(limit), decimal(place))
 }
 
-// MaxBodies is how many peeks any socket takes while their replies are unread.
+// MaxBodies is how many peek commands fit in any socket's buffer, so that they
+// can all be sent before a reply is read.
 const MaxBodies = 256
 
 // Bodies peeks at up to MaxBodies jobs in one round trip. The body of a job that
 // has gone is nil. After an error the connection is of no more use.
-func (c *Conn) Bodies(jobs []Sighting) ([][]byte, error) {
+func (c *Conn) Bodies(jobs []ScannedJob) ([][]byte, error) {
 	var peeks []byte
 	for _, job := range jobs {
 		peeks = fmt.Appendf(peeks, "%s %d%s", protocol.Peek, job.ID, protocol.CRLF)

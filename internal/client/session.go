@@ -13,14 +13,14 @@ import (
 	"beanpole/protocol"
 )
 
-// patience is how long a server may be silent when it owes a reply.
-const patience = time.Minute
+// replyTimeout is how long a server may be silent when it owes a reply.
+const replyTimeout = time.Minute
 
-// A Session has both kinds of command on one connection.
+// A Session offers the standard commands and beanpole's own on one connection.
 //
 // Package beanstalk refuses the longest names that servers allow. So Use and
-// Watch choose the tubes behind its back, and Standard's own Put, Peek, Kick
-// and Reserve then act on those.
+// Watch send their commands without that package, and Standard's own Put, Peek,
+// Kick and Reserve then act on those.
 type Session struct {
 	*Conn
 	Standard *beanstalk.Conn
@@ -29,7 +29,7 @@ type Session struct {
 
 // NewSession takes over a new connection.
 func NewSession(conn net.Conn) *Session {
-	conn = impatientConn{conn}
+	conn = timeoutConn{conn}
 	return &Session{New(conn), beanstalk.NewConn(conn), "default"}
 }
 
@@ -104,18 +104,18 @@ func (s Stats) Number(key string) uint64 {
 	return n
 }
 
-// An impatientConn gives up on a server that has hung.
-type impatientConn struct{ net.Conn }
+// A timeoutConn gives up on a server that has hung.
+type timeoutConn struct{ net.Conn }
 
-func (c impatientConn) Read(p []byte) (int, error) {
-	_ = c.SetReadDeadline(time.Now().Add(patience)) // if this fails, so does the read
+func (c timeoutConn) Read(p []byte) (int, error) {
+	_ = c.SetReadDeadline(time.Now().Add(replyTimeout)) // if this fails, so does the read
 	return c.Conn.Read(p)
 }
 
-func (c impatientConn) Write(p []byte) (n int, err error) {
+func (c timeoutConn) Write(p []byte) (n int, err error) {
 	// In pieces, so that a large body may take as long as it keeps moving.
 	for piece := range slices.Chunk(p, 256<<10) {
-		_ = c.SetWriteDeadline(time.Now().Add(patience))
+		_ = c.SetWriteDeadline(time.Now().Add(replyTimeout))
 		written, err := c.Conn.Write(piece)
 		if n += written; err != nil {
 			return n, err

@@ -102,8 +102,8 @@ func (c *conversation) speak(s step) {
 	}
 }
 
-// send leaves a failed write to show in the replies, since a server may
-// rightly close before it has read everything.
+// send ignores a failed write, since a server may rightly close before it has
+// read everything. If the failure matters, the replies will show it.
 func (c *conversation) send(client *testbed.Client, text string) {
 	// Where a long body is cut makes no difference, except near its ends.
 	const edge = 512
@@ -135,7 +135,7 @@ func (c *conversation) expect(client *testbed.Client, want string) {
 	}
 }
 
-// document reads an OK reply, holding it to the size that it announces.
+// document reads an OK reply, and checks that it has the size that it announces.
 func (c *conversation) document(client *testbed.Client) string {
 	c.expect(client, "OK ")
 	var size string
@@ -169,7 +169,8 @@ func (c *conversation) hangUp(client *testbed.Client) string {
 	return c.readToEnd(client)
 }
 
-// readToEnd takes a reset for an end: a close with unread input causes one.
+// readToEnd treats a reset as the end of the input, since a server that closes
+// with unread input causes one.
 func (c *conversation) readToEnd(client *testbed.Client) string {
 	c.check(client.SetDeadline(time.Now().Add(testbed.Patience)))
 	rest, err := io.ReadAll(client)

@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// Kill returns a copy of the directory as the next process would find it if
-// this one died now: all is there, and what was unsynced still is.
+// Kill returns a copy of the directory as the next process would find it if this
+// one died now: nothing is lost, and what was unsynced is still unsynced.
 func (d *Dir) Kill() *Dir {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -36,7 +36,8 @@ func (d *Dir) PowerCut(seed uint64) *Dir {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	random := rand.New(rand.NewPCG(seed, 0))
-	// A cut that loses little reaches faults that lie behind the first loss.
+	// The share that is lost varies. Recovery stops at the first loss, so only a cut
+	// that loses little tests what lies further on.
 	loss := []float64{0.05, 0.3, 0.7, 1}[random.IntN(4)]
 	lose := func() bool { return random.Float64() < loss }
 

@@ -41,7 +41,7 @@ type Dir struct {
 	limit    int64
 }
 
-// An entry gives a name to a file, or with none takes the name away.
+// An entry gives a name to a file, or removes the name if it has no file.
 type entry struct {
 	name string
 	file *inode

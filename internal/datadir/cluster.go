@@ -43,7 +43,7 @@ func HasHistory(dir string) (bool, error) {
 // Retire moves a single server's log out of a member's directory. It returns the
 // folder, if there was a log, and how many of beanstalkd's files it has left alone.
 func Retire(dir string, clusterID uint64) (kept string, binlogs int, err error) {
-	files, err := settle(dir)
+	files, err := finishAndList(dir)
 	if err != nil || len(files.log) == 0 {
 		return "", len(files.binlog), err
 	}

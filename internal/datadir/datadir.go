@@ -22,7 +22,8 @@ import (
 	"beanpole/tube"
 )
 
-// ErrTwoLogs is the refusal to choose between two logs, whose ids may collide.
+// ErrTwoLogs is returned for a directory with both a log and a binlog that has
+// jobs. They are not merged unasked, since their ids may collide.
 var ErrTwoLogs = errors.New("beanstalkd has run here since the switch, and left jobs in binlog files beside beanpole's log")
 
 // contents are the names of the files that hold jobs.
@@ -32,8 +33,8 @@ type contents struct {
 
 func (c contents) all() []string { return slices.Concat(c.log, c.binlog) }
 
-// settle finishes any swap that was cut short, and lists the directory.
-func settle(dir string) (c contents, err error) {
+// finishAndList finishes any swap that was cut short, and lists the directory.
+func finishAndList(dir string) (c contents, err error) {
 	if err := finishSwap(dir); err != nil {
 		return c, fmt.Errorf("cannot finish an import or repair that was cut short: %w", err)
 	}
@@ -53,7 +54,7 @@ func wallClock() tube.Time { return tube.Time(time.Now().UnixNano()) }
 // Prepare makes a directory ready for its log to be opened, importing any
 // binlog. Damage to that is a *wal.Gap error, and changes nothing.
 func Prepare(ctx context.Context, dir string, segmentSize int64, log zerolog.Logger) error {
-	files, err := settle(dir)
+	files, err := finishAndList(dir)
 	if err != nil || len(files.binlog) == 0 {
 		return err
 	}

@@ -26,7 +26,7 @@ const (
 // Repair replaces a damaged log or binlog with a log of all that is intact, and
 // merges a binlog into a log that it lies beside. A sound directory is left alone.
 func Repair(ctx context.Context, dir string) (*Report, error) {
-	files, err := settle(dir)
+	files, err := finishAndList(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func Repair(ctx context.Context, dir string) (*Report, error) {
 	return r, err
 }
 
-// margin returns how many ids to skip for the sake of jobs that left no trace.
+// margin returns how many ids to skip, since lost records may have used them.
 func margin(gaps []wal.Gap, malformed int) uint64 {
 	if len(gaps)+malformed == 0 {
 		return 0
@@ -101,7 +101,8 @@ func margin(gaps []wal.Gap, malformed int) uint64 {
 	return ids
 }
 
-// largestFile stands in for the server's -s, which a repair is not told.
+// largestFile estimates the server's -s, which a repair is not told, from the
+// size of the existing files.
 func largestFile(dir string, files contents) (int64, error) {
 	size := int64(minSegmentSize)
 	for _, name := range files.all() {

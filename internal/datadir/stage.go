@@ -65,14 +65,15 @@ func stage(dir, purpose string, old contents, segmentSize int64, fill func(*jour
 
 // A plan lists the files that a new log replaces.
 type plan struct {
-	Keep   string   `json:"keep"` // the folder that they go to
-	Log    []string `json:"log"`
-	Binlog []summed `json:"binlog"`
+	Keep   string            `json:"keep"` // the folder that they go to
+	Log    []string          `json:"log"`
+	Binlog []checksummedFile `json:"binlog"`
 }
 
-// Between a kill and the next start, beanstalkd may have made another file of
-// the same name. The checksum keeps that one from passing for imported.
-type summed struct {
+// A checksummedFile identifies a binlog file that was imported. Between a kill
+// and the next start, beanstalkd may have made another file of the same name, and
+// the checksum keeps that one from being taken for the imported one.
+type checksummedFile struct {
 	Name     string `json:"name"`
 	Checksum uint32 `json:"checksum"`
 }
@@ -91,7 +92,7 @@ func newPlan(dir, purpose string, old contents) (*plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		p.Binlog = append(p.Binlog, summed{name, sum})
+		p.Binlog = append(p.Binlog, checksummedFile{name, sum})
 	}
 	return p, nil
 }

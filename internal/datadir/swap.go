@@ -10,7 +10,8 @@ import (
 	"beanpole/internal/disk"
 )
 
-// The directory itself says how far a swap has come:
+// A swap replaces a directory's old files with a new log. What the directory
+// contains shows how far the swap has come:
 //
 //	draftFolder             the new log is being written; the old files count
 //	readyFolder with a plan the new log counts; the old files are moving out
@@ -75,7 +76,8 @@ func (p *plan) moveOut(dir string) []step {
 	for _, name := range p.Log {
 		steps = append(steps, func() error { return ignoreAbsent(move(name, dir, keep)) })
 	}
-	// Oldest first: what is left then holds no job without its delete.
+	// The oldest file moves first, so the files that remain never hold a deleted job
+	// without the record of its delete.
 	for _, file := range p.Binlog {
 		steps = append(steps, func() error {
 			if sum, err := checksum(filepath.Join(dir, file.Name)); err != nil || sum != file.Checksum {

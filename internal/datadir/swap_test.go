@@ -20,7 +20,7 @@ import (
 // a copy of the directory after each step of the swap in turn.
 func eachCut(t *testing.T, dir string, test func(cut string)) {
 	t.Helper()
-	files, err := settle(dir)
+	files, err := finishAndList(dir)
 	check(t, err)
 	ours, err := journal.Survey(disk.Dir(dir), wallClock())
 	check(t, err)
@@ -116,7 +116,7 @@ func TestKilledAgainAndAgain(t *testing.T) {
 func TestAFailedDraftChangesNothing(t *testing.T) {
 	dir := filled(t, testbed.Start, 3)
 	originals := snapshot(t, dir)
-	files, err := settle(dir)
+	files, err := finishAndList(dir)
 	check(t, err)
 	_, err = replace(dir, "kept", files, 4096, func(w *journal.Writer) error {
 		w.UseID(1)

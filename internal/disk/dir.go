@@ -1,4 +1,4 @@
-// Package disk is the real file system as a log sees it.
+// Package disk implements wal.Dir on the real file system.
 package disk
 
 import (
@@ -78,7 +78,9 @@ func (f file) Size() (int64, error) {
 
 // fill allocates by writing zeroes, which works on any system.
 func (f file) fill(size, newSize int64) error {
-	// A large write makes a large page in the cache, all of which each sync looks through.
+	// The zeroes are written in small pieces. One large write would create a large
+	// page in the kernel's cache, and each later sync would have to go through all
+	// of it.
 	const piece = 16 << 10
 	zeroes := make([]byte, min(newSize-size, piece))
 	for size < newSize {

@@ -6,7 +6,8 @@ import (
 	"beanpole/wal"
 )
 
-// maxFilled keeps a long record, or the reserve, from being written twice.
+// maxFilled is the largest allocation that is filled with zeroes. Filling the
+// space for a long record, or for the reserve, would cost too much writing.
 const maxFilled = 2 << 20
 
 // Filled is a Dir for a log that is synced after every write. It allocates by

@@ -1,5 +1,5 @@
-// Package host is what the server asks of the operating system about itself:
-// the machine's name, its own limits and CPU time, and a change of user.
+// Package host wraps the server's calls to the operating system: it reads the
+// machine's name and the process's limits and CPU time, and changes the user.
 package host
 
 // A Machine is the host as uname describes it.

@@ -23,8 +23,9 @@ type runningSync struct {
 	done   atomic.Bool
 }
 
-// Commit does a slice of compaction and writes the changes so far. When it has
-// returned nil, the replies that depend on them may leave. An error is final.
+// Commit does a bounded amount of compaction and writes the changes so far. Once
+// it has returned nil, the replies that depend on those changes may be sent.
+// After an error the journal is unusable.
 func (j *Journal) Commit() error {
 	if j.running != nil && j.running.done.Load() {
 		j.endSync()
@@ -33,7 +34,7 @@ func (j *Journal) Commit() error {
 	switch {
 	case j.syncDue() > j.scheduler.Now():
 	case j.config.SyncInterval == 0:
-		// The mark that this leaves can wait for the next records.
+		// The sync appends a mark, which need not be flushed until the next records are.
 		return j.syncNow()
 	default:
 		running := j.beginSync()
@@ -45,11 +46,11 @@ func (j *Journal) Commit() error {
 	return j.log.Flush()
 }
 
-// SyncHasRoom reports whether the next Commit will wait for a sync that more
-// records would hardly make longer.
+// SyncHasRoom reports whether the next Commit will wait for a sync, and has so
+// little to write that more records would hardly make that sync longer.
 func (j *Journal) SyncHasRoom() bool {
 	const small = 64 << 10
-	return j.config.SyncInterval == 0 && j.fresh > 0 && j.fresh < small
+	return j.config.SyncInterval == 0 && j.appended > 0 && j.appended < small
 }
 
 // NextCommit returns when Commit has work to do even if nothing changes.
@@ -67,7 +68,8 @@ func (j *Journal) syncDue() tube.Time {
 	case j.log.Lingering():
 		return 0
 	case interval == SyncNever && j.log.Rolled():
-		// Even so, full segments are synced: a hole in one would cost all after it.
+		// Even with SyncNever, full segments are synced, since a hole in one would lose
+		// all later segments too.
 		return 0
 	case interval != SyncNever && j.log.Unsynced():
 		return j.began + tube.Time(interval)

@@ -10,12 +10,13 @@ import (
 // the log, and releases the segment. A crash at any point leaves two copies at
 // worst, of which the later wins.
 //
-// It starts when the garbage reaches 3/4 of the live data. Copying pace bytes
-// for each that clients write, it is through all of that data before they have
-// added 1/8 more. With the reserve, the directory stays under twice the live
-// data plus three segments: the newest, the reserve's, and the one being copied.
+// It starts when the garbage reaches 3/4 of the live data. It copies copyRatio
+// bytes for each byte that clients write, so it has copied all live data before
+// clients have added another 1/8. With the reserve, the directory stays under
+// twice the live data plus three segments: the newest, the one being copied, and
+// a segment's worth in the reserve.
 const (
-	pace       = 8
+	copyRatio  = 8
 	sliceBytes = 256 << 10 // copied by each Commit even if clients are quiet
 	lookupCost = 64        // what checking a job counts as, in bytes
 
@@ -24,8 +25,8 @@ const (
 )
 
 type compaction struct {
-	fresh      int64 // bytes appended since the last slice
-	unfinished bool  // the last slice left work that can go on once no segment lingers
+	appended   int64 // bytes appended since the last slice
+	unfinished bool  // the last slice left work, which resumes once released segments are removed
 
 	// How far the oldest segment's ids have been checked.
 	cursor   int
@@ -49,14 +50,14 @@ func (j *Journal) garbage() (total, old int64) {
 	return total, total - (newestSize + s.growth - s.live)
 }
 
-func (j *Journal) wasteful() bool {
+func (j *Journal) needsCompaction() bool {
 	// A record larger than a segment is held twice more: in the reserve, and as it is copied.
 	_, old := j.garbage()
 	return old > j.live*3/4-2*max(0, j.copyRoom(j.live)-j.config.SegmentSize)
 }
 
 func (j *Journal) compact() {
-	budget := pace * j.fresh
+	budget := copyRatio * j.appended
 	j.releaseDead()
 	j.unfinished = false
 	whole := j.log.Reserve(j.reserveFor(j.live)) == nil
@@ -68,13 +69,14 @@ func (j *Journal) compact() {
 	} else {
 		j.unfinished = j.compactSlice(budget)
 	}
-	j.fresh = 0
+	j.appended = 0
 }
 
-// compactSlice reports whether it stopped for want of budget. It goes beyond
-// the budget only until a segment is released, or copying would outrun removal.
+// compactSlice copies about budget bytes, and reports whether work is left. It
+// may exceed the budget by sliceBytes, but not while a released segment is still
+// on disk. Otherwise it could fill new segments faster than old ones are removed.
 func (j *Journal) compactSlice(budget int64) (more bool) {
-	for j.cursor > 0 || j.wasteful() {
+	for j.cursor > 0 || j.needsCompaction() {
 		if budget <= -sliceBytes || budget <= 0 && j.log.Lingering() {
 			return true
 		}
@@ -133,7 +135,7 @@ func (j *Journal) releaseDead() {
 	if j.oldest >= newest || j.segment(j.oldest).live > 0 || j.log.MakeRoom(binary.MaxVarintLen64+1, true) != nil {
 		return
 	}
-	// They may hold the only trace of the highest id.
+	// Those segments may hold the only record of the highest id.
 	j.head = appendNumbers(append(j.head[:0], kindLastID), j.lastID)
 	j.append(nil)
 	for j.oldest < newest && j.segment(j.oldest).live == 0 {

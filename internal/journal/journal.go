@@ -1,5 +1,6 @@
 // Package journal keeps a scheduler's state in a write-ahead log: it encodes
-// changes, replays them, decides when to sync, compacts, and rations a full disk.
+// changes, replays them, decides when to sync, compacts, and decides which
+// commands may still run when the disk is full.
 package journal
 
 import (
@@ -22,7 +23,8 @@ type Config struct {
 	// SyncInterval is the longest that a change waits for its sync to begin.
 	// With zero, Commit itself syncs.
 	SyncInterval time.Duration
-	// Background must see to it that run is called, and Commit soon afterwards.
+	// Background must arrange for run to be called, and for Commit to be called soon
+	// after run returns.
 	Background func(run func())
 	Log        zerolog.Logger
 }
@@ -35,7 +37,7 @@ type Journal struct {
 	head      []byte    // the record being encoded
 	skew      tube.Time // the wall clock less the scheduler's
 
-	ledger
+	liveRecords
 	compaction
 	syncs
 
@@ -70,7 +72,7 @@ func (j *Journal) SetSkew(skew tube.Time) { j.skew = skew }
 func (j *Journal) append(body []byte) tube.Receipt {
 	segment, size := j.log.Append(j.head, body)
 	j.written++
-	j.fresh += int64(size)
+	j.appended += int64(size)
 	return receipt(segment, size)
 }
 
@@ -110,7 +112,7 @@ func (j *Journal) Pause(name string, length uint32, until tube.Time) {
 	old, paused := j.notes[key]
 	j.forgetNote(key)
 	if length == 0 && (!paused || old.until <= j.scheduler.Now()) {
-		return // a restart will come to the same
+		return // a restart would find the tube unpaused without a record too
 	}
 	j.head = appendName(appendNumbers(append(j.head[:0], kindPause), uint64(length), uint64(until+j.skew)), name)
 	if stored := j.append(nil); length > 0 {

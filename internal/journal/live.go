@@ -7,14 +7,15 @@ import (
 	"beanpole/wal"
 )
 
-// The ledger knows which records are live: the last whole copy of each job,
-// and the notes. All others are garbage once those have been written again.
-type ledger struct {
+// liveRecords tracks the records that a restart needs: the last whole copy of
+// each job, and the notes. Once compaction has written a segment's live records
+// again, with each job's current status, nothing else in that segment is needed.
+type liveRecords struct {
 	oldest   uint64
 	segments []segment // from oldest on
 	live     int64     // counts each job at the size of its next copy, or more
 	growth   int64     // how much of that the segments do not hold yet, at most
-	grown    int64     // all growth since the reserve was last whole
+	grown    int64     // all growth since the reserve last had its full size
 	largest  int64     // of all records that were ever live
 	lastID   uint64
 	notes    map[noteKey]note
@@ -48,17 +49,19 @@ func receipt(segment uint64, size int) tube.Receipt {
 	return tube.Receipt{File: uint32(segment), Size: uint32(size)}
 }
 
-func (l *ledger) number(r tube.Receipt) uint64 { return l.oldest + uint64(r.File-uint32(l.oldest)) }
+func (l *liveRecords) number(r tube.Receipt) uint64 {
+	return l.oldest + uint64(r.File-uint32(l.oldest))
+}
 
-// segment's result is valid until the next call.
-func (l *ledger) segment(number uint64) *segment {
+// segment returns the entry for a segment. The pointer is valid until the next call.
+func (l *liveRecords) segment(number uint64) *segment {
 	for uint64(len(l.segments)) <= number-l.oldest {
 		l.segments = append(l.segments, segment{})
 	}
 	return &l.segments[number-l.oldest]
 }
 
-func (l *ledger) keep(r tube.Receipt) *segment {
+func (l *liveRecords) keep(r tube.Receipt) *segment {
 	s := l.segment(l.number(r))
 	s.live += int64(r.Size)
 	l.live += int64(r.Size)
@@ -66,22 +69,23 @@ func (l *ledger) keep(r tube.Receipt) *segment {
 	return s
 }
 
-func (l *ledger) forget(r tube.Receipt) {
+func (l *liveRecords) forget(r tube.Receipt) {
 	if r.Size > 0 {
 		l.segment(l.number(r)).live -= int64(r.Size)
 		l.live -= int64(r.Size)
 	}
 }
 
-func (l *ledger) keepJob(id uint64, r tube.Receipt) {
+func (l *liveRecords) keepJob(id uint64, r tube.Receipt) {
 	s := l.keep(r)
 	s.ids, s.lastID = binary.AppendVarint(s.ids, int64(id-s.lastID)), id
 	l.lastID = max(l.lastID, id)
 }
 
-// amend follows a change to a job, whose next copy may be longer than the stored
-// one: by a longer tube name, or by a number with more digits.
-func (l *ledger) amend(job *tube.Job) tube.Receipt {
+// amend is called after a job has changed, and returns its new receipt. The job's
+// next copy may be longer than the stored one, because of a longer tube name or a
+// number with more digits, and the receipt counts the longer size.
+func (l *liveRecords) amend(job *tube.Job) tube.Receipt {
 	l.scratch = appendJob(l.scratch[:0], job, 0)
 	r := job.Receipt
 	if size := uint32(wal.Overhead+len(l.scratch)) + job.Size; size > r.Size {
@@ -95,19 +99,19 @@ func (l *ledger) amend(job *tube.Job) tube.Receipt {
 	return r
 }
 
-func (l *ledger) keepNote(key noteKey, n note) {
+func (l *liveRecords) keepNote(key noteKey, n note) {
 	l.forgetNote(key)
 	s := l.keep(n.stored)
 	s.notes = append(s.notes, key)
 	l.notes[key] = n
 }
 
-func (l *ledger) forgetNote(key noteKey) {
+func (l *liveRecords) forgetNote(key noteKey) {
 	l.forget(l.notes[key].stored)
 	delete(l.notes, key)
 }
 
-func (l *ledger) dropOldest() {
+func (l *liveRecords) dropOldest() {
 	l.growth -= l.segment(l.oldest).growth
 	*l.segment(l.oldest) = segment{}
 	l.segments = l.segments[1:]

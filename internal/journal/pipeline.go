@@ -3,14 +3,14 @@ package journal
 import "sync"
 
 const (
-	relayBatches = 4
-	batchChanges = 1024
-	batchBytes   = 256 << 10
+	pipelineBatches = 4
+	batchChanges    = 1024
+	batchBytes      = 256 << 10
 )
 
-// A relay has changes applied, in order, on a goroutine of its own. So one
+// A pipeline applies changes, in order, on a goroutine of its own. So one
 // processor reads, checks and decodes the log while another builds the queue.
-type relay struct {
+type pipeline struct {
 	apply       func(*change)
 	open        *batch
 	full, empty chan *batch
@@ -22,54 +22,54 @@ type batch struct {
 	bodies  []byte
 }
 
-func startRelay(apply func(*change)) *relay {
-	r := &relay{apply: apply, open: new(batch), full: make(chan *batch, relayBatches), empty: make(chan *batch, relayBatches)}
-	for range relayBatches - 1 {
-		r.empty <- new(batch)
+func startPipeline(apply func(*change)) *pipeline {
+	p := &pipeline{apply: apply, open: new(batch), full: make(chan *batch, pipelineBatches), empty: make(chan *batch, pipelineBatches)}
+	for range pipelineBatches - 1 {
+		p.empty <- new(batch)
 	}
 	go func() {
-		for b := range r.full {
+		for b := range p.full {
 			changes := b.changes // b may share a cache line with the open batch
 			for i := range changes {
 				apply(&changes[i])
 			}
 			b.changes, b.bodies = changes[:0], b.bodies[:0]
-			r.empty <- b
-			r.unapplied.Done()
+			p.empty <- b
+			p.unapplied.Done()
 		}
 	}()
-	return r
+	return p
 }
 
-// pass keeps no hold on the change.
-func (r *relay) pass(c *change) {
+// add queues a change. The caller may reuse c and its body afterwards.
+func (p *pipeline) add(c *change) {
 	body := c.job.Body
 	if len(body) > batchBytes { // not worth a second copy in memory
-		r.catchUp()
-		r.apply(c)
+		p.drain()
+		p.apply(c)
 		return
 	}
-	if len(r.open.changes) == batchChanges || len(r.open.bodies)+len(body) > batchBytes {
-		r.send()
+	if len(p.open.changes) == batchChanges || len(p.open.bodies)+len(body) > batchBytes {
+		p.send()
 	}
-	b := r.open
+	b := p.open
 	b.changes, b.bodies = append(b.changes, *c), append(b.bodies, body...)
 	b.changes[len(b.changes)-1].job.Body = b.bodies[len(b.bodies)-len(body):]
 }
 
-func (r *relay) send() {
-	r.unapplied.Add(1)
-	r.full <- r.open
-	r.open = <-r.empty
+func (p *pipeline) send() {
+	p.unapplied.Add(1)
+	p.full <- p.open
+	p.open = <-p.empty
 }
 
-func (r *relay) catchUp() {
-	r.send()
-	r.unapplied.Wait()
+func (p *pipeline) drain() {
+	p.send()
+	p.unapplied.Wait()
 }
 
 // finish returns once all changes are applied.
-func (r *relay) finish() {
-	r.catchUp()
-	close(r.full)
+func (p *pipeline) finish() {
+	p.drain()
+	close(p.full)
 }

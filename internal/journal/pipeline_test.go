@@ -15,7 +15,7 @@ func TestARelayKeepsOrderAndBodies(t *testing.T) {
 	body := func(id uint64) []byte { return bytes.Repeat([]byte{byte(id)}, max(int(id%5), sizes[id])) }
 
 	var applied uint64
-	relay := startRelay(func(c *change) {
+	pipeline := startPipeline(func(c *change) {
 		if c.job.ID != applied || !bytes.Equal(c.job.Body, body(applied)) {
 			t.Errorf("job %d came in place %d, or with another body", c.job.ID, applied)
 		}
@@ -24,10 +24,10 @@ func TestARelayKeepsOrderAndBodies(t *testing.T) {
 	var c change
 	for c.job.ID = range uint64(changes) {
 		c.job.Body = body(c.job.ID)
-		relay.pass(&c)
+		pipeline.add(&c)
 		clear(c.job.Body) // as the log reuses its buffer
 	}
-	if relay.finish(); applied != changes {
+	if pipeline.finish(); applied != changes {
 		t.Errorf("%d of %d changes were applied", applied, changes)
 	}
 }

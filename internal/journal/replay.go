@@ -16,7 +16,7 @@ import (
 func Open(ctx context.Context, config Config, now tube.Time, scheduling tube.Config) (*Journal, *tube.Scheduler, error) {
 	r := newReplay(now)
 	progress := progress{log: config.Log, reported: time.Now()}
-	relay := startRelay(r.apply)
+	pipeline := startPipeline(r.apply)
 	var c change
 	log, torn, err := wal.Open(config.Dir, config.SegmentSize, func(record wal.Record) error {
 		if progress.add(record) && ctx.Err() != nil {
@@ -25,10 +25,10 @@ func Open(ctx context.Context, config Config, now tube.Time, scheduling tube.Con
 		if err := c.decode(record); err != nil {
 			return err
 		}
-		relay.pass(&c)
+		pipeline.add(&c)
 		return nil
 	})
-	relay.finish()
+	pipeline.finish()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -37,8 +37,9 @@ func Open(ctx context.Context, config Config, now tube.Time, scheduling tube.Con
 			Msg("dropped the torn tail of the log, which a crash left unfinished")
 	}
 
-	j := &Journal{config: config, log: log, ledger: r.ledger}
-	// The ledger began at the first record; any segments before it are empty.
+	j := &Journal{config: config, log: log, liveRecords: r.liveRecords}
+	// The replay began tracking at the segment of the first record. Any segments
+	// before that one hold no records.
 	oldest, _ := log.Segments()
 	if j.oldest > oldest {
 		j.segments = append(make([]segment, j.oldest-oldest), j.segments...)
@@ -51,15 +52,15 @@ func Open(ctx context.Context, config Config, now tube.Time, scheduling tube.Con
 	return j, j.scheduler, nil
 }
 
-// A replay feeds changes to a loader, and keeps the ledger as it goes.
+// A replay feeds changes to a loader, and tracks which records are live.
 type replay struct {
-	ledger
+	liveRecords
 	loader *tube.Loader
 	now    tube.Time
 }
 
 func newReplay(now tube.Time) *replay {
-	return &replay{ledger: ledger{notes: map[noteKey]note{}}, loader: tube.NewLoader(now), now: now}
+	return &replay{liveRecords: liveRecords{notes: map[noteKey]note{}}, loader: tube.NewLoader(now), now: now}
 }
 
 func (r *replay) apply(c *change) {
@@ -119,16 +120,16 @@ type progress struct {
 	log              zerolog.Logger
 	reported         time.Time
 	records          int
-	bytes, lookAfter int64
+	bytes, nextCheck int64
 }
 
-// add counts a record, and reports whether it is time to look up from the work.
+// add counts a record, and reports whether it is time to check for cancellation.
 func (p *progress) add(record wal.Record) bool {
 	p.records++
-	if p.bytes += int64(record.Size); p.bytes < p.lookAfter {
+	if p.bytes += int64(record.Size); p.bytes < p.nextCheck {
 		return false
 	}
-	p.lookAfter = p.bytes + 1<<20
+	p.nextCheck = p.bytes + 1<<20
 	if time.Since(p.reported) >= time.Second {
 		p.reported = time.Now()
 		p.log.Info().Uint64("segment", record.Segment).Int("records", p.records).Int64("bytes", p.bytes).

@@ -8,7 +8,7 @@ import (
 	"beanpole/wal"
 )
 
-// Damaged reports whether an error from Open is one that salvaging gets past.
+// Damaged reports whether an error from Open is damage that a repair can work around.
 func Damaged(err error) bool {
 	return errors.As(err, new(*wal.Gap)) || errors.Is(err, errMalformed)
 }
@@ -57,7 +57,8 @@ func Survey(dir wal.Dir, now tube.Time) (*Salvage, error) {
 	return s, nil
 }
 
-// track only serves to name lost jobs. A kind that it passes over is still saved.
+// track tells the tracker about a change, so that lost jobs can be named. Records
+// of the kinds that it ignores are saved all the same.
 func track(tracker *lost.Tracker, c *change) {
 	switch c.kind {
 	case kindJob:

@@ -2,14 +2,16 @@ package journal
 
 import "beanpole/tube"
 
-// A full disk must not stop workers, since only their deletes can free it. So
-// the log keeps a reserve that puts cannot touch: room to copy one segment's
-// live records, room for all of them to grow as they are copied, a margin for
-// error, and as much again for workers' records. Those records are garbage from
-// birth, so compaction wins their room back.
+// A full disk must not stop workers, since only their deletes can free it. So the
+// log keeps a reserve of disk space that puts cannot use. The reserve has room to
+// copy one segment's live records, room for all live records to grow as they are
+// copied, a margin for error, and a second margin for the records of workers'
+// commands. Compaction never has to copy those records, so it wins their room
+// back.
 
-// copyRoom is what emptying one segment may take. A record larger than a
-// segment is covered if it is at most a quarter of the live data.
+// copyRoom is the disk space that copying one segment's live records may need. A
+// record larger than a segment is covered if it is at most a quarter of the live
+// data.
 func (j *Journal) copyRoom(live int64) int64 {
 	return min(live, max(j.config.SegmentSize, min(j.largest, live/4)))
 }
@@ -20,12 +22,13 @@ func margin(live int64) int64 { return min(live/32, 512<<10) + 4096 }
 // a new segment's last block, and the start file.
 const fileRoom = 2 * 4096
 
-// floor is the part of the reserve that workers' records must leave.
-func (j *Journal) floor(live int64) int64 {
+// compactionReserve is the part of the reserve that compaction needs, and that
+// workers' records must therefore leave unused.
+func (j *Journal) compactionReserve(live int64) int64 {
 	return j.copyRoom(live) + j.growth + fileRoom + margin(live)
 }
 
-func (j *Journal) reserveFor(live int64) int64 { return j.floor(live) + margin(live) }
+func (j *Journal) reserveFor(live int64) int64 { return j.compactionReserve(live) + margin(live) }
 
 // AdmitPut reports whether a job with a body of this size can be stored
 // without touching the reserve.
@@ -38,7 +41,7 @@ func (j *Journal) AdmitPut(size int) bool {
 		return j.log.MakeRoom(length, false)
 	}
 	err := try()
-	if err != nil && (j.removeLingering() || j.worthReclaiming() && j.reclaimOldest()) {
+	if err != nil && (j.removeDeadSegments() || j.worthReclaiming() && j.reclaimOldest()) {
 		err = try()
 	}
 	if j.full = err != nil; j.full {
@@ -47,19 +50,19 @@ func (j *Journal) AdmitPut(size int) bool {
 	return !j.full
 }
 
-// putOverhead covers a new job's record but for its body.
+// putOverhead is the most that a new job's record takes besides its body.
 const putOverhead = 320
 
 // AdmitChange reports whether a command other than put can be recorded. When
 // the workers' share of the reserve is used up, it first compacts, however long
 // that takes. It fails only if something else has taken the space that this freed.
 func (j *Journal) AdmitChange() bool {
-	floor := j.floor(j.live)
-	if j.log.Reserved() >= floor {
+	needed := j.compactionReserve(j.live)
+	if j.log.Reserved() >= needed {
 		return true
 	}
-	for _, last := j.log.Segments(); j.log.Reserve(floor) != nil && j.oldest <= last; {
-		if total, _ := j.garbage(); !j.removeLingering() && (total < margin(j.live)/2 || !j.reclaimOldest()) {
+	for _, last := j.log.Segments(); j.log.Reserve(needed) != nil && j.oldest <= last; {
+		if total, _ := j.garbage(); !j.removeDeadSegments() && (total < margin(j.live)/2 || !j.reclaimOldest()) {
 			break
 		}
 	}
@@ -77,15 +80,15 @@ var _ tube.Rationer = (*Journal)(nil)
 
 // MakeRoom is AdmitChange for records that cannot be refused.
 func (j *Journal) MakeRoom(s *tube.Scheduler) {
-	j.scheduler = s // a restart comes here before Open has it
+	j.scheduler = s // during a restart, this is called before Open has set the scheduler
 	j.AdmitChange()
 }
 
 // MayGrow reports whether a job's record may get longer. Compaction cannot win
-// that room back, so it must leave half of the workers' share: AdmitChange lets
-// that much garbage gather before it compacts.
+// that room back. So growth must leave half of the workers' share of the reserve,
+// because AdmitChange lets that much garbage gather before it compacts.
 func (j *Journal) MayGrow() bool {
-	least := j.floor(j.live) + margin(j.live)/2
+	least := j.compactionReserve(j.live) + margin(j.live)/2
 	if j.grown < margin(j.live)/4 || j.log.Reserved() >= least {
 		return true
 	}
@@ -96,7 +99,9 @@ func (j *Journal) MayGrow() bool {
 	return err == nil
 }
 
-// worthReclaiming keeps a full disk from being rewritten for every few deletes.
+// worthReclaiming reports whether there is enough garbage to compact on a full
+// disk. Without this threshold, every few deletes would cause a segment to be
+// copied.
 func (j *Journal) worthReclaiming() bool {
 	total, _ := j.garbage()
 	return total > max(margin(j.live), j.live/16)
@@ -105,7 +110,7 @@ func (j *Journal) worthReclaiming() bool {
 // reclaimOldest empties and removes the oldest segment in one go, since the
 // reserve has no room for a second one. It reports whether it did.
 func (j *Journal) reclaimOldest() bool {
-	j.removeLingering()
+	j.removeDeadSegments()
 	oldest, newest := j.log.Segments()
 	if need := j.segment(oldest).live + fileRoom + margin(0); j.log.Reserved() < need && j.log.Reserve(need) != nil {
 		return false
@@ -118,12 +123,12 @@ func (j *Journal) reclaimOldest() bool {
 			return false
 		}
 	}
-	return j.removeLingering()
+	return j.removeDeadSegments()
 }
 
-// removeLingering frees at once the space of segments that hold nothing live.
+// removeDeadSegments frees at once the space of segments that hold nothing live.
 // It reports whether there were any.
-func (j *Journal) removeLingering() bool {
+func (j *Journal) removeDeadSegments() bool {
 	if j.releaseDead(); !j.log.Lingering() {
 		return false
 	}

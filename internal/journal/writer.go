@@ -30,7 +30,7 @@ func (w *Writer) Store(job *tube.Job) {
 	w.log.Append(w.head, job.Body)
 }
 
-// UseID sees to it that no new job gets this id or a lower one.
+// UseID ensures that no new job gets this id or a lower one.
 func (w *Writer) UseID(id uint64) { w.log.Append(appendNumbers([]byte{kindLastID}, id), nil) }
 
 // Close makes the log durable.

@@ -24,8 +24,8 @@ func New(json bool, verbosity int) zerolog.Logger {
 	return zerolog.New(console).Level(level).With().Timestamp().Logger()
 }
 
-// Limited returns a logger that writes at most so many lines in ten seconds, for
-// what clients can cause at will.
+// Limited returns a logger that writes at most the given number of lines in ten
+// seconds. It is for messages that a client could otherwise flood the log with.
 func Limited(log zerolog.Logger, lines uint32) zerolog.Logger {
 	return log.Sample(&zerolog.BurstSampler{Burst: lines, Period: 10 * time.Second})
 }

@@ -4,7 +4,7 @@ package lost
 
 import "slices"
 
-// maxSkip is the longest run of unseen ids that is put down to a gap.
+// maxSkip is the longest run of unseen ids that is counted as jobs lost in a gap.
 const maxSkip = 1 << 19
 
 // A Tracker is told of a log's records and gaps in order.

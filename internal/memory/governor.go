@@ -1,4 +1,5 @@
-// Package memory keeps the process's resident size close to what it holds.
+// Package memory keeps the process's resident size close to the memory that its
+// jobs and buffers really use.
 //
 // Left alone, Go lets garbage grow as large as the live heap, and takes minutes
 // to return what is free. Jobs hold no pointers, so collecting is cheap however
@@ -22,9 +23,10 @@ const (
 	runtimeBytes = 24 << 20
 
 	minChange = 4 << 20
-	// rest lets a burst of deletes end, and bounds the cost of a queue that
-	// keeps filling and emptying.
-	rest = time.Second
+	// releaseDelay is the wait before memory is returned to the system. It lets a
+	// burst of deletes end, and bounds the cost of a queue that keeps filling and
+	// emptying.
+	releaseDelay = time.Second
 )
 
 // A Governor tunes the collector. It wakes only when the memory held changes.
@@ -34,7 +36,7 @@ type Governor struct {
 	shrunk  atomic.Bool
 	changed chan struct{}
 
-	low, high int64 // the extremes since the last change; Observe's own
+	low, high int64 // the extremes since the last change; only Observe uses them
 }
 
 // Start runs a governor until the context ends. The limit is the most
@@ -77,7 +79,7 @@ func (g *Governor) run(ctx context.Context) {
 			debug.SetMemoryLimit(max(g.limit+g.limit/5, held+held/16) + runtimeBytes)
 		}
 		if g.shrunk.Load() {
-			time.Sleep(rest)
+			time.Sleep(releaseDelay)
 			g.shrunk.Store(false)
 			debug.FreeOSMemory()
 		}

@@ -27,13 +27,13 @@ type Source interface {
 type Exporter struct {
 	process prometheus.Collector
 
-	mu     sync.Mutex
-	roster roster
+	mu       sync.Mutex
+	selector tubeSelector
 }
 
 // NewExporter returns an exporter for this process.
 func NewExporter() *Exporter {
-	return &Exporter{process: collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), roster: roster{size: exportedTubes}}
+	return &Exporter{process: collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), selector: tubeSelector{size: exportedTubes}}
 }
 
 // Serve answers one scrape, or writes nothing and returns an error. The source
@@ -61,7 +61,7 @@ func (e *Exporter) read(ctx context.Context, source Source, s *scrape) error {
 		return err
 	}
 	count, longest := 0, tube.Time(0)
-	tubes, err := e.roster.pick(ctx, source, func(t *server.Tube) { count, longest = count+1, max(longest, t.Waited) })
+	tubes, err := e.selector.pick(ctx, source, func(t *server.Tube) { count, longest = count+1, max(longest, t.Waited) })
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,7 @@ type series struct {
 // A History is the last hour of a server and its busiest tubes. One goroutine
 // may Sample while others read.
 type History struct {
-	roster   roster
+	selector tubeSelector
 	samples  int
 	last     time.Time
 	complete bool // the last sample left out no tube
@@ -52,7 +52,7 @@ type History struct {
 
 // NewHistory returns an empty history.
 func NewHistory() *History {
-	return &History{roster: roster{size: chartedTubes}, series: map[string]*series{}}
+	return &History{selector: tubeSelector{size: chartedTubes}, series: map[string]*series{}}
 }
 
 // Sample adds a point to each series.
@@ -62,7 +62,7 @@ func (h *History) Sample(ctx context.Context, source Source, now time.Time) erro
 		return err
 	}
 	count := 0
-	tubes, err := h.roster.pick(ctx, source, func(*server.Tube) { count++ })
+	tubes, err := h.selector.pick(ctx, source, func(*server.Tube) { count++ })
 	if err != nil {
 		return err
 	}
@@ -102,8 +102,9 @@ func (h *History) add(name string, now time.Time, jobs *tube.Counts, puts, delet
 	s.puts, s.deletes, s.sample = puts, deletes, h.samples
 }
 
-// forget keeps the series of a tube that has gone while there is room, since
-// tubes come and go with their jobs.
+// forget drops old points, and the series that no longer fit. It keeps the series
+// of a removed tube while there is room, since a tube is removed whenever it is
+// empty and may soon be back.
 func (h *History) forget(now time.Time) {
 	names := slices.SortedFunc(maps.Keys(h.series), func(a, b string) int {
 		return cmp.Compare(h.series[b].sample, h.series[a].sample)
@@ -119,7 +120,8 @@ func (h *History) forget(now time.Time) {
 	}
 }
 
-// Points returns a tube's latest points, oldest first, or with no name the server's.
+// Points returns a tube's latest points, oldest first, or the server's if the
+// name is empty.
 func (h *History) Points(name string, limit int) []Point {
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -44,31 +44,31 @@ func (t *Top) Sorted() []*server.Tube {
 	return t.kept
 }
 
-// A roster picks the tubes worth following when there are too many: those
-// with the most jobs and clients. A member keeps its place until an outsider
-// has over twice as many, so series do not come and go with every job.
-type roster struct {
+// A tubeSelector picks the tubes worth following when there are too many: those
+// with the most jobs and clients. A member keeps its place until an outsider has
+// over twice as many, so series do not come and go with every job.
+type tubeSelector struct {
 	size    int
 	members map[string]bool
 }
 
-// pick shows every tube to visit, and returns the new members.
-func (r *roster) pick(ctx context.Context, source Source, visit func(*server.Tube)) ([]*server.Tube, error) {
+// pick calls visit for every tube, and returns the new members.
+func (s *tubeSelector) pick(ctx context.Context, source Source, visit func(*server.Tube)) ([]*server.Tube, error) {
 	weight := func(t *server.Tube) int {
 		load := t.Jobs.Total() + t.Using + t.Watching
-		if r.members[t.Name] {
+		if s.members[t.Name] {
 			return 4*load + 1
 		}
 		return 2 * load
 	}
-	top := Top{Limit: r.size, Compare: func(a, b *server.Tube) int { return cmp.Compare(weight(b), weight(a)) }}
+	top := Top{Limit: s.size, Compare: func(a, b *server.Tube) int { return cmp.Compare(weight(b), weight(a)) }}
 	if err := source.Tubes(ctx, func(t *server.Tube) { visit(t); top.Offer(t) }); err != nil {
 		return nil, err
 	}
 	picked := top.Sorted()
-	r.members = make(map[string]bool, len(picked))
+	s.members = make(map[string]bool, len(picked))
 	for _, t := range picked {
-		r.members[t.Name] = true
+		s.members[t.Name] = true
 	}
 	return picked, nil
 }

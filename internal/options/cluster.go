@@ -12,7 +12,8 @@ import (
 	"beanpole/internal/cluster/tcp"
 )
 
-// maxClusterJobSize leaves room for a batch beside it in cluster.MaxProposal.
+// maxClusterJobSize is low enough that a job and a full batch of other commands
+// fit in cluster.MaxProposal.
 const maxClusterJobSize = 16 << 20
 
 // Cluster holds the settings of a node.

@@ -111,8 +111,8 @@ func (o *Options) RegisterMaxJobSize(f *pflag.FlagSet) {
 	f.VarP(number(int64(o.MaxJobSize), 0, 1<<63-1, o.setMaxJobSize), "max-job-size", "z", "refuse bodies over `BYTES`, at most 1073741824")
 }
 
-// setMaxJobSize lowers a size that is too large, as beanstalkd does, so that a
-// command line that starts the one starts the other.
+// setMaxJobSize lowers a size that is too large, as beanstalkd does, so that any
+// command line that starts beanstalkd also starts beanpole.
 func (o *Options) setMaxJobSize(n int64) {
 	if o.MaxJobSize = int(min(n, maxJobSize)); n > maxJobSize {
 		o.Warnings = append(o.Warnings, "-z is lowered to its limit of "+strconv.Itoa(maxJobSize)+" bytes")

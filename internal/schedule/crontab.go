@@ -18,7 +18,8 @@ var units = [...]struct {
 
 const dayOfMonth, dayOfWeek = 2, 4
 
-// parseCrontab makes up for where the library departs from a crontab.
+// parseCrontab parses the five fields with the cron library, and corrects the
+// cases in which that library differs from a real crontab.
 func parseCrontab(fields []string) (*cron.SpecSchedule, error) {
 	starredDay := false
 	if len(fields) == len(units) {
@@ -56,7 +57,9 @@ func checkSteps(fields []string) error {
 
 var dayNames = []string{"sun", "mon", "tue", "wed", "thu", "fri", "sat"}
 
-// sundayAsZero rewrites days of the week, since Sunday also ends one: as 7, or by name.
+// sundayAsZero rewrites days of the week, so that Sunday is always 0, the only
+// number that the library has for it. A crontab may also put Sunday at the end of
+// the week, as 7 or by name.
 func sundayAsZero(field string) string {
 	days := strings.Split(field, ",")
 	for i, day := range days {

@@ -25,8 +25,8 @@ type Schedule struct {
 type Times struct {
 	expression string
 	zone       *time.Location
-	// Either every is set, or spec. That is given the zone's clock as if it were
-	// UTC, since it loses runs where the clock jumps.
+	// Either every is set, or spec. The zone's local time is passed to spec as if it
+	// were UTC, since the cron library skips runs where the clock jumps.
 	every time.Duration
 	spec  *cron.SpecSchedule
 }
@@ -52,7 +52,8 @@ func Parse(expression string, zone *time.Location) (Times, error) {
 	if t.spec, err = parseCrontab(fields); err != nil {
 		return Times{}, err
 	}
-	// The parser looks five years ahead, and from here that takes in a leap day.
+	// The parser looks five years ahead, and the five years from this date include a
+	// leap day.
 	if t.Next(time.Date(2000, time.January, 1, 0, 0, 0, 0, zone)).IsZero() {
 		return Times{}, errors.New("no date matches it")
 	}
@@ -67,9 +68,10 @@ func (t Times) Zone() *time.Location { return t.zone }
 
 // Next returns the first time after the given one, or zero if there is none.
 //
-// When daylight saving changes, an expression that names certain hours keeps to
-// the clock on the wall: a time that comes twice counts once, and one that is
-// left out counts when the clock has jumped. Any other keeps its rhythm.
+// When daylight saving changes, an expression that names certain hours follows
+// the local clock: a time that comes twice runs once, and one that is skipped
+// runs as soon as the clock has jumped. Any other expression keeps its usual
+// intervals.
 func (t Times) Next(after time.Time) time.Time {
 	const allHours = 1<<24 - 1
 	switch after = after.In(t.zone).Truncate(time.Second); {

@@ -68,7 +68,8 @@ func (r *request) run(route route) error {
 	if err := r.parse(r.http, strings.Fields(route.params)); err != nil {
 		return err
 	}
-	// To ignore a body that was meant to narrow a flush would lose jobs.
+	// An unexpected body is refused. If it held parameters meant to limit a flush,
+	// ignoring it would delete too many jobs.
 	if isPut := route.method == http.MethodPost && route.path == "jobs"; !isPut && r.http.ContentLength != 0 {
 		return fail(http.StatusBadRequest, "this call takes no body: its parameters go in the query string")
 	}
@@ -85,9 +86,10 @@ func (r *request) run(route route) error {
 	return fail(http.StatusNotFound, "there is no tube %q", r.tube)
 }
 
-// talk lends out a connection. None is kept, since it would count in stats. A
-// change goes on to its end even if the browser leaves.
-func (r *request) talk(f func(*client.Session) error) error {
+// withSession calls f with a new connection to the queue, and closes that
+// afterwards, since an open one would count in stats. A change runs to its end
+// even if the browser disconnects.
+func (r *request) withSession(f func(*client.Session) error) error {
 	// A node that is not ready would keep the request waiting, or hang up on it.
 	if o, err := r.server.Overview(r.ctx); err != nil {
 		return err
@@ -109,16 +111,16 @@ func (r *request) talk(f func(*client.Session) error) error {
 	return err
 }
 
-// ask answers with what a conversation yields.
+// ask runs f on a connection to the queue, and answers with its result.
 func ask[T any](r *request, f func(*client.Session) (T, error)) error {
 	var answer T
-	if err := r.talk(func(c *client.Session) (err error) { answer, err = f(c); return err }); err != nil {
+	if err := r.withSession(func(c *client.Session) (err error) { answer, err = f(c); return err }); err != nil {
 		return err
 	}
 	return reply(r, answer)
 }
 
-// change answers with the number of jobs that a conversation changed.
+// change is like ask, and answers with the number of jobs that f changed.
 func change(r *request, f func(*client.Session) (int, error)) error {
 	return ask(r, func(c *client.Session) (map[string]int, error) {
 		count, err := f(c)

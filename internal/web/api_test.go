@@ -237,7 +237,7 @@ func TestAConversationEndsAtTheDeadline(t *testing.T) {
 	f := start(t, "")
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
-	err := (&request{ctx: ctx, server: f.queue}).talk(func(c *client.Session) error {
+	err := (&request{ctx: ctx, server: f.queue}).withSession(func(c *client.Session) error {
 		_, _, err := c.Standard.Reserve(testbed.Patience)
 		return err
 	})

@@ -56,7 +56,7 @@ func (s *Site) admit(r *http.Request) error {
 	switch host := (&url.URL{Host: r.Host}).Hostname(); {
 	// A stranger's page can point its own name at this address, and then shares
 	// its origin. Without a password, nothing else keeps it from reading.
-	case (change || !guarded) && !s.goesBy(host):
+	case (change || !guarded) && !s.acceptsHost(host):
 		return fail(http.StatusForbidden, "the host name %.100q is unexpected: if it is this server's, add it with --http-host", host)
 	case guarded && !s.hasPassword(r):
 		return fail(http.StatusUnauthorized, "the password is missing or wrong")
@@ -68,7 +68,7 @@ func (s *Site) admit(r *http.Request) error {
 	return nil
 }
 
-func (s *Site) goesBy(host string) bool {
+func (s *Site) acceptsHost(host string) bool {
 	_, err := netip.ParseAddr(host)
 	is := func(name string) bool { return strings.EqualFold(name, host) }
 	return err == nil || is("localhost") || slices.ContainsFunc(s.config.Hosts, is)

@@ -81,7 +81,7 @@ func getJob(r *request) error {
 }
 
 func (r *request) peek() (body []byte, err error) {
-	err = r.talk(func(c *client.Session) error { body, err = c.Standard.Peek(r.id); return err })
+	err = r.withSession(func(c *client.Session) error { body, err = c.Standard.Peek(r.id); return err })
 	return body, err
 }
 

@@ -27,7 +27,8 @@ type params struct {
 	seconds, priority, delay, ttr uint32
 }
 
-// parse is strict, since a mistyped state that was ignored would widen a flush.
+// parse is strict, since a mistyped state that was ignored would make a flush
+// delete the jobs in all states.
 func (p *params) parse(r *http.Request, accepted []string) error {
 	*p = params{sort: "name", order: "asc", limit: 100, priority: 1024, ttr: 60}
 	query, err := url.ParseQuery(r.URL.RawQuery)

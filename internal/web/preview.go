@@ -58,7 +58,7 @@ func isText(body []byte) bool {
 	})
 }
 
-// cut leaves no half of a character.
+// cut shortens text to at most limit bytes, without splitting a character.
 func cut(text []byte, limit int) string {
 	return strings.ToValidUTF8(string(text[:min(len(text), limit)]), "")
 }
@@ -73,7 +73,8 @@ func classOf(body []byte) (framework, class string) {
 	}
 	// A field of another type is skipped, as when PHP writes empty headers as [].
 	_ = json.Unmarshal(body, &payload)
-	// One key is no proof: many a record of a person has a displayName.
+	// One key is not enough to recognise Laravel, since other JSON often has a
+	// displayName too.
 	switch name := cmp.Or(payload.DisplayName, payload.Data.CommandName); {
 	case name != "" && payload.Job != "":
 		framework, class = "Laravel", name

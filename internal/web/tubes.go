@@ -84,8 +84,8 @@ func getTubes(r *request) error {
 	return reply(r, page)
 }
 
-// getTube keeps off the wire, where it would count itself among the default
-// tube's clients.
+// getTube reads from the server directly. A connection would be counted among the
+// default tube's clients, and so change the answer.
 func getTube(r *request) error {
 	t, err := r.server.Tube(r.ctx, r.tube)
 	if err != nil {

@@ -1,8 +1,8 @@
 // Package web serves HTTP: health, metrics, a JSON API and the dashboard.
 //
-// Counters are read from the server directly. Jobs, connections and every
-// change go through the wire protocol, so they are logged and sliced as any
-// client's are.
+// Counters are read from the server directly. Jobs, connections and every change
+// go through the wire protocol, so they are logged, and long work is split into
+// steps, just as for any other client.
 package web
 
 import (
@@ -24,7 +24,8 @@ var static embed.FS
 // Config says who may do what.
 type Config struct {
 	Password string // empty for none
-	// Hosts are the names that the site goes by, besides localhost and IP addresses.
+	// Hosts are the names that the site accepts in a Host header, besides localhost
+	// and IP addresses.
 	Hosts    []string
 	ReadOnly bool
 }
@@ -75,7 +76,8 @@ func (s *Site) Attach(ctx context.Context, srv *server.Server) {
 	}()
 }
 
-// health passes during a replay, which a restart would only begin again.
+// health reports success while the log is replayed. A failure could make a
+// supervisor restart the server, which would only start the replay again.
 func (s *Site) health(w http.ResponseWriter, r *http.Request) {
 	var err error
 	if srv := s.server.Load(); srv != nil {

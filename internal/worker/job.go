@@ -28,7 +28,7 @@ func (w *Worker) work(abort context.Context, s *client.Session, id uint64, body 
 		return startError{err}
 	}
 	began := time.Now()
-	if err = attend(s, job, cmd); err == nil {
+	if err = touchUntilExit(s, job, cmd); err == nil {
 		var outcome string
 		if outcome, err = w.settle(s, job, cmd.ProcessState.Success(), abort.Err() != nil); err == nil {
 			w.Log.Info().Uint64("job", id).Str("tube", job.Tube).Int("attempt", job.Attempts).
@@ -54,9 +54,9 @@ func (w *Worker) command(abort context.Context, job client.Job, body []byte) *ex
 	return cmd
 }
 
-// attend touches a job until its command ends. If the job is lost, the command
+// touchUntilExit touches a job until its command ends. If the job is lost, the command
 // still runs to its end: half a job is worse than a job done twice.
-func attend(s *client.Session, job client.Job, cmd *exec.Cmd) (err error) {
+func touchUntilExit(s *client.Session, job client.Job, cmd *exec.Cmd) (err error) {
 	ended := make(chan struct{})
 	go func() {
 		_ = cmd.Wait() // the outcome is in ProcessState

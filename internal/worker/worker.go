@@ -17,12 +17,12 @@ import (
 )
 
 const (
-	// A reserve is this short so that a stop need not break one off, which
-	// could cost a job an attempt.
+	// reserveWait is short, so that a worker that is stopping can wait for its
+	// reserve to end. Closing the connection instead could cost a job an attempt.
 	reserveWait = time.Second
 
 	firstRetry, slowestRetry = 100 * time.Millisecond, 5 * time.Second
-	// A run that must end gives up on its server after this many failures in a row.
+	// With UntilEmpty, a run gives up on its server after this many failures in a row.
 	maxFailures = 5
 )
 
@@ -37,7 +37,9 @@ type Worker struct {
 	UntilEmpty  bool
 	Log         zerolog.Logger
 
-	// released has the ids of failed jobs, if only they can end the run.
+	// released has the ids of the jobs that failed. It is filled only with
+	// UntilEmpty and no limit on tries, where the run ends once such a job comes
+	// again.
 	released sync.Map
 }
 
