@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// patience is how long a server may take over one exchange.
+	// exchangeTimeout is how long a server may take over one exchange.
 	exchangeTimeout = 30 * time.Second
 	// minSocketBuffer is how much any socket takes without its peer reading.
 	minSocketBuffer = 32 << 10

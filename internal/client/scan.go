@@ -10,7 +10,7 @@ import (
 	"beanpole/protocol"
 )
 
-// A Sighting is a job as a scan found it.
+// A ScannedJob is a job as a scan found it.
 type ScannedJob struct {
 	ID       uint64 `yaml:"id"`
 	Tube     string `yaml:"tube"`
