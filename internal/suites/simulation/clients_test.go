@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net"
 	"os"
 	"strings"
@@ -17,8 +16,8 @@ import (
 	"beanpole/internal/server"
 )
 
-// A visit is one connection to a node, on one tube.
-type visit struct {
+// A connection is a client's connection to a node, on one tube.
+type connection struct {
 	*world
 	*client.Session
 	tube string
@@ -30,27 +29,30 @@ type visit struct {
 }
 
 // connect returns nil if the node takes no clients.
-func (w *world) connect(peer int, tube string) *visit {
-	n := w.network.up(w.peers[peer].Address)
+func (w *world) connect(peer int, tube string) *connection {
+	n := w.network.nodes[w.peers[peer].Address]
 	if n == nil {
 		return nil
 	}
-	conn, err := n.server.Dial()
+	var conn net.Conn
+	var err error
+	w.block(func() { conn, err = n.server.Dial() })
 	if err != nil {
 		return nil
 	}
-	v := &visit{world: w, Session: client.NewSession(conn), tube: tube, conn: int(w.conns.Add(1)), called: w.history.now()}
-	if !v.answered(v.Use(tube)) || !v.answered(v.Watch([]string{tube})) {
-		v.Close()
+	w.conns++
+	c := &connection{world: w, Session: client.NewSession(scheduledConn{conn, w.scheduler}), tube: tube, conn: w.conns, called: w.history.now()}
+	if !c.answered(c.Use(tube)) || !c.answered(c.Watch([]string{tube})) {
+		c.Close()
 		return nil
 	}
-	return v
+	return c
 }
 
 // answered tells a reply from the end of the connection. A node must give one of the two.
-func (v *visit) answered(err error) bool {
+func (c *connection) answered(err error) bool {
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		v.t.Errorf("a client of %s was left waiting: %v", v.tube, err)
+		c.t.Errorf("a client of %s was left waiting: %v", c.tube, err)
 		return false
 	}
 	for _, end := range []error{io.EOF, io.ErrUnexpectedEOF, io.ErrClosedPipe, net.ErrClosed, server.ErrStopped} {
@@ -61,76 +63,77 @@ func (v *visit) answered(err error) bool {
 	return true
 }
 
-// keepVisiting repeats a round on a connection, and goes to any node when that ends.
-func (w *world) keepVisiting(ctx context.Context, random *rand.Rand, tube string, round func(*visit, *rand.Rand) bool) {
-	think := func() { time.Sleep(time.Duration(random.Int64N(int64(200 * time.Millisecond)))) }
+// runClient repeats a round on a connection, and goes to any node when that ends.
+func (w *world) runClient(ctx context.Context, tube string, round func(*connection) bool) {
+	think := func() { w.sleep(w.upTo(200 * time.Millisecond)) }
 	for ; ctx.Err() == nil; think() {
-		v := w.connect(random.IntN(len(w.peers)), tube)
-		if v == nil {
+		c := w.connect(w.random.IntN(len(w.peers)), tube)
+		if c == nil {
 			continue
 		}
-		for ctx.Err() == nil && round(v, random) {
+		for ctx.Err() == nil && round(c) {
 			think()
 		}
-		v.Close()
-		// The cluster may have given it up before its last reply had arrived.
-		w.history.add(step{tube: tube, conn: v.conn, verb: disconnect}, v.called, never)
+		c.Close()
+		// The cluster may have disconnected it before its last reply had arrived.
+		w.history.add(step{tube: tube, conn: c.conn, verb: disconnect}, c.called, never)
 	}
 }
 
 // work is a round whose every step is recorded.
-func (v *visit) work(random *rand.Rand) bool {
-	choice := random.IntN(10)
-	if len(v.held) > 0 && choice < 6 {
-		j := v.held[0]
-		if v.held = v.held[1:]; choice == 0 {
-			return v.do(release, j)
+func (c *connection) work() bool {
+	choice := c.random.IntN(10)
+	if len(c.held) > 0 && choice < 6 {
+		j := c.held[0]
+		if c.held = c.held[1:]; choice == 0 {
+			return c.do(release, j)
 		}
-		return v.do(remove, j)
+		return c.do(remove, j)
 	}
-	v.puts++
-	switch random.IntN(5) {
+	c.puts++
+	switch c.random.IntN(5) {
 	case 0:
-		return v.do(peekReady, job{})
+		return c.do(peekReady, job{})
 	case 1, 2:
-		return v.do(put, job{body: fmt.Sprint(v.conn, "/", v.puts, strings.Repeat(".", random.IntN(200)))})
+		return c.do(put, job{body: fmt.Sprint(c.conn, "/", c.puts, strings.Repeat(".", c.random.IntN(200)))})
 	}
-	return v.do(reserve, job{})
+	return c.do(reserve, job{})
 }
 
-func (v *visit) do(what verb, j job) bool {
-	called := v.history.now()
-	j, err := v.send(what, j)
-	s := step{v.tube, v.conn, what, j, !v.answered(err)}
+func (c *connection) do(what verb, j job) bool {
+	called := c.history.now()
+	j, err := c.send(what, j)
+	s := step{c.tube, c.conn, what, j, !c.answered(err)}
+	c.record("%+v", s)
 	if s.unsure {
-		v.history.add(s, called, never)
+		c.history.add(s, called, never)
 		return false
 	}
 	if err != nil {
-		v.t.Errorf("%+v: %v", s, err)
+		c.t.Errorf("%+v: %v", s, err)
 	}
-	v.history.add(s, called, v.history.now())
-	if v.called = called; what == reserve && j.id != 0 {
-		v.held = append(v.held, j)
+	c.history.add(s, called, c.history.now())
+	if c.called = called; what == reserve && j.id != 0 {
+		c.held = append(c.held, j)
 	}
 	return true
 }
 
-func (v *visit) send(what verb, j job) (_ job, err error) {
+func (c *connection) send(what verb, j job) (_ job, err error) {
 	const ttr = 24 * 60 * 60
 	var body []byte
 	switch what {
 	case put:
-		j.id, err = v.Put([]byte(j.body), 0, 0, ttr)
+		j.id, err = c.Put([]byte(j.body), 0, 0, ttr)
 		return j, err
 	case release:
-		return j, v.Standard.Release(j.id, 0, 0)
+		return j, c.Standard.Release(j.id, 0, 0)
 	case remove:
-		return j, v.Standard.Delete(j.id)
+		return j, c.Standard.Delete(j.id)
 	case reserve:
-		j.id, body, err = v.Standard.Reserve(time.Duration(v.puts%2) * time.Second)
+		j.id, body, err = c.Standard.Reserve(time.Duration(c.puts%2) * time.Second)
 	default:
-		j.id, body, err = v.Standard.PeekReady()
+		j.id, body, err = c.Standard.PeekReady()
 	}
 	if j.body = string(body); errors.Is(err, beanstalk.ErrTimeout) || errors.Is(err, beanstalk.ErrNotFound) {
 		return job{}, nil
@@ -138,35 +141,35 @@ func (v *visit) send(what verb, j job) (_ job, err error) {
 	return j, err
 }
 
-// stir is a round of what the model leaves out: timers, policies and sweeps. Only
-// the copies' hashes judge it.
-func (v *visit) stir(random *rand.Rand) bool {
+// workUnrecorded is a round of what the model leaves out: timers, policies and sweeps.
+// It is checked only by comparing the nodes' digests.
+func (c *connection) workUnrecorded() bool {
 	var last uint64
-	if len(v.held) > 0 {
-		last = v.held[0].id
+	if len(c.held) > 0 {
+		last = c.held[0].id
 	}
 	var err error
-	switch c := v.Standard; random.IntN(14) {
+	switch std := c.Standard; c.random.IntN(14) {
 	case 0, 1, 2, 3:
-		body := strings.Repeat("x", random.IntN(12)*80)
-		_, err = v.Put([]byte(body), random.Uint32N(3), random.Uint32N(3), 1+random.Uint32N(3))
+		body := strings.Repeat("x", c.random.IntN(12)*80)
+		_, err = c.Put([]byte(body), c.random.Uint32N(3), c.random.Uint32N(3), 1+c.random.Uint32N(3))
 	case 4, 5, 6:
-		last, _, err = c.Reserve(2 * time.Second)
-		v.held = []job{{id: last}}
+		last, _, err = std.Reserve(2 * time.Second)
+		c.held = []job{{id: last}}
 	case 7:
-		err = c.Delete(last)
+		err = std.Delete(last)
 	case 8:
-		err = c.Release(last, 1, time.Second)
+		err = std.Release(last, 1, time.Second)
 	case 9:
-		err = c.Bury(last, 2)
+		err = std.Bury(last, 2)
 	case 10:
-		_, err = c.Kick(2)
+		_, err = std.Kick(2)
 	case 11:
-		err = v.Pause(v.tube, 1)
+		err = c.Pause(c.tube, 1)
 	case 12:
-		_, err = v.ReturnAll("failed")
+		_, err = c.ReturnAll("failed")
 	case 13:
-		_, err = v.Flush(v.tube, "delayed")
+		_, err = c.Flush(c.tube, "delayed")
 	}
-	return v.answered(err)
+	return c.answered(err)
 }

@@ -2,7 +2,6 @@ package simulation_test
 
 import (
 	"context"
-	"testing/synctest"
 	"time"
 
 	"beanpole/internal/cluster"
@@ -11,8 +10,8 @@ import (
 
 // Each fault is undone by the time that it returns.
 var faults = []struct {
-	name   string
-	strike func(*world)
+	name  string
+	cause func(*world)
 }{
 	{"crash", func(w *world) { w.crash(w.victim()) }},
 	{"power cut everywhere", func(w *world) { w.crash(w.nodes()...) }},
@@ -25,12 +24,12 @@ var faults = []struct {
 
 func (w *world) nodes() (all []*node) {
 	for _, p := range w.peers {
-		all = append(all, w.network.up(p.Address))
+		all = append(all, w.network.nodes[p.Address])
 	}
 	return all
 }
 
-// victim is the leader more often than chance would have it.
+// victim picks the leader half of the time, and otherwise any node.
 func (w *world) victim() *node {
 	all := w.nodes()
 	victim, leader := all[w.random.IntN(len(all))], w.random.IntN(2) == 0
@@ -42,11 +41,10 @@ func (w *world) victim() *node {
 	return victim
 }
 
-// linger lasts long enough, half of the time, for a silent node to be given up.
-func (w *world) linger() { time.Sleep(time.Duration(w.random.Int64N(int64(10 * time.Second)))) }
+// linger waits. Half of the time, that is long enough for a silent node to be evicted.
+func (w *world) linger() { w.sleep(w.upTo(10 * time.Second)) }
 
 func (w *world) crash(victims ...*node) {
-	synctest.Wait() // so that nothing happens between a disk's copy and its node's end
 	var dirs []*crashfs.Dir
 	for _, n := range victims {
 		dirs = append(dirs, n.dir.PowerCut(w.random.Uint64()))
@@ -54,7 +52,7 @@ func (w *world) crash(victims ...*node) {
 	}
 	w.linger()
 	for i, n := range victims {
-		n.running.Wait()
+		w.block(n.running.Wait)
 		w.start(n.Peer, dirs[i])
 	}
 }
@@ -68,25 +66,23 @@ func (w *world) partition() {
 }
 
 func (w *world) cutOneWay() {
-	victim, deaf := w.victim(), w.random.IntN(2) == 0
-	w.sever(func(from, to *node) bool { return deaf && to == victim || !deaf && from == victim })
+	victim, inbound := w.victim(), w.random.IntN(2) == 0
+	w.sever(func(from, to *node) bool { return inbound && to == victim || !inbound && from == victim })
 }
 
 func (w *world) sever(cut func(from, to *node) bool) {
 	all := w.nodes()
-	w.network.change(func() {
-		for _, from := range all {
-			for _, to := range all {
-				w.network.cut[[2]string{from.Address, to.Address}] = cut(from, to)
-			}
+	for _, from := range all {
+		for _, to := range all {
+			w.network.cut[[2]string{from.Address, to.Address}] = cut(from, to)
 		}
-	})
+	}
 	w.linger()
 	w.network.heal()
 }
 
 func (w *world) loseMessages() {
-	w.network.change(func() { w.network.loss = 0.4 })
+	w.network.loss = 0.4
 	w.linger()
 	w.network.heal()
 }
@@ -95,24 +91,24 @@ func (w *world) restart() {
 	n := w.victim()
 	ctx, cancel := context.WithTimeout(n.alive, 3*time.Second)
 	defer cancel()
-	n.server.Leave(ctx)
+	w.block(func() { n.server.Leave(ctx) })
 	n.member.HandOver(ctx)
 	n.stop()
-	n.running.Wait()
+	w.block(n.running.Wait)
 	w.start(n.Peer, n.dir.Kill())
 }
 
 func (w *world) wipe() {
 	old := w.victim()
 	old.stop()
-	old.running.Wait()
+	w.block(old.running.Wait)
 	w.start(old.Peer, new(crashfs.Dir))
 	w.await("the new disk to get a vote", func() bool {
-		admin := cluster.Admin{Caller: port{network: w.network}, Address: w.peers[w.random.IntN(len(w.peers))].Address}
+		admin := cluster.Admin{Caller: port{world: w}, Address: w.peers[w.random.IntN(len(w.peers))].Address}
 		if admin.Add(w.t.Context(), old.Peer) != nil {
 			return false
 		}
-		status := w.network.up(old.Address).status()
+		status := w.network.nodes[old.Address].status()
 		return status.Ready && (status.Role == "follower" || status.Role == "leader")
 	})
 }

@@ -2,8 +2,6 @@ package simulation_test
 
 import (
 	"math"
-	"sync"
-	"sync/atomic"
 
 	"github.com/anishathalye/porcupine"
 )
@@ -11,25 +9,23 @@ import (
 // A history is what the clients saw. Its times are a counter's, since many
 // things happen in one simulated instant.
 type history struct {
-	clock atomic.Int64
-
-	mu  sync.Mutex
-	ops []porcupine.Operation
+	clock int64
+	ops   []porcupine.Operation
 }
 
 const never = math.MaxInt64
 
-func (h *history) now() int64 { return h.clock.Add(1) }
+func (h *history) now() int64 {
+	h.clock++
+	return h.clock
+}
 
 func (h *history) add(s step, called, returned int64) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
 	h.ops = append(h.ops, porcupine.Operation{Input: s, Call: called, Return: returned})
 }
 
-// complete returns the history with what hindsight tells. Whatever got no reply
-// had had its effect, if any, by the time that the cluster had settled. A put
-// among those had one if its body was ever seen.
+// complete fills in the commands that got no reply. Each took effect, if at all,
+// before the cluster settled. A put took effect if a client ever saw its body.
 func (h *history) complete(settled int64) (ops []porcupine.Operation) {
 	seen := map[string]job{}
 	for _, op := range h.ops {

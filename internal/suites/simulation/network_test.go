@@ -1,11 +1,11 @@
 package simulation_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"hash/crc32"
 	"io"
-	"math/rand/v2"
-	"sync"
 	"time"
 )
 
@@ -13,87 +13,78 @@ var errUnreachable = errors.New("unreachable")
 
 // A network loses, delays, repeats and reorders what nodes send each other.
 type network struct {
-	mu     sync.Mutex
-	random *rand.Rand
-	nodes  map[string]*node   // those that are up, by address
-	cut    map[[2]string]bool // from, to
-	loss   float64
+	nodes map[string]*node   // those that are up, by address
+	cut   map[[2]string]bool // from, to
+	loss  float64
 }
 
+// These are the chances that a message is lost, repeated or very late.
 const (
-	usualLoss = 0.01
-	repeats   = 0.02
-	straggles = 0.02
+	usualLoss    = 0.01
+	repeatChance = 0.02
+	lateChance   = 0.02
 )
 
-func (n *network) change(f func()) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	f()
+const usualDelay = 5 * time.Millisecond
+
+func (n *network) heal() {
+	clear(n.cut)
+	n.loss = usualLoss
 }
 
-func (n *network) heal() { n.change(func() { clear(n.cut); n.loss = usualLoss }) }
+// A port is the cluster.Transport of one node, or with no node an operator's.
+type port struct {
+	*world
+	owner *node
+}
 
-// up returns the node at an address, or nil.
-func (n *network) up(address string) (found *node) {
-	n.change(func() { found = n.nodes[address] })
-	return found
+// reaches reports whether there is a way to an address.
+func (p port) reaches(to string) bool {
+	return p.owner == nil || p.network.nodes[p.owner.Address] == p.owner && !p.network.cut[[2]string{p.owner.Address, to}]
 }
 
 // delays returns how long each copy of a message takes to arrive.
-func (n *network) delays() (all []time.Duration) {
-	for n.random.Float64() >= n.loss {
-		longest := 5 * time.Millisecond
-		if n.random.Float64() < straggles {
+func (p port) delays() (all []time.Duration) {
+	for p.random.Float64() >= p.network.loss {
+		longest := usualDelay
+		if p.random.Float64() < lateChance {
 			longest = 2 * time.Second
 		}
-		if all = append(all, time.Duration(n.random.Int64N(int64(longest)))); n.random.Float64() >= repeats {
+		if all = append(all, p.upTo(longest)); p.random.Float64() >= repeatChance {
 			break
 		}
 	}
 	return all
 }
 
-// A port is the cluster.Transport of one node, or with no node an operator's.
-type port struct {
-	*network
-	owner *node
-}
-
-// open reports whether there is a way to an address. The lock must be held.
-func (p port) open(to string) bool {
-	return p.owner == nil || p.nodes[p.owner.Address] == p.owner && !p.cut[[2]string{p.owner.Address, to}]
-}
-
 func (p port) Send(address string, message []byte, _ bool) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if !p.open(address) {
+	if !p.reaches(address) {
 		return
 	}
+	p.record("%s sends %s %d bytes with the checksum %x", p.owner.Name, address, len(message), crc32.ChecksumIEEE(message))
 	for _, delay := range p.delays() {
-		time.AfterFunc(delay, func() {
-			if to := p.up(address); to != nil {
+		p.after(delay, func() {
+			if to := p.network.nodes[address]; to != nil {
 				if err := to.member.Receive(message); err != nil {
-					to.t.Errorf("node %s refused a message: %v", to.Name, err)
+					p.t.Errorf("node %s refused a message: %v", to.Name, err)
 				}
 			}
 		})
 	}
 }
 
+// Call cuts the answer short if the node stops or is cut off while it is on its way.
 func (p port) Call(ctx context.Context, address string, request []byte) (io.ReadCloser, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	to := p.nodes[address]
-	if to == nil || !p.open(address) || p.random.Float64() < p.loss {
+	p.sleep(p.upTo(usualDelay))
+	to := p.network.nodes[address]
+	if to == nil || !p.reaches(address) || p.random.Float64() < p.network.loss {
 		return nil, errUnreachable
 	}
-	r, w := io.Pipe()
-	go func() {
-		defer context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })()
-		defer context.AfterFunc(to.alive, func() { w.CloseWithError(errUnreachable) })()
-		w.CloseWithError(to.member.Answer(ctx, request, w))
-	}()
-	return r, nil
+	var answer bytes.Buffer
+	err := to.member.Answer(ctx, request, &answer)
+	p.sleep(p.upTo(usualDelay))
+	if p.network.nodes[address] != to || !p.reaches(address) {
+		answer.Truncate(p.random.IntN(answer.Len() + 1))
+	}
+	return io.NopCloser(&answer), errors.Join(err, ctx.Err())
 }

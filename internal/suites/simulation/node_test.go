@@ -3,7 +3,7 @@ package simulation_test
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
+	"io"
 	"sync"
 	"time"
 
@@ -12,7 +12,7 @@ import (
 	"beanpole/internal/server"
 )
 
-// A node is one life of a server, from its start to its crash.
+// A node is one run of a server, from its start to its crash.
 type node struct {
 	*world
 	cluster.Peer
@@ -31,23 +31,24 @@ func (w *world) start(peer cluster.Peer, dir *crashfs.Dir) {
 	log := w.log.With().Str("node", peer.Name).Logger()
 
 	// Crashes must be able to fall between a write and its sync.
-	slowest := 1 + w.random.Int64N(int64(10*time.Millisecond))
+	slowest := 1 + w.upTo(10*time.Millisecond)
 	dir.Before = func(op crashfs.Op) error {
 		if op.Method == "Sync" {
-			time.Sleep(time.Duration(rand.Int64N(slowest)))
+			w.sleep(w.upTo(slowest))
 		}
 		return nil
 	}
 	var err error
 	n.member, err = cluster.Open(cluster.Config{
-		Name: peer.Name, Peers: w.peers, Dir: dir, Transport: port{w.network, n}, Log: log, SnapshotFloor: 16 << 10,
+		Name: peer.Name, Peers: w.peers, Dir: dir, Transport: port{w, n}, Log: log, SnapshotFloor: 16 << 10,
+		Scheduler: w.scheduler,
 	})
 	if err != nil {
 		w.t.Fatalf("node %s does not start: %v", peer.Name, err)
 	}
 
 	// Neither its clock nor its flags may make a node's copy differ.
-	skew := time.Duration(w.random.Int64N(int64(20*time.Second))) - 10*time.Second
+	skew := w.upTo(20*time.Second) - 10*time.Second
 	n.server, err = server.New(n.alive, server.Config{
 		Portable: true, Cluster: n.member, Log: log, Rules: w.rules, MaxJobSize: 500 + w.random.IntN(500),
 		Now: func() time.Time { return time.Now().Add(skew) },
@@ -56,12 +57,12 @@ func (w *world) start(peer cluster.Peer, dir *crashfs.Dir) {
 		w.t.Fatal(err)
 	}
 
-	w.network.change(func() { w.network.nodes[peer.Address] = n })
+	w.network.nodes[peer.Address] = n
 	serving, stop := context.WithCancel(context.Background())
-	n.running.Go(func() { n.check(n.server.Serve(serving)) })
-	n.running.Go(func() {
+	w.spawn(&n.running, func() { n.check(n.server.Serve(serving)) })
+	w.spawn(&n.running, func() {
 		defer stop()
-		n.check(n.member.Run(n.alive, witness{n.server.Machine(), n}))
+		n.check(n.member.Run(n.alive, checkedMachine{n.server.Machine(), n}))
 	})
 }
 
@@ -74,11 +75,12 @@ func (n *node) check(err error) {
 // stop takes a node off the network at once. What it writes later goes to a
 // directory that has been copied by then.
 func (n *node) stop() {
-	n.network.change(func() { delete(n.network.nodes, n.Address) })
+	delete(n.network.nodes, n.Address)
 	n.end()
 }
 
 func (n *node) status() *server.Node {
+	defer n.Suspend()()
 	overview, err := n.server.Overview(n.alive)
 	if err != nil {
 		return new(server.Node)
@@ -86,31 +88,52 @@ func (n *node) status() *server.Node {
 	return overview.Node
 }
 
-// A witness compares a node's state with the others' at the same entry.
-type witness struct {
+// A checkedMachine compares a node's state with the others' at the same entry. Each
+// call that gives the server work ends a turn.
+type checkedMachine struct {
 	cluster.Machine
 	node *node
 }
 
-func (w witness) Apply(entries []cluster.Entry) error {
-	applied := w.Machine.Apply(entries)
-	hash, err := w.node.server.Digest()
+func (m checkedMachine) Apply(entries []cluster.Entry) error {
+	var applied, err error
+	var hash uint64
+	m.node.block(func() { applied = m.Machine.Apply(entries) })
+	m.node.block(func() { hash, err = m.node.server.Digest() })
 	if err = errors.Join(applied, err); err == nil {
-		w.node.copies.compare(w.node, entries[len(entries)-1].Index, hash)
+		index := entries[len(entries)-1].Index
+		m.node.record("%s has the digest %x after entry %d", m.node.Name, hash, index)
+		m.node.copies.compare(m.node, index, hash)
 	}
 	return err
 }
 
+func (m checkedMachine) Snapshot() (func(io.Writer) error, error) {
+	defer m.node.Suspend()()
+	write, err := m.Machine.Snapshot()
+	return func(w io.Writer) error {
+		defer m.node.Suspend()()
+		return write(w)
+	}, err
+}
+
+func (m checkedMachine) Restore(r io.Reader) error {
+	defer m.node.Suspend()()
+	return m.Machine.Restore(r)
+}
+
+func (m checkedMachine) Observe(status cluster.Status) {
+	defer m.node.Suspend()()
+	m.Machine.Observe(status)
+}
+
 type copies struct {
-	mu       sync.Mutex
 	hashes   map[uint64]uint64 // by index
 	compared int
 	differ   bool
 }
 
 func (c *copies) compare(n *node, index, hash uint64) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	switch first, seen := c.hashes[index]; {
 	case !seen:
 		c.hashes[index] = hash

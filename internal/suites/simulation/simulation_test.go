@@ -1,6 +1,6 @@
 // Package simulation_test runs whole clusters in one process, on a fake clock,
-// network and disk. The seed decides the faults and the load; Go's scheduler
-// decides the order of what falls in one instant.
+// network and disk. The seed decides everything: the faults, the load, the random
+// numbers of the nodes, and the order in which goroutines run.
 package simulation_test
 
 import (
@@ -10,8 +10,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"testing"
+	"testing/cryptotest"
 	"testing/synctest"
 	"time"
 
@@ -30,68 +30,78 @@ var recordedTubes = []string{"one", "two"}
 
 // A world is a cluster, and all that surrounds it.
 type world struct {
+	*scheduler
 	t       *testing.T
 	log     zerolog.Logger
-	random  *rand.Rand // the test's own goroutine's
+	random  *rand.Rand
 	peers   []cluster.Peer
 	rules   server.Rules
 	network *network
 	copies  copies
 	history history
-	conns   atomic.Int64
+	conns   int
+	began   time.Time
+	trace   []event
 }
 
 func TestSimulation(t *testing.T) {
 	for seed := range *seeds {
-		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
-			var ops []porcupine.Operation
-			synctest.Test(t, func(t *testing.T) { ops = simulate(t, seed) })
-			if result := porcupine.CheckOperationsTimeout(model, ops, 2*time.Minute); result != porcupine.Ok {
-				t.Errorf("the check for linearizability of %d operations says: %s", len(ops), result)
-			}
-		})
+		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) { simulate(t, seed) })
 	}
 }
 
-func simulate(t *testing.T, seed uint64) []porcupine.Operation {
-	w := newWorld(t, seed)
-	defer w.end()
+// simulate runs one cluster, checks what its clients saw, and returns it stopped.
+func simulate(t *testing.T, seed uint64) (w *world) {
+	t.Helper()
+	cryptotest.SetGlobalRandom(t, seed) // for the nodes' ids, and raft's election timeouts
+	var ops []porcupine.Operation
+	synctest.Test(t, func(t *testing.T) {
+		w = newWorld(t, seed)
+		defer w.end()
+		ops = w.run()
+	})
+	if result := porcupine.CheckOperationsTimeout(model, ops, 2*time.Minute); result != porcupine.Ok {
+		t.Errorf("the check for linearizability of %d operations says: %s", len(ops), result)
+	}
+	return w
+}
+
+func (w *world) run() []porcupine.Operation {
+	for _, p := range w.peers {
+		w.start(p, new(crashfs.Dir))
+	}
 	w.settle()
 
 	var clients sync.WaitGroup
-	ctx, stop := context.WithCancel(t.Context())
+	ctx, stop := context.WithCancel(w.t.Context())
 	defer stop()
 	for range 3 {
 		for _, tube := range recordedTubes {
-			random := w.fork()
-			clients.Go(func() { w.keepVisiting(ctx, random, tube, (*visit).work) })
+			w.spawn(&clients, func() { w.runClient(ctx, tube, (*connection).work) })
 		}
-		random := w.fork()
-		clients.Go(func() { w.keepVisiting(ctx, random, "stirred", (*visit).stir) })
+		w.spawn(&clients, func() { w.runClient(ctx, "stirred", (*connection).workUnrecorded) })
 	}
 	for _, i := range w.random.Perm(len(faults)) {
-		time.Sleep(time.Duration(w.random.Int64N(int64(4 * time.Second))))
+		w.sleep(w.upTo(4 * time.Second))
 		w.log.Info().Msg("fault: " + faults[i].name)
-		faults[i].strike(w)
+		faults[i].cause(w)
 	}
 	w.settle()
 	stop()
-	clients.Wait()
+	w.block(clients.Wait)
 
 	// Every job that is left must now be there to be had.
-	w.network.change(func() { w.network.loss = 0 })
-	time.Sleep(10 * time.Second)
+	w.network.loss = 0
+	w.sleep(10 * time.Second)
 	settled := w.history.now()
 	for _, tube := range recordedTubes {
 		w.empty(tube)
 	}
 
 	ops := w.history.complete(settled)
-	w.copies.mu.Lock()
-	defer w.copies.mu.Unlock()
-	t.Logf("%d nodes, %d operations, %d hashes compared", len(w.peers), len(ops), w.copies.compared)
+	w.t.Logf("%d nodes, %d operations, %d hashes compared", len(w.peers), len(ops), w.copies.compared)
 	if len(ops) < 100 || w.copies.compared < 100 {
-		t.Error("too little happened to tell anything")
+		w.t.Error("too little happened to tell anything")
 	}
 	return ops
 }
@@ -106,30 +116,32 @@ func newWorld(t *testing.T, seed uint64) *world {
 		rules: rules,
 		log:   zerolog.New(t.Output()).Level(zerolog.InfoLevel).With().Timestamp().Logger(),
 	}
-	w.network = &network{random: w.fork(), nodes: map[string]*node{}, cut: map[[2]string]bool{}, loss: usualLoss}
+	w.scheduler, w.began = startScheduler(w.random), time.Now()
+	w.network = &network{nodes: map[string]*node{}, cut: map[[2]string]bool{}, loss: usualLoss}
 	for _, name := range []string{"a", "b", "c", "d", "e"}[:3+seed%3/2*2] {
 		w.peers = append(w.peers, cluster.Peer{Name: name, Address: name + ":1"})
-	}
-	for _, p := range w.peers {
-		w.start(p, new(crashfs.Dir))
 	}
 	return w
 }
 
-func (w *world) fork() *rand.Rand { return rand.New(rand.NewPCG(w.random.Uint64(), 0)) }
+// upTo returns a random duration below a limit.
+func (w *world) upTo(limit time.Duration) time.Duration {
+	return time.Duration(w.random.Int64N(int64(limit)))
+}
 
 func (w *world) end() {
 	for _, n := range w.nodes() {
 		if n != nil {
 			n.stop()
-			n.running.Wait()
+			w.block(n.running.Wait)
 		}
 	}
-	time.Sleep(time.Minute) // for the last messages and clients
+	w.sleep(time.Minute) // for the last messages and clients
+	w.stopScheduling()
 }
 
 func (w *world) await(what string, done func() bool) {
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); !done(); w.sleep(100 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			w.t.Fatalf("waited in vain for %s", what)
 		}
@@ -146,12 +158,12 @@ func (w *world) settle() {
 func (w *world) empty(tube string) {
 	v := w.connect(w.random.IntN(len(w.peers)), tube)
 	if v == nil {
-		w.t.Fatal("a node of a sound cluster takes no clients")
+		w.t.Fatal("a node of a healthy cluster takes no clients")
 	}
 	defer v.Close()
 	for held := -1; len(v.held) > held; {
 		if held = len(v.held); !v.do(reserve, job{}) {
-			w.t.Fatal("a node of a sound cluster closed a client")
+			w.t.Fatal("a node of a healthy cluster closed a client")
 		}
 	}
 }
