@@ -8,8 +8,6 @@ package release_test
 import (
 	"flag"
 	"testing"
-
-	"beanpole/internal/testbed"
 )
 
 // forever is a number of seconds, over a century, that no test outlasts.
@@ -21,27 +19,4 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	m.Run()
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// expectStats requires some of a command's keys to have certain values.
-func expectStats(t *testing.T, c *testbed.Client, command string, want map[string]string) {
-	t.Helper()
-	got := c.Stats(command)
-	for key, value := range want {
-		if got[key] != value {
-			t.Fatalf("%s has %s: %s, want %s", command, key, got[key], value)
-		}
-	}
-}
-
-func awaitStat(t *testing.T, c *testbed.Client, command, key, want string) {
-	t.Helper()
-	testbed.Eventually(t, command+" to have "+key+": "+want, func() bool { return c.Stats(command)[key] == want })
 }

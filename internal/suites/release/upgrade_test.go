@@ -5,7 +5,6 @@ package release_test
 import (
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -142,16 +141,12 @@ func (u upgrade) discardLog(n *testbed.Node) {
 	client := n.Dial()
 	defer client.Close()
 	client.Expect("use app.filler", "USING app.filler")
-	newest := func() string {
-		names, err := filepath.Glob(filepath.Join(n.Dir, "cluster", "*.snap"))
-		check(u.T, err)
-		return slices.Max(append(names, ""))
-	}
+	snapshots := filepath.Join(n.Dir, "cluster", "*.snap")
 	for range 3 {
-		before := newest()
+		before := newestFile(u.T, snapshots)
 		testbed.Eventually(u, "node "+n.Name+" to take a snapshot", func() bool {
 			client.Expect("delete "+client.Put(0, 0, 60, strings.Repeat("x", 20_000)), "DELETED")
-			return newest() > before
+			return newestFile(u.T, snapshots) > before
 		})
 	}
 }
@@ -165,14 +160,4 @@ func installedSnapshot(n *testbed.Node) (index uint64) {
 		index, _ = strconv.ParseUint(match[1], 10, 64) // the pattern admits only digits
 	}
 	return index
-}
-
-// expectReserved sends a command that must reserve a certain body, and returns the job's id.
-func expectReserved(t *testing.T, c *testbed.Client, command, want string) (id string) {
-	t.Helper()
-	line, body := c.Do(command)
-	if !strings.HasPrefix(line, "RESERVED ") || body != want {
-		t.Fatalf("%s got %q and %q, want the job %q", command, line, body, want)
-	}
-	return strings.Fields(line)[1]
 }
