@@ -52,7 +52,8 @@ var calls = []string{
 }
 
 func (s survey) http() {
-	_, address := s.startFurnished()
+	server, address := s.startFurnished()
+	server.Dial().Do("list-tube-used") // a second connection gives their list a next page
 	testbed.Eventually(s, "the first sample of the history", func() bool {
 		_, _, body := s.request(address, "GET /api/v1/history?tube=app.mail", "secret")
 		return strings.Contains(body, "time")

@@ -30,7 +30,7 @@ func TestTheBuildHasTheListedSurface(t *testing.T) {
 	case *grow:
 		writeLines(t, surfaceList, slices.Sorted(slices.Values(append(listed, added...))))
 	case len(added) > 0:
-		t.Errorf("these are new:\n%s\nTo promise them for good, run: go test ./internal/suites/release -run Surface -grow",
+		t.Errorf("these are new:\n%s\nTo promise them for good, run: go test ./internal/suites/release -run ListedSurface -grow",
 			strings.Join(added, "\n"))
 	}
 }
@@ -54,8 +54,16 @@ type survey struct {
 
 func surfaceOf(t *testing.T, program string) []string {
 	t.Helper()
-	s := survey{t, program, map[string]bool{}}
-	for _, key := range configKeys(t, program) {
+	found := map[string]bool{}
+	// In a subtest, the survey's servers end early and stay out of the log of a mismatch.
+	if !t.Run("survey", func(t *testing.T) { survey{t, program, found}.all() }) {
+		t.FailNow()
+	}
+	return slices.Sorted(maps.Keys(found))
+}
+
+func (s survey) all() {
+	for _, key := range configKeys(s.T, s.program) {
 		s.note("config", key)
 	}
 	s.flags()
@@ -67,7 +75,6 @@ func surfaceOf(t *testing.T, program string) []string {
 	s.commandLine()
 	s.cluster()
 	s.expectAllTried()
-	return slices.Sorted(maps.Keys(s.found))
 }
 
 func (s survey) note(words ...string) { s.found[strings.Join(words, " ")] = true }
