@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"beanpole/internal/codec"
 	"beanpole/tube"
 	"beanpole/wal"
 )
@@ -28,7 +29,7 @@ type noted struct {
 func (c *change) decode(record wal.Record) error {
 	stored := receipt(record.Segment, record.Size)
 	c.kind, c.segment, c.job.Receipt, c.job.Body = record.Data[0], record.Segment, stored, nil
-	d := decoder{rest: record.Data[1:]}
+	d := decoder{codec.NewReader(record.Data[1:])}
 	switch c.kind {
 	case kindJob:
 		d.job(&c.job)
@@ -40,15 +41,15 @@ func (c *change) decode(record wal.Record) error {
 	case kindDelete, kindLastID:
 		c.job.ID = d.id()
 	case kindPause:
-		c.noted = &noted{length: d.uint32(), note: note{slices.Clone(record.Data), stored, d.time()}, name: d.name("")}
+		c.noted = &noted{length: d.Uint32(), note: note{slices.Clone(record.Data), stored, d.time()}, name: d.name("")}
 	case kindSchedule:
-		state := tube.Schedule{Last: d.time(), Job: d.id(), Version: d.uint32()}
+		state := tube.Schedule{Last: d.time(), Job: d.id(), Version: d.Uint32()}
 		c.noted = &noted{schedule: state, note: note{slices.Clone(record.Data), stored, tube.Never}, name: d.name("")}
 	default:
 		return fmt.Errorf("segment %d has a record of the unknown kind %d: %w", record.Segment, c.kind, wal.ErrNewer)
 	}
-	if d.err != nil {
-		return fmt.Errorf("segment %d: %w", record.Segment, d.err)
+	if d.Failed() {
+		return fmt.Errorf("segment %d: %w", record.Segment, errMalformed)
 	}
 	return nil
 }

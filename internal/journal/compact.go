@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 
 	"github.com/rs/zerolog"
+
+	"beanpole/internal/codec"
 )
 
 // Compaction writes the live records of the oldest segment again at the end of
@@ -136,7 +138,7 @@ func (j *Journal) releaseDead() {
 		return
 	}
 	// Those segments may hold the only record of the highest id.
-	j.head = appendNumbers(append(j.head[:0], kindLastID), j.lastID)
+	j.head = codec.AppendNumbers(append(j.head[:0], kindLastID), j.lastID)
 	j.append(nil)
 	for j.oldest < newest && j.segment(j.oldest).live == 0 {
 		j.dropOldest()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"beanpole/internal/codec"
 	"beanpole/tube"
 	"beanpole/wal"
 )
@@ -101,7 +102,7 @@ func (j *Journal) Move(job *tube.Job) tube.Receipt {
 
 // Delete records that a job is gone.
 func (j *Journal) Delete(id uint64, stored tube.Receipt) {
-	j.head = appendNumbers(append(j.head[:0], kindDelete), id)
+	j.head = codec.AppendNumbers(append(j.head[:0], kindDelete), id)
 	j.append(nil)
 	j.forget(stored)
 }
@@ -114,7 +115,7 @@ func (j *Journal) Pause(name string, length uint32, until tube.Time) {
 	if length == 0 && (!paused || old.until <= j.scheduler.Now()) {
 		return // a restart would find the tube unpaused without a record too
 	}
-	j.head = appendName(appendNumbers(append(j.head[:0], kindPause), uint64(length), uint64(until+j.skew)), name)
+	j.head = codec.AppendBytes(codec.AppendNumbers(append(j.head[:0], kindPause), uint64(length), uint64(until+j.skew)), name)
 	if stored := j.append(nil); length > 0 {
 		j.keepNote(key, note{slices.Clone(j.head), stored, until})
 	}
@@ -124,7 +125,7 @@ func (j *Journal) Pause(name string, length uint32, until tube.Time) {
 func (j *Journal) Schedule(name string, state tube.Schedule) {
 	key := noteKey{kindSchedule, name}
 	j.forgetNote(key)
-	j.head = appendName(appendNumbers(append(j.head[:0], kindSchedule), uint64(state.Last), state.Job, uint64(state.Version)), name)
+	j.head = codec.AppendBytes(codec.AppendNumbers(append(j.head[:0], kindSchedule), uint64(state.Last), state.Job, uint64(state.Version)), name)
 	if stored := j.append(nil); state.Last != 0 {
 		j.keepNote(key, note{slices.Clone(j.head), stored, tube.Never})
 	}

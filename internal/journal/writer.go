@@ -3,6 +3,7 @@ package journal
 import (
 	"errors"
 
+	"beanpole/internal/codec"
 	"beanpole/tube"
 	"beanpole/wal"
 )
@@ -31,7 +32,7 @@ func (w *Writer) Store(job *tube.Job) {
 }
 
 // UseID ensures that no new job gets this id or a lower one.
-func (w *Writer) UseID(id uint64) { w.log.Append(appendNumbers([]byte{kindLastID}, id), nil) }
+func (w *Writer) UseID(id uint64) { w.log.Append(codec.AppendNumbers([]byte{kindLastID}, id), nil) }
 
 // Close makes the log durable.
 func (w *Writer) Close() error { return w.log.Close() }

@@ -1,0 +1,49 @@
+package rules
+
+import (
+	"iter"
+	"strconv"
+	"strings"
+	"time"
+
+	"beanpole/tube"
+)
+
+// Settings yields what a policy sets, under the config file's keys. It yields
+// nothing for nil.
+func Settings(p *tube.Policy) iter.Seq2[string, string] {
+	return func(yield func(key, value string) bool) {
+		if p == nil {
+			return
+		}
+		var backoff []string
+		for _, delay := range p.Backoff {
+			backoff = append(backoff, span(delay))
+		}
+		for _, setting := range []struct {
+			key, value string
+			set        bool
+		}{
+			{"match", p.Match, true},
+			{"max_attempts", strconv.Itoa(int(p.MaxAttempts)), p.MaxAttempts > 0},
+			{"dead_letter", p.DeadLetter, p.DeadLetter != ""},
+			{"backoff", strings.Join(backoff, ", "), len(backoff) > 0},
+			{"unique", "true", p.Unique},
+			{"unique_by", p.UniqueBy, p.UniqueBy != ""},
+			{"concurrency", strconv.Itoa(p.Concurrency), p.Concurrency > 0},
+			{"rate", strconv.Itoa(p.Rate) + "/" + span(p.Period), p.Rate > 0},
+			{"release_to_back", "true", p.ReleaseToBack},
+			{"max_jobs", strconv.Itoa(p.MaxJobs), p.MaxJobs > 0},
+		} {
+			if setting.set && !yield(setting.key, setting.value) {
+				return
+			}
+		}
+	}
+}
+
+// span writes 1m, not 1m0s.
+func span(t tube.Time) string {
+	text := strings.Replace(time.Duration(t).String(), "m0s", "m", 1)
+	return strings.Replace(text, "h0m", "h", 1)
+}
