@@ -11,6 +11,7 @@ linters:
     - bidichk
     - bodyclose
     - copyloopvar
+    - depguard
     - durationcheck
     - errname
     - errorlint
@@ -35,6 +36,65 @@ linters:
     - wastedassign
     - zerologlint
   settings:
+    depguard:
+      rules:
+        leaves:
+          files: ["**/heap/*.go", "**/protocol/*.go", "**/wal/*.go", "**/internal/codec/*.go", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
+        tube:
+          files: ["**/tube/*.go", "!$test"]
+          list-mode: lax
+          allow: [beanpole/heap]
+          deny:
+            - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
+        rules:
+          files: ["**/internal/rules/*.go", "!$test"]
+          list-mode: lax
+          allow: [beanpole/tube, beanpole/internal/access, beanpole/internal/schedule]
+          deny:
+            - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
+        engine:
+          files: ["**/internal/engine/*.go", "!$test"]
+          list-mode: lax
+          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/access, beanpole/internal/rules, beanpole/internal/schedule]
+          deny:
+            - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
+            - {pkg: net$, desc: The engine does no I/O.}
+            - {pkg: os, desc: The engine does no I/O.}
+            - {pkg: syscall, desc: The engine does no I/O.}
+            - {pkg: golang.org/x/sys, desc: The engine does no I/O.}
+        transport:
+          files: ["**/internal/transport/*.go", "!$test"]
+          list-mode: lax
+          allow: [beanpole/internal/access]
+          deny:
+            - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
+        cluster:
+          files: ["**/internal/cluster/**", "!$test"]
+          list-mode: lax
+          allow: [beanpole/wal, beanpole/internal/certs, beanpole/internal/listen, beanpole/internal/cluster, beanpole/internal/codec, beanpole/internal/disk, beanpole/internal/logging]
+          deny:
+            - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
+        journal:
+          files: ["**/internal/journal/*.go", "!$test"]
+          list-mode: lax
+          allow: [beanpole/tube, beanpole/wal, beanpole/internal/codec, beanpole/internal/logging, beanpole/internal/lost]
+          deny:
+            - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
+        replica:
+          files: ["**/internal/replica/*.go", "!$test"]
+          list-mode: lax
+          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/access, beanpole/internal/cluster$, beanpole/internal/codec, beanpole/internal/engine, beanpole/internal/rules, beanpole/internal/schedule]
+          deny:
+            - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
+        config:
+          files: ["**/internal/config/*.go", "!$test"]
+          list-mode: lax
+          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/access, beanpole/internal/rules, beanpole/internal/schedule]
+          deny:
+            - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
     exhaustive:
       default-signifies-exhaustive: true
     gocyclo:

@@ -10,7 +10,7 @@ import (
 
 	"beanpole/internal/config"
 	"beanpole/internal/options"
-	"beanpole/internal/server"
+	"beanpole/internal/rules"
 )
 
 func checkCommand() *cobra.Command {
@@ -23,11 +23,11 @@ schedule's next runs, or else the line and the cause of each fault.`,
 		Example: "  beanpole check /etc/beanpole.toml",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			rules, err := config.Load(args[0], o.MaxJobSize)
+			set, err := config.Load(args[0], o.MaxJobSize)
 			if err != nil {
 				return err
 			}
-			_, err = io.WriteString(cmd.OutOrStdout(), describeRules(rules, time.Now()))
+			_, err = io.WriteString(cmd.OutOrStdout(), describeRules(set, time.Now()))
 			return err
 		},
 	}
@@ -35,12 +35,12 @@ schedule's next runs, or else the line and the cause of each fault.`,
 	return cmd
 }
 
-func describeRules(rules server.Rules, now time.Time) string {
+func describeRules(set rules.Set, now time.Time) string {
 	const runs = 3
 	var text strings.Builder
-	for _, policy := range rules.Policies {
+	for _, policy := range set.Policies {
 		fmt.Fprintf(&text, "tube %s\n", policy.Match)
-		for key, value := range server.Settings(&policy) {
+		for key, value := range rules.Settings(&policy) {
 			if key == "unique_by" {
 				value = fmt.Sprintf("%q", value) // the only one that may hold any character
 			}
@@ -49,7 +49,7 @@ func describeRules(rules server.Rules, now time.Time) string {
 			}
 		}
 	}
-	for _, s := range rules.Schedules {
+	for _, s := range set.Schedules {
 		fmt.Fprintf(&text, "schedule %s\n", s.Name)
 		fmt.Fprintf(&text, "  %-16s %s (%s)\n", "cron", s.Times, s.Times.Zone())
 		fmt.Fprintf(&text, "  %-16s %d bytes into %s, priority %d, ttr %d\n", "puts", len(s.Body), s.Tube, s.Priority, s.TTR)

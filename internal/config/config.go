@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"beanpole/internal/server"
+	"beanpole/internal/rules"
 )
 
 // The limits of a file. A new tube is tried against every [[tube]].
@@ -32,7 +32,7 @@ var kinds = map[string]func(*reader, *section){
 // A reader turns one file into rules.
 type reader struct {
 	maxJobSize int
-	rules      server.Rules
+	rules      rules.Set
 	faults     []fault
 
 	matches       []value // of the [[tube]] sections so far
@@ -46,18 +46,18 @@ type fault struct {
 
 // Load reads a file, for a server that takes bodies of up to maxJobSize bytes.
 // An error has a line "PATH:LINE: cause" for each fault.
-func Load(path string, maxJobSize int) (server.Rules, error) {
+func Load(path string, maxJobSize int) (rules.Set, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return server.Rules{}, err
+		return rules.Set{}, err
 	}
 	defer func() { _ = file.Close() }()
 	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
 	if err != nil {
-		return server.Rules{}, err
+		return rules.Set{}, err
 	}
 	if len(data) > maxBytes {
-		return server.Rules{}, fmt.Errorf("%s: the file is over the limit of %d bytes", path, maxBytes)
+		return rules.Set{}, fmt.Errorf("%s: the file is over the limit of %d bytes", path, maxBytes)
 	}
 
 	r := reader{maxJobSize: maxJobSize, scheduleLines: map[string]int{}}
@@ -66,7 +66,7 @@ func Load(path string, maxJobSize int) (server.Rules, error) {
 		s.refuseUnread()
 	}
 	if len(r.faults) > 0 {
-		return server.Rules{}, r.report(path)
+		return rules.Set{}, r.report(path)
 	}
 	return r.rules, nil
 }

@@ -12,13 +12,13 @@ import (
 	"unicode/utf16"
 
 	"beanpole/internal/config"
-	"beanpole/internal/server"
+	"beanpole/internal/rules"
 	"beanpole/tube"
 )
 
 const maxJobSize = 100
 
-func load(t testing.TB, text string) (server.Rules, error) {
+func load(t testing.TB, text string) (rules.Set, error) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "b.toml")
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
@@ -27,13 +27,13 @@ func load(t testing.TB, text string) (server.Rules, error) {
 	return config.Load(path, maxJobSize)
 }
 
-func mustLoad(t *testing.T, text string) server.Rules {
+func mustLoad(t *testing.T, text string) rules.Set {
 	t.Helper()
-	rules, err := load(t, text)
+	set, err := load(t, text)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return rules
+	return set
 }
 
 func example(t testing.TB) (shipped, uncommented string) {
@@ -47,24 +47,24 @@ func example(t testing.TB) (shipped, uncommented string) {
 
 func TestTheExampleIsInertUntilUncommented(t *testing.T) {
 	shipped, uncommented := example(t)
-	if rules := mustLoad(t, shipped); !reflect.DeepEqual(rules, server.Rules{}) {
-		t.Errorf("as shipped it sets %+v", rules)
+	if set := mustLoad(t, shipped); !reflect.DeepEqual(set, rules.Set{}) {
+		t.Errorf("as shipped it sets %+v", set)
 	}
-	rules := mustLoad(t, uncommented)
+	set := mustLoad(t, uncommented)
 	want := []tube.Policy{{
 		Match: "emails*", MaxAttempts: 5, DeadLetter: "failed", Unique: true, UniqueBy: "data.command",
 		Backoff:     []tube.Time{10 * tube.Second, 60 * tube.Second, 600 * tube.Second},
 		Concurrency: 4, Rate: 100, Period: 60 * tube.Second, ReleaseToBack: true, MaxJobs: 100000,
 	}, {Match: "failed"}}
-	if !reflect.DeepEqual(rules.Policies, want) {
-		t.Errorf("got %+v, want %+v", rules.Policies, want)
+	if !reflect.DeepEqual(set.Policies, want) {
+		t.Errorf("got %+v, want %+v", set.Policies, want)
 	}
-	wantSchedule(t, rules, `payments|*/15 * * * *|Europe/Berlin|robot|1024|60|{"type":"check_payments"}`)
+	wantSchedule(t, set, `payments|*/15 * * * *|Europe/Berlin|robot|1024|60|{"type":"check_payments"}`)
 }
 
-func wantSchedule(t *testing.T, rules server.Rules, want string) {
+func wantSchedule(t *testing.T, set rules.Set, want string) {
 	t.Helper()
-	s := rules.Schedules[0]
+	s := set.Schedules[0]
 	if got := fmt.Sprintf("%s|%s|%s|%s|%d|%d|%s", s.Name, s.Times, s.Times.Zone(), s.Tube, s.Priority, s.TTR, s.Body); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -76,9 +76,9 @@ const (
 )
 
 func TestScheduleDefaults(t *testing.T) {
-	rules := mustLoad(t, aSchedule)
-	wantSchedule(t, rules, "n|@daily|UTC|t|1024|60|")
-	if zone := rules.Schedules[0].Times.Zone(); zone != time.UTC {
+	set := mustLoad(t, aSchedule)
+	wantSchedule(t, set, "n|@daily|UTC|t|1024|60|")
+	if zone := set.Schedules[0].Times.Zone(); zone != time.UTC {
 		t.Errorf("the zone is %v", zone)
 	}
 }

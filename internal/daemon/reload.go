@@ -9,6 +9,7 @@ import (
 
 	"beanpole/internal/config"
 	"beanpole/internal/options"
+	"beanpole/internal/rules"
 	"beanpole/internal/server"
 )
 
@@ -39,23 +40,23 @@ func reloadOn(ctx context.Context, signals <-chan os.Signal, all []reloadable, l
 	}
 }
 
-func loadRules(o *options.Options) (server.Rules, error) {
+func loadRules(o *options.Options) (rules.Set, error) {
 	if o.Config == "" {
-		return server.Rules{}, nil
+		return rules.Set{}, nil
 	}
-	rules, err := config.Load(o.Config, o.MaxJobSize)
-	if err == nil && len(rules.Access) > 0 && o.HTTP.Address != "" && !o.HTTP.Guarded() {
+	set, err := config.Load(o.Config, o.MaxJobSize)
+	if err == nil && len(set.Access) > 0 && o.HTTP.Address != "" && !o.HTTP.Guarded() {
 		err = errors.New("with [[access]] rules, --http needs a password: it is a way round them")
 	}
-	return rules, err
+	return set, err
 }
 
 func reloadableRules(o *options.Options, srv *server.Server) reloadable {
 	return reloadable{"config file", func() error {
-		rules, err := loadRules(o)
+		set, err := loadRules(o)
 		if err != nil {
 			return err
 		}
-		return srv.SetRules(rules)
+		return srv.SetRules(set)
 	}}
 }

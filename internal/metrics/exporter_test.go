@@ -13,7 +13,9 @@ import (
 
 	"beanpole/internal/cluster"
 	"beanpole/internal/config"
+	"beanpole/internal/engine"
 	"beanpole/internal/journal"
+	"beanpole/internal/replica"
 	"beanpole/internal/server"
 	"beanpole/internal/testbed"
 	"beanpole/tube"
@@ -57,12 +59,12 @@ func everything(t *testing.T) *state {
 	}
 	mail := holding("a/../b;$(c)", 3)
 	mail.Policy, mail.Gate, mail.Waited = &rules.Policies[0], tube.AtRate, 90*tube.Second
-	yearly := server.Schedule{Schedule: rules.Schedules[0], Next: epoch}
+	yearly := engine.Schedule{Schedule: rules.Schedules[0], Next: epoch}
 	return &state{
 		server.Overview{
 			MaxMemory: 1 << 20, Refusals: map[string]uint64{"memory": 2}, Commands: map[string]uint64{"put": 3},
-			Log: &journal.Stats{Bytes: 4096}, Schedules: []server.Schedule{yearly},
-			Node: &server.Node{Status: cluster.Status{Name: "a", Role: "follower", Term: 7, Leader: 2, Lag: 5}, RulesDiffer: true},
+			Log: &journal.Stats{Bytes: 4096}, Schedules: []engine.Schedule{yearly},
+			Node: &replica.Status{Status: cluster.Status{Name: "a", Role: "follower", Term: 7, Leader: 2, Lag: 5}, RulesDiffer: true},
 		},
 		[]server.Tube{mail, holding("..", 0)},
 	}

@@ -4,6 +4,9 @@ import (
 	"maps"
 	"runtime"
 
+	"beanpole/internal/engine"
+	"beanpole/internal/replica"
+	"beanpole/internal/rules"
 	"beanpole/internal/server"
 	"beanpole/tube"
 )
@@ -62,7 +65,7 @@ func (s *scrape) server(o *server.Overview) {
 	}
 }
 
-func (s *scrape) node(n *server.Node) {
+func (s *scrape) node(n *replica.Status) {
 	s.gauge("cluster_node_info", "This node's name.", 1, "node", n.Name)
 	for _, role := range [...]string{"leader", "follower", "candidate", "learner", "joining"} {
 		s.gauge("cluster_role", "Whether this node has a role.", truth(n.Role == role), "role", role)
@@ -74,7 +77,7 @@ func (s *scrape) node(n *server.Node) {
 	s.gauge("cluster_rules_differ", "Whether this node's policies or schedules are not those in force.", truth(n.RulesDiffer))
 }
 
-func (s *scrape) schedule(one *server.Schedule) {
+func (s *scrape) schedule(one *engine.Schedule) {
 	s.gauge("schedule_info", "A schedule's settings.", 1,
 		"schedule", one.Name, "cron", one.Times.String(), "timezone", one.Times.Zone().String(), "tube", one.Tube)
 	s.counter("schedule_puts_total", "Runs that put a job.", one.State.Puts, "schedule", one.Name)
@@ -110,7 +113,7 @@ func (s *scrape) policy(t *server.Tube) {
 	s.counter("tube_dead_letters_total", "Jobs moved out of a tube after their last attempt.", t.DeadLetters, "tube", t.Name)
 	s.counter("tube_overflows_total", "Puts refused by a tube's max_jobs.", t.Overflows, "tube", t.Name)
 
-	settings, labels := maps.Collect(server.Settings(t.Policy)), []string{"tube", t.Name}
+	settings, labels := maps.Collect(rules.Settings(t.Policy)), []string{"tube", t.Name}
 	for _, key := range [...]string{
 		"match", "max_attempts", "dead_letter", "backoff", "unique", "unique_by", "concurrency", "rate", "release_to_back", "max_jobs",
 	} {

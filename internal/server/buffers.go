@@ -1,36 +1,39 @@
 package server
 
-import "beanpole/protocol"
+import (
+	"beanpole/internal/transport"
+	"beanpole/protocol"
+)
 
 const (
 	minBuffer = 512
-	// Buffers up to maxSpareBuffer are kept for reuse, up to maxSpareBytes in all.
-	maxSpareBuffer = 256 << 10
-	maxSpareBytes  = 4 << 20
+	// Buffers up to maxPooledBuffer are kept for reuse, up to maxPooledBytes in all.
+	maxPooledBuffer = 256 << 10
+	maxPooledBytes  = 4 << 20
 )
 
 // buffers lends connections their buffers, for as long as those have bytes in them.
 type buffers struct {
-	spare      [][]byte
-	spareBytes int
-	held       int64 // by connections
-	shared     int64 // of those, in bodies that the scheduler may hold too
+	pool        [][]byte
+	pooledBytes int
+	held        int64 // by connections
+	shared      int64 // of those, in bodies that the scheduler may hold too
 }
 
 func (b *buffers) take() []byte {
-	n := len(b.spare) - 1
+	n := len(b.pool) - 1
 	if n < 0 {
 		return make([]byte, 0, minBuffer)
 	}
-	buf := b.spare[n]
-	b.spare[n] = nil
-	b.spare, b.spareBytes = b.spare[:n], b.spareBytes-cap(buf)
+	buf := b.pool[n]
+	b.pool[n] = nil
+	b.pool, b.pooledBytes = b.pool[:n], b.pooledBytes-cap(buf)
 	return buf
 }
 
 func (b *buffers) give(buf []byte) {
-	if cap(buf) > 0 && cap(buf) <= maxSpareBuffer && b.spareBytes+cap(buf) <= maxSpareBytes {
-		b.spare, b.spareBytes = append(b.spare, buf[:0]), b.spareBytes+cap(buf)
+	if cap(buf) > 0 && cap(buf) <= maxPooledBuffer && b.pooledBytes+cap(buf) <= maxPooledBytes {
+		b.pool, b.pooledBytes = append(b.pool, buf[:0]), b.pooledBytes+cap(buf)
 	}
 }
 
@@ -57,7 +60,7 @@ func (in *input) add(b *buffers, data []byte, parser *protocol.Parser) {
 	if need := len(in.buf) + len(data); need > cap(in.buf) {
 		size := 2 * need
 		if body, ok := parser.Awaited(); ok {
-			size = max(need, min(size, body+readSize))
+			size = max(need, min(size, body+transport.ReadSize))
 		}
 		in.buf = append(make([]byte, 0, size), in.buf...)
 	}
@@ -94,7 +97,7 @@ func (out *output) share(body []byte) {
 	out.body, out.split = body, len(out.buf)
 }
 
-func (out *output) send(b *buffers, l link) error {
+func (out *output) send(b *buffers, link transport.Link) error {
 	for out.len() > 0 {
 		piece := out.buf[out.sent:]
 		inBody := len(out.body) > 0 && out.sent == out.split
@@ -103,7 +106,7 @@ func (out *output) send(b *buffers, l link) error {
 		} else if len(out.body) > 0 {
 			piece = out.buf[out.sent:out.split]
 		}
-		n, err := l.write(piece)
+		n, err := link.Write(piece)
 		if err != nil {
 			return err
 		}

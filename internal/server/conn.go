@@ -2,6 +2,8 @@ package server
 
 import (
 	"beanpole/internal/access"
+	"beanpole/internal/engine"
+	"beanpole/internal/transport"
 	"beanpole/protocol"
 	"beanpole/tube"
 )
@@ -12,88 +14,72 @@ const (
 	maxUnsent = 64 << 10
 	// maxBacklog is how much input that cannot run yet is read ahead.
 	maxBacklog = 64 << 10
-	// maxProduced is how many bytes of bodies and documents a pass gathers for
-	// all its connections before it sends them.
-	maxProduced = 4 << 20
 )
 
-// A link is a connection as its transport offers it. No method blocks.
-type link interface {
-	// write takes as many bytes as it can.
-	write(p []byte) (int, error)
-	// want says which events the connection is waiting for.
-	want(read, write bool)
-	close()
-}
-
-// A conn is one connection. While idle it holds no buffer.
+// A conn is one connection: its link's Receiver, and its session's Output. While
+// idle it holds no buffer.
 type conn struct {
-	id     uint64 // on its own node
-	link   link   // nil on the other nodes of a cluster
-	node   string // in a cluster
-	peer   access.Peer
-	permit *access.Permit
-	opened tube.Time
-	client *tube.Client // nil before it joins the queue, and after it leaves
-	parser protocol.Parser
+	server  *Server
+	id      uint64
+	link    transport.Link
+	session *engine.Session
+	parser  protocol.Parser
 
 	in  input
 	out output
-	// sending is the size of a write that the link has taken, but not finished.
-	sending int
 	// holdingSince is when it last made progress, if it holds a buffer.
 	holdingSince tube.Time
+	pending      pending
 
-	budget int    // commands left in this turn
-	sweep  *sweep // the command under way, if it takes many turns
+	stalled  bool // the last turn ended for another reason than want of input
+	hungUp   bool // the peer has closed its side
+	drained  bool // and all that it sent has been read
+	finished bool // it has sent its last command
+	closed   bool
 
-	// In a cluster: its inputs that have not been applied yet, and whether the
-	// next must wait for them.
-	pending, pendingBytes int
-	barrier               bool
-
-	blocked   bool // in a reserve
-	impatient bool // its reserves no longer wait
-	stalled   bool // the last turn ended for another reason than want of input
-	hungUp    bool // the peer has closed its side
-	drained   bool // and all that it sent has been read
-	finished  bool // it has sent its last command
-	closed    bool
-
-	touched, runnable bool // listed in the server's slices of these names
+	dirty, runnable bool // listed in the server's slices of these names
 }
 
-// receive gives a connection a turn, with any new input. It keeps no hold on data.
-func (s *Server) receive(c *conn, data []byte) {
+func (c *conn) peer() access.Peer { return c.session.Origin().Peer }
+
+func (c *conn) submit(in engine.Input) {
+	in.Session = c.session
+	c.server.driver.submit(c, in)
+}
+
+// Receive gives the connection a turn, with any new input.
+func (c *conn) Receive(data []byte, last bool) {
+	c.drained = c.drained || last
+	c.markDirty()
 	if c.finished {
 		return
 	}
-	s.touch(c)
-	s.tick()
+	s := c.server
+	s.readClock()
 	s.lastTurn = s.now
 	if len(c.in.unused()) == 0 {
-		used := s.run(c, data)
+		used := c.takeTurn(data)
 		c.in.add(&s.buffers, data[used:], &c.parser)
 	} else {
 		c.in.add(&s.buffers, data, &c.parser)
-		c.in.used += s.run(c, c.in.unused())
+		c.in.used += c.takeTurn(c.in.unused())
 	}
-	s.command = protocol.Command{} // lest it keep a large input alive
-	if s.produced > maxProduced {
-		_ = s.settle() // the error is final, and the pass will meet it again
-	}
+	s.command = protocol.Command{} // it would keep a large input alive
+	s.flushIfLarge()
 }
 
 func (c *conn) canRun() bool {
-	return !c.finished && !c.blocked && c.out.len() < maxUnsent &&
-		!c.barrier && c.pending < maxPending && c.pendingBytes < maxPendingBytes
+	return !c.finished && !c.session.Waiting() && c.out.len() < maxUnsent && c.pending.hasRoom()
 }
 
-// run executes commands until the input or the turn ends.
-func (s *Server) run(c *conn, in []byte) (used int) {
-	for c.budget = slice; c.budget > 0 && c.canRun() && s.produced <= maxProduced; c.budget-- {
-		if c.sweep != nil {
-			s.takeStep(c)
+// takeTurn submits commands until the input or the turn ends.
+func (c *conn) takeTurn(in []byte) (used int) {
+	s := c.server
+	for left := turnLength; left > 0 && c.canRun() && s.produced <= maxProduced; left-- {
+		if c.session.Sweeping() {
+			noRoom := !s.driver.hasRoomFor(c.session.SweepEffect(), 0)
+			c.submit(engine.Input{Kind: engine.Step, Jobs: engine.SweepStep, NoRoom: noRoom})
+			left -= engine.SweepStep
 			continue
 		}
 		n, ok := c.parser.Next(in[used:], &s.command)
@@ -102,56 +88,95 @@ func (s *Server) run(c *conn, in []byte) (used int) {
 				continue
 			}
 			if c.stalled = false; c.drained {
-				s.finish(c)
+				c.finish()
 			}
 			return used
 		}
 		c.holdingSince = 0
-		s.take(c, &s.command)
+		c.submitCommand(&s.command)
 	}
 	c.stalled = true
 	return used
 }
 
-// touch has a connection flushed at the end of the pass.
-func (s *Server) touch(c *conn) {
-	if !c.touched {
-		c.touched = true
-		s.touched = append(s.touched, c)
+func (c *conn) submitCommand(cmd *protocol.Command) {
+	s := c.server
+	if cmd.Foreign {
+		s.refusals.add(c, forForeign).Msg("closing a connection that speaks HTTP or another protocol")
+		c.finish()
+		return
+	}
+	cmd.Fault = s.admit(c, cmd)
+	if s.tracing {
+		c.trace(cmd)
+	}
+	quits := cmd.Fault == "" && engine.EffectOf(cmd.Verb) == engine.Quits
+	if c.submit(engine.Input{Kind: engine.Command, Command: cmd}); quits {
+		c.finish()
 	}
 }
 
-// flush sends what it can, and decides what the connection waits for next.
-func (s *Server) flush(c *conn) error {
-	if c.closed {
-		return nil
+// trace logs only what was parsed: a line that is no command may be a body.
+func (c *conn) trace(cmd *protocol.Command) {
+	e := c.server.log.Trace().Uint64("conn", c.id)
+	if cmd.Verb != protocol.None {
+		e.Stringer("command", cmd.Verb)
 	}
-	wasUnsent := c.out.len()
-	if err := c.out.send(&s.buffers, c.link); err != nil {
-		return err
+	if cmd.ID != 0 {
+		e.Uint64("job", cmd.ID)
 	}
-	unsent, backlog := c.out.len(), len(c.in.unused())
-	if c.finished && c.pending == 0 && unsent+c.sending == 0 {
-		s.drop(c)
-		return nil
+	if cmd.Tube != nil {
+		e.Bytes("tube", cmd.Tube)
 	}
-	if backlog == 0 {
-		c.in.release(&s.buffers)
+	if cmd.Body != nil {
+		e.Int("bytes", len(cmd.Body))
 	}
-	switch {
-	case backlog == 0 && unsent+c.sending == 0:
-		c.holdingSince = 0
-	case c.holdingSince == 0 || unsent < wasUnsent:
-		c.holdingSince = s.clock.read()
+	if cmd.Fault != "" {
+		e.Str("refused", string(cmd.Fault))
 	}
+	e.Msg("command")
+}
 
-	if c.stalled && backlog == 0 && !c.drained && c.sweep == nil {
-		c.stalled = false // there is nothing to go on with
+// reviewPermit follows a change of the access rules.
+func (c *conn) reviewPermit() {
+	if !c.finished {
+		c.submit(engine.Input{Kind: engine.SetPermit, Permit: access.For(c.server.rules.Access, c.peer())})
 	}
-	if c.stalled && c.canRun() && !c.runnable {
-		c.runnable = true
-		s.runnable = append(s.runnable, c)
+}
+
+// HangUp notes that the peer has closed its side. It may still be reading, but
+// must not be kept waiting for a job.
+func (c *conn) HangUp() {
+	if !c.hungUp && !c.finished {
+		c.submit(engine.Input{Kind: engine.HangUp})
 	}
-	c.link.want(!c.finished && !c.drained && (!c.stalled || backlog < maxBacklog), unsent > 0)
-	return nil
+	c.hungUp = true
+	c.markDirty()
+}
+
+// finish takes no more commands from the connection. It closes once its replies are out.
+func (c *conn) finish() {
+	if !c.finished {
+		c.finished = true
+		c.submit(engine.Input{Kind: engine.Disconnect})
+	}
+}
+
+// Broken closes a connection that has failed.
+func (c *conn) Broken() { c.close() }
+
+// close ends the connection at once.
+func (c *conn) close() {
+	if c.closed {
+		return
+	}
+	s := c.server
+	c.finish()
+	c.session.Detach()
+	c.closed, c.holdingSince = true, 0
+	c.link.Close()
+	c.in.release(&s.buffers)
+	c.out.release(&s.buffers)
+	delete(s.conns, c.id)
+	s.log.Debug().Uint64("conn", c.id).Msg("connection closed")
 }

@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"beanpole/internal/access"
+	"beanpole/internal/engine"
 	"beanpole/internal/journal"
+	"beanpole/internal/replica"
 	"beanpole/protocol"
 	"beanpole/tube"
 )
@@ -30,8 +32,8 @@ type Overview struct {
 	Waits, Works tube.Histogram
 	Commands     map[string]uint64 // counts, by verb
 	Log          *journal.Stats    // nil without a log
-	Node         *Node             // nil outside a cluster
-	Schedules    []Schedule
+	Node         *replica.Status   // nil outside a cluster
+	Schedules    []engine.Schedule
 }
 
 // A Tube is the state of one tube.
@@ -44,7 +46,7 @@ type Tube struct {
 // still run later.
 func (s *Server) call(ctx context.Context, f func()) error {
 	done := make(chan struct{})
-	if !s.mailbox.post(func() { f(); close(done) }) {
+	if !s.transport.Post(func() { f(); close(done) }) {
 		return ErrStopped
 	}
 	select {
@@ -59,16 +61,14 @@ func (s *Server) call(ctx context.Context, f func()) error {
 func (s *Server) Overview(ctx context.Context) (*Overview, error) {
 	o := &Overview{Version: s.config.Version, MaxJobSize: s.config.MaxJobSize, Commands: map[string]uint64{}}
 	err := s.call(ctx, func() {
-		o.Uptime = time.Duration(s.now - s.clock.started())
-		o.Draining, o.Memory, o.Stats = s.draining, s.memory(), s.scheduler.Stats()
-		o.Waits, o.Works = s.scheduler.Times()
+		o.Uptime = s.uptime()
+		o.Draining, o.Memory, o.Stats = s.draining, s.memory.used(), s.engine.Queue().Stats()
+		o.Waits, o.Works = s.engine.Queue().Times()
 		o.MaxMemory, o.Refusals = s.config.MaxMemory, s.refusals.byName()
-		o.Schedules, o.Node = s.schedules(), s.node()
+		o.Schedules = s.engine.Schedules()
+		o.Log, o.Node = s.driver.describe()
 		for verb := range protocol.Verbs() {
-			o.Commands[verb.String()] = s.commands[verb]
-		}
-		if s.journal != nil {
-			o.Log = new(s.journal.Stats())
+			o.Commands[verb.String()] = s.engine.Count(verb)
 		}
 	})
 	if err != nil {
@@ -81,9 +81,9 @@ func (s *Server) Overview(ctx context.Context) (*Overview, error) {
 // The loop copies them a slice at a time.
 func (s *Server) Tubes(ctx context.Context, visit func(*Tube)) error {
 	var batch []Tube
-	add := func(name string, stats tube.TubeStats) { batch = append(batch, s.present(name, stats)) }
+	add := func(name string, stats tube.TubeStats) { batch = append(batch, s.tubeNow(name, stats)) }
 	for next := 0; ; batch = batch[:0] {
-		if err := s.call(ctx, func() { next = s.scheduler.Survey(next, slice, add) }); err != nil {
+		if err := s.call(ctx, func() { next = s.engine.Queue().Survey(next, turnLength, add) }); err != nil {
 			return err
 		}
 		for i := range batch {
@@ -99,8 +99,8 @@ func (s *Server) Tubes(ctx context.Context, visit func(*Tube)) error {
 func (s *Server) Tube(ctx context.Context, name string) (*Tube, error) {
 	var found *Tube
 	err := s.call(ctx, func() {
-		if stats, ok := s.scheduler.TubeStats(name); ok {
-			found = new(s.present(name, stats))
+		if stats, ok := s.engine.Queue().TubeStats(name); ok {
+			found = new(s.tubeNow(name, stats))
 		}
 	})
 	if err != nil {
@@ -109,13 +109,11 @@ func (s *Server) Tube(ctx context.Context, name string) (*Tube, error) {
 	return found, nil
 }
 
-// present makes up for a replica's clock, which stands still while the cluster is idle.
-func (s *Server) present(name string, stats tube.TubeStats) Tube {
-	if s.replica != nil {
-		idle := max(0, s.now+tube.Time(s.replica.ahead.Load())-s.scheduler.Now())
-		if stats.PauseLeft = max(0, stats.PauseLeft-idle); stats.Jobs.ByState[tube.Ready] > 0 {
-			stats.Waited += idle
-		}
+// tubeNow brings a tube's times up to the present.
+func (s *Server) tubeNow(name string, stats tube.TubeStats) Tube {
+	idle := max(0, s.driver.queueTime()-s.engine.Queue().Now())
+	if stats.PauseLeft = max(0, stats.PauseLeft-idle); stats.Jobs.ByState[tube.Ready] > 0 {
+		stats.Waited += idle
 	}
 	return Tube{name, stats}
 }
@@ -123,7 +121,7 @@ func (s *Server) present(name string, stats tube.TubeStats) Tube {
 // Dial returns a connection to the server from within the process.
 func (s *Server) Dial() (net.Conn, error) {
 	near, far := net.Pipe()
-	if !s.mailbox.post(func() { s.addStream(far, access.Peer{Inside: true}) }) {
+	if !s.transport.Post(func() { s.transport.Attach(far, access.Peer{Inside: true}) }) {
 		return nil, ErrStopped
 	}
 	return near, nil

@@ -19,8 +19,9 @@ type syncedLink struct {
 	syncs  []uint64
 }
 
-func (l *syncedLink) write(p []byte) (int, error) {
-	l.syncs = append(l.syncs, l.server.journal.Stats().Syncs)
+func (l *syncedLink) Write(p []byte) (int, error) {
+	log, _ := l.server.driver.describe()
+	l.syncs = append(l.syncs, log.Syncs)
 	return len(p), nil
 }
 
@@ -47,11 +48,11 @@ func TestCommandsThatComeDuringAPassShareItsSync(t *testing.T) {
 				t.Fatal(err)
 			}
 			link, turns := &syncedLink{server: s}, 0
-			s.poller = hotWire{s.poller, func() {
+			s.transport = hotWire{s.transport, func() {
 				if turns < test.clients {
 					turns++
-					c, _ := s.accept(link, access.Peer{})
-					s.receive(c, test.command)
+					c, _ := acceptor{s}.Accept(link, access.Peer{})
+					c.Receive(test.command, false)
 				}
 			}}
 			if err := s.pass(); err != nil || turns != test.turns || len(link.syncs) != turns {

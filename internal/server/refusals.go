@@ -3,6 +3,7 @@ package server
 import (
 	"github.com/rs/zerolog"
 
+	"beanpole/internal/engine"
 	"beanpole/internal/logging"
 )
 
@@ -46,20 +47,33 @@ func newRefusals(log zerolog.Logger) (r refusals) {
 	return r
 }
 
-// refuse counts a refusal, and begins its log line. The connection may be nil.
-func (s *Server) refuse(c *conn, why cause) *zerolog.Event {
-	if c != nil && c.link == nil {
-		return nil // its own node tells; a nil event does nothing
-	}
-	s.refusals.counts[why]++
-	e := s.refusals.logs[why].Warn() //nolint:zerologlint // The caller sends it.
+// add counts a refusal, and begins its log line. The connection may be nil.
+func (r *refusals) add(c *conn, why cause) *zerolog.Event {
+	r.counts[why]++
+	e := r.logs[why].Warn() //nolint:zerologlint // The caller sends it.
 	if c != nil && e.Enabled() {
-		e.Uint64("conn", c.id).Stringer("peer", c.peer)
-		if len(c.peer.Names) > 0 {
-			e.Strs("certificate", c.peer.Names)
+		e.Uint64("conn", c.id).Stringer("peer", c.peer())
+		if names := c.peer().Names; len(names) > 0 {
+			e.Strs("certificate", names)
 		}
 	}
 	return e
+}
+
+// Refused counts and logs a refusal that the engine has decided on.
+func (c *conn) Refused(why engine.Refusal) {
+	switch r := &c.server.refusals; why.Cause {
+	case engine.TubeFull:
+		r.add(c, forMaxJobs).Str("tube", why.Tube).Msg("refusing puts: the tube has its max_jobs")
+	case engine.TooManyTubes:
+		r.add(c, forTubes).Int("limit", why.Limit).Msg("refusing new tubes: there are too many")
+	case engine.TooManyWatches:
+		r.add(c, forWatches).Int("limit", why.Limit).Msg("refusing a watch: the client watches too many tubes")
+	case engine.ListTooLong:
+		r.add(c, forMemory).Int64("limit", c.server.config.MaxMemory).Msg("refusing a list of tubes: the memory limit is reached")
+	case engine.NoRight:
+		r.add(c, forAccess).Stringer("command", why.Verb).Str("reason", why.Reason).Msg("denied a command")
+	}
 }
 
 func (r *refusals) byName() map[string]uint64 {

@@ -13,6 +13,7 @@ import (
 
 	"beanpole/internal/disk"
 	"beanpole/internal/journal"
+	"beanpole/internal/rules"
 	"beanpole/internal/schedule"
 	"beanpole/internal/server"
 	"beanpole/internal/testbed"
@@ -22,7 +23,7 @@ import (
 type robot struct {
 	t      *testing.T
 	dir    disk.Dir
-	rules  server.Rules
+	rules  rules.Set
 	now    atomic.Int64
 	server *server.Server
 	client *testbed.Client
@@ -48,7 +49,7 @@ func (r *robot) check(err error) {
 func (r *robot) setTimes(times string) {
 	one := schedule.Schedule{Name: "tick", Tube: "default", Priority: 7, TTR: 9, Body: []byte("tick")}
 	r.check(one.Times.UnmarshalText([]byte(times)))
-	r.rules = server.Rules{Schedules: []schedule.Schedule{one}}
+	r.rules = rules.Set{Schedules: []schedule.Schedule{one}}
 }
 
 func (r *robot) setClock(now string) {

@@ -1,23 +1,29 @@
-// Package server joins the protocol, the scheduler and the journal in one
-// event loop. A put goes from a transport (epoll_linux.go, stream.go) through
-// conn.go and dispatch.go to commands.go, and its reply waits in loop.go for the
-// journal. replica.go tells what is different in a cluster.
+// Package server is the event loop that joins a transport, an engine, and either
+// a journal or a replica. It owns the connections, their buffers and the limits
+// on memory, and it knows of a command only what the engine's table says.
+//
+// A put arrives in conn.go, is admitted in admit.go, and goes to the engine through
+// a driver (driver.go). Its reply waits in the connection's buffer until loop.go
+// has committed the pass.
 package server
 
 import (
+	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
+	"maps"
 	"net"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
 
-	"beanpole/internal/access"
-	"beanpole/internal/host"
+	"beanpole/internal/engine"
 	"beanpole/internal/journal"
 	"beanpole/internal/logging"
+	"beanpole/internal/replica"
+	"beanpole/internal/rules"
+	"beanpole/internal/transport"
 	"beanpole/protocol"
 	"beanpole/tube"
 )
@@ -38,19 +44,23 @@ type Config struct {
 	Journal journal.Config
 
 	// Cluster makes the server a node of one, whose log takes the journal's place.
-	Cluster Proposer
+	Cluster replica.Proposer
 
-	Rules Rules
+	Rules rules.Set
 
 	Version string
 	Log     zerolog.Logger
+	// Memory is told, once a pass, how many bytes the jobs and buffers take up.
+	Memory func(held int64)
+
 	// StallTimeout is how long a connection may hold a buffer that a put needs,
 	// and HandshakeTimeout how long a TLS handshake may take. Zero means 10 seconds.
 	StallTimeout, HandshakeTimeout time.Duration
-	// Now stands in for time.Now.
-	Now func() time.Time
-	// Memory is told, once a pass, how many bytes the jobs and buffers take up.
-	Memory func(held int64)
+
+	// Now, Random and Transport stand in for time.Now, rand.Uint64 and real sockets.
+	Now       func() time.Time
+	Random    func() uint64
+	Transport func(transport.Handler) (transport.Transport, error)
 }
 
 // A Server is a work queue. Its exported methods are safe for concurrent use;
@@ -58,156 +68,138 @@ type Config struct {
 type Server struct {
 	config   Config
 	log      zerolog.Logger
-	tracing  bool           // its level, which costs too much to ask for each command
-	troubles zerolog.Logger // rate-limited
+	tracing  bool // the log's level, which costs too much to ask for each command
 	refusals refusals
-	clock    clock
-	now      tube.Time // as last read
-	skew     tube.Time // the wall clock less that
-	poller   poller
-	mailbox  mailbox
-	streams  streams
 
-	scheduler *tube.Scheduler
-	journal   *journal.Journal // nil without a log
-	replica   *replica         // nil outside a cluster
-	timetable timetable
-	access    []access.Rule
-	maxTubes  int // a test has no time for the real number
+	clock  clock
+	now    tube.Time // as last read
+	skew   tube.Time // the wall clock less that
+	wakeAt tube.Time // when the loop has work to do even without an event
 
-	links    map[uint64]*conn // those that are open here, by their own id
-	conns    map[uint64]*conn // those that are in the queue, by their client's
+	transport transport.Transport
+	engine    *engine.Engine
+	driver    driver
+	memory    memory
+	buffers   buffers
+	rules     rules.Set
+
+	conns    map[uint64]*conn
 	lastConn uint64
-	touched  []*conn // to be flushed at the end of this pass
-	runnable []*conn // to get a turn in the next pass, with no new input
-	running  []*conn // those of this pass
-	buffers  buffers
-	produced int       // towards maxProduced
-	lastTurn tube.Time // of any connection, or entry
+	dirty    []*conn   // to be flushed at the end of this pass
+	runnable []*conn   // to get a turn in the next pass, with no new input
+	running  []*conn   // those of this pass
+	produced int       // bytes of replies since the last flush
+	lastTurn tube.Time // of any connection
 
-	crowded  bool // a put wanted memory since the last relief
-	relieved tube.Time
-
-	command  protocol.Command
-	document protocol.Document
+	command protocol.Command // the one being run
 
 	draining, stopping bool
-
-	id       string
-	host     host.Machine
-	commands [256]uint64 // counts, by verb
 }
 
 // New replays the log, if there is one, and returns a server ready to Serve.
 // Cancelling the context ends a replay.
-func New(ctx context.Context, config Config) (*Server, error) {
-	s := &Server{
+func New(ctx context.Context, config Config) (s *Server, err error) {
+	s = &Server{
 		config:   config,
 		log:      config.Log,
 		tracing:  config.Log.GetLevel() == zerolog.TraceLevel,
 		refusals: newRefusals(config.Log),
-		access:   config.Rules.Access,
-		troubles: logging.Limited(config.Log, 1),
 		clock:    newClock(config.Now),
-		streams:  streams{stopped: make(chan struct{})},
-		maxTubes: maxTubes,
-		links:    map[uint64]*conn{},
+		rules:    config.Rules,
 		conns:    map[uint64]*conn{},
-		// PHP would turn an id that looks like a number into one.
-		id:   "b" + strings.ToLower(rand.Text()[:15]),
-		host: host.Describe(),
 	}
-	var err error
-	if s.poller, err = newPoller(s); err != nil {
+	s.now, s.memory = s.clock.read(), newMemory(s)
+	if s.transport, err = s.openTransport(); err != nil {
 		return nil, err
 	}
-	s.mailbox.wake = s.poller.wake
-	if err := s.openScheduler(ctx); err != nil {
-		return nil, errors.Join(err, s.poller.close())
+	if config.Cluster != nil {
+		s.engine = engine.New(newProcess(s), engine.FirstLevel, 0)
+		s.driver = newClustered(s)
+		return s, nil
 	}
-	if s.replica == nil {
-		s.setSchedules(config.Rules.Schedules, s.wallClock())
+	s.engine = engine.New(newProcess(s), engine.LatestLevel, s.now)
+	if s.driver, err = openStandalone(ctx, s); err != nil {
+		return nil, errors.Join(err, s.transport.Close())
 	}
 	return s, nil
 }
 
-func (s *Server) openScheduler(ctx context.Context) (err error) {
-	now := s.clock.read()
-	if s.now = now; s.config.Cluster != nil {
-		s.replica, s.scheduler = newReplica(s.config.Cluster), tube.New(0, tube.Config{Wake: s.endReserve})
-		s.replica.ownRules = encodeRules(s.config.Rules)
-		return nil
+func (s *Server) openTransport() (transport.Transport, error) {
+	if s.config.Transport != nil {
+		return s.config.Transport(acceptor{s})
 	}
-	scheduling := tube.Config{Wake: s.endReserve, Policies: s.config.Rules.Policies}
-	config := s.config.Journal
-	if config.Dir == nil {
-		s.scheduler = tube.New(now, scheduling)
-		return nil
-	}
-	config.Log = s.log
-	config.Background = func(run func()) {
-		go func() {
-			run()
-			s.Wake()
-		}()
-	}
-	s.journal, s.scheduler, err = journal.Open(ctx, config, now, scheduling)
-	return err
+	return transport.New(transport.Config{
+		Portable: s.config.Portable, HandshakeTimeout: s.config.HandshakeTimeout, Log: logging.Limited(s.log, 1),
+	}, acceptor{s})
 }
 
 // Recovered returns the number of jobs that the log held. It must be called
 // before Serve.
 func (s *Server) Recovered() int {
-	stats := s.scheduler.Stats()
+	stats := s.engine.Queue().Stats()
 	return stats.Jobs.Total()
 }
 
 // Serve runs the event loop until the context ends or the log fails. Then it
 // syncs the log, and closes the listeners and connections.
-func (s *Server) Serve(ctx context.Context) error {
-	defer context.AfterFunc(ctx, func() { s.mailbox.post(func() { s.stopping = true }) })()
-	err := s.listen()
+func (s *Server) Serve(ctx context.Context) (err error) {
+	defer context.AfterFunc(ctx, func() { s.transport.Post(func() { s.stopping = true }) })()
+	for i := 0; i < len(s.config.Listeners) && err == nil; i++ {
+		err = s.transport.Listen(s.config.Listeners[i])
+	}
 	for err == nil && !s.stopping {
 		err = s.pass()
 	}
 
-	s.streams.stop()
-	s.mailbox.close()
-	// The scheduler is not told, or it would record the end of tubes and pauses
+	s.transport.Stop()
+	// The engine is not told, or it would record the end of tubes and pauses
 	// that the clients will want again after a restart.
-	for _, c := range s.links {
-		c.link.close()
+	for _, c := range s.conns {
+		c.link.Close()
 	}
-	if s.journal != nil {
-		if closeErr := s.journal.Close(); err == nil {
-			err = closeErr
-		}
+	if closeErr := s.driver.close(); err == nil {
+		err = closeErr
 	}
-	return errors.Join(err, s.poller.close())
-}
-
-func (s *Server) listen() error {
-	for _, l := range s.config.Listeners {
-		adopted, err := s.poller.listen(l)
-		if err != nil {
-			return err
-		}
-		if !adopted {
-			s.streams.listen(s, l)
-		}
-	}
-	return nil
+	return errors.Join(err, s.transport.Close())
 }
 
 // Wake makes the loop look at its clock.
-func (s *Server) Wake() { s.mailbox.post(func() {}) }
+func (s *Server) Wake() { s.transport.Post(func() {}) }
 
 // Drain turns the refusal of all puts on or off.
-func (s *Server) Drain(on bool) { s.mailbox.post(func() { s.setDraining(on) }) }
+func (s *Server) Drain(on bool) { s.transport.Post(func() { s.setDraining(on) }) }
 
 func (s *Server) setDraining(on bool) {
 	if on != s.draining {
 		s.draining = on
 		s.log.Info().Bool("draining", on).Msg("drain mode changed")
 	}
+}
+
+// SetRules replaces the rules. Once it has returned nil, the access rules bind
+// every command that is still to be read. After an error the old rules stay.
+func (s *Server) SetRules(set rules.Set) error {
+	var refused error
+	if err := s.call(context.Background(), func() { refused = s.setRules(set) }); err != nil {
+		return err
+	}
+	return refused
+}
+
+func (s *Server) setRules(set rules.Set) error {
+	if err := s.driver.setRules(set); err != nil {
+		return err
+	}
+	unrestricted := len(s.rules.Access)+len(set.Access) == 0
+	if s.rules = set; !unrestricted {
+		for _, c := range s.connsInOrder() {
+			c.reviewPermit()
+		}
+	}
+	return nil
+}
+
+// connsInOrder is for work whose order shows, so that a simulation can be repeated.
+func (s *Server) connsInOrder() []*conn {
+	return slices.SortedFunc(maps.Values(s.conns), func(a, b *conn) int { return cmp.Compare(a.id, b.id) })
 }

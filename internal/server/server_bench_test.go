@@ -17,6 +17,7 @@ import (
 	"beanpole/internal/bench"
 	"beanpole/internal/disk"
 	"beanpole/internal/journal"
+	"beanpole/internal/transport"
 	"beanpole/protocol"
 )
 
@@ -107,21 +108,22 @@ func hotDial(t *testing.T, logged bool) *bench.Conn {
 	return bench.NewConn(conn, 64<<10)
 }
 
-// A hotWire stands in for the poller and for one socket, and leaves the kernel
+// A hotWire stands in for the transport and for one socket, and leaves the kernel
 // out of a profile but for the log's writes.
 type hotWire struct {
-	poller
+	transport.Transport
 	turn func()
 }
 
-func (w hotWire) wait(time.Duration) error { return nil }
-func (w hotWire) read()                    { w.turn() }
+func (w hotWire) Wait(time.Duration) error { return nil }
+func (w hotWire) Read()                    { w.turn() }
 
 type hotLink struct{ finished int } // writes that end with a job's last reply
 
-func (l *hotLink) want(_, _ bool) {}
-func (l *hotLink) close()         {}
-func (l *hotLink) write(p []byte) (int, error) {
+func (l *hotLink) Want(_, _ bool) {}
+func (l *hotLink) Close()         {}
+func (l *hotLink) Sending() int   { return 0 }
+func (l *hotLink) Write(p []byte) (int, error) {
 	if bytes.HasSuffix(p, []byte("DELETED\r\n")) {
 		l.finished++
 	}
@@ -135,9 +137,9 @@ func BenchmarkLoop(b *testing.B) {
 		for _, statsJob := range []bool{false, true} {
 			b.Run(fmt.Sprintf("log=%t/stats-job=%t", logged, statsJob), func(b *testing.B) {
 				s, link, jobs := hotServer(b, logged), new(hotLink), hotJobs{statsJob: statsJob}
-				c, _ := s.accept(link, access.Peer{})
-				wire := &hotWire{s.poller, func() { s.receive(c, jobs.next(depth)) }}
-				s.poller = wire
+				c, _ := acceptor{s}.Accept(link, access.Peer{})
+				wire := &hotWire{s.transport, func() { c.Receive(jobs.next(depth), false) }}
+				s.transport = wire
 				b.ReportAllocs()
 				for i := 0; b.Loop(); i++ {
 					if i%depth != 0 {

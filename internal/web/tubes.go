@@ -9,6 +9,7 @@ import (
 
 	"beanpole/internal/client"
 	"beanpole/internal/metrics"
+	"beanpole/internal/rules"
 	"beanpole/internal/server"
 	"beanpole/tube"
 )
@@ -48,7 +49,7 @@ func (s *Site) row(t *server.Tube) tubeRow {
 		Puts: t.Puts, Deletes: t.Deletes, Timeouts: t.Timeouts, Buries: t.Buries,
 		Duplicates: t.Duplicates, DeadLetters: t.DeadLetters, Overflows: t.Overflows,
 		PauseLeft: uint64(t.PauseLeft / tube.Second), Waited: uint64(t.Waited / tube.Second),
-		HeldBack: t.Gate.String(), Policy: maps.Collect(server.Settings(t.Policy)),
+		HeldBack: t.Gate.String(), Policy: maps.Collect(rules.Settings(t.Policy)),
 	}}
 	for _, p := range s.history.Points(t.Name, recentPoints) {
 		row.Trend = append(row.Trend, p.Ready)

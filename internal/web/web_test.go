@@ -14,6 +14,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"beanpole/internal/config"
+	"beanpole/internal/replica"
 	"beanpole/internal/server"
 	"beanpole/internal/testbed"
 )
@@ -50,7 +51,7 @@ func startSite(t *testing.T, c Config) *fixture {
 	return f
 }
 
-func (f *fixture) attach(rules string, cluster server.Proposer) {
+func (f *fixture) attach(rules string, cluster replica.Proposer) {
 	f.t.Helper()
 	path := filepath.Join(f.t.TempDir(), "rules.toml")
 	f.check(os.WriteFile(path, []byte(rules), 0o600))

@@ -9,6 +9,7 @@ import (
 
 	"beanpole/internal/cluster"
 	"beanpole/internal/crashfs"
+	"beanpole/internal/replica"
 	"beanpole/internal/server"
 )
 
@@ -79,11 +80,11 @@ func (n *node) stop() {
 	n.end()
 }
 
-func (n *node) status() *server.Node {
+func (n *node) status() *replica.Status {
 	defer n.Suspend()()
 	overview, err := n.server.Overview(n.alive)
 	if err != nil {
-		return new(server.Node)
+		return new(replica.Status)
 	}
 	return overview.Node
 }

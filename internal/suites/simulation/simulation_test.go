@@ -21,7 +21,7 @@ import (
 	"beanpole/internal/cluster"
 	"beanpole/internal/config"
 	"beanpole/internal/crashfs"
-	"beanpole/internal/server"
+	"beanpole/internal/rules"
 )
 
 var seeds = flag.Uint64("seeds", 3, "how many clusters to simulate")
@@ -35,7 +35,7 @@ type world struct {
 	log     zerolog.Logger
 	random  *rand.Rand
 	peers   []cluster.Peer
-	rules   server.Rules
+	rules   rules.Set
 	network *network
 	copies  copies
 	history history

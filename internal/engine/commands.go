@@ -1,0 +1,137 @@
+package engine
+
+import (
+	"slices"
+
+	"beanpole/protocol"
+	"beanpole/tube"
+)
+
+// This file has the handlers of beanstalkd's commands that work on jobs and tubes.
+
+func put(e *Engine, s *Session, cmd *protocol.Command) {
+	if id := e.scheduler.Put(s.client, cmd.Priority, cmd.Seconds, cmd.TTR, cmd.Body); id != 0 {
+		s.reply(protocol.Inserted, id)
+		return
+	}
+	s.refuse(Refusal{Cause: TubeFull, Tube: s.client.Used()})
+}
+
+func use(e *Engine, s *Session, cmd *protocol.Command) {
+	if name, ok := e.possibleTube(s, cmd.Tube); ok {
+		e.scheduler.Use(s.client, name)
+		listTubeUsed(e, s, cmd)
+	}
+}
+
+func reserve(e *Engine, s *Session, cmd *protocol.Command) {
+	until := tube.Never
+	switch {
+	case s.noWait:
+		until = 0
+	case cmd.Verb == protocol.ReserveWithTimeout:
+		until = e.scheduler.Now() + tube.Time(cmd.Seconds)*tube.Second
+	}
+	outcome, job := e.scheduler.Reserve(s.client, until)
+	s.answerReserve(outcome, job)
+}
+
+// endReserve is how the scheduler answers a reserve that had to wait.
+func (e *Engine) endReserve(client *tube.Client, outcome tube.Outcome, job *tube.Job) {
+	e.sessions[client.ID()].answerReserve(outcome, job)
+}
+
+func (s *Session) answerReserve(outcome tube.Outcome, job *tube.Job) {
+	switch outcome {
+	case tube.Granted:
+		s.replyJob(protocol.Reserved, job)
+	case tube.TimedOut:
+		s.reply(protocol.TimedOut)
+	case tube.DeadlineSoon:
+		s.reply(protocol.DeadlineSoon)
+	case tube.Waiting:
+	}
+}
+
+func reserveJob(e *Engine, s *Session, cmd *protocol.Command) {
+	s.replyJob(protocol.Reserved, e.scheduler.ReserveJob(s.client, cmd.ID))
+}
+
+func deleteJob(e *Engine, s *Session, cmd *protocol.Command) {
+	s.replyIfFound(protocol.Deleted, e.scheduler.Delete(s.client, cmd.ID))
+}
+
+func release(e *Engine, s *Session, cmd *protocol.Command) {
+	s.replyIfFound(protocol.Released, e.scheduler.Release(s.client, cmd.ID, cmd.Priority, cmd.Seconds))
+}
+
+func bury(e *Engine, s *Session, cmd *protocol.Command) {
+	s.replyIfFound(protocol.Buried, e.scheduler.Bury(s.client, cmd.ID, cmd.Priority))
+}
+
+func touch(e *Engine, s *Session, cmd *protocol.Command) {
+	s.replyIfFound(protocol.Touched, e.scheduler.Touch(s.client, cmd.ID))
+}
+
+func watch(e *Engine, s *Session, cmd *protocol.Command) {
+	name, ok := e.possibleTube(s, cmd.Tube)
+	if !ok {
+		return
+	}
+	if s.client.WatchCount() >= maxWatched && !slices.Contains(slices.Collect(s.client.Watched()), name) {
+		s.refuse(Refusal{Cause: TooManyWatches, Limit: maxWatched})
+		return
+	}
+	s.reply(protocol.Watching, uint64(e.scheduler.Watch(s.client, name)))
+	if s.permit != nil && name == tube.DefaultTube {
+		e.setPermit(s, s.permit) // anyone may watch this tube, but not everyone may reserve from it
+	}
+}
+
+func ignore(e *Engine, s *Session, cmd *protocol.Command) {
+	if n, ok := e.scheduler.Ignore(s.client, e.scheduler.Intern(cmd.Tube)); ok {
+		s.reply(protocol.Watching, uint64(n))
+	} else {
+		s.reply(protocol.NotIgnored)
+	}
+}
+
+func peek(e *Engine, s *Session, cmd *protocol.Command) {
+	s.replyJob(protocol.Found, e.scheduler.Peek(cmd.ID))
+}
+
+func peekFirst(state tube.State) handler {
+	return func(e *Engine, s *Session, _ *protocol.Command) {
+		s.replyJob(protocol.Found, e.scheduler.PeekFirst(s.client, state))
+	}
+}
+
+func kickJob(e *Engine, s *Session, cmd *protocol.Command) {
+	s.replyIfFound(protocol.Kicked, e.scheduler.KickJob(cmd.ID))
+}
+
+func pauseTube(e *Engine, s *Session, cmd *protocol.Command) {
+	s.replyIfFound(protocol.Paused, e.scheduler.Pause(e.scheduler.Intern(cmd.Tube), cmd.Seconds))
+}
+
+// quit has nothing to do: its effect has the server disconnect the session.
+func quit(*Engine, *Session, *protocol.Command) {}
+
+// existingTube returns the tube that a command names, or answers NOT_FOUND.
+func (e *Engine) existingTube(s *Session, cmd *protocol.Command) (name string, ok bool) {
+	name = e.scheduler.Intern(cmd.Tube)
+	if ok = e.scheduler.Exists(name); !ok {
+		s.reply(protocol.NotFound)
+	}
+	return name, ok
+}
+
+// possibleTube returns the name of a tube that a command may have to create, or
+// answers that there are too many tubes.
+func (e *Engine) possibleTube(s *Session, given []byte) (name string, ok bool) {
+	name = e.scheduler.Intern(given)
+	if ok = e.scheduler.TubeCount() < e.maxTubes || e.scheduler.Exists(name); !ok {
+		s.refuse(Refusal{Cause: TooManyTubes, Limit: e.maxTubes})
+	}
+	return name, ok
+}

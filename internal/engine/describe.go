@@ -1,0 +1,53 @@
+package engine
+
+import (
+	"beanpole/internal/rules"
+	"beanpole/protocol"
+	"beanpole/tube"
+)
+
+// Some clients break if stats-job or stats-tube gains a key, so the keys that
+// beanstalkd lacks are in the replies to describe-job and describe-tube.
+
+func describeJob(e *Engine, s *Session, cmd *protocol.Command) {
+	job := e.scheduler.Describe(cmd.ID)
+	if job == nil {
+		s.reply(protocol.NotFound)
+		return
+	}
+	e.addJob(job)
+	s.replyDocument(&e.document)
+}
+
+func (e *Engine) addJob(job *tube.Job) {
+	e.addJobStats(job)
+	d := &e.document
+	d.Number("size", uint64(job.Size))
+	d.Number("attempts", uint64(job.Attempts))
+	if job.State == tube.Reserved {
+		d.Number("holder", e.scheduler.Holder(job.ID))
+	}
+	if job.Origin != "" {
+		d.Text("origin", job.Origin)
+	}
+}
+
+func describeTube(e *Engine, s *Session, cmd *protocol.Command) {
+	name, ok := e.existingTube(s, cmd)
+	if !ok {
+		return
+	}
+	d := &e.document
+	stats := e.addTubeStats(name)
+	d.Number("waited", wholeSeconds(stats.Waited))
+	d.Text("held-back", stats.Gate.String())
+	d.Number("total-timeouts", stats.Timeouts)
+	d.Number("total-buries", stats.Buries)
+	d.Number("total-duplicates", stats.Duplicates)
+	d.Number("total-dead-letters", stats.DeadLetters)
+	d.Number("total-overflows", stats.Overflows)
+	for key, value := range rules.Settings(stats.Policy) {
+		d.Text("policy-"+key, value)
+	}
+	s.replyDocument(&e.document)
+}

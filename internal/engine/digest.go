@@ -1,0 +1,26 @@
+package engine
+
+import (
+	"fmt"
+	"hash/fnv"
+	"maps"
+	"slices"
+)
+
+// Digest returns a hash of the engine's whole state, for telling whether two
+// copies agree. It reads every job.
+//
+// It looks at the engine itself and not at a Snapshot, so that it shows what a
+// snapshot leaves out.
+func (e *Engine) Digest() uint64 {
+	hash := fnv.New64a()
+	fmt.Fprintln(hash, e.scheduler.Digest(), e.level, e.lastClient, e.counts, e.timetable.next)
+	for _, one := range e.timetable.schedules {
+		fmt.Fprintln(hash, one.Name, one.Times.Checksum(), one.Tube, one.Priority, one.TTR, string(one.Body))
+	}
+	for _, client := range slices.Sorted(maps.Keys(e.sessions)) {
+		s := e.sessions[client]
+		fmt.Fprintln(hash, client, s.origin, s.origin.Peer.Names, s.permit, s.opened, s.sweep, s.noWait)
+	}
+	return hash.Sum64()
+}

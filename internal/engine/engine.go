@@ -1,0 +1,90 @@
+// Package engine is the work queue as a deterministic state machine: the clients'
+// sessions, the commands and their guards, and the schedules, on top of the
+// scheduler in package tube.
+//
+// Inputs and the time go in; replies come out through each session's Output, and
+// changes through the scheduler's journal. The engine reads no clock and touches
+// no socket or file, and it does not know whether it is replicated. Engines that
+// are given the same calls in the same order stay equal.
+//
+// To add a command, give it a row in table.go and a handler.
+package engine
+
+import (
+	"beanpole/internal/rules"
+	"beanpole/protocol"
+	"beanpole/tube"
+)
+
+// These limits are not settings, so that all copies of a queue agree on them.
+const (
+	maxTubes   = 1_000_000
+	maxWatched = 10_000
+)
+
+// An Engine holds all the state of one queue. It is not safe for concurrent use.
+type Engine struct {
+	host      Host
+	scheduler *tube.Scheduler
+	timetable timetable
+	level     Level
+	maxTubes  int // lower in tests
+
+	sessions   map[uint64]*Session // the connected ones, by their clients' ids
+	lastClient uint64
+	counts     [256]uint64 // of commands, by verb
+
+	document protocol.Document // the reply that is being built
+}
+
+// New returns an empty engine at a feature level, whose clock reads now.
+func New(host Host, level Level, now tube.Time) *Engine {
+	e := &Engine{host: host, level: level, maxTubes: maxTubes, sessions: map[uint64]*Session{}}
+	e.scheduler = tube.New(now, tube.Config{Wake: e.endReserve})
+	return e
+}
+
+// Recover replaces the scheduler of a new engine with the one that open reads
+// from a log. The policies are in force while the log is read.
+func (e *Engine) Recover(policies []tube.Policy, open func(tube.Config) (*tube.Scheduler, error)) error {
+	scheduler, err := open(tube.Config{Wake: e.endReserve, Policies: policies})
+	if err == nil {
+		e.scheduler = scheduler
+	}
+	return err
+}
+
+// Advance sets the clock, which never goes back, and fires at most budget of the
+// timers that are due.
+func (e *Engine) Advance(now tube.Time, budget int) { e.scheduler.Advance(now, budget) }
+
+// SetRules puts a set's policies and schedules in force. Its access rules are not
+// the engine's concern: each session's permit comes as an input.
+func (e *Engine) SetRules(set rules.Set, wallClock tube.Time) {
+	e.scheduler.SetPolicies(set.Policies)
+	e.setSchedules(set.Schedules, wallClock)
+}
+
+// Count returns how many commands of a verb have been given, refused ones included.
+func (e *Engine) Count(verb protocol.Verb) uint64 { return e.counts[verb] }
+
+// Queue returns a view of the scheduler. It is valid until a snapshot is installed.
+func (e *Engine) Queue() Queue { return e.scheduler }
+
+// A Queue has those methods of a tube.Scheduler that change nothing that a client
+// could see, and that may therefore be called from outside the engine.
+type Queue interface {
+	Now() tube.Time
+	NextAlarm() tube.Time
+
+	Stats() tube.Stats
+	Times() (waits, works tube.Histogram)
+	TubeStats(name string) (tube.TubeStats, bool)
+	Survey(from, limit int, visit func(name string, stats tube.TubeStats)) (next int)
+	Record(journal tube.Journal)
+
+	Memory() int64
+	Overhead() int64
+	Spare() int64
+	DropSpare()
+}

@@ -1,0 +1,92 @@
+package engine
+
+import (
+	"beanpole/internal/access"
+	"beanpole/protocol"
+)
+
+// A Kind is a sort of input.
+type Kind uint8
+
+// A session's first input is Connect, and its last is Disconnect.
+const (
+	Connect    Kind = iota // with Permit
+	SetPermit              // with Permit, after the access rules have changed
+	Command                // with Command
+	Step                   // with Jobs and NoRoom: the session's sweep goes on
+	HangUp                 // the client will send no more, and must not wait for a job
+	Disconnect             // its jobs go back to their tubes
+)
+
+// An Input is one event in the life of a session. Whatever depends on the host,
+// such as a want of memory or disk, was decided beforehand and travels in it.
+type Input struct {
+	Kind    Kind
+	Session *Session
+
+	Permit *access.Permit // nil allows everything
+	// Command is answered with its Fault, if it has one, and does not run.
+	Command *protocol.Command
+
+	Jobs   int  // how many the step may go through
+	NoRoom bool // the log cannot record the step, so the sweep ends with an error
+}
+
+// Apply runs an input, and keeps no hold on its command. A session that is
+// Waiting or Sweeping must not be given a command.
+func (e *Engine) Apply(in Input) {
+	switch s := in.Session; in.Kind {
+	case Connect:
+		e.connect(s, in.Permit)
+	case SetPermit:
+		e.setPermit(s, in.Permit)
+	case Command:
+		e.execute(s, in.Command)
+	case Step:
+		e.step(s, in.Jobs, in.NoRoom)
+	case HangUp:
+		s.noWait = true
+		e.scheduler.Interrupt(s.client)
+	case Disconnect:
+		e.disconnect(s)
+	}
+}
+
+func (e *Engine) execute(s *Session, cmd *protocol.Command) {
+	e.counts[cmd.Verb]++
+	if cmd.Verb == protocol.Put && cmd.Fault != protocol.JobTooBig {
+		e.scheduler.CountProducer(s.client) // as in beanstalkd, even if the put is refused
+	}
+	// Commands that came in one read still happen one after another.
+	e.scheduler.Advance(e.scheduler.Now()+1, 0)
+	switch row := &table[cmd.Verb]; {
+	case cmd.Fault != "":
+		s.reply(cmd.Fault)
+	case row.effect == Reads && s.out == nil: // nobody here wants the answer
+	case s.permit != nil && !e.Allows(s, cmd):
+		s.reply(Denied)
+	default:
+		row.run(e, s, cmd)
+	}
+}
+
+func (e *Engine) connect(s *Session, permit *access.Permit) {
+	e.lastClient++
+	s.opened, s.client = e.scheduler.Now(), e.scheduler.Connect(e.lastClient)
+	e.sessions[e.lastClient] = s
+	if permit != nil {
+		e.setPermit(s, permit)
+	}
+}
+
+func (e *Engine) setPermit(s *Session, permit *access.Permit) {
+	s.permit = permit
+	e.scheduler.Bar(s.client, func(name string) bool { return !permit.Allows(access.Consume, name) })
+}
+
+func (e *Engine) disconnect(s *Session) {
+	client := s.client
+	s.client, s.sweep = nil, nil
+	e.scheduler.Disconnect(client)
+	delete(e.sessions, client.ID())
+}

@@ -1,0 +1,24 @@
+package engine
+
+import "beanpole/internal/rules"
+
+// A Level numbers a set of features. The nodes of a cluster may run different
+// releases, so whatever an older release would not understand, or would do in
+// another way, waits until the engine is at the level that brought it.
+type Level int
+
+const (
+	// FirstLevel is what the first release can do.
+	FirstLevel Level = 1
+	// LatestLevel is what this program can do. A single server is always at it.
+	LatestLevel Level = 2
+)
+
+// Level returns the engine's feature level.
+func (e *Engine) Level() Level { return e.level }
+
+// RaiseLevel sets the feature level, unless the engine is at a higher one.
+func (e *Engine) RaiseLevel(level Level) { e.level = max(e.level, level) }
+
+// LevelOfRules returns the lowest level at which a set of rules can be in force.
+func LevelOfRules(rules.Set) Level { return FirstLevel }

@@ -1,0 +1,142 @@
+package engine
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+	"strconv"
+
+	"beanpole/internal/access"
+	"beanpole/protocol"
+	"beanpole/tube"
+)
+
+// A list comes a page at a time, which bounds how long it keeps other clients waiting.
+const (
+	defaultPage  = 100
+	maxPageBytes = 2 << 20
+	maxHeldShown = 1000
+)
+
+func listTubes(e *Engine, s *Session, _ *protocol.Command) { e.replyList(s, e.scheduler.Tubes()) }
+
+func listTubesWatched(e *Engine, s *Session, _ *protocol.Command) { e.replyList(s, s.client.Watched()) }
+
+func (e *Engine) replyList(s *Session, names iter.Seq[string]) {
+	if !e.hasRoomForList(s, names) {
+		s.refuse(Refusal{Cause: ListTooLong})
+		return
+	}
+	for name := range names {
+		if s.permit.Allows(access.Any, name) {
+			e.document.Item(name)
+		}
+	}
+	s.replyDocument(&e.document)
+}
+
+// hasRoomForList is asked before a list of tubes is made, since it has no pages.
+func (e *Engine) hasRoomForList(s *Session, names iter.Seq[string]) bool {
+	room, limited := e.host.RoomForList()
+	if !limited {
+		return true
+	}
+	for name := range names {
+		if s.permit.Allows(access.Any, name) {
+			room -= int64(len("- \n") + len(name))
+		}
+	}
+	return room >= 0
+}
+
+func listTubeUsed(_ *Engine, s *Session, _ *protocol.Command) {
+	if s.out != nil {
+		s.out.SetBuffer(protocol.Using.AppendName(s.out.Buffer(), s.client.Used()))
+	}
+}
+
+func listJobs(e *Engine, s *Session, cmd *protocol.Command) {
+	name, ok := e.existingTube(s, cmd)
+	if !ok {
+		return
+	}
+	d, left := &e.document, cmp.Or(cmd.Count, defaultPage)
+	from := tube.Cursor{Major: cmd.Cursor[0], Minor: cmd.Cursor[1]}
+	for cursor, job := range e.scheduler.Jobs(name, statesOf(cmd)[0], from) {
+		d.Entry()
+		e.addJob(job)
+		d.Cursor([2]uint64{cursor.Major, cursor.Minor})
+		if left--; left == 0 {
+			break
+		}
+	}
+	s.replyEntries(&e.document)
+}
+
+func scanJobs(e *Engine, s *Session, cmd *protocol.Command) {
+	d, left := &e.document, cmp.Or(cmd.Count, defaultPage)
+	for place, job := range e.scheduler.Scan(cmd.ID) {
+		rank := job.Order
+		if job.State == tube.Buried {
+			rank = uint64(job.At)
+		}
+		d.Entry()
+		d.Number("id", job.ID)
+		d.Text("tube", job.Tube)
+		d.Literal("state", job.State.String())
+		d.Number("pri", uint64(job.Priority))
+		d.Number("ttr", uint64(job.TTR))
+		d.Number("time-left", e.timeLeft(job))
+		d.Number("rank", rank)
+		d.Number("place", place)
+		if left--; left == 0 {
+			break
+		}
+	}
+	s.replyEntries(&e.document)
+}
+
+func listConnections(e *Engine, s *Session, cmd *protocol.Command) {
+	d, left := &e.document, cmp.Or(cmd.Count, protocol.MaxPage)
+	for _, id := range slices.Sorted(maps.Keys(e.sessions)) {
+		if other := e.sessions[id]; id > cmd.ID {
+			e.addConnection(other)
+			if left--; left == 0 || d.Len() > maxPageBytes {
+				break
+			}
+		}
+	}
+	s.replyEntries(&e.document)
+}
+
+func (e *Engine) addConnection(s *Session) {
+	d := &e.document
+	producer, worker := s.client.Roles()
+	held, ids := s.client.Held()
+	d.Entry()
+	d.Number("id", s.client.ID())
+	if s.origin.Node != "" {
+		d.Text("node", s.origin.Node)
+	}
+	d.Text("address", s.origin.Peer.String())
+	d.Number("age", wholeSeconds(e.scheduler.Now()-s.opened))
+	d.Literal("producer", strconv.FormatBool(producer))
+	d.Literal("worker", strconv.FormatBool(worker))
+	d.Literal("waiting", strconv.FormatBool(s.client.Waiting()))
+	d.Text("using", s.client.Used())
+	d.Texts("watching", s.client.Watched())
+	d.Number("reserved", uint64(held))
+	d.Numbers("jobs", slices.Sorted(first(maxHeldShown, ids)))
+}
+
+// first yields the first n of a sequence.
+func first[T any](n int, all iter.Seq[T]) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for item := range all {
+			if n--; n < 0 || !yield(item) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,24 @@
+package engine
+
+import "beanpole/protocol"
+
+// This file has the commands that beanstalkd lacks and that take a single step.
+
+func moveJob(e *Engine, s *Session, cmd *protocol.Command) {
+	if to, ok := e.possibleTube(s, cmd.To); ok {
+		s.replyIfFound(protocol.Moved, e.scheduler.Move(cmd.ID, to))
+	}
+}
+
+func returnJob(e *Engine, s *Session, cmd *protocol.Command) {
+	s.replyIfFound(protocol.Moved, e.scheduler.Return(cmd.ID))
+}
+
+func drain(e *Engine, s *Session, cmd *protocol.Command) {
+	e.host.SetDraining(cmd.On)
+	if cmd.On {
+		s.reply(protocol.Draining)
+	} else {
+		s.reply(protocol.Accepting)
+	}
+}

@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"beanpole/protocol"
+	"beanpole/tube"
+)
+
+// An Output collects the replies to one session. The engine appends a reply to
+// the Buffer and hands the result to SetBuffer, so that no reply is copied twice.
+// No method may call the engine back.
+type Output interface {
+	Buffer() []byte
+	SetBuffer([]byte)
+	// Share adds a large body behind the buffer's bytes. Nothing will write to
+	// the body, so it need not be copied.
+	Share(body []byte)
+	// Refused tells why a command is about to get an error, for logs and metrics.
+	Refused(Refusal)
+}
+
+// A Refusal is why a well-formed command did not run.
+type Refusal struct {
+	Cause  Cause
+	Limit  int           // for TooManyTubes and TooManyWatches
+	Tube   string        // for TubeFull
+	Verb   protocol.Verb // for NoRight
+	Reason string        // likewise
+}
+
+// A Cause is a kind of refusal.
+type Cause uint8
+
+// The causes of refusals.
+const (
+	TubeFull Cause = iota
+	TooManyTubes
+	TooManyWatches
+	ListTooLong
+	NoRight
+)
+
+// refuse answers a command that has met a limit.
+func (s *Session) refuse(why Refusal) {
+	if s.out != nil {
+		s.out.Refused(why)
+		s.reply(protocol.OutOfMemory)
+	}
+}
+
+func (s *Session) reply(word protocol.Reply, numbers ...uint64) {
+	if s.out != nil {
+		s.out.SetBuffer(word.Append(s.out.Buffer(), numbers...))
+	}
+}
+
+func (s *Session) replyIfFound(word protocol.Reply, found bool) {
+	if !found {
+		word = protocol.NotFound
+	}
+	s.reply(word)
+}
+
+// replyJob answers with a job and its body, or with NOT_FOUND for nil.
+func (s *Session) replyJob(word protocol.Reply, job *tube.Job) {
+	if job == nil || s.out == nil {
+		s.reply(protocol.NotFound)
+		return
+	}
+	buf := word.Append(s.out.Buffer(), job.ID, uint64(len(job.Body)))
+	if job.Shared {
+		s.out.SetBuffer(buf)
+		s.out.Share(job.Body)
+		buf = s.out.Buffer()
+	} else {
+		buf = append(buf, job.Body...)
+	}
+	s.out.SetBuffer(append(buf, protocol.CRLF...))
+}
+
+// replyDocument answers with a document, and empties it. Only commands whose
+// effect is Reads make one, so the session has an output.
+func (s *Session) replyDocument(d *protocol.Document) { s.out.SetBuffer(d.AppendTo(s.out.Buffer())) }
+
+// replyEntries is replyDocument for a list of entries, which may have none.
+func (s *Session) replyEntries(d *protocol.Document) {
+	d.EndEntries()
+	s.replyDocument(d)
+}

@@ -1,0 +1,57 @@
+package engine
+
+import (
+	"beanpole/internal/access"
+	"beanpole/tube"
+)
+
+// A Session is the engine's part of one client's connection. In a cluster every
+// node has a session for every client, but only the client's own node replies.
+//
+// All fields but out are shared state, and belong in the snapshot and the digest.
+type Session struct {
+	origin Origin
+	permit *access.Permit
+	opened tube.Time
+	client *tube.Client // nil before Connect and after Disconnect
+	sweep  *sweep       // the command under way, if it takes many steps
+	noWait bool         // its reserves time out at once, since the client has hung up
+
+	out Output // nil if nobody in this process wants the replies
+}
+
+// An Origin tells where a session's client is connected.
+type Origin struct {
+	Node string // empty outside a cluster
+	Conn uint64 // the connection's number there
+	Peer access.Peer
+}
+
+// NewSession returns a session that is ready for its Connect. The output may be nil.
+func NewSession(origin Origin, out Output) *Session { return &Session{origin: origin, out: out} }
+
+// Origin returns where the session's client is connected.
+func (s *Session) Origin() Origin { return s.origin }
+
+// SetNode names the node that the client is connected to. It must precede Connect.
+func (s *Session) SetNode(name string) { s.origin.Node = name }
+
+// Detach discards the session's replies from now on.
+func (s *Session) Detach() { s.out = nil }
+
+// Client returns the id that the session has in the queue. It must be connected.
+func (s *Session) Client() uint64 { return s.client.ID() }
+
+// Waiting reports whether the session is in a reserve that has no answer yet.
+func (s *Session) Waiting() bool { return s.client != nil && s.client.Waiting() }
+
+// Sweeping reports whether the session's last command needs another Step.
+func (s *Session) Sweeping() bool { return s.sweep != nil }
+
+// WatchCount returns the length of the watch list, or zero before Connect.
+func (s *Session) WatchCount() int {
+	if s.client == nil {
+		return 0
+	}
+	return s.client.WatchCount()
+}

@@ -1,0 +1,93 @@
+package engine
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"beanpole/internal/access"
+	"beanpole/internal/schedule"
+	"beanpole/protocol"
+	"beanpole/tube"
+)
+
+// A State is a copy of all that an engine holds beside its scheduler. Whoever
+// stores it chooses the format.
+type State struct {
+	Level      Level
+	LastClient uint64
+	Counts     []uint64 // of commands, by verb
+	Schedules  []schedule.Schedule
+	Sessions   []SessionState // in the order of their clients
+}
+
+// A SessionState is a copy of one connected session.
+type SessionState struct {
+	Client    uint64
+	Origin    Origin
+	Permit    *access.Permit
+	Opened    tube.Time
+	NoWait    bool
+	Sweep     *tube.Sweep
+	SweepWord protocol.Reply
+}
+
+// Snapshot captures the engine as it is now. The scheduler's part must be written
+// before the next snapshot begins, and the engine may go on meanwhile.
+func (e *Engine) Snapshot() (State, *tube.Snapshot) {
+	state := State{Level: e.level, LastClient: e.lastClient, Counts: slices.Clone(e.counts[:]), Schedules: e.timetable.schedules}
+	for _, client := range slices.Sorted(maps.Keys(e.sessions)) {
+		s := e.sessions[client]
+		one := SessionState{Client: client, Origin: s.origin, Permit: s.permit, Opened: s.opened, NoWait: s.noWait}
+		if s.sweep != nil {
+			one.Sweep, one.SweepWord = new(s.sweep.Sweep), s.sweep.word
+		}
+		state.Sessions = append(state.Sessions, one)
+	}
+	return state, e.scheduler.Snapshot()
+}
+
+// A Restored is a snapshot that has been read, and is ready to be installed.
+type Restored struct {
+	state     State
+	scheduler *tube.Scheduler
+	sessions  map[uint64]*Session
+}
+
+// Restore reads the scheduler's part of a snapshot. That takes long, so it leaves
+// the engine alone and may be called on any goroutine.
+func (e *Engine) Restore(state State, r io.Reader) (*Restored, error) {
+	if state.Level > LatestLevel {
+		return nil, fmt.Errorf("it is at feature level %d, and this program can only run level %d", state.Level, LatestLevel)
+	}
+	scheduler, err := tube.Restore(r, e.endReserve)
+	if err != nil {
+		return nil, err
+	}
+	sessions := map[uint64]*Session{}
+	for _, one := range state.Sessions {
+		s := &Session{origin: one.Origin, permit: one.Permit, opened: one.Opened, client: scheduler.Client(one.Client), noWait: one.NoWait}
+		if s.client == nil {
+			return nil, fmt.Errorf("it has a session for the unknown client %d", one.Client)
+		}
+		if one.Sweep != nil {
+			s.sweep = &sweep{*one.Sweep, one.SweepWord}
+		}
+		sessions[one.Client] = s
+	}
+	return &Restored{state, scheduler, sessions}, nil
+}
+
+// Session returns the session of a client. It has no output.
+func (r *Restored) Session(client uint64) *Session { return r.sessions[client] }
+
+// Install replaces all of the engine's state with what its Restore has read.
+// Sessions that were connected before must not be used again.
+func (e *Engine) Install(r *Restored) {
+	e.scheduler, e.sessions = r.scheduler, r.sessions
+	e.level, e.lastClient = r.state.Level, r.state.LastClient
+	clear(e.counts[:])
+	copy(e.counts[:], r.state.Counts)
+	e.setTimetable(r.state.Schedules)
+}

@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"beanpole/internal/access"
+	"beanpole/protocol"
+	"beanpole/tube"
+)
+
+// An Effect is what a command may do to the queue. From it, the server can tell
+// which resources the command needs without knowing the command.
+type Effect uint8
+
+// The effects.
+const (
+	Reads   Effect = iota // changes no shared state, so only the client's own node runs it
+	Sets                  // changes state that the log does not record
+	Watches               // is like Sets, and lengthens a watch list, which takes memory
+	Stores                // adds a job, with the command's body
+	Logs                  // adds records to the log, whose room compaction wins back
+	Grows                 // is like Logs, and may make a job's record longer for good
+	Quits                 // is the connection's last command
+)
+
+// A handler runs a command, and gives the session its reply.
+type handler func(*Engine, *Session, *protocol.Command)
+
+// A row is all that is known of a verb.
+type row struct {
+	run         handler
+	effect      Effect
+	guard       guard
+	pipelinable bool
+	level       Level
+}
+
+// The values of the column pipelinable. See Pipelinable.
+const (
+	pipelined = true
+	awaited   = false
+)
+
+var table = [...]row{
+	protocol.Put:                {put, Stores, onUsed(access.Produce), pipelined, 1},
+	protocol.Use:                {use, Sets, anyone, pipelined, 1},
+	protocol.Reserve:            {reserve, Logs, reserver, awaited, 1},
+	protocol.ReserveWithTimeout: {reserve, Logs, reserver, awaited, 1},
+	protocol.ReserveJob:         {reserveJob, Logs, onJob(access.Consume), awaited, 1},
+	protocol.Delete:             {deleteJob, Logs, onJob(inspect), pipelined, 1},
+	protocol.Release:            {release, Grows, onJob(access.Consume), pipelined, 1},
+	protocol.Bury:               {bury, Grows, onJob(access.Consume), pipelined, 1},
+	protocol.Touch:              {touch, Sets, onJob(access.Consume), pipelined, 1},
+	protocol.Watch:              {watch, Watches, watcher, pipelined, 1},
+	protocol.Ignore:             {ignore, Sets, anyone, pipelined, 1},
+	protocol.Peek:               {peek, Reads, onJob(inspect), awaited, 1},
+	protocol.PeekReady:          {peekFirst(tube.Ready), Reads, onUsed(inspect), awaited, 1},
+	protocol.PeekDelayed:        {peekFirst(tube.Delayed), Reads, onUsed(inspect), awaited, 1},
+	protocol.PeekBuried:         {peekFirst(tube.Buried), Reads, onUsed(inspect), awaited, 1},
+	protocol.Kick:               {kick, Logs, onUsed(access.Administer), awaited, 1},
+	protocol.KickJob:            {kickJob, Logs, onJob(access.Administer), pipelined, 1},
+	protocol.Stats:              {stats, Reads, anyoneKnown, awaited, 1},
+	protocol.StatsJob:           {statsJob, Reads, onJob(access.Any), pipelined, 1},
+	protocol.StatsTube:          {statsTube, Reads, onNamed(access.Any), pipelined, 1},
+	protocol.ListTubes:          {listTubes, Reads, anyoneKnown, awaited, 1},
+	protocol.ListTubeUsed:       {listTubeUsed, Reads, anyone, awaited, 1},
+	protocol.ListTubesWatched:   {listTubesWatched, Reads, anyone, awaited, 1},
+	protocol.PauseTube:          {pauseTube, Logs, onNamed(access.Administer), awaited, 1},
+	protocol.Quit:               {quit, Quits, anyone, awaited, 1},
+	protocol.Help:               {help, Reads, anyone, awaited, 1},
+
+	protocol.ListJobs:        {listJobs, Reads, onNamed(inspect), awaited, 1},
+	protocol.DescribeJob:     {describeJob, Reads, onJob(access.Any), awaited, 1},
+	protocol.DescribeTube:    {describeTube, Reads, onNamed(access.Any), awaited, 1},
+	protocol.FlushTube:       {flushTube, Logs, onNamed(access.Administer), awaited, 1},
+	protocol.MoveJob:         {moveJob, Grows, andDestination(onJob(access.Administer)), pipelined, 1},
+	protocol.MoveJobs:        {moveJobs, Grows, andDestination(onNamed(access.Administer)), awaited, 1},
+	protocol.ReturnJob:       {returnJob, Logs, andDestination(onJob(access.Administer)), awaited, 1},
+	protocol.ReturnJobs:      {returnJobs, Logs, administrator, awaited, 1},
+	protocol.ListConnections: {listConnections, Reads, administrator, awaited, 1},
+	protocol.ListSchedules:   {listSchedules, Reads, anyoneKnown, awaited, 1},
+	protocol.Drain:           {drain, Reads, administrator, awaited, 1},
+	protocol.ScanJobs:        {scanJobs, Reads, administrator, awaited, 1},
+	protocol.KickJobs:        {kickJobs, Logs, onNamed(access.Administer), awaited, 1},
+}
+
+// Knows reports whether a number is that of a verb with a handler.
+func Knows(verb uint64) bool { return verb < uint64(len(table)) && table[verb].run != nil }
+
+// EffectOf returns what a command may do to the queue.
+func EffectOf(verb protocol.Verb) Effect { return table[verb].effect }
+
+// Pipelinable reports whether a session's next command may be submitted before
+// this one has been applied. That is so if this one is sure to be answered at
+// once and in few bytes, and cannot change whether the next is admitted.
+func Pipelinable(verb protocol.Verb) bool { return table[verb].pipelinable }
+
+// LevelOf returns the lowest feature level at which a command may be given.
+func LevelOf(verb protocol.Verb) Level { return table[verb].level }

@@ -1,0 +1,56 @@
+package replica
+
+import (
+	"fmt"
+	"strings"
+
+	"beanpole/internal/engine"
+)
+
+// commonLevel returns the highest feature level that all members can run, or zero
+// while that of some member is not known.
+func (r *Replica) commonLevel() engine.Level {
+	if len(r.status.Levels) == 0 {
+		return 0
+	}
+	level := engine.LatestLevel
+	for _, node := range r.status.Levels {
+		level = min(level, engine.Level(node.Level))
+	}
+	return level
+}
+
+func (r *Replica) applyLevel(level engine.Level) error {
+	if level > engine.LatestLevel {
+		return fmt.Errorf("the cluster is at feature level %d, and this program can only run level %d: upgrade it", level, engine.LatestLevel)
+	}
+	if level > r.engine.Level() {
+		r.engine.RaiseLevel(level)
+		r.level.Store(int64(level))
+		r.duties.retryAt = 0 // rules may have been waiting for this
+		r.log.Info().Int("feature_level", int(level)).Msg("the cluster's feature level has risen")
+	}
+	return nil
+}
+
+// levelError says that something needs a level that the cluster is not at, and
+// which members keep it from that level.
+func (r *Replica) levelError(what string, needed engine.Level) error {
+	var older, silent []string
+	for _, node := range r.status.Levels {
+		switch level := engine.Level(node.Level); {
+		case level == 0:
+			silent = append(silent, node.Name)
+		case level < needed:
+			older = append(older, node.Name)
+		}
+	}
+	remedy := "try again in a moment"
+	switch {
+	case len(older) > 0:
+		remedy = "upgrade " + strings.Join(older, ", ")
+	case len(silent) > 0:
+		remedy = "start or remove " + strings.Join(silent, ", ")
+	}
+	return fmt.Errorf("%s needs feature level %d, and the cluster is at level %d: %s", what, needed, r.engine.Level(), remedy)
+}

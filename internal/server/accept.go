@@ -1,0 +1,55 @@
+package server
+
+import (
+	"beanpole/internal/access"
+	"beanpole/internal/engine"
+	"beanpole/internal/transport"
+	"beanpole/protocol"
+)
+
+// extraStreams may go past the limit on connections, in order to be told of it.
+const extraStreams = 4
+
+// An acceptor is the server as its transport's Handler.
+type acceptor struct{ server *Server }
+
+func (a acceptor) AdmitStream() bool {
+	return a.server.memory.admitStream() && a.hasRoomForConn(extraStreams)
+}
+
+func (a acceptor) HandshakeFailed(peer access.Peer, err error) {
+	a.server.refusals.add(nil, forHandshake).Stringer("peer", peer).Err(err).Msg("a TLS handshake failed")
+}
+
+func (a acceptor) Accept(link transport.Link, peer access.Peer) (transport.Receiver, string) {
+	s := a.server
+	switch {
+	case !s.driver.takesClients():
+		return nil, ""
+	case !peer.Inside && !a.hasRoomForConn(0):
+		return nil, string(protocol.OutOfMemory) + protocol.CRLF
+	}
+	s.lastConn++
+	c := &conn{server: s, id: s.lastConn, link: link}
+	c.session = engine.NewSession(engine.Origin{Conn: c.id, Peer: peer}, c)
+	c.parser.MaxJobSize = uint32(s.config.MaxJobSize)
+	s.conns[c.id] = c
+	s.readClock()
+	c.submit(engine.Input{Kind: engine.Connect, Permit: access.For(s.rules.Access, peer)})
+	if e := s.log.Debug(); e.Enabled() {
+		e.Uint64("conn", c.id).Stringer("peer", peer).Msg("connection opened")
+	}
+	return c, ""
+}
+
+// hasRoomForConn reports whether one more connection is within the limit, or
+// within a few of it.
+func (a acceptor) hasRoomForConn(few int) bool {
+	s := a.server
+	limit := s.config.MaxConnections
+	if limit == 0 || len(s.conns)+s.transport.Streams().Unlinked < limit+few {
+		return true
+	}
+	s.refusals.add(nil, forConnections).Int("limit", limit).Msg("closing new connections: too many are open")
+	return false
+}

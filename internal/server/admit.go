@@ -1,0 +1,69 @@
+package server
+
+import (
+	"beanpole/internal/engine"
+	"beanpole/protocol"
+)
+
+// Admission decides what depends on this process and not on the queue: its
+// memory, its disk and drain mode. A refusal travels to the engine as the
+// command's fault, so that it is answered in its turn.
+
+// admit returns the fault of a command that must not run, or nothing.
+func (s *Server) admit(c *conn, cmd *protocol.Command) protocol.Reply {
+	if cmd.Fault == protocol.JobTooBig {
+		s.refusals.add(c, forJobSize).Int("limit", s.config.MaxJobSize).Msg("refusing a put: its body is too large")
+	}
+	if cmd.Fault != "" {
+		return cmd.Fault
+	}
+	admitted := true
+	switch effect := engine.EffectOf(cmd.Verb); effect {
+	case engine.Stores:
+		return s.admitPut(c, len(cmd.Body))
+	case engine.Watches:
+		admitted = s.memory.admitWatch(c)
+	case engine.Logs, engine.Grows:
+		admitted = s.driver.hasRoomFor(effect, 0)
+	case engine.Reads, engine.Sets, engine.Quits:
+	}
+	if !admitted {
+		return protocol.OutOfMemory
+	}
+	return ""
+}
+
+// admitPut returns the answer to a put that cannot be taken now, or nothing. The
+// connection is nil for a schedule's put.
+func (s *Server) admitPut(c *conn, size int) protocol.Reply {
+	switch {
+	case s.draining:
+		return protocol.Draining
+	case !s.memory.admitJob(c, size):
+		return protocol.OutOfMemory
+	case !s.driver.hasRoomFor(engine.Stores, size):
+		s.refusals.counts[forDisk]++ // the journal has logged why
+		return protocol.OutOfMemory
+	}
+	return ""
+}
+
+// refuseUpload gives up on a body that is still arriving, if its put is bound to
+// be refused, so that the body is not stored meanwhile. It reports whether it did.
+func (s *Server) refuseUpload(c *conn) bool {
+	size, arriving := c.parser.Awaited()
+	switch {
+	case !arriving:
+		return false
+	case c.pending.inputs == 0 && !s.engine.Allows(c.session, &anyPut):
+		c.parser.Refuse(engine.Denied)
+	case !s.memory.admitJob(c, size):
+		c.parser.Refuse(protocol.OutOfMemory)
+	default:
+		return false
+	}
+	return true
+}
+
+// anyPut stands for a put whose body has not arrived. Its guard needs no more.
+var anyPut = protocol.Command{Verb: protocol.Put}

@@ -1,0 +1,144 @@
+package server
+
+import (
+	"context"
+
+	"beanpole/internal/cluster"
+	"beanpole/internal/engine"
+	"beanpole/internal/journal"
+	"beanpole/internal/replica"
+	"beanpole/internal/rules"
+	"beanpole/tube"
+)
+
+// clustered is the driver of a node. It applies an input once the cluster has
+// committed it. It is also the replica's Loop and Clients.
+type clustered struct {
+	server  *Server
+	replica *replica.Replica
+}
+
+func newClustered(s *Server) *clustered {
+	d := &clustered{server: s}
+	d.replica = replica.New(replica.Config{
+		Engine: s.engine, Loop: d, Clients: d, Proposer: s.config.Cluster, Rules: s.rules, Log: s.log, Random: s.config.Random,
+	})
+	return d
+}
+
+// Machine returns a node as its cluster drives it. Serve must be running for as
+// long as it is used.
+func (s *Server) Machine() cluster.Machine { return s.driver.(*clustered).replica.Machine() }
+
+// Leave closes a node's clients for good, and waits until the cluster has freed
+// their jobs or the context ends.
+func (s *Server) Leave(ctx context.Context) { s.driver.(*clustered).replica.Leave(ctx) }
+
+// Digest returns a hash of a node's state, which is the same on all nodes that
+// have applied the same entries. It reads every job.
+func (s *Server) Digest() (hash uint64, err error) {
+	err = s.call(context.Background(), func() { hash = s.driver.(*clustered).replica.Digest() })
+	return hash, err
+}
+
+// A connection may be this far ahead of the log.
+const (
+	maxPending      = 256
+	maxPendingBytes = 256 << 10
+)
+
+// pending counts a connection's inputs that have not been applied yet. On a
+// single server there are none.
+type pending struct {
+	inputs, bytes int
+	barrier       bool // the next command must wait for all of them
+}
+
+func (p *pending) hasRoom() bool {
+	return !p.barrier && p.inputs < maxPending && p.bytes < maxPendingBytes
+}
+
+func (d *clustered) submit(c *conn, in engine.Input) {
+	c.pending.inputs++
+	switch {
+	case in.Kind == engine.Step:
+		c.pending.barrier = true
+	case in.Kind == engine.Command && in.Command.Fault == "":
+		c.pending.bytes += len(in.Command.Body)
+		c.pending.barrier = !engine.Pipelinable(in.Command.Verb)
+	}
+	d.replica.Submit(in)
+}
+
+// Applied lets a connection go on after one of its inputs.
+func (d *clustered) Applied(id uint64) {
+	s := d.server
+	if c := s.conns[id]; c != nil {
+		if c.pending.inputs--; c.pending.inputs == 0 {
+			c.pending = pending{}
+		}
+		c.stalled = c.stalled || c.session.Sweeping()
+		c.markDirty()
+	}
+	s.lastTurn = s.now
+	s.flushIfLarge()
+}
+
+// Session returns the session of an open connection, or nil.
+func (d *clustered) Session(id uint64) *engine.Session {
+	if c := d.server.conns[id]; c != nil {
+		return c.session
+	}
+	return nil
+}
+
+// CloseAll closes every connection.
+func (d *clustered) CloseAll(why string) {
+	conns := d.server.connsInOrder()
+	if len(conns) > 0 {
+		d.server.log.Warn().Int("connections", len(conns)).Msg("closing all clients: " + why)
+	}
+	for _, c := range conns {
+		c.close()
+	}
+}
+
+// Now reads the server's clock.
+func (d *clustered) Now() tube.Time { return d.server.clock.read() }
+
+// Post has the loop call f.
+func (d *clustered) Post(f func()) bool { return d.server.transport.Post(f) }
+
+// Call has the loop call f, and waits for that.
+func (d *clustered) Call(ctx context.Context, f func()) error { return d.server.call(ctx, f) }
+
+func (d *clustered) beginPass() {
+	if d.replica.Leads() {
+		// That the leader drains, or is short of memory, says nothing of the cluster.
+		d.server.offerRuns(func(run engine.Run, _ int) { d.replica.SubmitRun(run) })
+	}
+}
+
+func (d *clustered) endPass() tube.Time {
+	next := d.replica.Propose(d.server.now, d.server.wallClock())
+	if d.replica.Leads() {
+		next = min(next, d.server.nextRun())
+	}
+	return next
+}
+
+func (d *clustered) describe() (*journal.Stats, *replica.Status) { return nil, new(d.replica.Status()) }
+
+func (d *clustered) setRules(set rules.Set) error { return d.replica.SetRules(set) }
+func (d *clustered) takesClients() bool           { return d.replica.TakesClients() }
+func (d *clustered) memory() int64                { return d.replica.Memory() }
+func (d *clustered) queueTime() tube.Time         { return d.replica.Time() }
+
+// The engine's time and durability both come from the cluster's log.
+
+func (d *clustered) hasRoomFor(engine.Effect, int) bool { return true }
+func (d *clustered) clockRead()                         {}
+func (d *clustered) syncHasRoom() bool                  { return false }
+func (d *clustered) commit() error                      { return nil }
+func (d *clustered) segment(tube.Receipt) uint64        { return 0 }
+func (d *clustered) close() error                       { return nil }

@@ -1,0 +1,49 @@
+package server
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"beanpole/internal/cluster"
+	"beanpole/internal/engine"
+	"beanpole/internal/journal"
+	"beanpole/internal/replica"
+	"beanpole/tube"
+)
+
+// These engines have no host, since no client asks them anything.
+
+// Seed writes a single server's log as a cluster's first snapshot.
+func Seed(ctx context.Context, from journal.Config, w io.Writer) error {
+	e := engine.New(nil, engine.FirstLevel, 0)
+	if err := e.Recover(nil, func(scheduling tube.Config) (*tube.Scheduler, error) {
+		log, scheduler, err := journal.Open(ctx, from, tube.Time(time.Now().UnixNano()), scheduling)
+		if err != nil {
+			return nil, err
+		}
+		return scheduler, log.Close()
+	}); err != nil {
+		return err
+	}
+	write, err := replica.Offline(e).Snapshot()
+	if err != nil {
+		return err
+	}
+	return write(w)
+}
+
+// Export writes what replay gives to a machine as a single server's log, in an
+// empty directory.
+func Export(ctx context.Context, replay func(cluster.Machine) error, to journal.Config) error {
+	e := engine.New(nil, engine.FirstLevel, 0)
+	if err := replay(replica.Offline(e)); err != nil {
+		return err
+	}
+	log, _, err := journal.Open(ctx, to, tube.Time(time.Now().UnixNano()), tube.Config{})
+	if err != nil {
+		return err
+	}
+	e.Queue().Record(log)
+	return log.Close()
+}

@@ -1,0 +1,71 @@
+package server
+
+// This file is the sending side of a connection.
+
+// Buffer returns the bytes that the connection's next reply is appended to.
+func (c *conn) Buffer() []byte {
+	if c.out.buf == nil {
+		return c.server.buffers.take()
+	}
+	return c.out.buf
+}
+
+// SetBuffer takes the buffer back, with the reply in it.
+func (c *conn) SetBuffer(buf []byte) {
+	c.server.produced += len(buf) - len(c.out.buf)
+	c.out.buf = buf
+	c.markDirty()
+}
+
+// Share adds a body that is sent from where the scheduler keeps it.
+func (c *conn) Share(body []byte) { c.out.share(body) }
+
+// Writable notes that the peer has taken some output.
+func (c *conn) Writable() {
+	c.holdingSince = 0
+	c.markDirty()
+}
+
+// markDirty has the connection flushed at the end of the pass.
+func (c *conn) markDirty() {
+	if !c.dirty {
+		c.dirty = true
+		c.server.dirty = append(c.server.dirty, c)
+	}
+}
+
+// flush sends what it can, and decides what the connection waits for next.
+func (c *conn) flush() error {
+	if c.closed {
+		return nil
+	}
+	s, wasUnsent := c.server, c.out.len()
+	if err := c.out.send(&s.buffers, c.link); err != nil {
+		return err
+	}
+	unsent, backlog := c.out.len(), len(c.in.unused())
+	allSent := unsent == 0 && c.link.Sending() == 0
+	if c.finished && c.pending.inputs == 0 && allSent {
+		c.close()
+		return nil
+	}
+	if backlog == 0 {
+		c.in.release(&s.buffers)
+	}
+	switch {
+	case backlog == 0 && allSent:
+		c.holdingSince = 0
+	case c.holdingSince == 0 || unsent < wasUnsent:
+		c.holdingSince = s.clock.read()
+	}
+
+	if c.stalled && backlog == 0 && !c.drained && !c.session.Sweeping() {
+		c.stalled = false // there is nothing to go on with
+	}
+	if c.stalled && c.canRun() && !c.runnable {
+		c.runnable = true
+		s.runnable = append(s.runnable, c)
+	}
+	c.link.Want(!c.finished && !c.drained && (!c.stalled || backlog < maxBacklog), unsent > 0)
+	return nil
+}

@@ -1,5 +1,0 @@
-//go:build !linux
-
-package server
-
-func newPoller(*Server) (poller, error) { return newSleeper(), nil }

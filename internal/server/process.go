@@ -1,0 +1,49 @@
+package server
+
+import (
+	"crypto/rand"
+	"os"
+	"strings"
+	"time"
+
+	"beanpole/internal/engine"
+	"beanpole/internal/host"
+	"beanpole/tube"
+)
+
+// A process is the server as its engine's Host.
+type process struct {
+	server  *Server
+	id      string
+	machine host.Machine
+}
+
+func newProcess(s *Server) *process {
+	// PHP would turn an id that looks like a number into one.
+	return &process{server: s, id: "b" + strings.ToLower(rand.Text()[:15]), machine: host.Describe()}
+}
+
+func (p *process) Process() engine.Process {
+	s := p.server
+	about := engine.Process{
+		ID: p.id, Version: s.config.Version, PID: os.Getpid(),
+		Hostname: p.machine.Name, OS: p.machine.System, Platform: p.machine.Platform,
+		Uptime: s.uptime(), MaxJobSize: s.config.MaxJobSize, Draining: s.draining,
+	}
+	about.UserTime, about.SystemTime = host.CPUTime()
+	log, node := s.driver.describe()
+	if log != nil {
+		about.Log = engine.LogStats{Oldest: log.Oldest, Newest: log.Newest, Written: log.Written, Migrated: log.Migrated}
+	}
+	about.Log.SegmentSize = s.config.Journal.SegmentSize
+	if node != nil {
+		about.Node = &engine.NodeStats{Name: node.Name, Role: node.Role, Leader: node.LeaderName, Term: node.Term}
+	}
+	return about
+}
+
+func (p *process) Segment(receipt tube.Receipt) uint64      { return p.server.driver.segment(receipt) }
+func (p *process) RoomForList() (bytes int64, limited bool) { return p.server.memory.roomForList() }
+func (p *process) SetDraining(on bool)                      { p.server.setDraining(on) }
+
+func (s *Server) uptime() time.Duration { return time.Duration(s.now - s.clock.started()) }

@@ -1,0 +1,62 @@
+package transport
+
+import (
+	"context"
+	"crypto/tls"
+	"net"
+	"net/netip"
+	"slices"
+
+	"beanpole/internal/access"
+)
+
+func peerOfSocket(socket net.Conn) (peer access.Peer) {
+	if address, ok := socket.RemoteAddr().(*net.TCPAddr); ok {
+		peer.Address = netip.AddrPortFrom(address.AddrPort().Addr().Unmap(), uint16(address.Port))
+	}
+	return peer
+}
+
+// admit adds a connection from a listener, after its handshake if it needs one.
+func (s *streams) admit(socket net.Conn) {
+	peer := peerOfSocket(socket)
+	secure, ok := socket.(*tls.Conn)
+	raw := socket
+	if ok {
+		raw = secure.NetConn()
+	}
+	if tcp, ok := raw.(*net.TCPConn); ok {
+		_ = tcp.SetKeepAliveConfig(keepAlive) // the socket works without keepalive
+	}
+	if !s.handler.AdmitStream() {
+		_ = raw.Close()
+		return
+	}
+	if !ok {
+		s.add(socket, peer)
+		return
+	}
+	s.handshakes++
+	go func() {
+		ctx, cancel := context.WithTimeout(context.Background(), s.handshakeTimeout)
+		defer cancel()
+		err := secure.HandshakeContext(ctx)
+		if !s.mailbox.post(func() { s.endHandshake(secure, peer, err) }) {
+			_ = secure.Close()
+		}
+	}()
+}
+
+func (s *streams) endHandshake(socket *tls.Conn, peer access.Peer, err error) {
+	s.handshakes--
+	if err != nil {
+		s.handler.HandshakeFailed(peer, err)
+		_ = socket.NetConn().Close()
+		return
+	}
+	if chains := socket.ConnectionState().VerifiedChains; len(chains) > 0 {
+		leaf := chains[0][0]
+		peer.Names = slices.Compact(append([]string{leaf.Subject.CommonName}, leaf.DNSNames...))
+	}
+	s.add(socket, peer)
+}

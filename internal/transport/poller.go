@@ -1,0 +1,45 @@
+package transport
+
+import (
+	"net"
+	"time"
+)
+
+// A poller is where the loop sleeps. Its methods are as in Transport.
+type poller interface {
+	// listen takes over a listener if the poller can watch its kind.
+	listen(net.Listener) (adopted bool, err error)
+	wait(timeout time.Duration) error
+	read()
+	// wake ends a wait, from any goroutine.
+	wake()
+	close() error
+}
+
+// A sleeper is the poller that watches no socket, and leaves all to streams.
+type sleeper chan struct{}
+
+func newSleeper() sleeper { return make(sleeper, 1) }
+
+func (sleeper) listen(net.Listener) (bool, error) { return false, nil }
+func (sleeper) read()                             {}
+func (sleeper) close() error                      { return nil }
+
+func (p sleeper) wait(timeout time.Duration) error {
+	var alarm <-chan time.Time
+	if timeout != Forever {
+		alarm = time.After(timeout)
+	}
+	select {
+	case <-p:
+	case <-alarm:
+	}
+	return nil
+}
+
+func (p sleeper) wake() {
+	select {
+	case p <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package transport
+
+import "github.com/rs/zerolog"
+
+func newPoller(Handler, *mailbox, zerolog.Logger) (poller, error) { return newSleeper(), nil }
