@@ -12,6 +12,7 @@ import (
 	"beanpole/internal/cluster"
 	"beanpole/internal/cluster/tcp"
 	"beanpole/internal/crashfs"
+	"beanpole/internal/engine"
 	"beanpole/internal/server"
 	"beanpole/internal/testbed"
 )
@@ -57,7 +58,10 @@ func startNodes(t *testing.T, s *Script) (nodes []*inProcess) {
 	elapsed := new(atomic.Int64)
 	for i, peer := range peers {
 		transport := tcp.New(tcp.Config{Log: zerolog.Nop()})
-		member, err := cluster.Open(cluster.Config{Name: peer.Name, Peers: peers, Dir: new(crashfs.Dir), Transport: transport, Log: zerolog.Nop()})
+		member, err := cluster.Open(cluster.Config{
+			Name: peer.Name, Peers: peers, Dir: new(crashfs.Dir), Transport: transport, Log: zerolog.Nop(),
+			Level: int(engine.LatestLevel),
+		})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -14,6 +14,7 @@ import (
 	"beanpole/internal/cluster/tcp"
 	"beanpole/internal/datadir"
 	"beanpole/internal/disk"
+	"beanpole/internal/engine"
 	"beanpole/internal/journal"
 	"beanpole/internal/options"
 	"beanpole/internal/server"
@@ -56,11 +57,12 @@ type member struct {
 }
 
 // openMember reads a locked data directory.
-func openMember(ctx context.Context, o *options.Options, port *peerPort, log zerolog.Logger) (*member, error) {
+func openMember(ctx context.Context, o *options.Options, port *peerPort, version string, log zerolog.Logger) (*member, error) {
 	m := &member{transport: tcp.New(tcp.Config{Security: port.Security, Log: log}), listener: port.listener}
 	dir := datadir.ClusterDir(o.Dir)
 	config := cluster.Config{
 		Name: o.Cluster.Node, Peers: o.Cluster.Peers, Dir: disk.Filled{Dir: dir}, Transport: m.transport, Log: log,
+		Version: version, Level: int(engine.LatestLevel),
 		AdminFlags: o.Cluster.Hint(), SnapshotFloor: min(4*o.SegmentSize, maxSnapshotFloor),
 		Formed: func() error { return retireLog(o.Dir, m.ClusterID(), log) },
 	}
