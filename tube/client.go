@@ -5,8 +5,9 @@ import "beanpole/heap"
 // A Client is one connection's share of the scheduler's state.
 type Client struct {
 	id           uint64
-	used         *tube
+	used         *tube // nil once it has departed
 	reservations heap.Heap[*reservation]
+	retries      int // its puts past MaxJobs, less the reservations that have ended since
 
 	watched        watchList        // never empty
 	byTube         map[*tube]*watch // an index of watched; nil while that list is short
@@ -49,31 +50,6 @@ func (s *Scheduler) Connect(id uint64) *Client {
 	s.stats.Connections++
 	s.stats.TotalConnections++
 	return c
-}
-
-// Disconnect removes a client, and puts the jobs that it holds back.
-func (s *Scheduler) Disconnect(c *Client) {
-	if c.waiting {
-		s.stopWaiting(c)
-	}
-	for res, ok := c.reservations.Min(); ok; res, ok = c.reservations.Min() {
-		s.abandon(s.jobs.find(res.job))
-	}
-	s.serve()
-	for c.watched.len > 0 {
-		s.dropWatch(c.watched.end[before])
-	}
-	c.used.stats.Using--
-	s.maybeDrop(c.used)
-
-	delete(s.clients, c.id)
-	s.stats.Connections--
-	if c.producer {
-		s.stats.Producers--
-	}
-	if c.worker {
-		s.stats.Workers--
-	}
 }
 
 // Use chooses the tube that the client puts to.

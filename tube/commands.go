@@ -5,20 +5,20 @@ package tube
 //
 // A policy can keep the job from being added. Put then returns the id of a ready
 // or delayed duplicate (any one, if there are several), or zero if the tube is
-// full.
+// full. A full tube still takes one job for each that the client holds there.
 func (s *Scheduler) Put(c *Client, priority, delay, ttr uint32, body []byte) uint64 {
 	s.CountProducer(c)
 	t := c.used
-	id, hash := s.duplicate(t, body)
+	id, fp := s.duplicate(t, body)
 	switch {
 	case id != 0:
 		t.stats.Duplicates++
 		s.stats.Duplicates++
-	case t.full():
+	case t.full() && !s.admitRetry(c):
 		t.stats.Overflows++
 		s.stats.Overflows++
 	default:
-		id = s.put(t, priority, delay, ttr, body, hash)
+		id = s.put(t, priority, delay, ttr, body, fp)
 		s.serve()
 	}
 	return id
@@ -33,15 +33,15 @@ func (s *Scheduler) CountProducer(c *Client) {
 	}
 }
 
-// put adds a job without checking the tube's policy. The hash must be the one
+// put adds a job without checking the tube's policy. The fingerprint must be the one
 // that duplicate returned for the body.
-func (s *Scheduler) put(t *tube, priority, delay, ttr uint32, body []byte, hash uint64) uint64 {
+func (s *Scheduler) put(t *tube, priority, delay, ttr uint32, body []byte, fp fingerprint) uint64 {
 	r, j := s.create(s.nextID, t, body)
 	s.nextID++
 	j.created, j.order = s.now, s.takeOrder()
 	j.priority, j.delay, j.ttr = priority, delay, max(ttr, 1)
-	if t.policy.unique() {
-		s.uniques.entries[j.id] = uniqueEntry{hash: hash}
+	if fp != unread {
+		s.keys.entry(r).fingerprint = fp
 	}
 	s.enqueue(r, seconds(delay))
 	t.stats.Puts++

@@ -18,9 +18,9 @@ func (t *tube) gate() Gate {
 	switch {
 	case t.resumeAt != 0:
 		return Paused
-	case t.policy.Concurrency > 0 && t.queues[Reserved].len >= t.policy.Concurrency:
+	case t.policy().Concurrency > 0 && t.queues[Reserved].len >= t.policy().Concurrency:
 		return AtConcurrency
-	case t.policy.Rate > 0 && len(t.recentReserves) >= t.policy.Rate:
+	case t.policy().Rate > 0 && len(t.recentReserves) >= t.policy().Rate:
 		return AtRate
 	}
 	return Open
@@ -30,7 +30,7 @@ func (t *tube) gate() Gate {
 // A tube is not removed while some still count, or clients could reset the rate
 // by disconnecting.
 func (s *Scheduler) expireRate(t *tube) {
-	p := t.policy
+	p := t.policy()
 	for len(t.recentReserves) > p.Rate || len(t.recentReserves) > 0 && t.recentReserves[0]+p.Period <= s.now {
 		t.recentReserves = t.recentReserves[1:]
 	}
@@ -46,9 +46,9 @@ func (t *tube) rateExpiry() Time {
 	switch n := len(t.recentReserves); {
 	case n == 0:
 		return Never
-	case n >= t.policy.Rate:
-		return t.recentReserves[0] + t.policy.Period
+	case n >= t.policy().Rate:
+		return t.recentReserves[0] + t.policy().Period
 	default:
-		return t.recentReserves[n-1] + t.policy.Period
+		return t.recentReserves[n-1] + t.policy().Period
 	}
 }

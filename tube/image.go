@@ -23,20 +23,22 @@ type image struct {
 }
 
 type tubeImage struct {
-	Name     string
-	Stats    TubeStats
-	ResumeAt Time
-	Restored bool
-	Granted  []Time
+	Name      string
+	Stats     TubeStats
+	ResumeAt  Time
+	Restored  bool
+	Granted   []Time
+	Overdraft int
 }
 
 type clientImage struct {
 	ID                        uint64
-	Used                      string
+	Used                      string // empty for a client that has departed
 	Watched                   []watchImage
 	Producer, Worker, Waiting bool
 	Ticket                    uint64
 	GiveUpAt                  Time
+	Retries                   int
 }
 
 type watchImage struct {
@@ -73,16 +75,18 @@ type sweepImage struct {
 func (s *Scheduler) image() *image {
 	m := &image{
 		Now: s.now, NextID: s.nextID, NextOrder: s.nextOrder, NextTicket: s.nextWaitOrder, Stats: s.stats,
-		Policies: append([]Policy(nil), s.policies...), Schedules: maps.Clone(s.schedules),
+		Policies: append([]Policy(nil), s.policies.all...), Schedules: maps.Clone(s.schedules),
 		Tubes: make([]tubeImage, 0, len(s.tubes)),
 	}
-	for e := s.created.Front(); e != nil; e = e.Next() {
-		t := e.Value.(*tube)
+	for t := s.created.end[before]; t != nil; t = t.neighbours[after] {
 		// Times are only ever appended to recentReserves, so the slice needs no copy.
-		m.Tubes = append(m.Tubes, tubeImage{t.name, t.stats, t.resumeAt, t.restored, t.recentReserves})
+		m.Tubes = append(m.Tubes, tubeImage{t.name, t.stats, t.resumeAt, t.restored, t.recentReserves, t.overdraft})
 	}
 	for _, c := range s.clients {
-		one := clientImage{c.id, c.used.name, nil, c.producer, c.worker, c.waiting, c.waitOrder, c.timeoutAt}
+		one := clientImage{c.id, "", nil, c.producer, c.worker, c.waiting, c.waitOrder, c.timeoutAt, c.retries}
+		if !c.departed() {
+			one.Used = c.used.name
+		}
 		for w := range c.watches {
 			one.Watched = append(one.Watched, watchImage{w.tube.name, w.barred})
 		}

@@ -22,7 +22,7 @@ func (s *Scheduler) Check() error {
 	if queued != int(s.jobs.last) || queued != s.stats.Jobs.Total() {
 		errs = append(errs, fmt.Errorf("%d jobs are queued, %d stored, %d counted", queued, s.jobs.last, s.stats.Jobs.Total()))
 	}
-	if len(s.unserved) > 0 {
+	if s.unserved.Len() > 0 {
 		errs = append(errs, errors.New("a tube was left unserved"))
 	}
 	return errors.Join(errs...)
@@ -117,17 +117,24 @@ func (s *Scheduler) checkKeys() error {
 			return fmt.Errorf("job %d has gone, but not its origin", id)
 		}
 	}
-	for id := range s.uniques.entries {
-		if r := s.jobs.find(id); r == 0 || !s.tubeOf(s.jobs.at(r)).policy.unique() {
-			return fmt.Errorf("job %d has a key, but is in no unique tube", id)
+	rings := ref(0)
+	for r := range ref(len(s.jobs.chunks) * chunkLen) {
+		e, j := s.keys.find(r), s.jobs.at(r)
+		switch {
+		case e == nil || *e == keyEntry{}:
+		case r == 0 || r > s.jobs.last:
+			return fmt.Errorf("the empty place %d has a key", r)
+		case e.ring[after] == 0:
+		case !j.state.waiting() || s.keys.find(e.ring[after]).ring[before] != r || s.keys.find(e.ring[after]).fingerprint != e.fingerprint:
+			return fmt.Errorf("the key of job %d is wrongly linked", j.id)
+		case *s.keys.link(e.fingerprint) == 0:
+			return fmt.Errorf("the key of job %d is not found", j.id)
+		case *s.keys.link(e.fingerprint) == r:
+			rings++
 		}
 	}
-	for hash, id := range s.uniques.first {
-		for previous := uint64(0); id != 0; previous, id = id, s.uniques.entries[id].link[after] {
-			if e := s.uniques.entries[id]; e.hash != hash || e.link[before] != previous || !s.jobs.at(s.jobs.find(id)).state.waiting() {
-				return fmt.Errorf("the key of job %d is wrongly linked", id)
-			}
-		}
+	if rings != s.keys.keys {
+		return fmt.Errorf("%d keys are counted as %d", rings, s.keys.keys)
 	}
 	return nil
 }

@@ -98,7 +98,7 @@ func (l *Loader) Move(job *Job) {
 		j := l.s.jobs.at(r)
 		from := l.s.tubeOf(j)
 		l.s.leave(r)
-		l.s.setTube(j, job.Tube, job.Origin)
+		l.s.setTube(r, job.Tube, job.Origin)
 		l.enter(r, &job.Status)
 		l.s.maybeDrop(from)
 	}

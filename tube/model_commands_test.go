@@ -59,7 +59,7 @@ func (m *model) put(c *modelClient, priority, delay, ttr uint32, body string) (i
 		t.Duplicates++
 		m.totals.Duplicates++
 		return ids
-	case m.full(c.used):
+	case m.full(c.used) && !m.admitRetry(c):
 		t.Overflows++
 		m.totals.Overflows++
 		return []uint64{0}
@@ -116,6 +116,8 @@ func (m *model) delete(c *modelClient, id uint64) bool {
 		return false
 	}
 	m.tube(j.Tube).deletes++
+	m.leaveTube(j)
+	j.endReservation()
 	m.jobs = without(m.jobs, j)
 	return true
 }

@@ -66,6 +66,21 @@ func (m *model) full(name string) bool {
 	return limit > 0 && len(m.jobsIn(name)) >= limit
 }
 
+// admitRetry lets a client put to a full tube once for each job that it holds there.
+func (m *model) admitRetry(c *modelClient) bool {
+	t := m.tube(c.used)
+	if len(filter(m.heldBy(c), func(j *modelJob) bool { return j.Tube == c.used })) <= c.retries {
+		return false
+	}
+	t.overdraft = min(t.overdraft, len(m.jobsIn(c.used))-m.policy(c.used).MaxJobs)
+	if t.overdraft >= len(m.queue(c.used, tube.Reserved)) {
+		return false
+	}
+	t.overdraft++
+	c.retries++
+	return true
+}
+
 var keyField = regexp.MustCompile(`"key":\d`)
 
 // duplicates returns the jobs that make a put of this body a duplicate.
@@ -98,7 +113,7 @@ func (m *model) requeue(j *modelJob, delay tube.Time) {
 			}
 		}
 		m.enqueue(j, delay)
-	case p.DeadLetter == "" || p.DeadLetter == j.Tube || j.Origin != "":
+	case p.DeadLetter == "" || p.DeadLetter == j.Tube || j.Origin != "" && m.policy(j.Origin).DeadLetter == j.Tube:
 		m.setAside(j)
 	default:
 		m.tube(j.Tube).DeadLetters++
@@ -111,6 +126,7 @@ func (m *model) requeue(j *modelJob, delay tube.Time) {
 // relocate makes a job ready in another tube.
 func (m *model) relocate(j *modelJob, to, origin string) {
 	m.create(to)
+	m.leaveTube(j)
 	j.Tube, j.Origin, j.Attempts, j.unrecorded = to, origin, 0, false
 	m.enqueue(j, 0)
 	m.dropUnused()

@@ -52,6 +52,7 @@ type modelTube struct {
 	resumeAt              tube.Time
 	puts, deletes, pauses uint64
 	recentReserves        []tube.Time
+	overdraft             int
 	tube.PolicyStats
 }
 
@@ -61,6 +62,7 @@ type modelClient struct {
 	watched          []string
 	producer, worker bool
 	until            tube.Time
+	retries          int
 }
 
 // A wake is the end of a reserve that had to wait.
@@ -149,8 +151,19 @@ func (m *model) lastSecond(c *modelClient) tube.Time {
 	return tube.Never
 }
 
+func (j *modelJob) endReservation() {
+	if c := j.holder; c != nil {
+		c.retries, j.holder = max(0, c.retries-1), nil
+	}
+}
+
+func (m *model) leaveTube(j *modelJob) {
+	t := m.tube(j.Tube)
+	t.overdraft = max(0, t.overdraft-1)
+}
+
 func (m *model) enqueue(j *modelJob, delay tube.Time) {
-	if j.holder = nil; delay > 0 {
+	if j.endReservation(); delay > 0 {
 		j.State, j.Due = tube.Delayed, m.now+delay
 		return
 	}
@@ -169,7 +182,8 @@ func (m *model) grant(c *modelClient, j *modelJob) {
 
 func (m *model) setAside(j *modelJob) {
 	m.burials++
-	j.State, j.Due, j.holder, j.burial = tube.Buried, 0, nil, m.burials
+	j.endReservation()
+	j.State, j.Due, j.burial = tube.Buried, 0, m.burials
 	j.Buries++
 }
 

@@ -2,6 +2,7 @@ package tube
 
 // Move takes a job that nobody holds to another tube. It keeps its id, its state
 // and its order among jobs of equal priority. Its Attempts start again at zero.
+// A dead letter keeps its origin, unless that is where it goes.
 func (s *Scheduler) Move(id uint64, to string) bool {
 	r := s.jobs.find(id)
 	if r == 0 || s.jobs.at(r).state == Reserved {
@@ -24,8 +25,12 @@ func (s *Scheduler) Return(id uint64) bool {
 
 func (s *Scheduler) move(r ref, to string) {
 	j := s.jobs.at(r)
+	origin := s.origins[j.id]
+	if origin == to || s.level < retriesLevel {
+		origin = ""
+	}
 	s.leave(r)
-	s.relocate(r, to, "", j.state, j.at)
+	s.relocate(r, to, origin, j.state, j.at)
 }
 
 func (s *Scheduler) returnToOrigin(r ref) bool {
@@ -42,7 +47,7 @@ func (s *Scheduler) relocate(r ref, to, origin string, state State, at Time) {
 	j := s.jobs.at(r)
 	from := s.tubeOf(j)
 	j.attempts = 0
-	s.setTube(j, to, origin)
+	s.setTube(r, to, origin)
 	s.enter(r, state, at)
 	if s.journal != nil {
 		j.receipt = s.journal.Move(s.describe(j))
@@ -51,16 +56,20 @@ func (s *Scheduler) relocate(r ref, to, origin string, state State, at Time) {
 }
 
 // setTube gives a job that is in no queue its tube and its origin.
-func (s *Scheduler) setTube(j *job, to, origin string) {
-	s.forget(j)
+func (s *Scheduler) setTube(r ref, to, origin string) {
+	s.leaveTube(r)
+	j := s.jobs.at(r)
 	j.tube = s.tubeNamed(to).number
 	if origin != "" {
 		s.origins[j.id] = origin
 	}
 }
 
-// forget drops what is kept about a job outside the table.
-func (s *Scheduler) forget(j *job) {
+// leaveTube drops what is kept about a job, which is in no queue, for its tube's sake.
+func (s *Scheduler) leaveTube(r ref) {
+	j := s.jobs.at(r)
 	delete(s.origins, j.id)
-	delete(s.uniques.entries, j.id)
+	s.keys.forget(r)
+	t := s.tubeOf(j)
+	t.overdraft = max(0, t.overdraft-1)
 }

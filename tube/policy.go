@@ -24,6 +24,8 @@ type Policy struct {
 	// UniqueBy does the same by one field of a JSON body, named as in a.b.c.
 	Unique   bool
 	UniqueBy string
+	// UniqueByAlso adds fields to UniqueBy. A duplicate is equal in all of them.
+	UniqueByAlso []string
 
 	Concurrency int // jobs reserved at once
 	Rate        int // reservations in any one Period
@@ -49,21 +51,60 @@ func Matches(pattern, name string) bool {
 	return ok && name == ""
 }
 
-// SetPolicies replaces the policies, of which the first that matches a tube
-// applies. The scheduler keeps the slice. This visits every tube, and every job
-// of a tube whose Unique or UniqueBy changes.
-func (s *Scheduler) SetPolicies(policies []Policy) {
-	s.policies = policies
-	for _, name := range slices.Collect(s.Tubes()) {
-		t := s.tubes[name]
-		old := t.policy
-		s.applyPolicy(t)
-		if old.Unique != t.policy.Unique || old.UniqueBy != t.policy.UniqueBy {
-			s.reindex(t)
+// A policySet is the policies that were in force at some time.
+type policySet struct {
+	all        []Policy
+	replacedBy *policySet // nil while they are in force
+}
+
+// match returns a tube's policy, and whether the tube exists even when it is unused.
+func (set *policySet) match(name string) (policy *Policy, permanent bool) {
+	policy, permanent = &noPolicy, name == DefaultTube
+	for i := range slices.Backward(set.all) {
+		if p := &set.all[i]; Matches(p.Match, name) {
+			policy, permanent = p, permanent || p.Match == name
 		}
+	}
+	return policy, permanent
+}
+
+// policy returns the tube's policy. A tube finds its new policy only when it is next
+// asked, so that SetPolicies need not visit a million tubes.
+func (t *tube) policy() *Policy {
+	if t.policies.replacedBy != nil {
+		t.renewPolicy()
+	}
+	return t.matched
+}
+
+func (t *tube) renewPolicy() {
+	for t.policies.replacedBy != nil {
+		t.policies = t.policies.replacedBy
+	}
+	old := t.matched
+	if t.matched, t.permanent = t.policies.match(t.name); !old.sameKeyAs(t.matched) {
+		t.index = indexing{stale: t.matched.unique()}
+	}
+}
+
+// SetPolicies replaces the policies, of which the first that matches a tube
+// applies. The scheduler keeps the slice. The policies are in force at once, but
+// reading the keys of jobs whose tube has become unique is left to Tidy.
+func (s *Scheduler) SetPolicies(policies []Policy) {
+	old := s.policies
+	s.policies, s.untidyTubes = &policySet{all: policies}, 0
+	if old.replacedBy = s.policies; len(old.all)+len(policies) > 0 {
+		s.untidyTubes = len(s.tubesByNumber)
+	}
+	for _, t := range s.limitedTubes() {
 		s.expireRate(t)
 		s.maybeServe(t)
 		s.maybeDrop(t)
+	}
+	for _, p := range old.all {
+		if t := s.tubes[p.Match]; t != nil {
+			s.maybeDrop(t)
+		}
 	}
 	for _, p := range policies {
 		if !strings.Contains(p.Match, "*") {
@@ -73,16 +114,31 @@ func (s *Scheduler) SetPolicies(policies []Policy) {
 	s.serve()
 }
 
-func (s *Scheduler) applyPolicy(t *tube) {
-	t.policy, t.permanent = &noPolicy, t.name == DefaultTube
-	for i := range slices.Backward(s.policies) {
-		if p := &s.policies[i]; Matches(p.Match, t.name) {
-			t.policy, t.permanent = p, t.permanent || p.Match == t.name
+// limitedTubes returns those that a concurrency or a rate may be holding back.
+// Each of them has a timer.
+func (s *Scheduler) limitedTubes() (tubes []*tube) {
+	for t := range s.tubeAlarms.All() {
+		if len(t.recentReserves) > 0 || t.matched.Concurrency > 0 {
+			tubes = append(tubes, t)
 		}
 	}
+	return tubes
 }
 
-func (t *tube) full() bool { return t.policy.MaxJobs > 0 && t.stats.Jobs.Total() >= t.policy.MaxJobs }
+// isDeadLetterIn reports whether a job is where its origin sends dead letters, and
+// was not moved there by hand.
+func (s *Scheduler) isDeadLetterIn(t *tube, j *job) bool {
+	origin := s.origins[j.id]
+	if origin == "" || s.level < retriesLevel {
+		return origin != ""
+	}
+	policy, _ := s.policies.match(origin)
+	return policy.DeadLetter == t.name
+}
+
+func (t *tube) full() bool {
+	return t.policy().MaxJobs > 0 && t.stats.Jobs.Total() >= t.policy().MaxJobs
+}
 
 // requeue handles a job whose reservation has ended without a delete or a bury.
 // Depending on the tube's policy, the job becomes ready, delayed, buried or a
@@ -91,10 +147,10 @@ func (s *Scheduler) requeue(r ref, delay Time) {
 	j := s.jobs.at(r)
 	t := s.tubeOf(j)
 	var rationer Rationer
-	if t.policy != &noPolicy {
+	if t.policy() != &noPolicy {
 		rationer, _ = s.journal.(Rationer)
 	}
-	switch p := t.policy; {
+	switch p := t.policy(); {
 	case p.MaxAttempts == 0 || j.attempts < p.MaxAttempts:
 		if n := len(p.Backoff); n > 0 {
 			delay = max(delay, p.Backoff[min(n, max(1, int(j.attempts)))-1])
@@ -102,7 +158,7 @@ func (s *Scheduler) requeue(r ref, delay Time) {
 		s.enqueue(r, delay)
 		s.recordStatus(j)
 	case p.DeadLetter == "", p.DeadLetter == t.name,
-		s.origins[j.id] != "", // a dead letter is not moved a second time, so it cannot loop
+		s.isDeadLetterIn(t, j), // it is not moved a second time, so it cannot loop
 		rationer != nil && !rationer.MayGrow():
 		s.bury(r)
 		s.recordStatus(j)

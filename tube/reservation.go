@@ -8,6 +8,7 @@ const maxFreeReservations = 4096
 type reservation struct {
 	client   *Client
 	job      uint64
+	tube     uint32 // its number
 	since    Time
 	deadline Time
 	position int          // in its client's heap of reservations
@@ -35,7 +36,7 @@ func (s *Scheduler) addReservation(c *Client, j *job) {
 	} else {
 		res = new(reservation)
 	}
-	*res = reservation{client: c, job: j.id, since: s.now, deadline: j.at}
+	*res = reservation{client: c, job: j.id, tube: j.tube, since: s.now, deadline: j.at}
 	c.reservations.Set(res)
 	s.reservations.add(res)
 }
@@ -47,6 +48,7 @@ func (s *Scheduler) removeReservation(id uint64) {
 	}
 	s.workTimes.observe(s.now - res.since)
 	res.client.reservations.Remove(res)
+	res.client.retries = max(0, res.client.retries-1)
 	if res.client = nil; len(s.freeReservations) < maxFreeReservations {
 		s.freeReservations = append(s.freeReservations, res)
 	}
@@ -88,7 +90,7 @@ func (s *Scheduler) Release(c *Client, id uint64, priority, delay uint32) bool {
 	s.leave(r)
 	j.priority, j.delay = priority, delay
 	j.releases++
-	if s.tubeOf(j).policy.ReleaseToBack {
+	if s.tubeOf(j).policy().ReleaseToBack {
 		j.order = s.takeOrder()
 	}
 	s.requeue(r, seconds(delay))
@@ -132,7 +134,7 @@ func (s *Scheduler) enterBuried(r ref) {
 // anyway.
 func (s *Scheduler) abandon(r ref) {
 	s.leave(r)
-	if s.tubeOf(s.jobs.at(r)).policy == &noPolicy {
+	if s.tubeOf(s.jobs.at(r)).policy() == &noPolicy {
 		s.enqueue(r, 0)
 	} else {
 		s.requeue(r, 0)

@@ -1,10 +1,6 @@
 package tube
 
-import (
-	"cmp"
-	"math"
-	"slices"
-)
+import "math"
 
 // An Outcome is how a reserve ends.
 type Outcome uint8
@@ -43,7 +39,7 @@ func (s *Scheduler) ReserveJob(c *Client, id uint64) *Job {
 	}
 	s.becomeWorker(c)
 	job := s.grant(c, r)
-	if t := s.tubeOf(s.jobs.at(r)); t.policy.Rate > 0 {
+	if t := s.tubeOf(s.jobs.at(r)); t.policy().Rate > 0 {
 		// The grant may have expired old reservations before their timer fired, and so
 		// opened the tube to waiting clients.
 		s.maybeServe(t)
@@ -92,7 +88,7 @@ func (s *Scheduler) grant(c *Client, r ref) *Job {
 	}
 	s.enter(r, Reserved, s.now+seconds(j.ttr))
 	s.addReservation(c, j)
-	if t := s.tubeOf(j); t.policy.Rate > 0 {
+	if t := s.tubeOf(j); t.policy().Rate > 0 {
 		t.recentReserves = append(t.recentReserves, s.now)
 		s.expireRate(t)
 	}
@@ -127,36 +123,4 @@ func (s *Scheduler) stopWaiting(c *Client) {
 		}
 	}
 	s.clientAlarms.Remove((*clientAlarm)(c))
-}
-
-// maybeServe must be called after anything that may give a tube a job to hand
-// out, or a more urgent one. It only notes the tube. serve hands the jobs out
-// once the command has done all its work, so that each waiter gets the most
-// urgent of the jobs that the command made ready.
-func (s *Scheduler) maybeServe(t *tube) {
-	for _, gw := range t.groupWatches {
-		s.updateCandidate(gw)
-	}
-	if !t.unserved && t.waiting() > 0 {
-		t.unserved = true
-		s.unserved = append(s.unserved, t)
-	}
-}
-
-// serve hands jobs to waiting clients, the longest waiting first.
-func (s *Scheduler) serve() {
-	for len(s.unserved) > 0 {
-		s.unserved = slices.DeleteFunc(s.unserved, func(t *tube) bool {
-			t.unserved = t.waiting() > 0 && t.next() != 0
-			return !t.unserved
-		})
-		if len(s.unserved) == 0 {
-			return
-		}
-		c := slices.MinFunc(s.unserved, func(a, b *tube) int {
-			return cmp.Compare(a.firstWaiter().waitOrder, b.firstWaiter().waitOrder)
-		}).firstWaiter()
-		s.stopWaiting(c)
-		s.wake(c, Granted, s.grant(c, s.bestFor(c)))
-	}
 }

@@ -20,7 +20,7 @@ func Restore(r io.Reader, wake func(*Client, Outcome, *Job)) (*Scheduler, error)
 		return nil, err
 	}
 	s := empty(m.Now)
-	s.wake, s.policies = wake, m.Policies
+	s.wake, s.policies.all = wake, m.Policies
 	maps.Copy(s.schedules, m.Schedules)
 	for _, one := range m.Tubes {
 		t := s.tubeNamed(one.Name)
@@ -28,7 +28,10 @@ func Restore(r io.Reader, wake func(*Client, Outcome, *Job)) (*Scheduler, error)
 		s.rearm(t)
 	}
 	for _, one := range m.Clients {
-		c := &Client{id: one.ID, used: s.tubeNamed(one.Used), producer: one.Producer, worker: one.Worker}
+		c := &Client{id: one.ID, producer: one.Producer, worker: one.Worker, retries: one.Retries}
+		if one.Used != "" {
+			c.used = s.tubeNamed(one.Used)
+		}
 		for _, w := range one.Watched {
 			s.addWatch(c, s.tubeNamed(w.Tube)).barred = w.Barred
 		}
@@ -41,8 +44,12 @@ func Restore(r io.Reader, wake func(*Client, Outcome, *Job)) (*Scheduler, error)
 	slices.SortFunc(m.Clients, func(a, b clientImage) int { return cmp.Compare(a.Ticket, b.Ticket) })
 	for _, one := range m.Clients {
 		c := s.clients[one.ID]
-		if one.Waiting {
+		switch {
+		case one.Waiting:
 			s.startWaiting(c, one.GiveUpAt)
+		case c.departed():
+			c.alarm = one.GiveUpAt
+			s.clientAlarms.Set((*clientAlarm)(c))
 		}
 		c.waitOrder, c.timeoutAt = one.Ticket, one.GiveUpAt
 	}
@@ -51,7 +58,8 @@ func Restore(r io.Reader, wake func(*Client, Outcome, *Job)) (*Scheduler, error)
 	}
 	s.nextID, s.nextOrder, s.nextWaitOrder, s.stats = m.NextID, m.NextOrder, m.NextTicket, m.Stats
 	for _, one := range m.Tubes {
-		s.tubes[one.Name].stats = one.Stats
+		t := s.tubes[one.Name]
+		t.stats, t.overdraft = one.Stats, one.Overdraft
 	}
 	return s, nil
 }
@@ -69,7 +77,7 @@ func (s *Scheduler) restoreJobs(in *gob.Decoder) error {
 				return errSnapshot
 			}
 			r, j := s.create(m.ID, s.tubeNamed(m.Tube), m.Body)
-			s.setTube(j, m.Tube, m.Origin)
+			s.setTube(r, m.Tube, m.Origin)
 			j.created, j.ttr = m.Created, m.TTR
 			j.setStatus(&m.Status)
 			s.enter(r, j.state, j.at)

@@ -57,7 +57,7 @@ func (s *Scheduler) Fire(run *Run) {
 	t := s.tubeNamed(run.Tube)
 	r := s.jobs.find(state.Job)
 	unfinished := r != 0 && s.jobs.at(r).tube == t.number && s.jobs.at(r).state != Buried
-	duplicate, hash := s.duplicate(t, run.Body)
+	duplicate, fp := s.duplicate(t, run.Body)
 	if unfinished || duplicate != 0 || t.full() {
 		state.Skips++
 		s.setSchedule(run.Schedule, state)
@@ -66,7 +66,7 @@ func (s *Scheduler) Fire(run *Run) {
 	// In this order, a crash between the two records cannot repeat the run.
 	state.Job, state.Puts = s.nextID, state.Puts+1
 	s.setSchedule(run.Schedule, state)
-	s.put(t, run.Priority, 0, run.TTR, run.Body, hash)
+	s.put(t, run.Priority, 0, run.TTR, run.Body, fp)
 	s.serve()
 }
 

@@ -12,11 +12,7 @@
 // jobs is given a budget, and a later call continues the work.
 package tube
 
-import (
-	"container/list"
-
-	"beanpole/heap"
-)
+import "beanpole/heap"
 
 // DefaultTube always exists, and is where every client starts.
 const DefaultTube = "default"
@@ -49,13 +45,17 @@ type Scheduler struct {
 	bodies bodies
 	view   Job // what callers are handed
 
-	policies  []Policy
+	level     int
+	policies  *policySet
 	origins   map[uint64]string // of dead letters, by job id
-	uniques   uniques
 	schedules map[string]Schedule
 
+	keys        keyIndex
+	lastSalt    uint64
+	untidyTubes int // Tidy has yet to visit the tubes with lower numbers
+
 	tubes         map[string]*tube
-	created       list.List // of *tube, oldest first
+	created       tubeOrder
 	tubesByNumber []*tube
 	freeNumbers   []uint32
 
@@ -69,9 +69,7 @@ type Scheduler struct {
 	tubeAlarms   heap.Heap[*tube]
 	clientAlarms heap.Heap[*clientAlarm]
 
-	// unserved lists the tubes that may have both a waiter and a job for it.
-	// It is empty between calls.
-	unserved []*tube
+	unserved heap.Heap[*unservedTube] // empty between calls
 
 	snapshot *Snapshot // the one being written, if any
 }
@@ -86,7 +84,9 @@ func New(now Time, config Config) *Scheduler {
 }
 
 func empty(now Time) *Scheduler {
-	return &Scheduler{
+	s := &Scheduler{
+		level:        latestLevel,
+		policies:     new(policySet),
 		clients:      map[uint64]*Client{},
 		now:          now,
 		grouping:     defaultGrouping,
@@ -96,10 +96,11 @@ func empty(now Time) *Scheduler {
 		bodies:       bodies{large: largeBodies{byID: map[uint64][]byte{}}},
 		tubes:        map[string]*tube{},
 		origins:      map[uint64]string{},
-		uniques:      newUniques(),
 		schedules:    map[string]Schedule{},
 		reservations: newReservationIndex(),
 	}
+	s.keys = newKeyIndex(&s.jobs)
+	return s
 }
 
 // Now returns the scheduler's clock.
@@ -127,12 +128,13 @@ func (s *Scheduler) destroy(r ref) {
 	j := s.jobs.at(r)
 	t := s.tubeOf(j)
 	s.leave(r)
-	s.forget(j)
+	s.leaveTube(r)
 	s.bodies.free(&s.jobs, j)
 	from := s.jobs.remove(r)
 	if from != 0 {
 		s.tubeOf(j).queues[j.state].moved(&s.jobs, from, r)
 		s.bodies.setOwner(r, j)
+		s.keys.moved(from, r)
 	}
 	if s.snapshot != nil {
 		s.snapshot.removed(r, from)
@@ -148,8 +150,8 @@ func (s *Scheduler) enter(r ref, state State, at Time) {
 	j.state, j.at = state, at
 	t.queues[state].insert(&s.jobs, r)
 	s.count(t, j, +1)
-	if t.policy.unique() && state.waiting() {
-		s.addUniqueKey(t, j)
+	if t.policy().unique() {
+		s.indexJob(t, r)
 	}
 	switch state {
 	case Ready:
@@ -166,14 +168,12 @@ func (s *Scheduler) leave(r ref) {
 	t := s.tubeOf(j)
 	t.queues[j.state].remove(&s.jobs, r)
 	s.count(t, j, -1)
-	if t.policy.unique() && j.state.waiting() {
-		s.uniques.removeKey(j.id)
-	}
+	s.keys.remove(r)
 	switch j.state {
 	case Reserved:
 		s.removeReservation(j.id)
 		s.rearm(t)
-		if t.policy.Concurrency > 0 {
+		if t.policy().Concurrency > 0 {
 			s.maybeServe(t)
 		}
 	case Delayed:

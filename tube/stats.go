@@ -67,8 +67,8 @@ func (s *Scheduler) TubeStats(name string) (TubeStats, bool) {
 func (s *Scheduler) statsOf(t *tube) TubeStats {
 	stats := t.stats
 	stats.Waiting, stats.PauseLeft, stats.Gate = t.waiting(), max(0, t.resumeAt-s.now), t.gate()
-	if t.policy != &noPolicy {
-		stats.Policy = t.policy
+	if t.policy() != &noPolicy {
+		stats.Policy = t.policy()
 	}
 	if r := t.queues[Ready].first(); r != 0 {
 		stats.Waited = max(0, s.now-s.jobs.at(r).at)
@@ -83,8 +83,8 @@ func (s *Scheduler) Times() (waitTimes, workTimes Histogram) { return s.waitTime
 // Memory returns the bytes that the jobs take up.
 func (s *Scheduler) Memory() int64 {
 	const perEntry = 100 // of a map
-	entries := s.reservations.len + len(s.origins) + len(s.uniques.entries)
-	return int64(s.jobs.last)*jobBytes + s.bodies.bytes + s.bodies.large.bytes + int64(entries)*perEntry
+	entries := s.reservations.len + len(s.origins)
+	return int64(s.jobs.last)*jobBytes + s.bodies.bytes + s.bodies.large.bytes + int64(entries)*perEntry + s.keys.memory()
 }
 
 // Overhead estimates the bytes that the tubes and clients take up.

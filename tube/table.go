@@ -13,6 +13,9 @@ const (
 )
 
 type chunk struct {
+	// keys is nil until one of the jobs is in a unique tube. It comes first, since the
+	// collector scans an object only up to its last pointer.
+	keys    *[chunkLen]keyEntry
 	jobs    [chunkLen]job
 	buckets [chunkLen]ref
 }
@@ -26,8 +29,9 @@ type chunk struct {
 // The index is a linear hash with one bucket for each place. It grows and
 // shrinks a bucket at a time, and never stops to rehash.
 type table struct {
-	chunks []*chunk
-	last   ref // also the number of jobs; place zero is a blank job
+	chunks    []*chunk
+	keyChunks int // those that have keys
+	last      ref // also the number of jobs; place zero is a blank job
 }
 
 func newTable() table { return table{chunks: []*chunk{new(chunk)}} }
@@ -85,6 +89,9 @@ func (t *table) remove(r ref) (movedFrom ref) {
 	// One empty chunk is kept. Otherwise a queue whose size hovers at the edge of a
 	// chunk would allocate for each job.
 	if n := len(t.chunks) - 1; n > int(t.last/chunkLen)+1 {
+		if t.chunks[n].keys != nil {
+			t.keyChunks--
+		}
 		t.chunks[n] = nil
 		t.chunks = t.chunks[:n]
 	}

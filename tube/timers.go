@@ -14,12 +14,12 @@ func (s *Scheduler) Advance(now Time, budget int) {
 			continue
 		}
 		// A job that came before a client's alarm must reach the client first.
-		if len(s.unserved) > 0 {
+		if s.unserved.Len() > 0 {
 			s.serve()
 			continue
 		}
 		c, _ := s.clientAlarms.Min()
-		s.endWait((*Client)(c))
+		s.fireClient((*Client)(c))
 	}
 	s.serve()
 }
@@ -36,8 +36,13 @@ func (s *Scheduler) NextAlarm() Time {
 	return at
 }
 
-// endWait ends the wait of a client whose alarm is due.
-func (s *Scheduler) endWait(c *Client) {
+// fireClient ends the wait of a client whose alarm is due, or goes on with its departure.
+func (s *Scheduler) fireClient(c *Client) {
+	if c.departed() {
+		s.abandonJobsOf(c, 1)
+		s.continueDeparture(c, s.now)
+		return
+	}
 	s.stopWaiting(c)
 	if c.alarm < c.timeoutAt {
 		s.wake(c, DeadlineSoon, nil)

@@ -1,23 +1,25 @@
 package tube
 
-import (
-	"container/list"
-	"iter"
-)
-
 // A tube exists while it holds a job, or a client or a policy names it.
 type tube struct {
-	name    string
-	number  uint32
-	created *list.Element
+	name   string
+	number uint32
+
+	serial     uint64   // counts the tubes as they are created
+	neighbours [2]*tube // in that order
+	dropped    bool
 
 	queues       [states]queue
 	waiters      watchList     // only the waiting clients that are in no group
 	groupWatches []*groupWatch // of the groups that reserve from it
 	stats        TubeStats     // without the fields that statsOf computes
 
-	policy         *Policy // never nil
+	// matched and permanent follow from policies, which may be outdated. See policy.
+	policies       *policySet
+	matched        *Policy // never nil
 	permanent      bool
+	index          indexing
+	overdraft      int    // the puts past MaxJobs, less the jobs that have left since
 	recentReserves []Time // the latest reservations, oldest first, if the policy has a rate
 
 	resumeAt Time // zero unless paused
@@ -25,7 +27,10 @@ type tube struct {
 	// tube from being removed, since the clients that used it did not survive the
 	// restart.
 	restored bool
-	unserved bool // listed in Scheduler.unserved
+
+	// In Scheduler.unserved: the waitOrder of its first waiter, or a lower one.
+	longestWait      uint64
+	unservedPosition int
 
 	alarm    Time // the tube's earliest timer
 	position int
@@ -53,8 +58,8 @@ func (s *Scheduler) tubeNamed(name string) *tube {
 	if t := s.tubes[name]; t != nil {
 		return t
 	}
-	t := &tube{name: name}
-	s.applyPolicy(t)
+	t := &tube{name: name, policies: s.policies}
+	t.matched, t.permanent = s.policies.match(name)
 	if n := len(s.freeNumbers) - 1; n >= 0 {
 		t.number, s.freeNumbers = s.freeNumbers[n], s.freeNumbers[:n]
 		s.tubesByNumber[t.number] = t
@@ -62,20 +67,23 @@ func (s *Scheduler) tubeNamed(name string) *tube {
 		t.number = uint32(len(s.tubesByNumber))
 		s.tubesByNumber = append(s.tubesByNumber, t)
 	}
-	t.created = s.created.PushBack(t)
+	s.created.add(t)
 	s.tubes[name] = t
 	return t
 }
 
 func (s *Scheduler) maybeDrop(t *tube) {
-	if t.stats.Using+t.stats.Watching > 0 || t.stats.Jobs.Total() > 0 || t.restored || t.permanent || len(t.recentReserves) > 0 {
+	if t.stats.Using+t.stats.Watching > 0 || t.stats.Jobs.Total() > 0 || t.restored || len(t.recentReserves) > 0 {
+		return
+	}
+	if t.policy(); t.permanent {
 		return
 	}
 	if t.resumeAt != 0 {
 		s.setPause(t, 0)
 	}
 	s.tubeAlarms.Remove(t)
-	s.created.Remove(t.created)
+	s.created.remove(t)
 	delete(s.tubes, t.name)
 	s.tubesByNumber[t.number] = nil
 	s.freeNumbers = append(s.freeNumbers, t.number)
@@ -94,17 +102,6 @@ func (s *Scheduler) Exists(name string) bool { return s.tubes[name] != nil }
 
 // TubeCount returns the number of tubes.
 func (s *Scheduler) TubeCount() int { return len(s.tubes) }
-
-// Tubes yields the name of every tube, oldest first.
-func (s *Scheduler) Tubes() iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for e := s.created.Front(); e != nil; e = e.Next() {
-			if !yield(e.Value.(*tube).name) {
-				return
-			}
-		}
-	}
-}
 
 // Pause keeps a tube's jobs from workers for some seconds; zero resumes it.
 // It reports whether the tube exists.

@@ -1,125 +1,106 @@
 package tube
 
-import (
-	"bytes"
-	"encoding/json"
-	"hash/maphash"
-	"strings"
-)
+// The index of unique keys follows from the jobs and the policies, so it is no
+// part of a snapshot, and copies of a scheduler may build it at their own pace.
+// When a tube's key changes, Tidy reads its jobs again a slice at a time. A put
+// that comes before the end finishes the work first, so its answer is always right.
 
-// uniques finds the ready and delayed jobs of unique tubes by their keys. A
-// hash only narrows the search: keys are compared in full.
-type uniques struct {
-	seed    maphash.Seed
-	first   map[uint64]uint64 // job ids, by hash
-	entries map[uint64]uniqueEntry
+// indexing is the state of one tube's part of the index.
+type indexing struct {
+	// salt is mixed into the tube's fingerprints, which keeps them apart from other
+	// tubes', and from those of its earlier policies. Zero means none yet.
+	salt uint64
+	// While stale, the jobs from state and cursor on may have outdated keys.
+	stale  bool
+	state  State
+	cursor key
 }
 
-// A uniqueEntry stays while its job is reserved or buried, so that a body is
-// parsed only once.
-type uniqueEntry struct {
-	hash uint64    // zero for a body without a key
-	link [2]uint64 // the previous and next ready or delayed job with this hash
-}
-
-func newUniques() uniques {
-	return uniques{maphash.MakeSeed(), map[uint64]uint64{}, map[uint64]uniqueEntry{}}
-}
-
-func (p *Policy) unique() bool { return p.Unique || p.UniqueBy != "" }
-
-// key returns the part of a body that must be unique, or false if the body lacks it.
-func (p *Policy) key(body []byte) (key []byte, ok bool) {
-	if p.UniqueBy == "" {
-		return body, true
+func (s *Scheduler) fingerprintFor(t *tube, body []byte) fingerprint {
+	p := t.policy()
+	if t.index.salt == 0 {
+		s.lastSalt++
+		t.index.salt = s.lastSalt
 	}
-	for name := range strings.SplitSeq(p.UniqueBy, ".") {
-		var fields map[string]json.RawMessage
-		if json.Unmarshal(body, &fields) != nil {
-			return nil, false
-		}
-		body = fields[name]
-	}
-	var compact bytes.Buffer
-	ok = json.Compact(&compact, body) == nil && compact.String() != "null"
-	return compact.Bytes(), ok
-}
-
-func (u *uniques) hash(t *tube, key []byte, hasKey bool) uint64 {
-	if !hasKey {
-		return 0
-	}
-	return (maphash.Bytes(u.seed, key) + uint64(t.number)<<1) | 1
+	return p.fingerprint(t.index.salt, body)
 }
 
 // duplicate returns the id of a waiting job with the same key as the body, or
-// zero, and the hash of that key.
-func (s *Scheduler) duplicate(t *tube, body []byte) (id, hash uint64) {
-	if !t.policy.unique() {
-		return 0, 0
+// zero, and the fingerprint of that key.
+func (s *Scheduler) duplicate(t *tube, body []byte) (id uint64, fp fingerprint) {
+	if !t.policy().unique() {
+		return 0, unread
 	}
-	u := &s.uniques
-	key, ok := t.policy.key(body)
-	hash = u.hash(t, key, ok)
-	for id = u.first[hash]; id != 0; id = u.entries[id].link[after] {
-		j := s.jobs.at(s.jobs.find(id))
-		if other, _ := t.policy.key(s.bodies.load(j)); j.tube == t.number && bytes.Equal(key, other) {
-			break
-		}
+	for t.index.stale {
+		s.reindex(t, tidyStep)
 	}
-	return id, hash
+	if fp = s.fingerprintFor(t, body); fp != noKey {
+		id = s.jobs.at(*s.keys.link(fp)).id
+	}
+	return id, fp
 }
 
-// addUniqueKey indexes a job of a unique tube that has become ready or delayed.
-func (s *Scheduler) addUniqueKey(t *tube, j *job) {
-	u := &s.uniques
-	e, known := u.entries[j.id]
-	if !known {
-		key, ok := t.policy.key(s.bodies.load(j))
-		e.hash = u.hash(t, key, ok)
+// indexJob follows a job's entering a queue of a unique tube.
+func (s *Scheduler) indexJob(t *tube, r ref) {
+	if t.index.stale {
+		s.keys.forget(r) // the job may have moved behind the cursor
 	}
-	if e.hash != 0 {
-		e.link = [2]uint64{after: u.first[e.hash]}
-		u.relink(e.link[after], before, j.id)
-		u.first[e.hash] = j.id
+	j := s.jobs.at(r)
+	if !j.state.waiting() {
+		return
 	}
-	u.entries[j.id] = e
-}
-
-func (u *uniques) removeKey(id uint64) {
-	e := u.entries[id]
-	u.relink(e.link[before], after, e.link[after])
-	u.relink(e.link[after], before, e.link[before])
-	switch {
-	case e.link[before] != 0:
-	case e.link[after] != 0:
-		u.first[e.hash] = e.link[after]
-	default:
-		delete(u.first, e.hash)
+	e := s.keys.entry(r)
+	if e.fingerprint == unread {
+		e.fingerprint = s.fingerprintFor(t, s.bodies.load(j))
+	}
+	if e.fingerprint != noKey {
+		s.keys.add(r)
 	}
 }
 
-func (u *uniques) relink(id uint64, side int, to uint64) {
-	if id != 0 {
-		e := u.entries[id]
-		e.link[side] = to
-		u.entries[id] = e
-	}
-}
-
-// reindex computes the keys of a tube's jobs again, after its policy's Unique or
-// UniqueBy has changed.
-func (s *Scheduler) reindex(t *tube) {
-	for state := range State(states) {
-		for r := t.queues[state].first(); r != 0; r = s.jobs.neighbour(r, after) {
+// reindex goes on reading a stale tube's keys, and returns the budget that is left.
+func (s *Scheduler) reindex(t *tube, budget int) int {
+	for x := &t.index; x.stale; {
+		for r := t.queues[x.state].firstAfter(&s.jobs, x.cursor); r != 0; r = s.jobs.neighbour(r, after) {
+			if budget <= 0 {
+				return 0
+			}
 			j := s.jobs.at(r)
-			if state.waiting() {
-				s.uniques.removeKey(j.id)
-			}
-			delete(s.uniques.entries, j.id)
-			if state.waiting() && t.policy.unique() {
-				s.addUniqueKey(t, j)
+			x.cursor, budget = j.key(), budget-jobCost-int(j.size)
+			s.keys.remove(r)
+			s.indexJob(t, r)
+		}
+		x.state, x.cursor = x.state+1, key{}
+		x.stale = x.state < states
+	}
+	return budget
+}
+
+// tidyStep is the work of one slice, in bytes of bodies. A job counts as its body
+// and jobCost, and a tube as jobCost for each policy that it is compared with.
+const tidyStep = 512 << 10
+
+// Untidy reports whether Tidy has work to do.
+func (s *Scheduler) Untidy() bool { return s.untidyTubes > 0 }
+
+// Tidy does a slice of the work that SetPolicies has put off. It changes nothing
+// that a caller can see, but it spares a later Put from doing all of that work.
+func (s *Scheduler) Tidy() {
+	for budget := tidyStep; budget > 0 && s.untidyTubes > 0; budget -= jobCost {
+		if t := s.tubesByNumber[s.untidyTubes-1]; t != nil {
+			t.policy()
+			if budget = s.reindex(t, budget-len(s.policies.all)*jobCost/16); t.index.stale {
+				return
 			}
 		}
+		s.untidyTubes--
 	}
+}
+
+// TidyFor is like Tidy, for the tube that a client puts to. It reports whether the
+// client's Put would now be quick.
+func (s *Scheduler) TidyFor(c *Client) bool {
+	c.used.policy()
+	s.reindex(c.used, tidyStep)
+	return !c.used.index.stale
 }

@@ -3,7 +3,6 @@ package config
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -36,12 +35,9 @@ func (r *reader) addPolicy(s *section) {
 		return err
 	})
 	s.flag("unique", &p.Unique)
-	s.text("unique_by", func(path string) error {
-		if p.UniqueBy = path; slices.Contains(strings.Split(path, "."), "") {
-			return fmt.Errorf(`%.60q is not a field's name, such as "id" or "data.command"`, path)
-		}
-		return nil
-	})
+	if fields := s.fields("unique_by"); len(fields) > 0 {
+		p.UniqueBy, p.UniqueByAlso = fields[0], append([]string(nil), fields[1:]...)
+	}
 	number(s, "concurrency", &p.Concurrency, 1, math.MaxInt32)
 	s.text("rate", func(text string) (err error) {
 		p.Rate, p.Period, err = parseRate(text)

@@ -11,6 +11,7 @@ import (
 
 func put(e *Engine, s *Session, cmd *protocol.Command) {
 	if id := e.scheduler.Put(s.client, cmd.Priority, cmd.Seconds, cmd.TTR, cmd.Body); id != 0 {
+		s.puts++
 		s.reply(protocol.Inserted, id)
 		return
 	}
@@ -38,13 +39,13 @@ func reserve(e *Engine, s *Session, cmd *protocol.Command) {
 
 // endReserve is how the scheduler answers a reserve that had to wait.
 func (e *Engine) endReserve(client *tube.Client, outcome tube.Outcome, job *tube.Job) {
-	e.sessions[client.ID()].answerReserve(outcome, job)
+	e.sessions.byClient[client.ID()].answerReserve(outcome, job)
 }
 
 func (s *Session) answerReserve(outcome tube.Outcome, job *tube.Job) {
 	switch outcome {
 	case tube.Granted:
-		s.replyJob(protocol.Reserved, job)
+		s.replyReserved(job)
 	case tube.TimedOut:
 		s.reply(protocol.TimedOut)
 	case tube.DeadlineSoon:
@@ -54,7 +55,14 @@ func (s *Session) answerReserve(outcome tube.Outcome, job *tube.Job) {
 }
 
 func reserveJob(e *Engine, s *Session, cmd *protocol.Command) {
-	s.replyJob(protocol.Reserved, e.scheduler.ReserveJob(s.client, cmd.ID))
+	s.replyReserved(e.scheduler.ReserveJob(s.client, cmd.ID))
+}
+
+func (s *Session) replyReserved(job *tube.Job) {
+	if job != nil {
+		s.puts = 0
+	}
+	s.replyJob(protocol.Reserved, job)
 }
 
 func deleteJob(e *Engine, s *Session, cmd *protocol.Command) {

@@ -3,8 +3,6 @@ package engine
 import (
 	"fmt"
 	"hash/fnv"
-	"maps"
-	"slices"
 )
 
 // Digest returns a hash of the engine's whole state, for telling whether two
@@ -18,9 +16,8 @@ func (e *Engine) Digest() uint64 {
 	for _, one := range e.timetable.schedules {
 		fmt.Fprintln(hash, one.Name, one.Times.Checksum(), one.Tube, one.Priority, one.TTR, string(one.Body))
 	}
-	for _, client := range slices.Sorted(maps.Keys(e.sessions)) {
-		s := e.sessions[client]
-		fmt.Fprintln(hash, client, s.origin, s.origin.Peer.Names, s.permit, s.opened, s.sweep, s.noWait)
+	for s := range e.sessions.after(0) {
+		fmt.Fprintln(hash, s.Client(), s.origin, s.origin.Peer.Names, s.permit, s.opened, s.sweep, s.noWait)
 	}
 	return hash.Sum64()
 }

@@ -30,17 +30,18 @@ type Engine struct {
 	level     Level
 	maxTubes  int // lower in tests
 
-	sessions   map[uint64]*Session // the connected ones, by their clients' ids
+	sessions   sessions
 	lastClient uint64
 	counts     [256]uint64 // of commands, by verb
 
 	document protocol.Document // the reply that is being built
+	listed   int               // the names in all listings
 }
 
 // New returns an empty engine at a feature level, whose clock reads now.
 func New(host Host, level Level, now tube.Time) *Engine {
-	e := &Engine{host: host, level: level, maxTubes: maxTubes, sessions: map[uint64]*Session{}}
-	e.scheduler = tube.New(now, tube.Config{Wake: e.endReserve})
+	e := &Engine{host: host, level: level, maxTubes: maxTubes, sessions: newSessions()}
+	e.setScheduler(tube.New(now, tube.Config{Wake: e.endReserve}))
 	return e
 }
 
@@ -49,9 +50,14 @@ func New(host Host, level Level, now tube.Time) *Engine {
 func (e *Engine) Recover(policies []tube.Policy, open func(tube.Config) (*tube.Scheduler, error)) error {
 	scheduler, err := open(tube.Config{Wake: e.endReserve, Policies: policies})
 	if err == nil {
-		e.scheduler = scheduler
+		e.setScheduler(scheduler)
 	}
 	return err
+}
+
+func (e *Engine) setScheduler(scheduler *tube.Scheduler) {
+	e.scheduler = scheduler
+	scheduler.SetLevel(int(e.level))
 }
 
 // Advance sets the clock, which never goes back, and fires at most budget of the
@@ -67,6 +73,9 @@ func (e *Engine) SetRules(set rules.Set, wallClock tube.Time) {
 
 // Count returns how many commands of a verb have been given, refused ones included.
 func (e *Engine) Count(verb protocol.Verb) uint64 { return e.counts[verb] }
+
+// ReplyMemory returns the bytes that unfinished replies take inside the engine.
+func (e *Engine) ReplyMemory() int64 { return int64(e.listed) * nameBytes }
 
 // Queue returns a view of the scheduler. It is valid until a snapshot is installed.
 func (e *Engine) Queue() Queue { return e.scheduler }

@@ -95,7 +95,10 @@ func TestASweepEndsWhenTheLogHasNoRoom(t *testing.T) {
 	}
 }
 
-// busyEngine has a schedule, and a session none of whose fields is zero.
+// localFields are those of a session that are no shared state.
+var localFields = map[string]bool{"out": true, "listing": true, "puts": true}
+
+// busyEngine has a schedule, and a session none of whose shared fields is zero.
 func busyEngine(t *testing.T) (*Engine, *Session) {
 	e := New(nil, LatestLevel, 5)
 	one := schedule.Schedule{Name: "tick", Tube: "t"}
@@ -108,7 +111,7 @@ func busyEngine(t *testing.T) (*Engine, *Session) {
 	c.expect("kick 1|", "")
 	e.Apply(Input{Kind: HangUp, Session: c.session})
 	for field, value := range reflect.ValueOf(*c.session).Fields() {
-		if value.IsZero() {
+		if value.IsZero() && !localFields[field.Name] {
 			t.Fatalf("the session's %s is zero, so no test would miss it", field.Name)
 		}
 	}
@@ -154,7 +157,7 @@ func TestASnapshotBringsBackTheWholeEngine(t *testing.T) {
 		t.Error("the digests differ")
 	}
 	for field, value := range reflect.ValueOf(*restored.Session(s.Client())).Fields() {
-		if value.IsZero() != (field.Name == "out") {
+		if value.IsZero() != localFields[field.Name] {
 			t.Errorf("the session's %s came back as %v", field.Name, value)
 		}
 	}

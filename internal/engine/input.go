@@ -33,7 +33,7 @@ type Input struct {
 }
 
 // Apply runs an input, and keeps no hold on its command. A session that is
-// Waiting or Sweeping must not be given a command.
+// Waiting, Sweeping or Replying must not be given a command.
 func (e *Engine) Apply(in Input) {
 	switch s := in.Session; in.Kind {
 	case Connect:
@@ -73,7 +73,7 @@ func (e *Engine) execute(s *Session, cmd *protocol.Command) {
 func (e *Engine) connect(s *Session, permit *access.Permit) {
 	e.lastClient++
 	s.opened, s.client = e.scheduler.Now(), e.scheduler.Connect(e.lastClient)
-	e.sessions[e.lastClient] = s
+	e.sessions.add(s)
 	if permit != nil {
 		e.setPermit(s, permit)
 	}
@@ -87,6 +87,11 @@ func (e *Engine) setPermit(s *Session, permit *access.Permit) {
 func (e *Engine) disconnect(s *Session) {
 	client := s.client
 	s.client, s.sweep = nil, nil
-	e.scheduler.Disconnect(client)
-	delete(e.sessions, client.ID())
+	e.dropListing(s)
+	if e.level >= SecondLevel {
+		e.scheduler.Depart(client)
+	} else {
+		e.scheduler.Disconnect(client)
+	}
+	e.sessions.remove(client.ID())
 }

@@ -10,15 +10,29 @@ type Level int
 const (
 	// FirstLevel is what the first release can do.
 	FirstLevel Level = 1
+	// SecondLevel lets a worker's put pass max_jobs, keeps the origin of a moved
+	// dead letter, puts a disconnected client's jobs back in slices, and has lists
+	// of fields in unique_by.
+	SecondLevel Level = 2
 	// LatestLevel is what this program can do. A single server is always at it.
-	LatestLevel Level = 2
+	LatestLevel = SecondLevel
 )
 
 // Level returns the engine's feature level.
 func (e *Engine) Level() Level { return e.level }
 
 // RaiseLevel sets the feature level, unless the engine is at a higher one.
-func (e *Engine) RaiseLevel(level Level) { e.level = max(e.level, level) }
+func (e *Engine) RaiseLevel(level Level) {
+	e.level = max(e.level, level)
+	e.scheduler.SetLevel(int(e.level))
+}
 
 // LevelOfRules returns the lowest level at which a set of rules can be in force.
-func LevelOfRules(rules.Set) Level { return FirstLevel }
+func LevelOfRules(set rules.Set) Level {
+	for i := range set.Policies {
+		if len(set.Policies[i].UniqueByAlso) > 0 {
+			return SecondLevel
+		}
+	}
+	return FirstLevel
+}

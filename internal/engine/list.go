@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"iter"
-	"maps"
 	"slices"
 	"strconv"
 
@@ -19,35 +18,13 @@ const (
 	maxHeldShown = 1000
 )
 
-func listTubes(e *Engine, s *Session, _ *protocol.Command) { e.replyList(s, e.scheduler.Tubes()) }
-
-func listTubesWatched(e *Engine, s *Session, _ *protocol.Command) { e.replyList(s, s.client.Watched()) }
-
-func (e *Engine) replyList(s *Session, names iter.Seq[string]) {
-	if !e.hasRoomForList(s, names) {
-		s.refuse(Refusal{Cause: ListTooLong})
-		return
-	}
-	for name := range names {
+func listTubesWatched(e *Engine, s *Session, _ *protocol.Command) {
+	for name := range s.client.Watched() {
 		if s.permit.Allows(access.Any, name) {
 			e.document.Item(name)
 		}
 	}
 	s.replyDocument(&e.document)
-}
-
-// hasRoomForList is asked before a list of tubes is made, since it has no pages.
-func (e *Engine) hasRoomForList(s *Session, names iter.Seq[string]) bool {
-	room, limited := e.host.RoomForList()
-	if !limited {
-		return true
-	}
-	for name := range names {
-		if s.permit.Allows(access.Any, name) {
-			room -= int64(len("- \n") + len(name))
-		}
-	}
-	return room >= 0
 }
 
 func listTubeUsed(_ *Engine, s *Session, _ *protocol.Command) {
@@ -99,12 +76,10 @@ func scanJobs(e *Engine, s *Session, cmd *protocol.Command) {
 
 func listConnections(e *Engine, s *Session, cmd *protocol.Command) {
 	d, left := &e.document, cmp.Or(cmd.Count, protocol.MaxPage)
-	for _, id := range slices.Sorted(maps.Keys(e.sessions)) {
-		if other := e.sessions[id]; id > cmd.ID {
-			e.addConnection(other)
-			if left--; left == 0 || d.Len() > maxPageBytes {
-				break
-			}
+	for other := range e.sessions.after(cmd.ID) {
+		e.addConnection(other)
+		if left--; left == 0 || d.Len() > maxPageBytes {
+			break
 		}
 	}
 	s.replyEntries(&e.document)

@@ -8,7 +8,7 @@ import (
 // A Session is the engine's part of one client's connection. In a cluster every
 // node has a session for every client, but only the client's own node replies.
 //
-// All fields but out are shared state, and belong in the snapshot and the digest.
+// The fields down to noWait are shared state, and belong in the snapshot and the digest.
 type Session struct {
 	origin Origin
 	permit *access.Permit
@@ -17,7 +17,9 @@ type Session struct {
 	sweep  *sweep       // the command under way, if it takes many steps
 	noWait bool         // its reserves time out at once, since the client has hung up
 
-	out Output // nil if nobody in this process wants the replies
+	out     Output   // nil if nobody in this process wants the replies
+	listing *listing // the reply under way, if it is long
+	puts    int      // since the last reservation; see Retries
 }
 
 // An Origin tells where a session's client is connected.
@@ -47,6 +49,14 @@ func (s *Session) Waiting() bool { return s.client != nil && s.client.Waiting() 
 
 // Sweeping reports whether the session's last command needs another Step.
 func (s *Session) Sweeping() bool { return s.sweep != nil }
+
+// Busy reports whether the session is Sweeping or Replying.
+func (s *Session) Busy() bool { return s.Sweeping() || s.Replying() }
+
+// Retries reports whether the session's next put may be a worker's copy of a job
+// that it holds in the same tube, and will delete next. It is true for as many
+// puts after a reservation as the session holds jobs there.
+func (e *Engine) Retries(s *Session) bool { return s.client != nil && s.client.HoldsInUsed(s.puts) }
 
 // WatchCount returns the length of the watch list, or zero before Connect.
 func (s *Session) WatchCount() int {

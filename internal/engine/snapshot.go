@@ -1,9 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 
 	"beanpole/internal/access"
@@ -37,9 +37,8 @@ type SessionState struct {
 // before the next snapshot begins, and the engine may go on meanwhile.
 func (e *Engine) Snapshot() (State, *tube.Snapshot) {
 	state := State{Level: e.level, LastClient: e.lastClient, Counts: slices.Clone(e.counts[:]), Schedules: e.timetable.schedules}
-	for _, client := range slices.Sorted(maps.Keys(e.sessions)) {
-		s := e.sessions[client]
-		one := SessionState{Client: client, Origin: s.origin, Permit: s.permit, Opened: s.opened, NoWait: s.noWait}
+	for s := range e.sessions.after(0) {
+		one := SessionState{Client: s.Client(), Origin: s.origin, Permit: s.permit, Opened: s.opened, NoWait: s.noWait}
 		if s.sweep != nil {
 			one.Sweep, one.SweepWord = new(s.sweep.Sweep), s.sweep.word
 		}
@@ -52,7 +51,7 @@ func (e *Engine) Snapshot() (State, *tube.Snapshot) {
 type Restored struct {
 	state     State
 	scheduler *tube.Scheduler
-	sessions  map[uint64]*Session
+	sessions  sessions
 }
 
 // Restore reads the scheduler's part of a snapshot. That takes long, so it leaves
@@ -65,7 +64,8 @@ func (e *Engine) Restore(state State, r io.Reader) (*Restored, error) {
 	if err != nil {
 		return nil, err
 	}
-	sessions := map[uint64]*Session{}
+	sessions := newSessions()
+	slices.SortFunc(state.Sessions, func(a, b SessionState) int { return cmp.Compare(a.Client, b.Client) })
 	for _, one := range state.Sessions {
 		s := &Session{origin: one.Origin, permit: one.Permit, opened: one.Opened, client: scheduler.Client(one.Client), noWait: one.NoWait}
 		if s.client == nil {
@@ -74,19 +74,19 @@ func (e *Engine) Restore(state State, r io.Reader) (*Restored, error) {
 		if one.Sweep != nil {
 			s.sweep = &sweep{*one.Sweep, one.SweepWord}
 		}
-		sessions[one.Client] = s
+		sessions.add(s)
 	}
 	return &Restored{state, scheduler, sessions}, nil
 }
 
 // Session returns the session of a client. It has no output.
-func (r *Restored) Session(client uint64) *Session { return r.sessions[client] }
+func (r *Restored) Session(client uint64) *Session { return r.sessions.byClient[client] }
 
 // Install replaces all of the engine's state with what its Restore has read.
 // Sessions that were connected before must not be used again.
 func (e *Engine) Install(r *Restored) {
-	e.scheduler, e.sessions = r.scheduler, r.sessions
-	e.level, e.lastClient = r.state.Level, r.state.LastClient
+	e.level, e.lastClient, e.sessions, e.listed = r.state.Level, r.state.LastClient, r.sessions, 0
+	e.setScheduler(r.scheduler)
 	clear(e.counts[:])
 	copy(e.counts[:], r.state.Counts)
 	e.setTimetable(r.state.Schedules)

@@ -123,13 +123,12 @@ func TestACommandAboveTheLevelNamesTheNodesToUpgrade(t *testing.T) {
 
 func TestRulesAboveTheLevelWaitForIt(t *testing.T) {
 	l := newLeader(t, nil, 2, 1)
-	own := newOwnRules(rules.Set{Policies: []tube.Policy{{Match: "t", MaxJobs: 1}}})
-	own.level = 2
-	if err := l.setOwnRules(own); err == nil || !strings.HasSuffix(err.Error(), "upgrade b") {
+	set := rules.Set{Policies: []tube.Policy{{Match: "t", UniqueBy: "a", UniqueByAlso: []string{"b"}}}}
+	if err := l.SetRules(set); err == nil || !strings.HasSuffix(err.Error(), "upgrade b") {
 		t.Errorf("a reload gave %v", err)
 	}
 
-	l.ownRules = own // as at a start
+	l.ownRules = newOwnRules(set) // as at a start
 	if l.settle(); l.shared.rules != nil || !l.Status().RulesDiffer || !strings.Contains(l.log.String(), "upgrade b") {
 		t.Errorf("the rules in force are %q, and the log has %s", l.shared.rules, &l.log)
 	}
@@ -175,13 +174,15 @@ func allRules(t *testing.T) rules.Set {
 	return rules.Set{Schedules: []schedule.Schedule{one}, Policies: []tube.Policy{{
 		Match: "m", MaxAttempts: 1, DeadLetter: "d", Backoff: []tube.Time{2}, ReleaseToBack: true,
 		Unique: true, UniqueBy: "u", Concurrency: 3, Rate: 4, Period: 5, MaxJobs: 6,
+		UniqueByAlso: []string{"v"},
 	}, {Match: "bare"}}}
 }
 
-// Nodes compare rules by their bytes, so these must stay those of the first release.
+// Nodes compare rules by their bytes, so those of a policy without newer fields must stay
+// as the first release has them.
 func TestRulesKeepTheirBytesAndAllTheirFields(t *testing.T) {
 	const want = `{"Policies":[{"Match":"m","MaxAttempts":1,"DeadLetter":"d","Backoff":[2],"ReleaseToBack":true,` +
-		`"Unique":true,"UniqueBy":"u","Concurrency":3,"Rate":4,"Period":5,"MaxJobs":6},` +
+		`"Unique":true,"UniqueBy":"u","Concurrency":3,"Rate":4,"Period":5,"MaxJobs":6,"UniqueByAlso":["v"]},` +
 		`{"Match":"bare","MaxAttempts":0,"DeadLetter":"","Backoff":null,"ReleaseToBack":false,` +
 		`"Unique":false,"UniqueBy":"","Concurrency":0,"Rate":0,"Period":0,"MaxJobs":0}],` +
 		`"Schedules":[{"Name":"n","Times":"UTC @daily","Tube":"t","Priority":1,"TTR":2,"Body":"Yg=="}]}`

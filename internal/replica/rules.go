@@ -26,9 +26,8 @@ func newOwnRules(set rules.Set) ownRules {
 
 // SetRules replaces this node's own policies and schedules. It refuses those that
 // some member could not follow.
-func (r *Replica) SetRules(set rules.Set) error { return r.setOwnRules(newOwnRules(set)) }
-
-func (r *Replica) setOwnRules(own ownRules) error {
+func (r *Replica) SetRules(set rules.Set) error {
+	own := newOwnRules(set)
 	if own.level > r.engine.Level() {
 		return r.levelError("the config file", own.level)
 	}

@@ -48,6 +48,8 @@ type storedPolicy struct {
 	Rate          int
 	Period        int64 // nanoseconds
 	MaxJobs       int
+
+	UniqueByAlso []string `json:",omitempty"` // level 2
 }
 
 type storedSchedule struct {
@@ -98,7 +100,7 @@ func storePolicy(p tube.Policy) storedPolicy {
 	return storedPolicy{
 		Match: p.Match, MaxAttempts: p.MaxAttempts, DeadLetter: p.DeadLetter,
 		Backoff:       convert(p.Backoff, func(t tube.Time) int64 { return int64(t) }),
-		ReleaseToBack: p.ReleaseToBack, Unique: p.Unique, UniqueBy: p.UniqueBy,
+		ReleaseToBack: p.ReleaseToBack, Unique: p.Unique, UniqueBy: p.UniqueBy, UniqueByAlso: p.UniqueByAlso,
 		Concurrency: p.Concurrency, Rate: p.Rate, Period: int64(p.Period), MaxJobs: p.MaxJobs,
 	}
 }
@@ -107,7 +109,7 @@ func (p storedPolicy) policy() tube.Policy {
 	return tube.Policy{
 		Match: p.Match, MaxAttempts: p.MaxAttempts, DeadLetter: p.DeadLetter,
 		Backoff:       convert(p.Backoff, func(t int64) tube.Time { return tube.Time(t) }),
-		ReleaseToBack: p.ReleaseToBack, Unique: p.Unique, UniqueBy: p.UniqueBy,
+		ReleaseToBack: p.ReleaseToBack, Unique: p.Unique, UniqueBy: p.UniqueBy, UniqueByAlso: p.UniqueByAlso,
 		Concurrency: p.Concurrency, Rate: p.Rate, Period: tube.Time(p.Period), MaxJobs: p.MaxJobs,
 	}
 }

@@ -29,7 +29,7 @@ func Settings(p *tube.Policy) iter.Seq2[string, string] {
 			{"dead_letter", p.DeadLetter, p.DeadLetter != ""},
 			{"backoff", strings.Join(backoff, ", "), len(backoff) > 0},
 			{"unique", "true", p.Unique},
-			{"unique_by", p.UniqueBy, p.UniqueBy != ""},
+			{"unique_by", strings.Join(append([]string{p.UniqueBy}, p.UniqueByAlso...), ", "), p.UniqueBy != ""},
 			{"concurrency", strconv.Itoa(p.Concurrency), p.Concurrency > 0},
 			{"rate", strconv.Itoa(p.Rate) + "/" + span(p.Period), p.Rate > 0},
 			{"release_to_back", "true", p.ReleaseToBack},

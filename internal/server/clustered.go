@@ -77,7 +77,7 @@ func (d *clustered) Applied(id uint64) {
 		if c.pending.inputs--; c.pending.inputs == 0 {
 			c.pending = pending{}
 		}
-		c.stalled = c.stalled || c.session.Sweeping()
+		c.stalled = c.stalled || c.session.Busy()
 		c.markDirty()
 	}
 	s.lastTurn = s.now

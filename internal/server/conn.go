@@ -82,7 +82,17 @@ func (c *conn) takeTurn(in []byte) (used int) {
 			left -= engine.SweepStep
 			continue
 		}
+		if c.session.Replying() {
+			s.engine.ContinueReply(c.session)
+			left -= replyStepCost
+			continue
+		}
+		parser := c.parser
 		n, ok := c.parser.Next(in[used:], &s.command)
+		if ok && s.engine.Untidy() && !c.isTidyFor(&s.command) {
+			c.parser = parser // the command is read again in a later turn
+			break
+		}
 		if used += n; !ok {
 			if s.refuseUpload(c) {
 				continue

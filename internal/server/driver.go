@@ -53,7 +53,7 @@ func (s *Server) wallClock() tube.Time { return s.now + s.skew }
 
 // offerRuns offers the runs of schedules that are due.
 func (s *Server) offerRuns(offer func(run engine.Run, size int)) {
-	if s.engine.NextRun() <= s.wallClock() {
+	if s.engine.NextRun() <= s.wallClock() && !s.engine.Untidy() { // see isTidyFor
 		s.engine.OfferRuns(s.wallClock(), offer)
 	}
 }

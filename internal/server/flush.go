@@ -59,7 +59,7 @@ func (c *conn) flush() error {
 		c.holdingSince = s.clock.read()
 	}
 
-	if c.stalled && backlog == 0 && !c.drained && !c.session.Sweeping() {
+	if c.stalled && backlog == 0 && !c.drained && !c.session.Busy() {
 		c.stalled = false // there is nothing to go on with
 	}
 	if c.stalled && c.canRun() && !c.runnable {

@@ -11,6 +11,8 @@ const (
 	// turnLength is the most commands that one connection runs in a turn, and the
 	// most timers that fire in a pass. A job that a sweep moves counts as a command.
 	turnLength = 1024
+	// replyStepCost is how many commands a step of a long reply counts as.
+	replyStepCost = turnLength / 4
 	// maxProduced is how many bytes of replies a pass gathers for all its
 	// connections before it sends them.
 	maxProduced = 4 << 20
@@ -32,6 +34,7 @@ func (s *Server) pass() error {
 	}
 	s.transport.Deliver()
 	s.resumeRunnable()
+	s.engine.Tidy()
 
 	if err := s.commitAndFlush(); err != nil {
 		return err
@@ -46,7 +49,7 @@ func (s *Server) pass() error {
 // idleTime returns how long the loop may sleep.
 func (s *Server) idleTime() time.Duration {
 	switch {
-	case len(s.runnable) > 0:
+	case len(s.runnable) > 0 || s.engine.Untidy():
 		return 0
 	case s.wakeAt == tube.Never:
 		return transport.Forever

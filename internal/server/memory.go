@@ -29,7 +29,7 @@ func newMemory(s *Server) memory {
 func (m *memory) used() int64 {
 	s := m.server
 	queue, streams := s.engine.Queue(), s.transport.Streams()
-	return queue.Memory() + queue.Overhead() + s.buffers.held + streams.Overhead + streams.Sending + s.driver.memory()
+	return queue.Memory() + queue.Overhead() + s.buffers.held + streams.Overhead + streams.Sending + s.driver.memory() + s.engine.ReplyMemory()
 }
 
 // leftByQueue is the part of the limit that jobs, tubes and clients do not take.

@@ -1,0 +1,43 @@
+package tube
+
+// An unservedTube is a tube as an item of the heap of those that may have both a
+// waiter and a job for it.
+type unservedTube tube
+
+func (t *unservedTube) Before(other *unservedTube) bool { return t.longestWait < other.longestWait }
+func (t *unservedTube) Position() *int                  { return &t.unservedPosition }
+
+// maybeServe must be called after anything that may give a tube a job to hand
+// out, or a more urgent one. It only notes the tube. serve hands the jobs out
+// once the command has done all its work, so that each waiter gets the most
+// urgent of the jobs that the command made ready.
+func (s *Scheduler) maybeServe(t *tube) {
+	for _, gw := range t.groupWatches {
+		s.updateCandidate(gw)
+	}
+	if t.unservedPosition == 0 {
+		if c := t.firstWaiter(); c != nil {
+			t.longestWait = c.waitOrder
+			s.unserved.Set((*unservedTube)(t))
+		}
+	}
+}
+
+// serve hands jobs to waiting clients, the longest waiting first. A tube's
+// longestWait can only be too low, so it is corrected when it reaches the top.
+func (s *Scheduler) serve() {
+	for s.unserved.Len() > 0 {
+		top, _ := s.unserved.Min()
+		t := (*tube)(top)
+		switch c := t.firstWaiter(); {
+		case c == nil || t.next() == 0:
+			s.unserved.Remove(top)
+		case c.waitOrder != t.longestWait:
+			t.longestWait = c.waitOrder
+			s.unserved.Set(top)
+		default:
+			s.stopWaiting(c)
+			s.wake(c, Granted, s.grant(c, s.bestFor(c)))
+		}
+	}
+}
