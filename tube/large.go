@@ -17,11 +17,19 @@ type largeBodies struct {
 	byID             map[uint64][]byte
 	freeBuffers      [maxReused/largeUnit + 1][][]byte // by capacity, so that steady traffic makes no garbage
 	bytes, freeBytes int64
+	adoptable        []byte // see Adopt
 }
+
+// Adopt lets a Put of this very slice keep it instead of copying it, if it is
+// large. The caller must not write to its array again. The offer stands until the
+// next call, so a call with nil should follow the Put.
+func (s *Scheduler) Adopt(body []byte) { s.bodies.large.adoptable = body }
 
 func (l *largeBodies) store(id uint64, body []byte) {
 	var stored []byte
 	switch units := (len(body) + largeUnit - 1) / largeUnit; {
+	case len(body) > maxReused && len(body) == len(l.adoptable) && &body[0] == &l.adoptable[0]:
+		stored, l.adoptable = body, nil
 	case len(body) > maxReused:
 		stored = bytes.Clone(body)
 	case len(l.freeBuffers[units]) == 0:

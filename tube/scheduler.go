@@ -130,6 +130,7 @@ func (s *Scheduler) destroy(r ref) {
 	s.leave(r)
 	s.leaveTube(r)
 	s.bodies.free(&s.jobs, j)
+	s.view.Body = nil // it would keep a large body alive
 	from := s.jobs.remove(r)
 	if from != 0 {
 		s.tubeOf(j).queues[j.state].moved(&s.jobs, from, r)

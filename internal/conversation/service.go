@@ -10,6 +10,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"beanpole/internal/memory"
 	"beanpole/internal/server"
 	"beanpole/internal/testbed"
 )
@@ -85,7 +86,7 @@ func startInProcess(t *testing.T, s *Script, l net.Listener, elapsed *atomic.Int
 		Version:    "v1.2.3",
 		Log:        zerolog.Nop(),
 		Now:        func() time.Time { return time.Unix(1_800_000_000, p.elapsed.Load()) },
-		Memory: func(int64) {
+		Memory: func(memory.Usage) {
 			select {
 			case p.passed <- struct{}{}:
 			default:

@@ -96,4 +96,5 @@ type Queue interface {
 	Overhead() int64
 	Spare() int64
 	DropSpare()
+	Adopt(body []byte)
 }

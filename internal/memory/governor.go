@@ -1,9 +1,3 @@
-// Package memory keeps the process's resident size close to the memory that its
-// jobs and buffers really use.
-//
-// Left alone, Go lets garbage grow as large as the live heap, and takes minutes
-// to return what is free. Jobs hold no pointers, so collecting is cheap however
-// many there are, and can be done far sooner.
 package memory
 
 import (
@@ -17,6 +11,9 @@ const (
 	// Garbage may reach minGarbage, or garbagePercent of the heap if that is more.
 	minGarbage     = 16 << 20
 	garbagePercent = 4
+	// startingPercent holds under a limit while the log is read, since nothing is
+	// observed until then.
+	startingPercent = 12
 
 	// runtimeBytes is what the runtime may take beside a limit and its share of
 	// garbage. The program's own pages come on top of it.
@@ -29,10 +26,22 @@ const (
 	releaseDelay = time.Second
 )
 
+// Usage is what an Account holds at one moment.
+type Usage struct {
+	Total int64
+	// Log is the part of it that is for a node's log. That fills and empties all
+	// the time, and is costly to scan, so the collector is not tuned to it.
+	Log int64
+}
+
 // A Governor tunes the collector. It wakes only when the memory held changes.
+//
+// Left alone, Go lets garbage grow as large as the live heap, and takes minutes
+// to return what is free. Jobs hold no pointers, so collecting is cheap however
+// many there are, and can be done far sooner.
 type Governor struct {
 	limit   int64 // zero for none
-	held    atomic.Int64
+	usage   atomic.Pointer[Usage]
 	shrunk  atomic.Bool
 	changed chan struct{}
 
@@ -42,14 +51,17 @@ type Governor struct {
 // Start runs a governor until the context ends. The limit is the most
 // bytes that the process means to hold, or zero.
 func Start(ctx context.Context, limit int64) *Governor {
-	g := &Governor{limit: limit, changed: make(chan struct{}, 1)}
+	if limit > 0 {
+		debug.SetGCPercent(startingPercent)
+	}
+	g := &Governor{limit: limit, changed: make(chan struct{}, 1), low: -2 * minChange}
 	go g.run(ctx)
 	return g
 }
 
-// Observe takes the number of bytes in use. It is cheap, and must be called
-// from one goroutine.
-func (g *Governor) Observe(held int64) {
+// Observe takes the bytes in use. It is cheap, and must be called from one goroutine.
+func (g *Governor) Observe(usage Usage) {
+	held := usage.Total - usage.Log
 	g.low, g.high = min(g.low, held), max(g.high, held)
 	change := max(minChange, g.high/16)
 	if g.high-held > change {
@@ -58,7 +70,7 @@ func (g *Governor) Observe(held int64) {
 		return
 	}
 	g.low, g.high = held, held
-	g.held.Store(held)
+	g.usage.Store(new(usage))
 	select {
 	case g.changed <- struct{}{}:
 	default:
@@ -72,11 +84,11 @@ func (g *Governor) run(ctx context.Context) {
 			return
 		case <-g.changed:
 		}
-		debug.SetGCPercent(int(min(100, max(garbagePercent, 100*minGarbage/(g.held.Load()+1)))))
+		usage := g.usage.Load()
+		debug.SetGCPercent(int(min(100, max(garbagePercent, 100*minGarbage/(usage.Total-usage.Log+1)))))
 		if g.limit > 0 {
-			// A log may hold more than the limit, and no collection would help that.
-			held := g.held.Load()
-			debug.SetMemoryLimit(max(g.limit+g.limit/5, held+held/16) + runtimeBytes)
+			// No collection would help against an overdraft.
+			debug.SetMemoryLimit(max(g.limit+g.limit/5, usage.Total+usage.Total/16) + runtimeBytes)
 		}
 		if g.shrunk.Load() {
 			time.Sleep(releaseDelay)

@@ -27,7 +27,7 @@ func (s *Server) admit(c *conn, cmd *protocol.Command) protocol.Reply {
 		admitted = s.driver.hasRoomFor(effect, 0)
 	case engine.Reads, engine.Sets, engine.Quits:
 	}
-	if !admitted {
+	if !admitted || !s.memory.admitMove(c, cmd) {
 		return protocol.OutOfMemory
 	}
 	return ""

@@ -10,7 +10,16 @@ const (
 	// Buffers up to maxPooledBuffer are kept for reuse, up to maxPooledBytes in all.
 	maxPooledBuffer = 256 << 10
 	maxPooledBytes  = 4 << 20
+	// A body of minAdopted or more stays in the buffer that it arrived in. That is
+	// longer by one read, which would waste too much on a smaller body.
+	minAdopted = 4 << 20
+	// uploadGrowth is the most by which the buffer of such a body grows at once.
+	uploadGrowth = 8
 )
+
+// adopts reports whether a job of this size keeps its connection's buffer. On a
+// node, the body reaches the engine through the log instead.
+func (s *Server) adopts(size int) bool { return size >= minAdopted && s.config.Cluster == nil }
 
 // buffers lends connections their buffers, for as long as those have bytes in them.
 type buffers struct {
@@ -41,6 +50,8 @@ func (b *buffers) give(buf []byte) {
 type input struct {
 	buf  []byte
 	used int
+	// givenAway is set, until the turn ends, once buf is a job's body.
+	givenAway bool
 }
 
 func (in *input) unused() []byte { return in.buf[in.used:] }
@@ -58,13 +69,50 @@ func (in *input) add(b *buffers, data []byte, parser *protocol.Parser) {
 		in.buf, in.used = in.buf[:copy(in.buf, in.unused())], 0
 	}
 	if need := len(in.buf) + len(data); need > cap(in.buf) {
-		size := 2 * need
-		if body, ok := parser.Awaited(); ok {
-			size = max(need, min(size, body+transport.ReadSize))
-		}
-		in.buf = append(make([]byte, 0, size), in.buf...)
+		in.buf = append(make([]byte, 0, capacityFor(need, parser)), in.buf...)
 	}
 	in.buf = append(in.buf, data...)
+	b.held += int64(cap(in.buf))
+}
+
+// uploadSize is the most that a buffer holds before the body at its start is whole.
+func uploadSize(body int) int { return body + len(protocol.CRLF) + transport.ReadSize }
+
+// capacityFor returns the next size of a buffer that must hold need bytes. For a
+// large body it counts down from the final size, so that the last copy is small.
+func capacityFor(need int, parser *protocol.Parser) int {
+	body, awaited := parser.Awaited()
+	size := uploadSize(body)
+	switch {
+	case !awaited:
+		return 2 * need
+	case body < minAdopted:
+		return max(need, min(2*need, size))
+	}
+	for size/uploadGrowth >= need {
+		size /= uploadGrowth
+	}
+	return max(need, size)
+}
+
+// giveAway gives up the buffer if it was made for this body, and reports whether
+// it did. The rest of it may be read until the turn ends, and shrink must follow.
+func (in *input) giveAway(b *buffers, body []byte) bool {
+	if cap(in.buf) != uploadSize(len(body)) || &in.buf[0] != &body[0] {
+		return false
+	}
+	b.held -= int64(cap(in.buf))
+	in.givenAway = true
+	return true
+}
+
+// shrink moves the unused bytes to a buffer of their own size.
+func (in *input) shrink(b *buffers) {
+	if !in.givenAway {
+		b.held -= int64(cap(in.buf))
+	}
+	// Even an empty slice of the old buffer would keep it alive.
+	*in = input{buf: append([]byte(nil), in.unused()...)}
 	b.held += int64(cap(in.buf))
 }
 

@@ -30,6 +30,7 @@ type conn struct {
 	// holdingSince is when it last made progress, if it holds a buffer.
 	holdingSince tube.Time
 	pending      pending
+	addsTubes    bool // its last command may create tubes, and memory is limited
 
 	stalled  bool // the last turn ended for another reason than want of input
 	hungUp   bool // the peer has closed its side
@@ -63,6 +64,9 @@ func (c *conn) Receive(data []byte, last bool) {
 	} else {
 		c.in.add(&s.buffers, data, &c.parser)
 		c.in.used += c.takeTurn(c.in.unused())
+		if c.in.used > 0 && cap(c.in.buf) >= minAdopted { // its body has been stored or refused
+			c.in.shrink(&s.buffers)
+		}
 	}
 	s.command = protocol.Command{} // it would keep a large input alive
 	s.flushIfLarge()
@@ -77,7 +81,7 @@ func (c *conn) takeTurn(in []byte) (used int) {
 	s := c.server
 	for left := turnLength; left > 0 && c.canRun() && s.produced <= maxProduced; left-- {
 		if c.session.Sweeping() {
-			noRoom := !s.driver.hasRoomFor(c.session.SweepEffect(), 0)
+			noRoom := !s.driver.hasRoomFor(c.session.SweepEffect(), 0) || !s.memory.admitStep(c)
 			c.submit(engine.Input{Kind: engine.Step, Jobs: engine.SweepStep, NoRoom: noRoom})
 			left -= engine.SweepStep
 			continue
@@ -121,6 +125,10 @@ func (c *conn) submitCommand(cmd *protocol.Command) {
 		c.trace(cmd)
 	}
 	quits := cmd.Fault == "" && engine.EffectOf(cmd.Verb) == engine.Quits
+	if cmd.Fault == "" && s.adopts(len(cmd.Body)) && c.in.giveAway(&s.buffers, cmd.Body) {
+		s.engine.Queue().Adopt(cmd.Body)
+		defer s.engine.Queue().Adopt(nil)
+	}
 	if c.submit(engine.Input{Kind: engine.Command, Command: cmd}); quits {
 		c.finish()
 	}

@@ -62,7 +62,7 @@ func (s *Server) Overview(ctx context.Context) (*Overview, error) {
 	o := &Overview{Version: s.config.Version, MaxJobSize: s.config.MaxJobSize, Commands: map[string]uint64{}}
 	err := s.call(ctx, func() {
 		o.Uptime = s.uptime()
-		o.Draining, o.Memory, o.Stats = s.draining, s.memory.used(), s.engine.Queue().Stats()
+		o.Draining, o.Memory, o.Stats = s.draining, s.memory.Held(), s.engine.Queue().Stats()
 		o.Waits, o.Works = s.engine.Queue().Times()
 		o.MaxMemory, o.Refusals = s.config.MaxMemory, s.refusals.byName()
 		o.Schedules = s.engine.Schedules()

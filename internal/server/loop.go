@@ -39,9 +39,9 @@ func (s *Server) pass() error {
 	if err := s.commitAndFlush(); err != nil {
 		return err
 	}
-	s.wakeAt = min(s.driver.endPass(), s.emptyIdlePools())
+	s.wakeAt = min(s.driver.endPass(), s.trimPools())
 	if s.config.Memory != nil {
-		s.config.Memory(s.memory.used() + s.pooledBytes())
+		s.config.Memory(s.memory.usage())
 	}
 	return nil
 }

@@ -4,81 +4,110 @@ import (
 	"cmp"
 	"time"
 
+	"beanpole/internal/memory"
+	"beanpole/protocol"
 	"beanpole/tube"
 )
 
-// minHeadroom is how far workers may go over the memory limit, beside a
-// sixteenth of it.
-const minHeadroom = 12 << 20
-
-// memory keeps the server within its limit. docs/limits.md has the rules.
-type memory struct {
+// A budget charges all that the server holds to one memory.Account, and turns
+// commands and connections into claims on it. docs/limits.md has the rules.
+type budget struct {
+	*memory.Account
 	server       *Server
-	limit        int64 // zero for none
 	stallTimeout tube.Time
 
-	wanted      bool // a put was refused since buffers were last reclaimed
+	wanted      bool // a claim was refused since buffers were last reclaimed
 	reclaimedAt tube.Time
 }
 
-func newMemory(s *Server) memory {
-	return memory{server: s, limit: s.config.MaxMemory, stallTimeout: tube.Time(cmp.Or(s.config.StallTimeout, 10*time.Second))}
+func newBudget(s *Server) budget {
+	a := memory.NewAccount(s.config.MaxMemory)
+	// A shared body was admitted as a job, which it may outlive.
+	a.Charge(memory.Jobs, func() int64 { return s.engine.Queue().Memory() + s.buffers.shared + s.driver.memory() })
+	a.Charge(memory.Tubes, func() int64 { return s.engine.Queue().Overhead() })
+	a.Charge(memory.Streams, func() int64 { return s.transport.Streams().Overhead })
+	a.Charge(memory.Buffers, s.bufferedBytes)
+	a.Charge(memory.Caches, s.pooledBytes)
+	return budget{Account: a, server: s, stallTimeout: tube.Time(cmp.Or(s.config.StallTimeout, 10*time.Second))}
 }
 
-// used returns the bytes that count towards the limit.
-func (m *memory) used() int64 {
-	s := m.server
-	queue, streams := s.engine.Queue(), s.transport.Streams()
-	return queue.Memory() + queue.Overhead() + s.buffers.held + streams.Overhead + streams.Sending + s.driver.memory() + s.engine.ReplyMemory()
+func (s *Server) bufferedBytes() int64 {
+	return s.buffers.held - s.buffers.shared + s.transport.Streams().Sending + s.engine.ReplyMemory()
 }
 
-// leftByQueue is the part of the limit that jobs, tubes and clients do not take.
-func (m *memory) leftByQueue() int64 {
-	queue := m.server.engine.Queue()
-	return max(0, m.limit-queue.Memory()-queue.Overhead())
-}
+func (b *budget) usage() memory.Usage { return memory.Usage{Total: b.Total()} }
 
-func (m *memory) headroom() int64 { return m.limit/16 + minHeadroom }
+// admit reports whether a claim is granted, and counts and logs it if it is not.
+// The connection may be nil.
+func (b *budget) admit(c *conn, claim memory.Claim, bytes int64, refusal string) bool {
+	if bytes <= b.Room(claim) {
+		return true
+	}
+	b.wanted = true
+	b.server.refusals.add(c, forMemory).Int64("limit", b.server.config.MaxMemory).Int64("held", b.Held()).Int64("bytes", bytes).
+		Msg(refusal + ": the memory limit is reached")
+	return false
+}
 
 // admitJob reports whether a body of this size fits. The connection may be nil.
-func (m *memory) admitJob(c *conn, size int) bool {
-	if m.limit == 0 || m.used()+int64(size) <= m.limit {
+func (b *budget) admitJob(c *conn, size int) bool {
+	switch {
+	case !b.Limited():
 		return true
+	case c != nil && b.server.engine.Retries(c.session):
+		return b.admitRetry(c, size)
 	}
-	m.wanted = true
-	m.server.refusals.add(c, forMemory).Int64("limit", m.limit).Int64("held", m.used()).Int("bytes", size).
-		Msg("refusing puts: the memory limit is reached")
-	return false
+	return b.admit(c, memory.NewJob, b.costOfPut(c, size), "refusing puts")
 }
 
-// admitStream is asked before anything is spent on a stream. Unlike a socket
-// under epoll, a stream takes much memory that cannot be reclaimed.
-func (m *memory) admitStream() bool {
-	if m.limit == 0 || m.server.transport.Streams().Overhead <= m.leftByQueue()+m.headroom()/2 {
-		return true
-	}
-	m.server.refusals.add(nil, forMemory).Int64("limit", m.limit).Msg("closing new connections: the memory limit is reached")
-	return false
+// admitRetry is admitJob for a copy of a job that the connection holds. Without
+// it, the worker could not delete the original, and the queue would never empty.
+func (b *budget) admitRetry(c *conn, size int) bool {
+	return b.admit(c, memory.RetriedJob, int64(size), "refusing a worker's put")
 }
 
-// admitWatch refuses to lengthen a watch list when tubes and watches have eaten
-// into the headroom. Long lists stop first. A worker can always add one tube to
-// the one that it has, and so change between tubes.
-func (m *memory) admitWatch(c *conn) bool {
-	const long, short = 100, 2
-	if m.limit == 0 {
-		return true
+// costOfPut returns what a put needs beyond the buffer that its body arrives in.
+func (b *budget) costOfPut(c *conn, size int) int64 {
+	if c != nil && b.server.adopts(size) {
+		return int64(max(0, size-cap(c.in.buf)))
 	}
-	queue := m.server.engine.Queue()
-	over := queue.Overhead() - max(0, m.limit-queue.Memory())
-	n := c.session.WatchCount()
-	tooLong := n >= long && over > m.headroom()/2 || n >= short && over > m.headroom()
-	return !tooLong || m.admitJob(c, 0)
+	return int64(size)
+}
+
+// admitStream is asked before anything is spent on a stream.
+func (b *budget) admitStream() bool { return b.admit(nil, memory.Stream, 0, "closing new connections") }
+
+// admitWatch lets long watch lists stop growing before short ones. A worker can
+// always add one tube to the one that it has, and so change between tubes.
+func (b *budget) admitWatch(c *conn) bool {
+	const short, long = 2, 100
+	claim := memory.WorkerTube
+	switch n := c.session.WatchCount(); {
+	case n < short:
+		return true
+	case n >= long:
+		claim = memory.ExtraTube
+	}
+	return b.admit(c, claim, 0, "refusing a watch")
+}
+
+// admitMove is for a command that may take jobs to a tube that does not exist yet.
+// It notes that for the steps of a sweep, any of which may be the one that does.
+func (b *budget) admitMove(c *conn, cmd *protocol.Command) bool {
+	c.addsTubes = b.Limited() && b.server.engine.AddsTubes(cmd)
+	return b.admitStep(c)
+}
+
+// admitStep reports whether the connection's last command may go on.
+func (b *budget) admitStep(c *conn) bool {
+	return !c.addsTubes || b.admit(c, memory.ExtraTube, 0, "refusing to move jobs to a new tube")
 }
 
 // roomForList returns how large a reply without pages may be.
-func (m *memory) roomForList() (bytes int64, limited bool) {
-	// Growing a list, and copying it for sending, takes this many times its size.
-	const copies = 6
-	return (max(0, m.limit-m.used()) + m.headroom()) / copies, m.limit > 0
+func (b *budget) roomForList() (bytes int64, limited bool) {
+	const (
+		copies = 6       // growing a list, and copying it for sending, takes this many times its size
+		page   = 2 << 20 // is what the lists with pages may take
+	)
+	return max(page, -b.Excess()/copies), b.Limited()
 }

@@ -12,12 +12,14 @@ const (
 
 func (s *Server) pooledBytes() int64 { return int64(s.buffers.pooledBytes) + s.engine.Queue().Spare() }
 
-// emptyIdlePools returns when it should next be called.
-func (s *Server) emptyIdlePools() (next tube.Time) {
-	if s.pooledBytes() <= smallPools {
+// trimPools empties the pools if they are idle, or if the budget has no room for
+// them. It returns when it should next be called.
+func (s *Server) trimPools() (next tube.Time) {
+	switch due := s.lastTurn + poolIdleTime; {
+	case s.memory.Limited() && s.memory.Spare() < 0:
+	case s.pooledBytes() <= smallPools:
 		return tube.Never
-	}
-	if due := s.lastTurn + poolIdleTime; due > s.now {
+	case due > s.now:
 		return due
 	}
 	s.buffers.pool, s.buffers.pooledBytes = nil, 0

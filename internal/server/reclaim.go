@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 
@@ -9,21 +8,21 @@ import (
 	"beanpole/tube"
 )
 
-// reclaimBuffers takes buffers back when memory is short. If a put wants the room,
+// reclaimBuffers takes buffers back when memory is short. If a claim was refused,
 // it takes them from connections that have made no progress for the stall timeout.
 // If the buffers have used up the headroom as well, it takes the largest at once.
 // It reports whether it took any.
-func (m *memory) reclaimBuffers() (reclaimed bool) {
-	s := m.server
-	if m.limit == 0 || s.buffers.held+s.transport.Streams().Sending == 0 {
+func (b *budget) reclaimBuffers() (reclaimed bool) {
+	s := b.server
+	if !b.Limited() || s.buffers.held+s.transport.Streams().Sending == 0 {
 		return false
 	}
 	now := s.clock.read()
-	urgent := m.excess() > 0
-	if !urgent && (!m.wanted || now < m.reclaimedAt+tube.Second) {
+	urgent := b.Excess() > 0
+	if !urgent && (!b.wanted || now < b.reclaimedAt+tube.Second) {
 		return false
 	}
-	m.wanted, m.reclaimedAt = false, now
+	b.wanted, b.reclaimedAt = false, now
 
 	var holders []*conn
 	for _, c := range s.conns {
@@ -31,22 +30,15 @@ func (m *memory) reclaimBuffers() (reclaimed bool) {
 			holders = append(holders, c)
 		}
 	}
-	slices.SortFunc(holders, func(a, b *conn) int { return cmp.Or(cmp.Compare(b.held(), a.held()), cmp.Compare(a.id, b.id)) })
+	slices.SortFunc(holders, func(x, y *conn) int { return cmp.Or(cmp.Compare(y.held(), x.held()), cmp.Compare(x.id, y.id)) })
 	for _, c := range holders {
 		// Going well below the mark keeps the next connection from starting this again.
-		if pressing := urgent && m.excess() > -m.headroom()/4; pressing || now-c.holdingSince >= m.stallTimeout {
+		if pressing := urgent && b.Excess() > -b.Headroom()/8; pressing || now-c.holdingSince >= b.stallTimeout {
 			c.giveUpBuffers(pressing)
 			reclaimed = true
 		}
 	}
 	return reclaimed
-}
-
-// excess is how far the buffers are over what the queue and the headroom leave
-// them. A shared body is no part of it, since it was admitted as a job.
-func (m *memory) excess() int64 {
-	buffers, streams := &m.server.buffers, m.server.transport.Streams()
-	return buffers.held - buffers.shared + streams.Overhead + streams.Sending - m.leftByQueue() - m.headroom()
 }
 
 func (c *conn) held() int { return cap(c.in.buf) + c.out.held - c.out.shared + c.link.Sending() }
@@ -65,7 +57,5 @@ func (c *conn) giveUpBuffers(pressing bool) {
 		c.parser.Refuse(protocol.OutOfMemory)
 		c.Receive(nil, false)
 	}
-	s.buffers.held -= int64(cap(c.in.buf))
-	c.in = input{buf: bytes.Clone(c.in.unused())}
-	s.buffers.held += int64(cap(c.in.buf))
+	c.in.shrink(&s.buffers)
 }

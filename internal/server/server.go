@@ -21,6 +21,7 @@ import (
 	"beanpole/internal/engine"
 	"beanpole/internal/journal"
 	"beanpole/internal/logging"
+	"beanpole/internal/memory"
 	"beanpole/internal/replica"
 	"beanpole/internal/rules"
 	"beanpole/internal/transport"
@@ -50,8 +51,8 @@ type Config struct {
 
 	Version string
 	Log     zerolog.Logger
-	// Memory is told, once a pass, how many bytes the jobs and buffers take up.
-	Memory func(held int64)
+	// Memory is told, once a pass, how much memory is charged.
+	Memory func(memory.Usage)
 
 	// StallTimeout is how long a connection may hold a buffer that a put needs,
 	// and HandshakeTimeout how long a TLS handshake may take. Zero means 10 seconds.
@@ -79,7 +80,7 @@ type Server struct {
 	transport transport.Transport
 	engine    *engine.Engine
 	driver    driver
-	memory    memory
+	memory    budget
 	buffers   buffers
 	rules     rules.Set
 
@@ -108,7 +109,7 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 		rules:    config.Rules,
 		conns:    map[uint64]*conn{},
 	}
-	s.now, s.memory = s.clock.read(), newMemory(s)
+	s.now, s.memory = s.clock.read(), newBudget(s)
 	if s.transport, err = s.openTransport(); err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ type capped struct {
 
 func startCapped(t *testing.T, limitMiB int, flags ...string) capped {
 	t.Helper()
-	s := start(t, append(flags, "-z", fmt.Sprint(8*mib), "--max-memory", fmt.Sprint(limitMiB, "MiB"))...)
+	s := start(t, append([]string{"-z", fmt.Sprint(8 * mib), "--max-memory", fmt.Sprint(limitMiB, "MiB")}, flags...)...)
 	t.Cleanup(func() {
 		peak, bound := s.MiB("VmHWM"), 1.25*float64(limitMiB)+50
 		if t.Logf("resident memory peaked at %.0f MiB, of %.0f allowed", peak, bound); peak > bound {
@@ -118,7 +118,7 @@ func stall(c *testbed.Client, size int) (finish func() string) {
 func TestAStalledUploadCountsButNotForEver(t *testing.T) {
 	t.Parallel()
 	overBoth(t, func(t *testing.T, dial transport) {
-		s := startCapped(t, 16)
+		s := startCapped(t, 12)
 		finish := stall(dial(s.server), 7*mib)
 		testbed.Eventually(t, "the upload to arrive", func() bool { return s.metric("beanpole_memory_bytes") > 7*mib })
 		producer := s.Dial()
@@ -134,7 +134,7 @@ func TestAStalledUploadCountsButNotForEver(t *testing.T) {
 func TestACrowdOfUploadsIsNotStored(t *testing.T) {
 	t.Parallel()
 	overBoth(t, func(t *testing.T, dial transport) {
-		s := startCapped(t, 16)
+		s := startCapped(t, 16, "-z", fmt.Sprint(16*mib))
 		var crowd []func() string
 		for range 20 {
 			crowd = append(crowd, stall(dial(s.server), 4*mib))
@@ -143,7 +143,7 @@ func TestACrowdOfUploadsIsNotStored(t *testing.T) {
 		producer := s.Dial()
 		testbed.Eventually(t, "every upload to be given up", func() bool {
 			time.Sleep(200 * time.Millisecond) // each try is megabytes
-			producer.Expect(put(8*mib), refused)
+			producer.Expect(put(16*mib), refused)
 			return s.metric("beanpole_memory_bytes") < 4*mib
 		})
 		for _, finish := range crowd {
