@@ -30,7 +30,9 @@ type Log struct {
 	end       position // includes buf
 	buf       []byte
 	allocated int64
+	promised  int64 // up to this offset, records stay in the newest segment
 
+	syncFiles      syncFiles // those that no running Sync has
 	synced, marked position
 	dirty          bool // records were appended since the last sync began
 
@@ -46,6 +48,9 @@ func (l *Log) Segments() (oldest, newest uint64) { return l.oldest, l.end.segmen
 // many of those are in the newest.
 func (l *Log) Size() (total, newest int64) { return l.size, l.end.offset }
 
+// Length returns the bytes in one of the segments that have not been released.
+func (l *Log) Length(segment uint64) int64 { return l.lengths[segment-l.oldest] }
+
 // Append adds a record made of two parts, not both empty and together under
 // 2 GiB, and returns its segment and its size on disk. On a full disk it draws
 // on the reserve. It is written by the next Flush at the latest.
@@ -60,7 +65,7 @@ func (l *Log) Append(head, body []byte) (segment uint64, size int) {
 
 func (l *Log) appendFrame(word uint32, head, body []byte) {
 	length := len(head) + len(body)
-	if l.fail(l.MakeRoom(length, true)) != nil {
+	if l.fail(l.makeRoom(length, true)) != nil {
 		return
 	}
 	checksum := crc32.Update(crc32.Checksum(head, castagnoli), castagnoli, body)
@@ -123,7 +128,8 @@ func (l *Log) Close() error {
 	return errors.Join(l.err, l.closeFiles())
 }
 
-func (l *Log) closeFiles() (err error) {
+func (l *Log) closeFiles() error {
+	err := l.syncFiles.closeBefore(l.end.segment + 1)
 	for _, file := range []File{l.file, l.reserve} {
 		if file != nil {
 			err = errors.Join(err, file.Close())

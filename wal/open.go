@@ -125,6 +125,9 @@ func (r *recovery) cleanUp(l *Log) error {
 	if l.file, err = l.dir.Open(fileName(l.end.segment, segmentSuffix)); err != nil {
 		return err
 	}
+	if err := l.openForSync(l.end.segment); err != nil {
+		return err
+	}
 	if r.first != nil {
 		if err := errors.Join(l.file.Truncate(l.end.offset), l.file.Sync()); err != nil {
 			return err

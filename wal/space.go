@@ -11,9 +11,21 @@ const allocationStep = 1 << 20
 // MakeRoom ensures that appending a record of the given length will not fail for
 // lack of disk space. If the disk is full and useReserve is set, it takes the
 // space from the reserve.
+//
+// Until the next MakeRoom or Reserve, the room may also be filled with several
+// shorter records. They all go into one segment, however long that makes it.
 func (l *Log) MakeRoom(length int, useReserve bool) error {
+	l.promised = 0
+	err := l.makeRoom(length, useReserve)
+	if err == nil {
+		l.promised = l.end.offset + int64(frameLen+length)
+	}
+	return err
+}
+
+func (l *Log) makeRoom(length int, useReserve bool) error {
 	need := int64(frameLen + length)
-	if l.err != nil || l.end.offset+need <= min(l.allocated, l.segmentSize) {
+	if l.err != nil || l.end.offset+need <= max(l.promised, min(l.allocated, l.segmentSize)) {
 		return l.err
 	}
 	// If the segment is almost empty, a record goes into it even if it does not fit.
@@ -45,11 +57,8 @@ func (l *Log) roll(need int64, useReserve bool) error {
 	if err := l.Flush(); err != nil {
 		return err
 	}
-	if l.allocated > l.end.offset {
-		if err := l.file.Truncate(l.end.offset); err != nil {
-			return err
-		}
-		l.allocated = l.end.offset
+	if err := l.trim(l.end.offset); err != nil {
+		return err
 	}
 
 	next := l.end.segment + 1
@@ -74,7 +83,16 @@ func (l *Log) roll(need int64, useReserve bool) error {
 	l.file, l.end, l.allocated = file, position{next, 0}, allocated
 	l.lengths = append(l.lengths, 0)
 	l.grow(headerLen)
-	return err
+	return errors.Join(err, l.openForSync(next))
+}
+
+// trim frees what the newest segment has allocated beyond an offset.
+func (l *Log) trim(offset int64) error {
+	if l.promised = 0; l.allocated <= offset {
+		return nil
+	}
+	l.allocated = offset
+	return l.file.Truncate(offset)
 }
 
 // allocate grows a segment to at least the needed size, and returns its size.
@@ -94,14 +112,18 @@ func (l *Log) allocate(file File, size, need int64, useReserve bool) (int64, err
 	return size, err
 }
 
-// retryWithReserve frees a step of the reserve, if allowed, each time that try
-// finds the disk full.
+// retryWithReserve frees a step of the reserve each time that try finds the disk
+// full. Unless allowed, it frees only what the reserve has beyond its wanted size.
 func (l *Log) retryWithReserve(allowed bool, step int64, try func() error) error {
+	least := l.wanted
+	if allowed {
+		least = 0
+	}
 	for {
-		if err := try(); !errors.Is(err, ErrNoSpace) || !allowed || l.reserved == 0 {
+		if err := try(); !errors.Is(err, ErrNoSpace) || l.reserved <= least {
 			return err
 		}
-		if err := l.shrinkReserve(max(0, l.reserved-step)); err != nil {
+		if err := l.shrinkReserve(max(least, l.reserved-step)); err != nil {
 			return err
 		}
 	}
@@ -125,9 +147,9 @@ func extend(file File, size, need, preferred int64) (newSize int64, err error) {
 }
 
 // Reserve sets aside about the given number of bytes, and no fewer, for
-// appending on a full disk. If it fails, the reserve is as it was.
+// appending on a full disk. If it fails, the reserve is no smaller than it was.
 func (l *Log) Reserve(size int64) error {
-	l.wanted = roundUp(size, blockLen)
+	l.wanted, l.promised = roundUp(size, blockLen), 0
 	slack := min(l.segmentSize/8, allocationStep) / blockLen * blockLen
 	switch {
 	case l.err != nil:
@@ -137,16 +159,30 @@ func (l *Log) Reserve(size int64) error {
 	case l.reserved >= l.wanted:
 		return nil
 	}
-	var err error
+	err := l.growReserve(l.wanted, l.wanted+slack)
+	if end := roundUp(l.end.offset, blockLen); errors.Is(err, ErrNoSpace) && l.allocated > end {
+		// The space that the newest segment has allocated ahead moves to the reserve.
+		moved := min(l.reserved+l.allocated-end, l.wanted)
+		if err = l.trim(end); err == nil {
+			err = l.growReserve(moved, l.wanted)
+		}
+		if err == nil && l.reserved < l.wanted {
+			err = l.growReserve(l.wanted, l.wanted)
+		}
+	}
+	return l.failUnlessFull(err)
+}
+
+func (l *Log) growReserve(need, preferred int64) (err error) {
 	if l.reserve == nil {
 		file, err := l.dir.Create(reserveName)
 		if err != nil {
-			return l.failUnlessFull(err)
+			return err
 		}
 		l.reserve = file
 	}
-	l.reserved, err = extend(l.reserve, l.reserved, l.wanted, l.wanted+slack)
-	return l.failUnlessFull(err)
+	l.reserved, err = extend(l.reserve, l.reserved, need, preferred)
+	return err
 }
 
 // Reserved returns the bytes that are set aside.
@@ -167,5 +203,6 @@ func (l *Log) openReserve(names []string) error {
 	}
 	l.reserve = file
 	l.reserved, err = file.Size()
+	l.wanted = l.reserved
 	return err
 }

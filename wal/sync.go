@@ -1,6 +1,7 @@
 package wal
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 )
@@ -11,6 +12,7 @@ import (
 type Sync struct {
 	dir           Dir
 	err           error
+	files         syncFiles
 	from, to      position
 	start, oldest uint64
 	full          bool // all is synced, but there was no room for the start file
@@ -29,7 +31,9 @@ func (l *Log) Rolled() bool { return max(l.synced.segment, l.start) < l.end.segm
 // follow before the next BeginSync.
 func (l *Log) BeginSync() *Sync {
 	l.dirty = false
-	return &Sync{dir: l.dir, err: l.Flush(), from: l.synced, to: l.end, start: l.start, oldest: l.oldest}
+	s := &Sync{dir: l.dir, err: l.Flush(), files: l.syncFiles, from: l.synced, to: l.end, start: l.start, oldest: l.oldest}
+	l.syncFiles = nil
+	return s
 }
 
 // Run does the work. Its result goes to EndSync.
@@ -37,15 +41,13 @@ func (s *Sync) Run() error {
 	if s.err != nil {
 		return s.err
 	}
-	// Opening by name notices a segment that was removed from under the log.
 	for n := max(s.from.segment, s.oldest); n <= s.to.segment; n++ {
-		file, err := s.dir.Open(fileName(n, segmentSuffix))
-		if err != nil {
+		if err := s.syncSegment(n); err != nil {
 			return err
 		}
-		if err := errors.Join(file.Sync(), file.Close()); err != nil {
-			return err
-		}
+	}
+	if err := s.files.closeBefore(s.to.segment); err != nil {
+		return err
 	}
 	rolled := s.from.segment < s.to.segment
 	if rolled {
@@ -71,6 +73,16 @@ func (s *Sync) Run() error {
 		return err
 	}
 	return nil
+}
+
+// syncSegment opens a segment by name, to notice if it was removed from under the
+// log. It syncs through that file only if it has no earlier one.
+func (s *Sync) syncSegment(segment uint64) error {
+	named, err := s.dir.Open(fileName(segment, segmentSuffix))
+	if err != nil {
+		return err
+	}
+	return errors.Join(cmp.Or(s.files.find(segment), named).Sync(), named.Close())
 }
 
 // removeReleased writes the new start file, and then removes the segments before
@@ -105,6 +117,7 @@ func (s *Sync) moveMarker(suffix string, from, to uint64) error {
 // EndSync takes in the result of a sync, and returns the log's error. After a
 // failed sync nobody can say what is on disk, so there is no second try.
 func (l *Log) EndSync(s *Sync, result error) error {
+	l.syncFiles, s.files = append(s.files, l.syncFiles...), nil
 	if s.full && l.err == nil {
 		result = l.retryWithReserve(true, blockLen, s.removeReleased)
 	}
@@ -114,7 +127,7 @@ func (l *Log) EndSync(s *Sync, result error) error {
 	l.synced, l.start = s.to, s.oldest
 	// A new mark is needed only if records were synced, not just the previous mark.
 	// On a full disk it is skipped rather than taken from the reserve.
-	if l.marked.before(l.synced) && l.MakeRoom(markLen, false) == nil {
+	if l.marked.before(l.synced) && l.makeRoom(markLen, false) == nil {
 		var mark [markLen]byte
 		le.PutUint64(mark[:], l.synced.segment)
 		le.PutUint64(mark[8:], uint64(l.synced.offset))

@@ -14,7 +14,7 @@ func (d *Dir) Kill() *Dir {
 	copies := map[*inode]*inode{nil: nil}
 	clone := func(e entry) entry {
 		if _, done := copies[e.file]; !done {
-			copies[e.file] = &inode{slices.Clone(e.file.data), slices.Clone(e.file.synced), slices.Clone(e.file.changes)}
+			copies[e.file] = &inode{data: slices.Clone(e.file.data), synced: slices.Clone(e.file.synced), changes: slices.Clone(e.file.changes)}
 		}
 		return entry{e.name, copies[e.file]}
 	}
@@ -79,6 +79,21 @@ func (n *inode) survivors(keep func(changes int) int) []byte {
 		}
 	}
 	return data
+}
+
+// FailWriteback makes the system's background write of a file fail. As on Linux
+// at its worst, only the files that are open now hear of it, at their next sync.
+func (d *Dir) FailWriteback(name string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.files[name].failures++
+}
+
+// OpenFiles returns how many files are open.
+func (d *Dir) OpenFiles() int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.openFiles
 }
 
 // Files returns a copy of every file's bytes.

@@ -39,6 +39,8 @@ type Dir struct {
 	synced   map[string]*inode
 	unsynced []entry // since the last sync
 	limit    int64
+
+	openFiles int
 }
 
 // An entry gives a name to a file, or removes the name if it has no file.
@@ -82,6 +84,8 @@ func (d *Dir) open(method, name string) (wal.File, error) {
 			f.inode = new(inode)
 			d.link(entry{name, f.inode})
 		}
+		f.reported = f.failures
+		d.openFiles++
 		return nil
 	})
 	if err != nil {

@@ -1,6 +1,7 @@
 package crashfs
 
 import (
+	"errors"
 	"io"
 	"io/fs"
 	"slices"
@@ -8,10 +9,15 @@ import (
 	"beanpole/wal"
 )
 
+// ErrWriteback is the error of a sync after FailWriteback.
+var ErrWriteback = errors.New("an earlier write has failed")
+
 type inode struct {
 	data    []byte
 	synced  []byte
 	changes []change // since the last sync
+
+	failures int // of background writes
 }
 
 // A change stores bytes at an offset, and leaves the file with a size.
@@ -45,6 +51,8 @@ type file struct {
 	dir    *Dir
 	name   string
 	closed bool
+
+	reported int // of the inode's failures
 }
 
 func (f *file) do(method string, work func() error) error {
@@ -115,6 +123,10 @@ func (f *file) Truncate(size int64) error {
 
 func (f *file) Sync() error {
 	return f.do("Sync", func() error {
+		if f.reported < f.failures {
+			f.reported = f.failures
+			return ErrWriteback
+		}
 		for _, c := range f.changes {
 			f.synced = c.applyTo(f.synced)
 		}
@@ -126,6 +138,7 @@ func (f *file) Sync() error {
 func (f *file) Close() error {
 	return f.do("Close", func() error {
 		f.closed = true
+		f.dir.openFiles--
 		return nil
 	})
 }
