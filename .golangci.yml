@@ -80,7 +80,7 @@ linters:
         journal:
           files: ["**/internal/journal/*.go", "!$test"]
           list-mode: lax
-          allow: [beanpole/tube, beanpole/wal, beanpole/internal/codec, beanpole/internal/logging, beanpole/internal/lost]
+          allow: [beanpole/heap, beanpole/tube, beanpole/wal, beanpole/internal/codec, beanpole/internal/logging, beanpole/internal/lost]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
         replica:

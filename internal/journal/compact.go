@@ -3,8 +3,6 @@ package journal
 import (
 	"encoding/binary"
 
-	"github.com/rs/zerolog"
-
 	"beanpole/internal/codec"
 )
 
@@ -12,7 +10,7 @@ import (
 // the log, and releases the segment. A crash at any point leaves two copies at
 // worst, of which the later wins.
 //
-// It starts when the garbage reaches 3/4 of the live data. It copies copyRatio
+// It starts before the garbage passes 3/4 of the live data. It copies copyRatio
 // bytes for each byte that clients write, so it has copied all live data before
 // clients have added another 1/8. With the reserve, the directory stays under
 // twice the live data plus three segments: the newest, the one being copied, and
@@ -21,9 +19,6 @@ const (
 	copyRatio  = 8
 	sliceBytes = 256 << 10 // copied by each Commit even if clients are quiet
 	lookupCost = 64        // what checking a job counts as, in bytes
-
-	// segmentOverhead is garbage that even a freshly compacted segment has.
-	segmentOverhead = 128
 )
 
 type compaction struct {
@@ -33,43 +28,27 @@ type compaction struct {
 	// How far the oldest segment's ids have been checked.
 	cursor   int
 	cursorID uint64
-
-	full bool // the last put was refused for want of space
-
-	refusals, growthRefusals zerolog.Logger
-}
-
-// garbage returns the bytes that compaction would free, in all and in the
-// segments before the newest. That includes what the reserve holds for growth.
-func (j *Journal) garbage() (total, old int64) {
-	oldest, newest := j.log.Segments()
-	if newest < oldest {
-		return 0, 0
-	}
-	size, newestSize := j.log.Size()
-	total = size + j.growth - j.live - int64(newest-oldest)*segmentOverhead
-	s := j.segment(newest)
-	return total, total - (newestSize + s.growth - s.live)
 }
 
 func (j *Journal) needsCompaction() bool {
-	// A record larger than a segment is held twice more: in the reserve, and as it is copied.
-	_, old := j.garbage()
-	return old > j.live*3/4-2*max(0, j.copyRoom(j.live)-j.config.SegmentSize)
+	garbage := j.closedFootprint().garbage
+	if garbage <= j.live/4 {
+		return false
+	}
+	// What the reserve or a copy takes beyond a segment's worth leaves less room for garbage.
+	f, segment := j.footprint(), j.config.SegmentSize
+	return garbage > j.live*3/4-max(0, j.reserveFor(forPuts, f)-segment)-max(0, f.largestCopy-segment)
 }
 
 func (j *Journal) compact() {
-	budget := copyRatio * j.appended
 	j.releaseDead()
-	j.unfinished = false
-	whole := j.log.Reserve(j.reserveFor(j.live)) == nil
-	if whole {
-		j.grown = 0
+	full := j.log.Reserve(j.reserveFor(forPuts, j.footprint())) != nil || j.refusedPut
+	if !full {
+		j.unfinished, full = j.compactSlice(copyRatio * j.appended)
 	}
-	if !whole || j.full {
-		j.unfinished = j.worthReclaiming() && j.reclaimOldest()
-	} else {
-		j.unfinished = j.compactSlice(budget)
+	if full {
+		j.unfinished = j.reclaim(j.putThreshold())
+		j.refusedPut = j.refusedPut && j.unfinished
 	}
 	j.appended = 0
 }
@@ -77,34 +56,35 @@ func (j *Journal) compact() {
 // compactSlice copies about budget bytes, and reports whether work is left. It
 // may exceed the budget by sliceBytes, but not while a released segment is still
 // on disk. Otherwise it could fill new segments faster than old ones are removed.
-func (j *Journal) compactSlice(budget int64) (more bool) {
-	for j.cursor > 0 || j.needsCompaction() {
+func (j *Journal) compactSlice(budget int64) (more, full bool) {
+	// A slice's copies are admitted like puts, so they leave the reserve alone.
+	fits := func(length int) bool { return j.makeRoomToStore(forPuts, length) == nil }
+	for (j.cursor > 0 || j.needsCompaction()) && j.segment(j.oldest).live > 0 {
 		if budget <= -sliceBytes || budget <= 0 && j.log.Lingering() {
-			return true
+			return true, false
 		}
-		spent, ok := j.migrateNext(false)
+		spent, ok := j.migrateNext(fits)
 		if !ok {
-			j.full = true
-			return true
+			return true, true
 		}
 		budget -= spent
 		j.releaseDead()
 	}
-	return false
+	return false, false
 }
 
 // migrateNext takes one step in emptying the oldest segment, which must have
-// something live and not be the newest. It fails if there is no room.
-func (j *Journal) migrateNext(useReserve bool) (spent int64, ok bool) {
+// something live and not be the newest. It fails if the next record does not fit.
+func (j *Journal) migrateNext(fits func(length int) bool) (spent int64, ok bool) {
 	s := j.segment(j.oldest)
 	if j.cursor == len(s.ids) {
-		return j.migrateNote(useReserve)
+		return j.migrateNote(fits)
 	}
 	distance, length := binary.Varint(s.ids[j.cursor:])
 	id := j.cursorID + uint64(distance)
 	if job := j.scheduler.Describe(id); job != nil && j.number(job.Receipt) == j.oldest {
 		spent = int64(job.Receipt.Size)
-		if j.log.MakeRoom(int(spent), useReserve) != nil {
+		if !fits(int(spent)) {
 			return 0, false
 		}
 		j.scheduler.Rewrite(id, uint32(j.oldest))
@@ -114,29 +94,35 @@ func (j *Journal) migrateNext(useReserve bool) (spent int64, ok bool) {
 	return spent + lookupCost, true
 }
 
-func (j *Journal) migrateNote(useReserve bool) (spent int64, ok bool) {
-	if j.log.MakeRoom(maxHead, useReserve) != nil {
-		return 0, false
-	}
+func (j *Journal) migrateNote(fits func(length int) bool) (spent int64, ok bool) {
 	s := j.segment(j.oldest)
 	key := s.notes[0]
-	s.notes = s.notes[1:]
 	if n, live := j.notes[key]; live && j.number(n.stored) == j.oldest {
+		if !fits(len(n.record)) {
+			return 0, false
+		}
 		j.head = append(j.head[:0], n.record...)
 		n.stored = j.append(nil)
 		j.keepNote(key, n)
 		j.migrated++
 		spent = int64(n.stored.Size)
 	}
+	s.notes = s.notes[1:]
 	return spent + lookupCost, true
 }
 
 // releaseDead releases the oldest segments while they hold nothing live.
 func (j *Journal) releaseDead() {
 	_, newest := j.log.Segments()
-	if j.oldest >= newest || j.segment(j.oldest).live > 0 || j.log.MakeRoom(binary.MaxVarintLen64+1, true) != nil {
-		return
+	if j.oldest < newest && j.segment(j.oldest).live == 0 && j.log.MakeRoom(binary.MaxVarintLen64+1, true) == nil {
+		j.release()
 	}
+}
+
+// release is releaseDead for a caller who has checked that there is such a
+// segment, and room for one short record.
+func (j *Journal) release() {
+	_, newest := j.log.Segments()
 	// Those segments may hold the only record of the highest id.
 	j.head = codec.AppendNumbers(append(j.head[:0], kindLastID), j.lastID)
 	j.append(nil)

@@ -31,11 +31,10 @@ func churn(backlog, backlogSize, size int) func(b *bench) func() {
 
 // Each load sets a queue up, and returns one step of its work.
 var loads = map[string]func(b *bench) func(){
-	"one old buried job":           churn(1, 10, 500),
-	"a backlog of empty jobs":      churn(3000, 0, 500),
-	"a backlog of half segments":   churn(20, segmentSize/2, 500),
-	"a backlog of large bodies":    churn(8, 3*segmentSize, 500),
-	"large bodies passing through": churn(100, 100, 3*segmentSize),
+	"one old buried job":         churn(1, 10, 500),
+	"a backlog of empty jobs":    churn(3000, 0, 500),
+	"a backlog of half segments": churn(20, segmentSize/2, 500),
+	"a backlog of large bodies":  churn(8, 3*segmentSize, 500),
 	"endless releases": func(b *bench) func() {
 		for range 20 {
 			b.put(100)
@@ -89,16 +88,30 @@ func TestTheDirectoryStaysInProportion(t *testing.T) {
 	}
 }
 
-// While a job is copied it is there twice, which for one that is most of the
-// live data leaves no room for garbage. The bound grows by that job's size.
+// The reserve has room to copy a job that is most of the live data, and while the
+// job is copied it is there twice. Each adds the job's size to the bound.
 func TestOneHugeJobAddsItsOwnSize(t *testing.T) {
 	const size = 10 * segmentSize
-	b := newBench(t, new(crashfs.Dir), segmentSize, interval)
-	step := churn(1, size, 500)(b)
-	for b.journal.Stats().Migrated < 5 {
-		step()
-		if b.pass(); b.dir.Size() > 2*b.journal.Stats().Live+3*segmentSize+size {
-			t.Fatalf("the directory takes %d bytes", b.dir.Size())
+	for name, c := range map[string]struct {
+		load  func(*bench) func()
+		extra int64
+	}{
+		"passing through": {churn(100, 100, size), size},
+		"being copied":    {churn(1, size, 500), 2 * size},
+	} {
+		for _, mode := range modes {
+			b := newBench(t, new(crashfs.Dir), segmentSize, mode.interval)
+			var live int64
+			for step := c.load(b); b.journal.Stats().Oldest < 25; {
+				step()
+				live = max(live, b.journal.Stats().Live)
+				if b.pass(); b.dir.Size() > 2*live+3*segmentSize+c.extra {
+					t.Fatalf("%s, %s: the directory takes %d bytes for %d live", name, mode.name, b.dir.Size(), live)
+				}
+			}
+			if b.journal.Stats().Migrated == 0 {
+				t.Errorf("%s, %s: nothing was compacted", name, mode.name)
+			}
 		}
 	}
 }

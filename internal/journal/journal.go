@@ -40,6 +40,7 @@ type Journal struct {
 
 	liveRecords
 	compaction
+	admission
 	syncs
 
 	written, migrated uint64

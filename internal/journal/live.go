@@ -12,18 +12,20 @@ import (
 // again, with each job's current status, nothing else in that segment is needed.
 type liveRecords struct {
 	oldest   uint64
-	segments []segment // from oldest on
-	live     int64     // counts each job at the size of its next copy, or more
-	growth   int64     // how much of that the segments do not hold yet, at most
-	grown    int64     // all growth since the reserve last had its full size
-	largest  int64     // of all records that were ever live
+	segments []*segment // from oldest on
+	closed   closedSegments
+	live     int64 // counts each job at the size of its next copy, or more
+	records  int64
 	lastID   uint64
 	notes    map[noteKey]note
 	scratch  []byte
 }
 
 type segment struct {
-	live, growth int64
+	live     int64
+	length   int64 // on disk, once it is closed
+	position int   // in closedSegments
+
 	// ids lists the jobs that were stored here, dead ones too, each as a varint
 	// of its distance from the one before: about a byte a job.
 	ids    []byte
@@ -53,27 +55,33 @@ func (l *liveRecords) number(r tube.Receipt) uint64 {
 	return l.oldest + uint64(r.File-uint32(l.oldest))
 }
 
-// segment returns the entry for a segment. The pointer is valid until the next call.
+// segment returns the entry for a segment.
 func (l *liveRecords) segment(number uint64) *segment {
 	for uint64(len(l.segments)) <= number-l.oldest {
-		l.segments = append(l.segments, segment{})
+		l.segments = append(l.segments, new(segment))
 	}
-	return &l.segments[number-l.oldest]
+	return l.segments[number-l.oldest]
 }
 
 func (l *liveRecords) keep(r tube.Receipt) *segment {
-	s := l.segment(l.number(r))
-	s.live += int64(r.Size)
-	l.live += int64(r.Size)
-	l.largest = max(l.largest, int64(r.Size))
-	return s
+	l.records++
+	return l.resize(r, int64(r.Size))
 }
 
 func (l *liveRecords) forget(r tube.Receipt) {
 	if r.Size > 0 {
-		l.segment(l.number(r)).live -= int64(r.Size)
-		l.live -= int64(r.Size)
+		l.records--
+		l.resize(r, -int64(r.Size))
 	}
+}
+
+// resize changes the live size of a record's segment, and returns that segment.
+func (l *liveRecords) resize(r tube.Receipt, by int64) *segment {
+	s := l.segment(l.number(r))
+	s.live += by
+	l.live += by
+	l.closed.changed(s, s.live-by)
+	return s
 }
 
 func (l *liveRecords) keepJob(id uint64, r tube.Receipt) {
@@ -89,12 +97,8 @@ func (l *liveRecords) amend(job *tube.Job) tube.Receipt {
 	l.scratch = appendJob(l.scratch[:0], job, 0)
 	r := job.Receipt
 	if size := uint32(wal.Overhead+len(l.scratch)) + job.Size; size > r.Size {
-		l.forget(r)
-		growth := int64(size - r.Size)
+		l.resize(r, int64(size-r.Size))
 		r.Size = size
-		l.keep(r).growth += growth
-		l.growth += growth
-		l.grown += growth
 	}
 	return r
 }
@@ -112,8 +116,8 @@ func (l *liveRecords) forgetNote(key noteKey) {
 }
 
 func (l *liveRecords) dropOldest() {
-	l.growth -= l.segment(l.oldest).growth
-	*l.segment(l.oldest) = segment{}
+	l.closed.remove(l.segment(l.oldest))
+	l.segments[0] = nil
 	l.segments = l.segments[1:]
 	l.oldest++
 }

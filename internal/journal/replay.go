@@ -2,6 +2,7 @@ package journal
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -41,8 +42,8 @@ func Open(ctx context.Context, config Config, now tube.Time, scheduling tube.Con
 	// The replay began tracking at the segment of the first record. Any segments
 	// before that one hold no records.
 	oldest, _ := log.Segments()
-	if j.oldest > oldest {
-		j.segments = append(make([]segment, j.oldest-oldest), j.segments...)
+	for ; j.oldest > oldest; j.oldest-- {
+		j.segments = slices.Insert(j.segments, 0, new(segment))
 	}
 	j.oldest = oldest
 	j.refusals = logging.Limited(config.Log, 1)

@@ -24,7 +24,10 @@ func (s *Server) admit(c *conn, cmd *protocol.Command) protocol.Reply {
 	case engine.Watches:
 		admitted = s.memory.admitWatch(c)
 	case engine.Logs, engine.Grows:
-		admitted = s.driver.hasRoomFor(effect, 0)
+		if cmd.Verb == protocol.PauseTube && cmd.Seconds > 0 {
+			effect = engine.Grows // the log keeps a pause, but nothing of a resume
+		}
+		admitted = s.driver.hasRoomFor(effect)
 	case engine.Reads, engine.Sets, engine.Quits:
 	}
 	if !admitted || !s.memory.admitMove(c, cmd) {
@@ -41,8 +44,8 @@ func (s *Server) admitPut(c *conn, size int) protocol.Reply {
 		return protocol.Draining
 	case !s.memory.admitJob(c, size):
 		return protocol.OutOfMemory
-	case !s.driver.hasRoomFor(engine.Stores, size):
-		s.refusals.counts[forDisk]++ // the journal has logged why
+	case !s.driver.hasRoomForJob(size, c != nil && s.engine.Retries(c.session)):
+		s.refusals.counts[forDisk]++ // the driver has logged why
 		return protocol.OutOfMemory
 	}
 	return ""

@@ -136,9 +136,10 @@ func (d *clustered) queueTime() tube.Time         { return d.replica.Time() }
 
 // The engine's time and durability both come from the cluster's log.
 
-func (d *clustered) hasRoomFor(engine.Effect, int) bool { return true }
-func (d *clustered) clockRead()                         {}
-func (d *clustered) syncHasRoom() bool                  { return false }
-func (d *clustered) commit() error                      { return nil }
-func (d *clustered) segment(tube.Receipt) uint64        { return 0 }
-func (d *clustered) close() error                       { return nil }
+func (d *clustered) hasRoomForJob(int, bool) bool  { return true }
+func (d *clustered) hasRoomFor(engine.Effect) bool { return true }
+func (d *clustered) clockRead()                    {}
+func (d *clustered) syncHasRoom() bool             { return false }
+func (d *clustered) commit() error                 { return nil }
+func (d *clustered) segment(tube.Receipt) uint64   { return 0 }
+func (d *clustered) close() error                  { return nil }

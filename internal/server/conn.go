@@ -81,7 +81,7 @@ func (c *conn) takeTurn(in []byte) (used int) {
 	s := c.server
 	for left := turnLength; left > 0 && c.canRun() && s.produced <= maxProduced; left-- {
 		if c.session.Sweeping() {
-			noRoom := !s.driver.hasRoomFor(c.session.SweepEffect(), 0) || !s.memory.admitStep(c)
+			noRoom := !s.driver.hasRoomFor(c.session.SweepEffect()) || !s.memory.admitStep(c)
 			c.submit(engine.Input{Kind: engine.Step, Jobs: engine.SweepStep, NoRoom: noRoom})
 			left -= engine.SweepStep
 			continue

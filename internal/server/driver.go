@@ -11,9 +11,11 @@ import (
 // A driver takes inputs to the engine, and makes their effects durable. It is
 // all that differs between a single server and a node of a cluster.
 type driver interface {
-	// hasRoomFor reports whether the disk can record a command of this effect.
-	// The size is that of the body, for a command that stores one.
-	hasRoomFor(effect engine.Effect, size int) bool
+	// hasRoomForJob reports whether the disk can take a job with a body of this size,
+	// and logs why not. A retry replaces a job that its worker will delete next.
+	hasRoomForJob(size int, retry bool) bool
+	// hasRoomFor reports whether the disk can record a command that stores no job.
+	hasRoomFor(effect engine.Effect) bool
 	// submit has the engine apply a connection's input, at once or later.
 	submit(c *conn, in engine.Input)
 	setRules(rules.Set) error

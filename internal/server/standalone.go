@@ -39,12 +39,20 @@ func openStandalone(ctx context.Context, s *Server) (*standalone, error) {
 	return d, nil
 }
 
-func (d *standalone) hasRoomFor(effect engine.Effect, size int) bool {
+func (d *standalone) hasRoomForJob(size int, retry bool) bool {
 	switch {
 	case d.journal == nil:
 		return true
-	case effect == engine.Stores:
-		return d.journal.AdmitPut(size)
+	case retry:
+		return d.journal.AdmitRetry(size)
+	}
+	return d.journal.AdmitPut(size)
+}
+
+func (d *standalone) hasRoomFor(effect engine.Effect) bool {
+	switch {
+	case d.journal == nil:
+		return true
 	case effect == engine.Grows:
 		return d.journal.AdmitGrowth()
 	}
@@ -52,7 +60,7 @@ func (d *standalone) hasRoomFor(effect engine.Effect, size int) bool {
 }
 
 // makeRoom comes before changes that cannot be refused.
-func (d *standalone) makeRoom() { d.hasRoomFor(engine.Logs, 0) }
+func (d *standalone) makeRoom() { d.hasRoomFor(engine.Logs) }
 
 func (d *standalone) submit(_ *conn, in engine.Input) { d.engine.Apply(in) }
 

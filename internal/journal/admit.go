@@ -1,0 +1,87 @@
+package journal
+
+import (
+	"github.com/rs/zerolog"
+
+	"beanpole/tube"
+)
+
+// putOverhead is the most that a new job's record takes besides its body.
+const putOverhead = 320
+
+type admission struct {
+	refusedPut bool // so compaction should free what it can
+
+	refusals, growthRefusals zerolog.Logger
+}
+
+// AdmitPut reports whether a job with a body of this size can be stored.
+func (j *Journal) AdmitPut(size int) bool {
+	err := j.makeRoomToStore(forPuts, size+putOverhead)
+	if err != nil && j.reclaim(j.putThreshold()) {
+		err = j.makeRoomToStore(forPuts, size+putOverhead)
+	}
+	return j.admitted(err)
+}
+
+// AdmitRetry is AdmitPut for the copy of a job that a worker will delete next. It
+// may use room that other puts must leave, and waits for compaction to free some.
+func (j *Journal) AdmitRetry(size int) bool {
+	if j.makeRoomToStore(forPuts, size+putOverhead) == nil {
+		return true
+	}
+	err := j.makeRoomToStore(forGrowth, size+putOverhead)
+	for _, last := j.log.Segments(); err != nil && j.oldest <= last && j.reclaim(j.margin()/2); {
+		err = j.makeRoomToStore(forGrowth, size+putOverhead)
+	}
+	return j.admitted(err)
+}
+
+func (j *Journal) admitted(err error) bool {
+	if j.refusedPut = err != nil; j.refusedPut {
+		j.refusals.Error().Err(err).Msg("refusing puts: the disk has no room for the log; deleting jobs will free some")
+	}
+	return err == nil
+}
+
+// AdmitChange reports whether a command other than put can be recorded. When
+// the workers' margin is used up, it first compacts, however long that takes. It
+// fails only if something else has taken the space that this freed.
+func (j *Journal) AdmitChange() bool {
+	for _, last := j.log.Segments(); j.oldest <= max(last, 1); {
+		if j.hasReserve(j.reserveFor(forWork, j.footprint())) {
+			return true
+		}
+		if !j.reclaim(j.margin() / 2) {
+			break
+		}
+	}
+	err := j.log.MakeRoom(maxHead, true)
+	if err != nil {
+		j.refusals.Error().Err(err).Msg("refusing all changes: the disk is full, and the log's reserve is used up")
+	}
+	return err == nil
+}
+
+// AdmitGrowth is AdmitChange for a command that may add to the live data.
+func (j *Journal) AdmitGrowth() bool { return j.AdmitChange() && j.MayGrow() }
+
+var _ tube.Rationer = (*Journal)(nil)
+
+// MakeRoom is AdmitChange for records that cannot be refused.
+func (j *Journal) MakeRoom(s *tube.Scheduler) {
+	j.scheduler = s // during a restart, this is called before Open has set the scheduler
+	j.AdmitChange()
+}
+
+// MayGrow reports whether the live data may grow by a few hundred bytes. Space
+// that compaction can win back counts towards the reserve here, or else the
+// workers' own records would soon stop them from releasing jobs.
+func (j *Journal) MayGrow() bool {
+	f := j.footprint()
+	if j.hasReserve(j.reserveFor(forGrowth, f) - f.savings) {
+		return true
+	}
+	j.growthRefusals.Error().Msg("refusing to release, bury or move jobs, or to pause tubes: the disk is full; deleting jobs will free some")
+	return false
+}

@@ -1,0 +1,62 @@
+package journal
+
+import "beanpole/wal"
+
+// Reclaiming is compaction on a full disk. It has room for only one segment's
+// copy, which it takes from the reserve, so it must remove that segment before
+// anything else is written. It never makes the budget's footprint larger.
+
+// putThreshold is the least gain for which it is worth reclaiming to admit puts.
+// Without one, every few deletes would cause the whole log to be copied.
+func (j *Journal) putThreshold() int64 { return 2 * j.margin() }
+
+// reclaim removes at least one segment, and reports whether it did. It copies
+// nothing unless compacting the whole log would gain the threshold.
+func (j *Journal) reclaim(threshold int64) bool {
+	total := j.log.Reserved()
+	j.releaseDead()
+	f := j.footprint()
+	if !j.log.Lingering() {
+		// Even a log without live records keeps one block.
+		if size, _ := j.log.Size(); size <= blockSize || max(f.savings, f.garbage) < threshold {
+			return false
+		}
+		gain, ok := j.copyOldest(f.largestCopy)
+		if total += gain; !ok {
+			return false
+		}
+	}
+	if j.syncNow() != nil {
+		return false
+	}
+	// The freed space goes to the reserve, before another program takes it.
+	f = j.footprint()
+	_ = j.hasReserve(j.reserveFor(forPuts, f)) || j.hasReserve(j.reserveFor(forGrowth, f)) || j.hasReserve(total)
+	return true
+}
+
+// copyOldest copies the oldest segment's live records and releases it. It returns
+// the space that this will gain.
+func (j *Journal) copyOldest(largestCopy int64) (gain int64, ok bool) {
+	oldest, newest := j.log.Segments()
+	s := j.segment(oldest)
+	if !j.hasReserve(copySize(s.live) + fileRoom) {
+		return 0, false
+	}
+	gain = roundToBlocks(j.log.Length(oldest)) - max(blockSize, copySize(s.live))
+	// The copy shares a segment only if the reserve could copy the two together. It
+	// is not split either, whatever the segment size, since each part would waste
+	// the end of a block.
+	if (oldest == newest || copySize(j.newestLive()+s.live) > largestCopy) && j.log.Roll() != nil {
+		return 0, false
+	}
+	const header = 32
+	if j.log.MakeRoom(int(s.live)+segmentOverhead-header-wal.Overhead, true) != nil {
+		return 0, false
+	}
+	for s.live > 0 {
+		j.migrateNext(func(int) bool { return true })
+	}
+	j.release()
+	return gain, true
+}
