@@ -70,7 +70,6 @@ func (a *applier) run(batches []batch) error {
 		a.entries = a.entries[:0]
 	}
 	if level := a.node.machine.Level(); level > a.at.Level {
-		a.node.config.Log.Info().Int("feature_level", level).Msg("the cluster's feature level has risen")
 		a.at.Level, a.snapshotDue = level, true
 	}
 	a.applied.Store(a.at.Index)

@@ -1,13 +1,13 @@
 package store
 
 import (
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"slices"
 
 	pb "go.etcd.io/raft/v3/raftpb"
 
+	"beanpole/internal/codec"
 	"beanpole/wal"
 )
 
@@ -24,30 +24,12 @@ var errMalformed = errors.New("a record has a valid checksum, but makes no sense
 // State is what raft must remember besides its entries.
 type State struct{ Term, Vote, Commit uint64 }
 
-func appendNumbers(p []byte, numbers ...uint64) []byte {
-	for _, n := range numbers {
-		p = binary.AppendUvarint(p, n)
-	}
-	return p
-}
-
 func appendHead(p []byte, kind byte, s State) []byte {
-	return appendNumbers(append(p, kind), s.Term, s.Vote, s.Commit)
+	return codec.AppendNumbers(append(p, kind), s.Term, s.Vote, s.Commit)
 }
 
 func appendEntry(p []byte, e *pb.Entry) []byte {
-	return append(appendNumbers(p, e.GetIndex(), e.GetTerm(), uint64(e.GetType()), uint64(len(e.Data))), e.Data...)
-}
-
-func cutNumbers(p []byte, numbers ...*uint64) ([]byte, error) {
-	for _, number := range numbers {
-		var n int
-		if *number, n = binary.Uvarint(p); n <= 0 {
-			return nil, errMalformed
-		}
-		p = p[n:]
-	}
-	return p, nil
+	return codec.AppendBytes(codec.AppendNumbers(p, e.GetIndex(), e.GetTerm(), uint64(e.GetType())), e.Data)
 }
 
 // A replay builds up the store's contents from its records.
@@ -63,14 +45,19 @@ func (r *replay) record(record wal.Record) error {
 	if kind != kindBase && kind != kindEntries {
 		return wal.ErrNewer
 	}
-	p, err := cutNumbers(record.Data[1:], &r.state.Term, &r.state.Vote, &r.state.Commit)
-	if err == nil && kind == kindBase {
-		return r.readBase(p)
+	in := codec.NewReader(record.Data[1:])
+	r.state = State{in.Number(), in.Number(), in.Number()}
+	if kind == kindBase && !in.Failed() {
+		return r.readBase(in.Rest())
 	}
-	for err == nil && len(p) > 0 {
-		p, err = r.entry(record.Segment, p)
+	for in.Len() > 0 {
+		index, term, entryType, data := in.Number(), in.Number(), pb.EntryType(in.Number()), in.Bytes()
+		r.addEntry(record.Segment, &pb.Entry{Index: &index, Term: &term, Type: &entryType, Data: slices.Clone(data)})
 	}
-	return err
+	if in.Failed() {
+		return errMalformed
+	}
+	return nil
 }
 
 func (r *replay) readBase(p []byte) error {
@@ -90,18 +77,13 @@ func (r *replay) readBase(p []byte) error {
 	return nil
 }
 
-// entry reads one entry, which replaces all entries from its index on.
-func (r *replay) entry(segment uint64, p []byte) (rest []byte, err error) {
-	var index, term, kind, length uint64
-	if p, err = cutNumbers(p, &index, &term, &kind, &length); err != nil || length > uint64(len(p)) {
-		return nil, errMalformed
-	}
-	for len(r.entries) > 0 && r.entries[len(r.entries)-1].GetIndex() >= index {
+// addEntry adds an entry in place of all entries from its index on.
+func (r *replay) addEntry(segment uint64, e *pb.Entry) {
+	for len(r.entries) > 0 && r.entries[len(r.entries)-1].GetIndex() >= e.GetIndex() {
 		r.entries = r.entries[:len(r.entries)-1]
 	}
-	r.entries = append(r.entries, &pb.Entry{Index: &index, Term: &term, Type: pb.EntryType(kind).Enum(), Data: slices.Clone(p[:length])})
-	r.lastIndexes[segment] = max(r.lastIndexes[segment], index)
-	return p[length:], nil
+	r.entries = append(r.entries, e)
+	r.lastIndexes[segment] = max(r.lastIndexes[segment], e.GetIndex())
 }
 
 // check requires the entries to follow the snapshot without a gap, at least up to
