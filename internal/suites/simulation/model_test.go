@@ -24,7 +24,9 @@ type step struct {
 	tube string
 	conn int
 	verb verb
-	job  job // zero if there was none to get
+	// job is zero if there was none to get. For a disconnect, it is the job of an
+	// unanswered put or delete that is known to have taken effect.
+	job job
 	// unsure tells that no reply came, so it may have had any outcome, or no effect.
 	unsure bool
 }
@@ -74,7 +76,10 @@ func (q queue) take(s step) (next queue, legal bool) {
 			q.jobs = slices.Delete(q.jobs, own, own+1)
 		}
 	case disconnect:
-		legal, q.gone = true, slices.Insert(slices.Clone(q.gone), at, s.conn)
+		// It comes after the put or delete of its job. To refuse it early spares the
+		// checker a search that could only fail.
+		legal = s.job.id <= q.lastID && own < 0
+		q.gone = slices.Insert(slices.Clone(q.gone), at, s.conn)
 		for i, p := range q.jobs {
 			if p.holder == s.conn {
 				q.jobs[i].holder = 0

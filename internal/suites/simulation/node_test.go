@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"sync"
 	"time"
 
 	"beanpole/internal/cluster"
 	"beanpole/internal/crashfs"
+	"beanpole/internal/engine"
 	"beanpole/internal/replica"
 	"beanpole/internal/server"
 )
@@ -26,7 +28,10 @@ type node struct {
 	running sync.WaitGroup
 }
 
-func (w *world) start(peer cluster.Peer, dir *crashfs.Dir) {
+func (w *world) start(peer cluster.Peer, dir *crashfs.Dir) { w.startAt(engine.LatestLevel, peer, dir) }
+
+// startAt starts a node that reports a feature level as its highest.
+func (w *world) startAt(level engine.Level, peer cluster.Peer, dir *crashfs.Dir) {
 	n := &node{world: w, Peer: peer, dir: dir}
 	n.alive, n.end = context.WithCancel(context.Background())
 	log := w.log.With().Str("node", peer.Name).Logger()
@@ -42,7 +47,7 @@ func (w *world) start(peer cluster.Peer, dir *crashfs.Dir) {
 	var err error
 	n.member, err = cluster.Open(cluster.Config{
 		Name: peer.Name, Peers: w.peers, Dir: dir, Transport: port{w, n}, Log: log, SnapshotFloor: 16 << 10,
-		Scheduler: w.scheduler,
+		Level: int(level), Scheduler: w.scheduler,
 	})
 	if err != nil {
 		w.t.Fatalf("node %s does not start: %v", peer.Name, err)
@@ -52,7 +57,8 @@ func (w *world) start(peer cluster.Peer, dir *crashfs.Dir) {
 	skew := w.upTo(20*time.Second) - 10*time.Second
 	n.server, err = server.New(n.alive, server.Config{
 		Portable: true, Cluster: n.member, Log: log, Rules: w.rules, MaxJobSize: 500 + w.random.IntN(500),
-		Now: func() time.Time { return time.Now().Add(skew) },
+		Now:    func() time.Time { return time.Now().Add(skew) },
+		Random: rand.New(rand.NewPCG(w.random.Uint64(), 0)).Uint64,
 	})
 	if err != nil {
 		w.t.Fatal(err)

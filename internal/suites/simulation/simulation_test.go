@@ -21,6 +21,7 @@ import (
 	"beanpole/internal/cluster"
 	"beanpole/internal/config"
 	"beanpole/internal/crashfs"
+	"beanpole/internal/engine"
 	"beanpole/internal/rules"
 )
 
@@ -67,8 +68,9 @@ func simulate(t *testing.T, seed uint64) (w *world) {
 }
 
 func (w *world) run() []porcupine.Operation {
+	// A node is upgraded when it first restarts, so the level rises among the faults.
 	for _, p := range w.peers {
-		w.start(p, new(crashfs.Dir))
+		w.startAt(engine.FirstLevel, p, new(crashfs.Dir))
 	}
 	w.settle()
 
@@ -93,6 +95,11 @@ func (w *world) run() []porcupine.Operation {
 	// Every job that is left must now be there to be had.
 	w.network.loss = 0
 	w.sleep(10 * time.Second)
+	for _, n := range w.nodes() {
+		if level := n.server.Machine().Level(); level != int(engine.LatestLevel) {
+			w.t.Errorf("all nodes are upgraded, but node %s is at level %d", n.Name, level)
+		}
+	}
 	settled := w.history.now()
 	for _, tube := range recordedTubes {
 		w.empty(tube)
