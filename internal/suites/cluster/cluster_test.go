@@ -66,9 +66,9 @@ func expectStat(t *testing.T, c *testbed.Client, command, key, want string) {
 	}
 }
 
-func awaitStat(t *testing.T, c *testbed.Client, command, key, want string) {
+func awaitStat(t *testing.T, c *testbed.Client, key, want string) {
 	t.Helper()
-	testbed.Eventually(t, command+" to have "+key+": "+want, func() bool { return c.Stats(command)[key] == want })
+	testbed.Eventually(t, "stats to have "+key+": "+want, func() bool { return c.Stats("stats")[key] == want })
 }
 
 func awaitVote(t *testing.T, n *testbed.Node) {

@@ -15,6 +15,9 @@ import (
 	"beanpole/internal/testbed"
 )
 
+// absentAfter is how long a node may be silent before the leader frees its clients' jobs.
+const absentAfter = 5 * time.Second
+
 func TestAChangeOfLeaderKeepsOtherNodesClients(t *testing.T) {
 	t.Parallel()
 	for name, depose := range map[string]func(*testing.T, *testbed.Node){
@@ -36,14 +39,14 @@ func TestAChangeOfLeaderKeepsOtherNodesClients(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			leader := testbed.StartCluster(t, 3).Nodes[0].Leader()
-			others := leader.Others()
+			others, term := leader.Others(), leader.Status()[leader.Name].Term
 			producer, holder, waiter := others[0].Dial(), others[0].Dial(), others[1].Dial()
 			producer.Put(0, 0, 600, "held")
 			holder.Expect("reserve", "RESERVED 1 4")
 			producer.Expect("use mail", "USING mail")
 			waiter.Expect("watch mail", "WATCHING 2")
 			waiter.Send("reserve\r\n")
-			awaitStat(t, producer, "stats", "current-waiting", "1")
+			awaitStat(t, producer, "current-waiting", "1")
 
 			depose(t, leader)
 			producer.Expect(testbed.PutCommand(0, 0, 600, "after"), "INSERTED 2")
@@ -53,29 +56,69 @@ func TestAChangeOfLeaderKeepsOtherNodesClients(t *testing.T) {
 			expectStat(t, producer, "stats-job 2", "tube", "mail")
 			expectStat(t, producer, "stats", "total-jobs", "2")
 			holder.Expect("touch 1", "TOUCHED")
+			if now := others[0].Status()[others[0].Name]; now.Term <= term {
+				t.Fatalf("there was no election after term %d: %+v", term, now)
+			}
 		})
 	}
 }
 
-// A leader that was frozen has heard nothing for long, through no fault of the others.
+// A leader that was frozen has heard nothing for a long time, through no fault of
+// the others. When it resumes, it must not free the jobs of their clients.
 func TestAThawedLeaderGivesNoNodeUp(t *testing.T) {
 	t.Parallel()
+	// On a busy machine an election may come between, which leaves nothing to test.
+	const attempts = 3
+	for range attempts {
+		if thawLeader(t) {
+			return
+		}
+	}
+	t.Fatalf("in %d attempts, no leader kept its term through the freeze", attempts)
+}
+
+// thawLeader freezes a follower whose client holds a job, and then the leader. It
+// thaws the leader first, and reports whether that went on leading in the same term.
+// Only then has it judged the follower's silence, with the power to free the job.
+func thawLeader(t *testing.T) (keptTerm bool) {
+	t.Helper()
 	leader := testbed.StartCluster(t, 3).Nodes[0].Leader()
-	others := leader.Others()
-	holder := others[0].Dial()
+	silent, voter := leader.Others()[0], leader.Others()[1]
+	holder := silent.Dial()
 	holder.Put(0, 0, 600, "held")
 	holder.Expect("reserve", "RESERVED 1 4")
-	for _, n := range append(others, leader) {
-		n.Signal(syscall.SIGSTOP)
+
+	// The status waits for the frozen node. Meanwhile the leader reads that node's
+	// last messages, which would otherwise look fresh after the thaw.
+	silent.Signal(syscall.SIGSTOP)
+	before := leader.Status()
+	if role := before[silent.Name].Role; role != "unreachable" {
+		t.Fatalf("the frozen node answered as a %s", role)
 	}
-	time.Sleep(6 * time.Second) // over the 5 s that a node may be silent
+	// The voter cannot elect another leader by itself.
+	logged := len(voter.Log())
+	leader.Signal(syscall.SIGSTOP)
+	time.Sleep(absentAfter)
+	testbed.Eventually(t, "the voter to miss the leader", func() bool { return strings.Contains(voter.Log()[logged:], "cut off") })
 	leader.Signal(syscall.SIGCONT)
-	time.Sleep(100 * time.Millisecond) // to judge, but not to step down
-	for _, n := range others {
-		n.Signal(syscall.SIGCONT)
+
+	// Each reply takes a commit, which takes with it whatever the leader proposed before.
+	voter.AwaitService()
+	client := voter.Dial()
+	client.Put(0, 0, 600, "after")
+	state := client.Stats("stats-job 1")["state"]
+
+	silent.Signal(syscall.SIGCONT)
+	was, is := before[leader.Name], leader.Status()[leader.Name]
+	if was.Role != "leader" || is.Role != "leader" || was.Term != is.Term {
+		t.Logf("the node was %+v, and is %+v", was, is)
+		return false
 	}
-	leader.AwaitService()
+	if state != "reserved" {
+		t.Fatalf("after the thaw, the held job was %s", state)
+	}
 	holder.Expect("touch 1", "TOUCHED")
+	return true
 }
 
 func TestSIGTERMFreesJobsAndHandsOverBeforeTheExit(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -22,6 +23,7 @@ func TestNodesActAsOneServer(t *testing.T) {
 			for i, n := range c.Nodes {
 				worker := c.Nodes[(i+1)%size].Dial()
 				worker.Send("reserve\r\n")
+				awaitStat(t, n.Dial(), "current-waiting", "1")
 				id := n.Dial().Put(0, 0, 60, n.Name)
 				if line, body := worker.Reply(); line != fmt.Sprintf("RESERVED %d 1", i+1) || body != n.Name {
 					t.Fatalf("the worker got %q and %q", line, body)
@@ -38,9 +40,16 @@ func TestJobsOutliveTheDeathOfEveryNode(t *testing.T) {
 	c := testbed.StartCluster(t, 3, "-s", "4096")
 	client := c.Nodes[1].Dial()
 	bodies := map[string]string{}
-	for i := range 20 { // enough for snapshots
+	founding := map[*testbed.Node]string{}
+	for _, n := range c.Nodes {
+		founding[n] = oldestSnapshot(t, n)
+	}
+	for i := range 20 {
 		body := strings.Repeat(fmt.Sprint(i%10), 3000)
 		bodies[client.Put(0, 0, 600, body)] = body
+	}
+	for _, n := range c.Nodes {
+		testbed.Eventually(t, "node "+n.Name+" to keep jobs in a snapshot", func() bool { return oldestSnapshot(t, n) != founding[n] })
 	}
 	client.Expect("reserve", "RESERVED 1 3000")
 	for _, n := range c.Nodes {
@@ -54,8 +63,21 @@ func TestJobsOutliveTheDeathOfEveryNode(t *testing.T) {
 		for id, body := range bodies {
 			expectBody(t, client, id, body)
 		}
-		awaitStat(t, client, "stats", "current-jobs-ready", "20")
+		awaitStat(t, client, "current-jobs-ready", "20")
 	}
+}
+
+func oldestSnapshot(t *testing.T, n *testbed.Node) (path string) {
+	t.Helper()
+	testbed.Eventually(t, "node "+n.Name+" to have a snapshot", func() bool {
+		paths, err := filepath.Glob(filepath.Join(n.Dir, "cluster", "*.snap"))
+		check(t, err)
+		if len(paths) > 0 {
+			path = paths[0]
+		}
+		return path != ""
+	})
+	return path
 }
 
 func TestTheLargestJobGetsThrough(t *testing.T) {
@@ -74,7 +96,7 @@ func TestAnIdleClusterWritesNothing(t *testing.T) {
 	a := c.Nodes[0]
 	a.Dial().Put(0, 3600, 60, "later")
 	a.Dial().Send("reserve\r\n")
-	awaitStat(t, a.Dial(), "stats", "current-waiting", "1")
+	awaitStat(t, a.Dial(), "current-waiting", "1")
 
 	// On a busy machine an election may fall into one span, but not into each.
 	testbed.Eventually(t, "two seconds without a write", func() bool {
@@ -90,14 +112,24 @@ func TestAnIdleClusterWritesNothing(t *testing.T) {
 		}
 		return true
 	})
+	// Nodes that had died, or closed their clients, would have written nothing either.
+	for _, n := range c.Nodes {
+		expectStat(t, n.Dial(), "stats", "current-waiting", "1")
+	}
 }
 
 func TestADelayEndsWithNoClientAsking(t *testing.T) {
 	t.Parallel()
 	c := testbed.StartCluster(t, 3)
-	client := c.Nodes[0].Leader().Others()[0].Dial()
-	client.Put(0, 1, 60, "due")
-	client.Expect("reserve", "RESERVED 1 3")
+	follower := c.Nodes[0].Leader().Others()[0]
+	producer, worker := follower.Dial(), follower.Dial()
+	// The put is the last command, since any later one could end the delay itself.
+	worker.Send("reserve\r\n")
+	awaitStat(t, producer, "current-waiting", "1")
+	producer.Put(0, 1, 60, "due")
+	if line, _ := worker.Reply(); line != "RESERVED 1 3" {
+		t.Fatalf("the worker got %q", line)
+	}
 }
 
 func TestAScheduleFiresOnceForTheCluster(t *testing.T) {
