@@ -16,8 +16,13 @@ var through = flag.String("through", "", "test the clients with clusters, on the
 // serveCluster gives clients a node that has the role, at least until a crash.
 func serveCluster(t *testing.T, role string, flags []string) service {
 	t.Helper()
-	c := testbed.StartCluster(t, 3, flags...)
-	node := c.Nodes[0].Leader()
+	c := testbed.NewCluster(t, 3, flags...)
+	for _, n := range c.Nodes {
+		n.Start()
+	}
+	// Reading a log costs far less than connecting again and again until the election.
+	c.Nodes[0].AwaitLog("the cluster has a leader")
+	node := c.Start().Nodes[0].Leader()
 	if role == "follower" {
 		node = node.Others()[0]
 	}
@@ -38,8 +43,14 @@ func TestClusterServesEveryClient(t *testing.T) {
 	for _, role := range []string{"leader", "follower"} {
 		t.Run(role, func(t *testing.T) {
 			t.Parallel()
-			output, err := exec.Command(os.Args[0], "-through", role,
-				"-test.skip=^TestCluster|Differential|TLS|Stunnel", "-test.parallel=4", "-test.timeout=8m", "-test.v").CombinedOutput()
+			cmd := exec.Command(os.Args[0], "-through", role,
+				"-test.skip=^TestCluster|Differential|TLS|Stunnel", "-test.parallel=4", "-test.timeout=8m", "-test.v")
+			if role == "leader" {
+				// That binary may have the race detector, which makes nodes costly. A
+				// follower's clients pass through the leader too, so one run with it is enough.
+				cmd.Env = append(os.Environ(), "BEANPOLE_BINARY=")
+			}
+			output, err := cmd.CombinedOutput()
 			if err != nil || !strings.Contains(string(output), "--- PASS: TestGoBeanstalk") {
 				t.Fatalf("%v:\n%s", err, output)
 			}

@@ -65,6 +65,7 @@ func Run(o *options.Options, version string, log zerolog.Logger) error {
 		Log:            log,
 		Memory:         memory.Start(ctx, o.MaxMemory).Observe,
 	}
+	applyTiming(&config)
 	site := sockets.site
 	if site != nil {
 		defer site.start(log)()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"beanpole/internal/testbed"
 )
@@ -31,6 +32,18 @@ func TestConnections(t *testing.T) {
 			return rest(t, c) == "DELETED\r\n"
 		})
 	})
+}
+
+// The access suite has the rest of this behaviour, but may run with a shorter timeout.
+func TestAHandshakeMayTakeTenSeconds(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	began := time.Now()
+	rest(t, testbed.Dial(t, s.secure))
+	if waited := time.Since(began); waited < 10*time.Second {
+		t.Errorf("the connection was closed after only %v", waited)
+	}
+	s.wantRefusals("handshake", 1, "a TLS handshake failed")
 }
 
 func TestWatches(t *testing.T) {

@@ -161,9 +161,8 @@ func TestZonesWorkInAnEmptyRoot(t *testing.T) {
 	}
 	config := testbed.File(t, "b.toml", "[[schedule]]\nname = 'n'\ntube = 't'\ncron = '@daily'\ntimezone = 'Asia/Kathmandu'\n")
 	root := filepath.Dir(config)
-	build := exec.Command("go", "build", "-pgo=off", "-o", root, "beanpole")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
+	t.Setenv("BEANPOLE_BINARY", "") // it may need the system's C library
+	if output, err := exec.Command("cp", testbed.Binary(t), filepath.Join(root, "beanpole")).CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
 	check := exec.Command("/beanpole", "check", "/b.toml")
