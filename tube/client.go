@@ -15,6 +15,8 @@ type Client struct {
 	stableReserves int // since the watch list last changed; see maybeJoinGroup
 
 	producer, worker bool
+	evicted          bool
+	offer            uint64 // the job that it was offered, until it calls Accept
 
 	// While waiting, the client is among its group's waiters. Without a group, it is
 	// among the waiters of every tube that it reserves from.

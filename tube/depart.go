@@ -13,6 +13,14 @@ func (s *Scheduler) Disconnect(c *Client) { s.disconnect(c, math.MaxInt) }
 // a later Advance. The client's id stays in use until then.
 func (s *Scheduler) Depart(c *Client) { s.disconnect(c, departStep) }
 
+// Evict is like Depart, for a client that the server has lost or sent away. The jobs
+// are not to blame for that, so their reservations are taken out of Reserves again.
+// They stay in Attempts, since a worker may have begun the jobs.
+func (s *Scheduler) Evict(c *Client) {
+	c.evicted = true
+	s.Depart(c)
+}
+
 func (s *Scheduler) disconnect(c *Client, budget int) {
 	if c.waiting {
 		s.stopWaiting(c)
@@ -41,7 +49,15 @@ func (c *Client) departed() bool { return c.used == nil }
 func (s *Scheduler) abandonJobsOf(c *Client, budget int) {
 	for ; budget > 0 && c.reservations.Len() > 0; budget-- {
 		res, _ := c.reservations.Min()
-		s.abandon(s.jobs.find(res.job))
+		r := s.jobs.find(res.job)
+		if s.withdrawOffer(r) {
+			continue
+		}
+		if c.evicted {
+			s.copyForSnapshot(r)
+			s.jobs.at(r).reserves--
+		}
+		s.abandon(r)
 	}
 }
 

@@ -39,6 +39,8 @@ type clientImage struct {
 	Ticket                    uint64
 	GiveUpAt                  Time
 	Retries                   int
+	Evicted                   bool
+	Offer                     uint64
 }
 
 type watchImage struct {
@@ -83,7 +85,7 @@ func (s *Scheduler) image() *image {
 		m.Tubes = append(m.Tubes, tubeImage{t.name, t.stats, t.resumeAt, t.restored, t.recentReserves, t.overdraft})
 	}
 	for _, c := range s.clients {
-		one := clientImage{c.id, "", nil, c.producer, c.worker, c.waiting, c.waitOrder, c.timeoutAt, c.retries}
+		one := clientImage{c.id, "", nil, c.producer, c.worker, c.waiting, c.waitOrder, c.timeoutAt, c.retries, c.evicted, c.offer}
 		if !c.departed() {
 			one.Used = c.used.name
 		}

@@ -4,9 +4,9 @@ import "math"
 
 // The feature levels at which the scheduler's rules have changed.
 const (
-	// From retriesLevel on, a worker's put may pass MaxJobs, and Move keeps a dead
-	// letter's origin.
-	retriesLevel = 2
+	// From secondLevel on, a worker's put may pass MaxJobs, Move keeps a dead
+	// letter's origin, and MakeOffers has its effect.
+	secondLevel = 2
 
 	latestLevel = math.MaxInt
 )

@@ -26,7 +26,7 @@ func (s *Scheduler) Return(id uint64) bool {
 func (s *Scheduler) move(r ref, to string) {
 	j := s.jobs.at(r)
 	origin := s.origins[j.id]
-	if origin == to || s.level < retriesLevel {
+	if origin == to || s.level < secondLevel {
 		origin = ""
 	}
 	s.leave(r)

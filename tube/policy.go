@@ -129,7 +129,7 @@ func (s *Scheduler) limitedTubes() (tubes []*tube) {
 // was not moved there by hand.
 func (s *Scheduler) isDeadLetterIn(t *tube, j *job) bool {
 	origin := s.origins[j.id]
-	if origin == "" || s.level < retriesLevel {
+	if origin == "" || s.level < secondLevel {
 		return origin != ""
 	}
 	policy, _ := s.policies.match(origin)

@@ -143,6 +143,9 @@ func (s *Scheduler) abandon(r ref) {
 
 // timeOut takes back a job whose time to run is over.
 func (s *Scheduler) timeOut(r ref) {
+	if s.withdrawOffer(r) {
+		return
+	}
 	j := s.jobs.at(r)
 	s.leave(r)
 	j.timeouts++

@@ -11,6 +11,7 @@ const (
 	Waiting              // Config.Wake will report one of the other outcomes later
 	TimedOut             // no job came in time
 	DeadlineSoon         // a job that the client holds is in its last second
+	Offered              // a job is set aside for the client, which must call Accept; see MakeOffers
 )
 
 // Reserve gives the client the most urgent job of the tubes that it watches,
@@ -77,20 +78,29 @@ func (s *Scheduler) bestFor(c *Client) (best ref) {
 }
 
 func (s *Scheduler) grant(c *Client, r ref) *Job {
+	s.reserve(c, r)
+	return s.countReservation(r)
+}
+
+func (s *Scheduler) reserve(c *Client, r ref) {
 	j := s.jobs.at(r)
 	if j.state == Ready {
 		s.waitTimes.observe(s.now - j.at)
 	}
 	s.leave(r)
-	j.reserves++
-	if j.attempts < math.MaxUint16 {
-		j.attempts++
-	}
 	s.enter(r, Reserved, s.now+seconds(j.ttr))
 	s.addReservation(c, j)
 	if t := s.tubeOf(j); t.policy().Rate > 0 {
 		t.recentReserves = append(t.recentReserves, s.now)
 		s.expireRate(t)
+	}
+}
+
+func (s *Scheduler) countReservation(r ref) *Job {
+	j := s.jobs.at(r)
+	j.reserves++
+	if j.attempts < math.MaxUint16 {
+		j.attempts++
 	}
 	s.recordStatus(j)
 	return s.describeWithBody(r)

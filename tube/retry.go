@@ -25,7 +25,7 @@ func (c *Client) HoldsInUsed(n int) bool {
 // from growing it without end.
 func (s *Scheduler) admitRetry(c *Client) bool {
 	t := c.used
-	if s.level < retriesLevel || !c.HoldsInUsed(c.retries) {
+	if s.level < secondLevel || !c.HoldsInUsed(c.retries) {
 		return false
 	}
 	t.overdraft = min(t.overdraft, t.stats.Jobs.Total()-t.policy().MaxJobs)

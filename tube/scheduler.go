@@ -32,6 +32,7 @@ type Config struct {
 type Scheduler struct {
 	wake    func(*Client, Outcome, *Job)
 	journal Journal
+	offers  bool
 
 	now           Time
 	nextID        uint64

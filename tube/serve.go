@@ -37,7 +37,7 @@ func (s *Scheduler) serve() {
 			s.unserved.Set(top)
 		default:
 			s.stopWaiting(c)
-			s.wake(c, Granted, s.grant(c, s.bestFor(c)))
+			s.handOut(c, s.bestFor(c))
 		}
 	}
 }

@@ -42,6 +42,14 @@ func (e *Engine) endReserve(client *tube.Client, outcome tube.Outcome, job *tube
 	e.sessions.byClient[client.ID()].answerReserve(outcome, job)
 }
 
+// acceptOffer is the Step of a reserve that was offered a job. The step shows that
+// the client's node was still running after the offer, so the job may reach a worker.
+func (e *Engine) acceptOffer(s *Session) {
+	if s.answerReserve(e.scheduler.Accept(s.client)); s.noWait {
+		e.scheduler.Interrupt(s.client)
+	}
+}
+
 func (s *Session) answerReserve(outcome tube.Outcome, job *tube.Job) {
 	switch outcome {
 	case tube.Granted:
@@ -50,6 +58,10 @@ func (s *Session) answerReserve(outcome tube.Outcome, job *tube.Job) {
 		s.reply(protocol.TimedOut)
 	case tube.DeadlineSoon:
 		s.reply(protocol.DeadlineSoon)
+	case tube.Offered:
+		if s.out != nil {
+			s.out.Resume()
+		}
 	case tube.Waiting:
 	}
 }

@@ -28,6 +28,7 @@ type Engine struct {
 	scheduler *tube.Scheduler
 	timetable timetable
 	level     Level
+	offers    bool
 	maxTubes  int // lower in tests
 
 	sessions   sessions
@@ -57,7 +58,17 @@ func (e *Engine) Recover(policies []tube.Policy, open func(tube.Config) (*tube.S
 
 func (e *Engine) setScheduler(scheduler *tube.Scheduler) {
 	e.scheduler = scheduler
-	scheduler.SetLevel(int(e.level))
+	if scheduler.SetLevel(int(e.level)); e.offers {
+		scheduler.MakeOffers()
+	}
+}
+
+// MakeOffers is for sessions whose node may die unnoticed. In a tube that counts
+// attempts, a waiting reserve then gets its job only after one more Step, and a
+// session that never takes that step has not used up an attempt.
+func (e *Engine) MakeOffers() {
+	e.offers = true
+	e.scheduler.MakeOffers()
 }
 
 // Advance sets the clock, which never goes back, and fires at most budget of the

@@ -28,6 +28,8 @@ func (c *client) SetBuffer(buf []byte) { c.replies = buf }
 func (c *client) Share(body []byte)    { c.replies = append(c.replies, body...) }
 func (c *client) Refused(why Refusal)  { c.refusals = append(c.refusals, why) }
 
+func (c *client) Resume() {}
+
 func connect(t *testing.T, e *Engine, permit *access.Permit) *client {
 	c := &client{t: t, engine: e}
 	c.session = NewSession(Origin{Node: "n1", Conn: 7, Peer: access.Peer{Names: []string{"shop"}}}, c)
@@ -90,8 +92,8 @@ func TestASweepEndsWhenTheLogHasNoRoom(t *testing.T) {
 	c.engine.Apply(Input{Kind: Step, Session: c.session, Jobs: SweepStep})
 	c.engine.Apply(Input{Kind: Step, Session: c.session, Jobs: SweepStep, NoRoom: true})
 	c.expectReplies("OUT_OF_MEMORY|")
-	if ready := c.engine.Queue().Stats().Jobs.ByState[tube.Ready]; ready != SweepStep || c.session.Sweeping() {
-		t.Errorf("%d jobs were kicked, and the sweep goes on: %t", ready, c.session.Sweeping())
+	if ready := c.engine.Queue().Stats().Jobs.ByState[tube.Ready]; ready != SweepStep || c.session.NeedsStep() {
+		t.Errorf("%d jobs were kicked, and the sweep goes on: %t", ready, c.session.NeedsStep())
 	}
 }
 

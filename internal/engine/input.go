@@ -8,14 +8,15 @@ import (
 // A Kind is a sort of input.
 type Kind uint8
 
-// A session's first input is Connect, and its last is Disconnect.
+// A session's first input is Connect, and its last is Disconnect or Evict.
 const (
 	Connect    Kind = iota // with Permit
 	SetPermit              // with Permit, after the access rules have changed
 	Command                // with Command
-	Step                   // with Jobs and NoRoom: the session's sweep goes on
+	Step                   // with Jobs and NoRoom: the session's last command goes on
 	HangUp                 // the client will send no more, and must not wait for a job
 	Disconnect             // its jobs go back to their tubes
+	Evict                  // like Disconnect, when the server is the cause and not the client
 )
 
 // An Input is one event in the life of a session. Whatever depends on the host,
@@ -33,7 +34,7 @@ type Input struct {
 }
 
 // Apply runs an input, and keeps no hold on its command. A session that is
-// Waiting, Sweeping or Replying must not be given a command.
+// Waiting or Busy must not be given a command.
 func (e *Engine) Apply(in Input) {
 	switch s := in.Session; in.Kind {
 	case Connect:
@@ -47,8 +48,8 @@ func (e *Engine) Apply(in Input) {
 	case HangUp:
 		s.noWait = true
 		e.scheduler.Interrupt(s.client)
-	case Disconnect:
-		e.disconnect(s)
+	case Disconnect, Evict:
+		e.disconnect(s, in.Kind)
 	}
 }
 
@@ -84,14 +85,17 @@ func (e *Engine) setPermit(s *Session, permit *access.Permit) {
 	e.scheduler.Bar(s.client, func(name string) bool { return !permit.Allows(access.Consume, name) })
 }
 
-func (e *Engine) disconnect(s *Session) {
+func (e *Engine) disconnect(s *Session, kind Kind) {
 	client := s.client
 	s.client, s.sweep = nil, nil
 	e.dropListing(s)
-	if e.level >= SecondLevel {
-		e.scheduler.Depart(client)
-	} else {
+	switch {
+	case e.level < SecondLevel:
 		e.scheduler.Disconnect(client)
+	case kind == Evict:
+		e.scheduler.Evict(client)
+	default:
+		e.scheduler.Depart(client)
 	}
 	e.sessions.remove(client.ID())
 }

@@ -14,6 +14,8 @@ type Output interface {
 	// Share adds a large body behind the buffer's bytes. Nothing will write to
 	// the body, so it need not be copied.
 	Share(body []byte)
+	// Resume tells that a session that was Waiting now NeedsStep.
+	Resume()
 	// Refused tells why a command is about to get an error, for logs and metrics.
 	Refused(Refusal)
 }

@@ -47,11 +47,11 @@ func (s *Session) Client() uint64 { return s.client.ID() }
 // Waiting reports whether the session is in a reserve that has no answer yet.
 func (s *Session) Waiting() bool { return s.client != nil && s.client.Waiting() }
 
-// Sweeping reports whether the session's last command needs another Step.
-func (s *Session) Sweeping() bool { return s.sweep != nil }
+// NeedsStep reports whether the session's last command goes on with a Step.
+func (s *Session) NeedsStep() bool { return s.sweep != nil || s.client != nil && s.client.Offered() }
 
-// Busy reports whether the session is Sweeping or Replying.
-func (s *Session) Busy() bool { return s.Sweeping() || s.Replying() }
+// Busy reports whether the session NeedsStep or is Replying.
+func (s *Session) Busy() bool { return s.NeedsStep() || s.Replying() }
 
 // Retries reports whether the session's next put may be a worker's copy of a job
 // that it holds in the same tube, and will delete next. It is true for as many

@@ -16,15 +16,18 @@ type sweep struct {
 	word protocol.Reply // answers it, with the number of jobs
 }
 
-// SweepEffect returns the effect of the session's next Step. It must be Sweeping.
-func (s *Session) SweepEffect() Effect {
-	if s.sweep.word == protocol.Moved {
+// StepEffect returns the effect of the session's next Step.
+func (s *Session) StepEffect() Effect {
+	if s.sweep != nil && s.sweep.word == protocol.Moved {
 		return Grows
 	}
 	return Logs
 }
 
 func (e *Engine) step(s *Session, jobs int, noRoom bool) {
+	if s.client.Offered() {
+		e.acceptOffer(s)
+	}
 	for ; jobs > 0 && s.sweep != nil; jobs -= SweepStep {
 		switch {
 		case noRoom:

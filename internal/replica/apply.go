@@ -126,7 +126,7 @@ func (r *Replica) endIncarnation(node uint64) {
 	// All stop waiting before any disconnects, or the jobs of one would go to the
 	// next and use up an attempt.
 	conns := slices.Sorted(maps.Keys(old.sessions))
-	for _, kind := range [...]engine.Kind{engine.HangUp, engine.Disconnect} {
+	for _, kind := range [...]engine.Kind{engine.HangUp, engine.Evict} {
 		for _, conn := range conns {
 			r.engine.Apply(engine.Input{Kind: kind, Session: old.sessions[conn]})
 		}

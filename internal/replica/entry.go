@@ -26,13 +26,13 @@ const (
 	inputConnect    = 1
 	inputPermit     = 2
 	inputCommand    = 3
-	inputStep       = 4 // of a sweep
+	inputStep       = 4 // of a sweep, or to accept an offer
 	inputHangUp     = 5
 	inputDisconnect = 6
 )
 
 // perEntry is how many timers may fire before an entry, and how many jobs a step
-// of a sweep goes through. All nodes must agree on it.
+// of a sweep, or to accept an offer goes through. All nodes must agree on it.
 const perEntry = 1024
 
 var errEntry = errors.New("an entry of the cluster's log makes no sense to this version")
@@ -65,7 +65,7 @@ func appendInput(dst []byte, in engine.Input) []byte {
 		dst = start(inputStep)
 	case engine.HangUp:
 		dst = start(inputHangUp)
-	case engine.Disconnect:
+	case engine.Disconnect, engine.Evict:
 		dst = start(inputDisconnect)
 	}
 	return dst

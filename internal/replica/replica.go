@@ -125,6 +125,7 @@ func New(config Config) *Replica {
 	if r.random == nil {
 		r.random = rand.Uint64
 	}
+	r.engine.MakeOffers()
 	r.level.Store(int64(r.engine.Level()))
 	r.outbox = newOutbox(r.random())
 	return r

@@ -38,6 +38,8 @@ func (l *leader) SetBuffer(buf []byte)           { l.replies = buf }
 func (l *leader) Share([]byte)                   {}
 func (l *leader) Refused(engine.Refusal)         {}
 
+func (l *leader) Resume() {}
+
 type proposer func([]byte)
 
 func (p proposer) Propose(data []byte) { p(data) }

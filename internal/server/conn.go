@@ -80,8 +80,8 @@ func (c *conn) canRun() bool {
 func (c *conn) takeTurn(in []byte) (used int) {
 	s := c.server
 	for left := turnLength; left > 0 && c.canRun() && s.produced <= maxProduced; left-- {
-		if c.session.Sweeping() {
-			noRoom := !s.driver.hasRoomFor(c.session.SweepEffect()) || !s.memory.admitStep(c)
+		if c.session.NeedsStep() {
+			noRoom := !s.driver.hasRoomFor(c.session.StepEffect()) || !s.memory.admitStep(c)
 			c.submit(engine.Input{Kind: engine.Step, Jobs: engine.SweepStep, NoRoom: noRoom})
 			left -= engine.SweepStep
 			continue

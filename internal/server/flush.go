@@ -20,6 +20,12 @@ func (c *conn) SetBuffer(buf []byte) {
 // Share adds a body that is sent from where the scheduler keeps it.
 func (c *conn) Share(body []byte) { c.out.share(body) }
 
+// Resume gives the connection a turn in the next pass.
+func (c *conn) Resume() {
+	c.stalled = true
+	c.markDirty()
+}
+
 // Writable notes that the peer has taken some output.
 func (c *conn) Writable() {
 	c.holdingSince = 0

@@ -1,0 +1,49 @@
+package tube
+
+// A waiting client may have vanished long ago, along with the node that it was
+// connected to. A job that is granted to it would use up an attempt unseen. So in a
+// tube that counts attempts, the job can first be offered: it is reserved, but the
+// reservation counts only once the client has accepted it.
+
+// MakeOffers has waiting clients woken with Offered instead of Granted, for the
+// jobs of tubes with MaxAttempts or Backoff. The setting is no part of a snapshot.
+func (s *Scheduler) MakeOffers() { s.offers = true }
+
+// Offered reports whether the client has been woken with Offered, and has not yet
+// called Accept. Such a client may only be passed to Accept, or be disconnected.
+func (c *Client) Offered() bool { return c.offer != 0 }
+
+// Accept ends a reserve that was Offered a job. If the offer has outlasted the job's
+// time to run, the reserve goes on as if it had not been made.
+func (s *Scheduler) Accept(c *Client) (Outcome, *Job) {
+	r := s.heldBy(c, c.offer)
+	if c.offer = 0; r == 0 {
+		return s.Reserve(c, c.timeoutAt)
+	}
+	s.Touch(c, s.jobs.at(r).id)
+	return Granted, s.countReservation(r)
+}
+
+// handOut wakes a waiting client with a job.
+func (s *Scheduler) handOut(c *Client, r ref) {
+	j := s.jobs.at(r)
+	if p := s.tubeOf(j).policy(); !s.offers || s.level < secondLevel || p.MaxAttempts == 0 && len(p.Backoff) == 0 {
+		s.wake(c, Granted, s.grant(c, r))
+		return
+	}
+	s.reserve(c, r)
+	c.offer = j.id
+	s.wake(c, Offered, nil)
+}
+
+// withdrawOffer makes a reserved job ready again if its client has not accepted it,
+// and reports whether it did.
+func (s *Scheduler) withdrawOffer(r ref) bool {
+	id := s.jobs.at(r).id
+	if res := s.reservations.find(id); res == nil || res.client.offer != id {
+		return false
+	}
+	s.leave(r)
+	s.enqueue(r, 0)
+	return true
+}
