@@ -118,9 +118,12 @@ func TestAWriteCutAtAnyByteIsNoDamage(t *testing.T) {
 	for _, last := range [][]byte{full(1, ready), full(2, ready)} {
 		for n := range last {
 			for _, rest := range [][]byte{nil, padding} {
-				l := read(t, file(full(1, buried), last[:n], rest), file(full(3, ready)))
-				if got := summary(t, l); len(l.Damage) > 0 || !strings.HasPrefix(got, "1 buried, 3 ready") {
-					t.Errorf("cut at %d, then %d zeroes: %s", n, len(rest), got)
+				// Compaction may just have copied a job that an earlier kill had torn.
+				for _, copied := range [][]byte{nil, zeroed(4)} {
+					l := read(t, file(full(1, buried), copied, last[:n], rest), file(full(3, ready)))
+					if got := summary(t, l); len(l.Damage) > 0 || !strings.HasPrefix(got, "1 buried, 3 ready") {
+						t.Errorf("cut at %d, after %d torn bytes and before %d zeroes: %s", n, len(copied), len(rest), got)
+					}
 				}
 			}
 		}

@@ -39,6 +39,9 @@ func (s *scan) step(at int) (end int) {
 
 	// The length in a broken record may be wrong, and using it could skip intact records.
 	end = s.nextRecord(at + 1)
+	if next := at + r.length; c == bodyCutShort && end == s.written && next < end && s.endsInHead(next) {
+		end = next // the record after this one is torn too, in its head
+	}
 	switch last := end == s.written; {
 	case c == bodyCutShort && (end == at+r.length || last && end < at+r.length):
 		// A torn record need not be the last one: beanstalkd loads a job with a zeroed
