@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"beanpole/internal/client"
+	"beanpole/internal/duration"
 )
 
 // Arguments are checked before a command connects, so a typing mistake changes nothing.
@@ -46,24 +47,12 @@ func between(least, most uint32) func(string) (uint32, error) {
 	}
 }
 
-// parseSeconds takes 90 or 1m30s.
-func parseSeconds(text string) (uint32, error) {
-	if n, err := strconv.ParseUint(text, 10, 32); err == nil {
-		return uint32(n), nil
-	}
-	d, err := time.ParseDuration(text)
-	if err != nil || d < 0 || d%time.Second != 0 || d/time.Second > math.MaxUint32 {
-		return 0, errors.New("want whole seconds from 0 to 4294967295, as in 90 or 1h30m")
-	}
-	return uint32(d / time.Second), nil
-}
-
-// parseDuration is parseSeconds with fractions of a second.
+// parseDuration is duration.ParseSeconds with fractions of a second.
 func parseDuration(text string) (time.Duration, error) {
-	if n, err := parseSeconds(text); err == nil {
+	if n, err := duration.ParseSeconds(text); err == nil {
 		return time.Duration(n) * time.Second, nil
 	}
-	d, err := time.ParseDuration(text)
+	d, err := duration.Parse(text)
 	if err != nil {
 		return 0, errors.New("want a time, as in 30, 5m or 500ms")
 	}

@@ -1,12 +1,13 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
 	"strings"
-	"time"
 
+	"beanpole/internal/duration"
 	"beanpole/protocol"
 	"beanpole/tube"
 )
@@ -14,7 +15,7 @@ import (
 const (
 	// maxRate bounds memory: a tube remembers each reservation of a period.
 	maxRate = 1_000_000
-	maxSpan = 365 * 24 * time.Hour
+	maxDays = 365
 )
 
 func (r *reader) addPolicy(s *section) {
@@ -97,20 +98,27 @@ func checkPattern(pattern string) error {
 }
 
 func parseSpan(text string) (tube.Time, error) {
-	d, err := time.ParseDuration(text)
-	if err != nil || d < 0 || d > maxSpan {
-		return 0, fmt.Errorf(`%.60q is not a time such as "500ms", "10s", "5m" or "1h30m", up to %.0fh`, text, maxSpan.Hours())
+	d, err := duration.Parse(text)
+	if err != nil || d < 0 || d > maxDays*duration.Day {
+		return 0, fmt.Errorf(`%.60q is not a time such as "500ms", "10s", "1h30m" or "2d", up to %dd`, text, maxDays)
 	}
 	return tube.Time(d), nil
 }
 
+// periods has the ways of writing a period of one unit, as in "10/s".
+var periods = map[string]string{
+	"ms": "1ms", "s": "1s", "sec": "1s", "second": "1s", "m": "1m", "min": "1m", "minute": "1m",
+	"h": "1h", "hour": "1h", "d": "1d", "day": "1d", "w": "1w", "week": "1w",
+}
+
 func parseRate(text string) (count int, period tube.Time, err error) {
 	before, after, _ := strings.Cut(text, "/")
+	before, after = strings.TrimSpace(before), strings.TrimSpace(after)
 	count, countErr := strconv.Atoi(before)
-	period, periodErr := parseSpan(after)
+	period, periodErr := parseSpan(cmp.Or(periods[after], after))
 	if countErr != nil || periodErr != nil || count < 1 || count > maxRate || period == 0 {
-		return 0, 0, fmt.Errorf(`%.60q is not a rate such as "100/1m": 1 to %d reservations in a time of up to %.0fh`,
-			text, maxRate, maxSpan.Hours())
+		return 0, 0, fmt.Errorf(`%.60q is not a rate such as "10/s" or "100/5m": 1 to %d reservations in a time of up to %dd`,
+			text, maxRate, maxDays)
 	}
 	return count, period, nil
 }

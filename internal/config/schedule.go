@@ -48,7 +48,7 @@ func (r *reader) addSchedule(s *section) {
 		return nil
 	})
 	number(s, "priority", &one.Priority, 0, math.MaxUint32)
-	number(s, "ttr", &one.TTR, 1, math.MaxUint32)
+	s.seconds("ttr", &one.TTR)
 	r.rules.Schedules = append(r.rules.Schedules, one)
 }
 

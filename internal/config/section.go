@@ -4,11 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"beanpole/internal/duration"
 )
 
 // A section is a [[heading]] and its keys. The methods that read a key do
@@ -81,6 +84,20 @@ func (s *section) flag(key string, to *bool) {
 			return errors.New("want true or false, without quotes")
 		}
 		*to = v.text == "true"
+		return nil
+	})
+}
+
+// seconds reads a time of at least a second: a number, or a string such as "1h".
+func (s *section) seconds(key string, to *uint32) {
+	if s.values[key].kind != unstable.String {
+		number(s, key, to, 1, math.MaxUint32)
+		return
+	}
+	s.text(key, func(text string) (err error) {
+		if *to, err = duration.ParseSeconds(text); err != nil || *to == 0 {
+			return fmt.Errorf(`%.60q is not a time of 1 to %d whole seconds, such as "90s" or "1d"`, text, uint32(math.MaxUint32))
+		}
 		return nil
 	})
 }

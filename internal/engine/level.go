@@ -29,6 +29,9 @@ func (e *Engine) RaiseLevel(level Level) {
 
 // LevelOfRules returns the lowest level at which a set of rules can be in force.
 func LevelOfRules(set rules.Set) Level {
+	if !schedulesFitFirstLevel(set.Schedules) {
+		return SecondLevel
+	}
 	for i := range set.Policies {
 		if len(set.Policies[i].UniqueByAlso) > 0 {
 			return SecondLevel

@@ -17,9 +17,11 @@ const retryRun = tube.Second
 // file, are the wall clock's.
 type timetable struct {
 	schedules []schedule.Schedule
-	next      []tube.Time
-	// lookAt is when OfferRuns next has anything to do. It is no shared state.
-	lookAt tube.Time
+
+	// The rest follows this host's zone data, so it is no shared state and must not
+	// decide what an input does. Only a leader acts on it, by offering a Run.
+	next   []tube.Time
+	lookAt tube.Time // when OfferRuns next has anything to do
 }
 
 // A Run is one occasion of a schedule.
@@ -28,6 +30,10 @@ type Run struct {
 	// Last is the time of the schedule's previous run. Two leaders may each name
 	// their own time for the run that follows it, and only the first counts.
 	Last, At tube.Time
+}
+
+func schedulesFitFirstLevel(schedules []schedule.Schedule) bool {
+	return !slices.ContainsFunc(schedules, func(one schedule.Schedule) bool { return !one.Times.FitsFirstRelease() })
 }
 
 func (e *Engine) setSchedules(schedules []schedule.Schedule, wallClock tube.Time) {
@@ -100,7 +106,7 @@ func (e *Engine) Fire(run Run) {
 type Schedule struct {
 	schedule.Schedule
 	State tube.Schedule
-	Next  time.Time // zero if it will never run again
+	Next  time.Time // zero if this host knows of no further run
 }
 
 // Schedules returns the state of every schedule.

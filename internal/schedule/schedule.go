@@ -4,12 +4,11 @@ package schedule
 import (
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"strings"
 	"time"
 	_ "time/tzdata" // an empty container has no zone files
 
-	"github.com/robfig/cron/v3"
+	"beanpole/internal/duration"
 )
 
 // A Schedule is a job that the server puts at set times.
@@ -23,39 +22,52 @@ type Schedule struct {
 
 // Times are those that a cron expression names in a time zone.
 type Times struct {
-	expression string
-	zone       *time.Location
-	// Either every is set, or spec. The zone's local time is passed to spec as if it
-	// were UTC, since the cron library skips runs where the clock jumps.
-	every time.Duration
-	spec  *cron.SpecSchedule
+	expression  string
+	zone        *time.Location
+	zoneMissing bool // on this host, so zone has nothing but the name
+	// Either every is set, or calendar.
+	every    time.Duration
+	calendar *calendar
+
+	newSyntax bool // the first release cannot parse the expression
+	corrected bool // the first release reads it as other times than these
 }
 
-const maxInterval = 365 * 24 * time.Hour
+const maxIntervalDays = 365
 
 // Parse reads five cron fields, or a descriptor such as @hourly or @every 30s.
 func Parse(expression string, zone *time.Location) (Times, error) {
-	fields := strings.Fields(expression)
-	expression = strings.Join(fields, " ")
-	if strings.Contains(expression, "TZ=") {
+	t, err := parse(expression, false)
+	t.zone = zone
+	return t, err
+}
+
+// parse leaves the zone to its caller. With asAtFirst, an expression that the first
+// release can parse names the times that it does there.
+func parse(expression string, asAtFirst bool) (Times, error) {
+	t := Times{expression: strings.Join(strings.Fields(expression), " ")}
+	if strings.Contains(t.expression, "TZ=") {
 		return Times{}, errors.New("the zone belongs in timezone")
 	}
-	t := Times{expression: expression, zone: zone}
-	if text, ok := strings.CutPrefix(expression, "@every "); ok {
-		every, err := time.ParseDuration(text)
-		if t.every = every; err != nil || every < time.Second || every > maxInterval || every%time.Second != 0 {
-			return Times{}, fmt.Errorf("the interval is not a whole number of seconds, such as 30s or 1h30m, up to %.0fh", maxInterval.Hours())
+	if text, ok := strings.CutPrefix(t.expression, "@every "); ok {
+		every, err := duration.Parse(text)
+		if err != nil || every < time.Second || every > maxIntervalDays*duration.Day || every%time.Second != 0 {
+			return Times{}, fmt.Errorf("the interval is not a whole number of seconds, such as 30s, 1h30m or 2d, up to %dd", maxIntervalDays)
 		}
+		t.every, t.newSyntax = every, strings.ContainsAny(text, "dw")
 		return t, nil
 	}
-	var err error
-	if t.spec, err = parseCrontab(fields); err != nil {
+	c, err := parseCrontab(t.expression)
+	if err != nil {
 		return Times{}, err
 	}
-	// The parser looks five years ahead, and the five years from this date include a
-	// leap day.
-	if t.Next(time.Date(2000, time.January, 1, 0, 0, 0, 0, zone)).IsZero() {
-		return Times{}, errors.New("no date matches it")
+	t.calendar, t.newSyntax = &c.calendar, c.newSyntax
+	switch {
+	case c.newSyntax || !c.misreadAtFirst():
+	case asAtFirst:
+		t.calendar = c.firstReading()
+	default:
+		t.corrected = true
 	}
 	return t, nil
 }
@@ -66,21 +78,23 @@ func (t Times) String() string { return t.expression }
 // Zone returns the time zone.
 func (t Times) Zone() *time.Location { return t.zone }
 
-// Next returns the first time after the given one, or zero if there is none.
+// Next returns the first time after the given one, or zero if there is none. It
+// follows this host's data for the zone, so two hosts may disagree.
 //
 // When daylight saving changes, an expression that names certain hours follows
 // the local clock: a time that comes twice runs once, and one that is skipped
 // runs as soon as the clock has jumped. Any other expression keeps its usual
 // intervals.
 func (t Times) Next(after time.Time) time.Time {
-	const allHours = 1<<24 - 1
 	switch after = after.In(t.zone).Truncate(time.Second); {
 	case t.every > 0:
 		return after.Add(t.every)
-	case t.spec.Hour&allHours == allHours:
+	case t.zoneMissing:
+		return time.Time{}
+	case t.calendar.hours == hourField.all():
 		return t.firstMatching(after.Add(time.Second))
 	}
-	for wall := t.spec.Next(wallClock(after)); !wall.IsZero(); wall = t.spec.Next(wall) {
+	for wall := t.calendar.next(wallClock(after)); !wall.IsZero(); wall = t.calendar.next(wall) {
 		if next := t.firstReaching(wall); next.After(after) {
 			return next
 		}
@@ -97,7 +111,7 @@ func wallClock(at time.Time) time.Time {
 // zone's clock fits the expression.
 func (t Times) firstMatching(at time.Time) time.Time {
 	for {
-		wall := t.spec.Next(wallClock(at).Add(-time.Second))
+		wall := t.calendar.next(wallClock(at).Add(-time.Second))
 		if wall.IsZero() {
 			return wall
 		}
@@ -134,25 +148,4 @@ func runClock(at, wall time.Time) (next time.Time, reached bool) {
 		return next, true
 	}
 	return end, false
-}
-
-// Checksum tells whether a schedule's times have been changed.
-func (t Times) Checksum() uint32 {
-	text, _ := t.MarshalText()
-	return crc32.ChecksumIEEE(text)
-}
-
-// MarshalText writes the zone, a space and the expression.
-func (t Times) MarshalText() ([]byte, error) {
-	return []byte(t.zone.String() + " " + t.expression), nil
-}
-
-// UnmarshalText reads what MarshalText wrote.
-func (t *Times) UnmarshalText(text []byte) error {
-	name, expression, _ := strings.Cut(string(text), " ")
-	zone, err := time.LoadLocation(name)
-	if err == nil {
-		*t, err = Parse(expression, zone)
-	}
-	return err
 }

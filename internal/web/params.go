@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"beanpole/internal/client"
+	"beanpole/internal/duration"
 )
 
 const (
@@ -87,13 +88,13 @@ func (p *params) set(name, text string) error {
 	case "offset":
 		return setNumber(&p.offset, text, 0, maxOffset)
 	case "seconds":
-		return setNumber(&p.seconds, text, 0, math.MaxUint32)
+		return setSeconds(&p.seconds, text, 0)
 	case "priority":
 		return setNumber(&p.priority, text, 0, math.MaxUint32)
 	case "delay":
-		return setNumber(&p.delay, text, 0, math.MaxUint32)
+		return setSeconds(&p.delay, text, 0)
 	case "ttr":
-		return setNumber(&p.ttr, text, 1, math.MaxUint32)
+		return setSeconds(&p.ttr, text, 1)
 	}
 	return nil
 }
@@ -101,6 +102,13 @@ func (p *params) set(name, text string) error {
 func setWord(to *string, text string, words ...string) error {
 	if *to = text; !slices.Contains(words, text) {
 		return fmt.Errorf("want one of %s", strings.Join(words, ", "))
+	}
+	return nil
+}
+
+func setSeconds(to *uint32, text string, least uint32) (err error) {
+	if *to, err = duration.ParseSeconds(text); err != nil || *to < least {
+		return fmt.Errorf("want a whole number from %d to %d, or so many seconds as a time such as 2d12h", least, uint32(math.MaxUint32))
 	}
 	return nil
 }
