@@ -24,8 +24,8 @@ func workCommand() *cobra.Command {
 If it exits 0 the job is deleted. Otherwise the job is released, and after its last
 try buried. BEANPOLE_JOB_ID, BEANPOLE_TUBE and BEANPOLE_ATTEMPT describe the job.
 
-On SIGTERM or SIGINT the running commands are finished. A second signal kills them,
-and gives their jobs back.`,
+On SIGTERM, SIGINT or SIGHUP the running commands are finished. A second signal kills
+them, and gives their jobs back. If the worker itself is killed, so are its commands.`,
 		Example: `  beanpole work emails --concurrency 4 -- php send.php
   beanpole work reports --until-empty -- ./report.sh`,
 		Args: func(cmd *cobra.Command, args []string) error {
@@ -47,14 +47,28 @@ and gives their jobs back.`,
 		if _, err := server.route(); err != nil { // or the worker would retry for ever
 			return err
 		}
+		program, err := os.Executable()
+		if err != nil {
+			return err
+		}
 		dash := cmd.ArgsLenAtDash()
 		return runWorker(cmd.Context(), &worker.Worker{
 			Dial: server.dial, Tubes: args[:dash], Command: args[dash:],
 			Concurrency: int(*concurrency), Tries: int(*tries), Delay: time.Duration(*delay) * time.Second,
-			UntilEmpty: *untilEmpty, Log: logging.New(*jsonLog, 0),
+			UntilEmpty: *untilEmpty, Log: logging.New(*jsonLog, 0), WatchdogCommand: []string{program, watchdogName},
 		})
 	}
 	return cmd
+}
+
+const watchdogName = "work-watchdog"
+
+// watchdogCommand is for work to start, and not for users.
+func watchdogCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: watchdogName, Hidden: true, Args: cobra.NoArgs,
+		Run: func(cmd *cobra.Command, _ []string) { worker.RunWatchdog(cmd.InOrStdin()) },
+	}
 }
 
 func runWorker(ctx context.Context, w *worker.Worker) error {
@@ -64,6 +78,9 @@ func runWorker(ctx context.Context, w *worker.Worker) error {
 	defer finish()
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	go func() {
 		<-signals
 		finish()

@@ -28,7 +28,13 @@ func (w *Worker) work(abort context.Context, s *client.Session, id uint64, body 
 		return startError{err}
 	}
 	began := time.Now()
-	if err = touchUntilExit(s, job, cmd); err == nil {
+	forget, err := w.watchdog.watch(cmd)
+	if err != nil {
+		w.Log.Warn().Err(err).Msg("the watchdog is gone: if this worker is killed, its commands will run on")
+	}
+	err = touchUntilExit(s, job, cmd)
+	forget()
+	if err == nil {
 		var outcome string
 		if outcome, err = w.settle(s, job, cmd.ProcessState.Success(), abort.Err() != nil); err == nil {
 			w.Log.Info().Uint64("job", id).Str("tube", job.Tube).Int("attempt", job.Attempts).

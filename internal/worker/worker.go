@@ -36,7 +36,10 @@ type Worker struct {
 	Delay       time.Duration // before a failed job is ready again
 	UntilEmpty  bool
 	Log         zerolog.Logger
+	// WatchdogCommand is a command line that calls RunWatchdog on its standard input.
+	WatchdogCommand []string
 
+	watchdog *watchdog
 	// released has the ids of the jobs that failed. It is filled only with
 	// UntilEmpty and no limit on tries, where the run ends once such a job comes
 	// again.
@@ -54,6 +57,11 @@ func (w *Worker) Run(stop, abort context.Context) error {
 	if _, err := exec.LookPath(w.Command[0]); err != nil {
 		return startError{err}
 	}
+	var err error
+	if w.watchdog, err = startWatchdog(w.WatchdogCommand); err != nil {
+		return fmt.Errorf("cannot start the watchdog: %w", err)
+	}
+	defer w.watchdog.stop()
 	stop, cancel := context.WithCancel(stop)
 	defer cancel()
 	var slots sync.WaitGroup

@@ -5,6 +5,7 @@ package worker_test
 import (
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"syscall"
 	"testing"
@@ -29,7 +30,10 @@ func startWorker(t *testing.T, s *testbed.Server) (*testbed.Process, func(job st
 }
 
 func TestASignalLetsTheJobFinish(t *testing.T) {
-	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT} {
+	if signal.Ignored(syscall.SIGHUP) { // as under nohup, and the worker would inherit that
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
+	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP} {
 		s := testbed.Start(t)
 		c := s.Dial()
 		c.Put(0, 0, 60, "one")
