@@ -12,10 +12,12 @@ import (
 
 	"github.com/beanstalkd/go-beanstalk"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"beanpole/internal/client"
 	"beanpole/internal/cluster"
 	"beanpole/internal/disk"
+	"beanpole/internal/options"
 )
 
 // Exit codes. 5 and 10 are beanstalkd's.
@@ -45,6 +47,7 @@ func Root() *cobra.Command {
 		repairCommand(),
 		clusterCommand(),
 	)
+	root.AddCommand(watchdogCommand())
 	plainUsage(root)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	return root
@@ -53,6 +56,9 @@ func Root() *cobra.Command {
 // Main runs the arguments that follow the program's name.
 func Main(args []string) (exitCode int) {
 	root := Root()
+	if cmd, _, err := root.Find(args); err == nil { // or else ExecuteC reports it
+		args = options.SplitArguments(allFlags(cmd), args)
+	}
 	root.SetArgs(args)
 	// Whatever fails before this hook is the fault of the command line.
 	parsed := false
@@ -86,6 +92,13 @@ func Main(args []string) (exitCode int) {
 		return exitLocked
 	}
 	return exitFailure
+}
+
+func allFlags(cmd *cobra.Command) *pflag.FlagSet {
+	flags := pflag.NewFlagSet(cmd.Name(), pflag.ContinueOnError)
+	flags.AddFlagSet(cmd.LocalFlags())
+	flags.AddFlagSet(cmd.InheritedFlags())
+	return flags
 }
 
 // printable escapes what a terminal would act on, since an error may repeat a

@@ -4,6 +4,7 @@ package options
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
+	"beanpole/internal/duration"
 	"beanpole/internal/journal"
 )
 
@@ -66,7 +68,7 @@ func (o *Options) Register(f *pflag.FlagSet) {
 	f.VarP(number(int64(o.Port), 0, 65535, func(n int64) { o.Port = int(n) }), "port", "p", "listen on `PORT`")
 	f.StringVarP(&o.Dir, "binlog-dir", "b", "", "keep jobs in a write-ahead log in `DIR`")
 	// As in beanstalkd, the later of -f and -F wins.
-	f.VarP(number(o.SyncInterval.Milliseconds(), 0, 1<<31, func(n int64) { o.SyncInterval = time.Duration(n) * time.Millisecond }),
+	f.VarP(&value{strconv.FormatInt(o.SyncInterval.Milliseconds(), 10), o.setSyncInterval},
 		"fsync-interval", "f", "sync the log within `MS` milliseconds; 0 syncs before every reply")
 	toggle(f, "no-fsync", "F", "leave syncing to the system", func() { o.SyncInterval = journal.SyncNever })
 	f.VarP(number(o.SegmentSize, 1, 1<<40, func(n int64) { o.SegmentSize = (n + segmentUnit - 1) / segmentUnit * segmentUnit }),
@@ -93,7 +95,38 @@ func (o *Options) Register(f *pflag.FlagSet) {
 // Complete checks the flags against each other, once they have been parsed.
 func (o *Options) Complete(f *pflag.FlagSet) error {
 	o.Plain = o.TLS.Listen == "" || f.Changed("listen") || f.Changed("port")
-	return cmp.Or(o.TLS.check(&o.HTTP), o.completeCluster(f))
+	if strings.HasPrefix(o.Dir, " ") {
+		o.Warnings = append(o.Warnings, fmt.Sprintf("the jobs are in %q, whose name starts with a space: stop the server, and move them to %q",
+			o.Dir, strings.TrimSpace(o.Dir)))
+	}
+	return cmp.Or(o.checkEmpty(f), o.TLS.check(&o.HTTP), o.completeCluster(f))
+}
+
+// checkEmpty looks for the empty values that an unset variable leaves. Each turns a
+// safeguard off, but command lines rely on that for all but -u, which would stay root.
+func (o *Options) checkEmpty(f *pflag.FlagSet) error {
+	empty := func(name string) bool { return f.Changed(name) && f.Lookup(name).Value.String() == "" }
+	if empty("user") {
+		return errors.New("-u is empty: name a user, or leave the flag out")
+	}
+	for _, name := range []string{"binlog-dir", "config", "tls-client-ca", "http-password-file"} {
+		if empty(name) {
+			o.Warnings = append(o.Warnings, "--"+name+" is empty, and has no effect")
+		}
+	}
+	return nil
+}
+
+// setSyncInterval takes a bare number as milliseconds, as beanstalkd does.
+func (o *Options) setSyncInterval(text string) (err error) {
+	const longest = 1 << 31 * time.Millisecond
+	if _, err := strconv.Atoi(text); err == nil {
+		text += "ms"
+	}
+	if o.SyncInterval, err = duration.Parse(text); err != nil || o.SyncInterval < 0 || o.SyncInterval > longest || o.SyncInterval%time.Millisecond != 0 {
+		return fmt.Errorf("want whole milliseconds from 0 to %d, as in 50 or 2s", longest.Milliseconds())
+	}
+	return nil
 }
 
 func (o *Options) setMaxMemory(text string) error {
