@@ -38,7 +38,7 @@ func TestDeb(t *testing.T) {
 
 	for name, test := range map[string]func(*testing.T, system){
 		"Version": testVersion, "Manual": testManual, "Documents": testDocuments, "Units": testUnits,
-		"FirstInstall": testFirstInstall, "BesideBeanstalkd": testBesideBeanstalkd,
+		"FirstInstall": testFirstInstall, "BesideBeanstalkd": testBesideBeanstalkd, "FedorasSettings": testFedorasSettings,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, newSystem(t, debs[0])) })
 	}
@@ -179,6 +179,24 @@ func testBesideBeanstalkd(t *testing.T, s system) {
 	s.dpkg("--purge", "beanpole")
 	if got := s.read("/etc/default/beanstalkd"); got != defaults {
 		t.Errorf("beanstalkd's defaults became %q", got)
+	}
+}
+
+func testFedorasSettings(t *testing.T, s system) {
+	data := s.path("/var/lib/beanstalkd/binlog")
+	must(t, os.MkdirAll(data, 0o755))
+	old := testbed.Beanstalkd(t, "-b", data)
+	old.Dial().Put(0, 0, 60, "old")
+	old.Kill()
+
+	s.install()
+	s.write("/etc/default/beanpole", s.read("/etc/default/beanpole")+"ADDR=-l 127.0.0.2\nPORT=-p "+old.Port+
+		"\nUSER=-u beanstalkd\nMAX_JOB_SIZE=-z 1234\nBINLOG_DIR=-b "+data+"\nBINLOG_FSYNC_PERIOD=-f 7\nBINLOG_SIZE=-s 8192\n")
+	contains(t, "the log", s.start().Log(), "fsync every 7ms")
+	c := testbed.Dial(t, "127.0.0.2:"+old.Port)
+	c.Expect("peek 1", "FOUND 1 3")
+	if stats := c.Stats("stats"); stats["max-job-size"] != "1234" || stats["binlog-max-size"] != "8192" {
+		t.Errorf("want the -z and -s of the settings, got %v", stats)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -58,8 +59,11 @@ func (s system) dpkg(action, name string) string {
 		"--force-script-chrootless,not-root,bad-path,depends,unsafe-io", action, name)
 }
 
-// commandLine is what systemd would run. A shell does the expanding, since the
-// unit and the defaults keep to the syntax that the two share.
+// unquoted is a setting without quotes, all of whose line systemd takes as the value.
+var unquoted = regexp.MustCompile(`(?m)^(\w+)=([^"'\n]*)$`)
+
+// commandLine is what systemd would run. A shell does the expanding, since apart from
+// unquoted values the unit and the defaults keep to the syntax that the two share.
 func (s system) commandLine() []string {
 	s.t.Helper()
 	var script strings.Builder
@@ -69,7 +73,7 @@ func (s system) commandLine() []string {
 			fmt.Fprintln(&script, value)
 		case "EnvironmentFile":
 			if name, optional := strings.CutPrefix(value, "-"); !optional || s.has(name) {
-				fmt.Fprintln(&script, s.read(name))
+				fmt.Fprintln(&script, unquoted.ReplaceAllString(s.read(name), `$1="$2"`))
 			}
 		case "ExecStart":
 			fmt.Fprintln(&script, `printf '%s\n'`+strings.ReplaceAll(" "+value, " /", " "+s.root+"/"))
