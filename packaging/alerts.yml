@@ -67,11 +67,29 @@ groups:
         annotations:
           summary: "{{ $labels.tube }} has ready jobs and no workers"
 
+      # A tube's series may start with a failure in it, which increase() does not see. So a new
+      # series counts too, unless the server's total shows that its failures are old. The last
+      # part is for a tube that has no series, such as one that went with its last job.
       - alert: BeanpoleJobsFail
-        expr: increase(beanpole_tube_buries_total[15m]) > 0 or increase(beanpole_tube_dead_letters_total[15m]) > 0
+        expr: |
+          (
+            increase(beanpole_tube_buries_total[15m]) > 0
+            or increase(beanpole_tube_dead_letters_total[15m]) > 0
+            or (
+              max_over_time(beanpole_tube_buries_total[15m]) > 0
+                unless beanpole_tube_buries_total offset 15m
+                unless ignoring (tube) (increase(beanpole_buries_total[15m]) == 0 and beanpole_buries_total offset 15m)
+            )
+            or (
+              max_over_time(beanpole_tube_dead_letters_total[15m]) > 0
+                unless beanpole_tube_dead_letters_total offset 15m
+                unless ignoring (tube) (increase(beanpole_dead_letters_total[15m]) == 0 and beanpole_dead_letters_total offset 15m)
+            )
+          )
+          or ignoring (tube) (increase(beanpole_buries_total[15m]) > 0 or increase(beanpole_dead_letters_total[15m]) > 0)
         labels: {severity: warning}
         annotations:
-          summary: "Jobs in {{ $labels.tube }} were buried or dead-lettered"
+          summary: 'Jobs in {{ or $labels.tube "some tube" }} were buried or dead-lettered'
 
       - alert: BeanpoleScheduleSkips
         expr: increase(beanpole_schedule_skips_total[1h]) > 0

@@ -25,3 +25,31 @@ tests:
           - {labels: '{alertname="BeanpoleTubeHasNoWorkers",tube="alone"}', value: 1}
           - {labels: '{alertname="BeanpoleJobsFail",tube="slow"}', value: 1}
           - {labels: '{alertname="BeanpoleMemoryNearlyFull"}', value: 1}
+
+  # Each instance is one case, in which something changes in the 20th minute.
+  - input_series:
+      - {series: 'beanpole_tube_buries_total{instance="first burial",tube="new"}', values: _x20 1x30}
+      - {series: 'beanpole_tube_buries_total{instance="first burial",tube="healthy"}', values: _x20 0x30}
+      - {series: 'beanpole_buries_total{instance="first burial"}', values: 0x19 1x30}
+      - {series: 'beanpole_tube_dead_letters_total{instance="first dead letter",tube="new"}', values: _x20 1 stale}
+      - {series: 'beanpole_dead_letters_total{instance="first dead letter"}', values: 0x19 1x30}
+      - {series: 'beanpole_tube_buries_total{instance="first scrape",tube="new"}', values: _x20 1x30}
+      - {series: 'beanpole_buries_total{instance="first scrape"}', values: _x20 1x30}
+      - {series: 'beanpole_dead_letters_total{instance="never scraped"}', values: 0x19 1x30}
+      - {series: 'beanpole_tube_buries_total{instance="old failures",tube="busy again"}', values: _x20 3x30}
+      - {series: 'beanpole_buries_total{instance="old failures"}', values: 3x50}
+    interval: 1m
+    alert_rule_test:
+      - {alertname: BeanpoleJobsFail, eval_time: 19m}
+      - alertname: BeanpoleJobsFail
+        eval_time: 25m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: first burial, tube: new}
+            exp_annotations: &new {summary: Jobs in new were buried or dead-lettered}
+          - exp_labels: {severity: warning, instance: first dead letter, tube: new}
+            exp_annotations: *new
+          - exp_labels: {severity: warning, instance: first scrape, tube: new}
+            exp_annotations: *new
+          - exp_labels: {severity: warning, instance: never scraped}
+            exp_annotations: {summary: Jobs in some tube were buried or dead-lettered}
+      - {alertname: BeanpoleJobsFail, eval_time: 36m}
