@@ -174,6 +174,8 @@ func testBodies(t *testing.T, browser chromium) {
 		`{"data":{"command":"O:1:\"A\":999999999999:{s:9:\""}}`: {"999999999999"},
 		symfonyJob:       {`Symfony classApp\Message\Sms`, `"text": "hi"`},
 		symfonyBinaryJob: {"\"text\": \"\uFFFD\""},
+		laravel4Job:      {`Laravel classApp\SendEmail`},
+		customJob:        {`Laravel classApp\Sync`, "\"(class)\": \"Money\",\n      \"(data)\": \"i:5;€}\"", `"after": 7`},
 		laravelJob: {
 			`Laravel classApp\Jobs\Mail`, `"id": 12345678901234567890,`,
 			"\"to\": \"Zoë\",\n  \"ids\": [\n    7,\n    true\n  ]",

@@ -2,12 +2,9 @@ package web
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 )
@@ -61,44 +58,4 @@ func isText(body []byte) bool {
 // cut shortens text to at most limit bytes, without splitting a character.
 func cut(text []byte, limit int) string {
 	return strings.ToValidUTF8(string(text[:min(len(text), limit)]), "")
-}
-
-// classOf returns the PHP class of a Laravel or Symfony job. It unserializes nothing.
-func classOf(body []byte) (framework, class string) {
-	var payload struct {
-		Job, DisplayName string
-		Data             struct{ CommandName string }
-		Headers          struct{ Type string }
-		Body             string
-	}
-	// A field of another type is skipped, as when PHP writes empty headers as [].
-	_ = json.Unmarshal(body, &payload)
-	// One key is not enough to recognise Laravel, since other JSON often has a
-	// displayName too.
-	switch name := cmp.Or(payload.DisplayName, payload.Data.CommandName); {
-	case name != "" && payload.Job != "":
-		framework, class = "Laravel", name
-	case payload.Headers.Type != "" && payload.Body != "":
-		framework, class = "Symfony", payload.Headers.Type
-	default:
-		if class = envelopeClass(cmp.Or(payload.Body, string(body))); class != "" {
-			framework = "Symfony"
-		}
-	}
-	return framework, cut([]byte(class), 2*shownExcerpt)
-}
-
-// envelopeMessage finds the message in a serialized envelope, after addslashes.
-var envelopeMessage = regexp.MustCompile(`Messenger\\\\Envelope\\0message\\";[OCE]:\d+:\\"((?:[^\\":]|\\\\)+)`)
-
-func envelopeClass(envelope string) string {
-	// Symfony turns to base64 when the envelope is not UTF-8.
-	if decoded, err := base64.StdEncoding.DecodeString(envelope); err == nil {
-		envelope = string(decoded)
-	}
-	match := envelopeMessage.FindStringSubmatch(envelope)
-	if match == nil {
-		return ""
-	}
-	return strings.ReplaceAll(match[1], `\\`, `\`)
 }

@@ -5,7 +5,7 @@ export function phpObject(payload) {
   try {
     const { data, body } = JSON.parse(payload);
     const bytes = data?.command ? utf8(data.command) : envelope(body);
-    return String.fromCharCode(bytes[0]) === 'O' ? toJSON(bytes) : null;
+    return 'OC'.includes(String.fromCharCode(bytes[0])) ? toJSON(bytes) : null;
   } catch {
     return null;
   }
@@ -42,6 +42,18 @@ function toJSON(bytes) {
   // The name of a private or protected property begins with its scope, between NULs.
   const object = (pairs) => `{${pairs.map(([key, v]) => `${key.replace(/^"\\u0000.*\\u0000/, '"')}:${v}`)}}`;
 
+  // custom reads what a class has serialized by itself, which is often one PHP value.
+  function custom() {
+    const length = Number(until(':{'));
+    const data = bytes.subarray(at, at + length);
+    const text = take(length, 1);
+    try {
+      return toJSON(data);
+    } catch {
+      return JSON.stringify(text);
+    }
+  }
+
   function value() {
     switch (take(1, 1)) {
       case 'N': return 'null';
@@ -50,6 +62,7 @@ function toJSON(bytes) {
       case 's': case 'E': return JSON.stringify(string());
       case 'r': case 'R': return JSON.stringify(`(the same as value ${until(';')})`);
       case 'O': return object([['"(class)"', JSON.stringify(string())], ...members()]);
+      case 'C': return object([['"(class)"', JSON.stringify(string())], ['"(data)"', custom()]]);
       case 'a': {
         const pairs = members();
         if (pairs.every(([key], i) => key === String(i))) return `[${pairs.map(([, v]) => v)}]`;
@@ -58,5 +71,7 @@ function toJSON(bytes) {
       default: throw new SyntaxError('not serialized PHP');
     }
   }
-  return value();
+  const json = value();
+  if (decoder.decode(bytes.subarray(at)).trim()) throw new SyntaxError('not one PHP value');
+  return json;
 }
