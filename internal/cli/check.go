@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"beanpole/internal/access"
 	"beanpole/internal/config"
 	"beanpole/internal/options"
 	"beanpole/internal/rules"
@@ -18,8 +19,8 @@ func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check FILE",
 		Short: "Validate a config file, and show when its schedules run",
-		Long: `Check reads a config file as the server would. It prints the policies and each
-schedule's next runs, or else the line and the cause of each fault.`,
+		Long: `Check reads a config file as the server would. It prints the policies, each
+schedule's next runs and the access rules, or else the line and the cause of each fault.`,
 		Example: "  beanpole check /etc/beanpole.toml",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -57,5 +58,29 @@ func describeRules(set rules.Set, now time.Time) string {
 			fmt.Fprintf(&text, "  %-16s %s\n", "next", at.Format("Mon 2006-01-02 15:04:05 -07:00"))
 		}
 	}
+	for _, rule := range set.Access {
+		fmt.Fprintf(&text, "access %s\n", rule.Match)
+		fmt.Fprintf(&text, "  %-16s %s\n", "clients", describeClients(rule))
+		fmt.Fprintf(&text, "  %-16s %s\n", "allow", strings.ReplaceAll(rule.Rights.String(), " or ", ", "))
+	}
+	if len(set.Access) == 0 {
+		text.WriteString("There are no access rules, so every client may do everything.\n")
+	} else {
+		text.WriteString("Whatever these access rules do not allow is denied.\n")
+	}
 	return text.String() + "The file is valid.\n"
+}
+
+func describeClients(rule access.Rule) string {
+	var conditions []string
+	if rule.Unix {
+		conditions = append(conditions, "on the unix socket")
+	}
+	if rule.Network.IsValid() {
+		conditions = append(conditions, "in "+rule.Network.String())
+	}
+	if rule.Certificate != "" {
+		conditions = append(conditions, fmt.Sprintf("with a certificate for %q", rule.Certificate))
+	}
+	return strings.Join(conditions, " and ")
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -16,7 +17,8 @@ func kickCommand() *cobra.Command {
 		Use:   "kick ID... | --tube TUBE",
 		Short: "Make buried or delayed jobs ready",
 		Long: `Kick makes jobs ready. With --tube it takes the tube's jobs in one state,
-and never turns from buried jobs to delayed ones as the protocol's kick does.`,
+and never turns from buried jobs to delayed ones as the protocol's kick does.
+Dead letters are ready already; return sends them back.`,
 		Example: `  beanpole kick 42
   beanpole kick --tube emails --limit 100`,
 	}
@@ -26,15 +28,35 @@ and never turns from buried jobs to delayed ones as the protocol's kick does.`,
 	return connected(cmd, func(c *call) error {
 		name := *which.tube
 		if name == "" {
-			return c.eachJob("kicked", which.ids, "neither buried nor delayed", c.Standard.KickJob)
+			return c.eachJob("kicked", which.ids, "neither buried nor delayed", func(id uint64) error { return kickJob(c, id) })
 		}
 		bound := int(cmp.Or(*limit, math.MaxInt32))
 		count, err := c.KickAll(name, *state, bound)
 		if errors.Is(err, client.ErrUnsupported) {
 			count, err = kickOnBeanstalkd(c, name, *state, bound)
 		}
+		if err == nil && count == 0 && holdsDeadLetters(c, name) {
+			c.cmd.PrintErrf("beanpole: %s holds dead letters, which are ready, not %s. To send them back: beanpole return --tube %s\n", name, *state, name)
+		}
 		return c.reportTube("kicked", name, count, err)
 	})
+}
+
+func kickJob(c *call, id uint64) error {
+	err := c.Standard.KickJob(id)
+	if client.IsNotFound(err) {
+		if job, _ := c.Job(id); job.Origin != "" && job.State == "ready" {
+			c.cmd.PrintErrf("beanpole: job %d is a dead letter. To send it back to %s: beanpole return %d\n", id, job.Origin, id)
+		}
+	}
+	return err
+}
+
+// holdsDeadLetters looks at the first ready jobs only, and an error counts as no,
+// since the answer decides nothing but a hint.
+func holdsDeadLetters(c *call, name string) bool {
+	jobs, _ := c.Jobs(name, "ready", 100, "")
+	return slices.ContainsFunc(jobs, func(job client.Job) bool { return job.Origin != "" })
 }
 
 // kickOnBeanstalkd checks the tube's jobs before it kicks. The standard kick
