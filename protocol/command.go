@@ -93,6 +93,8 @@ const (
 	argTTR
 	argBytes
 	argBound
+	argTimeout
+	argKickBound
 	argTube
 	argTo
 	argState
@@ -108,13 +110,14 @@ const (
 
 func (a argument) optional() bool { return a >= argAnyState }
 
-func (a argument) numeric() bool { return a <= argBound || a == argLimit || a >= argAfter }
+func (a argument) digitsOnly() bool { return a <= argBound || a == argLimit || a >= argAfter }
 
 // String returns the argument's name in the help text.
 func (a argument) String() string {
 	return [...]string{
 		argID: "<id>", argPriority: "<priority>", argSeconds: "<seconds>", argDelay: "<delay>", argTTR: "<ttr>",
-		argBytes: "<bytes>", argBound: "<bound>", argTube: "<tube>", argTo: "<to>", argState: "<state>", argSwitch: "<on|off>",
+		argBytes: "<bytes>", argBound: "<bound>", argTimeout: "<seconds>", argKickBound: "<bound>",
+		argTube: "<tube>", argTo: "<to>", argState: "<state>", argSwitch: "<on|off>",
 		argAnyState: "[state]", argLimit: "[limit]", argCursor: "[cursor]", argAfter: "[after-id]", argPlace: "[place]",
 	}[a]
 }
@@ -129,7 +132,7 @@ var grammar = [...]syntax{
 	Put:                {"put", []argument{argPriority, argDelay, argTTR, argBytes}, "add a job, whose body is the next line"},
 	Use:                {"use", []argument{argTube}, "choose the tube to put to"},
 	Reserve:            {"reserve", nil, "wait for a job"},
-	ReserveWithTimeout: {"reserve-with-timeout", []argument{argSeconds}, "wait for a job, but not for ever"},
+	ReserveWithTimeout: {"reserve-with-timeout", []argument{argTimeout}, "wait for a job, but not for ever"},
 	ReserveJob:         {"reserve-job", []argument{argID}, "take a particular job"},
 	Delete:             {"delete", []argument{argID}, "remove a job"},
 	Release:            {"release", []argument{argID, argPriority, argDelay}, "put a reserved job back"},
@@ -141,7 +144,7 @@ var grammar = [...]syntax{
 	PeekReady:          {"peek-ready", nil, "show the used tube's next ready job"},
 	PeekDelayed:        {"peek-delayed", nil, "show its next delayed job"},
 	PeekBuried:         {"peek-buried", nil, "show its first buried job"},
-	Kick:               {"kick", []argument{argBound}, "make its buried, or else delayed, jobs ready"},
+	Kick:               {"kick", []argument{argKickBound}, "make its buried, or else delayed, jobs ready"},
 	KickJob:            {"kick-job", []argument{argID}, "make a buried or delayed job ready"},
 	Stats:              {"stats", nil, "describe the server"},
 	StatsJob:           {"stats-job", []argument{argID}, "describe a job"},

@@ -65,12 +65,18 @@ func (c *Command) parseArgument(arg argument, text []byte) (rest []byte, ok bool
 	for len(text) > 0 && text[0] == ' ' && (arg != argTube || c.Verb == PauseTube) {
 		text = text[1:]
 	}
-	if arg.numeric() {
+	if arg.digitsOnly() {
 		n, rest, ok := leadingNumber(text)
 		return rest, ok && (len(rest) == 0 || rest[0] == ' ') && c.setNumber(arg, n)
 	}
 	word, rest := field(text)
 	switch arg {
+	case argTimeout:
+		c.Seconds, ok = looseNumber(word)
+		return rest, ok
+	case argKickBound:
+		c.Count, ok = looseNumber(word)
+		return rest, ok
 	case argTube:
 		c.Tube = word
 		return rest, ValidTube(word)
@@ -128,27 +134,6 @@ func field(text []byte) (first, rest []byte) {
 		}
 	}
 	return text, nil
-}
-
-// leadingNumber reads the digits that start the text, in the one pass that finds
-// their end.
-func leadingNumber(text []byte) (n uint64, rest []byte, ok bool) {
-	for i, b := range text {
-		digit := uint64(b - '0')
-		if digit > 9 {
-			return n, text[i:], i > 0
-		}
-		if n >= math.MaxUint64/10 && n > (math.MaxUint64-digit)/10 {
-			return 0, nil, false
-		}
-		n = n*10 + digit
-	}
-	return n, nil, len(text) > 0
-}
-
-func number(digits []byte) (n uint64, ok bool) {
-	n, rest, ok := leadingNumber(digits)
-	return n, ok && len(rest) == 0
 }
 
 // unrecognised picks the error for an unknown word, or a verb without its
