@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net"
 	"net/netip"
-	"os"
 	"syscall"
 	"time"
 
@@ -49,16 +48,6 @@ func (p *epoll) listen(l net.Listener) (adopted bool, err error) {
 		a.listener = l // closing it removes the socket's file, if it made one
 	}
 	return true, errors.Join(err, p.control(unix.EPOLL_CTL_ADD, a.fd, unix.EPOLLIN))
-}
-
-func tune(fd int) error {
-	return os.NewSyscallError("setsockopt", errors.Join(
-		unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1),
-		unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_KEEPIDLE, int(keepAlive.Idle/time.Second)),
-		unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_KEEPINTVL, int(keepAlive.Interval/time.Second)),
-		unix.SetsockoptInt(fd, unix.IPPROTO_TCP, unix.TCP_KEEPCNT, keepAlive.Count),
-		unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_KEEPALIVE, 1),
-	))
 }
 
 func (p *epoll) accept(a *acceptor) {

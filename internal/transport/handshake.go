@@ -26,7 +26,7 @@ func (s *streams) admit(socket net.Conn) {
 		raw = secure.NetConn()
 	}
 	if tcp, ok := raw.(*net.TCPConn); ok {
-		_ = tcp.SetKeepAliveConfig(keepAlive) // the socket works without keepalive
+		_ = tuneStream(tcp) // the socket works without these options
 	}
 	if !s.handler.AdmitStream() {
 		_ = raw.Close()

@@ -27,9 +27,6 @@ const (
 	acceptPause = 50 * time.Millisecond
 )
 
-// keepAlive notices a vanished host within two minutes.
-var keepAlive = net.KeepAliveConfig{Enable: true, Idle: time.Minute, Interval: 10 * time.Second, Count: 5}
-
 // A Transport is where an event loop sleeps, and where its connections come from.
 // Only Post may be called from another goroutine than the loop's. The transport
 // calls its Handler and Receivers only from within these methods.
