@@ -11,13 +11,11 @@ import (
 	"beanpole/internal/testbed"
 )
 
-var laravelFramework = newLibrary("Laravel", "php", "-r",
-	`require "Illuminate/autoload.php"; require "Pheanstalk/autoload.php"; new PDO("sqlite::memory:");`)
-
 // A laravelApp is an installation of the application in testdata/laravel. An
 // error from its queue driver fails the test.
 type laravelApp struct {
 	t       *testing.T
+	php     string
 	storage string
 	env     []string
 }
@@ -26,8 +24,13 @@ type laravelApp struct {
 // Its settings are listed in testdata/laravel/artisan.
 func newLaravelApp(t *testing.T, addr string, settings ...string) *laravelApp {
 	t.Helper()
-	laravelFramework.need(t)
-	app := &laravelApp{t: t, storage: t.TempDir()}
+	return stablePHP.newLaravelApp(t, addr, settings...)
+}
+
+func (p phpStack) newLaravelApp(t *testing.T, addr string, settings ...string) *laravelApp {
+	t.Helper()
+	p.need(t)
+	app := &laravelApp{t: t, php: p.interpreter, storage: t.TempDir()}
 	app.env = append([]string{"QUEUE_ADDRESS=" + addr, "APP_STORAGE=" + app.storage}, settings...)
 	for _, name := range []string{"record", "database.sqlite"} {
 		if err := os.WriteFile(filepath.Join(app.storage, name), nil, 0o600); err != nil {
@@ -38,7 +41,7 @@ func newLaravelApp(t *testing.T, addr string, settings ...string) *laravelApp {
 }
 
 func (a *laravelApp) command(args ...string) *exec.Cmd {
-	cmd := exec.Command("php", append([]string{"testdata/laravel/artisan"}, args...)...)
+	cmd := exec.Command(a.php, append([]string{"testdata/laravel/artisan"}, args...)...)
 	cmd.Env = append(os.Environ(), a.env...)
 	return cmd
 }
@@ -47,6 +50,12 @@ func (a *laravelApp) command(args ...string) *exec.Cmd {
 func (a *laravelApp) artisan(args ...string) string {
 	a.t.Helper()
 	return strings.TrimSpace(runToSuccess(a.t, a.command(args...)))
+}
+
+// eval runs PHP statements in the application's namespace, and returns their output.
+func (a *laravelApp) eval(code string) string {
+	a.t.Helper()
+	return a.artisan("eval", code)
 }
 
 // push takes jobs as NAME or NAME:STEP,STEP, one step an attempt, and the flags

@@ -11,16 +11,27 @@ import (
 	"beanpole/internal/testbed"
 )
 
-// serveRecipe starts a server with the config under a heading of
-// docs/recipes.md, in which each old text is replaced with its new one.
+// snippet returns the first block of code in a language under a heading of a page
+// in docs, in which each old text is replaced with its new one.
+func snippet(t *testing.T, page, heading, language string, oldNew ...string) string {
+	t.Helper()
+	found := regexp.MustCompile("(?s)\n#+ " + heading + "\n.*?```" + language + "\n(.*?)```").FindStringSubmatch(readText(t, "../docs/"+page))
+	if found == nil {
+		t.Fatalf("%s has no %s under %q", page, language, heading)
+	}
+	for pair := range slices.Chunk(oldNew, 2) {
+		if !strings.Contains(found[1], pair[0]) {
+			t.Fatalf("%s no longer has %q under %q", page, pair[0], heading)
+		}
+	}
+	return strings.NewReplacer(oldNew...).Replace(found[1])
+}
+
+// serveRecipe starts a parallel test, and a server with a config from docs/recipes.md.
 func serveRecipe(t *testing.T, heading string, oldNew ...string) service {
 	t.Helper()
 	t.Parallel()
-	found := regexp.MustCompile("(?s)\n## " + heading + "\n.*?```toml\n(.*?)```").FindStringSubmatch(readText(t, "../docs/recipes.md"))
-	if found == nil {
-		t.Fatalf("the docs have no recipe %q", heading)
-	}
-	return serve(t, "--config", testbed.File(t, "recipe.toml", strings.NewReplacer(oldNew...).Replace(found[1])))
+	return serve(t, "--config", testbed.File(t, "recipe.toml", snippet(t, "recipes.md", heading, "toml", oldNew...)))
 }
 
 func readText(t *testing.T, path string) string {
@@ -32,11 +43,17 @@ func readText(t *testing.T, path string) string {
 	return string(text)
 }
 
-func TestRecipeEndlessSync(t *testing.T) {
-	pheanstalk.need(t)
+func TestRecipeEndlessSync(t *testing.T) { onEachPHP(t, testEndlessSync) }
+
+func testEndlessSync(t *testing.T, php phpStack) {
 	s := serveRecipe(t, "Endless sync")
+	loop := snippet(t, "recipes.md", "Endless sync", "php")
+	if php.name == stablePHP.name {
+		loop = snippet(t, "recipes.md", "Endless sync", "php", `new \Pheanstalk\Values\TubeName('sync')`, `'sync'`,
+			`new \Pheanstalk\Values\TubeName('default')`, `'default'`)
+	}
 	cronRun := func(limit string) string {
-		return runToSuccess(t, exec.Command("php", "testdata/recipes/sync.php", s.addr, limit))
+		return runToSuccess(t, exec.Command(php.interpreter, "testdata/recipes/sync.php", s.addr, limit, loop))
 	}
 	connect := func() *testbed.Client {
 		c := testbed.Dial(t, s.addr)
@@ -47,6 +64,8 @@ func TestRecipeEndlessSync(t *testing.T) {
 	for _, record := range []string{"a", "b", "gone", "c", "a", "d"} {
 		c.Put(1024, 0, 60, record)
 	}
+
+	testbed.Dial(t, s.addr).Put(0, 0, 60, "not a record")
 
 	// The first run is out of time early. A kick stands in for the backoff's end.
 	expectEqual(t, cronRun("2"), "a b ")
@@ -96,7 +115,7 @@ func TestRecipeCronRobot(t *testing.T) {
 	expectEqual(t, strings.ReplaceAll(readText(t, runs), started+ended, ""), "")
 }
 
-const laravelRecipe = "Laravel jobs that crash or come twice"
+const laravelRecipe = "Laravel jobs that crash"
 
 func TestRecipeLaravelJobThatKillsItsWorker(t *testing.T) {
 	s := serveRecipe(t, laravelRecipe, `["10s", "1m"]`, `["100ms"]`)
@@ -126,18 +145,4 @@ func TestRecipeLaravelWorksOnDuringTheBackoff(t *testing.T) {
 	app.work("--tries=0")
 	app.expectRecord("fatal#1", "a#1", "b#1")
 	s.expectStats(t, "stats-job 1", map[string]string{"tube": "default", "state": "delayed"})
-}
-
-func TestRecipeLaravelJobDispatchedTwice(t *testing.T) {
-	s := serveRecipe(t, laravelRecipe)
-	app := newLaravelApp(t, s.addr)
-	app.push("a", "b", "a")
-	s.crash()
-	app.push("b")
-	app.work("--tries=0")
-	app.expectRecord("a#1", "b#1")
-
-	app.push("a")
-	app.work("--tries=0")
-	app.expectRecord("a#1", "b#1", "a#1")
 }

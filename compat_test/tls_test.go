@@ -28,13 +28,32 @@ func workEmails(app *laravelApp) {
 	app.expectRecord("a#1", "b#1")
 }
 
-func TestLaravelOverTLS(t *testing.T) {
-	t.Parallel()
-	address, ca, client := serveMutualTLS(t)
-	workEmails(newLaravelApp(t, address, "QUEUE_TLS_CA="+ca, "QUEUE_TLS_CERT="+client.Cert, "QUEUE_TLS_KEY="+client.Key))
+func TestLaravelOverMutualTLS(t *testing.T) {
+	onEachPHP(t, func(t *testing.T, php phpStack) {
+		t.Parallel()
+		address, ca, client := serveMutualTLS(t)
+		trusting := func(ca string) *laravelApp {
+			return php.newLaravelApp(t, address, "APP_BOOT="+snippet(t, "security.md", "PHP with a certificate", "php",
+				"/etc/app/servers.crt", ca, "/etc/app/app.crt", client.Cert, "/etc/app/app.key", client.Key))
+		}
+		workEmails(trusting(ca))
+		expectFailure(t, trusting(testbed.NewAuthority(t).Cert).command("push", "--queue=emails", "a"), "certificate verify failed")
+	})
+}
 
-	wary := newLaravelApp(t, address, "QUEUE_TLS_CA="+testbed.NewAuthority(t).Cert, "QUEUE_TLS_CERT="+client.Cert, "QUEUE_TLS_KEY="+client.Key)
-	expectFailure(t, wary.command("push", "--queue=emails", "a"), "certificate verify failed")
+func TestPheanstalkWithItsOwnTLS(t *testing.T) {
+	t.Parallel()
+	currentPHP.need(t)
+	authority, port := testbed.NewAuthority(t), testbed.FreePort(t)
+	testbed.Start(t, authority.Issue("server").Flags("127.0.0.1:"+port)...)
+	code := `require "Pheanstalk/autoload.php";` +
+		snippet(t, "security.md", "PHP without a certificate", "php", "10.0.0.5", "127.0.0.1", "11301", port) +
+		`$queue->put("hello"); echo $queue->reserve()->getData();`
+	trusting := func(ca string) *exec.Cmd {
+		return exec.Command(currentPHP.interpreter, "-d", "openssl.cafile="+ca, "-r", code)
+	}
+	expectEqual(t, runToSuccess(t, trusting(authority.Cert)), "hello")
+	expectFailure(t, trusting(testbed.NewAuthority(t).Cert), "ConnectionException")
 }
 
 // The tunnel's configuration is the one in the manual.
@@ -52,7 +71,7 @@ func TestLaravelThroughStunnel(t *testing.T) {
 	near := "127.0.0.1:" + testbed.FreePort(t)
 	config = strings.NewReplacer(
 		"127.0.0.1:11300", near, "10.0.0.5:11301", address, "10.0.0.5", "127.0.0.1",
-		"/etc/stunnel/ca.crt", ca, "/etc/stunnel/app.crt", client.Cert, "/etc/stunnel/app.key", client.Key,
+		"/etc/stunnel/servers.crt", ca, "/etc/stunnel/app.crt", client.Cert, "/etc/stunnel/app.key", client.Key,
 	).Replace(config)
 	if !strings.Contains(config, "accept = "+near) || !strings.Contains(config, "connect = "+address) {
 		t.Fatalf("the manual's addresses have changed:\n%s", config)

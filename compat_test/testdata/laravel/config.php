@@ -21,6 +21,6 @@ return [
         'default' => 'sqlite',
         'connections' => ['sqlite' => ['driver' => 'sqlite', 'database' => storage_path('database.sqlite')]],
     ],
-    'cache' => ['default' => 'array', 'stores' => ['array' => ['driver' => 'array']]],
+    'cache' => ['default' => 'file', 'stores' => ['file' => ['driver' => 'file', 'path' => storage_path('cache')]]],
     'logging' => ['default' => 'errorlog', 'channels' => ['errorlog' => ['driver' => 'errorlog']]],
 ];

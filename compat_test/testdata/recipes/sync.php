@@ -1,10 +1,9 @@
 <?php
 // One cron run of docs/recipes.md's endless sync. It prints the records that it works.
+// Its arguments are the server, how many records it has time for, and the recipe's loop.
 
 require 'Pheanstalk/autoload.php';
 require __DIR__.'/../scenario.php';
-
-use Pheanstalk\Pheanstalk;
 
 /** Returns whether the record still exists. */
 function syncRecord(string $record): bool
@@ -14,10 +13,19 @@ function syncRecord(string $record): bool
     return $record !== 'gone';
 }
 
-[$host, $port] = explode(':', $argv[1]);
-$queue = Pheanstalk::create($host, (int) $port)->watchOnly('sync');
-$stopAt = (int) $argv[2]; // stands in for a cron run's time limit
+/** Stands in for a cron run's time limit, by ending the loop after some reserves. */
+final class LimitedQueue
+{
+    public function __construct(private Pheanstalk\Pheanstalk $queue, private int $turns)
+    {
+    }
 
-while ($stopAt-- > 0 && $job = $queue->reserveWithTimeout(0)) {
-    syncRecord($job->getData()) ? $queue->release($job) : $queue->delete($job);
+    public function __call(string $method, array $args): mixed
+    {
+        return $method === 'reserveWithTimeout' && $this->turns-- === 0 ? null : $this->queue->$method(...$args);
+    }
 }
+
+[$host, $port] = explode(':', $argv[1]);
+$queue = new LimitedQueue(Pheanstalk\Pheanstalk::create($host, (int) $port), (int) $argv[2]);
+eval($argv[3]);

@@ -15,10 +15,10 @@ use Symfony\Component\Messenger\Transport\Sender\SendersLocator;
 use Symfony\Component\Messenger\Transport\Serialization\PhpSerializer;
 use Symfony\Component\Messenger\Worker;
 
-/** A message whose handler throws the first $failures times. */
+/** A message whose handler dispatches $followUps more, and throws the first $failures times. */
 final class Task
 {
-    public function __construct(public string $name, public int $failures = 0)
+    public function __construct(public string $name, public int $failures = 0, public int $followUps = 0)
     {
     }
 }
@@ -65,6 +65,9 @@ final class Messenger
     public function handle(Task $task): void
     {
         $this->handled[] = $task->name;
+        for ($i = 0; $i < $task->followUps; $i++) {
+            $this->bus->dispatch(new Task('follow-up'));
+        }
         if (array_count_values($this->handled)[$task->name] <= $task->failures) {
             throw new RuntimeException("$task->name failed");
         }

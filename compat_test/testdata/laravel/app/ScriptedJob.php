@@ -16,7 +16,7 @@ final class ScriptedFailure extends RuntimeException
  * "NAME failed". Attempt N takes step N, and those past the last step succeed.
  * The steps are throw, release=SECONDS, delete, bury, hang and crash.
  */
-final class ScriptedJob implements ShouldQueue
+class ScriptedJob implements ShouldQueue
 {
     use InteractsWithQueue;
     use Queueable;

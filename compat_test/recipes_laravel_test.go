@@ -1,0 +1,162 @@
+package compat_test
+
+import (
+	"os/exec"
+	"testing"
+
+	"beanpole/internal/testbed"
+)
+
+// These tests hold what the recipes say of Laravel's own behaviour.
+
+// onEachLaravel runs a test with each Laravel, on a single server with a recipe's config.
+func onEachLaravel(t *testing.T, heading string, oldNew []string, test func(*testing.T, service, *laravelApp)) {
+	t.Helper()
+	if *through != "" {
+		t.Skip("this is about Laravel, which cannot tell a cluster from a single server")
+	}
+	onEachPHP(t, func(t *testing.T, php phpStack) {
+		s := serveRecipe(t, heading, oldNew...)
+		test(t, s, php.newLaravelApp(t, s.addr))
+	})
+}
+
+var withoutBackoff = []string{`backoff = ["10s", "1m"]`, ""}
+
+func (s service) returnDeadLetters(t *testing.T) {
+	t.Helper()
+	runToSuccess(t, exec.Command(testbed.Binary(t), "return", "--tube", "failed", "--server", s.addr))
+}
+
+func TestRecipeLaravelTriesUpToMaxAttempts(t *testing.T) {
+	onEachLaravel(t, laravelRecipe, withoutBackoff, func(t *testing.T, s service, app *laravelApp) {
+		app.push("a:throw,throw,throw")
+		app.work("--tries=3")
+		app.expectRecord("a#1", "a#2", "a#3", "a failed")
+		s.expectEmpty(t)
+	})
+}
+
+func TestRecipeLaravelTriesAboveMaxAttempts(t *testing.T) {
+	onEachLaravel(t, laravelRecipe, withoutBackoff, func(t *testing.T, s service, app *laravelApp) {
+		app.push("a:throw,throw,throw,throw")
+		app.work("--tries=4")
+		s.expectStats(t, "stats-job 1", map[string]string{"tube": "failed"})
+		s.returnDeadLetters(t)
+		app.work("--tries=4")
+		app.expectRecord("a#1", "a#2", "a#3", "a#4", "a failed")
+	})
+}
+
+func TestRecipeLaravelTriesFailAReturnedJobUnrun(t *testing.T) {
+	onEachLaravel(t, laravelRecipe, withoutBackoff, func(t *testing.T, s service, app *laravelApp) {
+		app.push("a:throw,throw,crash")
+		expectEqual(t, app.startWorker("--tries=3").Wait(), -1)
+		s.awaitStat(t, "stats-job 1", "tube", "failed")
+		s.returnDeadLetters(t)
+		app.work("--tries=3")
+		app.expectRecord("a#1", "a#2", "a#3", "a failed")
+	})
+}
+
+func TestRecipeLaravelDeadLetterKeepsItsUniqueLock(t *testing.T) {
+	onEachLaravel(t, laravelRecipe, withoutBackoff, func(t *testing.T, s service, app *laravelApp) {
+		const dispatch = `dispatch(new UniqueJob("a", "throw,throw,throw"));`
+		app.eval(dispatch)
+		app.work("--tries=0")
+		app.eval(dispatch)
+		s.expectStats(t, "stats", map[string]string{"cmd-put": "1"})
+
+		s.returnDeadLetters(t)
+		app.work("--tries=0")
+		app.eval(dispatch)
+		s.expectStats(t, "stats", map[string]string{"cmd-put": "2"})
+	})
+}
+
+func TestRecipeLaravelOverlapUsesUpAttempts(t *testing.T) {
+	onEachLaravel(t, laravelRecipe, withoutBackoff, func(t *testing.T, s service, app *laravelApp) {
+		app.eval(`$guard = new \Illuminate\Queue\Middleware\WithoutOverlapping("key");
+			$job = (new ScriptedJob("a"))->through([$guard]);
+			app("cache")->lock($guard->getLockKey($job))->get();
+			dispatch($job);`)
+		app.work("--tries=0")
+		app.expectRecord()
+		s.expectStats(t, "stats-job 1", map[string]string{"tube": "failed", "releases": "3"})
+	})
+}
+
+const uniqueRecipe = "Laravel jobs that come twice"
+
+var inDefaultTube = []string{`"refresh"`, `"default"`}
+
+func TestRecipeLaravelJobDispatchedTwice(t *testing.T) {
+	onEachPHP(t, func(t *testing.T, php phpStack) {
+		s := serveRecipe(t, uniqueRecipe, inDefaultTube...)
+		app := php.newLaravelApp(t, s.addr)
+		app.push("a", "b", "a")
+		s.crash()
+		app.push("b")
+		app.work()
+		app.expectRecord("a#1", "b#1")
+
+		app.push("a")
+		s.expectStats(t, "stats", map[string]string{"current-jobs-ready": "1"})
+	})
+}
+
+func TestRecipeLaravelTenantsStayApart(t *testing.T) {
+	onEachLaravel(t, uniqueRecipe, inDefaultTube, func(t *testing.T, s service, app *laravelApp) {
+		app.eval(`Queue::createPayloadUsing(function () use (&$tenant) { return ["tenantId" => $tenant]; });
+			foreach ([1, 2, 1, 2] as $tenant) { dispatch(new ScriptedJob("a")); }`)
+		s.expectStats(t, "stats", map[string]string{"cmd-put": "4", "current-jobs-ready": "2"})
+	})
+}
+
+// Laravel 8 has no log context, and does not note a delay in the payload.
+func TestRecipeCurrentLaravelContextsAndDelaysStayApart(t *testing.T) {
+	s := serveRecipe(t, uniqueRecipe, inDefaultTube...)
+	currentPHP.newLaravelApp(t, s.addr).eval(`Queue::later(3600, new ScriptedJob("a"));
+		Queue::push(new ScriptedJob("a"));
+		foreach ([1, 2, 1, 2] as $tenant) {
+			\Illuminate\Support\Facades\Context::add("tenant", $tenant);
+			Queue::push(new ScriptedJob("a"));
+		}`)
+	s.expectStats(t, "stats", map[string]string{"cmd-put": "6", "current-jobs-delayed": "1", "current-jobs-ready": "3"})
+}
+
+func TestRecipeOldLaravelPushMergesIntoALater(t *testing.T) {
+	s := serveRecipe(t, uniqueRecipe, inDefaultTube...)
+	newLaravelApp(t, s.addr).eval(`Queue::later(3600, new ScriptedJob("a")); Queue::push(new ScriptedJob("a"));`)
+	s.expectStats(t, "stats", map[string]string{"cmd-put": "2", "current-jobs-delayed": "1", "current-jobs-ready": "0"})
+}
+
+func TestRecipeLaravelBatchOfEqualJobsNeverFinishes(t *testing.T) {
+	onEachLaravel(t, uniqueRecipe, inDefaultTube, func(t *testing.T, s service, app *laravelApp) {
+		app.eval(`\Illuminate\Support\Facades\Bus::batch([new BatchedJob("a"), new BatchedJob("a")])->dispatch();`)
+		app.work()
+		app.expectRecord("a#1")
+		s.expectEmpty(t)
+		expectEqual(t, app.eval(`echo app("db")->table("job_batches")->value("pending_jobs");`), "1")
+	})
+}
+
+const rateRecipe = "Laravel under a rate limit"
+
+func TestRecipeLaravelWithoutBlockForStopsAtTheRate(t *testing.T) {
+	onEachLaravel(t, rateRecipe, []string{"10/1s", "2/1h"}, func(_ *testing.T, _ service, app *laravelApp) {
+		app.push("a", "b", "c")
+		app.work()
+		app.expectRecord("a#1", "b#1")
+	})
+}
+
+func TestRecipeLaravelWithBlockForWaitsOutTheRate(t *testing.T) {
+	onEachLaravel(t, rateRecipe, []string{"10/1s", "2/400ms"}, func(t *testing.T, s service, app *laravelApp) {
+		app.env = append(app.env, "QUEUE_BLOCK_FOR=1")
+		app.push("a", "b", "c", "d", "e")
+		app.work()
+		app.expectRecord("a#1", "b#1", "c#1", "d#1", "e#1")
+		s.expectStats(t, "stats", map[string]string{"cmd-reserve-with-timeout": "6"})
+	})
+}

@@ -1,0 +1,10 @@
+<?php
+
+namespace App;
+
+use Illuminate\Bus\Batchable;
+
+final class BatchedJob extends ScriptedJob
+{
+    use Batchable;
+}
