@@ -75,6 +75,9 @@ func (p port) Send(address string, message []byte, _ bool) {
 
 // Call cuts the answer short if the node stops or is cut off while it is on its way.
 func (p port) Call(ctx context.Context, address string, request []byte) (io.ReadCloser, error) {
+	if p.owner == nil {
+		p.block(func() {}) // an Admin sleeps between its calls, and wakes without a turn
+	}
 	p.sleep(p.upTo(usualDelay))
 	to := p.network.nodes[address]
 	if to == nil || !p.reaches(address) || p.random.Float64() < p.network.loss {
