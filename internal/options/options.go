@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
@@ -95,7 +96,7 @@ func (o *Options) Register(f *pflag.FlagSet) {
 // Complete checks the flags against each other, once they have been parsed.
 func (o *Options) Complete(f *pflag.FlagSet) error {
 	o.Plain = o.TLS.Listen == "" || f.Changed("listen") || f.Changed("port")
-	if strings.HasPrefix(o.Dir, " ") {
+	if strings.IndexFunc(o.Dir, unicode.IsSpace) == 0 {
 		o.Warnings = append(o.Warnings, fmt.Sprintf("the jobs are in %q, whose name starts with a space: stop the server, and move them to %q",
 			o.Dir, strings.TrimSpace(o.Dir)))
 	}

@@ -29,7 +29,8 @@ func SplitArguments(f *pflag.FlagSet, args []string) (split []string) {
 	return split
 }
 
-var word = regexp.MustCompile(`\S+`)
+// A word also ends at a no-break space, which text from a web page may have.
+var word = regexp.MustCompile(`[^\s\pZ]+`)
 
 // splitArgument cuts before each flag, and between a flag and its value. A value
 // keeps its own spaces.

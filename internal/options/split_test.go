@@ -25,6 +25,7 @@ func TestAFlagAndItsValueInOneArgument(t *testing.T) {
 		"-VV -f0 -b /my  jobs -F":        "-VV|-f0|-b|/my  jobs|-F",
 		"-Vb /jobs - old":                "-Vb|/jobs - old",
 		`-b "/my jobs" -u ''`:            "-b|/my jobs|-u|",
+		"-b\u00a0/volume":                "-b|/volume",
 		"-V -b|-p 1|-p 2":                "-V|-b|-p 1|-p|2",
 		"-b|-b|-p 1":                     "-b|-b|-p|1",
 	} {

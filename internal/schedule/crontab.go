@@ -50,7 +50,7 @@ func parseCrontab(expression string) (*crontab, error) {
 	case expression == "":
 		return nil, errors.New("it is empty")
 	case expression == "@reboot":
-		return nil, errors.New("the server's restarts are no times to run at, and a cluster has no one start: run beanpole put from the script or unit that starts it")
+		return nil, errors.New("a schedule outlasts restarts, and a cluster has no single start: to put a job then, run beanpole put from what starts the server")
 	case descriptors[expression] != "":
 		expression = descriptors[expression]
 	case expression[0] == '@':

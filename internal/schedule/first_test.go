@@ -22,11 +22,12 @@ func TestAgainstTheFirstReleasesParser(t *testing.T) {
 		times, err := Parse(expression, time.UTC)
 		first, firstErr := parseAtFirst(strings.Fields(expression))
 		if firstErr != nil || first.Next(newYear(2000)).IsZero() {
-			if err == nil && times.FitsFirstRelease() {
+			switch {
+			case err == nil && times.FitsFirstRelease():
 				t.Fatalf("%q is said to fit the first release, which refuses it: %v", expression, firstErr)
-			} else if err == nil {
+			case err == nil:
 				newSyntax++
-			} else if strings.Contains(err.Error(), "strconv") {
+			case strings.Contains(err.Error(), "strconv"):
 				t.Fatalf("%q: %v", expression, err)
 			}
 			continue

@@ -146,7 +146,7 @@ func TestParseNamesTheCause(t *testing.T) {
 		"0 0 * * 1-7/14":         "a step of 14",
 		"0 0 31 4 *":             "no date matches",
 		", * * * *":              "no date matches",
-		"@reboot":                "a cluster has no one start",
+		"@reboot":                "a cluster has no single start",
 		"@every 0s":              "whole number of seconds",
 		"@every -1m":             "whole number of seconds",
 		"@every 1500ms":          "whole number of seconds",
