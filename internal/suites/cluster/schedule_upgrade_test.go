@@ -83,13 +83,22 @@ func TestAMisreadScheduleIsCorrectedOnceAllNodesAreUpgraded(t *testing.T) {
 	}
 	const day = 24 * time.Hour
 	testbed.Eventually(t, "the schedule to be in force", func() bool { return runsIn(c.Nodes[0]) > 2*day })
-	for i, n := range c.Nodes {
+	old := c.Nodes[0]
+	for _, n := range old.Others() {
 		n.RestartAs(testbed.Binary(t))
 		n.AwaitService()
-		if i < len(c.Nodes)-1 && runsIn(n) < 2*day {
-			t.Errorf("with %d nodes upgraded, it runs in %v", i+1, runsIn(n))
+	}
+	// An upgraded node must lead, since only a leader's file can come into force.
+	old.Kill()
+	c.Nodes[1].Leader()
+	old.Restart()
+	for _, n := range c.Nodes {
+		if n.AwaitService(); runsIn(n) < 2*day {
+			t.Errorf("while a node is not upgraded, %s would run it in %v", n.Name, runsIn(n))
 		}
 	}
+	old.RestartAs(testbed.Binary(t))
+	old.AwaitService()
 	testbed.Eventually(t, "the schedule to be daily", func() bool {
 		in := runsIn(c.Nodes[0])
 		return in > 0 && in <= day
