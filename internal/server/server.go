@@ -58,10 +58,9 @@ type Config struct {
 	// and HandshakeTimeout how long a TLS handshake may take. Zero means 10 seconds.
 	StallTimeout, HandshakeTimeout time.Duration
 
-	// Now, Random and Transport stand in for time.Now, rand.Uint64 and real sockets.
-	Now       func() time.Time
-	Random    func() uint64
-	Transport func(transport.Handler) (transport.Transport, error)
+	// Now and Random stand in for time.Now and rand.Uint64.
+	Now    func() time.Time
+	Random func() uint64
 }
 
 // A Server is a work queue. Its exported methods are safe for concurrent use;
@@ -126,9 +125,6 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 }
 
 func (s *Server) openTransport() (transport.Transport, error) {
-	if s.config.Transport != nil {
-		return s.config.Transport(acceptor{s})
-	}
 	return transport.New(transport.Config{
 		Portable: s.config.Portable, HandshakeTimeout: s.config.HandshakeTimeout, Log: logging.Limited(s.log, 1),
 	}, acceptor{s})

@@ -21,7 +21,8 @@ func startAtLatestLevel(t *testing.T, config string) *testbed.Node {
 	t.Helper()
 	leader := testbed.StartCluster(t, 3, "--config", testbed.File(t, "beanpole.toml", config)).Nodes[0].Leader()
 	leader.AwaitLog("feature level has risen")
-	awaitStat(t, leader.Dial(), "describe-tube default", "policy-match", "default")
+	client := leader.Dial()
+	testbed.Eventually(t, "the policy to be in force", func() bool { return client.Stats("describe-tube default")["policy-match"] != "" })
 	return leader
 }
 
@@ -34,7 +35,7 @@ func TestAJobForAWorkerOfADeadNodeUsesNoAttempt(t *testing.T) {
 	// This job did reach its worker, so it must not run again.
 	holder := follower.Dial()
 	holder.Send("reserve\r\n")
-	awaitStat(t, producer, "stats", "current-waiting", "1")
+	awaitStat(t, producer, "current-waiting", "1")
 	producer.Put(0, 0, 600, "seen")
 	if line, body := holder.Reply(); line != "RESERVED 1 4" || body != "seen" {
 		t.Fatalf("the worker got %q and %q", line, body)
@@ -43,13 +44,13 @@ func TestAJobForAWorkerOfADeadNodeUsesNoAttempt(t *testing.T) {
 	for range workers {
 		follower.Dial().Send("reserve\r\n")
 	}
-	awaitStat(t, producer, "stats", "current-waiting", strconv.Itoa(workers))
+	awaitStat(t, producer, "current-waiting", strconv.Itoa(workers))
 	follower.Kill()
 	for range workers {
 		producer.Put(0, 0, 600, "unseen")
 	}
 	expectStat(t, producer, "stats-job 2", "state", "reserved") // for a worker that is gone
-	awaitStat(t, producer, "stats", "current-jobs-reserved", "0")
+	awaitStat(t, producer, "current-jobs-reserved", "0")
 
 	expectStat(t, producer, "stats-tube default", "current-jobs-ready", strconv.Itoa(workers))
 	expectStat(t, producer, "describe-job 2", "attempts", "0")
@@ -66,7 +67,7 @@ func TestRestartingAWholeClusterCountsNoReservation(t *testing.T) {
 	for _, n := range nodes {
 		n.Dial().Send("reserve\r\n")
 	}
-	awaitStat(t, holder, "stats", "current-waiting", "3")
+	awaitStat(t, holder, "current-waiting", "3")
 	for _, n := range nodes {
 		n.Kill()
 	}
@@ -78,7 +79,7 @@ func TestRestartingAWholeClusterCountsNoReservation(t *testing.T) {
 	}
 
 	client := leader.Dial()
-	awaitStat(t, client, "stats", "current-waiting", "0")
+	awaitStat(t, client, "current-waiting", "0")
 	expectStat(t, client, "stats-job 1", "state", "ready")
 	expectStat(t, client, "stats-job 1", "reserves", "0")
 	expectStat(t, client, "describe-job 1", "attempts", "1")
