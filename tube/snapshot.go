@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/gob"
 	"io"
+	"slices"
 )
 
 // snapshotStep is how many bytes a snapshot copies in one step. A job counts as
@@ -23,6 +24,7 @@ type Snapshot struct {
 	cursor ref             // places above it have been copied, or hold new jobs
 	copied map[uint64]bool // the ids of jobs at or below the cursor that are copied already
 	jobs   []jobImage      // copied and not yet written
+	bytes  int64           // of those
 }
 
 // Snapshot begins a snapshot. Its Write must end before the next begins.
@@ -66,10 +68,22 @@ func (n *Snapshot) step() (part jobsImage) {
 	count := 0
 	for budget := snapshotStep; budget > 0 && count < len(n.jobs); count++ {
 		budget -= jobCost + len(n.jobs[count].Body)
+		n.bytes -= int64(jobCost + len(n.jobs[count].Body))
 	}
-	part.Jobs, n.jobs = n.jobs[:count:count], n.jobs[count:]
+	part.Jobs = slices.Clone(n.jobs[:count])
+	clear(n.jobs[:count]) // or the array would keep their bodies alive
+	n.jobs = n.jobs[count:]
 	part.Last = n.cursor == 0 && len(n.jobs) == 0
 	return part
+}
+
+// memory estimates the bytes of the snapshot's copies. It is zero for nil.
+func (n *Snapshot) memory() int64 {
+	const perTube, perCopied = 400, 32
+	if n == nil {
+		return 0
+	}
+	return n.bytes + int64(len(n.image.Tubes))*perTube + int64(len(n.copied))*perCopied
 }
 
 // copyForSnapshot must be called before any change to a job, so that a running
@@ -88,6 +102,7 @@ func (n *Snapshot) maybeCopy(r ref) {
 			job.Body = bytes.Clone(job.Body)
 		}
 		n.jobs = append(n.jobs, job)
+		n.bytes += int64(jobCost + len(job.Body))
 	}
 }
 

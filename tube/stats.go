@@ -80,11 +80,12 @@ func (s *Scheduler) statsOf(t *tube) TubeStats {
 // long they were then held.
 func (s *Scheduler) Times() (waitTimes, workTimes Histogram) { return s.waitTimes, s.workTimes }
 
-// Memory returns the bytes that the jobs take up.
+// Memory returns the bytes that the jobs take up, with their copies in a snapshot
+// that is under way.
 func (s *Scheduler) Memory() int64 {
 	const perEntry = 100 // of a map
 	entries := s.reservations.len + len(s.origins)
-	return int64(s.jobs.last)*jobBytes + s.bodies.bytes + s.bodies.large.bytes + int64(entries)*perEntry + s.keys.memory()
+	return int64(s.jobs.last)*jobBytes + s.bodies.bytes + s.bodies.large.bytes + int64(entries)*perEntry + s.keys.memory() + s.snapshot.memory()
 }
 
 // Overhead estimates the bytes that the tubes and clients take up.

@@ -76,7 +76,7 @@ func (a *applier) run(batches []batch) error {
 	if len(responses) > 0 {
 		a.node.post(a.ctx, func(l *loop) { l.deliver(responses) })
 	}
-	if !a.snapshotting.Load() && (a.snapshotDue || a.weight > a.snapshotThreshold()) {
+	if !a.snapshotting.Load() && (a.snapshotDue || a.weight > min(a.usualThreshold(), a.node.memory.part(snapshotEighths))) {
 		return a.snapshot()
 	}
 	return nil
@@ -105,16 +105,10 @@ func (a *applier) restore(s *store.Snapshot) error {
 	return nil
 }
 
-// snapshotThreshold is the weight of entries above which a snapshot is taken. It
-// grows with the last snapshot, so that snapshots cost no more than the log does.
-func (a *applier) snapshotThreshold() int64 {
+// usualThreshold is the weight of entries above which a snapshot is taken, if memory
+// allows. It grows with the last snapshot, so that snapshots cost no more than the log does.
+func (a *applier) usualThreshold() int64 {
 	return max(a.node.config.SnapshotFloor, a.snapshotSize.Load())
-}
-
-// backlogged reports whether the log must stop growing until the machine or its
-// snapshot has caught up. Any goroutine may call it.
-func (a *applier) backlogged(commit uint64) bool {
-	return a.node.store.Backlog() > 4*a.snapshotThreshold() && (a.applied.Load() < commit || a.snapshotting.Load())
 }
 
 func (a *applier) snapshot() error {

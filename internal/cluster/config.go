@@ -48,6 +48,9 @@ type Config struct {
 	// SnapshotFloor is the least weight of entries, in bytes, for which a snapshot
 	// is taken. Zero means 32 MiB.
 	SnapshotFloor int64
+	// MemoryLimit is that of the whole process, or zero for none. It bounds the
+	// entries that are on their way to other nodes; for the log, see LimitLog.
+	MemoryLimit int64
 	// Scheduler is nil outside a simulation.
 	Scheduler Scheduler
 }

@@ -32,6 +32,8 @@ type loop struct {
 	view
 	levels
 
+	postponed postponed
+
 	fetching bool
 	fetched  *store.Snapshot // set while raft accepts or declines it
 
@@ -52,7 +54,7 @@ func (n *Node) runLoop(ctx context.Context) (err error) {
 		ID: n.id, Storage: n.store.Memory, Logger: raftLogger{n.config.Log},
 		ElectionTick: electionTicks, HeartbeatTick: heartbeatTicks,
 		AsyncStorageWrites: true, PreVote: true, CheckQuorum: true, StepDownOnRemoval: true,
-		MaxSizePerMsg: maxBatch, MaxInflightMsgs: 1024, MaxInflightBytes: 16 * maxBatch,
+		MaxSizePerMsg: maxBatch, MaxInflightMsgs: 1024, MaxInflightBytes: maxInflight(n.config.MemoryLimit),
 		MaxCommittedSizePerReady: 4 * maxBatch, MaxUncommittedEntriesSize: 128 * maxBatch,
 	})
 	if err != nil {
@@ -80,6 +82,7 @@ func (l *loop) run() {
 		for range len(l.tasks) {
 			(<-l.tasks)(l)
 		}
+		l.offerPostponed()
 		for range len(l.inbox) {
 			l.receive(<-l.inbox)
 		}
@@ -177,7 +180,7 @@ func (l *loop) receive(e envelope) {
 	case pb.MsgSnap:
 		l.fetch(e.Message)
 	case pb.MsgApp:
-		if len(e.Entries) == 0 || !l.applier.backlogged(l.commit) {
+		if len(e.Entries) == 0 || !l.backlogged() {
 			l.step(e.Message)
 		}
 	default:

@@ -15,7 +15,7 @@ type Machine interface {
 	// Snapshot captures the state as of the entries so far. The function that it
 	// returns must be called once, on another goroutine, while Apply goes on.
 	Snapshot() (write func(io.Writer) error, err error)
-	// Restore replaces the state with one that was written, or changes nothing.
+	// Restore replaces the state with one that was written.
 	Restore(r io.Reader) error
 
 	// Now returns the time for a leader to stamp on an entry, in nanoseconds. It

@@ -33,6 +33,7 @@ type Node struct {
 
 	cluster atomic.Uint64 // zero until the node is a member
 	report  atomic.Pointer[Report]
+	memory  logMemory
 
 	// These carry work to the loop.
 	proposals chan []byte

@@ -23,7 +23,8 @@ func (l *loop) propose(data []byte) {
 // offer has a leader stamp entries and take them, and a follower forward them.
 func (l *loop) offer(entries []*pb.Entry) {
 	if l.leads() {
-		if l.applier.backlogged(l.commit) {
+		if len(l.postponed.batches) > 0 || l.backlogged() {
+			l.postpone(entries)
 			return
 		}
 		now := uint64(l.machine.Now())

@@ -26,6 +26,7 @@ func (l *loop) save(m *pb.Message) {
 		l.applier.work.add(batch{restore: w.install.Hold()})
 	}
 	l.notePendingChange(m.Entries)
+	l.memory.unstored.Add(store.Weight(m.Entries))
 	l.writes.add(w)
 }
 
@@ -37,6 +38,7 @@ func (l *loop) write(writes []write) error {
 		if err := l.writeOne(w); err != nil {
 			return err
 		}
+		l.memory.unstored.Add(-store.Weight(w.message.GetEntries()))
 		responses = append(responses, w.message.GetResponses()...)
 	}
 	if err := l.store.Sync(); err != nil {
@@ -56,7 +58,7 @@ func (l *loop) writeOne(w write) error {
 	}
 	if w.compact != nil {
 		defer l.applier.snapshotDone()
-		return l.store.Compact(w.compact, l.config.SnapshotFloor/4)
+		return l.store.Compact(w.compact, min(l.config.SnapshotFloor/4, l.memory.part(keptEighths)))
 	}
 	if w.install != nil {
 		if err := l.store.Install(w.install); err != nil {

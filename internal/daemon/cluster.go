@@ -56,6 +56,9 @@ type member struct {
 	listener  net.Listener
 }
 
+// QueuedBytes completes a server.NodeMemory.
+func (m *member) QueuedBytes() int64 { return m.transport.QueuedBytes() }
+
 // openMember reads a locked data directory.
 func openMember(ctx context.Context, o *options.Options, port *peerPort, version string, log zerolog.Logger) (*member, error) {
 	m := &member{transport: tcp.New(tcp.Config{Security: port.Security, Log: log}), listener: port.listener}
@@ -64,7 +67,8 @@ func openMember(ctx context.Context, o *options.Options, port *peerPort, version
 		Name: o.Cluster.Node, Peers: o.Cluster.Peers, Dir: disk.Filled{Dir: dir}, Transport: m.transport, Log: log,
 		Version: version, Level: int(engine.LatestLevel),
 		AdminFlags: o.Cluster.Hint(), SnapshotFloor: min(4*o.SegmentSize, maxSnapshotFloor),
-		Formed: func() error { return retireLog(o.Dir, m.ClusterID(), log) },
+		MemoryLimit: o.MaxMemory,
+		Formed:      func() error { return retireLog(o.Dir, m.ClusterID(), log) },
 	}
 	joined, err := datadir.IsMember(o.Dir)
 	if err != nil {

@@ -79,7 +79,7 @@ func Run(o *options.Options, version string, log zerolog.Logger) error {
 		defer func() { _ = lock.Close() }()
 		if sockets.peers != nil {
 			node, err = openMember(ctx, o, sockets.peers, version, log)
-			config.Cluster = node
+			config.Cluster, config.NodeMemory = node, node
 		} else {
 			config.Journal.Dir, err = logDir(o), prepare(ctx, o, log)
 		}

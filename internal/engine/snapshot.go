@@ -79,6 +79,11 @@ func (e *Engine) Restore(state State, r io.Reader) (*Restored, error) {
 	return &Restored{state, scheduler, sessions}, nil
 }
 
+// Blank returns a state without jobs or sessions, at the engine's level and time.
+func (e *Engine) Blank() *Restored {
+	return &Restored{State{Level: e.level}, tube.New(e.scheduler.Now(), tube.Config{Wake: e.endReserve}), newSessions()}
+}
+
 // Session returns the session of a client. It has no output.
 func (r *Restored) Session(client uint64) *Session { return r.sessions.byClient[client] }
 

@@ -59,6 +59,9 @@ func (r *Replica) applyBatch(in *codec.Reader) {
 	from := r.shared.members[node]
 	if from == nil || from.incarnation != incarnation || from.nextBatch != number {
 		in.Rest() // a copy, or a batch that has overtaken another and will come again
+		if incarnation == r.outbox.incarnation {
+			r.outbox.passedOver(number)
+		}
 		return
 	}
 	from.nextBatch++

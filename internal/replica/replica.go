@@ -49,7 +49,7 @@ type Clients interface {
 	CloseAll(why string)
 }
 
-// Config describes a replica. Only Rules and Random may be left out.
+// Config describes a replica. Only Rules, Random and LimitedMemory may be left out.
 type Config struct {
 	// Engine must be new and at the first level. Only the replica may change it.
 	Engine   *engine.Engine
@@ -61,6 +61,8 @@ type Config struct {
 	Log   zerolog.Logger
 	// Random stands in for rand.Uint64.
 	Random func() uint64
+	// LimitedMemory has the old state dropped before a snapshot is read, rather than after.
+	LimitedMemory bool
 }
 
 // A Replica is one node's copy of the queue. Its methods belong to the loop's
@@ -74,8 +76,9 @@ type Replica struct {
 	random   func() uint64
 	levelOf  func(protocol.Verb) engine.Level // tests raise a command's level
 
-	status  cluster.Status
-	leaving bool
+	status        cluster.Status
+	leaving       bool
+	limitedMemory bool
 	// ahead is how far the log's time has been seen ahead of this node's clock.
 	// A leader adds it, so that time goes on rather than waits for the clock.
 	ahead atomic.Int64
@@ -118,7 +121,7 @@ func (s *shared) epochOf(node uint64) uint64 {
 func New(config Config) *Replica {
 	r := &Replica{
 		engine: config.Engine, loop: config.Loop, clients: config.Clients, proposer: config.Proposer,
-		log: config.Log, random: config.Random, levelOf: engine.LevelOf,
+		log: config.Log, random: config.Random, levelOf: engine.LevelOf, limitedMemory: config.LimitedMemory,
 		shared:   shared{members: map[uint64]*member{}},
 		ownRules: newOwnRules(config.Rules),
 	}

@@ -101,20 +101,27 @@ func (s *sessionImage) state(node string) engine.SessionState {
 }
 
 func (m machine) Restore(from io.Reader) error {
+	if m.r.limitedMemory { // there may be no room for two queues
+		if err := m.onLoop(func() { m.r.install(m.r.engine.Blank(), shared{members: map[uint64]*member{}}) }); err != nil {
+			return err
+		}
+	}
 	restored, state, err := m.r.readSnapshot(bufio.NewReader(from))
 	if err != nil {
 		return fmt.Errorf("cannot read the snapshot: %w", err)
 	}
-	return m.onLoop(func() {
-		// The replies to whatever this node had sent are not in a snapshot.
-		if m.r.outbox.proposed {
-			m.r.resign("this node had fallen behind, and takes up a snapshot")
-		}
-		m.r.shared = state
-		m.r.engine.Install(restored)
-		m.r.level.Store(int64(m.r.engine.Level()))
-		m.r.catchUpClock()
-	})
+	return m.onLoop(func() { m.r.install(restored, state) })
+}
+
+func (r *Replica) install(restored *engine.Restored, state shared) {
+	// The replies to whatever this node had sent are not in a snapshot.
+	if r.outbox.proposed {
+		r.resign("this node had fallen behind, and takes up a snapshot")
+	}
+	r.shared = state
+	r.engine.Install(restored)
+	r.level.Store(int64(r.engine.Level()))
+	r.catchUpClock()
 }
 
 // readSnapshot changes nothing, so it runs off the loop.

@@ -22,6 +22,7 @@ func newClustered(s *Server) *clustered {
 	d := &clustered{server: s}
 	d.replica = replica.New(replica.Config{
 		Engine: s.engine, Loop: d, Clients: d, Proposer: s.config.Cluster, Rules: s.rules, Log: s.log, Random: s.config.Random,
+		LimitedMemory: s.memory.Limited(),
 	})
 	return d
 }

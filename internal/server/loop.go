@@ -40,9 +40,7 @@ func (s *Server) pass() error {
 		return err
 	}
 	s.wakeAt = min(s.driver.endPass(), s.trimPools())
-	if s.config.Memory != nil {
-		s.config.Memory(s.memory.usage())
-	}
+	s.memory.settle()
 	return nil
 }
 

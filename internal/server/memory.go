@@ -23,19 +23,21 @@ type budget struct {
 func newBudget(s *Server) budget {
 	a := memory.NewAccount(s.config.MaxMemory)
 	// A shared body was admitted as a job, which it may outlive.
-	a.Charge(memory.Jobs, func() int64 { return s.engine.Queue().Memory() + s.buffers.shared + s.driver.memory() })
+	a.Charge(memory.Jobs, func() int64 { return s.engine.Queue().Memory() + s.buffers.shared + copiesInTransit*s.driver.memory() })
 	a.Charge(memory.Tubes, func() int64 { return s.engine.Queue().Overhead() })
 	a.Charge(memory.Streams, func() int64 { return s.transport.Streams().Overhead })
 	a.Charge(memory.Buffers, s.bufferedBytes)
 	a.Charge(memory.Caches, s.pooledBytes)
-	return budget{Account: a, server: s, stallTimeout: tube.Time(cmp.Or(s.config.StallTimeout, 10*time.Second))}
+	b := budget{Account: a, server: s, stallTimeout: tube.Time(cmp.Or(s.config.StallTimeout, 10*time.Second))}
+	if s.config.NodeMemory != nil {
+		b.chargeNode(s.config.NodeMemory)
+	}
+	return b
 }
 
 func (s *Server) bufferedBytes() int64 {
 	return s.buffers.held - s.buffers.shared + s.transport.Streams().Sending + s.engine.ReplyMemory()
 }
-
-func (b *budget) usage() memory.Usage { return memory.Usage{Total: b.Total()} }
 
 // admit reports whether a claim is granted, and counts and logs it if it is not.
 // The connection may be nil.
@@ -68,7 +70,10 @@ func (b *budget) admitRetry(c *conn, size int) bool {
 
 // costOfPut returns what a put needs beyond the buffer that its body arrives in.
 func (b *budget) costOfPut(c *conn, size int) int64 {
-	if c != nil && b.server.adopts(size) {
+	switch {
+	case b.server.config.Cluster != nil:
+		return copiesInTransit * int64(size)
+	case c != nil && b.server.adopts(size):
 		return int64(max(0, size-cap(c.in.buf)))
 	}
 	return int64(size)

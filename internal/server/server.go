@@ -46,6 +46,8 @@ type Config struct {
 
 	// Cluster makes the server a node of one, whose log takes the journal's place.
 	Cluster replica.Proposer
+	// NodeMemory is charged to MaxMemory as well. It may be nil.
+	NodeMemory NodeMemory
 
 	Rules rules.Set
 

@@ -20,7 +20,7 @@ import (
 var ErrDisk = errors.New("cannot write the cluster's data")
 
 // A Store is changed by one goroutine at a time. Any goroutine may use Memory,
-// Identity, Snapshot, Backlog and Write.
+// Identity, Snapshot, Backlog, InMemory and Write.
 type Store struct {
 	// Memory has the entries since the snapshot, and some before, for raft to read.
 	Memory *raft.MemoryStorage
@@ -34,6 +34,7 @@ type Store struct {
 	state, written State
 	lastIndexes    map[uint64]uint64 // the highest index in each segment
 	backlog        atomic.Int64
+	kept           atomic.Int64 // the weight of the entries in Memory that the snapshot covers
 
 	lastNumber atomic.Uint64
 	mu         sync.Mutex
@@ -70,6 +71,9 @@ func (s *Store) Snapshot() *Snapshot {
 
 // Backlog returns the weight of the entries since the snapshot.
 func (s *Store) Backlog() int64 { return s.backlog.Load() }
+
+// InMemory returns the weight of all the entries in Memory.
+func (s *Store) InMemory() int64 { return s.backlog.Load() + s.kept.Load() }
 
 // SetState changes the state. A change to Commit alone can be learned again, so
 // it waits to be written with something else.
@@ -129,6 +133,7 @@ func (s *Store) Install(snapshot *Snapshot) error {
 	}
 	s.state.Commit = commit
 	s.backlog.Store(0)
+	s.kept.Store(0)
 	return errors.Join(s.Memory.ApplySnapshot(snapshot.Raft()), s.publishState())
 }
 
@@ -152,10 +157,13 @@ func (s *Store) Compact(snapshot *Snapshot, keep int64) error {
 	}
 	covered := int(snapshot.Index + 1 - entries[0].GetIndex())
 	s.backlog.Store(Weight(entries[covered:]))
+	s.kept.Store(0)
 	for i := covered - 1; i >= 0; i-- {
-		if keep -= Weight(entries[i : i+1]); keep < 0 {
+		weight := Weight(entries[i : i+1])
+		if s.kept.Load()+weight > keep {
 			return s.Memory.Compact(entries[i].GetIndex())
 		}
+		s.kept.Add(weight)
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -35,6 +36,7 @@ type Transport struct {
 
 	mu     sync.Mutex // also guards the contents of the queues
 	queues map[route]*sendQueue
+	queued atomic.Int64 // the bytes in them, and those that are being written
 }
 
 // A route names a link. Urgent messages have a link of their own, so that no
@@ -90,11 +92,23 @@ func (t *Transport) Send(address string, message []byte, urgent bool) {
 	}
 	if q.bytes+len(message) <= maxQueued {
 		q.messages, q.bytes = append(q.messages, message), q.bytes+len(message)
+		t.queued.Add(int64(len(message)))
 	}
 	select {
 	case q.ready <- struct{}{}:
 	default:
 	}
+}
+
+// QueuedBytes returns the size of the messages that Send has taken and not yet written.
+func (t *Transport) QueuedBytes() int64 { return t.queued.Load() }
+
+// forget lets go of messages that have been written, or have failed.
+func (t *Transport) forget(messages [][]byte) {
+	for _, message := range messages {
+		t.queued.Add(-int64(len(message)))
+	}
+	clear(messages)
 }
 
 // take waits for messages. It returns none once the queue has been idle for long
@@ -127,6 +141,7 @@ func (t *Transport) sendLoop(q *sendQueue) {
 	for messages := t.take(q, idle); len(messages) > 0; messages = t.take(q, idle) {
 		// If the link broke while it was idle, the messages are sent again on a new one.
 		if out != nil && out.write(messages) == nil {
+			t.forget(messages)
 			continue
 		}
 		out.close()
@@ -134,6 +149,7 @@ func (t *Transport) sendLoop(q *sendQueue) {
 		if out, err = t.open(q.address); err == nil {
 			err = out.write(messages)
 		}
+		t.forget(messages)
 		if q.urgent && failing != (err != nil) && t.ctx.Err() == nil {
 			if failing = err != nil; failing {
 				t.log.Warn().Err(err).Str("address", q.address).Msg("cannot reach a node")
