@@ -16,6 +16,7 @@ type Client struct {
 
 	producer, worker bool
 	evicted          bool
+	suspended        bool   // it is given no job
 	offer            uint64 // the job that it was offered, until it calls Accept
 
 	// While waiting, the client is among its group's waiters. Without a group, it is
@@ -42,6 +43,9 @@ func (c *Client) ID() uint64 { return c.id }
 
 // Used returns the tube that the client puts to.
 func (c *Client) Used() string { return c.used.name }
+
+// Suspended reports whether the client is given no jobs. See SetSuspended.
+func (c *Client) Suspended() bool { return c.suspended }
 
 // Connect adds a client, whose id no other connected client may have.
 func (s *Scheduler) Connect(id uint64) *Client {

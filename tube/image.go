@@ -39,7 +39,7 @@ type clientImage struct {
 	Ticket                    uint64
 	GiveUpAt                  Time
 	Retries                   int
-	Evicted                   bool
+	Evicted, Suspended        bool
 	Offer                     uint64
 }
 
@@ -85,7 +85,7 @@ func (s *Scheduler) image() *image {
 		m.Tubes = append(m.Tubes, tubeImage{t.name, t.stats, t.resumeAt, t.restored, t.recentReserves, t.overdraft})
 	}
 	for _, c := range s.clients {
-		one := clientImage{c.id, "", nil, c.producer, c.worker, c.waiting, c.waitOrder, c.timeoutAt, c.retries, c.evicted, c.offer}
+		one := clientImage{c.id, "", nil, c.producer, c.worker, c.waiting, c.waitOrder, c.timeoutAt, c.retries, c.evicted, c.suspended, c.offer}
 		if !c.departed() {
 			one.Used = c.used.name
 		}

@@ -81,7 +81,7 @@ func (m *model) add(name string, priority, delay, ttr uint32, body string) uint6
 
 func (m *model) reserve(c *modelClient, until tube.Time) (tube.Outcome, *modelJob) {
 	c.worker = true
-	switch j := m.best(c.watched...); {
+	switch j := m.best(c.sources()...); {
 	case j != nil:
 		m.grant(c, j)
 		return tube.Granted, j
@@ -100,9 +100,23 @@ func (m *model) interrupt(c *modelClient) {
 	}
 }
 
+// setSuspended starts a waiting reserve again.
+func (m *model) setSuspended(c *modelClient, suspended bool) {
+	changed := c.suspended != suspended
+	if c.suspended = suspended; !changed || !slices.Contains(m.waiters, c) {
+		return
+	}
+	m.waiters = without(m.waiters, c)
+	if outcome, j := m.reserve(c, c.until); j != nil {
+		m.wake(c, outcome, j.ID)
+	} else if outcome != tube.Waiting {
+		m.wake(c, outcome, 0)
+	}
+}
+
 func (m *model) reserveJob(c *modelClient, id uint64) *modelJob {
 	j := m.job(id)
-	if j == nil || j.holder != nil {
+	if j == nil || j.holder != nil || c.suspended {
 		return nil
 	}
 	c.worker = true

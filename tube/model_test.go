@@ -61,6 +61,7 @@ type modelClient struct {
 	used             string
 	watched          []string
 	producer, worker bool
+	suspended        bool
 	until            tube.Time
 	retries          int
 }
@@ -136,6 +137,14 @@ func (m *model) best(names ...string) *modelJob {
 	}))
 }
 
+// sources returns the tubes that a client gets jobs from.
+func (c *modelClient) sources() []string {
+	if c.suspended {
+		return nil
+	}
+	return c.watched
+}
+
 func using(clients []*modelClient, name string) []*modelClient {
 	return filter(clients, func(c *modelClient) bool { return c.used == name })
 }
@@ -196,7 +205,7 @@ func (m *model) wake(c *modelClient, outcome tube.Outcome, job uint64) {
 // see, and so on. Then the tubes that nothing keeps go.
 func (m *model) settle() {
 	for _, c := range slices.Clone(m.waiters) {
-		if j := m.best(c.watched...); j != nil {
+		if j := m.best(c.sources()...); j != nil {
 			m.grant(c, j)
 			m.wake(c, tube.Granted, j.ID)
 		}

@@ -10,7 +10,7 @@ package tube
 func (s *Scheduler) MakeOffers() { s.offers = true }
 
 // Offered reports whether the client has been woken with Offered, and has not yet
-// called Accept. Such a client may only be passed to Accept, or be disconnected.
+// called Accept. Such a client may only be passed to Accept and SetSuspended, or be disconnected.
 func (c *Client) Offered() bool { return c.offer != 0 }
 
 // Accept ends a reserve that was Offered a job. If the offer has outlasted the job's

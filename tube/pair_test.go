@@ -82,7 +82,7 @@ func (p *pair) compareTube(t *rapid.T, mt *modelTube) {
 	equal(t, name+" policy's counters", stats.PolicyStats, mt.PolicyStats)
 	equal(t, name+" using", stats.Using, len(using(m.clients, name)))
 	equal(t, name+" watching", stats.Watching, len(watching(m.clients, name)))
-	equal(t, name+" waiting", stats.Waiting, len(watching(m.waiters, name)))
+	equal(t, name+" waiting", stats.Waiting, len(filter(m.waiters, func(c *modelClient) bool { return slices.Contains(c.sources(), name) })))
 	equal(t, name+" puts", stats.Puts, mt.puts)
 	equal(t, name+" deletes", stats.Deletes, mt.deletes)
 	equal(t, name+" pauses", stats.Pauses, mt.pauses)

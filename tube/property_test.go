@@ -85,6 +85,12 @@ func (p *pair) addClientActions(actions map[string]func(*rapid.T)) {
 		p.scheduler.Interrupt(c)
 		m.interrupt(mc)
 	}
+	actions["suspend"] = func(t *rapid.T) {
+		c, mc := p.drawClient(t, m.clients)
+		suspended := rapid.SampledFrom([]bool{false, false, true}).Draw(t, "suspended")
+		p.scheduler.SetSuspended(c, suspended)
+		m.setSuspended(mc, suspended)
+	}
 	actions["use"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
 		name := tubeNames.Draw(t, "tube")
 		p.scheduler.Use(c, name)

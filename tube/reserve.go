@@ -16,7 +16,7 @@ const (
 
 // Reserve gives the client the most urgent job of the tubes that it watches,
 // waiting for one until the given time. A waiting client may only be passed to
-// Interrupt and Disconnect.
+// Interrupt, Bar and SetSuspended, or be disconnected.
 func (s *Scheduler) Reserve(c *Client, until Time) (Outcome, *Job) {
 	s.becomeWorker(c)
 	s.maybeJoinGroup(c)
@@ -35,7 +35,7 @@ func (s *Scheduler) Reserve(c *Client, until Time) (Outcome, *Job) {
 // ReserveJob gives the client a job that nobody holds, or returns nil.
 func (s *Scheduler) ReserveJob(c *Client, id uint64) *Job {
 	r := s.jobs.find(id)
-	if r == 0 || s.jobs.at(r).state == Reserved {
+	if r == 0 || s.jobs.at(r).state == Reserved || c.suspended {
 		return nil
 	}
 	s.becomeWorker(c)

@@ -29,6 +29,7 @@ func Restore(r io.Reader, wake func(*Client, Outcome, *Job)) (*Scheduler, error)
 	}
 	for _, one := range m.Clients {
 		c := &Client{id: one.ID, producer: one.Producer, worker: one.Worker, retries: one.Retries, evicted: one.Evicted, offer: one.Offer}
+		c.suspended = one.Suspended
 		if one.Used != "" {
 			c.used = s.tubeNamed(one.Used)
 		}

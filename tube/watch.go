@@ -53,8 +53,11 @@ func (c *Client) watches(yield func(*watch) bool) {
 	}
 }
 
-// unbarredWatches yields the watches whose tubes the client may reserve from.
+// unbarredWatches yields the watches whose tubes the client may reserve from now.
 func (c *Client) unbarredWatches(yield func(*watch) bool) {
+	if c.suspended {
+		return
+	}
 	for w := range c.watches {
 		if !w.barred && !yield(w) {
 			return
@@ -88,10 +91,12 @@ func (c *Client) Watched() iter.Seq[string] {
 // WatchCount returns the length of the client's watch list.
 func (c *Client) WatchCount() int { return c.watched.len }
 
-// Barred reports whether the client may reserve from none of the tubes that it watches.
+// Barred reports whether Bar has barred all of the tubes that the client watches.
 func (c *Client) Barred() bool {
-	for range c.unbarredWatches {
-		return false
+	for w := range c.watches {
+		if !w.barred {
+			return false
+		}
 	}
 	return true
 }
@@ -108,14 +113,31 @@ func (s *Scheduler) Bar(c *Client, barred func(tube string) bool) {
 	if len(changed) == 0 {
 		return
 	}
+	s.changeSources(c, func() {
+		for _, w := range changed {
+			w.barred = !w.barred
+		}
+	})
+}
+
+// SetSuspended stops or resumes giving jobs to a client. While it is suspended, its
+// reserves wait as if its tubes were empty, and ReserveJob finds nothing. It keeps
+// the jobs that it holds or has been offered.
+func (s *Scheduler) SetSuspended(c *Client, suspended bool) {
+	if c.suspended != suspended {
+		s.changeSources(c, func() { c.suspended = suspended })
+	}
+}
+
+// changeSources makes a change to the tubes that a client may reserve from. A reserve
+// that is waiting starts again, and keeps its timeout.
+func (s *Scheduler) changeSources(c *Client, change func()) {
 	waiting := c.waiting
 	if waiting {
 		s.stopWaiting(c)
 	}
 	s.leaveGroup(c)
-	for _, w := range changed {
-		w.barred = !w.barred
-	}
+	change()
 	if waiting {
 		if outcome, job := s.Reserve(c, c.timeoutAt); outcome != Waiting {
 			s.wake(c, outcome, job)

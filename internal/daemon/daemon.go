@@ -26,10 +26,10 @@ import (
 // spareFiles is how many descriptors connections must leave for the log and the runtime.
 const spareFiles = 24
 
-// Run serves until SIGTERM or SIGINT, or until the log fails.
+// Run serves until SIGTERM or SIGINT and the grace after it, or until the log fails.
 func Run(o *options.Options, version string, log zerolog.Logger) error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
+	ctx, shutdown := watchForShutdown(o.ShutdownGrace, log)
+	defer shutdown.close()
 	drain := make(chan os.Signal, 1)
 	for _, s := range host.DrainSignals {
 		signal.Notify(drain, s)
@@ -96,6 +96,7 @@ func Run(o *options.Options, version string, log zerolog.Logger) error {
 		return explain(o.Dir, err)
 	}
 
+	shutdown.attach(srv)
 	if site != nil {
 		site.Attach(ctx, srv)
 	}

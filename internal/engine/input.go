@@ -17,6 +17,8 @@ const (
 	HangUp                 // the client will send no more, and must not wait for a job
 	Disconnect             // its jobs go back to their tubes
 	Evict                  // like Disconnect, when the server is the cause and not the client
+	Suspend                // the session is given no job from now on; needs SecondLevel
+	Resume                 // ends a Suspend; needs SecondLevel
 )
 
 // An Input is one event in the life of a session. Whatever depends on the host,
@@ -50,6 +52,8 @@ func (e *Engine) Apply(in Input) {
 		e.scheduler.Interrupt(s.client)
 	case Disconnect, Evict:
 		e.disconnect(s, in.Kind)
+	case Suspend, Resume:
+		e.scheduler.SetSuspended(s.client, in.Kind == Suspend)
 	}
 }
 

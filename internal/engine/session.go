@@ -47,6 +47,18 @@ func (s *Session) Client() uint64 { return s.client.ID() }
 // Waiting reports whether the session is in a reserve that has no answer yet.
 func (s *Session) Waiting() bool { return s.client != nil && s.client.Waiting() }
 
+// Suspended reports whether the session has had a Suspend, and no Resume since.
+func (s *Session) Suspended() bool { return s.client != nil && s.client.Suspended() }
+
+// Held returns how many jobs the session has reserved or been offered.
+func (s *Session) Held() int {
+	if s.client == nil {
+		return 0
+	}
+	count, _ := s.client.Held()
+	return count
+}
+
 // NeedsStep reports whether the session's last command goes on with a Step.
 func (s *Session) NeedsStep() bool { return s.sweep != nil || s.client != nil && s.client.Offered() }
 

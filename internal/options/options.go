@@ -38,6 +38,9 @@ type Options struct {
 	MaxMemory      int64 // zero for no limit
 	MaxConnections int   // likewise
 
+	// ShutdownGrace is how long a stopping server waits for its reserved jobs.
+	ShutdownGrace time.Duration
+
 	Config string // a path, or empty
 
 	HTTP    HTTP
@@ -78,6 +81,7 @@ func (o *Options) Register(f *pflag.FlagSet) {
 	f.Var(&value{"", o.setMaxMemory}, "max-memory", "refuse puts beyond `SIZE`, such as 512MB or 2GiB")
 	f.Var(&value{"", number(0, 1, 1<<31-1, func(n int64) { o.MaxConnections = int(n) }).set},
 		"max-connections", "refuse more than `N` connections (default: what the limit on open files allows)")
+	f.Var(&value{"0", o.setShutdownGrace}, "shutdown-grace", "on SIGTERM, give workers up to `TIME`, such as 30s, to finish their jobs")
 	f.StringVar(&o.Config, "config", "", "read policies, schedules and access rules from `FILE`, and again on SIGHUP")
 	f.StringVarP(&o.User, "user", "u", "", "become `USER` once the port is open")
 	o.TLS.register(f)
@@ -126,6 +130,17 @@ func (o *Options) setSyncInterval(text string) (err error) {
 	}
 	if o.SyncInterval, err = duration.Parse(text); err != nil || o.SyncInterval < 0 || o.SyncInterval > longest || o.SyncInterval%time.Millisecond != 0 {
 		return fmt.Errorf("want whole milliseconds from 0 to %d, as in 50 or 2s", longest.Milliseconds())
+	}
+	return nil
+}
+
+// setShutdownGrace takes a bare number as seconds, as supervisors do for their timeouts.
+func (o *Options) setShutdownGrace(text string) (err error) {
+	if _, err := strconv.Atoi(text); err == nil {
+		text += "s"
+	}
+	if o.ShutdownGrace, err = duration.Parse(text); err != nil || o.ShutdownGrace < 0 {
+		return errors.New("want a length of time, such as 30s or 5m")
 	}
 	return nil
 }

@@ -29,6 +29,8 @@ const (
 	inputStep       = 4 // of a sweep, or to accept an offer
 	inputHangUp     = 5
 	inputDisconnect = 6
+	inputSuspend    = 7 // from the second level on
+	inputResume     = 8 // likewise
 )
 
 // perEntry is how many timers may fire before an entry, and how many jobs a step
@@ -67,6 +69,10 @@ func appendInput(dst []byte, in engine.Input) []byte {
 		dst = start(inputHangUp)
 	case engine.Disconnect, engine.Evict:
 		dst = start(inputDisconnect)
+	case engine.Suspend:
+		dst = start(inputSuspend)
+	case engine.Resume:
+		dst = start(inputResume)
 	}
 	return dst
 }
@@ -90,6 +96,10 @@ func readInput(in *codec.Reader, cmd *protocol.Command) (input engine.Input, fro
 		input.Kind = engine.HangUp
 	case inputDisconnect:
 		input.Kind = engine.Disconnect
+	case inputSuspend:
+		input.Kind = engine.Suspend
+	case inputResume:
+		input.Kind = engine.Resume
 	default:
 		in.Fail()
 	}

@@ -36,6 +36,9 @@ func (a acceptor) Accept(link transport.Link, peer access.Peer) (transport.Recei
 	s.conns[c.id] = c
 	s.readClock()
 	c.submit(engine.Input{Kind: engine.Connect, Permit: access.For(s.rules.Access, peer)})
+	if s.grace != nil {
+		c.suspend()
+	}
 	if e := s.log.Debug(); e.Enabled() {
 		e.Uint64("conn", c.id).Stringer("peer", peer).Msg("connection opened")
 	}

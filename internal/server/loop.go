@@ -39,6 +39,7 @@ func (s *Server) pass() error {
 	if err := s.commitAndFlush(); err != nil {
 		return err
 	}
+	s.checkGrace()
 	s.wakeAt = min(s.driver.endPass(), s.trimPools())
 	s.memory.settle()
 	return nil

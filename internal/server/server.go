@@ -96,6 +96,7 @@ type Server struct {
 	command protocol.Command // the one being run
 
 	draining, stopping bool
+	grace              *grace // nil until WindDown
 }
 
 // New replays the log, if there is one, and returns a server ready to Serve.

@@ -1,0 +1,82 @@
+package daemon
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"beanpole/internal/server"
+)
+
+// graceReportEvery is how often the log says what a stopping server waits for.
+const graceReportEvery = 5 * time.Second
+
+// A shutdown turns SIGTERM or SIGINT into the end of a context, after the grace.
+type shutdown struct {
+	grace   time.Duration
+	log     zerolog.Logger
+	signals chan os.Signal
+	cancel  context.CancelFunc
+	server  atomic.Pointer[server.Server] // nil while the process starts
+}
+
+// watchForShutdown returns a context that ends when the process should stop.
+func watchForShutdown(grace time.Duration, log zerolog.Logger) (context.Context, *shutdown) {
+	ctx, cancel := context.WithCancel(context.Background())
+	s := &shutdown{grace: grace, log: log, signals: make(chan os.Signal, 2), cancel: cancel}
+	signal.Notify(s.signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		defer cancel()
+		select {
+		case <-ctx.Done():
+		case <-s.signals:
+			if srv := s.server.Load(); srv != nil && grace > 0 {
+				s.awaitWorkers(ctx, srv)
+			}
+		}
+	}()
+	return ctx, s
+}
+
+// attach gives a server's workers the grace. Before that, a signal ends the context at once.
+func (s *shutdown) attach(srv *server.Server) { s.server.Store(srv) }
+
+func (s *shutdown) close() {
+	signal.Stop(s.signals)
+	s.cancel()
+}
+
+// awaitWorkers returns when no job is reserved, when the time is up, or at another signal.
+func (s *shutdown) awaitWorkers(ctx context.Context, srv *server.Server) {
+	end := time.Now().Add(s.grace)
+	timeUp, reports := time.After(s.grace), time.Tick(graceReportEvery)
+	done := srv.WindDown()
+	for {
+		s.logHeld(ctx, srv, s.log.Info().Stringer("time_left", time.Until(end).Round(time.Second)),
+			"stopping: waiting for workers to finish their jobs")
+		select {
+		case <-reports:
+			continue
+		case <-ctx.Done():
+		case <-done:
+			s.log.Info().Msg("stopping: no job is reserved")
+		case <-timeUp:
+			s.logHeld(ctx, srv, s.log.Warn(), "stopping: the grace is over, so the reserved jobs go back to their tubes")
+		case <-s.signals:
+			s.logHeld(ctx, srv, s.log.Warn(), "stopping at a second signal, so the reserved jobs go back to their tubes")
+		}
+		return
+	}
+}
+
+// logHeld writes a line if any job is reserved.
+func (s *shutdown) logHeld(ctx context.Context, srv *server.Server, line *zerolog.Event, message string) {
+	if jobs, workers, err := srv.Held(ctx); err == nil && jobs > 0 {
+		line.Int("jobs", jobs).Int("workers", workers).Msg(message)
+	}
+}
