@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"sync/atomic"
@@ -15,6 +16,7 @@ import (
 // snapshot is due.
 type batch struct {
 	restore *store.Snapshot // held by the batch
+	retry   bool            // the snapshot that was postponed may be tried again
 
 	message *pb.Message  // from raft, with committed entries
 	roster  store.Roster // as of the last of them
@@ -34,10 +36,13 @@ type applier struct {
 	// snapshot that lists it. It is also set when the level rises, since it is the
 	// snapshot that makes an older program refuse the directory.
 	snapshotDue bool
+	restored    uint64 // the index of the last snapshot that was restored
 
 	applied      atomic.Uint64
 	snapshotSize atomic.Int64
 	snapshotting atomic.Bool
+	awaitsRetry  atomic.Bool                    // the last snapshot did not fit
+	taken        atomic.Pointer[store.Snapshot] // it waits for the writer
 }
 
 // apply passes committed entries to the applier.
@@ -53,11 +58,15 @@ func (l *loop) apply(m *pb.Message) {
 func (a *applier) run(batches []batch) error {
 	var responses []*pb.Message
 	for _, b := range batches {
-		if b.restore != nil {
+		switch {
+		case b.restore != nil:
 			if err := a.restore(b.restore); err != nil {
 				return err
 			}
-		} else if b.message != nil {
+		case b.retry:
+			a.awaitsRetry.Store(false)
+			a.snapshotDue = a.at.Index > a.restored
+		case b.message != nil:
 			a.gather(b)
 			responses = append(responses, b.message.Responses...)
 		}
@@ -76,7 +85,7 @@ func (a *applier) run(batches []batch) error {
 	if len(responses) > 0 {
 		a.node.post(a.ctx, func(l *loop) { l.deliver(responses) })
 	}
-	if !a.snapshotting.Load() && (a.snapshotDue || a.weight > min(a.usualThreshold(), a.node.memory.part(snapshotEighths))) {
+	if !a.snapshotting.Load() && !a.awaitsRetry.Load() && a.needsSnapshot() {
 		return a.snapshot()
 	}
 	return nil
@@ -100,9 +109,13 @@ func (a *applier) restore(s *store.Snapshot) error {
 	if err != nil {
 		return fmt.Errorf("cannot restore the cluster's snapshot: %w", err)
 	}
-	a.at, a.weight, a.snapshotDue = s.Meta, 0, false
+	a.at, a.restored, a.weight, a.snapshotDue = s.Meta, s.Index, 0, false
 	a.snapshotSize.Store(s.Size)
 	return nil
+}
+
+func (a *applier) needsSnapshot() bool {
+	return a.snapshotDue || a.weight > min(a.usualThreshold(), a.node.memory.part(snapshotEighths)) || a.diskNeedsSnapshot()
 }
 
 // usualThreshold is the weight of entries above which a snapshot is taken, if memory
@@ -119,20 +132,26 @@ func (a *applier) snapshot() error {
 	meta := a.at
 	a.weight, a.snapshotDue = 0, false
 	a.snapshotting.Store(true)
+	a.node.budget.writing.Store(a.node.machine.Size())
 	a.node.spawn(func() error {
 		s, err := a.node.store.Write(meta, func(w io.Writer) error { return state(contextWriter{a.ctx, w}) })
-		if err != nil {
+		if errors.Is(err, store.ErrFull) {
+			a.postponeSnapshot(err)
+			return nil
+		} else if err != nil {
 			return fmt.Errorf("cannot take a snapshot: %w", err)
 		}
 		a.node.config.Log.Debug().Uint64("index", s.Index).Int64("bytes", s.Size).Msg("took a snapshot")
 		a.snapshotSize.Store(s.Size)
-		a.writes.add(write{compact: s})
+		a.taken.Store(s)
+		a.writes.add(write{})
 		return nil
 	})
 	return nil
 }
 
 func (a *applier) snapshotDone() {
+	a.node.budget.writing.Store(0)
 	a.snapshotting.Store(false)
 	a.work.add(batch{})
 }

@@ -51,6 +51,9 @@ type Config struct {
 	// MemoryLimit is that of the whole process, or zero for none. It bounds the
 	// entries that are on their way to other nodes; for the log, see LimitLog.
 	MemoryLimit int64
+	// Capacity returns the bytes that the files of Dir could take in all. If it is
+	// nil, the node keeps no disk budget.
+	Capacity func() (int64, error)
 	// Scheduler is nil outside a simulation.
 	Scheduler Scheduler
 }

@@ -35,6 +35,7 @@ func (noop) Apply([]Entry) error                                         { retur
 func (noop) Restore(io.Reader) error                                     { return nil }
 func (noop) Now() int64                                                  { return 0 }
 func (noop) Level() int                                                  { return 1 }
+func (noop) Size() int64                                                 { return 0 }
 func (noop) Observe(Status)                                              {}
 func (noop) Snapshot() (func(io.Writer) error, error)                    { return noState, nil }
 

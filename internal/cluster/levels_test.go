@@ -30,6 +30,7 @@ type levelMachine struct {
 
 func (m *levelMachine) Level() int       { return int(m.level.Load()) }
 func (m *levelMachine) Now() int64       { return 0 }
+func (m *levelMachine) Size() int64      { return 0 }
 func (m *levelMachine) Observe(s Status) { m.status.Store(&s) }
 
 func (m *levelMachine) Apply(entries []Entry) error {

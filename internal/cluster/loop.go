@@ -31,6 +31,7 @@ type loop struct {
 	contacts map[uint64]*contact
 	view
 	levels
+	capacities
 
 	postponed postponed
 
@@ -107,6 +108,7 @@ func (l *loop) tick() {
 		l.checkRemoval()
 	}
 	l.maybeProbeLevels()
+	l.maybeMeasure()
 	l.publish()
 }
 
@@ -180,7 +182,7 @@ func (l *loop) receive(e envelope) {
 	case pb.MsgSnap:
 		l.fetch(e.Message)
 	case pb.MsgApp:
-		if len(e.Entries) == 0 || !l.backlogged() {
+		if len(e.Entries) == 0 || !l.mustWait(e.Entries) {
 			l.step(e.Message)
 		}
 	default:

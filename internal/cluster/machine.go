@@ -19,11 +19,14 @@ type Machine interface {
 	Restore(r io.Reader) error
 
 	// Now returns the time for a leader to stamp on an entry, in nanoseconds. It
-	// does not block, and neither do Level and Observe.
+	// does not block, and neither do Level, Size and Observe.
 	Now() int64
 	// Level returns the feature level that the state is at, after the entries so
 	// far. It is at least 1 and never falls. Any goroutine may call it.
 	Level() int
+	// Size returns the most that a snapshot would take, after the entries so far.
+	// Any goroutine may call it.
+	Size() int64
 	// Observe is told of each change to the status.
 	Observe(Status)
 }
@@ -59,6 +62,8 @@ type Status struct {
 	// Levels has an element for each member, this node included, in order of name.
 	// A node counts from the moment that the entry which admits it is in the log.
 	Levels []NodeLevel
+	// Room says how large the state may grow. The Machine must refuse what would not fit.
+	Room Room
 }
 
 // A NodeLevel is the highest feature level that a member can run.

@@ -78,7 +78,7 @@ func (l *loop) postpone(entries []*pb.Entry) {
 
 // offerPostponed offers the postponed entries again, once there is room.
 func (l *loop) offerPostponed() {
-	if len(l.postponed.batches) == 0 || l.leads() && l.backlogged() {
+	if len(l.postponed.batches) == 0 || l.leads() && l.mustWait(l.postponed.batches[0]) {
 		return
 	}
 	batches := l.postponed.batches

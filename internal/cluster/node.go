@@ -34,6 +34,7 @@ type Node struct {
 	cluster atomic.Uint64 // zero until the node is a member
 	report  atomic.Pointer[Report]
 	memory  logMemory
+	budget  budget
 
 	// These carry work to the loop.
 	proposals chan []byte
@@ -54,21 +55,21 @@ func Open(config Config) (*Node, error) {
 		config.Scheduler = goScheduler{}
 	}
 	config.Peers = slices.SortedFunc(slices.Values(config.Peers), func(a, b Peer) int { return cmp.Compare(a.Name, b.Name) })
-	s, err := store.Open(config.Dir, segmentSize(config.SnapshotFloor))
+	n := &Node{
+		config: config, stopped: make(chan struct{}), wake: newSignal(),
+		proposals: make(chan []byte, 4096), inbox: make(chan envelope, 4096), tasks: make(chan func(*loop), 64),
+	}
+	n.measure()
+	s, err := store.Open(config.Dir, segmentSize(config.SnapshotFloor, n.budget.capacity.Load()))
 	if err != nil {
 		return nil, err
 	}
-	n := &Node{
-		config: config, store: s, stopped: make(chan struct{}), wake: newSignal(),
-		proposals: make(chan []byte, 4096), inbox: make(chan envelope, 4096), tasks: make(chan func(*loop), 64),
-	}
+	n.store = s
 	if err := n.identify(); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return n, nil
 }
-
-func segmentSize(snapshotFloor int64) int64 { return max(1, snapshotFloor/4/4096) * 4096 }
 
 // randomID leaves out zero and the highest numbers, which are raft's own.
 func randomID() uint64 {

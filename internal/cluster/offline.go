@@ -45,7 +45,7 @@ func Replay(dir wal.Dir, machine Machine) (term, index uint64, err error) {
 }
 
 func inspect(dir wal.Dir, use func(*store.Store, *store.Snapshot) error) error {
-	s, err := store.Open(dir, segmentSize(defaultSnapshotFloor))
+	s, err := store.Open(dir, segmentSize(defaultSnapshotFloor, 0))
 	if err != nil {
 		return err
 	}

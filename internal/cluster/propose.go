@@ -23,7 +23,7 @@ func (l *loop) propose(data []byte) {
 // offer has a leader stamp entries and take them, and a follower forward them.
 func (l *loop) offer(entries []*pb.Entry) {
 	if l.leads() {
-		if len(l.postponed.batches) > 0 || l.backlogged() {
+		if len(l.postponed.batches) > 0 || l.mustWait(entries) {
 			l.postpone(entries)
 			return
 		}

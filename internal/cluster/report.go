@@ -28,6 +28,7 @@ type Report struct {
 	Version      string // empty from the first release
 	Level        int    // the highest feature level that the node can run
 	ClusterLevel int    // the level that its state is at; zero while it is joining
+	Capacity     int64  // the bytes that its files could take; zero from the first release
 
 	// These are set only while the node is joining.
 	Peers   []Peer
@@ -59,9 +60,10 @@ func (s *Survey) Level() (level int) {
 	return level
 }
 
-// setReport adds what never changes to a report, and makes it the node's.
+// setReport adds what describes the node itself to a report, and makes it the node's.
 func (n *Node) setReport(r Report) {
 	r.ID, r.Name, r.Version, r.Level = n.id, n.config.Name, n.config.Version, n.config.Level
+	r.Capacity = n.budget.capacity.Load()
 	n.report.Store(&r)
 }
 

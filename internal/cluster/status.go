@@ -116,7 +116,7 @@ func (l *loop) publish() {
 	s := Status{
 		ID: l.id, Name: l.config.Name, Role: l.role(), Term: l.term, Leader: l.leader, LeaderName: leader.Name,
 		Lag: old.Lag, CutOff: time.Since(l.leaderSeenAt) >= l.config.Timing.CutOff || l.leader == raft.None && old.CutOff,
-		Levels: l.memberLevels(),
+		Levels: l.memberLevels(), Room: l.room(),
 	}
 	if l.ticks%electionTicks <= 1 {
 		s.Lag = lag

@@ -25,7 +25,8 @@ type Timing struct {
 	// Discovery (100 ms) is a joining node's first pause between rounds of probes.
 	Discovery time.Duration
 	// Retry (1 s) is its longest pause. It is also the pause after a failed download
-	// of a snapshot, and between rounds of asking the members for their levels.
+	// of a snapshot, and between rounds of asking the members for their levels and
+	// the sizes of their disks.
 	Retry time.Duration
 }
 

@@ -67,6 +67,7 @@ type reportV2 struct {
 	Version      string `json:"version,omitempty"`
 	Level        int    `json:"level,omitempty"`
 	ClusterLevel int    `json:"cluster_level,omitempty"`
+	Capacity     int64  `json:"capacity,omitempty"`
 }
 
 type surveyV1 struct {
@@ -96,7 +97,7 @@ func toReportV2(r *Report) *reportV2 {
 		Cluster: r.Cluster, ID: r.ID, Name: r.Name, Role: r.Role, Term: r.Term, Leader: r.Leader,
 		Last: r.Last, Applied: r.Applied, Lag: r.Lag, Roster: toRosterV1(r.Roster),
 		Peers: convert(r.Peers, func(p Peer) peerV1 { return peerV1(p) }), Seeded: r.Seeded, Waiting: r.Waiting,
-		Version: r.Version, Level: r.Level, ClusterLevel: r.ClusterLevel,
+		Version: r.Version, Level: r.Level, ClusterLevel: r.ClusterLevel, Capacity: r.Capacity,
 	}
 }
 
@@ -108,7 +109,7 @@ func (r *reportV2) report() *Report {
 		Cluster: r.Cluster, ID: r.ID, Name: r.Name, Role: r.Role, Term: r.Term, Leader: r.Leader,
 		Last: r.Last, Applied: r.Applied, Lag: r.Lag, Roster: r.Roster.roster(),
 		Peers: convert(r.Peers, func(p peerV1) Peer { return Peer(p) }), Seeded: r.Seeded, Waiting: r.Waiting,
-		Version: r.Version, Level: max(r.Level, firstLevel),
+		Version: r.Version, Level: max(r.Level, firstLevel), Capacity: r.Capacity,
 	}
 	if r.Cluster != 0 {
 		report.ClusterLevel = max(r.ClusterLevel, firstLevel)

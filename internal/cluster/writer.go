@@ -8,11 +8,11 @@ import (
 	"beanpole/internal/cluster/store"
 )
 
-// A write is work for the goroutine that owns the store.
+// A write is work for the goroutine that owns the store. An empty one only makes it
+// look for a snapshot that the applier has taken.
 type write struct {
 	message *pb.Message     // from raft
 	install *store.Snapshot // the one that the message names
-	compact *store.Snapshot // one that the applier took
 	commit  bool            // the commit index must not wait for the next entry
 }
 
@@ -27,6 +27,7 @@ func (l *loop) save(m *pb.Message) {
 	}
 	l.notePendingChange(m.Entries)
 	l.memory.unstored.Add(store.Weight(m.Entries))
+	l.budget.queued.Add(store.Length(m.Entries))
 	l.writes.add(w)
 }
 
@@ -34,16 +35,22 @@ func (l *loop) save(m *pb.Message) {
 func (l *loop) write(writes []write) error {
 	l.writingSince.Store(new(time.Now()))
 	var responses []*pb.Message
+	var length int64
 	for _, w := range writes {
 		if err := l.writeOne(w); err != nil {
 			return err
 		}
 		l.memory.unstored.Add(-store.Weight(w.message.GetEntries()))
 		responses = append(responses, w.message.GetResponses()...)
+		length += store.Length(w.message.GetEntries())
+	}
+	if err := l.compact(); err != nil {
+		return err
 	}
 	if err := l.store.Sync(); err != nil {
 		return err
 	}
+	l.budget.queued.Add(-length)
 	l.writingSince.Store(nil)
 	if len(responses) > 0 {
 		l.post(l.ctx, func(l *loop) { l.deliver(responses) })
@@ -51,14 +58,26 @@ func (l *loop) write(writes []write) error {
 	return nil
 }
 
+// compact puts the applier's new snapshot, if it has one, in the place of the log.
+func (l *loop) compact() error {
+	taken := l.applier.taken.Swap(nil)
+	if taken == nil {
+		return nil
+	}
+	defer l.applier.snapshotDone()
+	return l.store.Compact(taken, min(l.config.SnapshotFloor/4, l.memory.part(keptEighths)))
+}
+
 func (l *loop) writeOne(w write) error {
+	if w == (write{}) {
+		return nil
+	}
+	if err := l.awaitRoom(w); err != nil {
+		return err
+	}
 	m := w.message
 	if m.GetTerm() != 0 {
 		l.store.SetState(store.State{Term: m.GetTerm(), Vote: m.GetVote(), Commit: m.GetCommit()})
-	}
-	if w.compact != nil {
-		defer l.applier.snapshotDone()
-		return l.store.Compact(w.compact, min(l.config.SnapshotFloor/4, l.memory.part(keptEighths)))
 	}
 	if w.install != nil {
 		if err := l.store.Install(w.install); err != nil {

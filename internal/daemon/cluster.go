@@ -64,7 +64,7 @@ func openMember(ctx context.Context, o *options.Options, port *peerPort, version
 	m := &member{transport: tcp.New(tcp.Config{Security: port.Security, Log: log}), listener: port.listener}
 	dir := datadir.ClusterDir(o.Dir)
 	config := cluster.Config{
-		Name: o.Cluster.Node, Peers: o.Cluster.Peers, Dir: disk.Filled{Dir: dir}, Transport: m.transport, Log: log,
+		Name: o.Cluster.Node, Peers: o.Cluster.Peers, Dir: disk.Filled{Dir: dir}, Capacity: dir.Capacity, Transport: m.transport, Log: log,
 		Version: version, Level: int(engine.LatestLevel),
 		AdminFlags: o.Cluster.Hint(), SnapshotFloor: min(4*o.SegmentSize, maxSnapshotFloor),
 		MemoryLimit: o.MaxMemory,

@@ -76,6 +76,11 @@ func (f file) Size() (int64, error) {
 	return info.Size(), nil
 }
 
+func (f file) WriteAt(p []byte, offset int64) (int, error) {
+	n, err := f.File.WriteAt(p, offset)
+	return n, markFull(err)
+}
+
 // fill allocates by writing zeroes, which works on any system.
 func (f file) fill(size, newSize int64) error {
 	// The zeroes are written in small pieces. One large write would create a large
@@ -86,7 +91,7 @@ func (f file) fill(size, newSize int64) error {
 	for size < newSize {
 		n, err := f.WriteAt(zeroes[:min(newSize-size, int64(len(zeroes)))], size)
 		if err != nil {
-			return markFull(err)
+			return err
 		}
 		size += int64(n)
 	}

@@ -19,6 +19,13 @@ func (d Dir) Sync() error {
 	return errors.Join(f.Sync(), f.Close())
 }
 
+// free returns the space that is left for users other than root.
+func (d Dir) free() (int64, error) {
+	var stat unix.Statfs_t
+	err := unix.Statfs(string(d), &stat)
+	return max(0, int64(stat.Bavail)) * int64(stat.Bsize), err //nolint:unconvert // The types differ between systems.
+}
+
 func isFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) }
 
 func lock(f *os.File) error {

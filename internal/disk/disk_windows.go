@@ -11,6 +11,16 @@ import (
 // Sync does nothing: Windows cannot sync a directory, and NTFS journals them.
 func (d Dir) Sync() error { return nil }
 
+func (d Dir) free() (int64, error) {
+	path, err := windows.UTF16PtrFromString(string(d))
+	if err != nil {
+		return 0, err
+	}
+	var free uint64
+	err = windows.GetDiskFreeSpaceEx(path, &free, nil, nil)
+	return int64(free), err
+}
+
 func isFull(err error) bool {
 	return errors.Is(err, windows.ERROR_DISK_FULL) || errors.Is(err, windows.ERROR_HANDLE_DISK_FULL)
 }

@@ -22,6 +22,8 @@ func (m machine) Now() int64 { return int64(m.r.Time()) }
 
 func (m machine) Level() int { return int(m.r.level.Load()) }
 
+func (m machine) Size() int64 { return m.r.size.Load() }
+
 func (m machine) Observe(status cluster.Status) { m.r.loop.Post(func() { m.r.observe(status) }) }
 
 func (m machine) Apply(entries []cluster.Entry) error {
@@ -32,6 +34,7 @@ func (m machine) Apply(entries []cluster.Entry) error {
 				err = fmt.Errorf("entry %d: %w", entries[i].Index, err)
 			}
 		}
+		m.r.size.Store(m.r.stateSize())
 		m.r.catchUpClock()
 	})
 	return errors.Join(stopped, err)

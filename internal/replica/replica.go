@@ -83,6 +83,7 @@ type Replica struct {
 	// A leader adds it, so that time goes on rather than waits for the clock.
 	ahead atomic.Int64
 	level atomic.Int64 // the engine's, for other goroutines
+	size  atomic.Int64 // stateSize, likewise
 
 	shared   shared
 	outbox   outbox

@@ -121,6 +121,7 @@ func (r *Replica) install(restored *engine.Restored, state shared) {
 	r.shared = state
 	r.engine.Install(restored)
 	r.level.Store(int64(r.engine.Level()))
+	r.size.Store(r.stateSize())
 	r.catchUpClock()
 }
 

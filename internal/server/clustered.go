@@ -113,10 +113,24 @@ func (d *clustered) Post(f func()) bool { return d.server.transport.Post(f) }
 // Call has the loop call f, and waits for that.
 func (d *clustered) Call(ctx context.Context, f func()) error { return d.server.call(ctx, f) }
 
+func (d *clustered) hasRoomForJob(size int, retry bool) bool {
+	if d.replica.HasRoomForJob(size, retry) {
+		return true
+	}
+	room := d.replica.Status().Room
+	d.server.refusals.logs[forDisk].Error().Str("smallest", room.Node).Int64("capacity", room.Capacity).Int("bytes", size).
+		Msg("refusing puts: a node's disk has no room for the job; deleting jobs will free some")
+	return false
+}
+
 func (d *clustered) beginPass() {
 	if d.replica.Leads() {
 		// That the leader drains, or is short of memory, says nothing of the cluster.
-		d.server.offerRuns(func(run engine.Run, _ int) { d.replica.SubmitRun(run) })
+		d.server.offerRuns(func(run engine.Run, size int) {
+			if d.hasRoomForJob(size, false) {
+				d.replica.SubmitRun(run)
+			}
+		})
 	}
 }
 
@@ -137,7 +151,6 @@ func (d *clustered) queueTime() tube.Time         { return d.replica.Time() }
 
 // The engine's time and durability both come from the cluster's log.
 
-func (d *clustered) hasRoomForJob(int, bool) bool  { return true }
 func (d *clustered) hasRoomFor(engine.Effect) bool { return true }
 func (d *clustered) clockRead()                    {}
 func (d *clustered) syncHasRoom() bool             { return false }

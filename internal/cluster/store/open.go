@@ -35,6 +35,7 @@ func (s *Store) load(r *replay) error {
 	if err := s.Sync(); err != nil {
 		return err
 	}
+	s.noteLogSize()
 	if b := r.base; b.Snapshot != 0 {
 		s.snapshot = (&Snapshot{Meta: b.Meta.meta(), Size: b.Size, dir: s.dir, number: b.Snapshot}).Hold()
 		s.lastNumber.Store(b.Snapshot)

@@ -84,7 +84,7 @@ func (s *Snapshot) read(use func(io.Reader) error) error {
 }
 
 // Write makes a snapshot, held by the caller. It may run on any goroutine, and
-// always calls state, once.
+// always calls state, once. On a full disk, its error is ErrFull.
 func (s *Store) Write(meta Meta, state func(io.Writer) error) (*Snapshot, error) {
 	snapshot := (&Snapshot{Meta: meta, dir: s.dir, number: s.lastNumber.Add(1)}).Hold()
 	w := new(fileWriter)
@@ -97,7 +97,7 @@ func (s *Store) Write(meta Meta, state func(io.Writer) error) (*Snapshot, error)
 		w.err = errors.Join(w.err, w.file.Close())
 	}
 	if w.err != nil {
-		err = fmt.Errorf("%w: %w", ErrDisk, w.err)
+		err = diskError(w.err)
 	}
 	if err != nil {
 		snapshot.Release()

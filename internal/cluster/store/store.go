@@ -20,7 +20,7 @@ import (
 var ErrDisk = errors.New("cannot write the cluster's data")
 
 // A Store is changed by one goroutine at a time. Any goroutine may use Memory,
-// Identity, Snapshot, Backlog, InMemory and Write.
+// Identity, Snapshot, Backlog, InMemory, LogSize and Write.
 type Store struct {
 	// Memory has the entries since the snapshot, and some before, for raft to read.
 	Memory *raft.MemoryStorage
@@ -35,6 +35,7 @@ type Store struct {
 	lastIndexes    map[uint64]uint64 // the highest index in each segment
 	backlog        atomic.Int64
 	kept           atomic.Int64 // the weight of the entries in Memory that the snapshot covers
+	logSize        atomic.Int64
 
 	lastNumber atomic.Uint64
 	mu         sync.Mutex
@@ -116,6 +117,7 @@ func (s *Store) sync() error {
 	if err := s.log.EndSync(work, work.Run()); err != nil {
 		return fmt.Errorf("%w: %w", ErrDisk, err)
 	}
+	s.noteLogSize()
 	return nil
 }
 

@@ -3,7 +3,6 @@ package durability_test
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,18 +12,9 @@ import (
 	"beanpole/internal/testbed"
 )
 
-// smallDisk returns a directory on a tmpfs of 2 MiB. It is mounted in the
-// namespace of a process of its own, so it needs no root and goes with the test.
 func smallDisk(t *testing.T) string {
 	t.Helper()
-	dir := t.TempDir()
-	holder := testbed.Spawn(t, exec.Command(testbed.Program(t, "unshare"), "-rm", "sh", "-c",
-		`mount -t tmpfs -o size=2m tmpfs "$0" && echo ready && exec sleep 600`, dir))
-	testbed.Eventually(t, "the mount", func() bool { return holder.Exited() || holder.Log() == "ready\n" })
-	if holder.Exited() {
-		t.Skipf("a tmpfs cannot be mounted here: %s", holder.Log())
-	}
-	return fmt.Sprintf("/proc/%d/root%s", holder.Pid(), dir)
+	return testbed.SmallDisk(t, 2<<20)
 }
 
 func TestAFullDisk(t *testing.T) {
