@@ -30,6 +30,8 @@ type loop struct {
 	roster   store.Roster
 	contacts map[uint64]*contact
 	view
+	election
+	pace
 	levels
 	capacities
 
@@ -95,12 +97,12 @@ func (l *loop) run() {
 }
 
 func (l *loop) tick() {
-	l.raft.Tick()
+	l.tickRaft()
 	l.ticks++
+	l.measurePace()
 	if l.ticks%(electionTicks/2) == 0 && l.leads() {
 		l.promote()
-		// A leader whose disk has stalled for long passes the leadership on.
-		if since := l.writingSince.Load(); since != nil && time.Since(*since) > l.config.Timing.CutOff {
+		if l.diskStalled() {
 			l.handOver()
 		}
 	}
@@ -124,6 +126,8 @@ func (l *loop) advance() {
 			l.changeRole(*ready.SoftState)
 		}
 		for _, m := range ready.Messages {
+			l.noteVotes(m)
+			l.notePace(m)
 			switch m.GetTo() {
 			case raft.LocalAppendThread:
 				l.save(m)
@@ -142,6 +146,9 @@ func (l *loop) advance() {
 // deliver passes on the messages that waited for a write or for the machine.
 func (l *loop) deliver(messages []*pb.Message) {
 	for _, m := range messages {
+		if m == l.unsynced {
+			l.unsynced = nil
+		}
 		if m.GetTo() == l.id {
 			l.step(m)
 		} else {
@@ -174,7 +181,13 @@ func (l *loop) send(m *pb.Message) {
 
 func (l *loop) receive(e envelope) {
 	l.noteContact(e)
+	l.noteVoter(e.Message)
 	switch e.GetType() {
+	case pb.MsgPreVote:
+		// A node that is syncing its vote helps to start no other election.
+		if l.unsynced == nil {
+			l.step(e.Message)
+		}
 	case pb.MsgProp:
 		if l.leads() {
 			l.offer(e.Entries)

@@ -55,6 +55,11 @@ type Status struct {
 	Lag uint64
 	// CutOff tells that the node has been without a leader for three seconds.
 	CutOff bool
+	// Behind tells that the node gets or stores entries much later than the majority.
+	// It stays set until an entry has come through promptly.
+	Behind bool
+	// Slow tells that an entry has lately waited more than a second for a majority.
+	Slow bool
 	// Present lists, on the leader, the members that may still be serving
 	// clients: itself, and those that it has heard from in the last five
 	// seconds. Silence from before it led, or while it was frozen, does not count.

@@ -115,6 +115,7 @@ func (l *loop) publish() {
 	old := l.observed
 	s := Status{
 		ID: l.id, Name: l.config.Name, Role: l.role(), Term: l.term, Leader: l.leader, LeaderName: leader.Name,
+		Behind: l.behind, Slow: l.slowestCommit() > l.config.Timing.Live,
 		Lag: old.Lag, CutOff: time.Since(l.leaderSeenAt) >= l.config.Timing.CutOff || l.leader == raft.None && old.CutOff,
 		Levels: l.memberLevels(), Room: l.room(),
 	}
@@ -139,5 +140,10 @@ func (l *loop) logChange(old, s Status) {
 		log.Warn().Msg("cut off from the cluster's majority")
 	case s.Leader == raft.None && old.Leader != raft.None:
 		log.Info().Str("was", old.LeaderName).Msg("the cluster has no leader")
+	}
+	if s.Behind && !old.Behind {
+		l.config.Log.Warn().Msg("this node lags behind the majority; check its disk and its link to the leader")
+	} else if old.Behind && !s.Behind {
+		l.config.Log.Info().Msg("this node keeps up with the majority again")
 	}
 }

@@ -20,6 +20,9 @@ type Timing struct {
 	// It must exceed CutOff and 40 ticks together, so that a node that is cut off
 	// has closed its clients before the leader frees their jobs.
 	Absent time.Duration
+	// Behind (5 s) is how long a committed entry may take to be stored here before
+	// Status.Behind is set. The limit is higher in a cluster that commits slowly.
+	Behind time.Duration
 	// Probe (1.5 s) is how long a node waits for another's report.
 	Probe time.Duration
 	// Discovery (100 ms) is a joining node's first pause between rounds of probes.
@@ -36,6 +39,7 @@ func (t Timing) withDefaults() Timing {
 		Live:      cmp.Or(t.Live, time.Second),
 		CutOff:    cmp.Or(t.CutOff, 3*time.Second),
 		Absent:    cmp.Or(t.Absent, 5*time.Second),
+		Behind:    cmp.Or(t.Behind, 5*time.Second),
 		Probe:     cmp.Or(t.Probe, 1500*time.Millisecond),
 		Discovery: cmp.Or(t.Discovery, 100*time.Millisecond),
 		Retry:     cmp.Or(t.Retry, time.Second),

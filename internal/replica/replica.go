@@ -87,6 +87,7 @@ type Replica struct {
 
 	shared   shared
 	outbox   outbox
+	progress progress
 	duties   duties
 	ownRules ownRules
 	command  protocol.Command // the one being applied
@@ -139,7 +140,7 @@ func New(config Config) *Replica {
 func (r *Replica) Leads() bool { return r.status.Leader != 0 && r.status.Leader == r.status.ID }
 
 // TakesClients reports whether a new client may stay, or should look for another node.
-func (r *Replica) TakesClients() bool { return !r.status.CutOff && !r.leaving }
+func (r *Replica) TakesClients() bool { return !r.status.CutOff && !r.lags() && !r.leaving }
 
 // Time returns the time that this node would stamp on an entry. Any goroutine may call it.
 func (r *Replica) Time() tube.Time { return r.loop.Now() + tube.Time(r.ahead.Load()) }
@@ -157,6 +158,8 @@ func (r *Replica) resign(why string) {
 func (r *Replica) observe(status cluster.Status) {
 	if status.CutOff && !r.status.CutOff {
 		r.resign("this node is cut off from the majority")
+	} else if status.Behind && !r.status.Behind {
+		r.resign("this node lags behind the majority")
 	}
 	if status.Term != r.status.Term || status.Leader != r.status.Leader {
 		r.outbox.sent, r.duties.retryAt = 0, 0 // the old leader may have lost anything

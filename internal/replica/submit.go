@@ -34,7 +34,7 @@ func (r *Replica) SubmitRun(run engine.Run) { r.proposer.Propose(runEntry(run)) 
 // Propose ends a pass of the loop with whatever there is to propose. It returns
 // when, by the node's clock, there will be more.
 func (r *Replica) Propose(now, wallClock tube.Time) (next tube.Time) {
-	next = min(r.sendInputs(now), r.watchRules(now))
+	next = min(r.sendInputs(now), r.watchProgress(now), r.watchRules(now))
 	if r.Leads() {
 		next = min(next, r.proposeTick(now), r.proposeChanges(now, wallClock))
 	}

@@ -29,7 +29,7 @@ func fail(status int, format string, args ...any) *statusError {
 var (
 	errReplaying = fail(http.StatusServiceUnavailable, "the server is replaying its log")
 	errDraining  = fail(http.StatusServiceUnavailable, "the server is draining, and takes no new jobs")
-	errApart     = fail(http.StatusServiceUnavailable, "the node is catching up, leaving, or cut off from its cluster")
+	errApart     = fail(http.StatusServiceUnavailable, "the node is catching up, lagging, leaving, or cut off from its cluster")
 )
 
 // refusedWith reports whether either client got a reply in place of the one it wanted.

@@ -28,8 +28,8 @@ type connection struct {
 	called int64 // the last command that got a reply
 }
 
-// connect returns nil if the node takes no clients.
-func (w *world) connect(peer int, tube string) *connection {
+// dial returns nil if the node is down.
+func (w *world) dial(peer int) net.Conn {
 	n := w.network.nodes[w.peers[peer].Address]
 	if n == nil {
 		return nil
@@ -40,8 +40,17 @@ func (w *world) connect(peer int, tube string) *connection {
 	if err != nil {
 		return nil
 	}
+	return scheduledConn{conn, w.scheduler}
+}
+
+// connect returns nil if the node takes no clients.
+func (w *world) connect(peer int, tube string) *connection {
+	conn := w.dial(peer)
+	if conn == nil {
+		return nil
+	}
 	w.conns++
-	c := &connection{world: w, Session: client.NewSession(scheduledConn{conn, w.scheduler}), tube: tube, conn: w.conns, called: w.history.now()}
+	c := &connection{world: w, Session: client.NewSession(conn), tube: tube, conn: w.conns, called: w.history.now()}
 	if !c.answered(c.Use(tube)) || !c.answered(c.Watch([]string{tube})) {
 		c.Close()
 		return nil

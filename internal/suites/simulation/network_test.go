@@ -16,6 +16,8 @@ type network struct {
 	nodes map[string]*node   // those that are up, by address
 	cut   map[[2]string]bool // from, to
 	loss  float64
+	// bulkDelay holds up the messages that are not urgent, which have links of their own.
+	bulkDelay map[[2]string]time.Duration
 }
 
 // These are the chances that a message is lost, repeated or very late.
@@ -57,13 +59,17 @@ func (p port) delays() (all []time.Duration) {
 	return all
 }
 
-func (p port) Send(address string, message []byte, _ bool) {
-	if !p.reaches(address) {
+func (p port) Send(address string, message []byte, urgent bool) {
+	var extra time.Duration
+	if !urgent {
+		extra = p.network.bulkDelay[[2]string{p.owner.Address, address}]
+	}
+	if !p.reaches(address) || extra == forever {
 		return
 	}
 	p.record("%s sends %s %d bytes with the checksum %x", p.owner.Name, address, len(message), crc32.ChecksumIEEE(message))
 	for _, delay := range p.delays() {
-		p.after(delay, func() {
+		p.after(delay+extra, func() {
 			if to := p.network.nodes[address]; to != nil {
 				if err := to.member.Receive(message); err != nil {
 					p.t.Errorf("node %s refused a message: %v", to.Name, err)

@@ -40,13 +40,17 @@ func (w *world) startAt(level engine.Level, peer cluster.Peer, dir *crashfs.Dir)
 	slowest := 1 + w.upTo(10*time.Millisecond)
 	dir.Before = func(op crashfs.Op) error {
 		if op.Method == "Sync" {
+			began := time.Now()
 			w.sleep(w.upTo(slowest))
+			for time.Since(began) < w.syncTime[peer.Name] && n.alive.Err() == nil {
+				w.sleep(100 * time.Millisecond)
+			}
 		}
 		return nil
 	}
 	var err error
 	n.member, err = cluster.Open(cluster.Config{
-		Name: peer.Name, Peers: w.peers, Dir: dir, Transport: port{w, n}, Log: log, SnapshotFloor: 16 << 10,
+		Name: peer.Name, Peers: w.peers, Dir: dir, Transport: port{w, n}, Log: log, SnapshotFloor: w.snapshotFloor,
 		Level: int(level), Scheduler: w.scheduler,
 	})
 	if err != nil {

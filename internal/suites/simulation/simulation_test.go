@@ -43,6 +43,9 @@ type world struct {
 	conns   int
 	began   time.Time
 	trace   []event
+
+	snapshotFloor int64
+	syncTime      map[string]time.Duration // of the nodes with slow disks, by name
 }
 
 func TestSimulation(t *testing.T) {
@@ -120,11 +123,11 @@ func newWorld(t *testing.T, seed uint64) *world {
 	}
 	w := &world{
 		t: t, random: rand.New(rand.NewPCG(seed, 0)), copies: copies{hashes: map[uint64]uint64{}},
-		rules: rules,
-		log:   zerolog.New(t.Output()).Level(zerolog.InfoLevel).With().Timestamp().Logger(),
+		rules: rules, snapshotFloor: 16 << 10, syncTime: map[string]time.Duration{},
+		log: zerolog.New(t.Output()).Level(zerolog.InfoLevel).With().Timestamp().Logger(),
 	}
 	w.scheduler, w.began = startScheduler(w.random), time.Now()
-	w.network = &network{nodes: map[string]*node{}, cut: map[[2]string]bool{}, loss: usualLoss}
+	w.network = &network{nodes: map[string]*node{}, cut: map[[2]string]bool{}, bulkDelay: map[[2]string]time.Duration{}, loss: usualLoss}
 	for _, name := range []string{"a", "b", "c", "d", "e"}[:3+seed%3/2*2] {
 		w.peers = append(w.peers, cluster.Peer{Name: name, Address: name + ":1"})
 	}

@@ -44,7 +44,7 @@ export function bar({ page, server, error, live }, toggleLive) {
 
 export const notices = ({ server, error, shown }) => [
   error && shown && notice('bad', capital(error.message), `This is how things stood at ${clock(shown.time)}.`),
-  server?.node?.ready === false && notice('bad', 'This node takes no clients', 'It is catching up, leaving, or cut off from its cluster.'),
+  server?.node?.ready === false && notice('bad', 'This node takes no clients', 'It is catching up, lagging, leaving, or cut off from its cluster.'),
   server?.node?.rules_differ && notice('warn', 'This node’s config file differs', 'The leader’s policies and schedules are in force.'),
   server?.draining && notice('warn', 'The server is draining', 'Every put is refused. ', action('Take jobs again', stopDrain)),
   server?.max_memory > 0 && server.memory > 0.9 * server.max_memory &&
