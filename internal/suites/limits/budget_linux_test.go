@@ -2,6 +2,7 @@ package limits_test
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -85,4 +86,34 @@ func TestAWorkerCanRetryAtTheLimit(t *testing.T) {
 		}
 	}
 	secure(s.server).Expect("watch other", "WATCHING 2")
+}
+
+func TestReturnsToVanishedTubesCount(t *testing.T) {
+	t.Parallel()
+	const jobs = 8000
+	config := testbed.File(t, "beanpole.toml", "[[tube]]\nmatch = 't*'\nmax_attempts = 1\ndead_letter = 'failed'\n")
+	s := startCapped(t, 4, "--config", config)
+	c := s.Dial()
+	released := 0
+	for first := 1; first <= jobs; first += 200 {
+		var commands []string
+		for id := first; id < first+200; id++ {
+			commands = append(commands, fmt.Sprint("use t", id), put(0), fmt.Sprint("reserve-job ", id), fmt.Sprint("release ", id, " 0 0"))
+		}
+		c.Send(strings.Join(commands, "\r\n") + "\r\n")
+		for range commands {
+			if line, _ := c.Reply(); line == "RELEASED" || line == "BURIED" {
+				released++
+			}
+		}
+	}
+	if released != jobs {
+		t.Fatalf("only %d jobs were released", released)
+	}
+	s.fill(s.Dial(), 1000)
+	c.Expect("return-jobs failed", refused)
+	if tubes, _ := strconv.Atoi(c.Stats("stats")["current-tubes"]); tubes < 1000 || tubes >= jobs {
+		t.Errorf("%d of %d tubes came back", tubes, jobs)
+	}
+	c.Expect(fmt.Sprint("return-job ", jobs-1), refused)
 }
