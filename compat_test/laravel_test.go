@@ -191,8 +191,9 @@ func TestLaravelAttemptsSurviveRestart(t *testing.T) {
 	for _, attempt := range []string{"a#1", "a#2"} {
 		worker := app.startWorker("--tries=2")
 		app.awaitRecord(attempt)
-		s.crash()
 		worker.Kill()
+		s.awaitStat(t, "stats-job 1", "state", "ready")
+		s.crash()
 	}
 	app.work("--tries=2")
 	app.expectRecord("a#1", "a#2", "a failed")

@@ -54,8 +54,7 @@ func (s *Scheduler) abandonJobsOf(c *Client, budget int) {
 			continue
 		}
 		if c.evicted {
-			s.copyForSnapshot(r)
-			s.jobs.at(r).reserves--
+			s.uncount(r)
 		}
 		s.abandon(r)
 	}

@@ -22,15 +22,15 @@ type Journal interface {
 }
 
 // A Rationer is a Journal that can run out of disk space. The scheduler's caller
-// can refuse commands when space is short. It cannot refuse the records that
-// policies add when reservations end, and one disconnect or restart may cause any
-// number of those. So the scheduler consults the Rationer about them.
+// can refuse commands when space is short. It cannot refuse the records of
+// reservations that end, and one disconnect or restart may cause any number of
+// those. So the scheduler consults the Rationer about them.
 type Rationer interface {
 	// MayGrow reports whether there is room for a job to become a dead letter, which
 	// makes its record permanently longer. If not, the job is buried instead.
 	MayGrow() bool
-	// MakeRoom is called after each record that a policy has added, so that the
-	// journal can free space for the next. It may call Describe and Rewrite.
+	// MakeRoom is called after each record that a policy or a disconnect has added, so
+	// that the journal can free space for the next. It may call Describe and Rewrite.
 	MakeRoom(s *Scheduler)
 }
 
@@ -156,13 +156,20 @@ func (l *Loader) Schedule(name string, state Schedule) {
 func (l *Loader) UseID(id uint64) { l.s.nextID = max(l.s.nextID, id+1) }
 
 // Finish returns the scheduler, with the jobs that were reserved put back as
-// if their holders had disconnected. The loader must not be used again.
+// Evict puts them back. The loader must not be used again.
 func (l *Loader) Finish(config Config) *Scheduler {
 	s := l.s
 	s.wake, s.journal = config.Wake, config.Journal
 	s.SetPolicies(config.Policies)
 	for _, id := range l.reserved() {
-		s.abandon(s.jobs.find(id))
+		r := s.jobs.find(id)
+		if s.uncount(r); s.tubeOf(s.jobs.at(r)).policy() != &noPolicy {
+			s.abandon(r)
+			continue
+		}
+		// Another restart would come to the same result, so this needs no record.
+		s.leave(r)
+		s.enqueue(r, 0)
 	}
 	return s
 }

@@ -16,7 +16,6 @@ func (m *model) connect(id uint64) *modelClient {
 func (m *model) disconnect(c *modelClient) {
 	m.waiters = without(m.waiters, c)
 	for _, j := range m.heldBy(c) {
-		j.unrecorded = m.policy(j.Tube).Match == ""
 		m.requeue(j, 0)
 	}
 	m.clients = without(m.clients, c)

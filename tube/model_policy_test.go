@@ -127,7 +127,7 @@ func (m *model) requeue(j *modelJob, delay tube.Time) {
 func (m *model) relocate(j *modelJob, to, origin string) {
 	m.create(to)
 	m.leaveTube(j)
-	j.Tube, j.Origin, j.Attempts, j.unrecorded = to, origin, 0, false
+	j.Tube, j.Origin, j.Attempts = to, origin, 0
 	m.enqueue(j, 0)
 	m.dropUnused()
 }
@@ -157,11 +157,12 @@ func (m *model) run(run *tube.Run) {
 	m.schedule.Puts++
 }
 
-// restart takes back every job that the journal has as reserved.
+// restart takes back every reserved job, and does not count that reservation.
 func (m *model) restart() {
 	m.clients, m.waiters = nil, nil
 	for _, j := range m.jobs {
-		if j.unrecorded || j.holder != nil {
+		if j.holder != nil {
+			j.Reserves--
 			m.requeue(j, 0)
 		}
 	}

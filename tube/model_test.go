@@ -31,8 +31,6 @@ type modelJob struct {
 	facts
 	holder        *modelClient
 	burial, order uint64
-	// unrecorded tells that the journal was not told of its holder's going.
-	unrecorded bool
 }
 
 // facts is what the model knows of a tube.Job.
@@ -183,7 +181,6 @@ func (m *model) grant(c *modelClient, j *modelJob) {
 	j.State, j.Due, j.holder = tube.Reserved, m.after(j.TTR), c
 	j.Reserves++
 	j.Attempts++
-	j.unrecorded = false
 	t := m.tube(j.Tube)
 	t.recentReserves = append(t.recentReserves, m.now)
 	m.expireRate(t)

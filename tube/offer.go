@@ -39,11 +39,16 @@ func (s *Scheduler) handOut(c *Client, r ref) {
 // withdrawOffer makes a reserved job ready again if its client has not accepted it,
 // and reports whether it did.
 func (s *Scheduler) withdrawOffer(r ref) bool {
-	id := s.jobs.at(r).id
-	if res := s.reservations.find(id); res == nil || res.client.offer != id {
+	if !s.isOffered(s.jobs.at(r).id) {
 		return false
 	}
 	s.leave(r)
 	s.enqueue(r, 0)
 	return true
+}
+
+// isOffered reports whether a job is set aside for a client that has not accepted it.
+func (s *Scheduler) isOffered(id uint64) bool {
+	res := s.reservations.find(id)
+	return res != nil && res.client.offer == id
 }

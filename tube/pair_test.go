@@ -97,9 +97,6 @@ func (p *pair) compareAfterRestart(t *rapid.T) {
 	if p.restored {
 		p.journal = &memoryJournal{file: 1}
 		p.scheduler.Record(p.journal)
-		for _, j := range m.jobs {
-			j.unrecorded = false
-		}
 	}
 	s := p.restart(m.now).scheduler
 	if err := s.Check(); err != nil {

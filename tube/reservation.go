@@ -129,15 +129,21 @@ func (s *Scheduler) enterBuried(r ref) {
 	s.enter(r, Buried, max(s.now, s.jobs.at(last).at+1))
 }
 
-// abandon takes back a job whose client has disconnected. If the tube has no
-// policy, the journal is not told, since a restart makes every reserved job ready
-// anyway.
+// abandon takes back a job whose client is gone. The journal must be told, or a
+// restart would find the job reserved, and take that reservation out of its count.
 func (s *Scheduler) abandon(r ref) {
 	s.leave(r)
-	if s.tubeOf(s.jobs.at(r)).policy() == &noPolicy {
-		s.enqueue(r, 0)
-	} else {
-		s.requeue(r, 0)
+	s.requeue(r, 0)
+	if rationer, ok := s.journal.(Rationer); ok {
+		rationer.MakeRoom(s)
+	}
+}
+
+// uncount takes a reservation that the server has ended out of a job's reserves.
+func (s *Scheduler) uncount(r ref) {
+	s.copyForSnapshot(r)
+	if j := s.jobs.at(r); j.reserves > 0 {
+		j.reserves--
 	}
 }
 

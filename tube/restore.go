@@ -99,7 +99,11 @@ func (s *Scheduler) Client(id uint64) *Client { return s.clients[id] }
 func (s *Scheduler) Record(journal Journal) {
 	journal.Delete(s.nextID-1, Receipt{}) // marks the highest id as used; if that job exists, it is stored below
 	for r := range s.jobs.last {
-		journal.Store(s.describeWithBody(r + 1))
+		job := s.describeWithBody(r + 1)
+		if s.isOffered(job.ID) { // that reservation is not counted, so a restart must not take it back
+			job.State, job.At = Ready, s.now
+		}
+		journal.Store(job)
 	}
 	for name := range s.Tubes() {
 		if t := s.tubes[name]; t.resumeAt != 0 {

@@ -71,6 +71,9 @@ func (l *Log) Jobs(now tube.Time) iter.Seq[*tube.Job] {
 				status.Attempts = uint16(min(j.reserves, math.MaxUint16))
 			}
 			switch j.state {
+			case reserved:
+				// The server's stop ended this reservation, so only Attempts counts it.
+				status.Reserves = max(1, j.reserves) - 1
 			case delayed:
 				status.State, status.At = tube.Delayed, j.deadline
 			case buried:

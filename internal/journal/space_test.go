@@ -35,6 +35,7 @@ func TestJobsThatComeBackLeaveRoomToEmptyAFullDisk(t *testing.T) {
 		policy tube.Policy
 		state  tube.State // of a job that stays in its tube
 	}{
+		"no policy":    {tube.Policy{Match: "another"}, tube.Ready},
 		"a backoff":    {tube.Policy{Match: "default", Backoff: []tube.Time{86400 * tube.Second}}, tube.Delayed},
 		"dead letters": {tube.Policy{Match: "default", MaxAttempts: 1, DeadLetter: strings.Repeat("t", 200)}, tube.Buried},
 	} {

@@ -63,7 +63,10 @@ func observe(s *tube.Scheduler, lastID uint64) state {
 // sameJobs reports whether a restart at the given time makes got of these jobs.
 func (s state) sameJobs(got, previous state, now tube.Time) bool {
 	same := func(want, got job) bool {
-		// A job whose holder has gone has been ready since the restart.
+		if want.State == tube.Reserved {
+			want.Reserves--
+		}
+		// A job that a restart took back has been ready since the latest one.
 		if want.State == tube.Reserved || want.State == tube.Ready && got.At == now {
 			want.State, want.At = tube.Ready, now
 		}

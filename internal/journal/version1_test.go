@@ -1,6 +1,7 @@
 package journal_test
 
 import (
+	"bytes"
 	"flag"
 	"fmt"
 	"os"
@@ -29,6 +30,8 @@ func TestOpensFormatVersion1(t *testing.T) {
 	}
 	want, err := os.ReadFile(version1Text)
 	must(t, err)
+	// Job 8 was reserved at the stop. The first release counted that reservation.
+	want = bytes.Replace(want, []byte("counters=[2 1 0 0 0] attempts=2"), []byte("counters=[1 1 0 0 0] attempts=2"), 1)
 	dir := t.TempDir()
 	must(t, os.CopyFS(dir, os.DirFS(version1)))
 	r, err := open(disk.Dir(dir), 4096, 0, version1Time)

@@ -49,10 +49,10 @@ func newWorld(p plan) *world {
 
 func (w *world) note() { w.history = append(w.history, observe(w.Scheduler, w.lastID)) }
 
-// notePiecemeal is for the end of many reservations, which only policies record.
+// notePiecemeal is for the end of many reservations, each of which has a record of its own.
 func (w *world) notePiecemeal(s *tube.Scheduler) {
 	seen := observe(s, w.lastID)
-	seen.piecemeal = w.policies != nil
+	seen.piecemeal = true
 	w.history = append(w.history, seen)
 }
 

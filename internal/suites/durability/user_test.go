@@ -28,7 +28,7 @@ func (j job) String() string {
 
 func (j job) restarted() job {
 	if j.state == "reserved" {
-		j.state = "ready"
+		j.state, j.reserves = "ready", j.reserves-1
 	}
 	return j
 }

@@ -103,9 +103,9 @@ backoff = ["1h"]
 					"reserve => RESERVED 1 1", "release 1 0 0 => RELEASED"},
 				{"stats-job 3 => state: delayed", "put 0 0 600 1\r\na => INSERTED 1",
 					"reserve => RESERVED 2 1", "release 2 0 0 => RELEASED", "reserve => RESERVED 1 1"},
-				{"stats-job 1 => tube: failed, state: ready, reserves: 2", "put 0 0 600 1\r\nb => INSERTED 2"},
+				{"stats-job 1 => tube: failed, state: ready, reserves: 1", "put 0 0 600 1\r\nb => INSERTED 2"},
 				{"return-job 1 => MOVED"},
-				{"reserve-job 1 => RESERVED 1 1", "release 1 0 0 => RELEASED", "stats-job 1 => tube: default, reserves: 3"},
+				{"reserve-job 1 => RESERVED 1 1", "release 1 0 0 => RELEASED", "stats-job 1 => tube: default, reserves: 2"},
 			} {
 				converse(t, s.Dial(), steps)
 				disturb(s)

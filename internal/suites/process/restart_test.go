@@ -18,9 +18,9 @@ var changes = []struct {
 	{"put", []string{"use mail => USING mail", "put 7 600 90 4\r\na\r\nb => INSERTED 3"},
 		[]string{"peek 3 => FOUND 3 4", "stats-job 3 => tube: mail, state: delayed, pri: 7, delay: 600, ttr: 90"}},
 	{"reserve", []string{"reserve => RESERVED 2 3"},
-		[]string{"stats-job 2 => state: ready, reserves: 1"}},
+		[]string{"describe-job 2 => state: ready, reserves: 0, attempts: 1"}},
 	{"reserve-job", []string{"bury 1 5 => BURIED", "reserve-job 1 => RESERVED 1 3"},
-		[]string{"stats-job 1 => state: ready, reserves: 2"}},
+		[]string{"describe-job 1 => state: ready, reserves: 1, attempts: 2"}},
 	{"delete", []string{"delete 1 => DELETED", "delete 2 => DELETED"},
 		[]string{"peek 1 => NOT_FOUND", "peek 2 => NOT_FOUND", "put 0 0 1 0\r\n => INSERTED 3"}},
 	{"release", []string{"release 1 20 0 => RELEASED"},
@@ -68,7 +68,7 @@ func TestAcknowledgedChangesSurviveAKill(t *testing.T) {
 func converse(t *testing.T, c *testbed.Client, steps []string) {
 	t.Helper()
 	for _, step := range steps {
-		if command, want, _ := strings.Cut(step, " => "); strings.HasPrefix(command, "stats") {
+		if command, want, _ := strings.Cut(step, " => "); strings.HasPrefix(command, "stats") || strings.HasPrefix(command, "describe") {
 			wantStats(t, c, command, strings.Split(want, ", ")...)
 		} else {
 			c.Expect(command, want)
@@ -79,13 +79,22 @@ func converse(t *testing.T, c *testbed.Client, steps []string) {
 func TestAttemptsAreCountedAcrossAKill(t *testing.T) {
 	s := testbed.Start(t, "-b", t.TempDir())
 	s.Dial().Put(0, 0, 600, "fatal")
-	for range 3 {
+	for range 2 {
 		worker := s.Dial()
 		worker.Expect("reserve", "RESERVED 1 5")
 		_ = worker.Close()
 	}
+	c := s.Dial()
+	testbed.Eventually(t, "the job to come back", func() bool { return c.Stats("stats-job 1")["state"] == "ready" })
 	s.Restart()
-	wantStats(t, s.Dial(), "stats-job 1", "state: ready", "reserves: 3")
+	wantStats(t, s.Dial(), "stats-job 1", "state: ready", "reserves: 2")
+
+	// The server ends this reservation, so only a policy would count it.
+	s.Dial().Expect("reserve", "RESERVED 1 5")
+	for range 2 {
+		s.Restart()
+		wantStats(t, s.Dial(), "describe-job 1", "state: ready", "reserves: 2", "attempts: 3")
+	}
 }
 
 func TestBodiesSurviveAKillAndALowerLimit(t *testing.T) {

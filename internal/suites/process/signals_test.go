@@ -45,7 +45,7 @@ func TestStopsCleanlyWhateverClientsAreDoing(t *testing.T) {
 			s.Restart()
 			c := s.Dial()
 			wantStats(t, c, "stats", "current-jobs-ready: 1")
-			wantStats(t, c, "stats-job 1", "reserves: 1")
+			wantStats(t, c, "describe-job 1", "reserves: 0", "attempts: 1")
 		})
 	}
 }

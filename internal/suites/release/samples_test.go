@@ -66,10 +66,23 @@ func TestTheSamplesOpenWhole(t *testing.T) {
 				expectTimes(t, c)
 			}
 			got, want := contents(t, c), readLines(t, filepath.Join(samples, name+".txt"))
+			if name == "server" || name == "node-export" {
+				uncountInterrupted(want)
+			}
 			if !slices.Equal(got, want) {
 				t.Errorf("the sample lacks\n%s\nand has instead\n%s", strings.Join(without(want, got), "\n"), strings.Join(without(got, want), "\n"))
 			}
 		})
+	}
+}
+
+// uncountInterrupted makes the one intended change to what the release found: a single
+// server no longer counts the reservations that its stop ended.
+func uncountInterrupted(lines []string) {
+	for i, line := range lines {
+		if strings.HasSuffix(line, `body="reserved at the end"`) {
+			lines[i] = strings.Replace(line, " reserves=1", "", 1)
+		}
 	}
 }
 
