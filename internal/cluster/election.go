@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"slices"
+
 	"go.etcd.io/raft/v3"
 	pb "go.etcd.io/raft/v3/raftpb"
 )
@@ -33,6 +35,20 @@ func (l *loop) noteVotes(m *pb.Message) {
 			l.unsynced = r
 		}
 	}
+}
+
+// takePreVotes removes the answers to pre-votes from those that wait for a write. They
+// promise nothing, and if they waited, all nodes would stand at the moment that their
+// disks fell idle, and split the vote.
+func takePreVotes(write *pb.Message) (answers []*pb.Message) {
+	write.Responses = slices.DeleteFunc(write.Responses, func(r *pb.Message) bool {
+		take := r.GetType() == pb.MsgPreVoteResp
+		if take {
+			answers = append(answers, r)
+		}
+		return take
+	})
+	return answers
 }
 
 // noteVoter looks at a message from another node.

@@ -130,7 +130,9 @@ func (l *loop) advance() {
 			l.notePace(m)
 			switch m.GetTo() {
 			case raft.LocalAppendThread:
+				preVotes := takePreVotes(m)
 				l.save(m)
+				l.deliver(preVotes)
 			case raft.LocalApplyThread:
 				l.apply(m)
 			default:

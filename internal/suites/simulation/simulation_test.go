@@ -123,7 +123,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 	}
 	w := &world{
 		t: t, random: rand.New(rand.NewPCG(seed, 0)), copies: copies{hashes: map[uint64]uint64{}},
-		rules: rules, snapshotFloor: 16 << 10, syncTime: map[string]time.Duration{},
+		rules: rules, snapshotFloor: lowFloor, syncTime: map[string]time.Duration{},
 		log: zerolog.New(t.Output()).Level(zerolog.InfoLevel).With().Timestamp().Logger(),
 	}
 	w.scheduler, w.began = startScheduler(w.random), time.Now()

@@ -16,6 +16,9 @@ import (
 // forever is longer than any test runs.
 const forever = time.Hour
 
+// With the low floor, most writes start a segment or drop one, and take several syncs.
+const lowFloor, usualFloor = 16 << 10, 1 << 20
+
 // scenario runs a test on clusters of three and five nodes, which the test starts.
 // The network loses no messages.
 func scenario(t *testing.T, name string, test func(*world)) {
@@ -111,8 +114,6 @@ func (w *world) serveSteadily(peers ...int) {
 }
 
 func TestSlowDisksMakeASlowCluster(t *testing.T) {
-	// With the low floor, most writes start a segment or drop one, and take several syncs.
-	const lowFloor, usualFloor = 16 << 10, 1 << 20
 	for _, disks := range []struct {
 		sync  time.Duration
 		floor int64
@@ -174,5 +175,19 @@ func TestALeaderWhoseDiskAloneStallsHandsOver(t *testing.T) {
 		if w.sleep(6 * time.Second); w.leader() == old {
 			w.t.Error("it still leads")
 		}
+	})
+}
+
+// Nodes that all stood as soon as their last writes had ended would split the vote.
+func TestClientsOutlastAnElectionWithSyncsOfASecond(t *testing.T) {
+	scenario(t, "", func(w *world) {
+		w.snapshotFloor = usualFloor
+		w.startAll()
+		w.setSyncTime(1100*time.Millisecond, w.allBut()...)
+		old := w.leader()
+		defer w.keepBusy(w.allBut(old)...)()
+		w.sleep(10 * time.Second)
+		w.kill(old)
+		w.sleep(10 * time.Second)
 	})
 }
