@@ -46,7 +46,7 @@ linters:
         tube:
           files: ["**/tube/*.go", "!$test"]
           list-mode: lax
-          allow: [beanpole/heap]
+          allow: [beanpole/heap, beanpole/internal/codec]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
         rules:

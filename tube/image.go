@@ -49,8 +49,9 @@ type watchImage struct {
 }
 
 type jobsImage struct {
-	Jobs []jobImage
-	Last bool
+	Jobs   []jobImage
+	Packed []byte // more jobs; see packed.go
+	Last   bool
 }
 
 type jobImage struct {

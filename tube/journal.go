@@ -39,6 +39,17 @@ type Receipt struct {
 	File, Size uint32
 }
 
+// SetJournal gives a restored scheduler a journal that already holds its state.
+// SetReceipt must have been called for each job.
+func (s *Scheduler) SetJournal(journal Journal) { s.journal = journal }
+
+// SetReceipt tells where a journal keeps a job, if there is such a job.
+func (s *Scheduler) SetReceipt(id uint64, receipt Receipt) {
+	if r := s.jobs.find(id); r != 0 {
+		s.jobs.at(r).receipt = receipt
+	}
+}
+
 // Rewrite stores a job in the journal again if its receipt is for the given file,
 // so that the file can be removed.
 func (s *Scheduler) Rewrite(id uint64, file uint32) {

@@ -61,7 +61,11 @@ func (q *queue) insert(t *table, r ref) {
 		return
 	}
 	parent, side := q.end[after], after
-	if k.less(t.at(parent).key()) {
+	switch {
+	case !k.less(t.at(parent).key()):
+	case k.less(t.at(q.first()).key()): // as when a snapshot, which runs backwards, is restored
+		parent, side = q.first(), before
+	default:
 		for next := q.root; next != 0; next = t.at(parent).child[side] {
 			if parent, side = next, after; k.less(t.at(parent).key()) {
 				side = before

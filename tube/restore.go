@@ -7,6 +7,8 @@ import (
 	"io"
 	"maps"
 	"slices"
+
+	"beanpole/internal/codec"
 )
 
 var errSnapshot = errors.New("the snapshot contradicts itself")
@@ -66,30 +68,44 @@ func Restore(r io.Reader, wake func(*Client, Outcome, *Job)) (*Scheduler, error)
 }
 
 func (s *Scheduler) restoreJobs(in *gob.Decoder) error {
-	for ended := false; !ended; {
-		var part jobsImage
-		if err := in.Decode(&part); err != nil {
+	var unpacked jobImage
+	for next := (jobsImage{}); !next.Last; {
+		next = jobsImage{Packed: next.Packed[:0]}
+		if err := in.Decode(&next); err != nil {
 			return err
 		}
-		for i := range part.Jobs {
-			m := &part.Jobs[i]
-			holder := s.clients[m.Holder]
-			if m.Status.State >= states || m.Status.State == Reserved && holder == nil || s.jobs.find(m.ID) != 0 {
+		for i := range next.Jobs {
+			if !s.restoreJob(&next.Jobs[i]) {
 				return errSnapshot
 			}
-			r, j := s.create(m.ID, s.tubeNamed(m.Tube), m.Body)
-			s.setTube(r, m.Tube, m.Origin)
-			j.created, j.ttr = m.Created, m.TTR
-			j.setStatus(&m.Status)
-			s.enter(r, j.state, j.at)
-			if j.state == Reserved {
-				s.addReservation(holder, j)
-				s.reservations.find(j.id).since = m.HeldSince
+		}
+		for packed := codec.NewReader(next.Packed); packed.Len() > 0; {
+			if unpacked.unpack(&packed); packed.Failed() || !s.restoreJob(&unpacked) {
+				return errSnapshot
 			}
 		}
-		ended = part.Last
 	}
 	return nil
+}
+
+func (s *Scheduler) restoreJob(m *jobImage) (ok bool) {
+	if m.Status.State >= states || m.Status.State == Reserved && s.clients[m.Holder] == nil || s.jobs.find(m.ID) != 0 {
+		return false
+	}
+	s.Adopt(m.Body) // a large body has an array of its own
+	r, j := s.create(m.ID, s.tubeNamed(m.Tube), m.Body)
+	s.Adopt(nil)
+	if m.Origin != "" {
+		s.origins[j.id] = m.Origin
+	}
+	j.created, j.ttr = m.Created, m.TTR
+	j.setStatus(&m.Status)
+	s.enter(r, j.state, j.at)
+	if j.state == Reserved {
+		s.addReservation(s.clients[m.Holder], j)
+		s.reservations.find(j.id).since = m.HeldSince
+	}
+	return true
 }
 
 // Client returns a connected client, or nil.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/gob"
 	"io"
-	"slices"
 )
 
 // snapshotStep is how many bytes a snapshot copies in one step. A job counts as
@@ -23,13 +22,21 @@ type Snapshot struct {
 
 	cursor ref             // places above it have been copied, or hold new jobs
 	copied map[uint64]bool // the ids of jobs at or below the cursor that are copied already
-	jobs   []jobImage      // copied and not yet written
-	bytes  int64           // of those
+	packs  bool
+	// parts hold the jobs that are copied and not yet written, about a step's worth each.
+	parts []part
+	bytes int64  // the sum of their sizes
+	spare []byte // the packed bytes of the last part that was written
+}
+
+type part struct {
+	jobsImage
+	size int // as a step counts it
 }
 
 // Snapshot begins a snapshot. Its Write must end before the next begins.
 func (s *Scheduler) Snapshot() *Snapshot {
-	s.snapshot = &Snapshot{s: s, image: s.image(), cursor: s.jobs.last, copied: map[uint64]bool{}}
+	s.snapshot = &Snapshot{s: s, image: s.image(), cursor: s.jobs.last, copied: map[uint64]bool{}, packs: s.level >= secondLevel}
 	return s.snapshot
 }
 
@@ -43,38 +50,33 @@ func (n *Snapshot) Write(w io.Writer, run func(step func()) error) error {
 	if err := out.Encode(n.image); err != nil {
 		return err
 	}
-	for ended := false; !ended; {
-		var part jobsImage
-		if err := run(func() { part = n.step() }); err != nil {
+	for next := (jobsImage{}); !next.Last; {
+		if err := run(func() { n.spare = next.Packed[:0]; next = n.step() }); err != nil {
 			return err
 		}
-		if err := out.Encode(part); err != nil {
+		if err := out.Encode(next); err != nil {
 			return err
 		}
-		ended = part.Last
 	}
 	return nil
 }
 
-func (n *Snapshot) step() (part jobsImage) {
+func (n *Snapshot) step() (next jobsImage) {
 	for budget := snapshotStep; budget > 0 && n.cursor > 0; n.cursor-- {
 		j := n.s.jobs.at(n.cursor)
-		n.maybeCopy(n.cursor)
+		if n.isWanted(j) {
+			n.copy(n.cursor)
+		}
 		delete(n.copied, j.id)
 		budget -= jobCost + int(j.size)
 	}
-	// The jobs that were copied because they changed may be far more than one step,
-	// so only a step's worth is handed out.
-	count := 0
-	for budget := snapshotStep; budget > 0 && count < len(n.jobs); count++ {
-		budget -= jobCost + len(n.jobs[count].Body)
-		n.bytes -= int64(jobCost + len(n.jobs[count].Body))
+	// The jobs that were copied because they changed may fill many more parts.
+	if len(n.parts) > 0 {
+		n.bytes -= int64(n.parts[0].size)
+		next, n.parts[0], n.parts = n.parts[0].jobsImage, part{}, n.parts[1:]
 	}
-	part.Jobs = slices.Clone(n.jobs[:count])
-	clear(n.jobs[:count]) // or the array would keep their bodies alive
-	n.jobs = n.jobs[count:]
-	part.Last = n.cursor == 0 && len(n.jobs) == 0
-	return part
+	next.Last = n.cursor == 0 && len(n.parts) == 0
+	return next
 }
 
 // memory estimates the bytes of the snapshot's copies. It is zero for nil.
@@ -95,14 +97,29 @@ func (s *Scheduler) copyForSnapshot(r ref) {
 }
 
 func (n *Snapshot) maybeCopy(r ref) {
-	if id := n.s.jobs.at(r).id; r <= n.cursor && id < n.image.NextID && !n.copied[id] {
-		n.copied[id] = true
-		job := n.s.jobImage(r)
-		if len(job.Body) <= maxReused {
-			job.Body = bytes.Clone(job.Body)
-		}
-		n.jobs = append(n.jobs, job)
-		n.bytes += int64(jobCost + len(job.Body))
+	if j := n.s.jobs.at(r); r <= n.cursor && n.isWanted(j) {
+		n.copied[j.id] = true
+		n.copy(r)
+	}
+}
+
+func (n *Snapshot) isWanted(j *job) bool { return j.id < n.image.NextID && !n.copied[j.id] }
+
+func (n *Snapshot) copy(r ref) {
+	if len(n.parts) == 0 || n.parts[len(n.parts)-1].size >= snapshotStep {
+		n.parts, n.spare = append(n.parts, part{jobsImage: jobsImage{Packed: n.spare}}), nil
+	}
+	last, job := &n.parts[len(n.parts)-1], n.s.jobImage(r)
+	last.size += jobCost + len(job.Body)
+	n.bytes += int64(jobCost + len(job.Body))
+	switch {
+	case len(job.Body) > maxReused: // nothing will write to the body, so it need not be copied
+		last.Jobs = append(last.Jobs, job)
+	case n.packs:
+		last.Packed = job.appendPacked(last.Packed)
+	default:
+		job.Body = bytes.Clone(job.Body)
+		last.Jobs = append(last.Jobs, job)
 	}
 }
 

@@ -47,7 +47,7 @@ func Root() *cobra.Command {
 		repairCommand(),
 		clusterCommand(),
 	)
-	root.AddCommand(watchdogCommand())
+	root.AddCommand(watchdogCommand(), takeoverVersionCommand())
 	plainUsage(root)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	return root

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"beanpole/internal/daemon"
+	"beanpole/internal/handover"
 	"beanpole/internal/logging"
 	"beanpole/internal/options"
 )
@@ -27,6 +28,9 @@ func serveCommand() *cobra.Command {
 			}
 			if err := o.Complete(cmd.Flags()); err != nil {
 				return usageError{err}
+			}
+			if asked, err := handover.Asked(); asked {
+				return confirmTakeover(cmd, o, err)
 			}
 			log := logging.New(o.JSONLog, o.Verbosity)
 			for _, warning := range o.Warnings {

@@ -1,5 +1,5 @@
-// Package daemon runs a server as a process: sockets, user, data directory
-// and signals.
+// Package daemon runs a server as a process: sockets, user, data directory,
+// signals and upgrades.
 package daemon
 
 import (
@@ -8,14 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 	"github.com/rs/zerolog"
 
 	"beanpole/internal/cluster/tcp"
 	"beanpole/internal/disk"
+	"beanpole/internal/handover"
 	"beanpole/internal/host"
 	"beanpole/internal/journal"
 	"beanpole/internal/memory"
@@ -26,24 +25,54 @@ import (
 // spareFiles is how many descriptors connections must leave for the log and the runtime.
 const spareFiles = 24
 
+// A process is all that Run has set up.
+type process struct {
+	options *options.Options
+	version string
+	log     zerolog.Logger
+
+	program  string             // the path at which an upgrade looks
+	received *handover.Received // nil unless this program has come by an upgrade in place
+	signals  *signals
+	sockets  sockets
+	lock     *os.File // nil without a data directory
+	node     *member  // nil outside a cluster
+	server   *server.Server
+}
+
 // Run serves until SIGTERM or SIGINT and the grace after it, or until the log fails.
 func Run(o *options.Options, version string, log zerolog.Logger) error {
 	ctx, shutdown := watchForShutdown(o.ShutdownGrace, log)
 	defer shutdown.close()
-	drain := make(chan os.Signal, 1)
-	for _, s := range host.DrainSignals {
-		signal.Notify(drain, s)
-	}
-	hangup := make(chan os.Signal, 1)
-	signal.Notify(hangup, syscall.SIGHUP)
-	signal.Ignore(syscall.SIGPIPE) // a closed standard error must not stop the queue
-
-	var sockets sockets
-	defer sockets.close()
-	if err := sockets.open(ctx, o); err != nil {
+	p := &process{options: o, version: version, log: log, program: handover.OwnPath(), signals: catchSignals()}
+	defer p.close()
+	if err := p.start(ctx); errors.Is(err, context.Canceled) {
+		return nil
+	} else if err != nil {
 		return err
 	}
-	if o.User != "" {
+	shutdown.attach(p.server)
+	p.announce(ctx)
+	p.followSignals(ctx)
+	if p.node != nil {
+		return p.node.serve(ctx, p.server)
+	}
+	return p.server.Serve(ctx)
+}
+
+func (p *process) start(ctx context.Context) (err error) {
+	o := p.options
+	if p.received, err = handover.Receive(); err != nil {
+		return err
+	}
+	if p.received != nil {
+		defer p.received.Close()
+		p.program, p.sockets.kept, p.sockets.upgraded = p.received.Program, p.received.Listeners, true
+	}
+	if err := p.sockets.open(ctx, o); err != nil {
+		return err
+	}
+	if o.User != "" && p.received == nil {
 		if err := host.Become(o.User); err != nil {
 			return fmt.Errorf("cannot become the user %q: %w", o.User, err)
 		}
@@ -56,80 +85,109 @@ func Run(o *options.Options, version string, log zerolog.Logger) error {
 	}
 	config := server.Config{
 		Rules:          rules,
-		Listeners:      sockets.queue,
+		Listeners:      p.sockets.queue,
 		MaxJobSize:     o.MaxJobSize,
-		MaxConnections: maxConnections(o, log),
+		MaxConnections: maxConnections(o, p.log),
 		MaxMemory:      o.MaxMemory,
 		Journal:        journal.Config{SegmentSize: o.SegmentSize, SyncInterval: o.SyncInterval},
-		Version:        version,
-		Log:            log,
+		Version:        p.version,
+		Log:            p.log,
 		Memory:         memory.Start(ctx, o.MaxMemory).Observe,
 	}
 	applyTiming(&config)
-	site := sockets.site
-	if site != nil {
-		defer site.start(log)()
+	switch {
+	case p.received != nil:
+		config.Handover = p.received.State
+	case p.sockets.site != nil:
+		p.sockets.site.start(p.log) // probes are answered during a long replay
 	}
-	var node *member
 	if o.Dir != "" {
-		lock, err := claim(disk.Dir(o.Dir))
-		if err != nil {
-			return err
-		}
-		defer func() { _ = lock.Close() }()
-		if sockets.peers != nil {
-			node, err = openMember(ctx, o, sockets.peers, version, log)
-			config.Cluster, config.NodeMemory = node, node
-		} else {
-			config.Journal.Dir, err = logDir(o), prepare(ctx, o, log)
-		}
-		if errors.Is(err, context.Canceled) {
-			return nil
-		} else if err != nil {
+		if err := p.openData(ctx, &config); err != nil {
 			return err
 		}
 	}
-	srv, err := server.New(ctx, config)
-	if errors.Is(err, context.Canceled) {
-		return nil
-	} else if err != nil {
+	if p.server, err = server.New(ctx, config); err != nil {
 		return explain(o.Dir, err)
 	}
+	return nil
+}
 
-	shutdown.attach(srv)
-	if site != nil {
-		site.Attach(ctx, srv)
+// openData locks the data directory, and tells the server's config where the jobs are.
+func (p *process) openData(ctx context.Context, config *server.Config) (err error) {
+	o, dir := p.options, disk.Dir(p.options.Dir)
+	if p.received != nil {
+		p.lock, config.Journal.Dir = p.received.LockFile(), logDir(o)
+		return dir.Relock(p.lock)
 	}
-	serving := log.Info().Stringer("address", &sockets).Str("durability", o.Durability())
-	if node != nil {
-		serving.Str("node", o.Cluster.Node)
+	if p.lock, err = claim(dir); err != nil {
+		return err
+	}
+	if p.sockets.peers == nil {
+		config.Journal.Dir = logDir(o)
+		return prepare(ctx, o, p.log)
+	}
+	if p.node, err = openMember(ctx, o, p.sockets.peers, p.version, p.log); err == nil {
+		config.Cluster, config.NodeMemory = p.node, p.node
+	}
+	return err
+}
+
+// announce tells the HTTP side, the log and systemd that the server is ready.
+func (p *process) announce(ctx context.Context) {
+	if site := p.sockets.site; site != nil {
+		if site.Attach(ctx, p.server); p.received != nil {
+			site.start(p.log) // only now, so that no probe finds the server starting
+		}
+	}
+	serving := p.log.Info().Stringer("address", &p.sockets).Str("durability", p.options.Durability())
+	if p.node != nil {
+		serving.Str("node", p.options.Cluster.Node)
 	} else {
-		serving.Int("recovered", srv.Recovered())
+		serving.Int("recovered", p.server.Recovered())
 	}
-	serving.Str("version", version).Msg("serving")
+	if serving.Str("version", p.version); p.received != nil {
+		serving.Msg("upgraded in place")
+		return
+	}
+	serving.Msg("serving")
 	if _, err := systemd.SdNotify(false, systemd.SdNotifyReady); err != nil {
-		log.Warn().Err(err).Msg("cannot tell systemd that the server is ready")
+		p.log.Warn().Err(err).Msg("cannot tell systemd that the server is ready")
 	}
+}
+
+func (p *process) followSignals(ctx context.Context) {
 	go func() {
-		for range drain {
-			srv.Drain(true)
+		for range p.signals.drain {
+			p.server.Drain(true)
 		}
 	}()
 	var reloadables []reloadable
-	if o.Config != "" {
-		reloadables = append(reloadables, reloadableRules(o, srv))
+	if p.options.Config != "" {
+		reloadables = append(reloadables, reloadableRules(p.options, p.server))
 	}
-	if sockets.certs != nil {
-		reloadables = append(reloadables, reloadable{"certificate", sockets.certs.Reload})
+	if p.sockets.certs != nil {
+		reloadables = append(reloadables, reloadable{"certificate", p.sockets.certs.Reload})
 	}
-	if node != nil && sockets.peers.Certs != nil {
-		reloadables = append(reloadables, reloadable{"certificate for nodes", sockets.peers.Certs.Reload})
+	if p.node != nil && p.sockets.peers.Certs != nil {
+		reloadables = append(reloadables, reloadable{"certificate for nodes", p.sockets.peers.Certs.Reload})
 	}
-	go reloadOn(ctx, hangup, reloadables, log)
-	if node != nil {
-		return node.serve(ctx, srv)
+	go reloadOn(ctx, p.signals.reload, reloadables, p.log)
+
+	u := &upgrader{
+		server: p.server, sockets: &p.sockets, signals: p.signals,
+		program: p.program, lock: p.lock, grace: p.options.ShutdownGrace, log: p.log,
 	}
-	return srv.Serve(ctx)
+	go u.run(ctx)
+}
+
+func (p *process) close() {
+	if p.lock != nil {
+		_ = p.lock.Close()
+	}
+	if p.sockets.site != nil {
+		p.sockets.site.stop()
+	}
+	p.sockets.close()
 }
 
 // maxConnections keeps within the descriptors that the process may have.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"os"
 
 	"github.com/rs/zerolog"
 
@@ -16,7 +16,7 @@ import (
 )
 
 // claim makes the data directory, and locks it.
-func claim(dir disk.Dir) (io.Closer, error) {
+func claim(dir disk.Dir) (*os.File, error) {
 	if err := dir.Make(); err != nil {
 		return nil, err
 	}

@@ -1,17 +1,17 @@
 package daemon
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	stdlog "log"
 	"net"
 	"net/http"
+	"sync/atomic"
+	"time"
 
 	"github.com/rs/zerolog"
 	"golang.org/x/net/netutil"
 
-	"beanpole/internal/listen"
 	"beanpole/internal/logging"
 	"beanpole/internal/options"
 	"beanpole/internal/web"
@@ -25,10 +25,12 @@ const httpConnections = 128
 type front struct {
 	*web.Site
 	listener net.Listener
+	server   *http.Server // nil before start
+	open     atomic.Int64 // connections
 }
 
 // openFront does what may need privileges. It returns nil if HTTP is off.
-func openFront(ctx context.Context, o *options.HTTP) (*front, error) {
+func openFront(o *options.HTTP, listen func(address string) (net.Listener, error)) (*front, error) {
 	if o.Address == "" {
 		return nil, nil
 	}
@@ -44,17 +46,18 @@ func openFront(ctx context.Context, o *options.HTTP) (*front, error) {
 		return nil, fmt.Errorf("--http %s is open to other machines, so it needs a password: give --http-password-file, or set %s",
 			o.Address, options.HTTPPasswordVariable)
 	}
-	listener, err := listen.TCP(ctx, address.String())
+	listener, err := listen(address.String())
 	if err != nil {
 		return nil, fmt.Errorf("cannot serve HTTP: %w", err)
 	}
 	listener = netutil.LimitListener(listener, httpConnections)
-	return &front{web.New(web.Config{Password: password, Hosts: o.Hosts, ReadOnly: o.ReadOnly}), listener}, nil
+	return &front{Site: web.New(web.Config{Password: password, Hosts: o.Hosts, ReadOnly: o.ReadOnly}), listener: listener}, nil
 }
 
 // start answers requests until stop is called.
-func (f *front) start(log zerolog.Logger) (stop func()) {
+func (f *front) start(log zerolog.Logger) {
 	server := f.Server()
+	f.server, server.ConnState = server, f.count
 	// Any stranger can cause a line, by failing a handshake.
 	troubles := logging.Limited(log, 1)
 	server.ErrorLog = stdlog.New(troubles.With().Str(zerolog.LevelFieldName, zerolog.LevelWarnValue).Logger(), "", 0)
@@ -64,5 +67,29 @@ func (f *front) start(log zerolog.Logger) (stop func()) {
 			log.Error().Err(err).Msg("HTTP has stopped")
 		}
 	}()
-	return func() { _ = server.Close() }
+}
+
+func (f *front) stop() {
+	if f.server != nil {
+		_ = f.server.Close()
+	}
+}
+
+func (f *front) count(_ net.Conn, state http.ConnState) {
+	switch state {
+	case http.StateNew:
+		f.open.Add(1)
+	case http.StateClosed, http.StateHijacked:
+		f.open.Add(-1)
+	default:
+	}
+}
+
+// finishRequests closes each connection after its request, and waits a limited time
+// for that. Unlike after a Shutdown, the server can go on.
+func (f *front) finishRequests(patience time.Duration) {
+	f.server.SetKeepAlivesEnabled(false)
+	for end := time.Now().Add(patience); f.open.Load() > 0 && time.Now().Before(end); {
+		time.Sleep(time.Millisecond)
+	}
 }

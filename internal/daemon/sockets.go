@@ -5,8 +5,10 @@ import (
 	"crypto/tls"
 	"net"
 	"strings"
+	"time"
 
 	"beanpole/internal/certs"
+	"beanpole/internal/handover"
 	"beanpole/internal/listen"
 	"beanpole/internal/options"
 )
@@ -18,6 +20,11 @@ type sockets struct {
 	site      *front       // nil without HTTP
 	certs     *certs.Store // nil without TLS
 	peers     *peerPort    // nil outside a cluster
+
+	// kept are the listeners for an upgrade in place. After one, they come from there.
+	kept     []handover.Listener
+	upgraded bool
+	pausable []*listen.Pausable // those whose connections an upgrade cannot keep
 }
 
 // open leaves what it has opened to close, also if it fails.
@@ -27,21 +34,14 @@ func (s *sockets) open(ctx context.Context, o *options.Options) (err error) {
 			return err
 		}
 	}
-	if s.queue, err = listen.Inherited(); err != nil {
+	if err = s.openPlain(ctx, o); err != nil {
 		return err
-	}
-	if len(s.queue) == 0 && o.Plain {
-		l, err := listen.Open(ctx, o.Listen, o.Port)
-		if err != nil {
-			return err
-		}
-		s.queue = append(s.queue, l)
 	}
 	for _, l := range s.queue {
 		s.addresses = append(s.addresses, listen.Address(l))
 	}
 	if o.TLS.Listen != "" {
-		l, err := listen.TCP(ctx, o.TLS.Listen)
+		l, err := s.openTCP(ctx, handover.TLS, o.TLS.Listen)
 		if err != nil {
 			return err
 		}
@@ -51,10 +51,92 @@ func (s *sockets) open(ctx context.Context, o *options.Options) (err error) {
 	if s.peers, err = openPeerPort(ctx, &o.Cluster); err != nil {
 		return err
 	}
-	if s.site, err = openFront(ctx, &o.HTTP); err == nil && o.TLS.HTTP {
+	s.site, err = openFront(&o.HTTP, func(address string) (net.Listener, error) { return s.openTCP(ctx, handover.HTTP, address) })
+	if err == nil && o.TLS.HTTP {
 		s.site.listener = tls.NewListener(s.site.listener, s.certs.PublicServer())
 	}
 	return err
+}
+
+func (s *sockets) openPlain(ctx context.Context, o *options.Options) (err error) {
+	if s.upgraded {
+		s.queue, err = s.reopen(handover.Plain)
+		return err
+	}
+	if s.queue, err = listen.Inherited(); err != nil {
+		return err
+	}
+	own := len(s.queue) == 0 && o.Plain
+	if own {
+		l, err := listen.Open(ctx, o.Listen, o.Port)
+		if err != nil {
+			return err
+		}
+		s.queue = append(s.queue, l)
+	}
+	for i := 0; i < len(s.queue) && err == nil; i++ {
+		err = s.keep(s.queue[i], handover.Listener{Role: handover.Plain, OwnsFile: own})
+	}
+	return err
+}
+
+func (s *sockets) openTCP(ctx context.Context, role handover.Role, address string) (net.Listener, error) {
+	listeners, err := s.reopen(role)
+	if err != nil {
+		return nil, err
+	}
+	if len(listeners) == 0 {
+		l, err := listen.TCP(ctx, address)
+		if err != nil {
+			return nil, err
+		}
+		if err := s.keep(l, handover.Listener{Role: role}); err != nil {
+			return nil, err
+		}
+		listeners = append(listeners, l)
+	}
+	pausable := &listen.Pausable{TCPListener: listeners[0].(*net.TCPListener)}
+	s.pausable = append(s.pausable, pausable)
+	return pausable, nil
+}
+
+func (s *sockets) keep(l net.Listener, as handover.Listener) (err error) {
+	as.Descriptor, err = handover.Keep(l)
+	s.kept = append(s.kept, as)
+	return err
+}
+
+// reopen returns the listeners of a role that were handed over.
+func (s *sockets) reopen(role handover.Role) (listeners []net.Listener, err error) {
+	for _, kept := range s.kept {
+		if kept.Role == role {
+			l, err := kept.Open()
+			if err != nil {
+				return listeners, err
+			}
+			listeners = append(listeners, l)
+		}
+	}
+	return listeners, nil
+}
+
+// pause leaves new TLS and HTTP connections in the kernel's queue, for the next
+// program, and gives the HTTP requests under way some time to end.
+func (s *sockets) pause(patience time.Duration) (resume func()) {
+	for _, l := range s.pausable {
+		l.Pause()
+	}
+	if s.site != nil {
+		s.site.finishRequests(patience)
+	}
+	return func() {
+		if s.site != nil {
+			s.site.server.SetKeepAlivesEnabled(true)
+		}
+		for _, l := range s.pausable {
+			l.Resume()
+		}
+	}
 }
 
 func (s *sockets) String() string { return strings.Join(s.addresses, " ") }

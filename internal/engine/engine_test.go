@@ -151,7 +151,7 @@ func TestASnapshotBringsBackTheWholeEngine(t *testing.T) {
 		t.Fatal(err)
 	}
 	copied := New(nil, FirstLevel, 0)
-	restored, err := copied.Restore(state, bytes.NewReader(stored.Bytes()))
+	restored, err := copied.Restore(state, e.timetable.schedules, bytes.NewReader(stored.Bytes()))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -165,7 +165,7 @@ func TestASnapshotBringsBackTheWholeEngine(t *testing.T) {
 	}
 
 	state.Level = LatestLevel + 1
-	if _, err := copied.Restore(state, &stored); err == nil || !strings.Contains(err.Error(), "feature level") {
+	if _, err := copied.Restore(state, nil, &stored); err == nil || !strings.Contains(err.Error(), "feature level") {
 		t.Errorf("a snapshot of a later level gave %v", err)
 	}
 }

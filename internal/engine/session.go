@@ -38,6 +38,9 @@ func (s *Session) Origin() Origin { return s.origin }
 // SetNode names the node that the client is connected to. It must precede Connect.
 func (s *Session) SetNode(name string) { s.origin.Node = name }
 
+// Attach gives a restored session its output.
+func (s *Session) Attach(out Output) { s.out = out }
+
 // Detach discards the session's replies from now on.
 func (s *Session) Detach() { s.out = nil }
 

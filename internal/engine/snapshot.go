@@ -12,13 +12,12 @@ import (
 	"beanpole/tube"
 )
 
-// A State is a copy of all that an engine holds beside its scheduler. Whoever
-// stores it chooses the format.
+// A State is a copy of all that an engine holds beside its scheduler and its rules.
+// Save stores it as it is, so the names of its fields are a format.
 type State struct {
 	Level      Level
 	LastClient uint64
-	Counts     []uint64 // of commands, by verb
-	Schedules  []schedule.Schedule
+	Counts     []uint64       // of commands, by verb
 	Sessions   []SessionState // in the order of their clients
 }
 
@@ -36,7 +35,7 @@ type SessionState struct {
 // Snapshot captures the engine as it is now. The scheduler's part must be written
 // before the next snapshot begins, and the engine may go on meanwhile.
 func (e *Engine) Snapshot() (State, *tube.Snapshot) {
-	state := State{Level: e.level, LastClient: e.lastClient, Counts: slices.Clone(e.counts[:]), Schedules: e.timetable.schedules}
+	state := State{Level: e.level, LastClient: e.lastClient, Counts: slices.Clone(e.counts[:])}
 	for s := range e.sessions.after(0) {
 		one := SessionState{Client: s.Client(), Origin: s.origin, Permit: s.permit, Opened: s.opened, NoWait: s.noWait}
 		if s.sweep != nil {
@@ -50,13 +49,15 @@ func (e *Engine) Snapshot() (State, *tube.Snapshot) {
 // A Restored is a snapshot that has been read, and is ready to be installed.
 type Restored struct {
 	state     State
+	schedules []schedule.Schedule
 	scheduler *tube.Scheduler
 	sessions  sessions
 }
 
 // Restore reads the scheduler's part of a snapshot. That takes long, so it leaves
-// the engine alone and may be called on any goroutine.
-func (e *Engine) Restore(state State, r io.Reader) (*Restored, error) {
+// the engine alone and may be called on any goroutine. The schedules are those that
+// were in force.
+func (e *Engine) Restore(state State, schedules []schedule.Schedule, r io.Reader) (*Restored, error) {
 	if state.Level > LatestLevel {
 		return nil, fmt.Errorf("it is at feature level %d, and this program can only run level %d", state.Level, LatestLevel)
 	}
@@ -76,12 +77,12 @@ func (e *Engine) Restore(state State, r io.Reader) (*Restored, error) {
 		}
 		sessions.add(s)
 	}
-	return &Restored{state, scheduler, sessions}, nil
+	return &Restored{state, schedules, scheduler, sessions}, nil
 }
 
 // Blank returns a state without jobs or sessions, at the engine's level and time.
 func (e *Engine) Blank() *Restored {
-	return &Restored{State{Level: e.level}, tube.New(e.scheduler.Now(), tube.Config{Wake: e.endReserve}), newSessions()}
+	return &Restored{State{Level: e.level}, nil, tube.New(e.scheduler.Now(), tube.Config{Wake: e.endReserve}), newSessions()}
 }
 
 // Session returns the session of a client. It has no output.
@@ -94,5 +95,5 @@ func (e *Engine) Install(r *Restored) {
 	e.setScheduler(r.scheduler)
 	clear(e.counts[:])
 	copy(e.counts[:], r.state.Counts)
-	e.setTimetable(r.state.Schedules)
+	e.setTimetable(r.schedules)
 }

@@ -16,8 +16,21 @@ import (
 // held, whose clock reads now. The journal takes the place of config.Journal.
 func Open(ctx context.Context, config Config, now tube.Time, scheduling tube.Config) (*Journal, *tube.Scheduler, error) {
 	r := newReplay(now)
-	progress := progress{log: config.Log, reported: time.Now()}
 	pipeline := startPipeline(r.apply)
+	log, err := readLog(ctx, config, pipeline.add)
+	pipeline.finish()
+	if err != nil {
+		return nil, nil, err
+	}
+	j := newJournal(config, log, r.liveRecords)
+	scheduling.Journal = j
+	j.scheduler = r.loader.Finish(scheduling)
+	return j, j.scheduler, nil
+}
+
+// readLog opens a log, and passes on each of its records.
+func readLog(ctx context.Context, config Config, use func(*change)) (*wal.Log, error) {
+	progress := progress{log: config.Log, reported: time.Now()}
 	var c change
 	log, torn, err := wal.Open(config.Dir, config.SegmentSize, func(record wal.Record) error {
 		if progress.add(record) && ctx.Err() != nil {
@@ -26,19 +39,18 @@ func Open(ctx context.Context, config Config, now tube.Time, scheduling tube.Con
 		if err := c.decode(record); err != nil {
 			return err
 		}
-		pipeline.add(&c)
+		use(&c)
 		return nil
 	})
-	pipeline.finish()
-	if err != nil {
-		return nil, nil, err
-	}
 	if torn != nil {
 		config.Log.Warn().Str("file", torn.File).Int64("offset", torn.Offset).
 			Msg("dropped the torn tail of the log, which a crash left unfinished")
 	}
+	return log, err
+}
 
-	j := &Journal{config: config, log: log, liveRecords: r.liveRecords}
+func newJournal(config Config, log *wal.Log, live liveRecords) *Journal {
+	j := &Journal{config: config, log: log, liveRecords: live}
 	// The replay began tracking at the segment of the first record. Any segments
 	// before that one hold no records.
 	oldest, _ := log.Segments()
@@ -48,9 +60,7 @@ func Open(ctx context.Context, config Config, now tube.Time, scheduling tube.Con
 	j.oldest = oldest
 	j.refusals = logging.Limited(config.Log, 1)
 	j.growthRefusals = logging.Limited(config.Log, 1)
-	scheduling.Journal = j
-	j.scheduler = r.loader.Finish(scheduling)
-	return j, j.scheduler, nil
+	return j
 }
 
 // A replay feeds changes to a loader, and tracks which records are live.

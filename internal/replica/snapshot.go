@@ -137,14 +137,14 @@ func (r *Replica) readSnapshot(from *bufio.Reader) (*engine.Restored, shared, er
 	}
 	state := engine.State{
 		Level: max(engine.FirstLevel, engine.Level(own.Level)), LastClient: own.LastClient,
-		Counts: own.Commands, Schedules: set.Schedules,
+		Counts: own.Commands,
 	}
 	for _, one := range own.Origins {
 		for i := range one.Conns {
 			state.Sessions = append(state.Sessions, one.Conns[i].state(one.Name))
 		}
 	}
-	restored, err := r.engine.Restore(state, from)
+	restored, err := r.engine.Restore(state, set.Schedules, from)
 	if err != nil {
 		return nil, shared{}, err
 	}

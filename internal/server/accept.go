@@ -36,7 +36,7 @@ func (a acceptor) Accept(link transport.Link, peer access.Peer) (transport.Recei
 	s.conns[c.id] = c
 	s.readClock()
 	c.submit(engine.Input{Kind: engine.Connect, Permit: access.For(s.rules.Access, peer)})
-	if s.grace != nil {
+	if s.grace != nil || s.streamsSuspended && c.isStream() {
 		c.suspend()
 	}
 	if e := s.log.Debug(); e.Enabled() {

@@ -12,23 +12,25 @@ type clock struct {
 	now   func() time.Time
 	since func(time.Time) time.Duration // reads one clock, where now reads two
 	start time.Time
+	// stepped is the skew that an earlier program of this process had come to.
+	stepped tube.Time
 }
 
 func newClock(now func() time.Time) clock {
 	if now == nil {
-		return clock{time.Now, time.Since, time.Now()}
+		return clock{now: time.Now, since: time.Since, start: time.Now()}
 	}
-	return clock{now, func(t time.Time) time.Duration { return now().Sub(t) }, now()}
+	return clock{now: now, since: func(t time.Time) time.Duration { return now().Sub(t) }, start: now()}
 }
 
-func (c *clock) started() tube.Time { return tube.Time(c.start.UnixNano()) }
-
-func (c *clock) read() tube.Time { return c.started() + tube.Time(c.since(c.start)) }
+func (c *clock) read() tube.Time {
+	return tube.Time(c.start.UnixNano()) + tube.Time(c.since(c.start)) - c.stepped
+}
 
 // skew returns how far the wall clock has been stepped, less the jitter of
 // reading two clocks.
 func (c *clock) skew() tube.Time {
 	wall := c.now()
 	stepped := wall.Round(0).Sub(c.start) - wall.Sub(c.start) // Round drops the monotonic reading
-	return tube.Time(stepped.Truncate(time.Millisecond))
+	return c.stepped + tube.Time(stepped.Truncate(time.Millisecond))
 }

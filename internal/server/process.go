@@ -14,19 +14,20 @@ import (
 // A process is the server as its engine's Host.
 type process struct {
 	server  *Server
-	id      string
 	machine host.Machine
 }
 
 func newProcess(s *Server) *process {
-	// PHP would turn an id that looks like a number into one.
-	return &process{server: s, id: "b" + strings.ToLower(rand.Text()[:15]), machine: host.Describe()}
+	return &process{server: s, machine: host.Describe()}
 }
+
+// newID starts with a letter, since PHP would turn an id that looks like a number into one.
+func newID() string { return "b" + strings.ToLower(rand.Text()[:15]) }
 
 func (p *process) Process() engine.Process {
 	s := p.server
 	about := engine.Process{
-		ID: p.id, Version: s.config.Version, PID: os.Getpid(),
+		ID: s.id, Version: s.config.Version, PID: os.Getpid(),
 		Hostname: p.machine.Name, OS: p.machine.System, Platform: p.machine.Platform,
 		Uptime: s.uptime(), MaxJobSize: s.config.MaxJobSize, Draining: s.draining,
 	}
@@ -46,4 +47,4 @@ func (p *process) Segment(receipt tube.Receipt) uint64      { return p.server.dr
 func (p *process) RoomForList() (bytes int64, limited bool) { return p.server.memory.roomForList() }
 func (p *process) SetDraining(on bool)                      { p.server.setDraining(on) }
 
-func (s *Server) uptime() time.Duration { return time.Duration(s.now - s.clock.started()) }
+func (s *Server) uptime() time.Duration { return time.Duration(s.now - s.started) }

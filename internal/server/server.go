@@ -8,6 +8,7 @@
 package server
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -51,6 +52,9 @@ type Config struct {
 
 	Rules rules.Set
 
+	// Handover is what HandOver wrote in this process, if the server carries on from there.
+	Handover *bufio.Reader
+
 	Version string
 	Log     zerolog.Logger
 	// Memory is told, once a pass, how much memory is charged.
@@ -72,6 +76,8 @@ type Server struct {
 	log      zerolog.Logger
 	tracing  bool // the log's level, which costs too much to ask for each command
 	refusals refusals
+	id       string
+	started  tube.Time
 
 	clock  clock
 	now    tube.Time // as last read
@@ -96,6 +102,7 @@ type Server struct {
 	command protocol.Command // the one being run
 
 	draining, stopping bool
+	streamsSuspended   bool   // before a handover
 	grace              *grace // nil until WindDown
 }
 
@@ -104,6 +111,7 @@ type Server struct {
 func New(ctx context.Context, config Config) (s *Server, err error) {
 	s = &Server{
 		config:   config,
+		id:       newID(),
 		log:      config.Log,
 		tracing:  config.Log.GetLevel() == zerolog.TraceLevel,
 		refusals: newRefusals(config.Log),
@@ -112,6 +120,7 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 		conns:    map[uint64]*conn{},
 	}
 	s.now, s.memory = s.clock.read(), newBudget(s)
+	s.started = s.now
 	if s.transport, err = s.openTransport(); err != nil {
 		return nil, err
 	}
@@ -121,7 +130,12 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 		return s, nil
 	}
 	s.engine = engine.New(newProcess(s), engine.LatestLevel, s.now)
-	if s.driver, err = openStandalone(ctx, s); err != nil {
+	if config.Handover != nil {
+		err = s.takeOver(ctx, config.Handover)
+	} else {
+		s.driver, err = openStandalone(ctx, s)
+	}
+	if err != nil {
 		return nil, errors.Join(err, s.transport.Close())
 	}
 	return s, nil

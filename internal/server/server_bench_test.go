@@ -120,9 +120,10 @@ func (w hotWire) Read()                    { w.turn() }
 
 type hotLink struct{ finished int } // writes that end with a job's last reply
 
-func (l *hotLink) Want(_, _ bool) {}
-func (l *hotLink) Close()         {}
-func (l *hotLink) Sending() int   { return 0 }
+func (l *hotLink) Want(_, _ bool)          {}
+func (l *hotLink) Descriptor() (int, bool) { return 0, false }
+func (l *hotLink) Close()                  {}
+func (l *hotLink) Sending() int            { return 0 }
 func (l *hotLink) Write(p []byte) (int, error) {
 	if bytes.HasSuffix(p, []byte("DELETED\r\n")) {
 		l.finished++

@@ -20,14 +20,7 @@ type standalone struct {
 
 func openStandalone(ctx context.Context, s *Server) (*standalone, error) {
 	d := &standalone{server: s, engine: s.engine}
-	if config := s.config.Journal; config.Dir != nil {
-		config.Log = s.log
-		config.Background = func(run func()) {
-			go func() {
-				run()
-				s.Wake()
-			}()
-		}
+	if config := d.journalConfig(); config.Dir != nil {
 		if err := d.engine.Recover(s.rules.Policies, func(scheduling tube.Config) (scheduler *tube.Scheduler, err error) {
 			d.journal, scheduler, err = journal.Open(ctx, config, s.now, scheduling)
 			return scheduler, err
@@ -37,6 +30,18 @@ func openStandalone(ctx context.Context, s *Server) (*standalone, error) {
 	}
 	d.engine.SetRules(s.rules, s.wallClock())
 	return d, nil
+}
+
+func (d *standalone) journalConfig() journal.Config {
+	config := d.server.config.Journal
+	config.Log = d.server.log
+	config.Background = func(run func()) {
+		go func() {
+			run()
+			d.server.Wake()
+		}()
+	}
+	return config
 }
 
 func (d *standalone) hasRoomForJob(size int, retry bool) bool {

@@ -81,22 +81,40 @@ func (p *epoll) pause(a *acceptor, cause error) {
 }
 
 func (p *epoll) add(fd int, peer netip.AddrPort) {
-	var refusal string
-	sock := &socket{poller: p, fd: fd, events: unix.EPOLLIN | unix.EPOLLRDHUP}
-	if err := p.control(unix.EPOLL_CTL_ADD, fd, sock.events); err != nil {
+	sock, err := p.watch(fd)
+	if err != nil {
 		p.log.Warn().Err(err).Msg("cannot accept connections")
-	} else {
-		sock.receiver, refusal = p.handler.Accept(sock, access.Peer{Address: peer})
-	}
-	if sock.receiver == nil {
-		_, _ = sock.Write([]byte(refusal))
 		_ = unix.Close(fd)
 		return
+	}
+	var refusal string
+	if sock.receiver, refusal = p.handler.Accept(sock, access.Peer{Address: peer}); sock.receiver == nil {
+		_, _ = sock.Write([]byte(refusal))
+		sock.Close()
+	}
+}
+
+func (p *epoll) adopt(fd int, r Receiver) (Link, error) {
+	unix.CloseOnExec(fd)
+	sock, err := p.watch(fd)
+	if err != nil {
+		return nil, err
+	}
+	sock.receiver = r
+	return sock, nil
+}
+
+// watch returns a socket that still needs its receiver.
+func (p *epoll) watch(fd int) (*socket, error) {
+	sock := &socket{poller: p, fd: fd, events: unix.EPOLLIN | unix.EPOLLRDHUP}
+	if err := p.control(unix.EPOLL_CTL_ADD, fd, sock.events); err != nil {
+		return nil, err
 	}
 	for fd >= len(p.sockets) {
 		p.sockets = append(p.sockets, nil)
 	}
 	p.sockets[fd] = sock
+	return sock, nil
 }
 
 func peerOf(address syscall.Sockaddr) netip.AddrPort {

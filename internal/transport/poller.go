@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"errors"
 	"net"
 	"time"
 )
@@ -9,6 +10,7 @@ import (
 type poller interface {
 	// listen takes over a listener if the poller can watch its kind.
 	listen(net.Listener) (adopted bool, err error)
+	adopt(descriptor int, r Receiver) (Link, error)
 	wait(timeout time.Duration) error
 	read()
 	// wake ends a wait, from any goroutine.
@@ -24,6 +26,8 @@ func newSleeper() sleeper { return make(sleeper, 1) }
 func (sleeper) listen(net.Listener) (bool, error) { return false, nil }
 func (sleeper) read()                             {}
 func (sleeper) close() error                      { return nil }
+
+func (sleeper) adopt(int, Receiver) (Link, error) { return nil, errors.ErrUnsupported }
 
 func (p sleeper) wait(timeout time.Duration) error {
 	var alarm <-chan time.Time

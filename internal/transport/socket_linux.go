@@ -48,6 +48,8 @@ func (k *socket) Write(p []byte) (int, error) {
 
 func (k *socket) Sending() int { return 0 }
 
+func (k *socket) Descriptor() (int, bool) { return k.fd, true }
+
 func (k *socket) Want(read, write bool) {
 	var events uint32
 	if read {

@@ -97,6 +97,8 @@ func (t *stream) Write(p []byte) (int, error) {
 
 func (t *stream) Sending() int { return t.sending }
 
+func (t *stream) Descriptor() (int, bool) { return 0, false }
+
 func (t *stream) setSending(n int) {
 	t.all.sending += int64(n - t.sending)
 	t.sending = n

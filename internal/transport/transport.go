@@ -35,6 +35,8 @@ type Transport interface {
 	Listen(net.Listener) error
 	// Attach adds a connection that did not come from a listener.
 	Attach(net.Conn, access.Peer)
+	// Adopt takes over the Descriptor of a link that an earlier program of this process had.
+	Adopt(descriptor int, r Receiver) (Link, error)
 
 	// Wait returns after an event, a Post or the timeout. It accepts connections
 	// and reports hang-ups, but reads nothing.
@@ -88,6 +90,8 @@ type Link interface {
 	// Want says whether the receiver wants more input, and whether it has output
 	// that Write did not take.
 	Want(read, write bool)
+	// Descriptor returns the link's socket, if that is all there is to it. It is not for a stream.
+	Descriptor() (descriptor int, ok bool)
 	Close()
 }
 
@@ -140,6 +144,10 @@ func (t *sockets) Post(f func()) bool                       { return t.mailbox.p
 func (t *sockets) Deliver()                                 { t.mailbox.deliver() }
 func (t *sockets) Streams() StreamUsage                     { return t.streams.usage() }
 func (t *sockets) Close() error                             { return t.poller.close() }
+
+func (t *sockets) Adopt(descriptor int, r Receiver) (Link, error) {
+	return t.poller.adopt(descriptor, r)
+}
 
 func (t *sockets) Stop() {
 	t.streams.stop()

@@ -1,0 +1,43 @@
+package engine
+
+import (
+	"bufio"
+	"encoding/gob"
+	"errors"
+	"io"
+
+	"beanpole/tube"
+)
+
+// Save writes a whole snapshot at once, for another process to Load. It consists of
+// the State and the scheduler's part, as gob streams. The schedules are left out, so
+// SetRules must follow the Load.
+func (e *Engine) Save(w io.Writer) error {
+	state, scheduler := e.Snapshot()
+	return errors.Join(gob.NewEncoder(w).Encode(state), scheduler.Write(w, func(step func()) error {
+		step()
+		return nil
+	}))
+}
+
+// FinishReplies gives the sessions' outputs the rest of all long replies. A snapshot
+// does not hold those.
+func (e *Engine) FinishReplies() {
+	for s := range e.sessions.after(0) {
+		for s.Replying() {
+			e.ContinueReply(s)
+		}
+	}
+}
+
+// Load is Restore for what Save wrote.
+func (e *Engine) Load(r *bufio.Reader) (*Restored, error) {
+	var state State
+	if err := gob.NewDecoder(r).Decode(&state); err != nil {
+		return nil, err
+	}
+	return e.Restore(state, nil, r)
+}
+
+// Scheduler returns the restored scheduler, so that it can be given a journal.
+func (r *Restored) Scheduler() *tube.Scheduler { return r.scheduler }

@@ -1,0 +1,108 @@
+package handover
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// Signals ask for an upgrade in place.
+var Signals = []os.Signal{unix.SIGUSR2}
+
+// Keep returns a second descriptor of a listener, which stays open whatever becomes
+// of the first.
+func Keep(l net.Listener) (descriptor int, err error) {
+	raw, err := l.(syscall.Conn).SyscallConn()
+	if err != nil {
+		return 0, err
+	}
+	var dupErr error
+	err = raw.Control(func(fd uintptr) { descriptor, dupErr = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 3) })
+	return descriptor, errors.Join(err, dupErr)
+}
+
+// Open returns a listener on a socket that was handed over. The Descriptor stays
+// open, for the next upgrade.
+func (l Listener) Open() (net.Listener, error) {
+	unix.CloseOnExec(l.Descriptor)
+	second, err := unix.FcntlInt(uintptr(l.Descriptor), unix.F_DUPFD_CLOEXEC, 3)
+	if err != nil {
+		return nil, err
+	}
+	file := os.NewFile(uintptr(second), string(l.Role))
+	defer file.Close()
+	listener, err := net.FileListener(file)
+	if socket, ok := listener.(*net.UnixListener); ok {
+		socket.SetUnlinkOnClose(l.OwnsFile)
+	}
+	return listener, err
+}
+
+// LockFile returns the lock that was handed over.
+func (r *Received) LockFile() *os.File {
+	unix.CloseOnExec(r.Lock)
+	return os.NewFile(uintptr(r.Lock), "lock")
+}
+
+// An Outgoing is a handover that is being written. The caller adds its state.
+type Outgoing struct {
+	*bufio.Writer
+	file     *os.File
+	manifest Manifest
+}
+
+// Create begins a handover.
+func Create(manifest Manifest) (*Outgoing, error) {
+	descriptor, err := unix.MemfdCreate("beanpole-handover", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, os.NewSyscallError("memfd_create", err)
+	}
+	manifest.Version = Version
+	o := &Outgoing{file: os.NewFile(uintptr(descriptor), "the handover"), manifest: manifest}
+	o.Writer = bufio.NewWriterSize(o.file, 64<<10)
+	_ = json.NewEncoder(o).Encode(manifest) // a failure to write comes back from Flush
+	return o, nil
+}
+
+// Close frees the memory of a handover that did not happen.
+func (o *Outgoing) Close() error { return o.file.Close() }
+
+// Exec makes this process the successor, with the same arguments. The manifest's
+// descriptors and the given ones stay open. It returns only if it has failed.
+func (o *Outgoing) Exec(next *Successor, descriptors []int) error {
+	if err := o.Flush(); err != nil {
+		return err
+	}
+	if _, err := o.file.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	if !isAt(next.path, next.file) {
+		return fmt.Errorf("%s has changed since it was checked", next.path)
+	}
+	own := int(o.file.Fd())
+	descriptors = append(descriptors, own)
+	if o.manifest.Lock != 0 {
+		descriptors = append(descriptors, o.manifest.Lock)
+	}
+	for _, l := range o.manifest.Listeners {
+		descriptors = append(descriptors, l.Descriptor)
+	}
+
+	setFlags(descriptors, 0)
+	defer setFlags(descriptors, unix.FD_CLOEXEC)
+	return os.NewSyscallError("execve", unix.Exec(next.path, os.Args, append(os.Environ(), fileVariable+"="+strconv.Itoa(own))))
+}
+
+func setFlags(descriptors []int, flags int) {
+	for _, fd := range descriptors {
+		_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETFD, flags) // fails only for a closed descriptor
+	}
+}

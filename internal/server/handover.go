@@ -1,0 +1,168 @@
+package server
+
+import (
+	"context"
+	"encoding/gob"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"beanpole/internal/access"
+	"beanpole/internal/engine"
+	"beanpole/tube"
+)
+
+// A handover is what a server passes to its successor in the same process: a
+// serverImage, and then the engine's snapshot. These types are a format. Gob finds
+// a field by its name, so the names must stay.
+type serverImage struct {
+	ID                string
+	Started, Skew     tube.Time
+	Draining          bool
+	LastConn          uint64
+	Refusals          map[string]uint64
+	Written, Migrated uint64 // records of the log
+	Conns             []connImage
+}
+
+type connImage struct {
+	ID         uint64
+	Client     uint64 // zero if it has sent its last command
+	Peer       access.Peer
+	Descriptor int
+	Parser     []byte
+
+	Input, Output   []byte
+	HungUp, Drained bool
+}
+
+// CanHandOver returns why the server cannot pass its state on, or nil.
+func (s *Server) CanHandOver() error {
+	if s.config.Cluster != nil {
+		return errors.New("this is a node of a cluster; restart one node after another")
+	}
+	return nil
+}
+
+// HandOver writes the server's state, and calls exec with the descriptors of its
+// connections, while nothing else runs. It returns only if that has failed, and the
+// server then goes on. Connections without a descriptor are closed in either case.
+func (s *Server) HandOver(w io.Writer, exec func(descriptors []int) error) error {
+	var failure error
+	if err := s.call(context.Background(), func() { failure = s.handOver(w, exec) }); err != nil {
+		return err
+	}
+	return failure
+}
+
+func (s *Server) handOver(w io.Writer, exec func(descriptors []int) error) error {
+	if s.grace != nil || s.stopping {
+		return errors.New("the server is stopping")
+	}
+	if err := s.commitAndFlush(); err != nil {
+		return err
+	}
+	for _, c := range s.connsInOrder() {
+		if c.isStream() {
+			c.evict()
+		}
+	}
+	s.engine.FinishReplies()
+	if err := s.commitAndFlush(); err != nil {
+		return err
+	}
+
+	image := s.image()
+	if err := errors.Join(gob.NewEncoder(w).Encode(image), s.engine.Save(w)); err != nil {
+		return err
+	}
+	descriptors := make([]int, len(image.Conns))
+	for i := range image.Conns {
+		descriptors[i] = image.Conns[i].Descriptor
+	}
+	return exec(descriptors)
+}
+
+func (s *Server) image() *serverImage {
+	image := &serverImage{
+		ID: s.id, Started: s.started, Skew: s.clock.skew(), Draining: s.draining,
+		LastConn: s.lastConn, Refusals: s.refusals.byName(),
+	}
+	if log, _ := s.driver.describe(); log != nil {
+		image.Written, image.Migrated = log.Written, log.Migrated
+	}
+	for _, c := range s.connsInOrder() {
+		one := connImage{ID: c.id, Peer: c.peer(), Input: c.in.unused(), Output: c.out.unsent(), HungUp: c.hungUp, Drained: c.drained}
+		one.Descriptor, _ = c.link.Descriptor()
+		one.Parser, _ = c.parser.MarshalBinary() // it cannot fail
+		if !c.finished {
+			one.Client = c.session.Client()
+		}
+		image.Conns = append(image.Conns, one)
+	}
+	return image
+}
+
+// unsent returns a copy of all that is still to be sent.
+func (out *output) unsent() []byte {
+	if len(out.body) == 0 {
+		return slices.Clone(out.buf[out.sent:])
+	}
+	return slices.Concat(out.buf[out.sent:out.split], out.body, out.buf[out.split:])
+}
+
+// isStream reports whether the connection has state outside the server, as one over
+// TLS does, so that it cannot be handed over.
+func (c *conn) isStream() bool {
+	_, ok := c.link.Descriptor()
+	return !ok
+}
+
+// evict closes a connection for the server's own sake.
+func (c *conn) evict() {
+	if !c.finished {
+		c.finished = true
+		c.submit(engine.Input{Kind: engine.Evict})
+	}
+	c.close()
+}
+
+// SuspendStreams hands no more jobs to the connections that a handover will close,
+// and waits until they have finished theirs or the context ends. All other
+// connections are served as usual. The caller must call resume if the server goes on.
+func (s *Server) SuspendStreams(ctx context.Context) (resume func()) {
+	s.transport.Post(func() { s.setStreamsSuspended(true) })
+	for ticks := time.Tick(5 * time.Millisecond); ctx.Err() == nil && !s.streamsAreIdle(); {
+		<-ticks
+	}
+	return func() { s.transport.Post(func() { s.setStreamsSuspended(false) }) }
+}
+
+func (s *Server) setStreamsSuspended(on bool) {
+	s.streamsSuspended = on
+	held := 0
+	for _, c := range s.connsInOrder() {
+		switch {
+		case !c.isStream() || c.finished || s.grace != nil:
+		case on:
+			c.suspend()
+			held += c.session.Held()
+		default:
+			c.submit(engine.Input{Kind: engine.Resume})
+		}
+	}
+	if held > 0 {
+		s.log.Info().Int("jobs", held).Msg("upgrading: waiting for workers over TLS to finish their jobs")
+	}
+}
+
+func (s *Server) streamsAreIdle() bool {
+	idle := true
+	_ = s.call(context.Background(), func() { // a server that has stopped has no streams
+		for _, c := range s.conns {
+			idle = idle && (!c.isStream() || c.session.Held()+c.out.len()+c.link.Sending() == 0)
+		}
+	})
+	return idle
+}
