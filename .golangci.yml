@@ -61,7 +61,7 @@ linters:
           allow: [beanpole/protocol, beanpole/tube, beanpole/internal/access, beanpole/internal/rules, beanpole/internal/schedule]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
-            - {pkg: net$, desc: The engine does no I/O.}
+            - {pkg: net, desc: The engine does no I/O.}
             - {pkg: os, desc: The engine does no I/O.}
             - {pkg: syscall, desc: The engine does no I/O.}
             - {pkg: golang.org/x/sys, desc: The engine does no I/O.}
@@ -87,6 +87,12 @@ linters:
           files: ["**/internal/replica/*.go", "!$test"]
           list-mode: lax
           allow: [beanpole/protocol, beanpole/tube, beanpole/internal/access, beanpole/internal/cluster$, beanpole/internal/codec, beanpole/internal/engine, beanpole/internal/rules, beanpole/internal/schedule]
+          deny:
+            - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
+        server:
+          files: ["**/internal/server/*.go", "!$test"]
+          list-mode: lax
+          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/access, beanpole/internal/cluster$, beanpole/internal/engine, beanpole/internal/host, beanpole/internal/journal, beanpole/internal/logging, beanpole/internal/memory, beanpole/internal/replica, beanpole/internal/rules, beanpole/internal/transport]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
         config:

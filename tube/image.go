@@ -16,10 +16,27 @@ type image struct {
 	Now                           Time
 	NextID, NextOrder, NextTicket uint64
 	Stats                         Stats
-	Policies                      []Policy
+	Policies                      []policyImage
 	Schedules                     map[string]Schedule
 	Tubes                         []tubeImage   // oldest first
 	Clients                       []clientImage // by id
+}
+
+// A policyImage converts to and from a Policy, so a new field there cannot be
+// forgotten here. Such a field needs a feature level.
+type policyImage struct {
+	Match         string
+	MaxAttempts   uint16
+	DeadLetter    string
+	Backoff       []Time
+	ReleaseToBack bool
+	Unique        bool
+	UniqueBy      string
+	UniqueByAlso  []string
+	Concurrency   int
+	Rate          int
+	Period        Time
+	MaxJobs       int
 }
 
 type tubeImage struct {
@@ -78,8 +95,11 @@ type sweepImage struct {
 func (s *Scheduler) image() *image {
 	m := &image{
 		Now: s.now, NextID: s.nextID, NextOrder: s.nextOrder, NextTicket: s.nextWaitOrder, Stats: s.stats,
-		Policies: append([]Policy(nil), s.policies.all...), Schedules: maps.Clone(s.schedules),
-		Tubes: make([]tubeImage, 0, len(s.tubes)),
+		Schedules: maps.Clone(s.schedules),
+		Tubes:     make([]tubeImage, 0, len(s.tubes)),
+	}
+	for _, p := range s.policies.all {
+		m.Policies = append(m.Policies, policyImage(p))
 	}
 	for t := s.created.end[before]; t != nil; t = t.neighbours[after] {
 		// Times are only ever appended to recentReserves, so the slice needs no copy.

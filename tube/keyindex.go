@@ -83,6 +83,7 @@ func (x *keyIndex) add(r ref) {
 		last := x.find(first).ring[before]
 		e.ring = [2]ref{last, first}
 		x.find(last).ring[after], x.find(first).ring[before] = r, r
+		*link, e.chain = r, x.find(first).chain // a duplicate is answered with the latest, as in the first release
 		return
 	}
 	*link, e.ring, e.chain = r, [2]ref{r, r}, 0

@@ -29,6 +29,9 @@ func (s *Scheduler) handOut(c *Client, r ref) {
 	j := s.jobs.at(r)
 	if p := s.tubeOf(j).policy(); !s.offers || s.level < secondLevel || p.MaxAttempts == 0 && len(p.Backoff) == 0 {
 		s.wake(c, Granted, s.grant(c, r))
+		if rationer, ok := s.journal.(Rationer); ok {
+			rationer.MakeRoom(s) // one command may serve any number of clients
+		}
 		return
 	}
 	s.reserve(c, r)

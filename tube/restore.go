@@ -22,7 +22,10 @@ func Restore(r io.Reader, wake func(*Client, Outcome, *Job)) (*Scheduler, error)
 		return nil, err
 	}
 	s := empty(m.Now)
-	s.wake, s.policies.all = wake, m.Policies
+	s.wake = wake
+	for _, p := range m.Policies {
+		s.policies.all = append(s.policies.all, Policy(p))
+	}
 	maps.Copy(s.schedules, m.Schedules)
 	for _, one := range m.Tubes {
 		t := s.tubeNamed(one.Name)

@@ -6,21 +6,6 @@ import (
 	"beanpole/tube"
 )
 
-// An Effect is what a command may do to the queue. From it, the server can tell
-// which resources the command needs without knowing the command.
-type Effect uint8
-
-// The effects.
-const (
-	Reads   Effect = iota // changes no shared state, so only the client's own node runs it
-	Sets                  // changes state that the log does not record
-	Watches               // is like Sets, and lengthens a watch list, which takes memory
-	Stores                // adds a job, with the command's body
-	Logs                  // adds records to the log, whose room compaction wins back
-	Grows                 // is like Logs, and may make a job's record longer for good
-	Quits                 // is the connection's last command
-)
-
 // A handler runs a command, and gives the session its reply.
 type handler func(*Engine, *Session, *protocol.Command)
 
@@ -63,7 +48,7 @@ var table = [...]row{
 	protocol.ListTubes:          {listTubes, Reads, anyoneKnown, awaited, 1},
 	protocol.ListTubeUsed:       {listTubeUsed, Reads, anyone, awaited, 1},
 	protocol.ListTubesWatched:   {listTubesWatched, Reads, anyone, awaited, 1},
-	protocol.PauseTube:          {pauseTube, Logs, onNamed(access.Administer), awaited, 1},
+	protocol.PauseTube:          {pauseTube, pauses, onNamed(access.Administer), awaited, 1},
 	protocol.Quit:               {quit, Quits, anyone, awaited, 1},
 	protocol.Help:               {help, Reads, anyone, awaited, 1},
 
@@ -71,10 +56,10 @@ var table = [...]row{
 	protocol.DescribeJob:     {describeJob, Reads, onJob(access.Any), awaited, 1},
 	protocol.DescribeTube:    {describeTube, Reads, onNamed(access.Any), awaited, 1},
 	protocol.FlushTube:       {flushTube, Logs, onNamed(access.Administer), awaited, 1},
-	protocol.MoveJob:         {moveJob, Grows, andDestination(onJob(access.Administer)), pipelined, 1},
-	protocol.MoveJobs:        {moveJobs, Grows, andDestination(onNamed(access.Administer)), awaited, 1},
-	protocol.ReturnJob:       {returnJob, Logs, andDestination(onJob(access.Administer)), awaited, 1},
-	protocol.ReturnJobs:      {returnJobs, Logs, administrator, awaited, 1},
+	protocol.MoveJob:         {moveJob, moves, andDestination(onJob(access.Administer)), pipelined, 1},
+	protocol.MoveJobs:        {moveJobs, moves, andDestination(onNamed(access.Administer)), awaited, 1},
+	protocol.ReturnJob:       {returnJob, returns, andDestination(onJob(access.Administer)), awaited, 1},
+	protocol.ReturnJobs:      {returnJobs, returns, administrator, awaited, 1},
 	protocol.ListConnections: {listConnections, Reads, administrator, awaited, 1},
 	protocol.ListSchedules:   {listSchedules, Reads, anyoneKnown, awaited, 1},
 	protocol.Drain:           {drain, Reads, administrator, awaited, 1},
@@ -84,9 +69,6 @@ var table = [...]row{
 
 // Knows reports whether a number is that of a verb with a handler.
 func Knows(verb uint64) bool { return verb < uint64(len(table)) && table[verb].run != nil }
-
-// EffectOf returns what a command may do to the queue.
-func EffectOf(verb protocol.Verb) Effect { return table[verb].effect }
 
 // Pipelinable reports whether a session's next command may be submitted before
 // this one has been applied. That is so if this one is sure to be answered at

@@ -45,16 +45,22 @@ type proposer func([]byte)
 func (p proposer) Propose(data []byte) { p(data) }
 
 func newLeader(t *testing.T, permit *access.Permit, levels ...int) *leader {
+	l := startLeader(t, rules.Set{}, permit, levels...)
+	l.settle()
+	return l
+}
+
+// startLeader returns a leader that has applied nothing yet.
+func startLeader(t *testing.T, set rules.Set, permit *access.Permit, levels ...int) *leader {
 	l := &leader{t: t}
 	l.Replica = New(Config{
-		Engine: engine.New(nil, engine.FirstLevel, 0), Loop: l, Clients: l, Log: zerolog.New(&l.log),
+		Engine: engine.New(nil, engine.FirstLevel, 0), Rules: set, Loop: l, Clients: l, Log: zerolog.New(&l.log),
 		Proposer: proposer(func(data []byte) { l.proposals = append(l.proposals, data) }),
 	})
 	l.setLevels(levels...)
 	peer := access.Peer{Address: netip.MustParseAddrPort("127.0.0.1:5"), Names: []string{"shop"}}
 	l.session = engine.NewSession(engine.Origin{Conn: 1, Peer: peer}, l)
 	l.Submit(engine.Input{Kind: engine.Connect, Session: l.session, Permit: permit})
-	l.settle()
 	return l
 }
 
@@ -70,8 +76,8 @@ func (l *leader) setLevels(levels ...int) {
 // settle runs a few seconds of passes.
 func (l *leader) settle() {
 	l.t.Helper()
-	for range 4 {
-		l.now += tube.Second
+	for range 8 {
+		l.now += tube.Second / 2
 		l.Replica.Propose(l.now, l.now)
 		for _, data := range l.proposals {
 			if err := l.apply(cluster.Entry{Time: int64(l.now), Data: data}); err != nil {

@@ -18,6 +18,7 @@ type ownRules struct {
 	level       engine.Level // the lowest at which they can be in force
 	differSince tube.Time    // zero while they are in force
 	warned      bool
+	reloaded    bool
 }
 
 func newOwnRules(set rules.Set) ownRules {
@@ -25,17 +26,26 @@ func newOwnRules(set rules.Set) ownRules {
 }
 
 // SetRules replaces this node's own policies and schedules. It refuses those that
-// some member could not follow.
+// some member could not follow, unless the node has started with them.
 func (r *Replica) SetRules(set rules.Set) error {
 	own := newOwnRules(set)
-	if own.level > r.engine.Level() {
+	if own.level > r.engine.Level() && !bytes.Equal(own.encoded, r.ownRules.encoded) {
 		return r.levelError("the config file", own.level)
 	}
+	own.reloaded = true
 	r.ownRules, r.duties.retryAt = own, 0
 	return nil
 }
 
 func (r *Replica) rulesDiffer() bool { return !bytes.Equal(r.ownRules.encoded, r.shared.rules) }
+
+// awaitsFirstRules reports whether the node has started with rules, and its cluster
+// has none yet. Its clients' commands then wait, for up to rulesGrace, or a new
+// cluster would take jobs that its policies forbid.
+func (r *Replica) awaitsFirstRules() bool {
+	own := &r.ownRules
+	return len(r.shared.rules) == 0 && len(own.encoded) > 0 && !own.reloaded && !own.warned
+}
 
 // watchRules says, once, that this node's rules are not in force. It returns when
 // to look again.

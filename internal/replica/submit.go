@@ -34,7 +34,7 @@ func (r *Replica) SubmitRun(run engine.Run) { r.proposer.Propose(runEntry(run)) 
 // Propose ends a pass of the loop with whatever there is to propose. It returns
 // when, by the node's clock, there will be more.
 func (r *Replica) Propose(now, wallClock tube.Time) (next tube.Time) {
-	next = min(r.sendInputs(now), r.watchProgress(now), r.watchRules(now))
+	next = min(r.watchRules(now), r.sendInputs(now), r.watchProgress(now))
 	if r.Leads() {
 		next = min(next, r.proposeTick(now), r.proposeChanges(now, wallClock))
 	}
@@ -42,7 +42,9 @@ func (r *Replica) Propose(now, wallClock tube.Time) (next tube.Time) {
 }
 
 func (r *Replica) sendInputs(now tube.Time) (next tube.Time) {
-	r.outbox.seal()
+	if !r.awaitsFirstRules() {
+		r.outbox.seal()
+	}
 	if r.status.Leader == 0 || r.leaving {
 		return tube.Never
 	}

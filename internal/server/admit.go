@@ -18,17 +18,14 @@ func (s *Server) admit(c *conn, cmd *protocol.Command) protocol.Reply {
 		return cmd.Fault
 	}
 	admitted := true
-	switch effect := engine.EffectOf(cmd.Verb); effect {
+	switch effect := engine.EffectOf(cmd); effect {
 	case engine.Stores:
 		return s.admitPut(c, len(cmd.Body))
 	case engine.Watches:
 		admitted = s.memory.admitWatch(c)
 	case engine.Logs, engine.Grows:
-		if cmd.Verb == protocol.PauseTube && cmd.Seconds > 0 {
-			effect = engine.Grows // the log keeps a pause, but nothing of a resume
-		}
 		admitted = s.driver.hasRoomFor(effect)
-	case engine.Reads, engine.Sets, engine.Quits:
+	default:
 	}
 	if !admitted || !s.memory.admitMove(c, cmd) {
 		return protocol.OutOfMemory

@@ -124,7 +124,7 @@ func (c *conn) submitCommand(cmd *protocol.Command) {
 	if s.tracing {
 		c.trace(cmd)
 	}
-	quits := cmd.Fault == "" && engine.EffectOf(cmd.Verb) == engine.Quits
+	quits := cmd.Fault == "" && engine.EffectOf(cmd) == engine.Quits
 	if cmd.Fault == "" && s.adopts(len(cmd.Body)) && c.in.giveAway(&s.buffers, cmd.Body) {
 		s.engine.Queue().Adopt(cmd.Body)
 		defer s.engine.Queue().Adopt(nil)

@@ -8,7 +8,7 @@ import (
 // isTidyFor reports whether a command can run while the engine is still reading the
 // keys of jobs. A put to such a tube waits for them, and nobody else does.
 func (c *conn) isTidyFor(cmd *protocol.Command) bool {
-	if cmd.Fault != "" || engine.EffectOf(cmd.Verb) != engine.Stores {
+	if cmd.Fault != "" || engine.EffectOf(cmd) != engine.Stores {
 		return true
 	}
 	// Until its earlier inputs are applied, it is not known which tube the put is for.

@@ -1,0 +1,50 @@
+package engine
+
+import "beanpole/protocol"
+
+// An Effect is what a command may do to the queue. From it, the server can tell
+// which resources the command needs without knowing the command.
+type Effect uint8
+
+// The effects.
+const (
+	Reads   Effect = iota // changes no shared state, so only the client's own node runs it
+	Sets                  // changes state that the log does not record
+	Watches               // is like Sets, and lengthens a watch list, which takes memory
+	Stores                // adds a job, with the command's body
+	Logs                  // adds records that take disk space only until the log is compacted
+	Grows                 // adds records that may take disk space for good
+	Quits                 // is the connection's last command
+
+	// These appear only in the table. What they need depends on the arguments.
+	pauses  // pauses a tube for Seconds, or with zero resumes it
+	moves   // takes jobs to the tube To
+	returns // takes the job ID, or those of Tube, to the tubes that they came from
+)
+
+// EffectOf returns what a command may do to the queue.
+func EffectOf(cmd *protocol.Command) Effect {
+	switch effect := table[cmd.Verb].effect; {
+	case effect < pauses:
+		return effect
+	case effect == moves, effect == pauses && cmd.Seconds > 0: // the log keeps nothing of a resume
+		return Grows
+	default:
+		return Logs
+	}
+}
+
+// AddsTubes reports whether a command may create a tube that outlasts the client's
+// connection, other than by a put. Such tubes take memory without end unless the
+// command is admitted first.
+func (e *Engine) AddsTubes(cmd *protocol.Command) bool {
+	switch effect := table[cmd.Verb].effect; {
+	case effect == moves:
+		return !e.scheduler.Exists(e.scheduler.Intern(cmd.To))
+	case effect == returns && cmd.Tube == nil:
+		job := e.scheduler.Describe(cmd.ID)
+		return job != nil && job.Origin != "" && !e.scheduler.Exists(job.Origin)
+	default:
+		return effect == returns
+	}
+}

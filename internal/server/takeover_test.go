@@ -1,0 +1,126 @@
+package server
+
+import (
+	"bytes"
+	"errors"
+	"flag"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"beanpole/internal/access"
+	"beanpole/internal/handover"
+	"beanpole/internal/transport"
+)
+
+var writeSample = flag.Bool("write-sample", false, "write the sample of a new version of the handover")
+
+const (
+	samplePath     = "testdata/handover-1"
+	sampleManifest = `{"Version":1,"Program":"/usr/bin/beanpole","Lock":4,"Listeners":[{"Role":"plain","Descriptor":3,"OwnsFile":true}]}` + "\n"
+)
+
+// A socketLink stands for a socket whose peer reads only when it is open.
+type socketLink struct {
+	hotLink
+	descriptor int
+	receiver   transport.Receiver
+	open       bool
+	written    bytes.Buffer
+}
+
+func (l *socketLink) Descriptor() (int, bool) { return l.descriptor, true }
+
+func (l *socketLink) Write(p []byte) (int, error) {
+	if !l.open {
+		return 0, nil
+	}
+	return l.written.Write(p)
+}
+
+type adoptingWire struct {
+	hotWire
+	links map[int]*socketLink
+}
+
+func (w adoptingWire) Adopt(descriptor int, r transport.Receiver) (transport.Link, error) {
+	w.links[descriptor] = &socketLink{descriptor: descriptor, receiver: r, open: true}
+	return w.links[descriptor], nil
+}
+
+func sampleServer(t *testing.T) (*Server, map[int]*socketLink) {
+	s, err := New(t.Context(), Config{
+		MaxJobSize: 100, Log: zerolog.Nop(), Portable: true, Now: func() time.Time { return time.Unix(1_800_000_000, 0) },
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	links := map[int]*socketLink{}
+	s.transport = adoptingWire{hotWire{s.transport, func() {}}, links}
+	return s, links
+}
+
+func writeHandover(t *testing.T) {
+	s, _ := sampleServer(t)
+	for i, input := range []string{
+		"put 5 0 60 4\r\nheld\r\nput 6 9 60 7\r\ndelayed\r\nreserve\r\npause-tube default 99\r\n",
+		"watch mail\r\nreserve\r\nlist-tube-used\r\n",
+		"use mail\r\nput 0 0 60 6\r\nabc",
+		"peek 2\r\nquit\r\n",
+	} {
+		c, _ := acceptor{s}.Accept(&socketLink{descriptor: 10 + i}, access.Peer{})
+		c.Receive([]byte(input), false)
+	}
+	data, written := bytes.NewBufferString(sampleManifest), errors.New("written")
+	if err := s.handOver(data, func([]int) error { return written }); !errors.Is(err, written) {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(samplePath, data.Bytes(), 0o644); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Every later release must take over from a server that wrote this sample.
+func TestTheSampleOfAHandoverIsTakenOverWhole(t *testing.T) {
+	if *writeSample {
+		writeHandover(t)
+	}
+	data, err := os.ReadFile(samplePath)
+	if err != nil {
+		t.Fatal(err)
+	}
+	received, err := handover.Read(bytes.NewReader(data))
+	if err != nil || received.Lock != 4 || received.Program != "/usr/bin/beanpole" ||
+		received.Listeners[0] != (handover.Listener{Role: handover.Plain, Descriptor: 3, OwnsFile: true}) {
+		t.Fatalf("the manifest is %+v (%v)", received, err)
+	}
+	s, links := sampleServer(t)
+	if err := s.takeOver(t.Context(), received.State); err != nil {
+		t.Fatal(err)
+	}
+	links[12].receiver.Receive([]byte("def\r\n"), false)
+	links[10].receiver.Receive([]byte("stats-job 2\r\nstats-tube default\r\nstats\r\ntouch 1\r\n"), false)
+	for range 3 {
+		if err := s.pass(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for descriptor, wants := range map[int][]string{
+		10: {"INSERTED 1\r\n", "pri: 6\n", "time-left: 8\n", "pause: 99\n", "cmd-put: 3\n", "total-connections: 4\n", "TOUCHED\r\n"},
+		11: {"WATCHING 2\r\nRESERVED 3 6\r\nabcdef\r\nUSING default\r\n"},
+		12: {"USING mail\r\nINSERTED 3\r\n"},
+		13: {"FOUND 2 7\r\ndelayed\r\n"},
+	} {
+		for _, want := range wants {
+			if got := links[descriptor].written.String(); !strings.Contains(got, want) {
+				t.Errorf("connection %d got %q, without %q", descriptor, got, want)
+			}
+		}
+	}
+	if len(s.conns) != 3 {
+		t.Errorf("%d connections are open, though one has quit", len(s.conns))
+	}
+}
