@@ -47,15 +47,15 @@ func TestKeysAreReadInSlicesWhileJobsMove(t *testing.T) {
 	}
 	s.setPolicies([]tube.Policy{{Match: "a", UniqueBy: "key"}})
 	slices := uint64(0)
-	for ; s.scheduler.Untidy(); slices++ {
-		s.scheduler.Tidy()
+	for ; s.scheduler.NeedsReindex(); slices++ {
+		s.scheduler.Reindex()
 		// The last jobs go to the front, which has been read already.
 		s.scheduler.ReserveJob(s.client, jobs-slices)
 		s.scheduler.Release(s.client, jobs-slices, 0, uint32(slices%2))
 		s.scheduler.Delete(s.client, 1+slices)
 		equal(t, "checking", s.scheduler.Check(), nil)
 	}
-	if slices < 4 || !s.scheduler.TidyFor(s.client) {
+	if slices < 4 || !s.scheduler.ReindexFor(s.client) {
 		t.Fatalf("the keys were read in %d slices", slices)
 	}
 
@@ -78,7 +78,7 @@ func TestAPutBeforeTheKeysAreReadIsAnsweredRightly(t *testing.T) {
 	}
 	before := s.scheduler.Memory()
 	s.setPolicies([]tube.Policy{{Match: "a", Unique: true}})
-	equal(t, "done after one slice", s.scheduler.TidyFor(s.client), false)
+	equal(t, "done after one slice", s.scheduler.ReindexFor(s.client), false)
 	equal(t, "the last job's copy", s.put(strconv.Itoa(jobs-1)), jobs)
 	if perJob := (s.scheduler.Memory() - before) / jobs; perJob < 28 || perJob > 40 {
 		t.Errorf("the index is counted as %d bytes a job", perJob)

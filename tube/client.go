@@ -38,6 +38,24 @@ func (c *clientAlarm) Before(other *clientAlarm) bool {
 
 func (c *clientAlarm) Position() *int { return &c.position }
 
+// watchers knows which clients watch and wait for which tubes.
+type watchers struct {
+	*common
+	tubes *tubeSet
+
+	clients       map[uint64]*Client
+	nextWaitOrder uint64
+	alarms        heap.Heap[*clientAlarm]
+	unserved      heap.Heap[*unservedTube] // empty between the scheduler's calls
+
+	watches, groupWatches int
+	grouping              grouping
+}
+
+func newWatchers(c *common, tubes *tubeSet) *watchers {
+	return &watchers{common: c, tubes: tubes, clients: map[uint64]*Client{}, grouping: defaultGrouping}
+}
+
 // ID returns the number that the client was connected under.
 func (c *Client) ID() uint64 { return c.id }
 
@@ -49,9 +67,9 @@ func (c *Client) Suspended() bool { return c.suspended }
 
 // Connect adds a client, whose id no other connected client may have.
 func (s *Scheduler) Connect(id uint64) *Client {
-	c := &Client{id: id, used: s.tubes[DefaultTube]}
+	c := &Client{id: id, used: s.tubes.byName[DefaultTube]}
 	c.used.stats.Using++
-	s.clients[id] = c
+	s.watchers.clients[id] = c
 	s.Watch(c, DefaultTube)
 	s.stats.Connections++
 	s.stats.TotalConnections++
@@ -61,8 +79,8 @@ func (s *Scheduler) Connect(id uint64) *Client {
 // Use chooses the tube that the client puts to.
 func (s *Scheduler) Use(c *Client, name string) {
 	old := c.used
-	c.used = s.tubeNamed(name)
+	c.used = s.tubes.tubeNamed(name)
 	c.used.stats.Using++
 	old.stats.Using--
-	s.maybeDrop(old)
+	s.tubes.maybeDrop(old)
 }

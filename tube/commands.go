@@ -9,17 +9,17 @@ package tube
 func (s *Scheduler) Put(c *Client, priority, delay, ttr uint32, body []byte) uint64 {
 	s.CountProducer(c)
 	t := c.used
-	id, fp := s.duplicate(t, body)
+	id, fp := s.store.duplicate(t, body)
 	switch {
 	case id != 0:
 		t.stats.Duplicates++
 		s.stats.Duplicates++
-	case t.full() && !s.admitRetry(c):
+	case t.full() && !s.lifecycle.admitRetry(c):
 		t.stats.Overflows++
 		s.stats.Overflows++
 	default:
-		id = s.put(t, priority, delay, ttr, body, fp)
-		s.serve()
+		id = s.lifecycle.put(t, priority, delay, ttr, body, fp)
+		s.lifecycle.serve()
 	}
 	return id
 }
@@ -35,40 +35,40 @@ func (s *Scheduler) CountProducer(c *Client) {
 
 // put adds a job without checking the tube's policy. The fingerprint must be the one
 // that duplicate returned for the body.
-func (s *Scheduler) put(t *tube, priority, delay, ttr uint32, body []byte, fp fingerprint) uint64 {
-	r, j := s.create(s.nextID, t, body)
-	s.nextID++
-	j.created, j.order = s.now, s.takeOrder()
+func (lc *lifecycle) put(t *tube, priority, delay, ttr uint32, body []byte, fp fingerprint) uint64 {
+	r, j := lc.store.create(lc.store.nextID, t, body)
+	lc.store.nextID++
+	j.created, j.order = lc.now, lc.store.takeOrder()
 	j.priority, j.delay, j.ttr = priority, delay, max(ttr, 1)
 	if fp != unread {
-		s.keys.entry(r).fingerprint = fp
+		lc.store.keys.entry(r).fingerprint = fp
 	}
-	s.enqueue(r, seconds(delay))
+	lc.enqueue(r, seconds(delay))
 	t.stats.Puts++
-	s.stats.Puts++
-	s.recordJob(r)
+	lc.stats.Puts++
+	lc.store.recordJob(r)
 	return j.id
 }
 
 // Delete removes a job, unless another client holds it.
 func (s *Scheduler) Delete(c *Client, id uint64) bool {
 	r := s.jobs.find(id)
-	if r == 0 || s.jobs.at(r).state == Reserved && s.reservations.find(id).client != c {
+	if r == 0 || s.jobs.at(r).state == Reserved && s.store.reservations.find(id).client != c {
 		return false
 	}
-	s.delete(r)
-	s.serve()
+	s.lifecycle.delete(r)
+	s.lifecycle.serve()
 	return true
 }
 
-func (s *Scheduler) delete(r ref) {
-	j := s.jobs.at(r)
-	s.tubeOf(j).stats.Deletes++
-	s.stats.Deletes++
-	if s.journal != nil {
-		s.journal.Delete(j.id, j.receipt)
+func (lc *lifecycle) delete(r ref) {
+	j := lc.jobs.at(r)
+	lc.tubes.tubeOf(j).stats.Deletes++
+	lc.stats.Deletes++
+	if lc.journal != nil {
+		lc.journal.Delete(j.id, j.receipt)
 	}
-	s.destroy(r)
+	lc.destroy(r)
 }
 
 // KickJob makes a buried or delayed job ready.
@@ -77,26 +77,26 @@ func (s *Scheduler) KickJob(id uint64) bool {
 	if state := s.jobs.at(r).state; r == 0 || state != Buried && state != Delayed {
 		return false
 	}
-	s.kick(r)
-	s.serve()
+	s.lifecycle.kick(r)
+	s.lifecycle.serve()
 	return true
 }
 
-func (s *Scheduler) kick(r ref) {
-	j := s.jobs.at(r)
-	s.leave(r)
+func (lc *lifecycle) kick(r ref) {
+	j := lc.jobs.at(r)
+	lc.leave(r)
 	j.kicks++
 	j.attempts = 0
-	s.enqueue(r, 0)
-	s.recordStatus(j)
+	lc.enqueue(r, 0)
+	lc.store.recordStatus(j)
 }
 
 // Peek returns a job, or nil.
-func (s *Scheduler) Peek(id uint64) *Job { return s.describeWithBody(s.jobs.find(id)) }
+func (s *Scheduler) Peek(id uint64) *Job { return s.store.describeWithBody(s.jobs.find(id)) }
 
 // PeekFirst returns the first job in a state in the client's tube, or nil.
 func (s *Scheduler) PeekFirst(c *Client, state State) *Job {
-	return s.describeWithBody(c.used.queues[state].first())
+	return s.store.describeWithBody(c.used.queues[state].first())
 }
 
 // Describe returns a job without its body, or nil.
@@ -105,5 +105,5 @@ func (s *Scheduler) Describe(id uint64) *Job {
 	if r == 0 {
 		return nil
 	}
-	return s.describe(s.jobs.at(r))
+	return s.store.describe(s.jobs.at(r))
 }

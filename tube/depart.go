@@ -6,12 +6,12 @@ import "math"
 const departStep = 256
 
 // Disconnect removes a client, and puts the jobs that it holds back.
-func (s *Scheduler) Disconnect(c *Client) { s.disconnect(c, math.MaxInt) }
+func (s *Scheduler) Disconnect(c *Client) { s.lifecycle.disconnect(c, math.MaxInt) }
 
 // Depart is like Disconnect, but takes little time however many jobs the client
 // holds. Beyond the first 256, each job goes back as if by a timer that is due, in
 // a later Advance. The client's id stays in use until then.
-func (s *Scheduler) Depart(c *Client) { s.disconnect(c, departStep) }
+func (s *Scheduler) Depart(c *Client) { s.lifecycle.disconnect(c, departStep) }
 
 // Evict is like Depart, for a client that the server has lost or sent away. The jobs
 // are not to blame for that, so their reservations are taken out of Reserves again.
@@ -21,53 +21,53 @@ func (s *Scheduler) Evict(c *Client) {
 	s.Depart(c)
 }
 
-func (s *Scheduler) disconnect(c *Client, budget int) {
+func (lc *lifecycle) disconnect(c *Client, budget int) {
 	if c.waiting {
-		s.stopWaiting(c)
+		lc.watchers.stopWaiting(c)
 	}
-	s.abandonJobsOf(c, budget)
-	s.serve()
+	lc.abandonJobsOf(c, budget)
+	lc.serve()
 	for c.watched.len > 0 {
-		s.dropWatch(c.watched.end[before])
+		lc.watchers.dropWatch(c.watched.end[before])
 	}
 	c.used.stats.Using--
-	s.maybeDrop(c.used)
+	lc.tubes.maybeDrop(c.used)
 	c.used = nil
 
-	s.stats.Connections--
+	lc.stats.Connections--
 	if c.producer {
-		s.stats.Producers--
+		lc.stats.Producers--
 	}
 	if c.worker {
-		s.stats.Workers--
+		lc.stats.Workers--
 	}
-	s.continueDeparture(c, s.now)
+	lc.watchers.continueDeparture(c, lc.now)
 }
 
 func (c *Client) departed() bool { return c.used == nil }
 
-func (s *Scheduler) abandonJobsOf(c *Client, budget int) {
+func (lc *lifecycle) abandonJobsOf(c *Client, budget int) {
 	for ; budget > 0 && c.reservations.Len() > 0; budget-- {
 		res, _ := c.reservations.Min()
-		r := s.jobs.find(res.job)
-		if s.withdrawOffer(r) {
+		r := lc.jobs.find(res.job)
+		if lc.withdrawOffer(r) {
 			continue
 		}
 		if c.evicted {
-			s.uncount(r)
+			lc.store.uncount(r)
 		}
-		s.abandon(r)
+		lc.abandon(r)
 	}
 }
 
 // continueDeparture forgets a departed client that holds no more jobs, or sets its
 // alarm. Setting it anew for each job lets the timers that came due meanwhile go first.
-func (s *Scheduler) continueDeparture(c *Client, at Time) {
+func (ws *watchers) continueDeparture(c *Client, at Time) {
 	if c.reservations.Len() == 0 {
-		s.clientAlarms.Remove((*clientAlarm)(c))
-		delete(s.clients, c.id)
+		ws.alarms.Remove((*clientAlarm)(c))
+		delete(ws.clients, c.id)
 		return
 	}
 	c.timeoutAt, c.alarm = at, at
-	s.clientAlarms.Set((*clientAlarm)(c))
+	ws.alarms.Set((*clientAlarm)(c))
 }

@@ -29,15 +29,15 @@ func (t *tube) gate() Gate {
 // expireRate forgets the reservations that no longer count against a tube's rate.
 // A tube is not removed while some still count, or clients could reset the rate
 // by disconnecting.
-func (s *Scheduler) expireRate(t *tube) {
+func (ts *tubeSet) expireRate(t *tube) {
 	p := t.policy()
-	for len(t.recentReserves) > p.Rate || len(t.recentReserves) > 0 && t.recentReserves[0]+p.Period <= s.now {
+	for len(t.recentReserves) > p.Rate || len(t.recentReserves) > 0 && t.recentReserves[0]+p.Period <= ts.now {
 		t.recentReserves = t.recentReserves[1:]
 	}
 	if len(t.recentReserves) == 0 {
 		t.recentReserves = nil
 	}
-	s.rearm(t)
+	ts.rearm(t)
 }
 
 // rateExpiry returns when expireRate must next run: when a tube at its rate may

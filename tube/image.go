@@ -94,19 +94,22 @@ type sweepImage struct {
 
 func (s *Scheduler) image() *image {
 	m := &image{
-		Now: s.now, NextID: s.nextID, NextOrder: s.nextOrder, NextTicket: s.nextWaitOrder, Stats: s.stats,
+		Now: s.now, NextID: s.store.nextID, NextOrder: s.store.nextOrder, NextTicket: s.watchers.nextWaitOrder, Stats: s.stats,
 		Schedules: maps.Clone(s.schedules),
-		Tubes:     make([]tubeImage, 0, len(s.tubes)),
+		Tubes:     make([]tubeImage, 0, len(s.tubes.byName)),
 	}
-	for _, p := range s.policies.all {
+	for _, p := range s.tubes.policies.all {
 		m.Policies = append(m.Policies, policyImage(p))
 	}
-	for t := s.created.end[before]; t != nil; t = t.neighbours[after] {
+	for t := s.tubes.created.end[before]; t != nil; t = t.neighbours[after] {
 		// Times are only ever appended to recentReserves, so the slice needs no copy.
 		m.Tubes = append(m.Tubes, tubeImage{t.name, t.stats, t.resumeAt, t.restored, t.recentReserves, t.overdraft})
 	}
-	for _, c := range s.clients {
-		one := clientImage{c.id, "", nil, c.producer, c.worker, c.waiting, c.waitOrder, c.timeoutAt, c.retries, c.evicted, c.suspended, c.offer}
+	for _, c := range s.watchers.clients {
+		one := clientImage{
+			ID: c.id, Producer: c.producer, Worker: c.worker, Waiting: c.waiting, Ticket: c.waitOrder, GiveUpAt: c.timeoutAt,
+			Retries: c.retries, Evicted: c.evicted, Suspended: c.suspended, Offer: c.offer,
+		}
 		if !c.departed() {
 			one.Used = c.used.name
 		}
@@ -119,13 +122,13 @@ func (s *Scheduler) image() *image {
 	return m
 }
 
-func (s *Scheduler) jobImage(r ref) jobImage {
-	j := s.jobs.at(r)
+func (js *jobStore) jobImage(r ref) jobImage {
+	j := js.jobs.at(r)
 	m := jobImage{
-		ID: j.id, Tube: s.tubeOf(j).name, Origin: s.origins[j.id], Created: j.created, TTR: j.ttr,
-		Status: j.status(), Body: s.bodies.load(j),
+		ID: j.id, Tube: js.tubes.tubeOf(j).name, Origin: js.origins[j.id], Created: j.created, TTR: j.ttr,
+		Status: j.status(), Body: js.bodies.load(j),
 	}
-	if res := s.reservations.find(j.id); res != nil {
+	if res := js.reservations.find(j.id); res != nil {
 		m.Holder, m.HeldSince = res.client.id, res.since
 	}
 	return m
@@ -136,7 +139,7 @@ func (s *Scheduler) jobImage(r ref) jobImage {
 func (s *Scheduler) Digest() uint64 {
 	sum := digest(s.image())
 	for r := range s.jobs.last {
-		sum += digest(s.jobImage(r + 1)) // a sum, since copies may store their jobs in different orders
+		sum += digest(s.store.jobImage(r + 1)) // a sum, since copies may store their jobs in different orders
 	}
 	return sum
 }

@@ -19,12 +19,12 @@ func TestARestartUncountsOnlyTheReservationThatItEnded(t *testing.T) {
 				s.scheduler.ReserveJob(worker, 1)
 				s.scheduler.Depart(worker)
 			}
-			s.rig = s.restart(start)
+			s.rig = s.rig.restart(start)
 			s.expectCounts(tube.Ready, 2, 2)
 
 			s.scheduler.ReserveJob(s.connect(), 1)
 			for range 2 {
-				s.rig = s.restart(start)
+				s.rig = s.rig.restart(start)
 				s.expectCounts(tube.Ready, 2, 3)
 			}
 		})
@@ -34,7 +34,7 @@ func TestARestartUncountsOnlyTheReservationThatItEnded(t *testing.T) {
 func TestAJobThatMayHaveBegunIsNotRunAgainUnderOneAttempt(t *testing.T) {
 	s := newShop(t, tube.Policy{Match: "a", MaxAttempts: 1})
 	s.scheduler.ReserveJob(s.client, s.scheduler.Put(s.client, 0, 0, 60, nil))
-	s.rig = s.restart(start)
+	s.rig = s.rig.restart(start)
 	s.expectCounts(tube.Buried, 0, 1)
 }
 
@@ -55,6 +55,6 @@ func TestARecordedOfferIsNoReservation(t *testing.T) {
 
 	s.journal = &memoryJournal{file: 1}
 	s.scheduler.Record(s.journal)
-	s.rig = s.restart(start)
+	s.rig = s.rig.restart(start)
 	s.expectCounts(tube.Ready, 1, 1)
 }

@@ -11,9 +11,9 @@ import (
 // Check returns an error if the scheduler's structures disagree with
 // themselves or with each other. It must be called between commands.
 func (s *Scheduler) Check() error {
-	errs := []error{s.jobs.check(), s.bodies.check(&s.jobs), s.checkReservations(), s.checkKeys(), s.checkGroups()}
+	errs := []error{s.jobs.check(), s.store.bodies.check(s.jobs), s.checkReservations(), s.checkKeys(), s.checkGroups()}
 	queued := 0
-	for name, t := range s.tubes {
+	for name, t := range s.tubes.byName {
 		if err := s.checkTube(t); err != nil {
 			errs = append(errs, fmt.Errorf("tube %s: %w", name, err))
 		}
@@ -22,14 +22,14 @@ func (s *Scheduler) Check() error {
 	if queued != int(s.jobs.last) || queued != s.stats.Jobs.Total() {
 		errs = append(errs, fmt.Errorf("%d jobs are queued, %d stored, %d counted", queued, s.jobs.last, s.stats.Jobs.Total()))
 	}
-	if s.unserved.Len() > 0 {
+	if s.watchers.unserved.Len() > 0 {
 		errs = append(errs, errors.New("a tube was left unserved"))
 	}
 	return errors.Join(errs...)
 }
 
 func (s *Scheduler) checkTube(t *tube) error {
-	if s.tubesByNumber[t.number] != t {
+	if s.tubes.byNumber[t.number] != t {
 		return errors.New("its number leads elsewhere")
 	}
 	if t.firstWaiter() != nil && t.next() != 0 {
@@ -42,7 +42,7 @@ func (s *Scheduler) checkTube(t *tube) error {
 	}
 	for state := range State(states) {
 		q := &t.queues[state]
-		refs, err := q.check(&s.jobs)
+		refs, err := q.check(s.jobs)
 		if err != nil {
 			return fmt.Errorf("%v queue: %w", state, err)
 		}
@@ -59,12 +59,12 @@ func (s *Scheduler) checkTube(t *tube) error {
 }
 
 func (s *Scheduler) checkReservations() error {
-	if reserved := s.stats.Jobs.ByState[Reserved]; s.reservations.len != reserved {
-		return fmt.Errorf("%d reservations for %d reserved jobs", s.reservations.len, reserved)
+	if reserved := s.stats.Jobs.ByState[Reserved]; s.store.reservations.len != reserved {
+		return fmt.Errorf("%d reservations for %d reserved jobs", s.store.reservations.len, reserved)
 	}
 	for r := range s.jobs.last {
 		j := s.jobs.at(r + 1)
-		if res := s.reservations.find(j.id); (res != nil) != (j.state == Reserved) || res != nil && j.at != res.deadline {
+		if res := s.store.reservations.find(j.id); (res != nil) != (j.state == Reserved) || res != nil && j.at != res.deadline {
 			return fmt.Errorf("job %d disagrees with its reservation", j.id)
 		}
 	}
@@ -73,7 +73,7 @@ func (s *Scheduler) checkReservations() error {
 
 func (s *Scheduler) checkGroups() error {
 	members, groupWatches := map[*watchGroup]int{}, 0
-	for _, c := range s.clients {
+	for _, c := range s.watchers.clients {
 		if c.group == nil {
 			continue
 		}
@@ -81,26 +81,26 @@ func (s *Scheduler) checkGroups() error {
 			return fmt.Errorf("client %d is in the wrong group", c.id)
 		}
 	}
-	for _, t := range s.tubes {
+	for _, t := range s.tubes.byName {
 		for _, a := range t.groupWatches {
-			if groupWatches++; a.group.members == 0 || a.group.members != members[a.group] || len(t.groupWatches) > s.grouping.maxPerTube {
+			if groupWatches++; a.group.members == 0 || a.group.members != members[a.group] || len(t.groupWatches) > s.watchers.grouping.maxPerTube {
 				return fmt.Errorf("tube %s has a group that it should not", t.name)
 			}
 		}
 	}
-	if groupWatches != s.groupWatches {
-		return fmt.Errorf("%d group watches are counted as %d", groupWatches, s.groupWatches)
+	if groupWatches != s.watchers.groupWatches {
+		return fmt.Errorf("%d group watches are counted as %d", groupWatches, s.watchers.groupWatches)
 	}
 	return nil
 }
 
 // FormGroupsEarly lets a test with few tubes and commands meet groups, and their limit.
 func (s *Scheduler) FormGroupsEarly() {
-	s.grouping = grouping{minTubes: 2, minReserves: 1, maxPerTube: 2}
+	s.watchers.grouping = grouping{minTubes: 2, minReserves: 1, maxPerTube: 2}
 }
 
 // FormNoGroups has every reserve visit its client's tubes.
-func (s *Scheduler) FormNoGroups() { s.grouping.minTubes = math.MaxInt }
+func (s *Scheduler) FormNoGroups() { s.watchers.grouping.minTubes = math.MaxInt }
 
 // GroupSize returns how many clients are in the client's group.
 func (c *Client) GroupSize() int {
@@ -112,29 +112,29 @@ func (c *Client) GroupSize() int {
 
 // checkKeys finds what a job has left behind outside the table.
 func (s *Scheduler) checkKeys() error {
-	for id := range s.origins {
+	for id := range s.store.origins {
 		if s.jobs.find(id) == 0 {
 			return fmt.Errorf("job %d has gone, but not its origin", id)
 		}
 	}
 	rings := ref(0)
 	for r := range ref(len(s.jobs.chunks) * chunkLen) {
-		e, j := s.keys.find(r), s.jobs.at(r)
+		e, j := s.store.keys.find(r), s.jobs.at(r)
 		switch {
 		case e == nil || *e == keyEntry{}:
 		case r == 0 || r > s.jobs.last:
 			return fmt.Errorf("the empty place %d has a key", r)
 		case e.ring[after] == 0:
-		case !j.state.waiting() || s.keys.find(e.ring[after]).ring[before] != r || s.keys.find(e.ring[after]).fingerprint != e.fingerprint:
+		case !j.state.waiting() || s.store.keys.find(e.ring[after]).ring[before] != r || s.store.keys.find(e.ring[after]).fingerprint != e.fingerprint:
 			return fmt.Errorf("the key of job %d is wrongly linked", j.id)
-		case *s.keys.link(e.fingerprint) == 0:
+		case *s.store.keys.link(e.fingerprint) == 0:
 			return fmt.Errorf("the key of job %d is not found", j.id)
-		case *s.keys.link(e.fingerprint) == r:
+		case *s.store.keys.link(e.fingerprint) == r:
 			rings++
 		}
 	}
-	if rings != s.keys.keys {
-		return fmt.Errorf("%d keys are counted as %d", rings, s.keys.keys)
+	if rings != s.store.keys.keys {
+		return fmt.Errorf("%d keys are counted as %d", rings, s.store.keys.keys)
 	}
 	return nil
 }

@@ -81,7 +81,7 @@ type job struct {
 	priority, delay, ttr                        uint32
 	reserves, timeouts, releases, buries, kicks uint32
 
-	tube       uint32 // index into Scheduler.numbered
+	tube       uint32 // index into tubeSet.byNumber
 	size, slot uint32 // the body's length, and its place in the pool for that length
 	receipt    Receipt
 

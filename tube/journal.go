@@ -54,19 +54,19 @@ func (s *Scheduler) SetReceipt(id uint64, receipt Receipt) {
 // so that the file can be removed.
 func (s *Scheduler) Rewrite(id uint64, file uint32) {
 	if r := s.jobs.find(id); r != 0 && s.jobs.at(r).receipt.File == file {
-		s.recordJob(r)
+		s.store.recordJob(r)
 	}
 }
 
-func (s *Scheduler) recordJob(r ref) {
-	if s.journal != nil {
-		s.jobs.at(r).receipt = s.journal.Store(s.describeWithBody(r))
+func (js *jobStore) recordJob(r ref) {
+	if js.journal != nil {
+		js.jobs.at(r).receipt = js.journal.Store(js.describeWithBody(r))
 	}
 }
 
-func (s *Scheduler) recordStatus(j *job) {
-	if s.journal != nil {
-		j.receipt = s.journal.Update(s.describe(j))
+func (js *jobStore) recordStatus(j *job) {
+	if js.journal != nil {
+		j.receipt = js.journal.Update(js.describe(j))
 	}
 }
 
@@ -79,14 +79,14 @@ func NewLoader(now Time) *Loader { return &Loader{New(now, Config{})} }
 // Store adds a job, copying its body. It returns the receipt of any earlier
 // copy, which is gone.
 func (l *Loader) Store(job *Job) (replaced Receipt) {
-	if job.ID < l.s.nextID { // a higher id cannot have an earlier copy, which saves most lookups
+	if job.ID < l.s.store.nextID { // a higher id cannot have an earlier copy, which saves most lookups
 		replaced = l.Delete(job.ID)
 	}
 	l.UseID(job.ID)
-	r, j := l.s.create(job.ID, l.s.tubeNamed(job.Tube), job.Body)
+	r, j := l.s.store.create(job.ID, l.s.tubes.tubeNamed(job.Tube), job.Body)
 	j.created, j.ttr, j.receipt = job.Created, job.TTR, job.Receipt
 	if job.Origin != "" {
-		l.s.origins[job.ID] = job.Origin
+		l.s.store.origins[job.ID] = job.Origin
 	}
 	l.enter(r, &job.Status)
 	return replaced
@@ -97,7 +97,7 @@ func (l *Loader) Store(job *Job) (replaced Receipt) {
 func (l *Loader) Update(id uint64, status *Status) {
 	l.UseID(id)
 	if r := l.s.jobs.find(id); r != 0 {
-		l.s.leave(r)
+		l.s.lifecycle.leave(r)
 		l.enter(r, status)
 	}
 }
@@ -107,11 +107,11 @@ func (l *Loader) Move(job *Job) {
 	l.UseID(job.ID)
 	if r := l.s.jobs.find(job.ID); r != 0 {
 		j := l.s.jobs.at(r)
-		from := l.s.tubeOf(j)
-		l.s.leave(r)
-		l.s.setTube(r, job.Tube, job.Origin)
+		from := l.s.tubes.tubeOf(j)
+		l.s.lifecycle.leave(r)
+		l.s.store.setTube(r, job.Tube, job.Origin)
 		l.enter(r, &job.Status)
-		l.s.maybeDrop(from)
+		l.s.tubes.maybeDrop(from)
 	}
 }
 
@@ -120,19 +120,19 @@ func (l *Loader) Move(job *Job) {
 func (l *Loader) Amend(id uint64, amend func(*Job) Receipt) {
 	if r := l.s.jobs.find(id); r != 0 {
 		j := l.s.jobs.at(r)
-		j.receipt = amend(l.s.describe(j))
+		j.receipt = amend(l.s.store.describe(j))
 	}
 }
 
 func (l *Loader) enter(r ref, status *Status) {
 	s := l.s
 	s.jobs.at(r).setStatus(status)
-	s.nextOrder = max(s.nextOrder, status.Order+1)
+	s.store.nextOrder = max(s.store.nextOrder, status.Order+1)
 	state := status.State
 	if state == Delayed && status.At <= s.now {
 		state = Ready
 	}
-	s.enter(r, state, status.At)
+	s.lifecycle.enter(r, state, status.At)
 }
 
 // Delete removes a job, and returns its receipt: zero for an unknown job.
@@ -140,7 +140,7 @@ func (l *Loader) Delete(id uint64) (stored Receipt) {
 	l.UseID(id)
 	if r := l.s.jobs.find(id); r != 0 {
 		stored = l.s.jobs.at(r).receipt
-		l.s.destroy(r)
+		l.s.lifecycle.destroy(r)
 	}
 	return stored
 }
@@ -150,10 +150,10 @@ func (l *Loader) Pause(name string, length uint32, until Time) {
 	if until <= l.s.now {
 		length, until = 0, 0
 	}
-	t := l.s.tubeNamed(name)
+	t := l.s.tubes.tubeNamed(name)
 	t.stats.Pause, t.resumeAt, t.restored = length, until, length > 0
-	l.s.rearm(t)
-	l.s.maybeDrop(t)
+	l.s.tubes.rearm(t)
+	l.s.tubes.maybeDrop(t)
 }
 
 // Schedule sets a schedule, except for its Puts and Skips. A Last of zero removes it.
@@ -164,7 +164,7 @@ func (l *Loader) Schedule(name string, state Schedule) {
 }
 
 // UseID ensures that no new job gets this id or a lower one.
-func (l *Loader) UseID(id uint64) { l.s.nextID = max(l.s.nextID, id+1) }
+func (l *Loader) UseID(id uint64) { l.s.store.nextID = max(l.s.store.nextID, id+1) }
 
 // Finish returns the scheduler, with the jobs that were reserved put back as
 // Evict puts them back. The loader must not be used again.
@@ -174,13 +174,13 @@ func (l *Loader) Finish(config Config) *Scheduler {
 	s.SetPolicies(config.Policies)
 	for _, id := range l.reserved() {
 		r := s.jobs.find(id)
-		if s.uncount(r); s.tubeOf(s.jobs.at(r)).policy() != &noPolicy {
-			s.abandon(r)
+		if s.store.uncount(r); s.tubes.tubeOf(s.jobs.at(r)).policy() != &noPolicy {
+			s.lifecycle.abandon(r)
 			continue
 		}
 		// Another restart would come to the same result, so this needs no record.
-		s.leave(r)
-		s.enqueue(r, 0)
+		s.lifecycle.leave(r)
+		s.lifecycle.enqueue(r, 0)
 	}
 	return s
 }
@@ -189,8 +189,8 @@ func (l *Loader) Finish(config Config) *Scheduler {
 // deadline, since the journal does not record a touch and so has outdated
 // deadlines.
 func (l *Loader) reserved() (ids []uint64) {
-	jobs := &l.s.jobs
-	for _, t := range l.s.tubes {
+	jobs := l.s.jobs
+	for _, t := range l.s.tubes.byName {
 		for r := t.queues[Reserved].first(); r != 0; r = jobs.neighbour(r, after) {
 			ids = append(ids, jobs.at(r).id)
 		}

@@ -23,7 +23,7 @@ type largeBodies struct {
 // Adopt lets a Put of this very slice keep it instead of copying it, if it is
 // large. The caller must not write to its array again. The offer stands until the
 // next call, so a call with nil should follow the Put.
-func (s *Scheduler) Adopt(body []byte) { s.bodies.large.adoptable = body }
+func (s *Scheduler) Adopt(body []byte) { s.store.bodies.large.adoptable = body }
 
 func (l *largeBodies) store(id uint64, body []byte) {
 	var stored []byte

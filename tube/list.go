@@ -16,14 +16,14 @@ func (k key) cursor() Cursor { return Cursor{uint64(k.major), k.order} }
 // iteration.
 func (s *Scheduler) Jobs(tube string, state State, from Cursor) iter.Seq2[Cursor, *Job] {
 	return func(yield func(Cursor, *Job) bool) {
-		t := s.tubes[tube]
+		t := s.tubes.byName[tube]
 		if t == nil {
 			return
 		}
-		first := t.queues[state].firstAfter(&s.jobs, from.key())
+		first := t.queues[state].firstAfter(s.jobs, from.key())
 		for r := first; r != 0; r = s.jobs.neighbour(r, after) {
 			j := s.jobs.at(r)
-			if !yield(j.key().cursor(), s.describe(j)) {
+			if !yield(j.key().cursor(), s.store.describe(j)) {
 				return
 			}
 		}
@@ -43,7 +43,7 @@ func (s *Scheduler) Scan(from uint64) iter.Seq2[uint64, *Job] {
 		if from != 0 {
 			place = min(place, from-1)
 		}
-		for place > 0 && yield(place, s.describe(s.jobs.at(ref(place)))) {
+		for place > 0 && yield(place, s.store.describe(s.jobs.at(ref(place)))) {
 			place--
 		}
 	}
@@ -51,7 +51,7 @@ func (s *Scheduler) Scan(from uint64) iter.Seq2[uint64, *Job] {
 
 // Holder returns the id of the client that has reserved a job, or zero.
 func (s *Scheduler) Holder(job uint64) uint64 {
-	if res := s.reservations.find(job); res != nil {
+	if res := s.store.reservations.find(job); res != nil {
 		return res.client.id
 	}
 	return 0
@@ -79,11 +79,11 @@ func (c *Client) Waiting() bool { return c.waiting }
 // zero as from at first, and then each call's result until that is zero again. A
 // tube that exists throughout is visited once.
 func (s *Scheduler) Survey(from, limit int, visit func(name string, stats TubeStats)) (next int) {
-	next = min(from+limit, len(s.tubesByNumber))
-	for _, t := range s.tubesByNumber[min(from, next):next] {
+	next = min(from+limit, len(s.tubes.byNumber))
+	for _, t := range s.tubes.byNumber[min(from, next):next] {
 		if t != nil {
-			visit(t.name, s.statsOf(t))
+			visit(t.name, s.tubes.statsOf(t))
 		}
 	}
-	return next % len(s.tubesByNumber)
+	return next % len(s.tubes.byNumber)
 }

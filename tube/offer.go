@@ -16,42 +16,42 @@ func (c *Client) Offered() bool { return c.offer != 0 }
 // Accept ends a reserve that was Offered a job. If the offer has outlasted the job's
 // time to run, the reserve goes on as if it had not been made.
 func (s *Scheduler) Accept(c *Client) (Outcome, *Job) {
-	r := s.heldBy(c, c.offer)
+	r := s.store.heldBy(c, c.offer)
 	if c.offer = 0; r == 0 {
 		return s.Reserve(c, c.timeoutAt)
 	}
 	s.Touch(c, s.jobs.at(r).id)
-	return Granted, s.countReservation(r)
+	return Granted, s.lifecycle.countReservation(r)
 }
 
 // handOut wakes a waiting client with a job.
-func (s *Scheduler) handOut(c *Client, r ref) {
-	j := s.jobs.at(r)
-	if p := s.tubeOf(j).policy(); !s.offers || s.level < secondLevel || p.MaxAttempts == 0 && len(p.Backoff) == 0 {
-		s.wake(c, Granted, s.grant(c, r))
-		if rationer, ok := s.journal.(Rationer); ok {
-			rationer.MakeRoom(s) // one command may serve any number of clients
+func (lc *lifecycle) handOut(c *Client, r ref) {
+	j := lc.jobs.at(r)
+	if p := lc.tubes.tubeOf(j).policy(); !lc.offers || lc.level < secondLevel || p.MaxAttempts == 0 && len(p.Backoff) == 0 {
+		lc.wake(c, Granted, lc.grant(c, r))
+		if rationer, ok := lc.journal.(Rationer); ok {
+			rationer.MakeRoom(lc.scheduler) // one command may serve any number of clients
 		}
 		return
 	}
-	s.reserve(c, r)
+	lc.reserve(c, r)
 	c.offer = j.id
-	s.wake(c, Offered, nil)
+	lc.wake(c, Offered, nil)
 }
 
 // withdrawOffer makes a reserved job ready again if its client has not accepted it,
 // and reports whether it did.
-func (s *Scheduler) withdrawOffer(r ref) bool {
-	if !s.isOffered(s.jobs.at(r).id) {
+func (lc *lifecycle) withdrawOffer(r ref) bool {
+	if !lc.store.isOffered(lc.jobs.at(r).id) {
 		return false
 	}
-	s.leave(r)
-	s.enqueue(r, 0)
+	lc.leave(r)
+	lc.enqueue(r, 0)
 	return true
 }
 
 // isOffered reports whether a job is set aside for a client that has not accepted it.
-func (s *Scheduler) isOffered(id uint64) bool {
-	res := s.reservations.find(id)
+func (js *jobStore) isOffered(id uint64) bool {
+	res := js.reservations.find(id)
 	return res != nil && res.client.offer == id
 }

@@ -89,35 +89,35 @@ func (t *tube) renewPolicy() {
 
 // SetPolicies replaces the policies, of which the first that matches a tube
 // applies. The scheduler keeps the slice. The policies are in force at once, but
-// reading the keys of jobs whose tube has become unique is left to Tidy.
+// reading the keys of jobs whose tube has become unique is left to Reindex.
 func (s *Scheduler) SetPolicies(policies []Policy) {
-	old := s.policies
-	s.policies, s.untidyTubes = &policySet{all: policies}, 0
-	if old.replacedBy = s.policies; len(old.all)+len(policies) > 0 {
-		s.untidyTubes = len(s.tubesByNumber)
+	old := s.tubes.policies
+	s.tubes.policies, s.unvisitedTubes = &policySet{all: policies}, 0
+	if old.replacedBy = s.tubes.policies; len(old.all)+len(policies) > 0 {
+		s.unvisitedTubes = len(s.tubes.byNumber)
 	}
-	for _, t := range s.limitedTubes() {
-		s.expireRate(t)
-		s.maybeServe(t)
-		s.maybeDrop(t)
+	for _, t := range s.tubes.limitedTubes() {
+		s.tubes.expireRate(t)
+		s.watchers.maybeServe(t)
+		s.tubes.maybeDrop(t)
 	}
 	for _, p := range old.all {
-		if t := s.tubes[p.Match]; t != nil {
-			s.maybeDrop(t)
+		if t := s.tubes.byName[p.Match]; t != nil {
+			s.tubes.maybeDrop(t)
 		}
 	}
 	for _, p := range policies {
 		if !strings.Contains(p.Match, "*") {
-			s.tubeNamed(p.Match)
+			s.tubes.tubeNamed(p.Match)
 		}
 	}
-	s.serve()
+	s.lifecycle.serve()
 }
 
 // limitedTubes returns those that a concurrency or a rate may be holding back.
 // Each of them has a timer.
-func (s *Scheduler) limitedTubes() (tubes []*tube) {
-	for t := range s.tubeAlarms.All() {
+func (ts *tubeSet) limitedTubes() (tubes []*tube) {
+	for t := range ts.alarms.All() {
 		if len(t.recentReserves) > 0 || t.matched.Concurrency > 0 {
 			tubes = append(tubes, t)
 		}
@@ -127,12 +127,12 @@ func (s *Scheduler) limitedTubes() (tubes []*tube) {
 
 // isDeadLetterIn reports whether a job is where its origin sends dead letters, and
 // was not moved there by hand.
-func (s *Scheduler) isDeadLetterIn(t *tube, j *job) bool {
-	origin := s.origins[j.id]
-	if origin == "" || s.level < secondLevel {
+func (js *jobStore) isDeadLetterIn(t *tube, j *job) bool {
+	origin := js.origins[j.id]
+	if origin == "" || js.level < secondLevel {
 		return origin != ""
 	}
-	policy, _ := s.policies.match(origin)
+	policy, _ := js.tubes.policies.match(origin)
 	return policy.DeadLetter == t.name
 }
 
@@ -143,32 +143,32 @@ func (t *tube) full() bool {
 // requeue handles a job whose reservation has ended without a delete or a bury.
 // Depending on the tube's policy, the job becomes ready, delayed, buried or a
 // dead letter. It must have left its queue.
-func (s *Scheduler) requeue(r ref, delay Time) {
-	j := s.jobs.at(r)
-	t := s.tubeOf(j)
+func (lc *lifecycle) requeue(r ref, delay Time) {
+	j := lc.jobs.at(r)
+	t := lc.tubes.tubeOf(j)
 	var rationer Rationer
 	if t.policy() != &noPolicy {
-		rationer, _ = s.journal.(Rationer)
+		rationer, _ = lc.journal.(Rationer)
 	}
 	switch p := t.policy(); {
 	case p.MaxAttempts == 0 || j.attempts < p.MaxAttempts:
 		if n := len(p.Backoff); n > 0 {
 			delay = max(delay, p.Backoff[min(n, max(1, int(j.attempts)))-1])
 		}
-		s.enqueue(r, delay)
-		s.recordStatus(j)
+		lc.enqueue(r, delay)
+		lc.store.recordStatus(j)
 	case p.DeadLetter == "", p.DeadLetter == t.name,
-		s.isDeadLetterIn(t, j), // it is not moved a second time, so it cannot loop
+		lc.store.isDeadLetterIn(t, j), // it is not moved a second time, so it cannot loop
 		rationer != nil && !rationer.MayGrow():
-		s.bury(r)
-		s.recordStatus(j)
+		lc.bury(r)
+		lc.store.recordStatus(j)
 	default:
 		t.stats.DeadLetters++
-		s.stats.DeadLetters++
-		j.order = s.takeOrder()
-		s.relocate(r, p.DeadLetter, t.name, Ready, s.now)
+		lc.stats.DeadLetters++
+		j.order = lc.store.takeOrder()
+		lc.relocate(r, p.DeadLetter, t.name, Ready, lc.now)
 	}
 	if rationer != nil {
-		rationer.MakeRoom(s)
+		rationer.MakeRoom(lc.scheduler)
 	}
 }

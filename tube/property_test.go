@@ -202,7 +202,7 @@ func (p *pair) addPolicyActions(actions map[string]func(*rapid.T)) {
 		p.setPolicies(drawn)
 		m.setPolicies(drawn)
 	}
-	actions["tidy"] = func(*rapid.T) { p.scheduler.Tidy() }
+	actions["reindex"] = func(*rapid.T) { p.scheduler.Reindex() }
 	actions["return"] = func(t *rapid.T) {
 		id := p.drawID(t, nil)
 		equal(t, "returned", p.scheduler.Return(id), m.returnToOrigin(id))

@@ -29,52 +29,52 @@ func (c *Client) deadlineSoonAt() Time {
 	return Never
 }
 
-func (s *Scheduler) addReservation(c *Client, j *job) {
+func (js *jobStore) addReservation(c *Client, j *job) {
 	var res *reservation
-	if n := len(s.freeReservations) - 1; n >= 0 {
-		res, s.freeReservations = s.freeReservations[n], s.freeReservations[:n]
+	if n := len(js.freeReservations) - 1; n >= 0 {
+		res, js.freeReservations = js.freeReservations[n], js.freeReservations[:n]
 	} else {
 		res = new(reservation)
 	}
-	*res = reservation{client: c, job: j.id, tube: j.tube, since: s.now, deadline: j.at}
+	*res = reservation{client: c, job: j.id, tube: j.tube, since: js.now, deadline: j.at}
 	c.reservations.Set(res)
-	s.reservations.add(res)
+	js.reservations.add(res)
 }
 
-func (s *Scheduler) removeReservation(id uint64) {
-	res := s.reservations.remove(id)
+func (js *jobStore) removeReservation(id uint64) {
+	res := js.reservations.remove(id)
 	if res == nil {
 		return // a job that was reserved before a restart
 	}
-	s.workTimes.observe(s.now - res.since)
+	js.workTimes.observe(js.now - res.since)
 	res.client.reservations.Remove(res)
 	res.client.retries = max(0, res.client.retries-1)
-	if res.client = nil; len(s.freeReservations) < maxFreeReservations {
-		s.freeReservations = append(s.freeReservations, res)
+	if res.client = nil; len(js.freeReservations) < maxFreeReservations {
+		js.freeReservations = append(js.freeReservations, res)
 	}
 }
 
 // heldBy returns a job if the client has reserved it.
-func (s *Scheduler) heldBy(c *Client, id uint64) ref {
-	if res := s.reservations.find(id); res == nil || res.client != c {
+func (js *jobStore) heldBy(c *Client, id uint64) ref {
+	if res := js.reservations.find(id); res == nil || res.client != c {
 		return 0
 	}
-	return s.jobs.find(id)
+	return js.jobs.find(id)
 }
 
 // Touch gives a job that the client holds its whole time to run again.
 func (s *Scheduler) Touch(c *Client, id uint64) bool {
-	r := s.heldBy(c, id)
+	r := s.store.heldBy(c, id)
 	if r == 0 {
 		return false
 	}
-	s.copyForSnapshot(r)
-	j, res := s.jobs.at(r), s.reservations.find(id)
-	t := s.tubeOf(j)
-	t.queues[Reserved].remove(&s.jobs, r)
+	s.store.copyForSnapshot(r)
+	j, res := s.jobs.at(r), s.store.reservations.find(id)
+	t := s.tubes.tubeOf(j)
+	t.queues[Reserved].remove(s.jobs, r)
 	j.at = s.now + seconds(j.ttr)
-	t.queues[Reserved].insert(&s.jobs, r)
-	s.rearm(t)
+	t.queues[Reserved].insert(s.jobs, r)
+	s.tubes.rearm(t)
 	res.deadline = j.at
 	c.reservations.Set(res)
 	return true
@@ -82,80 +82,80 @@ func (s *Scheduler) Touch(c *Client, id uint64) bool {
 
 // Release puts a job that the client holds back, after a delay in seconds.
 func (s *Scheduler) Release(c *Client, id uint64, priority, delay uint32) bool {
-	r := s.heldBy(c, id)
+	r := s.store.heldBy(c, id)
 	if r == 0 {
 		return false
 	}
 	j := s.jobs.at(r)
-	s.leave(r)
+	s.lifecycle.leave(r)
 	j.priority, j.delay = priority, delay
 	j.releases++
-	if s.tubeOf(j).policy().ReleaseToBack {
-		j.order = s.takeOrder()
+	if s.tubes.tubeOf(j).policy().ReleaseToBack {
+		j.order = s.store.takeOrder()
 	}
-	s.requeue(r, seconds(delay))
-	s.serve()
+	s.lifecycle.requeue(r, seconds(delay))
+	s.lifecycle.serve()
 	return true
 }
 
 // Bury sets a job that the client holds aside until it is kicked.
 func (s *Scheduler) Bury(c *Client, id uint64, priority uint32) bool {
-	r := s.heldBy(c, id)
+	r := s.store.heldBy(c, id)
 	if r == 0 {
 		return false
 	}
 	j := s.jobs.at(r)
-	s.leave(r)
+	s.lifecycle.leave(r)
 	j.priority = priority
-	s.bury(r)
-	s.recordStatus(j)
-	s.serve()
+	s.lifecycle.bury(r)
+	s.store.recordStatus(j)
+	s.lifecycle.serve()
 	return true
 }
 
-func (s *Scheduler) bury(r ref) {
-	j := s.jobs.at(r)
+func (lc *lifecycle) bury(r ref) {
+	j := lc.jobs.at(r)
 	j.buries++
-	s.tubeOf(j).stats.Buries++
-	s.stats.Buries++
-	s.enterBuried(r)
+	lc.tubes.tubeOf(j).stats.Buries++
+	lc.stats.Buries++
+	lc.enterBuried(r)
 }
 
 // enterBuried puts a job last among its tube's buried jobs. They are sorted by
 // time, so it gives the job a later time than the others even if the clock has
 // stood still or, across a restart, gone back.
-func (s *Scheduler) enterBuried(r ref) {
-	last := s.tubeOf(s.jobs.at(r)).queues[Buried].end[after]
-	s.enter(r, Buried, max(s.now, s.jobs.at(last).at+1))
+func (lc *lifecycle) enterBuried(r ref) {
+	last := lc.tubes.tubeOf(lc.jobs.at(r)).queues[Buried].end[after]
+	lc.enter(r, Buried, max(lc.now, lc.jobs.at(last).at+1))
 }
 
 // abandon takes back a job whose client is gone. The journal must be told, or a
 // restart would find the job reserved, and take that reservation out of its count.
-func (s *Scheduler) abandon(r ref) {
-	s.leave(r)
-	s.requeue(r, 0)
-	if rationer, ok := s.journal.(Rationer); ok {
-		rationer.MakeRoom(s)
+func (lc *lifecycle) abandon(r ref) {
+	lc.leave(r)
+	lc.requeue(r, 0)
+	if rationer, ok := lc.journal.(Rationer); ok {
+		rationer.MakeRoom(lc.scheduler)
 	}
 }
 
 // uncount takes a reservation that the server has ended out of a job's reserves.
-func (s *Scheduler) uncount(r ref) {
-	s.copyForSnapshot(r)
-	if j := s.jobs.at(r); j.reserves > 0 {
+func (js *jobStore) uncount(r ref) {
+	js.copyForSnapshot(r)
+	if j := js.jobs.at(r); j.reserves > 0 {
 		j.reserves--
 	}
 }
 
 // timeOut takes back a job whose time to run is over.
-func (s *Scheduler) timeOut(r ref) {
-	if s.withdrawOffer(r) {
+func (lc *lifecycle) timeOut(r ref) {
+	if lc.withdrawOffer(r) {
 		return
 	}
-	j := s.jobs.at(r)
-	s.leave(r)
+	j := lc.jobs.at(r)
+	lc.leave(r)
 	j.timeouts++
-	s.tubeOf(j).stats.Timeouts++
-	s.stats.Timeouts++
-	s.requeue(r, 0)
+	lc.tubes.tubeOf(j).stats.Timeouts++
+	lc.stats.Timeouts++
+	lc.requeue(r, 0)
 }

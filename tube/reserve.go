@@ -18,17 +18,17 @@ const (
 // waiting for one until the given time. A waiting client may only be passed to
 // Interrupt, Bar and SetSuspended, or be disconnected.
 func (s *Scheduler) Reserve(c *Client, until Time) (Outcome, *Job) {
-	s.becomeWorker(c)
-	s.maybeJoinGroup(c)
-	switch r := s.bestFor(c); {
+	s.watchers.becomeWorker(c)
+	s.watchers.maybeJoinGroup(c)
+	switch r := s.watchers.bestFor(c); {
 	case r != 0:
-		return Granted, s.grant(c, r)
+		return Granted, s.lifecycle.grant(c, r)
 	case c.deadlineSoonAt() <= s.now:
 		return DeadlineSoon, nil
 	case until <= s.now:
 		return TimedOut, nil
 	}
-	s.startWaiting(c, until)
+	s.watchers.startWaiting(c, until)
 	return Waiting, nil
 }
 
@@ -38,14 +38,14 @@ func (s *Scheduler) ReserveJob(c *Client, id uint64) *Job {
 	if r == 0 || s.jobs.at(r).state == Reserved || c.suspended {
 		return nil
 	}
-	s.becomeWorker(c)
-	job := s.grant(c, r)
-	if t := s.tubeOf(s.jobs.at(r)); t.policy().Rate > 0 {
+	s.watchers.becomeWorker(c)
+	job := s.lifecycle.grant(c, r)
+	if t := s.tubes.tubeOf(s.jobs.at(r)); t.policy().Rate > 0 {
 		// The grant may have expired old reservations before their timer fired, and so
 		// opened the tube to waiting clients.
-		s.maybeServe(t)
-		s.serve()
-		job = s.describeWithBody(r)
+		s.watchers.maybeServe(t)
+		s.lifecycle.serve()
+		job = s.store.describeWithBody(r)
 	}
 	return job
 }
@@ -53,63 +53,63 @@ func (s *Scheduler) ReserveJob(c *Client, id uint64) *Job {
 // Interrupt wakes a waiting client with TimedOut.
 func (s *Scheduler) Interrupt(c *Client) {
 	if c.waiting {
-		s.stopWaiting(c)
+		s.watchers.stopWaiting(c)
 		s.wake(c, TimedOut, nil)
 	}
 }
 
-func (s *Scheduler) becomeWorker(c *Client) {
+func (ws *watchers) becomeWorker(c *Client) {
 	if !c.worker {
 		c.worker = true
-		s.stats.Workers++
+		ws.stats.Workers++
 	}
 }
 
-func (s *Scheduler) bestFor(c *Client) (best ref) {
+func (ws *watchers) bestFor(c *Client) (best ref) {
 	if c.group != nil {
-		return s.bestForGroup(c.group)
+		return ws.bestForGroup(c.group)
 	}
 	for w := range c.unbarredWatches {
-		if r := w.tube.next(); r != 0 && (best == 0 || s.jobs.at(r).key().less(s.jobs.at(best).key())) {
+		if r := w.tube.next(); r != 0 && (best == 0 || ws.jobs.at(r).key().less(ws.jobs.at(best).key())) {
 			best = r
 		}
 	}
 	return best
 }
 
-func (s *Scheduler) grant(c *Client, r ref) *Job {
-	s.reserve(c, r)
-	return s.countReservation(r)
+func (lc *lifecycle) grant(c *Client, r ref) *Job {
+	lc.reserve(c, r)
+	return lc.countReservation(r)
 }
 
-func (s *Scheduler) reserve(c *Client, r ref) {
-	j := s.jobs.at(r)
+func (lc *lifecycle) reserve(c *Client, r ref) {
+	j := lc.jobs.at(r)
 	if j.state == Ready {
-		s.waitTimes.observe(s.now - j.at)
+		lc.waitTimes.observe(lc.now - j.at)
 	}
-	s.leave(r)
-	s.enter(r, Reserved, s.now+seconds(j.ttr))
-	s.addReservation(c, j)
-	if t := s.tubeOf(j); t.policy().Rate > 0 {
-		t.recentReserves = append(t.recentReserves, s.now)
-		s.expireRate(t)
+	lc.leave(r)
+	lc.enter(r, Reserved, lc.now+seconds(j.ttr))
+	lc.store.addReservation(c, j)
+	if t := lc.tubes.tubeOf(j); t.policy().Rate > 0 {
+		t.recentReserves = append(t.recentReserves, lc.now)
+		lc.tubes.expireRate(t)
 	}
 }
 
-func (s *Scheduler) countReservation(r ref) *Job {
-	j := s.jobs.at(r)
+func (lc *lifecycle) countReservation(r ref) *Job {
+	j := lc.jobs.at(r)
 	j.reserves++
 	if j.attempts < math.MaxUint16 {
 		j.attempts++
 	}
-	s.recordStatus(j)
-	return s.describeWithBody(r)
+	lc.store.recordStatus(j)
+	return lc.store.describeWithBody(r)
 }
 
-func (s *Scheduler) startWaiting(c *Client, until Time) {
-	c.waiting, c.timeoutAt, c.waitOrder = true, until, s.nextWaitOrder
-	s.nextWaitOrder++
-	s.stats.Waiting++
+func (ws *watchers) startWaiting(c *Client, until Time) {
+	c.waiting, c.timeoutAt, c.waitOrder = true, until, ws.nextWaitOrder
+	ws.nextWaitOrder++
+	ws.stats.Waiting++
 	if c.group != nil {
 		c.group.waiters.add(waiterList, c.watched.end[before])
 	} else {
@@ -118,13 +118,13 @@ func (s *Scheduler) startWaiting(c *Client, until Time) {
 		}
 	}
 	if c.alarm = min(until, c.deadlineSoonAt()); c.alarm != Never {
-		s.clientAlarms.Set((*clientAlarm)(c))
+		ws.alarms.Set((*clientAlarm)(c))
 	}
 }
 
-func (s *Scheduler) stopWaiting(c *Client) {
+func (ws *watchers) stopWaiting(c *Client) {
 	c.waiting = false
-	s.stats.Waiting--
+	ws.stats.Waiting--
 	if c.group != nil {
 		c.group.waiters.remove(waiterList, c.watched.end[before])
 	} else {
@@ -132,5 +132,5 @@ func (s *Scheduler) stopWaiting(c *Client) {
 			w.tube.waiters.remove(waiterList, w)
 		}
 	}
-	s.clientAlarms.Remove((*clientAlarm)(c))
+	ws.alarms.Remove((*clientAlarm)(c))
 }

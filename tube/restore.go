@@ -24,53 +24,53 @@ func Restore(r io.Reader, wake func(*Client, Outcome, *Job)) (*Scheduler, error)
 	s := empty(m.Now)
 	s.wake = wake
 	for _, p := range m.Policies {
-		s.policies.all = append(s.policies.all, Policy(p))
+		s.tubes.policies.all = append(s.tubes.policies.all, Policy(p))
 	}
 	maps.Copy(s.schedules, m.Schedules)
 	for _, one := range m.Tubes {
-		t := s.tubeNamed(one.Name)
+		t := s.tubes.tubeNamed(one.Name)
 		t.resumeAt, t.restored, t.recentReserves = one.ResumeAt, one.Restored, one.Granted
-		s.rearm(t)
+		s.tubes.rearm(t)
 	}
 	for _, one := range m.Clients {
 		c := &Client{id: one.ID, producer: one.Producer, worker: one.Worker, retries: one.Retries, evicted: one.Evicted, offer: one.Offer}
 		c.suspended = one.Suspended
 		if one.Used != "" {
-			c.used = s.tubeNamed(one.Used)
+			c.used = s.tubes.tubeNamed(one.Used)
 		}
 		for _, w := range one.Watched {
-			s.addWatch(c, s.tubeNamed(w.Tube)).barred = w.Barred
+			s.watchers.addWatch(c, s.tubes.tubeNamed(w.Tube)).barred = w.Barred
 		}
-		s.clients[c.id] = c
+		s.watchers.clients[c.id] = c
 	}
-	if err := s.restoreJobs(in); err != nil {
+	if err := s.lifecycle.restoreJobs(in); err != nil {
 		return nil, err
 	}
 
 	slices.SortFunc(m.Clients, func(a, b clientImage) int { return cmp.Compare(a.Ticket, b.Ticket) })
 	for _, one := range m.Clients {
-		c := s.clients[one.ID]
+		c := s.watchers.clients[one.ID]
 		switch {
 		case one.Waiting:
-			s.startWaiting(c, one.GiveUpAt)
+			s.watchers.startWaiting(c, one.GiveUpAt)
 		case c.departed():
 			c.alarm = one.GiveUpAt
-			s.clientAlarms.Set((*clientAlarm)(c))
+			s.watchers.alarms.Set((*clientAlarm)(c))
 		}
 		c.waitOrder, c.timeoutAt = one.Ticket, one.GiveUpAt
 	}
 	if s.stats.Jobs != m.Stats.Jobs || !s.Exists(DefaultTube) {
 		return nil, errSnapshot
 	}
-	s.nextID, s.nextOrder, s.nextWaitOrder, s.stats = m.NextID, m.NextOrder, m.NextTicket, m.Stats
+	s.store.nextID, s.store.nextOrder, s.watchers.nextWaitOrder, s.stats = m.NextID, m.NextOrder, m.NextTicket, m.Stats
 	for _, one := range m.Tubes {
-		t := s.tubes[one.Name]
+		t := s.tubes.byName[one.Name]
 		t.stats, t.overdraft = one.Stats, one.Overdraft
 	}
 	return s, nil
 }
 
-func (s *Scheduler) restoreJobs(in *gob.Decoder) error {
+func (lc *lifecycle) restoreJobs(in *gob.Decoder) error {
 	var unpacked jobImage
 	for next := (jobsImage{}); !next.Last; {
 		next = jobsImage{Packed: next.Packed[:0]}
@@ -78,12 +78,12 @@ func (s *Scheduler) restoreJobs(in *gob.Decoder) error {
 			return err
 		}
 		for i := range next.Jobs {
-			if !s.restoreJob(&next.Jobs[i]) {
+			if !lc.restoreJob(&next.Jobs[i]) {
 				return errSnapshot
 			}
 		}
 		for packed := codec.NewReader(next.Packed); packed.Len() > 0; {
-			if unpacked.unpack(&packed); packed.Failed() || !s.restoreJob(&unpacked) {
+			if unpacked.unpack(&packed); packed.Failed() || !lc.restoreJob(&unpacked) {
 				return errSnapshot
 			}
 		}
@@ -91,41 +91,41 @@ func (s *Scheduler) restoreJobs(in *gob.Decoder) error {
 	return nil
 }
 
-func (s *Scheduler) restoreJob(m *jobImage) (ok bool) {
-	if m.Status.State >= states || m.Status.State == Reserved && s.clients[m.Holder] == nil || s.jobs.find(m.ID) != 0 {
+func (lc *lifecycle) restoreJob(m *jobImage) (ok bool) {
+	if m.Status.State >= states || m.Status.State == Reserved && lc.watchers.clients[m.Holder] == nil || lc.jobs.find(m.ID) != 0 {
 		return false
 	}
-	s.Adopt(m.Body) // a large body has an array of its own
-	r, j := s.create(m.ID, s.tubeNamed(m.Tube), m.Body)
-	s.Adopt(nil)
+	lc.store.bodies.large.adoptable = m.Body // a large body has an array of its own
+	r, j := lc.store.create(m.ID, lc.tubes.tubeNamed(m.Tube), m.Body)
+	lc.store.bodies.large.adoptable = nil
 	if m.Origin != "" {
-		s.origins[j.id] = m.Origin
+		lc.store.origins[j.id] = m.Origin
 	}
 	j.created, j.ttr = m.Created, m.TTR
 	j.setStatus(&m.Status)
-	s.enter(r, j.state, j.at)
+	lc.enter(r, j.state, j.at)
 	if j.state == Reserved {
-		s.addReservation(s.clients[m.Holder], j)
-		s.reservations.find(j.id).since = m.HeldSince
+		lc.store.addReservation(lc.watchers.clients[m.Holder], j)
+		lc.store.reservations.find(j.id).since = m.HeldSince
 	}
 	return true
 }
 
 // Client returns a connected client, or nil.
-func (s *Scheduler) Client(id uint64) *Client { return s.clients[id] }
+func (s *Scheduler) Client(id uint64) *Client { return s.watchers.clients[id] }
 
 // Record writes to an empty journal all the state that must survive a restart.
 func (s *Scheduler) Record(journal Journal) {
-	journal.Delete(s.nextID-1, Receipt{}) // marks the highest id as used; if that job exists, it is stored below
+	journal.Delete(s.store.nextID-1, Receipt{}) // marks the highest id as used; if that job exists, it is stored below
 	for r := range s.jobs.last {
-		job := s.describeWithBody(r + 1)
-		if s.isOffered(job.ID) { // that reservation is not counted, so a restart must not take it back
+		job := s.store.describeWithBody(r + 1)
+		if s.store.isOffered(job.ID) { // that reservation is not counted, so a restart must not take it back
 			job.State, job.At = Ready, s.now
 		}
 		journal.Store(job)
 	}
 	for name := range s.Tubes() {
-		if t := s.tubes[name]; t.resumeAt != 0 {
+		if t := s.tubes.byName[name]; t.resumeAt != 0 {
 			journal.Pause(name, t.stats.Pause, t.resumeAt)
 		}
 	}

@@ -23,9 +23,9 @@ func (c *Client) HoldsInUsed(n int) bool {
 // admitRetry reports whether a put to a full tube is let in all the same, and
 // counts it if so. The tube's overdraft keeps workers that put and never delete
 // from growing it without end.
-func (s *Scheduler) admitRetry(c *Client) bool {
+func (lc *lifecycle) admitRetry(c *Client) bool {
 	t := c.used
-	if s.level < secondLevel || !c.HoldsInUsed(c.retries) {
+	if lc.level < secondLevel || !c.HoldsInUsed(c.retries) {
 		return false
 	}
 	t.overdraft = min(t.overdraft, t.stats.Jobs.Total()-t.policy().MaxJobs)

@@ -54,20 +54,20 @@ func (s *Scheduler) Fire(run *Run) {
 		return
 	}
 	state.Last = run.At
-	t := s.tubeNamed(run.Tube)
+	t := s.tubes.tubeNamed(run.Tube)
 	r := s.jobs.find(state.Job)
 	unfinished := r != 0 && s.jobs.at(r).tube == t.number && s.jobs.at(r).state != Buried
-	duplicate, fp := s.duplicate(t, run.Body)
+	duplicate, fp := s.store.duplicate(t, run.Body)
 	if unfinished || duplicate != 0 || t.full() {
 		state.Skips++
 		s.setSchedule(run.Schedule, state)
 		return
 	}
 	// In this order, a crash between the two records cannot repeat the run.
-	state.Job, state.Puts = s.nextID, state.Puts+1
+	state.Job, state.Puts = s.store.nextID, state.Puts+1
 	s.setSchedule(run.Schedule, state)
-	s.put(t, run.Priority, 0, run.TTR, run.Body, fp)
-	s.serve()
+	s.lifecycle.put(t, run.Priority, 0, run.TTR, run.Body, fp)
+	s.lifecycle.serve()
 }
 
 func (s *Scheduler) setSchedule(name string, state Schedule) {

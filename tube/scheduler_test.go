@@ -152,6 +152,6 @@ func TestRewriteFreesAJobFromItsFile(t *testing.T) {
 	s.Rewrite(id, 1)
 	job := r.restart(start).scheduler.Peek(id)
 	equal(t, "body", string(job.Body), "body")
-	equal(t, "reserves", job.Reserves, 1)
+	equal(t, "attempts", job.Attempts, 1)
 	equal(t, "file", job.Receipt.File, 2)
 }

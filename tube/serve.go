@@ -11,33 +11,33 @@ func (t *unservedTube) Position() *int                  { return &t.unservedPosi
 // out, or a more urgent one. It only notes the tube. serve hands the jobs out
 // once the command has done all its work, so that each waiter gets the most
 // urgent of the jobs that the command made ready.
-func (s *Scheduler) maybeServe(t *tube) {
+func (ws *watchers) maybeServe(t *tube) {
 	for _, gw := range t.groupWatches {
-		s.updateCandidate(gw)
+		ws.updateCandidate(gw)
 	}
 	if t.unservedPosition == 0 {
 		if c := t.firstWaiter(); c != nil {
 			t.longestWait = c.waitOrder
-			s.unserved.Set((*unservedTube)(t))
+			ws.unserved.Set((*unservedTube)(t))
 		}
 	}
 }
 
 // serve hands jobs to waiting clients, the longest waiting first. A tube's
 // longestWait can only be too low, so it is corrected when it reaches the top.
-func (s *Scheduler) serve() {
-	for s.unserved.Len() > 0 {
-		top, _ := s.unserved.Min()
+func (lc *lifecycle) serve() {
+	for lc.watchers.unserved.Len() > 0 {
+		top, _ := lc.watchers.unserved.Min()
 		t := (*tube)(top)
 		switch c := t.firstWaiter(); {
 		case c == nil || t.next() == 0:
-			s.unserved.Remove(top)
+			lc.watchers.unserved.Remove(top)
 		case c.waitOrder != t.longestWait:
 			t.longestWait = c.waitOrder
-			s.unserved.Set(top)
+			lc.watchers.unserved.Set(top)
 		default:
-			s.stopWaiting(c)
-			s.handOut(c, s.bestFor(c))
+			lc.watchers.stopWaiting(c)
+			lc.handOut(c, lc.watchers.bestFor(c))
 		}
 	}
 }

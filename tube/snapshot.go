@@ -36,8 +36,8 @@ type part struct {
 
 // Snapshot begins a snapshot. Its Write must end before the next begins.
 func (s *Scheduler) Snapshot() *Snapshot {
-	s.snapshot = &Snapshot{s: s, image: s.image(), cursor: s.jobs.last, copied: map[uint64]bool{}, packs: s.level >= secondLevel}
-	return s.snapshot
+	s.store.snapshot = &Snapshot{s: s, image: s.image(), cursor: s.jobs.last, copied: map[uint64]bool{}, packs: s.level >= secondLevel}
+	return s.store.snapshot
 }
 
 // Write streams the snapshot for Restore. It may be called on any goroutine,
@@ -45,7 +45,7 @@ func (s *Scheduler) Snapshot() *Snapshot {
 // caller's run must execute the step while no other call of the scheduler is in
 // progress, and return once it has.
 func (n *Snapshot) Write(w io.Writer, run func(step func()) error) error {
-	defer func() { _ = run(func() { n.s.snapshot = nil }) }()
+	defer func() { _ = run(func() { n.s.store.snapshot = nil }) }()
 	out := gob.NewEncoder(w)
 	if err := out.Encode(n.image); err != nil {
 		return err
@@ -90,9 +90,9 @@ func (n *Snapshot) memory() int64 {
 
 // copyForSnapshot must be called before any change to a job, so that a running
 // snapshot gets the job as it was.
-func (s *Scheduler) copyForSnapshot(r ref) {
-	if s.snapshot != nil {
-		s.snapshot.maybeCopy(r)
+func (js *jobStore) copyForSnapshot(r ref) {
+	if js.snapshot != nil {
+		js.snapshot.maybeCopy(r)
 	}
 }
 
@@ -109,7 +109,7 @@ func (n *Snapshot) copy(r ref) {
 	if len(n.parts) == 0 || n.parts[len(n.parts)-1].size >= snapshotStep {
 		n.parts, n.spare = append(n.parts, part{jobsImage: jobsImage{Packed: n.spare}}), nil
 	}
-	last, job := &n.parts[len(n.parts)-1], n.s.jobImage(r)
+	last, job := &n.parts[len(n.parts)-1], n.s.store.jobImage(r)
 	last.size += jobCost + len(job.Body)
 	n.bytes += int64(jobCost + len(job.Body))
 	switch {

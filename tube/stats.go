@@ -51,27 +51,27 @@ type PolicyStats struct {
 // Stats returns the scheduler's counters.
 func (s *Scheduler) Stats() Stats {
 	stats := s.stats
-	stats.Tubes = len(s.tubes)
+	stats.Tubes = len(s.tubes.byName)
 	return stats
 }
 
 // TubeStats returns a tube's counters, or false if there is no such tube.
 func (s *Scheduler) TubeStats(name string) (TubeStats, bool) {
-	t := s.tubes[name]
+	t := s.tubes.byName[name]
 	if t == nil {
 		return TubeStats{}, false
 	}
-	return s.statsOf(t), true
+	return s.tubes.statsOf(t), true
 }
 
-func (s *Scheduler) statsOf(t *tube) TubeStats {
+func (ts *tubeSet) statsOf(t *tube) TubeStats {
 	stats := t.stats
-	stats.Waiting, stats.PauseLeft, stats.Gate = t.waiting(), max(0, t.resumeAt-s.now), t.gate()
+	stats.Waiting, stats.PauseLeft, stats.Gate = t.waiting(), max(0, t.resumeAt-ts.now), t.gate()
 	if t.policy() != &noPolicy {
 		stats.Policy = t.policy()
 	}
 	if r := t.queues[Ready].first(); r != 0 {
-		stats.Waited = max(0, s.now-s.jobs.at(r).at)
+		stats.Waited = max(0, ts.now-ts.jobs.at(r).at)
 	}
 	return stats
 }
@@ -82,35 +82,39 @@ func (s *Scheduler) Times() (waitTimes, workTimes Histogram) { return s.waitTime
 
 // Memory returns the bytes that the jobs take up, with their copies in a snapshot
 // that is under way.
-func (s *Scheduler) Memory() int64 {
+func (s *Scheduler) Memory() int64 { return s.store.memory() }
+
+func (js *jobStore) memory() int64 {
 	const perEntry = 100 // of a map
-	entries := s.reservations.len + len(s.origins)
-	return int64(s.jobs.last)*jobBytes + s.bodies.bytes + s.bodies.large.bytes + int64(entries)*perEntry + s.keys.memory() + s.snapshot.memory()
+	entries := int64(js.reservations.len + len(js.origins))
+	return int64(js.jobs.last)*jobBytes + js.bodies.bytes + js.bodies.large.bytes + entries*perEntry +
+		js.keys.memory() + js.snapshot.memory()
 }
 
 // Overhead estimates the bytes that the tubes and clients take up.
 func (s *Scheduler) Overhead() int64 {
 	const perTube, perClient, perWatch, perGroupWatch = 800, 600, 96, 64
-	return int64(len(s.tubes))*perTube + int64(s.stats.Connections)*perClient + int64(s.watches)*perWatch + int64(s.groupWatches)*perGroupWatch
+	return int64(len(s.tubes.byName))*perTube + int64(s.stats.Connections)*perClient +
+		int64(s.watchers.watches)*perWatch + int64(s.watchers.groupWatches)*perGroupWatch
 }
 
-func (s *Scheduler) count(t *tube, j *job, delta int) {
+func (js *jobStore) count(t *tube, j *job, delta int) {
 	t.stats.Jobs.ByState[j.state] += delta
-	s.stats.Jobs.ByState[j.state] += delta
+	js.stats.Jobs.ByState[j.state] += delta
 	if j.state == Ready && j.priority < urgentBelow {
 		t.stats.Jobs.Urgent += delta
-		s.stats.Jobs.Urgent += delta
+		js.stats.Jobs.Urgent += delta
 	}
 }
 
 // Spare returns the bytes that are kept for the bodies of later jobs, which
 // Memory leaves out.
 func (s *Scheduler) Spare() int64 {
-	return int64(len(s.bodies.freePages))*pageSize + s.bodies.large.freeBytes
+	return int64(len(s.store.bodies.freePages))*pageSize + s.store.bodies.large.freeBytes
 }
 
 // DropSpare releases the bytes that Spare counts to the garbage collector.
 func (s *Scheduler) DropSpare() {
-	s.bodies.freePages, s.bodies.large.freeBytes = nil, 0
-	clear(s.bodies.large.freeBuffers[:])
+	s.store.bodies.freePages, s.store.bodies.large.freeBytes = nil, 0
+	clear(s.store.bodies.large.freeBuffers[:])
 }

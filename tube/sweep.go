@@ -30,11 +30,11 @@ const (
 // kick makes ready meanwhile.
 var unreserved = []State{Delayed, Buried, Ready}
 
-func (s *Scheduler) sweep(a action, tube string, states []State) Sweep {
+func (lc *lifecycle) sweep(a action, tube string, states []State) Sweep {
 	if len(states) == 0 {
 		states = unreserved
 	}
-	return Sweep{action: a, tube: tube, states: states, newOrder: s.nextOrder, bound: math.MaxInt}
+	return Sweep{action: a, tube: tube, states: states, newOrder: lc.store.nextOrder, bound: math.MaxInt}
 }
 
 // Kick begins to make up to bound jobs of the client's tube ready: buried
@@ -50,7 +50,7 @@ func (s *Scheduler) Kick(c *Client, bound uint32) Sweep {
 // KickAll begins to make up to bound of a tube's jobs in one state ready. The
 // state must be Buried or Delayed.
 func (s *Scheduler) KickAll(tube string, state State, bound uint32) Sweep {
-	w := s.sweep(kicking, tube, []State{state})
+	w := s.lifecycle.sweep(kicking, tube, []State{state})
 	w.bound = int(min(bound, math.MaxInt32))
 	return w
 }
@@ -58,68 +58,68 @@ func (s *Scheduler) KickAll(tube string, state State, bound uint32) Sweep {
 // Flush begins to delete a tube's jobs in the given states, or in all states if
 // none is given. It leaves reserved jobs alone.
 func (s *Scheduler) Flush(tube string, states ...State) Sweep {
-	return s.sweep(flushing, tube, states)
+	return s.lifecycle.sweep(flushing, tube, states)
 }
 
 // MoveAll begins to Move a tube's jobs in the given states, or in all states if
 // none is given.
 func (s *Scheduler) MoveAll(tube, to string, states ...State) Sweep {
-	w := s.sweep(moving, tube, states)
+	w := s.lifecycle.sweep(moving, tube, states)
 	w.to = to
 	return w
 }
 
 // ReturnAll begins to Return the dead letters among a tube's jobs.
-func (s *Scheduler) ReturnAll(tube string) Sweep { return s.sweep(returning, tube, nil) }
+func (s *Scheduler) ReturnAll(tube string) Sweep { return s.lifecycle.sweep(returning, tube, nil) }
 
 // Count returns the number of jobs swept so far.
 func (w *Sweep) Count() int { return w.done }
 
 // Step takes a sweep through at most budget jobs, and reports whether it has ended.
 func (s *Scheduler) Step(w *Sweep, budget int) (ended bool) {
-	r := s.nextIn(w)
-	for ; r != 0 && budget > 0; r, budget = s.nextIn(w), budget-1 {
+	r := s.lifecycle.nextIn(w)
+	for ; r != 0 && budget > 0; r, budget = s.lifecycle.nextIn(w), budget-1 {
 		j := s.jobs.at(r)
 		w.cursor = j.key()
 		switch {
 		case j.order >= w.newOrder:
 			w.cursor.order = math.MaxUint64 // skips the later jobs of equal priority or time, which are newer still
-		case s.act(w, r):
+		case s.lifecycle.act(w, r):
 			w.done++
 		}
 	}
-	s.serve()
+	s.lifecycle.serve()
 	return r == 0
 }
 
 // nextIn returns the job that a sweep has come to, if any.
-func (s *Scheduler) nextIn(w *Sweep) ref {
-	t := s.tubes[w.tube]
+func (lc *lifecycle) nextIn(w *Sweep) ref {
+	t := lc.tubes.byName[w.tube]
 	for ; t != nil && w.done < w.bound && len(w.states) > 0; w.states, w.begun = w.states[1:], false {
 		q := &t.queues[w.states[0]]
 		if q.len == 0 || w.states[0] == Reserved {
 			continue
 		}
 		if !w.begun {
-			w.begun, w.cursor, w.last = true, key{}, s.jobs.at(q.end[after]).key()
+			w.begun, w.cursor, w.last = true, key{}, lc.jobs.at(q.end[after]).key()
 		}
-		if r := q.firstAfter(&s.jobs, w.cursor); r != 0 && !w.last.less(s.jobs.at(r).key()) {
+		if r := q.firstAfter(lc.jobs, w.cursor); r != 0 && !w.last.less(lc.jobs.at(r).key()) {
 			return r
 		}
 	}
 	return 0
 }
 
-func (s *Scheduler) act(w *Sweep, r ref) (done bool) {
+func (lc *lifecycle) act(w *Sweep, r ref) (done bool) {
 	switch w.action {
 	case kicking:
-		s.kick(r)
+		lc.kick(r)
 	case flushing:
-		s.delete(r)
+		lc.delete(r)
 	case moving:
-		s.move(r, w.to)
+		lc.move(r, w.to)
 	case returning:
-		return s.returnToOrigin(r)
+		return lc.returnToOrigin(r)
 	}
 	return true
 }

@@ -9,86 +9,87 @@ func (s *Scheduler) Advance(now Time, budget int) {
 		if at > s.now {
 			break
 		}
-		if t, ok := s.tubeAlarms.Min(); ok && t.alarm == at {
-			s.fire(t)
+		if t, ok := s.tubes.alarms.Min(); ok && t.alarm == at {
+			s.lifecycle.fire(t)
 			continue
 		}
 		// A job that came before a client's alarm must reach the client first.
-		if s.unserved.Len() > 0 {
-			s.serve()
+		if s.watchers.unserved.Len() > 0 {
+			s.lifecycle.serve()
 			continue
 		}
-		c, _ := s.clientAlarms.Min()
-		s.fireClient((*Client)(c))
+		c, _ := s.watchers.alarms.Min()
+		s.lifecycle.fireClient((*Client)(c))
 	}
-	s.serve()
+	s.lifecycle.serve()
 }
 
 // NextAlarm returns when Advance next has work to do, or Never.
 func (s *Scheduler) NextAlarm() Time {
 	at := Never
-	if t, ok := s.tubeAlarms.Min(); ok {
+	if t, ok := s.tubes.alarms.Min(); ok {
 		at = t.alarm
 	}
-	if c, ok := s.clientAlarms.Min(); ok {
+	if c, ok := s.watchers.alarms.Min(); ok {
 		at = min(at, c.alarm)
 	}
 	return at
 }
 
 // fireClient ends the wait of a client whose alarm is due, or goes on with its departure.
-func (s *Scheduler) fireClient(c *Client) {
+func (lc *lifecycle) fireClient(c *Client) {
 	if c.departed() {
-		s.abandonJobsOf(c, 1)
-		s.continueDeparture(c, s.now)
+		lc.abandonJobsOf(c, 1)
+		lc.watchers.continueDeparture(c, lc.now)
 		return
 	}
-	s.stopWaiting(c)
+	lc.watchers.stopWaiting(c)
 	if c.alarm < c.timeoutAt {
-		s.wake(c, DeadlineSoon, nil)
+		lc.wake(c, DeadlineSoon, nil)
 	} else {
-		s.wake(c, TimedOut, nil)
+		lc.wake(c, TimedOut, nil)
 	}
 }
 
 // fire runs a tube's earliest timer.
-func (s *Scheduler) fire(t *tube) {
+func (lc *lifecycle) fire(t *tube) {
 	switch t.alarm {
-	case s.firstDue(t, Delayed):
+	case lc.tubes.firstDue(t, Delayed):
 		// This needs no record: a restart sees for itself that the time has come.
 		r := t.queues[Delayed].first()
-		s.leave(r)
-		s.enter(r, Ready, s.jobs.at(r).at)
-	case s.firstDue(t, Reserved):
-		s.timeOut(t.queues[Reserved].first())
+		lc.leave(r)
+		lc.enter(r, Ready, lc.jobs.at(r).at)
+	case lc.tubes.firstDue(t, Reserved):
+		lc.timeOut(t.queues[Reserved].first())
 	case t.rateExpiry():
-		s.expireRate(t)
-		s.maybeServe(t)
-		s.maybeDrop(t)
+		lc.tubes.expireRate(t)
+		lc.watchers.maybeServe(t)
+		lc.tubes.maybeDrop(t)
 	default:
-		s.setPause(t, 0)
-		s.maybeDrop(t)
+		lc.tubes.setPause(t, 0)
+		lc.watchers.maybeServe(t)
+		lc.tubes.maybeDrop(t)
 	}
 }
 
-func (s *Scheduler) firstDue(t *tube, state State) Time {
+func (ts *tubeSet) firstDue(t *tube, state State) Time {
 	if r := t.queues[state].first(); r != 0 {
-		return s.jobs.at(r).at
+		return ts.jobs.at(r).at
 	}
 	return Never
 }
 
 // rearm must be called after any change to a tube's timers.
-func (s *Scheduler) rearm(t *tube) {
-	at := min(s.firstDue(t, Delayed), s.firstDue(t, Reserved), t.rateExpiry())
+func (ts *tubeSet) rearm(t *tube) {
+	at := min(ts.firstDue(t, Delayed), ts.firstDue(t, Reserved), t.rateExpiry())
 	if t.resumeAt != 0 {
 		at = min(at, t.resumeAt)
 	}
 	switch {
 	case at == Never:
-		s.tubeAlarms.Remove(t)
+		ts.alarms.Remove(t)
 	case at != t.alarm || t.position == 0:
 		t.alarm = at
-		s.tubeAlarms.Set(t)
+		ts.alarms.Set(t)
 	}
 }

@@ -1,5 +1,7 @@
 package tube
 
+import "beanpole/heap"
+
 // A tube exists while it holds a job, or a client or a policy names it.
 type tube struct {
 	name   string
@@ -28,7 +30,7 @@ type tube struct {
 	// restart.
 	restored bool
 
-	// In Scheduler.unserved: the waitOrder of its first waiter, or a lower one.
+	// In watchers.unserved: the waitOrder of its first waiter, or a lower one.
 	longestWait      uint64
 	unservedPosition int
 
@@ -52,27 +54,44 @@ func (t *tube) next() ref {
 	return t.queues[Ready].first()
 }
 
+// A tubeSet creates, finds and removes the tubes, and keeps their timers.
+type tubeSet struct {
+	*common
+	byName      map[string]*tube
+	byNumber    []*tube
+	freeNumbers []uint32
+	created     tubeOrder
+	policies    *policySet
+	alarms      heap.Heap[*tube]
+}
+
+func newTubeSet(c *common) *tubeSet {
+	return &tubeSet{common: c, byName: map[string]*tube{}, policies: new(policySet)}
+}
+
+func (ts *tubeSet) tubeOf(j *job) *tube { return ts.byNumber[j.tube] }
+
 // tubeNamed finds or creates a tube. The caller must give it a job or a client,
 // or call maybeDrop.
-func (s *Scheduler) tubeNamed(name string) *tube {
-	if t := s.tubes[name]; t != nil {
+func (ts *tubeSet) tubeNamed(name string) *tube {
+	if t := ts.byName[name]; t != nil {
 		return t
 	}
-	t := &tube{name: name, policies: s.policies}
-	t.matched, t.permanent = s.policies.match(name)
-	if n := len(s.freeNumbers) - 1; n >= 0 {
-		t.number, s.freeNumbers = s.freeNumbers[n], s.freeNumbers[:n]
-		s.tubesByNumber[t.number] = t
+	t := &tube{name: name, policies: ts.policies}
+	t.matched, t.permanent = ts.policies.match(name)
+	if n := len(ts.freeNumbers) - 1; n >= 0 {
+		t.number, ts.freeNumbers = ts.freeNumbers[n], ts.freeNumbers[:n]
+		ts.byNumber[t.number] = t
 	} else {
-		t.number = uint32(len(s.tubesByNumber))
-		s.tubesByNumber = append(s.tubesByNumber, t)
+		t.number = uint32(len(ts.byNumber))
+		ts.byNumber = append(ts.byNumber, t)
 	}
-	s.created.add(t)
-	s.tubes[name] = t
+	ts.created.add(t)
+	ts.byName[name] = t
 	return t
 }
 
-func (s *Scheduler) maybeDrop(t *tube) {
+func (ts *tubeSet) maybeDrop(t *tube) {
 	if t.stats.Using+t.stats.Watching > 0 || t.stats.Jobs.Total() > 0 || t.restored || len(t.recentReserves) > 0 {
 		return
 	}
@@ -80,51 +99,52 @@ func (s *Scheduler) maybeDrop(t *tube) {
 		return
 	}
 	if t.resumeAt != 0 {
-		s.setPause(t, 0)
+		ts.setPause(t, 0)
 	}
-	s.tubeAlarms.Remove(t)
-	s.created.remove(t)
-	delete(s.tubes, t.name)
-	s.tubesByNumber[t.number] = nil
-	s.freeNumbers = append(s.freeNumbers, t.number)
+	ts.alarms.Remove(t)
+	ts.created.remove(t)
+	delete(ts.byName, t.name)
+	ts.byNumber[t.number] = nil
+	ts.freeNumbers = append(ts.freeNumbers, t.number)
 }
 
 // Intern returns a tube's name as a string, without allocating if the tube exists.
 func (s *Scheduler) Intern(name []byte) string {
-	if t := s.tubes[string(name)]; t != nil {
+	if t := s.tubes.byName[string(name)]; t != nil {
 		return t.name
 	}
 	return string(name)
 }
 
 // Exists reports whether there is a tube of this name.
-func (s *Scheduler) Exists(name string) bool { return s.tubes[name] != nil }
+func (s *Scheduler) Exists(name string) bool { return s.tubes.byName[name] != nil }
 
 // TubeCount returns the number of tubes.
-func (s *Scheduler) TubeCount() int { return len(s.tubes) }
+func (s *Scheduler) TubeCount() int { return len(s.tubes.byName) }
 
 // Pause keeps a tube's jobs from workers for some seconds; zero resumes it.
 // It reports whether the tube exists.
 func (s *Scheduler) Pause(name string, length uint32) bool {
-	t := s.tubes[name]
+	t := s.tubes.byName[name]
 	if t == nil {
 		return false
 	}
 	t.stats.Pauses++
-	s.setPause(t, length)
-	s.serve()
-	s.maybeDrop(t)
+	s.tubes.setPause(t, length)
+	s.watchers.maybeServe(t)
+	s.lifecycle.serve()
+	s.tubes.maybeDrop(t)
 	return true
 }
 
-func (s *Scheduler) setPause(t *tube, length uint32) {
-	t.stats.Pause, t.resumeAt = length, s.now+seconds(length)
+// setPause must be followed by maybeServe if it may end a pause that clients wait for.
+func (ts *tubeSet) setPause(t *tube, length uint32) {
+	t.stats.Pause, t.resumeAt = length, ts.now+seconds(length)
 	if length == 0 {
 		t.resumeAt, t.restored = 0, false
-		s.maybeServe(t)
 	}
-	s.rearm(t)
-	if s.journal != nil {
-		s.journal.Pause(t.name, length, t.resumeAt)
+	ts.rearm(t)
+	if ts.journal != nil {
+		ts.journal.Pause(t.name, length, t.resumeAt)
 	}
 }

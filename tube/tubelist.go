@@ -40,7 +40,7 @@ type TubeList struct { //nolint:revive // A List would be taken for one of jobs.
 
 // ListTubes begins a list of the tubes.
 func (s *Scheduler) ListTubes() TubeList {
-	return TubeList{s.created.end[before], s.created.lastSerial}
+	return TubeList{s.tubes.created.end[before], s.tubes.created.lastSerial}
 }
 
 // Next returns the name of the next tube, or false at the end.

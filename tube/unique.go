@@ -2,7 +2,7 @@ package tube
 
 // The index of unique keys follows from the jobs and the policies, so it is no
 // part of a snapshot, and copies of a scheduler may build it at their own pace.
-// When a tube's key changes, Tidy reads its jobs again a slice at a time. A put
+// When a tube's key changes, Reindex reads its jobs again a slice at a time. A put
 // that comes before the end finishes the work first, so its answer is always right.
 
 // indexing is the state of one tube's part of the index.
@@ -16,59 +16,59 @@ type indexing struct {
 	cursor key
 }
 
-func (s *Scheduler) fingerprintFor(t *tube, body []byte) fingerprint {
+func (js *jobStore) fingerprintFor(t *tube, body []byte) fingerprint {
 	p := t.policy()
 	if t.index.salt == 0 {
-		s.lastSalt++
-		t.index.salt = s.lastSalt
+		js.lastSalt++
+		t.index.salt = js.lastSalt
 	}
 	return p.fingerprint(t.index.salt, body)
 }
 
 // duplicate returns the id of a waiting job with the same key as the body, or
 // zero, and the fingerprint of that key.
-func (s *Scheduler) duplicate(t *tube, body []byte) (id uint64, fp fingerprint) {
+func (js *jobStore) duplicate(t *tube, body []byte) (id uint64, fp fingerprint) {
 	if !t.policy().unique() {
 		return 0, unread
 	}
 	for t.index.stale {
-		s.reindex(t, tidyStep)
+		js.reindex(t, reindexStep)
 	}
-	if fp = s.fingerprintFor(t, body); fp != noKey {
-		id = s.jobs.at(*s.keys.link(fp)).id
+	if fp = js.fingerprintFor(t, body); fp != noKey {
+		id = js.jobs.at(*js.keys.link(fp)).id
 	}
 	return id, fp
 }
 
 // indexJob follows a job's entering a queue of a unique tube.
-func (s *Scheduler) indexJob(t *tube, r ref) {
+func (js *jobStore) indexJob(t *tube, r ref) {
 	if t.index.stale {
-		s.keys.forget(r) // the job may have moved behind the cursor
+		js.keys.forget(r) // the job may have moved behind the cursor
 	}
-	j := s.jobs.at(r)
+	j := js.jobs.at(r)
 	if !j.state.waiting() {
 		return
 	}
-	e := s.keys.entry(r)
+	e := js.keys.entry(r)
 	if e.fingerprint == unread {
-		e.fingerprint = s.fingerprintFor(t, s.bodies.load(j))
+		e.fingerprint = js.fingerprintFor(t, js.bodies.load(j))
 	}
 	if e.fingerprint != noKey {
-		s.keys.add(r)
+		js.keys.add(r)
 	}
 }
 
 // reindex goes on reading a stale tube's keys, and returns the budget that is left.
-func (s *Scheduler) reindex(t *tube, budget int) int {
+func (js *jobStore) reindex(t *tube, budget int) int {
 	for x := &t.index; x.stale; {
-		for r := t.queues[x.state].firstAfter(&s.jobs, x.cursor); r != 0; r = s.jobs.neighbour(r, after) {
+		for r := t.queues[x.state].firstAfter(js.jobs, x.cursor); r != 0; r = js.jobs.neighbour(r, after) {
 			if budget <= 0 {
 				return 0
 			}
-			j := s.jobs.at(r)
+			j := js.jobs.at(r)
 			x.cursor, budget = j.key(), budget-jobCost-int(j.size)
-			s.keys.remove(r)
-			s.indexJob(t, r)
+			js.keys.remove(r)
+			js.indexJob(t, r)
 		}
 		x.state, x.cursor = x.state+1, key{}
 		x.stale = x.state < states
@@ -76,31 +76,31 @@ func (s *Scheduler) reindex(t *tube, budget int) int {
 	return budget
 }
 
-// tidyStep is the work of one slice, in bytes of bodies. A job counts as its body
+// reindexStep is the work of one slice, in bytes of bodies. A job counts as its body
 // and jobCost, and a tube as jobCost for each policy that it is compared with.
-const tidyStep = 512 << 10
+const reindexStep = 512 << 10
 
-// Untidy reports whether Tidy has work to do.
-func (s *Scheduler) Untidy() bool { return s.untidyTubes > 0 }
+// NeedsReindex reports whether Reindex has work to do.
+func (s *Scheduler) NeedsReindex() bool { return s.unvisitedTubes > 0 }
 
-// Tidy does a slice of the work that SetPolicies has put off. It changes nothing
+// Reindex does a slice of the work that SetPolicies has put off. It changes nothing
 // that a caller can see, but it spares a later Put from doing all of that work.
-func (s *Scheduler) Tidy() {
-	for budget := tidyStep; budget > 0 && s.untidyTubes > 0; budget -= jobCost {
-		if t := s.tubesByNumber[s.untidyTubes-1]; t != nil {
+func (s *Scheduler) Reindex() {
+	for budget := reindexStep; budget > 0 && s.unvisitedTubes > 0; budget -= jobCost {
+		if t := s.tubes.byNumber[s.unvisitedTubes-1]; t != nil {
 			t.policy()
-			if budget = s.reindex(t, budget-len(s.policies.all)*jobCost/16); t.index.stale {
+			if budget = s.store.reindex(t, budget-len(s.tubes.policies.all)*jobCost/16); t.index.stale {
 				return
 			}
 		}
-		s.untidyTubes--
+		s.unvisitedTubes--
 	}
 }
 
-// TidyFor is like Tidy, for the tube that a client puts to. It reports whether the
+// ReindexFor is like Reindex, for the tube that a client puts to. It reports whether the
 // client's Put would now be quick.
-func (s *Scheduler) TidyFor(c *Client) bool {
+func (s *Scheduler) ReindexFor(c *Client) bool {
 	c.used.policy()
-	s.reindex(c.used, tidyStep)
+	s.store.reindex(c.used, reindexStep)
 	return !c.used.index.stale
 }

@@ -134,9 +134,9 @@ func (s *Scheduler) SetSuspended(c *Client, suspended bool) {
 func (s *Scheduler) changeSources(c *Client, change func()) {
 	waiting := c.waiting
 	if waiting {
-		s.stopWaiting(c)
+		s.watchers.stopWaiting(c)
 	}
-	s.leaveGroup(c)
+	s.watchers.leaveGroup(c)
 	change()
 	if waiting {
 		if outcome, job := s.Reserve(c, c.timeoutAt); outcome != Waiting {
@@ -147,21 +147,21 @@ func (s *Scheduler) changeSources(c *Client, change func()) {
 
 // Watch adds a tube to the client's watch list, and returns the list's length.
 func (s *Scheduler) Watch(c *Client, name string) int {
-	if t := s.tubeNamed(name); c.watchOf(t) == nil {
-		s.addWatch(c, t)
+	if t := s.tubes.tubeNamed(name); c.watchOf(t) == nil {
+		s.watchers.addWatch(c, t)
 	}
 	return c.watched.len
 }
 
-func (s *Scheduler) addWatch(c *Client, t *tube) *watch {
-	s.leaveGroup(c)
+func (ws *watchers) addWatch(c *Client, t *tube) *watch {
+	ws.leaveGroup(c)
 	w := &watch{client: c, tube: t}
 	c.watched.add(watchedList, w)
 	t.stats.Watching++
-	s.watches++
+	ws.watches++
 	if c.byTube != nil {
 		c.byTube[t] = w
-	} else if c.watched.len >= s.grouping.minTubes {
+	} else if c.watched.len >= ws.grouping.minTubes {
 		c.byTube = map[*tube]*watch{}
 		for w := range c.watches {
 			c.byTube[w.tube] = w
@@ -173,23 +173,23 @@ func (s *Scheduler) addWatch(c *Client, t *tube) *watch {
 // Ignore takes a tube off the client's watch list, and returns the list's
 // length. It refuses to empty the list.
 func (s *Scheduler) Ignore(c *Client, name string) (watching int, ok bool) {
-	if w := c.watchOf(s.tubes[name]); w != nil {
+	if w := c.watchOf(s.tubes.byName[name]); w != nil {
 		if c.watched.len == 1 {
 			return 1, false
 		}
-		s.dropWatch(w)
+		s.watchers.dropWatch(w)
 	}
 	return c.watched.len, true
 }
 
-func (s *Scheduler) dropWatch(w *watch) {
+func (ws *watchers) dropWatch(w *watch) {
 	c := w.client
-	s.leaveGroup(c)
+	ws.leaveGroup(c)
 	c.watched.remove(watchedList, w)
-	if delete(c.byTube, w.tube); c.watched.len < s.grouping.minTubes/2 {
+	if delete(c.byTube, w.tube); c.watched.len < ws.grouping.minTubes/2 {
 		c.byTube = nil // a map never shrinks
 	}
 	w.tube.stats.Watching--
-	s.watches--
-	s.maybeDrop(w.tube)
+	ws.watches--
+	ws.tubes.maybeDrop(w.tube)
 }

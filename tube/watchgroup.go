@@ -46,26 +46,26 @@ type grouping struct {
 var defaultGrouping = grouping{minTubes: 32, minReserves: 8, maxPerTube: 16}
 
 // maybeJoinGroup is called before each reserve.
-func (s *Scheduler) maybeJoinGroup(c *Client) {
-	if c.group != nil || c.watched.len < s.grouping.minTubes {
+func (ws *watchers) maybeJoinGroup(c *Client) {
+	if c.group != nil || c.watched.len < ws.grouping.minTubes {
 		return
 	}
-	if c.stableReserves++; c.stableReserves < s.grouping.minReserves {
+	if c.stableReserves++; c.stableReserves < ws.grouping.minReserves {
 		return
 	}
 	c.stableReserves = 0
-	if c.group = s.groupFor(c); c.group != nil {
+	if c.group = ws.groupFor(c); c.group != nil {
 		c.group.members++
 	}
 }
 
 // groupFor finds or creates the group for a client's watch list. It returns nil
 // if a new group is needed and one of the tubes has too many already.
-func (s *Scheduler) groupFor(c *Client) *watchGroup {
+func (ws *watchers) groupFor(c *Client) *watchGroup {
 	var last *tube
 	size, room := 0, true
 	for w := range c.unbarredWatches {
-		last, size, room = w.tube, size+1, room && len(w.tube.groupWatches) < s.grouping.maxPerTube
+		last, size, room = w.tube, size+1, room && len(w.tube.groupWatches) < ws.grouping.maxPerTube
 	}
 	if last == nil {
 		return nil
@@ -84,9 +84,9 @@ func (s *Scheduler) groupFor(c *Client) *watchGroup {
 		formed.groupWatches = append(formed.groupWatches, groupWatch{group: formed, tube: w.tube})
 		added := &formed.groupWatches[len(formed.groupWatches)-1]
 		w.tube.groupWatches = append(w.tube.groupWatches, added)
-		s.updateCandidate(added)
+		ws.updateCandidate(added)
 	}
-	s.groupWatches += size
+	ws.groupWatches += size
 	return formed
 }
 
@@ -99,7 +99,7 @@ func (g *watchGroup) matches(c *Client) bool {
 }
 
 // leaveGroup must be called before any change to the tubes that a client reserves from.
-func (s *Scheduler) leaveGroup(c *Client) {
+func (ws *watchers) leaveGroup(c *Client) {
 	left := c.group
 	if c.group, c.stableReserves = nil, 0; left == nil {
 		return
@@ -111,22 +111,22 @@ func (s *Scheduler) leaveGroup(c *Client) {
 		t := left.groupWatches[i].tube
 		t.groupWatches = slices.DeleteFunc(t.groupWatches, func(gw *groupWatch) bool { return gw.group == left })
 	}
-	s.groupWatches -= len(left.groupWatches)
+	ws.groupWatches -= len(left.groupWatches)
 }
 
 // updateCandidate tells a group that a tube may have a more urgent job than before.
-func (s *Scheduler) updateCandidate(gw *groupWatch) {
+func (ws *watchers) updateCandidate(gw *groupWatch) {
 	r := gw.tube.queues[Ready].first()
-	if k := s.jobs.at(r).key(); r != 0 && (gw.position == 0 || k.less(gw.key)) {
+	if k := ws.jobs.at(r).key(); r != 0 && (gw.position == 0 || k.less(gw.key)) {
 		gw.key = k
 		gw.group.candidates.Set(gw)
 	}
 }
 
-func (s *Scheduler) bestForGroup(g *watchGroup) ref {
+func (ws *watchers) bestForGroup(g *watchGroup) ref {
 	for gw, ok := g.candidates.Min(); ok; gw, ok = g.candidates.Min() {
 		r := gw.tube.next()
-		switch k := s.jobs.at(r).key(); {
+		switch k := ws.jobs.at(r).key(); {
 		case r == 0:
 			g.candidates.Remove(gw)
 		case k != gw.key:

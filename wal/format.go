@@ -19,7 +19,8 @@
 // to tell damage from a write that a crash cut short.
 //
 // An empty file "N.start" says that the segments before N are no longer part of
-// the log. The highest counts, and without one the log starts at 1. An empty file
+// the log. If there are several, the one with the highest N applies, and without
+// one the log starts at 1. An empty file
 // "N.end" says that the log was synced at least up to the header of segment N. It
 // lets recovery notice that the newest segment is lost, along with the marks in
 // it. The file "reserve" only holds disk space.

@@ -1,6 +1,6 @@
 // Package client speaks the commands that beanpole adds to the protocol.
-// Package beanstalk has the standard ones, and the two may take turns on one
-// connection.
+// The library go-beanstalk speaks the standard ones, and the two may take turns on
+// one connection.
 package client
 
 import (

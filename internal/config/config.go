@@ -1,5 +1,5 @@
-// Package config reads the server's TOML file. A kind of section is a row in
-// kinds, and a file with the function that reads it.
+// Package config reads the server's TOML file. To add a kind of section, write the
+// function that reads it in a file of its own, and list it in the variable kinds.
 package config
 
 import (

@@ -1,5 +1,6 @@
 // Package conversation runs protocol tests that are written as scripts of what
-// clients send and what the server answers. scripts/README.md has the format.
+// clients send and what the server answers. The README in its folder
+// scripts has the format.
 package conversation
 
 import (

@@ -11,7 +11,7 @@ import (
 //go:embed scripts/*.txt
 var scripts embed.FS
 
-// A Script is a conversation, in the format of scripts/README.md.
+// A Script is a conversation, in the format that the README beside the scripts gives.
 type Script struct {
 	Name string
 	// BeanpoleOnly tells that beanstalkd cannot run the script, or answers otherwise.

@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	// farewell bounds each of the two steps of leaving, which need a majority.
-	farewell = 2 * time.Second
+	// leaveTimeout bounds each of the two steps of leaving, which need a majority.
+	leaveTimeout = 2 * time.Second
 	// The entries since the last snapshot are in memory, whatever -s says.
 	maxSnapshotFloor = 256 << 20
 )
@@ -143,7 +143,7 @@ func (m *member) serve(ctx context.Context, srv *server.Server) error {
 	}()
 	defer context.AfterFunc(ctx, func() {
 		for _, step := range []func(context.Context){srv.Leave, m.HandOver} {
-			limited, cancel := context.WithTimeout(running, farewell)
+			limited, cancel := context.WithTimeout(running, leaveTimeout)
 			step(limited)
 			cancel()
 		}

@@ -10,7 +10,7 @@ import (
 	"beanpole/tube"
 )
 
-// retryRun is how soon a run that was offered, but did not happen, is offered again.
+// retryRun is how soon a run that was due, but did not happen, is tried again.
 const retryRun = tube.Second
 
 // A timetable knows when each schedule is next due. Its times, like all in this
@@ -19,9 +19,9 @@ type timetable struct {
 	schedules []schedule.Schedule
 
 	// The rest follows this host's zone data, so it is no shared state and must not
-	// decide what an input does. Only a leader acts on it, by offering a Run.
+	// decide what an input does. Only a leader acts on it, by proposing a Run.
 	next   []tube.Time
-	lookAt tube.Time // when OfferRuns next has anything to do
+	lookAt tube.Time // when ForDueRuns next has anything to do
 }
 
 // A Run is one occasion of a schedule.
@@ -60,7 +60,7 @@ func nextRun(of *schedule.Schedule, after tube.Time) tube.Time {
 	return tube.Time(next.UnixNano())
 }
 
-// NextRun returns when OfferRuns should next be called.
+// NextRun returns when ForDueRuns should next be called.
 func (e *Engine) NextRun() tube.Time {
 	if len(e.timetable.schedules) == 0 {
 		return tube.Never
@@ -68,10 +68,10 @@ func (e *Engine) NextRun() tube.Time {
 	return e.timetable.lookAt
 }
 
-// OfferRuns offers each run that is due, with the size of its job. The caller
+// ForDueRuns visits each run that is due, with the size of its job. The caller
 // gives the run to Fire, at once or through a cluster's log, or else it is
-// offered again a second later.
-func (e *Engine) OfferRuns(now tube.Time, offer func(run Run, size int)) {
+// visited again a second later.
+func (e *Engine) ForDueRuns(now tube.Time, visit func(run Run, size int)) {
 	t := &e.timetable
 	t.lookAt = tube.Never
 	for i := range t.schedules {
@@ -79,7 +79,7 @@ func (e *Engine) OfferRuns(now tube.Time, offer func(run Run, size int)) {
 			if nextRun(due, at) <= now {
 				at = now // one run makes up for all that were missed
 			}
-			offer(Run{Schedule: due.Name, Last: e.scheduler.Schedule(due.Name).Last, At: at}, len(due.Body))
+			visit(Run{Schedule: due.Name, Last: e.scheduler.Schedule(due.Name).Last, At: at}, len(due.Body))
 		}
 		if t.next[i] <= now {
 			t.lookAt = min(t.lookAt, now+retryRun)

@@ -29,7 +29,7 @@ func TestCopiesAgreeWhateverTheirHostsKnowOfAZone(t *testing.T) {
 		e.SetRules(set, tube.Second)
 		copies = append(copies, e)
 	}
-	copies[0].OfferRuns(86400*tube.Second, func(run Run, _ int) {
+	copies[0].ForDueRuns(86400*tube.Second, func(run Run, _ int) {
 		for _, e := range copies {
 			e.Fire(run)
 		}

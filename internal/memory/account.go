@@ -1,5 +1,6 @@
 // Package memory holds the server's one budget of memory. An Account decides what
-// fits in it, and a Governor keeps the resident size close to what is charged.
+// fits in it, and a Governor keeps the resident size close to the
+// memory that the account counts.
 package memory
 
 import "math"

@@ -17,7 +17,7 @@ import (
 
 func (r *Replica) apply(entry cluster.Entry) (err error) {
 	r.engine.Advance(tube.Time(entry.Time), perEntry)
-	r.duties.tickAt = 0
+	r.proposalTimes.tickAt = 0
 	in := codec.NewReader(entry.Data)
 	switch kind := in.Number(); kind {
 	case entryInputs:
@@ -119,7 +119,7 @@ func (r *Replica) endIncarnation(node uint64) {
 	r.shared.members[node] = &member{epoch: r.shared.lastEpoch}
 	switch {
 	case old != nil && old.incarnation == r.outbox.incarnation:
-		r.resign("the cluster had given this node up")
+		r.dropClients("the cluster had given this node up")
 	case node == r.status.ID && !r.outbox.joined():
 		r.outbox.sent = 0 // what was sent expects the old epoch
 	}

@@ -34,7 +34,7 @@ const (
 )
 
 // perEntry is how many timers may fire before an entry, and how many jobs a step
-// of a sweep, or to accept an offer goes through. All nodes must agree on it.
+// of a sweep goes through. All nodes must agree on it.
 const perEntry = 1024
 
 var errEntry = errors.New("an entry of the cluster's log makes no sense to this version")

@@ -7,9 +7,9 @@ import (
 	"beanpole/tube"
 )
 
-// duties paces the entries that a leader proposes for the cluster's sake. Each is
+// proposalTimes paces the entries that a leader proposes for the cluster's sake. Each is
 // proposed again until the state shows its effect, and does no harm twice.
-type duties struct {
+type proposalTimes struct {
 	tickAt  tube.Time // when a tick may next be proposed
 	retryAt tube.Time // likewise for levels, rules and evictions
 }
@@ -21,11 +21,11 @@ func (r *Replica) proposeTick(now tube.Time) (next tube.Time) {
 	if alarm == tube.Never {
 		return tube.Never
 	}
-	if alarm -= tube.Time(r.ahead.Load()); max(alarm, r.duties.tickAt) <= now {
+	if alarm -= tube.Time(r.ahead.Load()); max(alarm, r.proposalTimes.tickAt) <= now {
 		r.proposer.Propose([]byte{entryTick})
-		r.duties.tickAt = now + resendAfter
+		r.proposalTimes.tickAt = now + resendAfter
 	}
-	return max(alarm, r.duties.tickAt)
+	return max(alarm, r.proposalTimes.tickAt)
 }
 
 // proposeChanges raises the level, puts the leader's rules in force, and evicts
@@ -44,13 +44,13 @@ func (r *Replica) proposeChanges(now, wallClock tube.Time) (next tube.Time) {
 	if len(entries) == 0 {
 		return tube.Never
 	}
-	if r.duties.retryAt <= now {
-		r.duties.retryAt = now + resendAfter
+	if r.proposalTimes.retryAt <= now {
+		r.proposalTimes.retryAt = now + resendAfter
 		for _, entry := range entries {
 			r.proposer.Propose(entry)
 		}
 	}
-	return r.duties.retryAt
+	return r.proposalTimes.retryAt
 }
 
 // absentMembers returns, in order, those that may have clients but have gone silent.

@@ -60,7 +60,7 @@ func (r *Replica) Leave(ctx context.Context) {
 func (r *Replica) askToLeave() (left bool) {
 	if !r.leaving {
 		r.leaving = true
-		r.resign("this node is stopping")
+		r.dropClients("this node is stopping")
 	}
 	self := r.shared.members[r.status.ID]
 	if self == nil || self.incarnation == 0 || r.status.CutOff {

@@ -49,7 +49,7 @@ func (r *Replica) watchProgress(now tube.Time) (next tube.Time) {
 		// A node is behind until it runs an entry promptly, and an idle cluster has none.
 		r.proposer.Propose([]byte{entryTick})
 	case waiting && !r.lags() && r.waitedTooLong():
-		r.resign("this node's commands do not get through the cluster's log")
+		r.dropClients("this node's commands do not get through the cluster's log")
 		p.stalled = true
 	}
 	return p.checkAt

@@ -85,12 +85,12 @@ type Replica struct {
 	level atomic.Int64 // the engine's, for other goroutines
 	size  atomic.Int64 // stateSize, likewise
 
-	shared   shared
-	outbox   outbox
-	progress progress
-	duties   duties
-	ownRules ownRules
-	command  protocol.Command // the one being applied
+	shared        shared
+	outbox        outbox
+	progress      progress
+	proposalTimes proposalTimes
+	ownRules      ownRules
+	command       protocol.Command // the one being applied
 }
 
 // shared is what all nodes agree on, beside the engine.
@@ -148,21 +148,21 @@ func (r *Replica) Time() tube.Time { return r.loop.Now() + tube.Time(r.ahead.Loa
 // Memory returns the bytes of the inputs that have not been applied yet.
 func (r *Replica) Memory() int64 { return r.outbox.memory() }
 
-// resign closes this node's clients, whose inputs may or may not have run. The
+// dropClients closes this node's clients, whose inputs may or may not have run. The
 // next incarnation, or the leader's eviction, frees their jobs.
-func (r *Replica) resign(why string) {
+func (r *Replica) dropClients(why string) {
 	r.clients.CloseAll(why)
 	r.outbox = newOutbox(r.random())
 }
 
 func (r *Replica) observe(status cluster.Status) {
 	if status.CutOff && !r.status.CutOff {
-		r.resign("this node is cut off from the majority")
+		r.dropClients("this node is cut off from the majority")
 	} else if status.Behind && !r.status.Behind {
-		r.resign("this node lags behind the majority")
+		r.dropClients("this node lags behind the majority")
 	}
 	if status.Term != r.status.Term || status.Leader != r.status.Leader {
-		r.outbox.sent, r.duties.retryAt = 0, 0 // the old leader may have lost anything
+		r.outbox.sent, r.proposalTimes.retryAt = 0, 0 // the old leader may have lost anything
 	}
 	r.status = status
 }

@@ -33,7 +33,7 @@ func (r *Replica) SetRules(set rules.Set) error {
 		return r.levelError("the config file", own.level)
 	}
 	own.reloaded = true
-	r.ownRules, r.duties.retryAt = own, 0
+	r.ownRules, r.proposalTimes.retryAt = own, 0
 	return nil
 }
 

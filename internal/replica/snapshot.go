@@ -116,7 +116,7 @@ func (m machine) Restore(from io.Reader) error {
 func (r *Replica) install(restored *engine.Restored, state shared) {
 	// The replies to whatever this node had sent are not in a snapshot.
 	if r.outbox.proposed {
-		r.resign("this node had fallen behind, and takes up a snapshot")
+		r.dropClients("this node had fallen behind, and takes up a snapshot")
 	}
 	r.shared = state
 	r.engine.Install(restored)

@@ -126,7 +126,7 @@ func (d *clustered) hasRoomForJob(size int, retry bool) bool {
 func (d *clustered) beginPass() {
 	if d.replica.Leads() {
 		// That the leader drains, or is short of memory, says nothing of the cluster.
-		d.server.offerRuns(func(run engine.Run, size int) {
+		d.server.forDueRuns(func(run engine.Run, size int) {
 			if d.hasRoomForJob(size, false) {
 				d.replica.SubmitRun(run)
 			}
@@ -153,7 +153,7 @@ func (d *clustered) queueTime() tube.Time         { return d.replica.Time() }
 
 func (d *clustered) hasRoomFor(engine.Effect) bool { return true }
 func (d *clustered) clockRead()                    {}
-func (d *clustered) syncHasRoom() bool             { return false }
+func (d *clustered) syncCanTakeMore() bool         { return false }
 func (d *clustered) commit() error                 { return nil }
 func (d *clustered) segment(tube.Receipt) uint64   { return 0 }
 func (d *clustered) close() error                  { return nil }

@@ -24,9 +24,9 @@ type driver interface {
 	clockRead()
 	// beginPass fires the timers and the schedules that are due.
 	beginPass()
-	// syncHasRoom reports whether commit will wait for a sync that more commands
+	// syncCanTakeMore reports whether commit will wait for a sync that more commands
 	// would hardly make longer.
-	syncHasRoom() bool
+	syncCanTakeMore() bool
 	// commit makes the changes so far durable, so that replies may leave.
 	commit() error
 	// endPass returns when the driver next has work to do, by the server's clock.
@@ -53,14 +53,14 @@ const wallClockCheck = 60 * tube.Second
 
 func (s *Server) wallClock() tube.Time { return s.now + s.skew }
 
-// offerRuns offers the runs of schedules that are due.
-func (s *Server) offerRuns(offer func(run engine.Run, size int)) {
-	if s.engine.NextRun() <= s.wallClock() && !s.engine.Untidy() { // see isTidyFor
-		s.engine.OfferRuns(s.wallClock(), offer)
+// forDueRuns visits the runs of schedules that are due.
+func (s *Server) forDueRuns(visit func(run engine.Run, size int)) {
+	if s.engine.NextRun() <= s.wallClock() && !s.engine.NeedsReindex() { // see hasKeysFor
+		s.engine.ForDueRuns(s.wallClock(), visit)
 	}
 }
 
-// nextRun returns when to call offerRuns, by the server's clock.
+// nextRun returns when to call forDueRuns, by the server's clock.
 func (s *Server) nextRun() tube.Time {
 	next := s.engine.NextRun()
 	if next == tube.Never {

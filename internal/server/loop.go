@@ -34,7 +34,7 @@ func (s *Server) pass() error {
 	}
 	s.transport.Deliver()
 	s.resumeRunnable()
-	s.engine.Tidy()
+	s.engine.Reindex()
 
 	if err := s.commitAndFlush(); err != nil {
 		return err
@@ -48,7 +48,7 @@ func (s *Server) pass() error {
 // idleTime returns how long the loop may sleep.
 func (s *Server) idleTime() time.Duration {
 	switch {
-	case len(s.runnable) > 0 || s.engine.Untidy():
+	case len(s.runnable) > 0 || s.engine.NeedsReindex():
 		return 0
 	case s.wakeAt == tube.Never:
 		return transport.Forever
@@ -67,7 +67,7 @@ func (s *Server) readClock() {
 // for nobody, and stops once a look at the sockets finds no new connection.
 func (s *Server) gatherForSync() error {
 	const maxLooks = 3
-	for looks, seen := 0, 0; looks < maxLooks && seen < len(s.dirty) && s.driver.syncHasRoom(); looks++ {
+	for looks, seen := 0, 0; looks < maxLooks && seen < len(s.dirty) && s.driver.syncCanTakeMore(); looks++ {
 		seen = len(s.dirty)
 		if err := s.transport.Wait(0); err != nil {
 			return err

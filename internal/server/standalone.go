@@ -82,7 +82,7 @@ func (d *standalone) beginPass() {
 		d.journal.SetSkew(d.server.skew)
 	}
 	d.fireTimers()
-	d.server.offerRuns(func(run engine.Run, size int) {
+	d.server.forDueRuns(func(run engine.Run, size int) {
 		if d.server.admitPut(nil, size) == "" {
 			d.engine.Fire(run)
 		}
@@ -99,7 +99,7 @@ func (d *standalone) fireTimers() {
 	}
 }
 
-func (d *standalone) syncHasRoom() bool { return d.journal != nil && d.journal.SyncHasRoom() }
+func (d *standalone) syncCanTakeMore() bool { return d.journal != nil && d.journal.SyncHasRoom() }
 
 func (d *standalone) commit() error {
 	if d.journal == nil {

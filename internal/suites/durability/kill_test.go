@@ -77,19 +77,19 @@ func (u *user) check(t *testing.T, c *testbed.Client, ids map[int]bool) {
 
 	for id, want := range u.jobs {
 		got := fetch(t, c, id)
-		if got != want.restarted() && (id != u.doubt.id || got != u.doubt.result.restarted()) {
+		if got != want.restarted() && (id != u.unanswered.id || got != u.unanswered.result.restarted()) {
 			t.Errorf("job %d is %v, want %v", id, got, want.restarted())
 		}
 		u.set(id, got)
 	}
 
 	c.Expect("use "+u.tube, "USING "+u.tube)
-	if u.doubt.id == 0 && u.doubt.result != (job{}) {
+	if u.unanswered.id == 0 && u.unanswered.result != (job{}) {
 		// A new job is the most urgent, so it is the first if it is there.
 		var id int
-		if line, body := c.Do("peek-ready"); body == u.doubt.result.body {
+		if line, body := c.Do("peek-ready"); body == u.unanswered.result.body {
 			_, _ = fmt.Sscanf(line, "FOUND %d", &id)
-			u.set(id, u.doubt.result)
+			u.set(id, u.unanswered.result)
 			u.inserted = append(u.inserted, id)
 		}
 	}

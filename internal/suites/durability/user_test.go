@@ -49,7 +49,7 @@ type user struct {
 	jobs              map[int]job
 	puts              int
 	inserted, deleted []int // since the last check
-	doubt             step  // sent, and not answered
+	unanswered        step  // sent, and not answered
 }
 
 func (u *user) set(id int, j job) {
@@ -73,20 +73,20 @@ func (u *user) work(conn *testbed.Client) error {
 		return line, err == nil
 	}
 
-	for u.doubt = (step{command: "use " + u.tube, reply: "USING"}); ; u.doubt = u.next() {
-		line, alive := send(u.doubt.command)
+	for u.unanswered = (step{command: "use " + u.tube, reply: "USING"}); ; u.unanswered = u.next() {
+		line, alive := send(u.unanswered.command)
 		if !alive {
 			return nil
 		}
-		if !strings.HasPrefix(line, u.doubt.reply) {
-			return fmt.Errorf("%.40q got %q", u.doubt.command, line)
+		if !strings.HasPrefix(line, u.unanswered.reply) {
+			return fmt.Errorf("%.40q got %q", u.unanswered.command, line)
 		}
-		id := u.doubt.id
+		id := u.unanswered.id
 		if _, err := fmt.Sscanf(line, "INSERTED %d", &id); err == nil {
 			u.inserted = append(u.inserted, id)
 		}
 		if id != 0 {
-			u.set(id, u.doubt.result)
+			u.set(id, u.unanswered.result)
 			u.acknowledged.Add(1)
 		}
 	}

@@ -58,7 +58,7 @@ func TestOnlyItsOwnProducersWaitForATubesKeys(t *testing.T) {
 	for range 20 {
 		pass()
 	}
-	if waiting.last != "INSERTED 20000\r\n" || s.engine.Untidy() {
+	if waiting.last != "INSERTED 20000\r\n" || s.engine.NeedsReindex() {
 		t.Errorf("in the end the producer has %q", waiting.last)
 	}
 }
