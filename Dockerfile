@@ -19,4 +19,5 @@ EXPOSE 11300
 # The server answers only once it has replayed its log.
 HEALTHCHECK --interval=10s --timeout=5s --start-period=5m CMD ["/usr/bin/beanpole", "stats"]
 ENTRYPOINT ["/usr/bin/beanpole"]
-CMD ["-b", "/data"]
+# Docker kills a container 10 seconds after it has asked it to stop.
+CMD ["-b", "/data", "--shutdown-grace", "8s"]

@@ -5,7 +5,8 @@ name: beanpole
 services:
   beanpole:
     build: ..
-    command: ["-b", "/data", "--max-memory", "512MB"]
+    command: ["-b", "/data", "--max-memory", "512MB", "--shutdown-grace", "30s"]
+    stop_grace_period: 40s # longer than --shutdown-grace
     ports:
       - 127.0.0.1:11300:11300 # for producers on the host
     volumes:
