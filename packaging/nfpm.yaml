@@ -26,6 +26,9 @@ contents:
   - { src: packaging/beanpole.service, dst: /usr/lib/systemd/system/beanpole.service }
   - { src: packaging/beanpole.socket, dst: /usr/lib/systemd/system/beanpole.socket }
   - { src: packaging/beanpole.sysusers, dst: /usr/lib/sysusers.d/beanpole.conf }
+  - { dst: /usr/libexec/beanpole, type: dir }
+  - { src: packaging/upgrade, dst: /usr/libexec/beanpole/upgrade }
+  - { src: packaging/needrestart.conf, dst: /etc/needrestart/conf.d/beanpole.conf, type: config|noreplace, packager: deb }
 
   - { dst: /usr/share/doc/beanpole, type: dir }
   - { src: README.md, dst: /usr/share/doc/beanpole/README.md }
@@ -50,6 +53,7 @@ overrides:
   rpm:
     depends:
       - systemd
+      - util-linux # setpriv, for the upgrade
     scripts:
       postinstall: packaging/rpm/post
       preremove: packaging/rpm/preun
@@ -57,3 +61,5 @@ overrides:
 
 rpm:
   buildhost: localhost # or else the package names the machine that built it
+  scripts:
+    posttrans: packaging/rpm/posttrans
