@@ -3,13 +3,10 @@
 package packaging
 
 import (
-	"net"
-	"os"
-	"os/exec"
-	"regexp"
-	"strings"
+	"fmt"
 	"syscall"
 	"testing"
+	"time"
 
 	"beanpole/internal/testbed"
 )
@@ -22,38 +19,10 @@ type balancer struct {
 	addr string
 }
 
-func startBalancer(t *testing.T) balancer {
+func startBalancer(t *testing.T, flags ...string) balancer {
 	t.Helper()
-	haproxy := testbed.Program(t, "haproxy")
-	shipped, err := os.ReadFile("haproxy.cfg")
-	if err != nil {
-		t.Fatal(err)
-	}
-	b := balancer{Cluster: testbed.NewCluster(t, 3), t: t, addr: "127.0.0.1:" + testbed.FreePort(t)}
-	config := string(shipped)
-	replace := func(pattern, with string) {
-		line := regexp.MustCompile(pattern)
-		if !line.MatchString(config) {
-			t.Fatalf("the config has no %s", pattern)
-		}
-		config = line.ReplaceAllString(config, with)
-	}
-	replace(`bind \S+`, "bind "+b.addr)
-	for _, n := range b.Nodes {
-		port := testbed.FreePort(t)
-		n.Start("--http", "127.0.0.1:"+port)
-		replace(`server `+n.Name+` \S+ check port \d+`, "server "+n.Name+" "+n.Addr+" check port "+port)
-	}
-	if strings.Count(config, " check port ") != len(b.Nodes) {
-		t.Fatal("the config has a server that is not the test's own")
-	}
-	b.Start()
-
-	b.Process = testbed.Spawn(t, exec.Command(haproxy, "-db", "-f", testbed.File(t, "haproxy.cfg", config)))
-	testbed.Eventually(t, "HAProxy to listen", func() bool {
-		conn, err := net.Dial("tcp", b.addr)
-		return err == nil && conn.Close() == nil
-	})
+	b := balancer{Cluster: testbed.NewCluster(t, 3, flags...), t: t}
+	b.Process, b.addr = b.StartBehindHAProxy("haproxy.cfg")
 	return b
 }
 
@@ -129,13 +98,31 @@ func TestHAProxyPassesOnAHangUp(t *testing.T) {
 }
 
 // Its HTTP port is up, so this takes a check that reads the answer.
-func TestHAProxyTakesOutADrainingNode(t *testing.T) {
+func TestHAProxyLeavesAStoppingOrDrainingNodeItsClients(t *testing.T) {
 	t.Parallel()
-	b := startBalancer(t)
-	client := b.clientOf(b.Nodes[0])
-	client.Expect("drain on", "DRAINING")
-	b.AwaitLog("beanpole/a is DOWN")
-	if client.Answers("list-tube-used") {
-		t.Fatal("the draining node keeps its client")
+	b := startBalancer(t, "--shutdown-grace", "1h")
+	draining, stopping, other := b.Nodes[0], b.Nodes[1], b.Nodes[2]
+	stopping.AwaitLog("feature level has risen")
+	workers := []*testbed.Client{b.clientOf(draining), b.clientOf(stopping)}
+	for i, worker := range workers {
+		worker.Expect("reserve-job "+worker.Put(0, 0, 3600, "held"), fmt.Sprintf("RESERVED %d 4", i+1))
 	}
+	workers[0].Expect("drain on", "DRAINING")
+	stopping.Signal(syscall.SIGTERM)
+	b.AwaitLog("beanpole/a is stopping")
+	b.AwaitLog("beanpole/b is stopping")
+
+	// A failing node would be down after three checks.
+	for end := time.Now().Add(3500 * time.Millisecond); time.Now().Before(end); time.Sleep(250 * time.Millisecond) {
+		if _, name := b.dial(); name != other.Name {
+			t.Fatalf("a new client was sent to node %s", name)
+		}
+	}
+	workers[0].Expect("delete 1", "DELETED")
+	workers[1].Expect("delete 2", "DELETED")
+	if code := stopping.Wait(); code != 0 {
+		t.Errorf("the node exited with %d", code)
+	}
+	workers[0].Expect("drain off", "ACCEPTING")
+	b.clientOf(draining)
 }

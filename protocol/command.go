@@ -53,6 +53,7 @@ const (
 	Drain
 	ScanJobs
 	KickJobs
+	DrainCluster
 )
 
 // MaxPage is the most entries that a list may be asked for. The server builds a
@@ -166,9 +167,10 @@ var grammar = [...]syntax{
 	ReturnJobs:      {"return-jobs", []argument{argTube}, "send all dead letters in a tube back"},
 	ListConnections: {"list-connections", []argument{argLimit, argAfter}, "list the clients, and the jobs they hold"},
 	ListSchedules:   {"list-schedules", nil, "list the recurring puts"},
-	Drain:           {"drain", []argument{argSwitch}, "refuse all puts, or accept them again"},
+	Drain:           {"drain", []argument{argSwitch}, "refuse all puts on this server or node, or accept them again"},
 	ScanJobs:        {"scan-jobs", []argument{argLimit, argPlace}, "go through all jobs, missing none that stays"},
 	KickJobs:        {"kick-jobs", []argument{argTube, argState, argBound}, "kick only the buried, or only the delayed, jobs"},
+	DrainCluster:    {"drain-cluster", []argument{argSwitch}, "drain, for all nodes of a cluster"},
 }
 
 // String returns the verb as it is written on the wire.

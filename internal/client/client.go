@@ -38,6 +38,12 @@ func (r Refusal) Error() string {
 	}
 }
 
+// A levelError is ErrUnsupported from a cluster, which says what to upgrade.
+type levelError string
+
+func (e levelError) Error() string { return fmt.Sprintf("the server answered %.300q", string(e)) }
+func (e levelError) Unwrap() error { return ErrUnsupported }
+
 // ErrArgument is wrapped by the error for an argument that was not sent, since
 // it is no single word of the protocol.
 var ErrArgument = errors.New("not allowed")
@@ -87,6 +93,9 @@ func (c *Conn) reply(want protocol.Reply, verb protocol.Verb) (string, error) {
 		return "", fmt.Errorf("no reply to %s: %w", verb, err)
 	}
 	word, rest, _ := strings.Cut(strings.TrimSuffix(string(reply), protocol.CRLF), " ")
+	if word == string(protocol.UnknownCommand) && rest != "" {
+		return "", levelError(rest)
+	}
 	if word != string(want) {
 		return "", Refusal(word)
 	}

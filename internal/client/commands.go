@@ -2,6 +2,7 @@ package client
 
 import (
 	"cmp"
+	"errors"
 	"strconv"
 	"strings"
 
@@ -101,12 +102,27 @@ func (c *Conn) ReturnAll(tube string) (count int, err error) {
 	return c.count(protocol.Moved, protocol.ReturnJobs, tube)
 }
 
-// Drain turns the refusal of all puts on or off.
-func (c *Conn) Drain(on bool) (err error) {
+// ErrClusterDrains is the error for a node that has left its own drain mode, and still
+// refuses puts.
+var ErrClusterDrains = errors.New("this node's own drain mode is off, but the whole cluster is draining")
+
+// Drain turns the refusal of puts on or off, for the server or node alone.
+func (c *Conn) Drain(on bool) error {
+	err := c.drain(protocol.Drain, on)
+	if errors.Is(err, Refusal(protocol.Draining)) {
+		return ErrClusterDrains
+	}
+	return err
+}
+
+// DrainCluster is Drain for all nodes. It leaves each node's own mode as it is.
+func (c *Conn) DrainCluster(on bool) error { return c.drain(protocol.DrainCluster, on) }
+
+func (c *Conn) drain(verb protocol.Verb, on bool) (err error) {
 	if on {
-		_, err = c.do(protocol.Draining, protocol.Drain, "on")
+		_, err = c.do(protocol.Draining, verb, "on")
 	} else {
-		_, err = c.do(protocol.Accepting, protocol.Drain, "off")
+		_, err = c.do(protocol.Accepting, verb, "off")
 	}
 	return err
 }

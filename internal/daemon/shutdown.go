@@ -55,7 +55,11 @@ func (s *shutdown) close() {
 func (s *shutdown) awaitWorkers(ctx context.Context, srv *server.Server) {
 	end := time.Now().Add(s.grace)
 	timeUp, reports := time.After(s.grace), time.Tick(graceReportEvery)
-	done := srv.WindDown()
+	done, err := srv.WindDown(ctx)
+	if err != nil {
+		s.log.Warn().Err(err).Msg("stopping without a grace")
+		return
+	}
 	for {
 		s.logHeld(ctx, srv, s.log.Info().Stringer("time_left", time.Until(end).Round(time.Second)),
 			"stopping: waiting for workers to finish their jobs")

@@ -10,6 +10,10 @@ import (
 // This file has the handlers of beanstalkd's commands that work on jobs and tubes.
 
 func put(e *Engine, s *Session, cmd *protocol.Command) {
+	if e.clusterDrains {
+		s.reply(protocol.Draining)
+		return
+	}
 	if id := e.scheduler.Put(s.client, cmd.Priority, cmd.Seconds, cmd.TTR, cmd.Body); id != 0 {
 		s.puts++
 		s.reply(protocol.Inserted, id)

@@ -31,9 +31,10 @@ type Engine struct {
 	offers    bool
 	maxTubes  int // lower in tests
 
-	sessions   sessions
-	lastClient uint64
-	counts     [256]uint64 // of commands, by verb
+	sessions      sessions
+	lastClient    uint64
+	clusterDrains bool
+	counts        [256]uint64 // of commands, by verb
 
 	document protocol.Document // the reply that is being built
 	listed   int               // the names in all listings

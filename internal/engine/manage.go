@@ -13,12 +13,3 @@ func moveJob(e *Engine, s *Session, cmd *protocol.Command) {
 func returnJob(e *Engine, s *Session, cmd *protocol.Command) {
 	s.replyIfFound(protocol.Moved, e.scheduler.Return(cmd.ID))
 }
-
-func drain(e *Engine, s *Session, cmd *protocol.Command) {
-	e.host.SetDraining(cmd.On)
-	if cmd.On {
-		s.reply(protocol.Draining)
-	} else {
-		s.reply(protocol.Accepting)
-	}
-}

@@ -75,7 +75,7 @@ func (e *Engine) ForDueRuns(now tube.Time, visit func(run Run, size int)) {
 	t := &e.timetable
 	t.lookAt = tube.Never
 	for i := range t.schedules {
-		if due, at := &t.schedules[i], t.next[i]; at <= now {
+		if due, at := &t.schedules[i], t.next[i]; at <= now && !e.clusterDrains {
 			if nextRun(due, at) <= now {
 				at = now // one run makes up for all that were missed
 			}
@@ -89,11 +89,12 @@ func (e *Engine) ForDueRuns(now tube.Time, visit func(run Run, size int)) {
 	}
 }
 
-// Fire puts a schedule's job, unless the schedule has gone or has run since.
+// Fire puts a schedule's job, unless the schedule has gone or has run since, or the
+// cluster drains.
 func (e *Engine) Fire(run Run) {
 	t := &e.timetable
 	i := slices.IndexFunc(t.schedules, func(one schedule.Schedule) bool { return one.Name == run.Schedule })
-	if i < 0 || run.Last != e.scheduler.Schedule(run.Schedule).Last {
+	if i < 0 || e.clusterDrains || run.Last != e.scheduler.Schedule(run.Schedule).Last {
 		return
 	}
 	due := &t.schedules[i]

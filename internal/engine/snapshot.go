@@ -15,10 +15,11 @@ import (
 // A State is a copy of all that an engine holds beside its scheduler and its rules.
 // Save stores it as it is, so the names of its fields are a format.
 type State struct {
-	Level      Level
-	LastClient uint64
-	Counts     []uint64       // of commands, by verb
-	Sessions   []SessionState // in the order of their clients
+	Level         Level
+	LastClient    uint64
+	ClusterDrains bool
+	Counts        []uint64       // of commands, by verb
+	Sessions      []SessionState // in the order of their clients
 }
 
 // A SessionState is a copy of one connected session.
@@ -36,6 +37,7 @@ type SessionState struct {
 // before the next snapshot begins, and the engine may go on meanwhile.
 func (e *Engine) Snapshot() (State, *tube.Snapshot) {
 	state := State{Level: e.level, LastClient: e.lastClient, Counts: slices.Clone(e.counts[:])}
+	state.ClusterDrains = e.clusterDrains
 	for s := range e.sessions.after(0) {
 		one := SessionState{Client: s.Client(), Origin: s.origin, Permit: s.permit, Opened: s.opened, NoWait: s.noWait}
 		if s.sweep != nil {
@@ -92,6 +94,7 @@ func (r *Restored) Session(client uint64) *Session { return r.sessions.byClient[
 // Sessions that were connected before must not be used again.
 func (e *Engine) Install(r *Restored) {
 	e.level, e.lastClient, e.sessions, e.listed = r.state.Level, r.state.LastClient, r.sessions, 0
+	e.clusterDrains = r.state.ClusterDrains
 	e.setScheduler(r.scheduler)
 	clear(e.counts[:])
 	copy(e.counts[:], r.state.Counts)

@@ -36,6 +36,7 @@ func stats(e *Engine, s *Session, _ *protocol.Command) {
 	d.Number("current-workers", uint64(stats.Workers))
 	d.Number("current-waiting", uint64(stats.Waiting))
 	d.Number("total-connections", stats.TotalConnections)
+	process.Draining = process.Draining || e.clusterDrains
 	addProcess(d, &process)
 	s.replyDocument(&e.document)
 }

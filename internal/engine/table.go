@@ -65,6 +65,7 @@ var table = [...]row{
 	protocol.Drain:           {drain, Reads, administrator, awaited, 1},
 	protocol.ScanJobs:        {scanJobs, Reads, administrator, awaited, 1},
 	protocol.KickJobs:        {kickJobs, Logs, onNamed(access.Administer), awaited, 1},
+	protocol.DrainCluster:    {drainCluster, Sets, administrator, awaited, 2},
 }
 
 // Knows reports whether a number is that of a verb with a handler.

@@ -18,7 +18,7 @@ var states = [...]tube.State{tube.Ready, tube.Reserved, tube.Delayed, tube.Burie
 func (s *scrape) server(o *server.Overview) {
 	stats := &o.Stats
 	s.gauge("build_info", "The server's version.", 1, "version", o.Version)
-	s.gauge("draining", "Whether puts are refused by drain mode.", truth(o.Draining))
+	s.gauge("draining", "Whether puts are refused by drain mode.", truth(o.Draining || o.ClusterDraining))
 	s.gauge("memory_bytes", "Memory held by jobs and buffers.", float64(o.Memory))
 	if o.MaxMemory > 0 {
 		s.gauge("memory_limit_bytes", "The memory beyond which puts are refused.", float64(o.MaxMemory))

@@ -216,6 +216,8 @@ func TestASnapshotBringsBackTheWholeReplica(t *testing.T) {
 		t.Fatal(err)
 	}
 	l.expect(protocol.Command{Verb: protocol.Put, Seconds: 999}, "INSERTED 1")
+	l.expect(protocol.Command{Verb: protocol.DrainCluster, On: true}, "DRAINING")
+	l.Submit(engine.Input{Kind: engine.Suspend, Session: l.session})
 	l.Submit(engine.Input{Kind: engine.HangUp, Session: l.session})
 	l.expect(protocol.Command{Verb: protocol.Kick, Count: 1}, "")
 

@@ -23,6 +23,7 @@ type image struct {
 	Commands              []uint64 // counts, by verb
 	Origins               []memberImage
 	Level                 int // zero from the first release
+	ClusterDrains         bool
 }
 
 type memberImage struct {
@@ -67,6 +68,7 @@ func newImage(s *shared, state *engine.State) *image {
 		byClient[state.Sessions[i].Client] = &state.Sessions[i]
 	}
 	own := &image{LastEpoch: s.lastEpoch, LastClient: state.LastClient, Rules: s.rules, Commands: state.Counts, Level: int(state.Level)}
+	own.ClusterDrains = state.ClusterDrains
 	for _, node := range slices.Sorted(maps.Keys(s.members)) {
 		m := s.members[node]
 		one := memberImage{Node: node, Session: m.incarnation, Epoch: m.epoch, NextBatch: m.nextBatch, Name: m.name}
@@ -137,7 +139,7 @@ func (r *Replica) readSnapshot(from *bufio.Reader) (*engine.Restored, shared, er
 	}
 	state := engine.State{
 		Level: max(engine.FirstLevel, engine.Level(own.Level)), LastClient: own.LastClient,
-		Counts: own.Commands,
+		Counts: own.Commands, ClusterDrains: own.ClusterDrains,
 	}
 	for _, one := range own.Origins {
 		for i := range one.Conns {

@@ -73,7 +73,7 @@ func (c *conn) Receive(data []byte, last bool) {
 }
 
 func (c *conn) canRun() bool {
-	return !c.finished && !c.session.Waiting() && c.out.len() < maxUnsent && c.pending.hasRoom()
+	return !c.finished && !c.session.Waiting() && c.out.len() < maxUnsent && c.pending.hasRoom() && !c.server.grace.isClosing()
 }
 
 // takeTurn submits commands until the input or the turn ends.

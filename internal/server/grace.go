@@ -2,27 +2,34 @@ package server
 
 import (
 	"context"
+	"errors"
 
 	"beanpole/internal/engine"
 )
 
-// A grace is the time before a stop in which workers finish their jobs.
+// A grace is the time before a stop. First the workers finish their jobs. Then the
+// server closes: it takes no more commands, and answers those that are under way, so
+// that no client is left in doubt of whether its put has run.
 type grace struct {
-	// awaited are the connections that may still hold a job. A suspended connection
-	// gets no new one, so the list only shrinks.
+	// awaited are the connections that the present stage may still have to wait for.
+	// One that is done stays done, so a pass looks only at the first.
 	awaited []*conn
-	over    chan struct{} // closed once nothing is awaited; nil after that
+	closing bool
+	over    chan struct{} // closed after both stages; nil from then on
 }
 
+func (g *grace) isClosing() bool { return g != nil && g.closing }
+
 // WindDown makes the server hand out no more jobs, while all other commands go on.
-// The channel is closed once none of its own clients holds a job. WindDown may be
-// called only once.
-func (s *Server) WindDown() <-chan struct{} {
+// The channel is closed once none of its own clients holds a job, and the server must
+// then be stopped. WindDown may succeed only once.
+func (s *Server) WindDown(ctx context.Context) (<-chan struct{}, error) {
 	over := make(chan struct{})
-	if !s.transport.Post(func() { s.beginGrace(over) }) {
-		close(over)
+	var refused error
+	if err := s.call(ctx, func() { refused = s.beginGrace(over) }); err != nil {
+		return nil, err
 	}
-	return over
+	return over, refused
 }
 
 // Held returns how many jobs the server's own clients hold, and how many of the
@@ -43,23 +50,20 @@ func (s *Server) Held(ctx context.Context) (jobs, workers int, err error) {
 	return count.jobs, count.workers, nil
 }
 
-func (s *Server) beginGrace(over chan struct{}) {
-	s.grace = &grace{over: over}
-	if !s.canSuspend() {
-		s.log.Warn().Msg("stopping without a grace: it needs feature level 2, so upgrade the other nodes")
-		return
+func (s *Server) beginGrace(over chan struct{}) error {
+	if s.engine.Level() < engine.SecondLevel {
+		return errors.New("it needs feature level 2, so upgrade the other nodes")
 	}
-	s.grace.awaited = s.connsInOrder()
+	s.grace = &grace{awaited: s.connsInOrder(), over: over}
 	for _, c := range s.grace.awaited {
 		c.suspend()
 	}
+	return nil
 }
 
-func (s *Server) canSuspend() bool { return s.engine.Level() >= engine.SecondLevel }
-
-// suspend has the connection given no more jobs, if the feature level allows that.
+// suspend has the connection given no more jobs. The engine must be at the second level.
 func (c *conn) suspend() {
-	if !c.finished && c.server.canSuspend() {
+	if !c.finished {
 		c.submit(engine.Input{Kind: engine.Suspend})
 	}
 }
@@ -70,14 +74,24 @@ func (s *Server) checkGrace() {
 	if g == nil || g.over == nil {
 		return
 	}
-	for len(g.awaited) > 0 && g.awaited[0].isDoneWithJobs() {
-		g.awaited = g.awaited[1:]
+	if !g.closing && g.allAre((*conn).isDoneWithJobs) {
+		g.closing, g.awaited = true, s.connsInOrder()
 	}
-	if len(g.awaited) == 0 {
+	if g.closing && g.allAre((*conn).isAnswered) {
 		close(g.over)
 		g.over = nil
 	}
 }
+
+// allAre stops awaiting the connections that are done, and reports whether all are.
+func (g *grace) allAre(done func(*conn) bool) bool {
+	for len(g.awaited) > 0 && done(g.awaited[0]) {
+		g.awaited = g.awaited[1:]
+	}
+	return len(g.awaited) == 0
+}
+
+func (c *conn) isAnswered() bool { return c.closed || c.pending.inputs == 0 }
 
 // isDoneWithJobs reports whether the connection holds no job and can get none. On a
 // node it can still get one until its Suspend has been applied.

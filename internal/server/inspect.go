@@ -21,7 +21,10 @@ var ErrStopped = errors.New("the server has stopped")
 type Overview struct {
 	Version  string
 	Uptime   time.Duration
-	Draining bool
+	Stopping bool // it hands out no more jobs, and waits for its workers
+
+	// Puts are refused while either drain mode is on.
+	Draining, ClusterDraining bool
 
 	MaxJobSize int
 	Memory     int64             // held by jobs and buffers
@@ -63,6 +66,7 @@ func (s *Server) Overview(ctx context.Context) (*Overview, error) {
 	err := s.call(ctx, func() {
 		o.Uptime = s.uptime()
 		o.Draining, o.Memory, o.Stats = s.draining, s.memory.Held(), s.engine.Queue().Stats()
+		o.ClusterDraining, o.Stopping = s.engine.ClusterDrains(), s.grace != nil
 		o.Waits, o.Works = s.engine.Queue().Times()
 		o.MaxMemory, o.Refusals = s.config.MaxMemory, s.refusals.byName()
 		o.Schedules = s.engine.Schedules()

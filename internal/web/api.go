@@ -24,7 +24,7 @@ var routes = []route{
 	{"GET", "history", "tube", getHistory},
 	{"GET", "schedules", "", getSchedules},
 	{"GET", "connections", "limit after", getConnections},
-	{"POST", "drain", "on!", drain},
+	{"POST", "drain", "on! all", drain},
 
 	{"GET", "tubes", "filter sort order limit offset", getTubes},
 	{"GET", "tube", "tube!", getTube},

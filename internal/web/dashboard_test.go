@@ -253,6 +253,12 @@ func testNode(t *testing.T, browser chromium) {
 	b.see(".card", "This nodebRoleFollowerLeadercTerm7Entries behind1,200")
 	b.see(".notice", "This node takes no clients")
 	b.photograph("node")
+
+	b.click("main", "Drain all nodes")
+	b.see("dialog", "Drain the whole cluster?Puts on every node")
+	b.press(kb.Escape)
+	f.queue.Drain(true)
+	b.see(".notice", "Node b is draining")
 }
 
 func testReadOnly(t *testing.T, browser chromium) {

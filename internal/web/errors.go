@@ -29,6 +29,7 @@ func fail(status int, format string, args ...any) *statusError {
 var (
 	errReplaying = fail(http.StatusServiceUnavailable, "the server is replaying its log")
 	errDraining  = fail(http.StatusServiceUnavailable, "the server is draining, and takes no new jobs")
+	errStopping  = fail(http.StatusServiceUnavailable, "the server is stopping, and waits for its workers to finish their jobs")
 	errApart     = fail(http.StatusServiceUnavailable, "the node is catching up, lagging, leaving, or cut off from its cluster")
 )
 
@@ -44,6 +45,8 @@ func explain(err error) *statusError {
 	switch {
 	case refusedWith(err, beanstalk.ErrDraining, protocol.Draining):
 		return errDraining
+	case errors.Is(err, client.ErrClusterDrains), errors.Is(err, client.ErrUnsupported):
+		return fail(http.StatusConflict, "%v", err)
 	case refusedWith(err, beanstalk.ErrOOM, protocol.OutOfMemory):
 		return fail(http.StatusInsufficientStorage, "there is no room: the tube, the memory or the disk is full")
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded):

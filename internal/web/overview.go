@@ -14,7 +14,8 @@ import (
 type overview struct {
 	Version    string `json:"version"`
 	Uptime     int64  `json:"uptime"`
-	Draining   bool   `json:"draining"`
+	Draining   bool   `json:"draining"` // for either reason
+	Stopping   bool   `json:"stopping"`
 	ReadOnly   bool   `json:"read_only"`
 	MaxJobSize int    `json:"max_job_size"`
 	Memory     int64  `json:"memory"`
@@ -53,6 +54,9 @@ type node struct {
 	Lag         uint64 `json:"lag"`
 	Ready       bool   `json:"ready"`
 	RulesDiffer bool   `json:"rules_differ"`
+
+	Draining        bool `json:"draining"` // by itself
+	ClusterDraining bool `json:"cluster_draining"`
 }
 
 func getOverview(r *request) error {
@@ -62,7 +66,8 @@ func getOverview(r *request) error {
 	}
 	s, by := &o.Stats, &o.Stats.Jobs.ByState
 	answer := overview{
-		Version: o.Version, Uptime: int64(o.Uptime.Seconds()), Draining: o.Draining, ReadOnly: r.site.config.ReadOnly,
+		Version: o.Version, Uptime: int64(o.Uptime.Seconds()), ReadOnly: r.site.config.ReadOnly,
+		Draining: o.Draining || o.ClusterDraining, Stopping: o.Stopping,
 		MaxJobSize: o.MaxJobSize, Memory: o.Memory, MaxMemory: o.MaxMemory, Tubes: s.Tubes, Schedules: len(o.Schedules),
 		Ready: by[tube.Ready], Reserved: by[tube.Reserved], Delayed: by[tube.Delayed], Buried: by[tube.Buried],
 		Connections: s.Connections, Producers: s.Producers, Workers: s.Workers, Waiting: s.Waiting,
@@ -73,7 +78,7 @@ func getOverview(r *request) error {
 		answer.LogBytes = &o.Log.Bytes
 	}
 	if n := o.Node; n != nil {
-		answer.Node = &node{n.Name, n.Role, n.Term, n.LeaderName, n.Lag, n.Ready, n.RulesDiffer}
+		answer.Node = &node{n.Name, n.Role, n.Term, n.LeaderName, n.Lag, n.Ready, n.RulesDiffer, o.Draining, o.ClusterDraining}
 	}
 	return reply(r, answer)
 }
@@ -117,6 +122,10 @@ func isOurs(c client.Connection) bool { return c.Address == "internal" }
 func drain(r *request) error {
 	return ask(r, func(c *client.Session) (map[string]bool, error) {
 		on := r.on == "true"
-		return map[string]bool{"draining": on}, c.Drain(on)
+		set := c.Drain
+		if r.all == "true" {
+			set = c.DrainCluster
+		}
+		return map[string]bool{"draining": on}, set(on)
 	})
 }

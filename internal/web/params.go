@@ -23,7 +23,7 @@ const (
 type params struct {
 	id, after                     uint64
 	tube, to, state, cursor       string
-	filter, sort, order, on       string
+	filter, sort, order, on, all  string
 	limit, offset                 int
 	seconds, priority, delay, ttr uint32
 }
@@ -81,6 +81,8 @@ func (p *params) set(name, text string) error {
 		return setWord(&p.order, text, "asc", "desc")
 	case "on":
 		return setWord(&p.on, text, "true", "false")
+	case "all":
+		return setWord(&p.all, text, "true", "false")
 	case "after":
 		return setNumber(&p.after, text, 0, math.MaxUint64)
 	case "limit":

@@ -97,10 +97,25 @@ func (s *Site) readiness(w http.ResponseWriter, r *http.Request) {
 	case err != nil:
 	case o.Node != nil && !o.Node.Ready:
 		err = errApart
+	case o.Stopping:
+		answerWindingDown(w, r, errStopping)
+		return
 	case o.Draining:
-		err = errDraining
+		// A whole cluster's drain mode does not count, or no worker could reach any node.
+		answerWindingDown(w, r, errDraining)
+		return
 	}
 	answerProbe(w, err)
+}
+
+// answerWindingDown is for a server that wants no new clients, but serves those that it
+// has. HAProxy tells that from a failure only by the status 404, so it may ask for that.
+func answerWindingDown(w http.ResponseWriter, r *http.Request, reason *statusError) {
+	status := reason.status
+	if r.URL.Query().Get("draining") == "404" {
+		status = http.StatusNotFound
+	}
+	http.Error(w, reason.Message, status)
 }
 
 func answerProbe(w http.ResponseWriter, err error) {

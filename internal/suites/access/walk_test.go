@@ -68,6 +68,7 @@ var rights = map[protocol.Verb]struct{ arguments, roles string }{
 	protocol.ReturnJobs:         {"mine", "operator"},
 	protocol.ListConnections:    {"", "operator"},
 	protocol.ListSchedules:      {"", known},
+	protocol.DrainCluster:       {"off", "operator"},
 	protocol.Drain:              {"off", "operator"},
 	protocol.ScanJobs:           {"", "operator"},
 	protocol.KickJobs:           {"mine buried 1", managers},

@@ -21,7 +21,7 @@ var conversation = []string{
 	"use app.single", "put 0 0 60 1\r\nx", "put 0 0 60 1\r\ny",
 	"use app.new", "put 0 0 1 1\r\nx", "put 0 3600 60 1\r\nx",
 	"put 0 0 60 1001\r\n" + strings.Repeat("x", 1001), "put x",
-	"drain on", "put 0 0 60 1\r\nx", "drain off",
+	"drain on", "put 0 0 60 1\r\nx", "drain off", "drain-cluster on", "drain-cluster off",
 	"peek-ready", "peek-delayed",
 
 	"watch app.new", "ignore default", "ignore app.new",

@@ -3,7 +3,7 @@
 import { call, post } from './api.js';
 import { ask, choice, field, perform } from './dialog.js';
 import { h } from './dom.js';
-import { duration, plural } from './format.js';
+import { capital, duration, plural } from './format.js';
 import { action, jobLink, tubeLink } from './widgets.js';
 
 const tubeField = (label, name, value = '') => field(label, name, { value, required: true, maxlength: 200, autofocus: !value });
@@ -110,18 +110,23 @@ export const flush = (tube, state) => ask({
   run: async () => `Deleted ${jobs(await post('tube/flush', { tube: tube.name, state }))}.`,
 });
 
-export const startDrain = () => ask({
-  title: 'Drain the server?',
-  text: 'Every put will be refused, while workers finish the jobs that are there.',
+const startDrain = (subject, refused, all) => ask({
+  title: `Drain ${subject}?`,
+  text: `${refused} will be refused, while workers finish the jobs that are there.`,
   verb: 'Drain',
   destroys: true,
   async run() {
-    await post('drain', { on: true });
-    return 'The server is draining.';
+    await post('drain', { on: true, all });
+    return `${capital(subject)} is draining.`;
   },
 });
 
-export const stopDrain = () => perform(async () => {
-  await post('drain', { on: false });
-  return 'The server takes jobs again.';
+export const drainActions = ({ draining, node }) => node ? [
+  !node.draining && !node.cluster_draining && action('Drain this node', () => startDrain(`node ${node.name}`, 'Puts on this node alone', false)),
+  !node.cluster_draining && action('Drain all nodes', () => startDrain('the whole cluster', 'Puts on every node', true)),
+] : !draining && action('Drain', () => startDrain('the server', 'Every put', false));
+
+export const stopDrain = (subject, all) => perform(async () => {
+  await post('drain', { on: false, all });
+  return `${subject} is no longer draining.`;
 });

@@ -42,11 +42,20 @@ export function bar({ page, server, error, live }, toggleLive) {
     }))));
 }
 
+// Only one mode shows at a time, since ending a node's own changes nothing while the cluster drains.
+function drainNotice(node) {
+  const [subject, effect, all] = node?.cluster_draining ? ['The whole cluster', 'Every node refuses puts. ', true]
+    : node ? [`Node ${node.name}`, 'This node refuses puts. That does not affect the others. ', false]
+      : ['The server', 'Every put is refused. ', false];
+  return notice('warn', `${subject} is draining`, effect, action('Take jobs again', () => stopDrain(subject, all)));
+}
+
 export const notices = ({ server, error, shown }) => [
   error && shown && notice('bad', capital(error.message), `This is how things stood at ${clock(shown.time)}.`),
   server?.node?.ready === false && notice('bad', 'This node takes no clients', 'It is catching up, lagging, leaving, or cut off from its cluster.'),
   server?.node?.rules_differ && notice('warn', 'This node’s config file differs', 'The leader’s policies and schedules are in force.'),
-  server?.draining && notice('warn', 'The server is draining', 'Every put is refused. ', action('Take jobs again', stopDrain)),
+  server?.stopping && notice('warn', 'The server is stopping', 'It hands out no more jobs, and waits for its workers to finish theirs.'),
+  server?.draining && drainNotice(server.node),
   server?.max_memory > 0 && server.memory > 0.9 * server.max_memory &&
     notice('warn', 'Memory is nearly full', 'At the limit of --max-memory, puts are refused until jobs leave.'),
 ];

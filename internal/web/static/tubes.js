@@ -1,6 +1,6 @@
 // The first page: the server's totals, and the table of tubes.
 
-import { addJob, startDrain } from './actions.js';
+import { addJob, drainActions } from './actions.js';
 import { get, getHistory } from './api.js';
 import { charts, sparkline } from './chart.js';
 import { h } from './dom.js';
@@ -70,7 +70,7 @@ function pages(params, tubes, matched) {
   });
 }
 
-const serverCard = (server) => card('Server', !server.draining && h('div.actions', action('Drain', startDrain)), facts(
+const serverCard = (server) => card('Server', h('div.actions', drainActions(server)), facts(
   ['Version', server.version],
   ['Up for', duration(server.uptime)],
   ['Memory', bytes(server.memory), server.max_memory > 0 && ` of ${bytes(server.max_memory)}`],

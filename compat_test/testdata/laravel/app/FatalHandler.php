@@ -13,7 +13,9 @@ final class FatalHandler implements ExceptionHandler
     {
         if ($this->shouldReport($e)) {
             fwrite(STDERR, "$e\n");
-            exit(70);
+            if (!env('APP_CARRY_ON')) {
+                exit(70);
+            }
         }
     }
 

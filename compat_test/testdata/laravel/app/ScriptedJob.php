@@ -14,7 +14,8 @@ final class ScriptedFailure extends RuntimeException
 /**
  * A job that records each attempt as NAME#ATTEMPT, and its failure for good as
  * "NAME failed". Attempt N takes step N, and those past the last step succeed.
- * The steps are throw, release=SECONDS, delete, bury, hang and crash.
+ * The steps are throw, release=SECONDS, delete, bury, hang, crash, and await=FILE,
+ * which succeeds once the storage directory has that file.
  */
 class ScriptedJob implements ShouldQueue
 {
@@ -37,6 +38,7 @@ class ScriptedJob implements ShouldQueue
             'delete' => $this->delete(),
             'bury' => $this->job->bury(),
             'hang' => sleep(60),
+            'await' => $this->await(storage_path($step[1])),
             'crash' => posix_kill(getmypid(), 9),
         };
     }
@@ -44,6 +46,13 @@ class ScriptedJob implements ShouldQueue
     public function failed(): void
     {
         $this->record("$this->name failed");
+    }
+
+    private function await(string $path): void
+    {
+        while (!file_exists($path)) {
+            usleep(10_000);
+        }
     }
 
     private function record(string $event): void

@@ -1,0 +1,102 @@
+//go:build linux
+
+package compat_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"syscall"
+	"testing"
+
+	"beanpole/internal/testbed"
+)
+
+// A busyApp is a Laravel application whose servers are restarted while every one of
+// its workers is in the middle of a job. The workers have the default of one try.
+type busyApp struct {
+	*laravelApp
+	want []string // the record, if each job runs once
+}
+
+const busyWorkers = 3
+
+func startBusyApp(t *testing.T, addr string) *busyApp {
+	t.Helper()
+	app := &busyApp{laravelApp: newLaravelApp(t, addr, "APP_CARRY_ON=1", "QUEUE_BLOCK_FOR=60")}
+	app.eval("") // creates the tables, which the workers would race to do
+	for range busyWorkers {
+		app.startWorker("--tries=1")
+	}
+	return app
+}
+
+// restart lets the workers' jobs end only once the server has been told to stop, and
+// noticed has returned. More jobs are ready all the while.
+func (a *busyApp) restart(server *testbed.Server, noticed func()) {
+	t := a.t
+	t.Helper()
+	gate := fmt.Sprint("gate", len(a.want))
+	var jobs []string
+	for range 4 * busyWorkers {
+		name := fmt.Sprint("job", len(a.want))
+		jobs, a.want = append(jobs, name+":await="+gate), append(a.want, name+"#1")
+	}
+	a.push(jobs...)
+	service{addr: server.Addr}.awaitStat(t, "stats", "current-jobs-reserved", strconv.Itoa(busyWorkers))
+
+	server.Signal(syscall.SIGTERM)
+	server.AwaitLog("waiting for workers to finish their jobs")
+	noticed()
+	if err := os.WriteFile(filepath.Join(a.storage, gate), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if code := server.Wait(); code != 0 {
+		t.Fatalf("the server exited with %d", code)
+	}
+	server.Restart()
+}
+
+// expectEachJobRanOnce waits until the queue is empty. A failure would be in the record.
+func (a *busyApp) expectEachJobRanOnce(server *testbed.Server) {
+	a.t.Helper()
+	client := server.Dial()
+	defer client.Close()
+	testbed.Eventually(a.t, "the queue to be empty", func() bool {
+		stats := client.Stats("stats")
+		return stats["current-jobs-ready"] == "0" && stats["current-jobs-reserved"] == "0"
+	})
+	if got := slices.Sorted(slices.Values(a.record())); !slices.Equal(got, slices.Sorted(slices.Values(a.want))) {
+		a.t.Fatalf("the jobs recorded %q, want %q", got, a.want)
+	}
+}
+
+func TestLaravelRunsEachJobOnceThroughARestart(t *testing.T) {
+	t.Parallel()
+	if *through != "" {
+		t.Skip("a cluster has a test of its own")
+	}
+	server := testbed.Start(t, "-b", t.TempDir(), "--shutdown-grace", "1m")
+	app := startBusyApp(t, server.Addr)
+	app.restart(server, func() {})
+	app.expectEachJobRanOnce(server)
+}
+
+func TestClusterRunsEachLaravelJobOnceThroughARollingRestart(t *testing.T) {
+	t.Parallel()
+	c := testbed.NewCluster(t, 3, "--shutdown-grace", "1m")
+	proxy, addr := c.StartBehindHAProxy("../packaging/haproxy.cfg")
+	for _, n := range c.Nodes {
+		n.AwaitLog("feature level has risen")
+	}
+	app := startBusyApp(t, addr)
+	// HAProxy gives each node a worker, as long as nothing else is connected through it.
+	service{addr: c.Nodes[0].Addr}.awaitStat(t, "stats", "current-waiting", strconv.Itoa(busyWorkers))
+	for _, n := range c.Nodes {
+		app.restart(n.Server, func() { proxy.AwaitLog("beanpole/" + n.Name + " is stopping") })
+		n.AwaitService()
+		app.expectEachJobRanOnce(n.Server)
+	}
+}

@@ -1,0 +1,35 @@
+package engine
+
+import (
+	"testing"
+	"time"
+
+	"beanpole/internal/rules"
+	"beanpole/internal/schedule"
+	"beanpole/tube"
+)
+
+func TestADrainingClusterPutsOffItsRuns(t *testing.T) {
+	times, err := schedule.Parse("@every 1s", time.UTC)
+	if err != nil {
+		t.Fatal(err)
+	}
+	e := New(nil, LatestLevel, 0)
+	e.SetRules(rules.Set{Schedules: []schedule.Schedule{{Name: "beat", Times: times, Tube: tube.DefaultTube, TTR: 60}}}, tube.Second)
+	var runs []Run
+	offer := func(run Run, _ int) { runs = append(runs, run) }
+	e.OfferRuns(5*tube.Second, offer)
+
+	c := connect(t, e, nil)
+	c.expect("drain-cluster on|", "DRAINING|")
+	e.Fire(runs[0]) // it was on its way through the log
+	if e.OfferRuns(10*tube.Second, offer); len(runs) != 1 {
+		t.Errorf("a run was offered during the drain: %v", runs)
+	}
+	c.expect("peek-ready|", "NOT_FOUND|")
+
+	c.expect("drain-cluster off|", "ACCEPTING|")
+	e.OfferRuns(15*tube.Second, offer)
+	e.Fire(runs[1])
+	c.expect("peek-ready|", "FOUND 1 0||")
+}
