@@ -39,14 +39,14 @@ linters:
     depguard:
       rules:
         leaves:
-          files: ["**/heap/*.go", "**/protocol/*.go", "**/wal/*.go", "**/internal/codec/*.go", "!$test"]
+          files: ["**/heap/*.go", "**/protocol/*.go", "**/wal/*.go", "**/internal/codec/*.go", "**/internal/payload/*.go", "!$test"]
           list-mode: lax
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
         tube:
           files: ["**/tube/*.go", "!$test"]
           list-mode: lax
-          allow: [beanpole/heap, beanpole/internal/codec]
+          allow: [beanpole/heap, beanpole/internal/codec, beanpole/internal/payload]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
         rules:
