@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+
+	"beanpole/internal/payload"
 )
 
 // plainKey reads a key by unmarshalling, as the first release does. The nodes of a
@@ -27,6 +29,7 @@ func FuzzAKeyIsWhatUnmarshallingFinds(f *testing.F) {
 		`{"a":{"b":1}}`, ` { "a" : { "b" : [1, {"c": " "}] } } `, `{"a":{"b":"x\"y"}}`, `{"a":{"b":null}}`, `{"a":{"b":false}}`,
 		`{"a":{"b":1,"b":2}}`, `{"a":{"b":1},"a":{}}`, `{"\u0061":{"b":-1.0e3}}`, `{"A":{"b":1}}`, `{"a.b":1}`, `{"a":[{"b":1}]}`,
 		`{"a":"{\"b\":1}"}`, `{"a":{"b":1}}x`, `{"a":{"b":1}`, `{"a":{"b":01}}`, "{\"a\":{\"b\":\"\xff\"}}", "{\"a\":{\"b\":\"\n\"}}", ``,
+		`{"a":"a:1:{s:1:\"b\";i:1;}"}`, `{"a":{"b":"\ud83d\u00zz"}}`, `{"a":{"b":1,}}`, `{"a":{"b":[1,]}}`, `{"a":{"b":1.}}`, "{\"a\":{\"b\":1}}\x00",
 		`{"a":{"b":1},"c":` + strings.Repeat("[", 9999) + strings.Repeat("]", 9999) + `}`,
 		`{"a":{"b":1},"c":` + strings.Repeat("[", 10_000) + strings.Repeat("]", 10_000) + `}`,
 	} {
@@ -35,9 +38,9 @@ func FuzzAKeyIsWhatUnmarshallingFinds(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body []byte) {
 		want := noKey
 		if key, ok := plainKey("a.b", body); ok {
-			want = (&Policy{Unique: true}).fingerprint(1, []byte(key))
+			want = (&Policy{Unique: true}).fingerprint(1, payload.JSONOnly, []byte(key))
 		}
-		if got := (&Policy{UniqueBy: "a.b"}).fingerprint(1, body); got != want {
+		if got := (&Policy{UniqueBy: "a.b"}).fingerprint(1, payload.JSONOnly, body); got != want {
 			t.Errorf("%.200q has the fingerprint %x, want %x", body, got, want)
 		}
 	})
@@ -45,7 +48,7 @@ func FuzzAKeyIsWhatUnmarshallingFinds(f *testing.F) {
 
 func TestAListOfFieldsMustBeEqualInAll(t *testing.T) {
 	p := &Policy{UniqueBy: "a", UniqueByAlso: []string{"b"}}
-	of := func(body string) fingerprint { return p.fingerprint(1, []byte(body)) }
+	of := func(body string) fingerprint { return p.fingerprint(1, payload.IntoPHP, []byte(body)) }
 	seen := map[fingerprint]string{noKey: "no key"}
 	for _, body := range []string{`{"a":1,"b":2}`, `{"a":2,"b":1}`, `{"a":12}`, `{"b":12}`, `{"a":1}`, `{"a":1,"b":"2"}`} {
 		if other, ok := seen[of(body)]; ok {

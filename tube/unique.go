@@ -1,7 +1,9 @@
 package tube
 
-// The index of unique keys follows from the jobs and the policies, so it is no
-// part of a snapshot, and copies of a scheduler may build it at their own pace.
+import "beanpole/internal/payload"
+
+// The index of unique keys follows from the jobs, the policies and the level, so it is
+// no part of a snapshot, and copies of a scheduler may build it at their own pace.
 // When a tube's key changes, Reindex reads its jobs again a slice at a time. A put
 // that comes before the end finishes the work first, so its answer is always right.
 
@@ -10,10 +12,21 @@ type indexing struct {
 	// salt is mixed into the tube's fingerprints, which keeps them apart from other
 	// tubes', and from those of its earlier policies. Zero means none yet.
 	salt uint64
+	// reach is how far the paths went for all the fingerprints with this salt.
+	reach payload.Reach
 	// While stale, the jobs from state and cursor on may have outdated keys.
 	stale  bool
 	state  State
 	cursor key
+}
+
+// renewIndex must come before any use of a tube's index. Like its policy, the index
+// follows a change only when it is next used, so that SetLevel need not visit the tubes.
+func (js *jobStore) renewIndex(t *tube) {
+	p := t.policy()
+	if reach := p.reach(js.level); reach != t.index.reach {
+		t.index = indexing{reach: reach, stale: t.index.stale || t.index.salt != 0}
+	}
 }
 
 func (js *jobStore) fingerprintFor(t *tube, body []byte) fingerprint {
@@ -22,7 +35,7 @@ func (js *jobStore) fingerprintFor(t *tube, body []byte) fingerprint {
 		js.lastSalt++
 		t.index.salt = js.lastSalt
 	}
-	return p.fingerprint(t.index.salt, body)
+	return p.fingerprint(t.index.salt, t.index.reach, body)
 }
 
 // duplicate returns the id of a waiting job with the same key as the body, or
@@ -31,6 +44,7 @@ func (js *jobStore) duplicate(t *tube, body []byte) (id uint64, fp fingerprint) 
 	if !t.policy().unique() {
 		return 0, unread
 	}
+	js.renewIndex(t)
 	for t.index.stale {
 		js.reindex(t, reindexStep)
 	}
@@ -42,6 +56,7 @@ func (js *jobStore) duplicate(t *tube, body []byte) (id uint64, fp fingerprint) 
 
 // indexJob follows a job's entering a queue of a unique tube.
 func (js *jobStore) indexJob(t *tube, r ref) {
+	js.renewIndex(t)
 	if t.index.stale {
 		js.keys.forget(r) // the job may have moved behind the cursor
 	}
@@ -60,6 +75,7 @@ func (js *jobStore) indexJob(t *tube, r ref) {
 
 // reindex goes on reading a stale tube's keys, and returns the budget that is left.
 func (js *jobStore) reindex(t *tube, budget int) int {
+	js.renewIndex(t)
 	for x := &t.index; x.stale; {
 		for r := t.queues[x.state].firstAfter(js.jobs, x.cursor); r != 0; r = js.jobs.neighbour(r, after) {
 			if budget <= 0 {
@@ -83,12 +99,11 @@ const reindexStep = 512 << 10
 // NeedsReindex reports whether Reindex has work to do.
 func (s *Scheduler) NeedsReindex() bool { return s.unvisitedTubes > 0 }
 
-// Reindex does a slice of the work that SetPolicies has put off. It changes nothing
-// that a caller can see, but it spares a later Put from doing all of that work.
+// Reindex does a slice of the work that SetPolicies or SetLevel has put off. It changes
+// nothing that a caller can see, but it spares a later Put from doing all of that work.
 func (s *Scheduler) Reindex() {
 	for budget := reindexStep; budget > 0 && s.unvisitedTubes > 0; budget -= jobCost {
 		if t := s.tubes.byNumber[s.unvisitedTubes-1]; t != nil {
-			t.policy()
 			if budget = s.store.reindex(t, budget-len(s.tubes.policies.all)*jobCost/16); t.index.stale {
 				return
 			}
@@ -100,7 +115,6 @@ func (s *Scheduler) Reindex() {
 // ReindexFor is like Reindex, for the tube that a client puts to. It reports whether the
 // client's Put would now be quick.
 func (s *Scheduler) ReindexFor(c *Client) bool {
-	c.used.policy()
 	s.store.reindex(c.used, reindexStep)
 	return !c.used.index.stale
 }

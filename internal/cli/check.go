@@ -16,23 +16,37 @@ import (
 
 func checkCommand() *cobra.Command {
 	o := options.Defaults()
+	var samplePath string
 	cmd := &cobra.Command{
 		Use:   "check FILE",
 		Short: "Validate a config file, and show when its schedules run",
 		Long: `Check reads a config file as the server would. It prints the policies, each
-schedule's next runs and the access rules, or else the line and the cause of each fault.`,
-		Example: "  beanpole check /etc/beanpole.toml",
-		Args:    cobra.ExactArgs(1),
+schedule's next runs and the access rules, or else the line and the cause of each fault.
+
+With --sample, it prints instead the key that each policy's paths find in a job's
+body, or where a path stops.`,
+		Example: `  beanpole check /etc/beanpole.toml
+  beanpole peek 12 --body | beanpole check /etc/beanpole.toml --sample -`,
+		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			set, err := config.Load(args[0], o.MaxJobSize)
 			if err != nil {
 				return err
 			}
-			_, err = io.WriteString(cmd.OutOrStdout(), describeRules(set, time.Now()))
+			text := describeRules(set, time.Now())
+			if cmd.Flags().Changed("sample") {
+				body, err := readSample(samplePath, cmd.InOrStdin())
+				if err != nil {
+					return err
+				}
+				text = describeKeys(set, body)
+			}
+			_, err = io.WriteString(cmd.OutOrStdout(), text)
 			return err
 		},
 	}
 	o.RegisterMaxJobSize(cmd.Flags())
+	cmd.Flags().StringVar(&samplePath, "sample", "", "try the paths on the job's body in `FILE`; - is standard input")
 	return cmd
 }
 

@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"beanpole/internal/payload"
+	"beanpole/internal/rules"
+)
+
+func readSample(path string, stdin io.Reader) ([]byte, error) {
+	if path == "-" {
+		return io.ReadAll(stdin)
+	}
+	return os.ReadFile(path)
+}
+
+// describeKeys shows what the paths of each policy find in a body.
+func describeKeys(set rules.Set, body []byte) string {
+	var text strings.Builder
+	for _, policy := range set.Policies {
+		if policy.UniqueBy != "" {
+			fmt.Fprintf(&text, "tube %s\n", policy.Match)
+			describePaths(&text, "unique_by", append([]string{policy.UniqueBy}, policy.UniqueByAlso...), body)
+		}
+	}
+	if text.Len() == 0 {
+		return "No policy has a path to try.\n"
+	}
+	return text.String()
+}
+
+func describePaths(text io.Writer, setting string, paths []string, body []byte) {
+	for _, path := range paths {
+		if value, err := payload.Try(body, path); err != nil {
+			fmt.Fprintf(text, "  %-16s %q finds nothing: %v\n", setting, path, err)
+		} else {
+			fmt.Fprintf(text, "  %-16s %q finds %s\n", setting, path, value)
+		}
+	}
+	if key, found := payload.AppendKey(nil, body, paths, payload.IntoPHP); found {
+		fmt.Fprintf(text, "  %-16s %s\n", "key", payload.Readable(key))
+	} else {
+		fmt.Fprintf(text, "  %-16s this body has none\n", "no key")
+	}
+}
