@@ -17,19 +17,19 @@ func TestADrainingClusterPutsOffItsRuns(t *testing.T) {
 	e := New(nil, LatestLevel, 0)
 	e.SetRules(rules.Set{Schedules: []schedule.Schedule{{Name: "beat", Times: times, Tube: tube.DefaultTube, TTR: 60}}}, tube.Second)
 	var runs []Run
-	offer := func(run Run, _ int) { runs = append(runs, run) }
-	e.OfferRuns(5*tube.Second, offer)
+	note := func(run Run, _ int) { runs = append(runs, run) }
+	e.ForDueRuns(5*tube.Second, note)
 
 	c := connect(t, e, nil)
 	c.expect("drain-cluster on|", "DRAINING|")
 	e.Fire(runs[0]) // it was on its way through the log
-	if e.OfferRuns(10*tube.Second, offer); len(runs) != 1 {
-		t.Errorf("a run was offered during the drain: %v", runs)
+	if e.ForDueRuns(10*tube.Second, note); len(runs) != 1 {
+		t.Errorf("a run was due during the drain: %v", runs)
 	}
 	c.expect("peek-ready|", "NOT_FOUND|")
 
 	c.expect("drain-cluster off|", "ACCEPTING|")
-	e.OfferRuns(15*tube.Second, offer)
+	e.ForDueRuns(15*tube.Second, note)
 	e.Fire(runs[1])
 	c.expect("peek-ready|", "FOUND 1 0||")
 }
