@@ -18,7 +18,8 @@ import (
 // its workers is in the middle of a job. The workers have the default of one try.
 type busyApp struct {
 	*laravelApp
-	want []string // the record, if each job runs once
+	workers [busyWorkers]*testbed.Process
+	want    []string // the record, if each job runs once
 }
 
 const busyWorkers = 3
@@ -27,10 +28,30 @@ func startBusyApp(t *testing.T, addr string) *busyApp {
 	t.Helper()
 	app := &busyApp{laravelApp: newLaravelApp(t, addr, "APP_CARRY_ON=1", "QUEUE_BLOCK_FOR=60")}
 	app.eval("") // creates the tables, which the workers would race to do
-	for range busyWorkers {
-		app.startWorker("--tries=1")
-	}
+	app.supervise()
 	return app
+}
+
+// supervise starts the workers that are not running, as Supervisor would. Laravel ends
+// a worker whose connection was reset.
+func (a *busyApp) supervise() {
+	for i, worker := range a.workers {
+		if worker == nil || worker.Exited() {
+			a.workers[i] = a.startWorker("--tries=1")
+		}
+	}
+}
+
+// awaitJobs supervises the workers until the server has so many jobs ready and reserved.
+func (a *busyApp) awaitJobs(server *testbed.Server, ready, reserved int) {
+	a.t.Helper()
+	client := server.Dial()
+	defer client.Close()
+	testbed.Eventually(a.t, fmt.Sprintf("%d ready and %d reserved jobs", ready, reserved), func() bool {
+		a.supervise()
+		stats := client.Stats("stats")
+		return stats["current-jobs-ready"] == strconv.Itoa(ready) && stats["current-jobs-reserved"] == strconv.Itoa(reserved)
+	})
 }
 
 // restart lets the workers' jobs end only once the server has been told to stop, and
@@ -45,7 +66,7 @@ func (a *busyApp) restart(server *testbed.Server, noticed func()) {
 		jobs, a.want = append(jobs, name+":await="+gate), append(a.want, name+"#1")
 	}
 	a.push(jobs...)
-	service{addr: server.Addr}.awaitStat(t, "stats", "current-jobs-reserved", strconv.Itoa(busyWorkers))
+	a.awaitJobs(server, len(jobs)-busyWorkers, busyWorkers)
 
 	server.Signal(syscall.SIGTERM)
 	server.AwaitLog("waiting for workers to finish their jobs")
@@ -62,12 +83,7 @@ func (a *busyApp) restart(server *testbed.Server, noticed func()) {
 // expectEachJobRanOnce waits until the queue is empty. A failure would be in the record.
 func (a *busyApp) expectEachJobRanOnce(server *testbed.Server) {
 	a.t.Helper()
-	client := server.Dial()
-	defer client.Close()
-	testbed.Eventually(a.t, "the queue to be empty", func() bool {
-		stats := client.Stats("stats")
-		return stats["current-jobs-ready"] == "0" && stats["current-jobs-reserved"] == "0"
-	})
+	a.awaitJobs(server, 0, 0)
 	if got := slices.Sorted(slices.Values(a.record())); !slices.Equal(got, slices.Sorted(slices.Values(a.want))) {
 		a.t.Fatalf("the jobs recorded %q, want %q", got, a.want)
 	}
@@ -97,6 +113,7 @@ func TestClusterRunsEachLaravelJobOnceThroughARollingRestart(t *testing.T) {
 	for _, n := range c.Nodes {
 		app.restart(n.Server, func() { proxy.AwaitLog("beanpole/" + n.Name + " is stopping") })
 		n.AwaitService()
+		proxy.AwaitLog("beanpole/" + n.Name + " is UP") // or it could have all three out at once
 		app.expectEachJobRanOnce(n.Server)
 	}
 }
