@@ -96,10 +96,12 @@ func (s *Scheduler) SetPolicies(policies []Policy) {
 	if old.replacedBy = s.tubes.policies; len(old.all)+len(policies) > 0 {
 		s.unvisitedTubes = len(s.tubes.byNumber)
 	}
-	for _, t := range s.tubes.limitedTubes() {
-		s.tubes.expireRate(t)
-		s.watchers.maybeServe(t)
-		s.tubes.maybeDrop(t)
+	if mayLiftLimits(old.all, policies) {
+		for _, t := range s.tubes.limitedTubes() {
+			s.tubes.expireRate(t)
+			s.watchers.maybeServe(t)
+			s.tubes.maybeDrop(t)
+		}
 	}
 	for _, p := range old.all {
 		if t := s.tubes.byName[p.Match]; t != nil {
@@ -112,6 +114,15 @@ func (s *Scheduler) SetPolicies(policies []Policy) {
 		}
 	}
 	s.lifecycle.serve()
+}
+
+// mayLiftLimits reports whether any tube may have had a concurrency or a rate that
+// it no longer has. Only then must those tubes be visited at once.
+func mayLiftLimits(old, next []Policy) bool {
+	return slices.ContainsFunc(old, func(p Policy) bool { return p.Concurrency > 0 || p.Rate > 0 }) &&
+		!slices.EqualFunc(old, next, func(a, b Policy) bool {
+			return a.Match == b.Match && a.Concurrency == b.Concurrency && a.Rate == b.Rate && a.Period == b.Period
+		})
 }
 
 // limitedTubes returns those that a concurrency or a rate may be holding back.

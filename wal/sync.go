@@ -12,7 +12,7 @@ import (
 type Sync struct {
 	dir           Dir
 	err           error
-	files         syncFiles
+	files         *syncFiles // a pointer, so that a Sync stays comparable
 	from, to      position
 	start, oldest uint64
 	full          bool // all is synced, but there was no room for the start file
@@ -31,7 +31,7 @@ func (l *Log) Rolled() bool { return max(l.synced.segment, l.start) < l.end.segm
 // follow before the next BeginSync.
 func (l *Log) BeginSync() *Sync {
 	l.dirty = false
-	s := &Sync{dir: l.dir, err: l.Flush(), files: l.syncFiles, from: l.synced, to: l.end, start: l.start, oldest: l.oldest}
+	s := &Sync{dir: l.dir, err: l.Flush(), files: new(l.syncFiles), from: l.synced, to: l.end, start: l.start, oldest: l.oldest}
 	l.syncFiles = nil
 	return s
 }
@@ -117,7 +117,7 @@ func (s *Sync) moveMarker(suffix string, from, to uint64) error {
 // EndSync takes in the result of a sync, and returns the log's error. After a
 // failed sync nobody can say what is on disk, so there is no second try.
 func (l *Log) EndSync(s *Sync, result error) error {
-	l.syncFiles, s.files = append(s.files, l.syncFiles...), nil
+	l.syncFiles, *s.files = append(*s.files, l.syncFiles...), nil
 	if s.full && l.err == nil {
 		result = l.retryWithReserve(true, blockLen, s.removeReleased)
 	}

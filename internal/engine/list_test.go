@@ -79,7 +79,7 @@ func TestOnlyAsManyPutsAsJobsAreHeldCountAsRetries(t *testing.T) {
 		{"delete 1|", "DELETED|", false},
 		{"reserve-job 2|", "RESERVED 2 0||", true},
 	} {
-		if c.expect(step.command, step.reply); c.engine.Retries(c.session) != step.retries {
+		if c.expect(step.command, step.reply); c.engine.Retries(c.session, 0) != step.retries || c.engine.Retries(c.session, 1) {
 			t.Errorf("after %q, Retries is not %t", step.command, step.retries)
 		}
 	}

@@ -71,7 +71,9 @@ func (s *Session) Busy() bool { return s.NeedsStep() || s.Replying() }
 // Retries reports whether the session's next put may be a worker's copy of a job
 // that it holds in the same tube, and will delete next. It is true for as many
 // puts after a reservation as the session holds jobs there.
-func (e *Engine) Retries(s *Session) bool { return s.client != nil && s.client.HoldsInUsed(s.puts) }
+func (e *Engine) Retries(s *Session, putsOnTheirWay int) bool {
+	return s.client != nil && s.client.HoldsInUsed(s.puts+putsOnTheirWay)
+}
 
 // WatchCount returns the length of the watch list, or zero before Connect.
 func (s *Session) WatchCount() int {

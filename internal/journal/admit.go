@@ -10,7 +10,8 @@ import (
 const putOverhead = 320
 
 type admission struct {
-	refusedPut bool // so compaction should free what it can
+	refusedPut bool   // so compaction should free what it can
+	retryUpTo  uint64 // the last segment that PrepareRetry may compact; zero if it is not at work
 
 	refusals, growthRefusals zerolog.Logger
 }
@@ -25,16 +26,30 @@ func (j *Journal) AdmitPut(size int) bool {
 }
 
 // AdmitRetry is AdmitPut for the copy of a job that a worker will delete next. It
-// may use room that other puts must leave, and waits for compaction to free some.
-func (j *Journal) AdmitRetry(size int) bool {
+// may use room that other puts must leave. PrepareRetry should come first.
+func (j *Journal) AdmitRetry(size int) bool { return j.admitted(j.makeRoomToRetry(size)) }
+
+// PrepareRetry compacts one segment if a retry needs that, and reports whether there
+// is no more to do for it. The garbage may lie behind all the live data, so this is
+// called again and again, with other commands in between.
+func (j *Journal) PrepareRetry(size int) (done bool) {
+	if j.makeRoomToRetry(size) != nil {
+		if j.retryUpTo == 0 {
+			_, j.retryUpTo = j.log.Segments()
+		}
+		if j.oldest <= j.retryUpTo && j.reclaim(j.margin()/2) {
+			return false
+		}
+	}
+	j.retryUpTo = 0
+	return true
+}
+
+func (j *Journal) makeRoomToRetry(size int) error {
 	if j.makeRoomToStore(forPuts, size+putOverhead) == nil {
-		return true
+		return nil
 	}
-	err := j.makeRoomToStore(forGrowth, size+putOverhead)
-	for _, last := j.log.Segments(); err != nil && j.oldest <= last && j.reclaim(j.margin()/2); {
-		err = j.makeRoomToStore(forGrowth, size+putOverhead)
-	}
-	return j.admitted(err)
+	return j.makeRoomToStore(forGrowth, size+putOverhead)
 }
 
 func (j *Journal) admitted(err error) bool {

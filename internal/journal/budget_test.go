@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"beanpole/internal/crashfs"
+	"beanpole/internal/journal"
 	"beanpole/tube"
 )
 
@@ -76,7 +77,7 @@ func (d *smallDisk) pauseAndResume(times int) {
 // retry does what Symfony Messenger does with a job that has failed.
 func (d *smallDisk) retry(i int) bool {
 	size := int(d.admitted().ReserveJob(d.client, d.jobs[i]).Size)
-	admitted := d.journal.AdmitRetry(size)
+	admitted := admitRetry(d.journal, size)
 	if admitted {
 		d.jobs = append(d.jobs, d.Put(d.client, 0, 0, 3600, make([]byte, size)))
 	}
@@ -149,7 +150,7 @@ func TestRetriesGoOnWhenPutsHaveStopped(t *testing.T) {
 
 		// Copies whose originals stay use up the headroom, and no more.
 		d.repeat(math.MaxInt, func(int) bool {
-			return d.journal.AdmitRetry(size) && d.Put(d.client, 0, 0, 60, make([]byte, size)) != 0
+			return admitRetry(d.journal, size) && d.Put(d.client, 0, 0, 60, make([]byte, size)) != 0
 		})
 		d.finish(len(d.jobs))
 		if !d.add(size) {
@@ -217,4 +218,12 @@ func TestAFullDiskAlwaysRecovers(t *testing.T) {
 			}
 		})
 	}
+}
+
+// admitRetry is a retry's admission as the server does it, with a commit after each step.
+func admitRetry(j *journal.Journal, size int) bool {
+	for !j.PrepareRetry(size) {
+		_ = j.Commit() // an error is final, and the test's next commit meets it
+	}
+	return j.AdmitRetry(size)
 }

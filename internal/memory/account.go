@@ -65,10 +65,12 @@ const (
 type Account struct {
 	limit  int64
 	meters [uses][]func() int64
+	// leastJobs is the least that Jobs have held at any retry since the last overdraft.
+	leastJobs int64
 }
 
 // NewAccount returns an account with a limit in bytes, or with zero for none.
-func NewAccount(limit int64) *Account { return &Account{limit: limit} }
+func NewAccount(limit int64) *Account { return &Account{limit: limit, leastJobs: math.MaxInt64} }
 
 // Charge adds a holder of memory. Its meter returns the bytes that it holds now, so
 // nothing has to be paid back. The meter is read for each put, and must be cheap.
@@ -110,6 +112,20 @@ func (a *Account) Room(claim Claim) int64 {
 		room = min(room, a.mark(tubesEighths)-through[Tubes])
 	}
 	return room
+}
+
+// Overdraw tells that the jobs may have grown by something that could not be refused.
+// The start counts as such.
+func (a *Account) Overdraw() { a.leastJobs = math.MaxInt64 }
+
+// RoomForRetry is the Room of RetriedJob, except that an overdraft does not use it up.
+// The retries' part of the headroom then lies above the overdraft, and sinks with it.
+func (a *Account) RoomForRetry() int64 {
+	jobs := a.Of(Jobs)
+	if a.leastJobs = min(a.leastJobs, jobs); a.leastJobs <= a.limit {
+		return a.Room(RetriedJob)
+	}
+	return a.leastJobs + a.Headroom()*jobsEighths/8 - jobs
 }
 
 // Excess returns how many bytes of buffers must be given up. If it is negative,

@@ -41,7 +41,7 @@ func (s *Server) admitPut(c *conn, size int) protocol.Reply {
 		return protocol.Draining
 	case !s.memory.admitJob(c, size):
 		return protocol.OutOfMemory
-	case !s.driver.hasRoomForJob(size, c != nil && s.engine.Retries(c.session)):
+	case !s.driver.hasRoomForJob(size, c.retries()):
 		s.refusals.counts[forDisk]++ // the driver has logged why
 		return protocol.OutOfMemory
 	}

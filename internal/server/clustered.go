@@ -51,8 +51,8 @@ const (
 // pending counts a connection's inputs that have not been applied yet. On a
 // single server there are none.
 type pending struct {
-	inputs, bytes int
-	barrier       bool // the next command must wait for all of them
+	inputs, puts, bytes int
+	barrier             bool // the next command must wait for all of them
 }
 
 func (p *pending) hasRoom() bool {
@@ -65,6 +65,9 @@ func (d *clustered) submit(c *conn, in engine.Input) {
 	case in.Kind == engine.Step:
 		c.pending.barrier = true
 	case in.Kind == engine.Command && in.Command.Fault == "":
+		if engine.EffectOf(in.Command) == engine.Stores {
+			c.pending.puts++
+		}
 		c.pending.bytes += len(in.Command.Body)
 		c.pending.barrier = !engine.Pipelinable(in.Command.Verb)
 	}
@@ -152,6 +155,7 @@ func (d *clustered) queueTime() tube.Time         { return d.replica.Time() }
 // The engine's time and durability both come from the cluster's log.
 
 func (d *clustered) hasRoomFor(engine.Effect) bool { return true }
+func (d *clustered) prepareRetry(int) bool         { return true }
 func (d *clustered) clockRead()                    {}
 func (d *clustered) syncCanTakeMore() bool         { return false }
 func (d *clustered) commit() error                 { return nil }

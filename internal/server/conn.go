@@ -93,7 +93,7 @@ func (c *conn) takeTurn(in []byte) (used int) {
 		}
 		parser := c.parser
 		n, ok := c.parser.Next(in[used:], &s.command)
-		if ok && s.engine.NeedsReindex() && !c.hasKeysFor(&s.command) {
+		if ok && !c.prepare(&s.command) {
 			c.parser = parser // the command is read again in a later turn
 			break
 		}

@@ -34,7 +34,10 @@ func (s *Server) pass() error {
 	}
 	s.transport.Deliver()
 	s.resumeRunnable()
-	s.engine.Reindex()
+	if s.engine.NeedsReindex() {
+		s.engine.Reindex()
+		s.memory.Overdraw() // the index cannot be refused
+	}
 
 	if err := s.commitAndFlush(); err != nil {
 		return err

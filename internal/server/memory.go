@@ -56,7 +56,7 @@ func (b *budget) admitJob(c *conn, size int) bool {
 	switch {
 	case !b.Limited():
 		return true
-	case c != nil && b.server.engine.Retries(c.session):
+	case c.retries():
 		return b.admitRetry(c, size)
 	}
 	return b.admit(c, memory.NewJob, b.costOfPut(c, size), "refusing puts")
@@ -65,7 +65,7 @@ func (b *budget) admitJob(c *conn, size int) bool {
 // admitRetry is admitJob for a copy of a job that the connection holds. Without
 // it, the worker could not delete the original, and the queue would never empty.
 func (b *budget) admitRetry(c *conn, size int) bool {
-	return b.admit(c, memory.RetriedJob, int64(size), "refusing a worker's put")
+	return int64(size) <= b.RoomForRetry() || b.admit(c, memory.RetriedJob, int64(size), "refusing a worker's put")
 }
 
 // costOfPut returns what a put needs beyond the buffer that its body arrives in.

@@ -44,6 +44,10 @@ func (d *standalone) journalConfig() journal.Config {
 	return config
 }
 
+func (d *standalone) prepareRetry(size int) bool {
+	return d.journal == nil || d.journal.PrepareRetry(size)
+}
+
 func (d *standalone) hasRoomForJob(size int, retry bool) bool {
 	switch {
 	case d.journal == nil:
