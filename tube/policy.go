@@ -21,7 +21,8 @@ type Policy struct {
 	ReleaseToBack bool
 
 	// Unique makes a put of a body that is ready or delayed add nothing.
-	// UniqueBy does the same by one field of a JSON body, named as in a.b.c.
+	// UniqueBy does the same by one field of a JSON body, named as in a.b.c. The
+	// path may go on into a string that holds a PHP-serialized value.
 	Unique   bool
 	UniqueBy string
 	// UniqueByAlso adds fields to UniqueBy. A duplicate is equal in all of them.

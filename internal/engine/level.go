@@ -10,10 +10,7 @@ type Level int
 const (
 	// FirstLevel is what the first release can do.
 	FirstLevel Level = 1
-	// SecondLevel lets a worker's put pass max_jobs, keeps the origin of a moved
-	// dead letter, puts a disconnected client's jobs back in slices, has lists of
-	// fields in unique_by, makes offers, tells Evict from Disconnect, and has
-	// Suspend, Resume and drain-cluster.
+	// SecondLevel has what docs/cluster.md lists under Upgrading.
 	SecondLevel Level = 2
 	// LatestLevel is what this program can do. A single server is always at it.
 	LatestLevel = SecondLevel

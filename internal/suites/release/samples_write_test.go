@@ -36,7 +36,7 @@ func TestWriteSamples(t *testing.T) {
 	playHistory(t, s, config, filepath.Join(dir, "*.start"))
 	mustRun(t, program, "dump", "--server", s.Addr, samples+"/dump.jsonl")
 	s.Kill()
-	keepSample(t, "server", dir)
+	keepSample(t, samples+"/server", dir)
 	if kinds := recordKinds(t, dir); !slices.Equal(kinds, []byte{1, 2, 3, 4, 5, 6, 7}) {
 		t.Fatalf("the log has only records of the kinds %v", kinds)
 	}
@@ -47,7 +47,7 @@ func TestWriteSamples(t *testing.T) {
 	n.AwaitService()
 	playHistory(t, n.Server, config, filepath.Join(n.Dir, "cluster", "*.snap"))
 	n.Kill()
-	keepSample(t, "node", n.Dir)
+	keepSample(t, samples+"/node", n.Dir)
 
 	for name, open := range openers {
 		writeLines(t, filepath.Join(samples, name+".txt"), contents(t, open(t, program).Dial()))
@@ -139,11 +139,11 @@ func playHistory(t *testing.T, s *testbed.Server, config, pattern string) {
 }
 
 // keepSample copies a data directory but for the files that hold no data.
-func keepSample(t *testing.T, name, dir string) {
+func keepSample(t *testing.T, to, dir string) {
 	for _, file := range []string{"lock", "reserve", "cluster/reserve"} {
 		check(t, os.RemoveAll(filepath.Join(dir, file)))
 	}
-	check(t, os.CopyFS(filepath.Join(samples, name), os.DirFS(dir)))
+	check(t, os.CopyFS(to, os.DirFS(dir)))
 }
 
 // recordKinds returns the kinds of record in a log, which it reads as docs/log-format.md says.
