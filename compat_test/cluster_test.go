@@ -54,7 +54,7 @@ func TestClusterServesEveryClient(t *testing.T) {
 			if err != nil || !strings.Contains(string(output), "--- PASS: TestGoBeanstalk") {
 				t.Fatalf("%v:\n%s", err, output)
 			}
-			testbed.Need(t, "a client", !strings.Contains(string(output), "--- SKIP"))
+			testbed.Need(t, "a client", !strings.Contains(string(output), " is missing;"))
 		})
 	}
 }

@@ -124,6 +124,7 @@ func TestRecipeLaravelJobThatKillsItsWorker(t *testing.T) {
 	for range 3 {
 		s.crash()
 		expectEqual(t, app.startWorker("--tries=0").Wait(), -1)
+		s.awaitStat(t, "stats", "current-jobs-reserved", "0") // or the crash, not the worker, would end the reservation
 	}
 	s.crash()
 	app.work("--tries=0")

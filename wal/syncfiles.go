@@ -6,7 +6,8 @@ import (
 )
 
 // maxSyncFiles bounds the open files of a log that fills many segments between syncs.
-const maxSyncFiles = 64
+// A running Sync may hold as many again.
+const maxSyncFiles = 4
 
 // A syncFile is a segment that was opened for syncing before the log wrote to it.
 // The system reports a failed background write to the files that were open at the

@@ -22,8 +22,9 @@ import (
 	"beanpole/internal/server"
 )
 
-// spareFiles is how many descriptors connections must leave for the log and the runtime.
-const spareFiles = 24
+// spareFiles is how many descriptors connections must leave for the log, the runtime
+// and an upgrade.
+const spareFiles = 32
 
 // A process is all that Run has set up.
 type process struct {
@@ -42,7 +43,7 @@ type process struct {
 
 // Run serves until SIGTERM or SIGINT and the grace after it, or until the log fails.
 func Run(o *options.Options, version string, log zerolog.Logger) error {
-	ctx, shutdown := watchForShutdown(o.ShutdownGrace, log)
+	ctx, shutdown := watchForShutdown(o.ShutdownGrace, handover.Underway(), log)
 	defer shutdown.close()
 	p := &process{options: o, version: version, log: log, program: handover.OwnPath(), signals: catchSignals()}
 	defer p.close()

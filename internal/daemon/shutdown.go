@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -22,29 +21,30 @@ type shutdown struct {
 	log     zerolog.Logger
 	signals chan os.Signal
 	cancel  context.CancelFunc
-	server  atomic.Pointer[server.Server] // nil while the process starts
+	server  chan *server.Server // gets it once the process has started
 }
 
-// watchForShutdown returns a context that ends when the process should stop.
-func watchForShutdown(grace time.Duration, log zerolog.Logger) (context.Context, *shutdown) {
+// watchForShutdown returns a context that ends when the process should stop. A signal
+// cuts a start short, unless that is a takeover, whose workers still hold their jobs.
+func watchForShutdown(grace time.Duration, takingOver bool, log zerolog.Logger) (context.Context, *shutdown) {
 	ctx, cancel := context.WithCancel(context.Background())
-	s := &shutdown{grace: grace, log: log, signals: make(chan os.Signal, 2), cancel: cancel}
+	s := &shutdown{grace: grace, log: log, signals: make(chan os.Signal, 2), cancel: cancel, server: make(chan *server.Server, 1)}
 	signal.Notify(s.signals, os.Interrupt, syscall.SIGTERM)
 	go func() {
 		defer cancel()
 		select {
 		case <-ctx.Done():
 		case <-s.signals:
-			if srv := s.server.Load(); srv != nil && grace > 0 {
-				s.awaitWorkers(ctx, srv)
+			if grace > 0 && (takingOver || len(s.server) > 0) {
+				s.awaitWorkers(ctx, <-s.server)
 			}
 		}
 	}()
 	return ctx, s
 }
 
-// attach gives a server's workers the grace. Before that, a signal ends the context at once.
-func (s *shutdown) attach(srv *server.Server) { s.server.Store(srv) }
+// attach gives a server's workers the grace.
+func (s *shutdown) attach(srv *server.Server) { s.server <- srv }
 
 func (s *shutdown) close() {
 	signal.Stop(s.signals)

@@ -3,7 +3,6 @@ package daemon
 import (
 	"os"
 	"os/signal"
-	"slices"
 	"syscall"
 
 	"beanpole/internal/handover"
@@ -28,11 +27,9 @@ func (s *signals) catch() {
 	signal.Notify(s.reload, syscall.SIGHUP)
 }
 
-// ignore is for the moment in which a new program starts in this process, since any
-// of the signals would then end it.
-func (s *signals) ignore() {
-	signal.Ignore(slices.Concat(host.DrainSignals, handover.Signals, []os.Signal{syscall.SIGHUP})...)
-}
+// ignoreReloads is for the moment in which a new program starts in this process.
+// SIGHUP would then end it, and it is about to read all files anyway.
+func (s *signals) ignoreReloads() { signal.Ignore(syscall.SIGHUP) }
 
 // notify is signal.Notify, except that an empty list means no signal and not all.
 func notify(c chan<- os.Signal, list []os.Signal) {

@@ -12,8 +12,10 @@ import (
 	"github.com/rs/zerolog"
 
 	"beanpole/internal/certs"
+	"beanpole/internal/disk"
 	"beanpole/internal/handover"
 	"beanpole/internal/host"
+	"beanpole/internal/journal"
 	"beanpole/internal/options"
 	"beanpole/internal/server"
 )
@@ -67,7 +69,13 @@ func (u *upgrader) upgrade(ctx context.Context) error {
 	u.log.Info().Str("program", u.program).Msg("upgrading")
 	grace, cancel := context.WithTimeout(ctx, max(u.grace, lastReplies))
 	defer cancel()
-	defer u.server.SuspendStreams(grace)()
+	resume, waited := u.server.SuspendStreams(grace)
+	defer resume()
+	if waited { // the files may have changed meanwhile
+		if next, err = handover.Check(ctx, u.program); err != nil {
+			return err
+		}
+	}
 	defer u.sockets.pause(lastReplies)()
 
 	// The server cannot act on a signal while it writes its state, and its successor
@@ -79,7 +87,7 @@ func (u *upgrader) upgrade(ctx context.Context) error {
 		if len(interrupted) > 0 || ctx.Err() != nil {
 			return errors.New("another signal came meanwhile")
 		}
-		u.signals.ignore()
+		u.signals.ignoreReloads()
 		defer u.signals.catch()
 		return out.Exec(next, descriptors)
 	})
@@ -101,8 +109,10 @@ func Confirm(o *options.Options) error {
 			return err
 		}
 	}
-	if _, err := os.ReadDir(o.Dir); o.Dir != "" && err != nil {
-		return fmt.Errorf("cannot read the data directory: %w", err)
+	if o.Dir != "" {
+		if err := journal.Verify(disk.Dir(o.Dir)); err != nil {
+			return fmt.Errorf("cannot open the log in %s: %w; the running server still has the jobs, so dump them before it stops", o.Dir, err)
+		}
 	}
 	return nil
 }

@@ -21,7 +21,12 @@ const VersionCommand = "takeover-version"
 // Confirmation is what a program prints if it was Asked, and can take over.
 const Confirmation = "ready to take over"
 
-const checkTimeout = 10 * time.Second
+const (
+	versionTimeout = 10 * time.Second
+	confirmTimeout = time.Minute // the program may read a long log
+)
+
+var errNotRun = errors.New("cannot run the new program")
 
 // OwnPath returns the path that this program was started by. Unlike the path of its
 // file, that follows a symbolic link that is later pointed elsewhere.
@@ -51,23 +56,26 @@ type Successor struct {
 // Check asks the program at a path whether it can take over from this one, with
 // this process's arguments and rights.
 func Check(ctx context.Context, path string) (*Successor, error) {
-	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
-	defer cancel()
 	file, err := os.Stat(path)
 	if err != nil {
 		return nil, err
 	}
-	answer, err := ask(ctx, path, []string{VersionCommand})
+	answer, err := ask(ctx, versionTimeout, path, []string{VersionCommand})
+	if errors.Is(err, errNotRun) {
+		return nil, err
+	}
 	if _, notNumber := strconv.Atoi(answer); err != nil || notNumber != nil {
 		return nil, errors.Join(fmt.Errorf("%s is not a version of beanpole that can take over", path), err)
 	}
-	if answer, err = ask(ctx, path, os.Args[1:]); err != nil || answer != Confirmation {
+	if answer, err = ask(ctx, confirmTimeout, path, os.Args[1:]); err != nil || answer != Confirmation {
 		return nil, errors.Join(fmt.Errorf("%s declines to take over", path), err)
 	}
 	return &Successor{path, file}, nil
 }
 
-func ask(ctx context.Context, path string, args []string) (answer string, err error) {
+func ask(ctx context.Context, timeout time.Duration, path string, args []string) (answer string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Env = append(os.Environ(), checkVariable+"="+strconv.Itoa(Version))
@@ -75,6 +83,8 @@ func ask(ctx context.Context, path string, args []string) (answer string, err er
 	switch err = cmd.Run(); {
 	case ctx.Err() != nil:
 		return "", fmt.Errorf("it did not answer: %w", ctx.Err())
+	case cmd.ProcessState == nil:
+		return "", fmt.Errorf("%w: %w", errNotRun, err)
 	case err != nil && stderr.Len() > 0:
 		return "", fmt.Errorf("%.2000s", strings.TrimSpace(stderr.String()))
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"runtime"
 	"strconv"
 	"syscall"
 
@@ -96,9 +97,26 @@ func (o *Outgoing) Exec(next *Successor, descriptors []int) error {
 		descriptors = append(descriptors, l.Descriptor)
 	}
 
+	defer holdSignals()()
 	setFlags(descriptors, 0)
 	defer setFlags(descriptors, unix.FD_CLOEXEC)
 	return os.NewSyscallError("execve", unix.Exec(next.path, os.Args, append(os.Environ(), fileVariable+"="+strconv.Itoa(own))))
+}
+
+// holdSignals keeps signals pending across an exec on this thread. The next program
+// gets SIGUSR1 and SIGUSR2 once it asks for them. Its runtime lets the other two
+// through earlier, so they may end it, but they are not lost.
+func holdSignals() (release func()) {
+	var held, old unix.Sigset_t
+	for _, signal := range []unix.Signal{unix.SIGUSR1, unix.SIGUSR2, unix.SIGINT, unix.SIGTERM} {
+		held.Val[0] |= 1 << (signal - 1)
+	}
+	runtime.LockOSThread()
+	_ = unix.PthreadSigmask(unix.SIG_BLOCK, &held, &old) // fails only for bad arguments
+	return func() {
+		_ = unix.PthreadSigmask(unix.SIG_SETMASK, &old, nil)
+		runtime.UnlockOSThread()
+	}
 }
 
 func setFlags(descriptors []int, flags int) {

@@ -58,6 +58,9 @@ type Received struct {
 	io.Closer
 }
 
+// Underway reports whether there is a handover to Receive.
+func Underway() bool { return os.Getenv(fileVariable) != "" }
+
 // Receive returns what was handed over, or nil if the process has just started.
 func Receive() (*Received, error) {
 	text, ok := os.LookupEnv(fileVariable)

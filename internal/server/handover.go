@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -39,8 +40,17 @@ type connImage struct {
 
 // CanHandOver returns why the server cannot pass its state on, or nil.
 func (s *Server) CanHandOver() error {
-	if s.config.Cluster != nil {
+	var why error
+	err := s.call(context.Background(), func() { why = s.canHandOver() })
+	return cmp.Or(err, why)
+}
+
+func (s *Server) canHandOver() error {
+	switch {
+	case s.config.Cluster != nil:
 		return errors.New("this is a node of a cluster; restart one node after another")
+	case s.grace != nil || s.stopping:
+		return errors.New("the server is stopping")
 	}
 	return nil
 }
@@ -57,10 +67,7 @@ func (s *Server) HandOver(w io.Writer, exec func(descriptors []int) error) error
 }
 
 func (s *Server) handOver(w io.Writer, exec func(descriptors []int) error) error {
-	if s.grace != nil || s.stopping {
-		return errors.New("the server is stopping")
-	}
-	if err := s.commitAndFlush(); err != nil {
+	if err := errors.Join(s.canHandOver(), s.commitAndFlush()); err != nil {
 		return err
 	}
 	for _, c := range s.connsInOrder() {
@@ -129,14 +136,14 @@ func (c *conn) evict() {
 }
 
 // SuspendStreams hands no more jobs to the connections that a handover will close,
-// and waits until they have finished theirs or the context ends. All other
+// and waits until they have finished their jobs and commands, or the context ends. All other
 // connections are served as usual. The caller must call resume if the server goes on.
-func (s *Server) SuspendStreams(ctx context.Context) (resume func()) {
+func (s *Server) SuspendStreams(ctx context.Context) (resume func(), waited bool) {
 	s.transport.Post(func() { s.setStreamsSuspended(true) })
-	for ticks := time.Tick(5 * time.Millisecond); ctx.Err() == nil && !s.streamsAreIdle(); {
+	for ticks := time.Tick(5 * time.Millisecond); ctx.Err() == nil && !s.streamsAreIdle(); waited = true {
 		<-ticks
 	}
-	return func() { s.transport.Post(func() { s.setStreamsSuspended(false) }) }
+	return func() { s.transport.Post(func() { s.setStreamsSuspended(false) }) }, waited
 }
 
 func (s *Server) setStreamsSuspended(on bool) {
@@ -161,7 +168,7 @@ func (s *Server) streamsAreIdle() bool {
 	idle := true
 	_ = s.call(context.Background(), func() { // a server that has stopped has no streams
 		for _, c := range s.conns {
-			idle = idle && (!c.isStream() || c.session.Held()+c.out.len()+c.link.Sending() == 0)
+			idle = idle && (!c.isStream() || !c.session.Busy() && c.session.Held()+c.out.len()+c.link.Sending() == 0)
 		}
 	})
 	return idle

@@ -3,6 +3,8 @@ package transport
 import (
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // A node neither reads from nor writes to a connection whose command awaits a majority.
@@ -37,5 +39,21 @@ func TestAResetDoesNotKeepWakingALoopThatWantsNothing(t *testing.T) {
 	p.link.Want(true, false)
 	if pass(10 * time.Second); !p.broken {
 		t.Error("the reset is not reported once the link is read again")
+	}
+}
+
+// A child holds a copy of every descriptor between its fork and its exec.
+func TestAClosedSocketBringsNoEventsWhileACopyOfItIsOpen(t *testing.T) {
+	p := connect(t, Config{}, false)
+	descriptor, _ := p.link.Descriptor()
+	copied, err := unix.Dup(descriptor)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer unix.Close(copied)
+	p.link.Close()
+	_ = p.client.Close()
+	if err := p.transport.Wait(20 * time.Millisecond); err != nil || len(p.transport.(*sockets).poller.(*epoll).events) > 0 {
+		t.Errorf("the loop was woken (%v)", err)
 	}
 }

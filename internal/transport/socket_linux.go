@@ -85,6 +85,11 @@ func (k *socket) fail() {
 }
 
 func (k *socket) Close() {
+	// Closing alone leaves the socket in epoll's set while a child that is being
+	// started holds it too. Its events would then go to the next socket of this number.
+	if k.events != 0 {
+		_ = k.poller.control(unix.EPOLL_CTL_DEL, k.fd, 0)
+	}
 	k.poller.sockets[k.fd] = nil
 	_ = unix.Close(k.fd)
 }

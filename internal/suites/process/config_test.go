@@ -67,7 +67,7 @@ func TestSIGHUPReloadsAGoodFileAndKeepsTheOldForABadOne(t *testing.T) {
 	if line, _ := worker.Reply(); line != "RESERVED 2 1" {
 		t.Errorf("the waiting worker got %q", line)
 	}
-	c.Expect(testbed.PutCommand(0, 0, 60, "c"), "OUT_OF_MEMORY")
+	s.Dial().Expect(testbed.PutCommand(0, 0, 60, "c"), "OUT_OF_MEMORY") // c holds a job, so its put would be a retry
 	wantStats(t, c, "stats-tube named", "current-jobs-ready: 0")
 
 	s.reload("", "reloaded the config file")

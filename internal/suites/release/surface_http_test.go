@@ -48,6 +48,7 @@ var calls = []string{
 	"POST /api/v1/tube/return?tube=app.failed",
 	"POST /api/v1/tube/flush?tube=app.mail&state=ready",
 	"POST /api/v1/drain?on=false&all=true",
+	"POST /api/v1/drain?on=neither",
 	"POST /api/v1/drain?on=true",
 	"GET /readyz",
 }

@@ -1,7 +1,9 @@
 package upgrade_test
 
 import (
+	"errors"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -87,4 +89,46 @@ func TestANodeDeclines(t *testing.T) {
 	node.Signal(syscall.SIGUSR2)
 	node.AwaitLog("this is a node of a cluster")
 	c.Put(0, 0, 60, "x")
+}
+
+func TestADamagedLogIsNotHandedOver(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	s := start(t, "-b", dir)
+	c := s.Dial()
+	c.Put(0, 0, 600, "only in memory")
+	segment, err := os.OpenFile(filepath.Join(dir, "0000000001.wal"), os.O_WRONLY, 0)
+	check(t, err)
+	_, err = segment.WriteAt([]byte("?"), 60)
+	check(t, errors.Join(err, segment.Close()))
+	s.signal("dump them before it stops")()
+	c.Expect("peek 1", "FOUND 1 14")
+}
+
+func TestTheCheckIsRepeatedAfterTheGrace(t *testing.T) {
+	t.Parallel()
+	authority, address, config := testbed.NewAuthority(t), "127.0.0.1:"+testbed.FreePort(t), testbed.File(t, "c.toml", "")
+	s := start(t, append(authority.Issue("server").Flags(address), "--shutdown-grace", "1m", "--config", config)...)
+	worker := testbed.DialTLS(t, address, authority.Trust())
+	worker.Put(0, 0, 600, "a")
+	worker.Put(0, 0, 600, "b")
+	worker.Expect("reserve", "RESERVED 1 1")
+	await := s.signal(declined)
+	s.AwaitLog("waiting for workers over TLS")
+	check(t, os.WriteFile(config, []byte("broken"), 0o600))
+	worker.Expect("delete 1", "DELETED")
+	await()
+	worker.Expect("reserve", "RESERVED 2 1")
+}
+
+func TestADrainSignalDuringTheExecIsNotLost(t *testing.T) {
+	t.Parallel()
+	s := start(t)
+	c := s.Dial()
+	// Unlike a shell, Perl leaves the blocked signals as they are.
+	s.putBytes([]byte(`#!` + testbed.Program(t, "perl") + `
+kill 'USR1', $$ if $ENV{BEANPOLE_HANDOVER};
+exec '` + testbed.Binary(t) + `', @ARGV;`))
+	s.upgrade()
+	awaitStat(t, c, "draining", "true")
 }
