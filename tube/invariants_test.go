@@ -11,7 +11,7 @@ import (
 // Check returns an error if the scheduler's structures disagree with
 // themselves or with each other. It must be called between commands.
 func (s *Scheduler) Check() error {
-	errs := []error{s.jobs.check(), s.store.bodies.check(s.jobs), s.checkReservations(), s.checkKeys(), s.checkGroups()}
+	errs := []error{s.jobs.check(), s.store.bodies.check(&s.jobs), s.checkReservations(), s.checkKeys(), s.checkGroups()}
 	queued := 0
 	for name, t := range s.tubes.byName {
 		if err := s.checkTube(t); err != nil {
@@ -42,7 +42,7 @@ func (s *Scheduler) checkTube(t *tube) error {
 	}
 	for state := range State(states) {
 		q := &t.queues[state]
-		refs, err := q.check(s.jobs)
+		refs, err := q.check(&s.jobs)
 		if err != nil {
 			return fmt.Errorf("%v queue: %w", state, err)
 		}

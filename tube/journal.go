@@ -189,7 +189,7 @@ func (l *Loader) Finish(config Config) *Scheduler {
 // deadline, since the journal does not record a touch and so has outdated
 // deadlines.
 func (l *Loader) reserved() (ids []uint64) {
-	jobs := l.s.jobs
+	jobs := &l.s.jobs
 	for _, t := range l.s.tubes.byName {
 		for r := t.queues[Reserved].first(); r != 0; r = jobs.neighbour(r, after) {
 			ids = append(ids, jobs.at(r).id)

@@ -36,6 +36,9 @@ func newKeyIndex(jobs *table) keyIndex {
 
 // find returns a job's entry, or nil if no job near it ever had a key.
 func (x *keyIndex) find(r ref) *keyEntry {
+	if x.jobs.keyChunks == 0 { // as on most servers
+		return nil
+	}
 	if entries := x.jobs.chunks[r/chunkLen].keys; entries != nil {
 		return &entries[r%chunkLen]
 	}

@@ -17,11 +17,11 @@ func (lc *lifecycle) destroy(r ref) {
 	t := lc.tubes.tubeOf(j)
 	lc.leave(r)
 	lc.store.leaveTube(r)
-	lc.store.bodies.free(lc.jobs, j)
+	lc.store.bodies.free(&lc.jobs, j)
 	lc.store.view.Body = nil // it would keep a large body alive
 	from := lc.jobs.remove(r)
 	if from != 0 {
-		lc.tubes.tubeOf(j).queues[j.state].moved(lc.jobs, from, r)
+		lc.tubes.tubeOf(j).queues[j.state].moved(&lc.jobs, from, r)
 		lc.store.bodies.setOwner(r, j)
 		lc.store.keys.moved(from, r)
 	}
@@ -37,7 +37,7 @@ func (lc *lifecycle) enter(r ref, state State, at Time) {
 	j := lc.jobs.at(r)
 	t := lc.tubes.tubeOf(j)
 	j.state, j.at = state, at
-	t.queues[state].insert(lc.jobs, r)
+	t.queues[state].insert(&lc.jobs, r)
 	lc.store.count(t, j, +1)
 	if t.policy().unique() {
 		lc.store.indexJob(t, r)
@@ -55,7 +55,7 @@ func (lc *lifecycle) leave(r ref) {
 	lc.store.copyForSnapshot(r)
 	j := lc.jobs.at(r)
 	t := lc.tubes.tubeOf(j)
-	t.queues[j.state].remove(lc.jobs, r)
+	t.queues[j.state].remove(&lc.jobs, r)
 	lc.store.count(t, j, -1)
 	lc.store.keys.remove(r)
 	switch j.state {

@@ -20,7 +20,7 @@ func (s *Scheduler) Jobs(tube string, state State, from Cursor) iter.Seq2[Cursor
 		if t == nil {
 			return
 		}
-		first := t.queues[state].firstAfter(s.jobs, from.key())
+		first := t.queues[state].firstAfter(&s.jobs, from.key())
 		for r := first; r != 0; r = s.jobs.neighbour(r, after) {
 			j := s.jobs.at(r)
 			if !yield(j.key().cursor(), s.store.describe(j)) {

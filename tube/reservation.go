@@ -71,9 +71,9 @@ func (s *Scheduler) Touch(c *Client, id uint64) bool {
 	s.store.copyForSnapshot(r)
 	j, res := s.jobs.at(r), s.store.reservations.find(id)
 	t := s.tubes.tubeOf(j)
-	t.queues[Reserved].remove(s.jobs, r)
+	t.queues[Reserved].remove(&s.jobs, r)
 	j.at = s.now + seconds(j.ttr)
-	t.queues[Reserved].insert(s.jobs, r)
+	t.queues[Reserved].insert(&s.jobs, r)
 	s.tubes.rearm(t)
 	res.deadline = j.at
 	c.reservations.Set(res)

@@ -47,7 +47,7 @@ type common struct {
 	offers  bool
 
 	now                  Time
-	jobs                 *table
+	jobs                 table
 	stats                Stats
 	waitTimes, workTimes Histogram
 }
@@ -62,7 +62,7 @@ func New(now Time, config Config) *Scheduler {
 }
 
 func empty(now Time) *Scheduler {
-	c := &common{level: latestLevel, now: now, jobs: new(newTable())}
+	c := &common{level: latestLevel, now: now, jobs: newTable()}
 	s := &Scheduler{common: c, tubes: newTubeSet(c), schedules: map[string]Schedule{}}
 	s.store, s.watchers = newJobStore(c, s.tubes), newWatchers(c, s.tubes)
 	s.lifecycle = &lifecycle{common: c, tubes: s.tubes, store: s.store, watchers: s.watchers, scheduler: s}

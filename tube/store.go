@@ -25,7 +25,7 @@ func newJobStore(c *common, tubes *tubeSet) *jobStore {
 	return &jobStore{
 		common: c, tubes: tubes, nextID: 1, nextOrder: 1,
 		bodies:  bodies{large: largeBodies{byID: map[uint64][]byte{}}},
-		origins: map[uint64]string{}, keys: newKeyIndex(c.jobs), reservations: newReservationIndex(),
+		origins: map[uint64]string{}, keys: newKeyIndex(&c.jobs), reservations: newReservationIndex(),
 	}
 }
 

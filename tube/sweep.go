@@ -103,7 +103,7 @@ func (lc *lifecycle) nextIn(w *Sweep) ref {
 		if !w.begun {
 			w.begun, w.cursor, w.last = true, key{}, lc.jobs.at(q.end[after]).key()
 		}
-		if r := q.firstAfter(lc.jobs, w.cursor); r != 0 && !w.last.less(lc.jobs.at(r).key()) {
+		if r := q.firstAfter(&lc.jobs, w.cursor); r != 0 && !w.last.less(lc.jobs.at(r).key()) {
 			return r
 		}
 	}

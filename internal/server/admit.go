@@ -10,7 +10,7 @@ import (
 // command's fault, so that it is answered in its turn.
 
 // admit returns the fault of a command that must not run, or nothing.
-func (s *Server) admit(c *conn, cmd *protocol.Command) protocol.Reply {
+func (s *Server) admit(c *conn, cmd *protocol.Command, effect engine.Effect) protocol.Reply {
 	if cmd.Fault == protocol.JobTooBig {
 		s.refusals.add(c, forJobSize).Int("limit", s.config.MaxJobSize).Msg("refusing a put: its body is too large")
 	}
@@ -18,7 +18,7 @@ func (s *Server) admit(c *conn, cmd *protocol.Command) protocol.Reply {
 		return cmd.Fault
 	}
 	admitted := true
-	switch effect := engine.EffectOf(cmd); effect {
+	switch effect {
 	case engine.Stores:
 		return s.admitPut(c, len(cmd.Body))
 	case engine.Watches:

@@ -93,11 +93,8 @@ func (c *conn) takeTurn(in []byte) (used int) {
 		}
 		parser := c.parser
 		n, ok := c.parser.Next(in[used:], &s.command)
-		if ok && !c.prepare(&s.command) {
-			c.parser = parser // the command is read again in a later turn
-			break
-		}
-		if used += n; !ok {
+		if !ok {
+			used += n
 			if s.refuseUpload(c) {
 				continue
 			}
@@ -106,25 +103,30 @@ func (c *conn) takeTurn(in []byte) (used int) {
 			}
 			return used
 		}
-		c.holdingSince = 0
-		c.submitCommand(&s.command)
+		effect := engine.EffectOf(&s.command)
+		if effect == engine.Stores && s.command.Fault == "" && !c.preparePut(&s.command) {
+			c.parser = parser // the command is read again in a later turn
+			break
+		}
+		used, c.holdingSince = used+n, 0
+		c.submitCommand(&s.command, effect)
 	}
 	c.stalled = true
 	return used
 }
 
-func (c *conn) submitCommand(cmd *protocol.Command) {
+func (c *conn) submitCommand(cmd *protocol.Command, effect engine.Effect) {
 	s := c.server
 	if cmd.Foreign {
 		s.refusals.add(c, forForeign).Msg("closing a connection that speaks HTTP or another protocol")
 		c.finish()
 		return
 	}
-	cmd.Fault = s.admit(c, cmd)
+	cmd.Fault = s.admit(c, cmd, effect)
 	if s.tracing {
 		c.trace(cmd)
 	}
-	quits := cmd.Fault == "" && engine.EffectOf(cmd) == engine.Quits
+	quits := cmd.Fault == "" && effect == engine.Quits
 	if cmd.Fault == "" && s.adopts(len(cmd.Body)) && c.in.giveAway(&s.buffers, cmd.Body) {
 		s.engine.Queue().Adopt(cmd.Body)
 		defer s.engine.Queue().Adopt(nil)

@@ -58,7 +58,7 @@ func (s *Server) wallClock() tube.Time { return s.now + s.skew }
 
 // forDueRuns visits the runs of schedules that are due.
 func (s *Server) forDueRuns(visit func(run engine.Run, size int)) {
-	if s.engine.NextRun() <= s.wallClock() && !s.engine.NeedsReindex() { // see conn.prepare
+	if s.engine.NextRun() <= s.wallClock() && !s.engine.NeedsReindex() { // see conn.preparePut
 		s.engine.ForDueRuns(s.wallClock(), visit)
 	}
 }

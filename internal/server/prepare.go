@@ -1,17 +1,13 @@
 package server
 
 import (
-	"beanpole/internal/engine"
 	"beanpole/protocol"
 )
 
-// prepare does a slice of any long work that a put needs first, and reports whether
-// the command can run. Until it can, its connection waits, and no other does.
-func (c *conn) prepare(cmd *protocol.Command) (ready bool) {
+// preparePut does a slice of any long work that a put needs first, and reports whether
+// the put can run. Until it can, its connection waits, and no other does.
+func (c *conn) preparePut(cmd *protocol.Command) (ready bool) {
 	s := c.server
-	if cmd.Fault != "" || engine.EffectOf(cmd) != engine.Stores {
-		return true
-	}
 	// Until its earlier inputs are applied, it is not known which tube the put is for.
 	if s.engine.NeedsReindex() && (c.pending.inputs > 0 || !s.engine.ReindexFor(c.session)) {
 		return false
