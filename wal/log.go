@@ -33,6 +33,7 @@ type Log struct {
 	promised  int64 // up to this offset, records stay in the newest segment
 
 	syncFiles      syncFiles // those that no running Sync has
+	syncing        bool      // between BeginSync and EndSync
 	synced, marked position
 	dirty          bool // records were appended since the last sync began
 

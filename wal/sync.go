@@ -32,7 +32,7 @@ func (l *Log) Rolled() bool { return max(l.synced.segment, l.start) < l.end.segm
 func (l *Log) BeginSync() *Sync {
 	l.dirty = false
 	s := &Sync{dir: l.dir, err: l.Flush(), files: new(l.syncFiles), from: l.synced, to: l.end, start: l.start, oldest: l.oldest}
-	l.syncFiles = nil
+	l.syncFiles, l.syncing = nil, true
 	return s
 }
 
@@ -117,7 +117,7 @@ func (s *Sync) moveMarker(suffix string, from, to uint64) error {
 // EndSync takes in the result of a sync, and returns the log's error. After a
 // failed sync nobody can say what is on disk, so there is no second try.
 func (l *Log) EndSync(s *Sync, result error) error {
-	l.syncFiles, *s.files = append(*s.files, l.syncFiles...), nil
+	l.syncFiles, *s.files, l.syncing = append(*s.files, l.syncFiles...), nil, false
 	if s.full && l.err == nil {
 		result = l.retryWithReserve(true, blockLen, s.removeReleased)
 	}

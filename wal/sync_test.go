@@ -55,7 +55,7 @@ func TestALogThatIsSeldomSyncedKeepsFewFilesOpen(t *testing.T) {
 				dir.FailWriteback(fmt.Sprintf("%010d.wal", i))
 			}
 		}
-		if n := dir.OpenFiles(); n > 70 {
+		if n := dir.OpenFiles(); n > 10 {
 			t.Errorf("%d files are open", n)
 		}
 		if err := log.Close(); errors.Is(err, crashfs.ErrWriteback) != (failed > 0) || dir.OpenFiles() > 0 {

@@ -37,9 +37,14 @@ func (f *syncFiles) closeBefore(segment uint64) (err error) {
 
 // openForSync must come before the first write to a segment.
 func (l *Log) openForSync(segment uint64) error {
-	if len(l.syncFiles) >= maxSyncFiles {
+	for len(l.syncFiles) >= maxSyncFiles {
+		// A log that fills this many segments during one Sync has a slow disk, and must
+		// not wait for it here. The next Sync then opens the oldest segment by its name.
 		oldest := l.syncFiles[0]
-		if err := l.fail(errors.Join(oldest.Sync(), l.syncFiles.closeBefore(oldest.segment+1))); err != nil {
+		if !l.syncing {
+			_ = l.fail(oldest.Sync()) // it is returned below
+		}
+		if err := l.fail(l.syncFiles.closeBefore(oldest.segment + 1)); err != nil {
 			return err
 		}
 	}
