@@ -37,6 +37,15 @@ type policyImage struct {
 	Rate          int
 	Period        Time
 	MaxJobs       int
+
+	GroupBy          []string
+	GroupConcurrency int
+	GroupRate        int
+	GroupPeriod      Time
+	GroupMaxJobs     int
+	Ordered          bool
+	ExpireAfter      Time
+	ExpireTo         string
 }
 
 type tubeImage struct {

@@ -51,6 +51,10 @@ type Status struct {
 	// Attempts counts the reservations since the job was put, kicked or moved.
 	Attempts uint16
 	State    State
+
+	// Waited is how long the job was ready or buried before At, in a tube whose jobs
+	// expire, and otherwise zero. It is negative if the job came to the tube after At.
+	Waited Time
 }
 
 // A Job is a view of one job. When the scheduler hands one out, it and its Body
@@ -58,7 +62,8 @@ type Status struct {
 type Job struct {
 	ID      uint64
 	Tube    string
-	Origin  string // the tube that a dead letter came from
+	Origin  string // the tube that a dead letter or an expired job came from
+	Group   string // empty unless its tube has groups; see GroupStats
 	Created Time
 	TTR     uint32 // seconds
 	Status

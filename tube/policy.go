@@ -32,6 +32,23 @@ type Policy struct {
 	Rate        int // reservations in any one Period
 	Period      Time
 	MaxJobs     int // in all states; only puts are refused
+
+	// GroupBy has paths like those of UniqueBy. Jobs that agree in all of them form a
+	// group, and the groups take turns. The limits below are like the tube's own, for
+	// each group.
+	GroupBy          []string
+	GroupConcurrency int
+	GroupRate        int
+	GroupPeriod      Time
+	GroupMaxJobs     int
+	// Ordered gives out one job of a group at a time, in the order of their puts.
+	// Without GroupBy, the whole tube is one group.
+	Ordered bool
+
+	// ExpireAfter is how long a job may be ready or buried, all told. It is then moved
+	// to the tube ExpireTo, or deleted if that is empty.
+	ExpireAfter Time
+	ExpireTo    string
 }
 
 // noPolicy is the policy of a tube that none matches, so that no code has to test

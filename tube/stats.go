@@ -33,9 +33,13 @@ type TubeStats struct { //nolint:revive // Stats describes the whole scheduler.
 	Puts, Deletes, Timeouts, Buries, Pauses uint64
 
 	Waited Time // how long the next ready job has been ready
+	Oldest Time // the longest that any ready job has been so
 	Gate   Gate
 	Policy *Policy // nil if none matches
 	PolicyStats
+
+	Groups      int // those that have jobs
+	KeylessJobs int // the jobs in which GroupBy finds no key
 
 	Pause     uint32 // the length of the pause in force, in seconds
 	PauseLeft Time
@@ -46,6 +50,8 @@ type PolicyStats struct {
 	Duplicates  uint64 // puts that found their job waiting
 	Overflows   uint64 // puts that found the tube full
 	DeadLetters uint64 // jobs moved out after their last attempt
+	Expired     uint64 // jobs deleted or moved out after ExpireAfter
+	Keyless     uint64 // puts in which GroupBy found no key
 }
 
 // Stats returns the scheduler's counters.
