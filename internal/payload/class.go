@@ -1,35 +1,163 @@
 package payload
 
-import "bytes"
+import (
+	"bytes"
+	"regexp"
+)
 
-// Class returns the class of the serialized object that a text begins with, or "".
-func Class(serialized []byte) string {
+// A Framework is what wrote a body. It is empty if that is not known.
+type Framework string
+
+// The frameworks whose jobs have a class.
+const (
+	Laravel Framework = "Laravel"
+	Symfony Framework = "Symfony"
+	PHP     Framework = "PHP" // an object that was passed to serialize
+)
+
+// AppendClass appends the PHP class of a job, if it has one, and tells what wrote it.
+// The class is the body's own text, so it may be long and need not be printable.
+func AppendClass(dst, body []byte) ([]byte, Framework) {
+	f := finders.Get().(*finder)
+	defer f.release()
+	class, framework := f.class(body)
+	return append(dst, class...), framework
+}
+
+// class returns a name that is valid until the finder's next call.
+func (f *finder) class(body []byte) ([]byte, Framework) {
+	fields := readClassFields(body)
+	if class := f.laravelClass(&fields); len(class) > 0 {
+		return class, Laravel
+	}
+	switch {
+	case len(fields.body) > 0 && len(fields.headerType) > 0:
+		return f.unescape(fields.headerType), Symfony
+	case len(fields.body) > 0:
+		f.unescape(fields.body)
+	case bytes.HasPrefix(body, []byte(envelopeStart)), bytes.HasPrefix(body, []byte(base64EnvelopeStart)):
+		f.text = append(f.text[:0], body...)
+	default:
+		f.text = f.text[:0]
+	}
+	if class := f.messageClass(f.text); len(class) > 0 {
+		return class, Symfony
+	}
+	if class := objectClass(body); len(class) > 0 {
+		return class, PHP
+	}
+	return nil, ""
+}
+
+func (f *finder) unescape(inside []byte) []byte {
+	f.text = appendUnescaped(f.text[:0], inside)
+	return f.text
+}
+
+// classFields has the insides of those strings of a JSON body that may name its class.
+type classFields struct {
+	job, displayName, commandName, command []byte // Laravel's
+	hasData                                bool
+	body, headerType                       []byte // Symfony's
+}
+
+// readClassFields passes over a field of another type, as when PHP writes empty
+// headers as []. It finds nothing in a body that is not JSON.
+func readClassFields(body []byte) (c classFields) {
+	s := scanner{text: body}
+	for name := range s.fields {
+		switch string(name) {
+		case "job":
+			c.job = s.stringValue()
+		case "displayName":
+			c.displayName = s.stringValue()
+		case "body":
+			c.body = s.stringValue()
+		case "data":
+			c.hasData = true
+			c.readData(&s)
+		case "headers":
+			for name := range s.fields {
+				if value := s.stringValue(); string(name) == "type" {
+					c.headerType = value
+				}
+			}
+		default:
+			s.skipValue()
+		}
+	}
+	if s.peek(); s.failed || s.at < len(body) {
+		return classFields{}
+	}
+	return c
+}
+
+func (c *classFields) readData(s *scanner) {
+	for name := range s.fields {
+		switch value := s.stringValue(); string(name) {
+		case "commandName":
+			c.commandName = value
+		case "command":
+			c.command = value
+		}
+	}
+}
+
+// handler is Laravel 4's job: a class, and perhaps a method. A plain word in lower
+// case is not taken for one, since other JSON has a job and its data too.
+var handler = regexp.MustCompile(`^\\?([A-Za-z_[:^ascii:]][\w.\\[:^ascii:]]*)@\w+$|^\\?([A-Z][\w\\[:^ascii:]]*)$`)
+
+const maxHandler = 256 // bytes, since a regular expression is slow
+
+// laravelClass takes the best name that a payload's version has. One key is not
+// enough to recognise Laravel, since other JSON often has a displayName too.
+func (f *finder) laravelClass(c *classFields) []byte {
+	switch {
+	case len(c.job) == 0:
+		return nil
+	case len(c.displayName) > 0:
+		return f.unescape(c.displayName)
+	case len(c.commandName) > 0:
+		return f.unescape(c.commandName)
+	}
+	if class := objectClass(f.unescape(c.command)); len(class) > 0 || !c.hasData || len(c.job) > maxHandler {
+		return class
+	}
+	if match := handler.FindSubmatch(f.unescape(c.job)); match != nil {
+		return append(match[1], match[2]...)
+	}
+	return nil
+}
+
+// objectClass returns the class of the serialized object that a text begins with.
+func objectClass(serialized []byte) []byte {
 	d := document{rest: serialized}
 	if tag := d.tag(); tag != 'O' && tag != 'C' {
-		return ""
+		return nil
 	}
 	class := d.class()
 	d.number(':')
 	if d.expect('{'); d.err != nil {
-		return ""
+		return nil
 	}
-	return string(class)
+	return class
 }
 
-// MessageClass returns the class of the message in Symfony Messenger's envelope, or "".
-func MessageClass(envelope string) string {
-	var d document
-	serialized, ok := openEnvelope([]byte(envelope))
+// messageClass returns the class of the message in Symfony Messenger's envelope, which
+// it overwrites.
+func (f *finder) messageClass(envelope []byte) []byte {
+	d := &f.document
+	serialized, ok := openEnvelope(envelope)
 	if !ok || d.parse(serialized) != nil {
-		return ""
+		return nil
 	}
 	at, ok := d.member(0, "message")
 	switch n := d.nodes[d.resolve(at)]; {
 	case !ok:
-		return ""
+		return nil
 	case n.kind == phpObject, n.kind == phpWrapper, n.kind == phpOpaque, n.kind == phpEnum:
 		class, _, _ := bytes.Cut(n.text, []byte(":")) // an enum's case follows its class
-		return string(class)
+		return class
 	}
-	return ""
+	return nil
 }

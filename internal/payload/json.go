@@ -2,8 +2,8 @@ package payload
 
 import (
 	"bytes"
+	"encoding/hex"
 	"encoding/json"
-	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -61,6 +61,29 @@ func (s *scanner) follow(c cursor) (value []byte, rest cursor) {
 		return s.text[start:s.at], c
 	}
 	return value, rest
+}
+
+// fields reads a value, and if that is an object, yields its names as they are written.
+// The caller must read the value after each.
+func (s *scanner) fields(yield func(name []byte) bool) {
+	if s.peek() != '{' {
+		s.skipValue()
+		return
+	}
+	for more := s.open('}'); more; more = s.more('}') {
+		if name, _ := s.fieldName(); !yield(name) {
+			return
+		}
+	}
+}
+
+// stringValue reads a value, and if that is a string, returns its inside.
+func (s *scanner) stringValue() []byte {
+	first, start := s.peek(), s.at
+	if s.skipValue(); first != '"' || s.failed {
+		return nil
+	}
+	return s.text[start+1 : s.at-1]
 }
 
 func (s *scanner) skipValue() {
@@ -204,9 +227,10 @@ func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
 // codeUnit returns the value of the \uXXXX that text begins with, or -1.
 func codeUnit(text []byte) rune {
+	var unit [2]byte
 	if len(text) >= 6 && text[0] == '\\' && text[1] == 'u' {
-		if unit, err := strconv.ParseUint(string(text[2:6]), 16, 16); err == nil {
-			return rune(unit)
+		if _, err := hex.Decode(unit[:], text[2:6]); err == nil {
+			return rune(unit[0])<<8 | rune(unit[1])
 		}
 	}
 	return -1
