@@ -11,15 +11,15 @@ type Client struct {
 
 	watched        watchList        // never empty
 	byTube         map[*tube]*watch // an index of watched; nil while that list is short
-	group          *watchGroup
-	stableReserves int // since the watch list last changed; see maybeJoinGroup
+	shared         *sharedList
+	stableReserves int // since the watch list last changed; see maybeShareList
 
 	producer, worker bool
 	evicted          bool
 	suspended        bool   // it is given no job
 	offer            uint64 // the job that it was offered, until it calls Accept
 
-	// While waiting, the client is among its group's waiters. Without a group, it is
+	// While waiting, the client is among its shared list's waiters. Without one, it is
 	// among the waiters of every tube that it reserves from.
 	waiting   bool
 	waitOrder uint64 // the lowest has waited longest
@@ -48,12 +48,12 @@ type watchers struct {
 	alarms        heap.Heap[*clientAlarm]
 	unserved      heap.Heap[*unservedTube] // empty between the scheduler's calls
 
-	watches, groupWatches int
-	grouping              grouping
+	watches, sharedWatches int
+	sharing                sharing
 }
 
 func newWatchers(c *common, tubes *tubeSet) *watchers {
-	return &watchers{common: c, tubes: tubes, clients: map[uint64]*Client{}, grouping: defaultGrouping}
+	return &watchers{common: c, tubes: tubes, clients: map[uint64]*Client{}, sharing: defaultSharing}
 }
 
 // ID returns the number that the client was connected under.

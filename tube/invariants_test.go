@@ -11,7 +11,7 @@ import (
 // Check returns an error if the scheduler's structures disagree with
 // themselves or with each other. It must be called between commands.
 func (s *Scheduler) Check() error {
-	errs := []error{s.jobs.check(), s.store.bodies.check(&s.jobs), s.checkReservations(), s.checkKeys(), s.checkGroups()}
+	errs := []error{s.jobs.check(), s.store.bodies.check(&s.jobs), s.checkReservations(), s.checkKeys(), s.checkSharedLists()}
 	queued := 0
 	for name, t := range s.tubes.byName {
 		if err := s.checkTube(t); err != nil {
@@ -35,9 +35,9 @@ func (s *Scheduler) checkTube(t *tube) error {
 	if t.firstWaiter() != nil && t.next() != 0 {
 		return errors.New("it has both a waiter and a job")
 	}
-	for _, a := range t.groupWatches {
+	for _, a := range t.sharedWatches {
 		if r := t.next(); r != 0 && (a.position == 0 || s.jobs.at(r).key().less(a.key)) {
-			return errors.New("a group was not offered its job")
+			return errors.New("a shared list was not offered its job")
 		}
 	}
 	for state := range State(states) {
@@ -71,43 +71,43 @@ func (s *Scheduler) checkReservations() error {
 	return nil
 }
 
-func (s *Scheduler) checkGroups() error {
-	members, groupWatches := map[*watchGroup]int{}, 0
+func (s *Scheduler) checkSharedLists() error {
+	members, sharedWatches := map[*sharedList]int{}, 0
 	for _, c := range s.watchers.clients {
-		if c.group == nil {
+		if c.shared == nil {
 			continue
 		}
-		if members[c.group]++; !c.group.matches(c) || len(c.group.groupWatches) != len(slices.Collect(c.unbarredWatches)) {
-			return fmt.Errorf("client %d is in the wrong group", c.id)
+		if members[c.shared]++; !c.shared.matches(c) || len(c.shared.sharedWatches) != len(slices.Collect(c.unbarredWatches)) {
+			return fmt.Errorf("client %d shares the wrong list", c.id)
 		}
 	}
 	for _, t := range s.tubes.byName {
-		for _, a := range t.groupWatches {
-			if groupWatches++; a.group.members == 0 || a.group.members != members[a.group] || len(t.groupWatches) > s.watchers.grouping.maxPerTube {
-				return fmt.Errorf("tube %s has a group that it should not", t.name)
+		for _, a := range t.sharedWatches {
+			if sharedWatches++; a.list.members == 0 || a.list.members != members[a.list] || len(t.sharedWatches) > s.watchers.sharing.maxPerTube {
+				return fmt.Errorf("tube %s is in a shared list that it should not be in", t.name)
 			}
 		}
 	}
-	if groupWatches != s.watchers.groupWatches {
-		return fmt.Errorf("%d group watches are counted as %d", groupWatches, s.watchers.groupWatches)
+	if sharedWatches != s.watchers.sharedWatches {
+		return fmt.Errorf("%d shared watches are counted as %d", sharedWatches, s.watchers.sharedWatches)
 	}
 	return nil
 }
 
-// FormGroupsEarly lets a test with few tubes and commands meet groups, and their limit.
-func (s *Scheduler) FormGroupsEarly() {
-	s.watchers.grouping = grouping{minTubes: 2, minReserves: 1, maxPerTube: 2}
+// ShareListsEarly lets a test with few tubes and commands meet shared lists, and their limit.
+func (s *Scheduler) ShareListsEarly() {
+	s.watchers.sharing = sharing{minTubes: 2, minReserves: 1, maxPerTube: 2}
 }
 
-// FormNoGroups has every reserve visit its client's tubes.
-func (s *Scheduler) FormNoGroups() { s.watchers.grouping.minTubes = math.MaxInt }
+// ShareNoLists has every reserve visit its client's tubes.
+func (s *Scheduler) ShareNoLists() { s.watchers.sharing.minTubes = math.MaxInt }
 
-// GroupSize returns how many clients are in the client's group.
-func (c *Client) GroupSize() int {
-	if c.group == nil {
+// Sharers returns how many clients share the client's list.
+func (c *Client) Sharers() int {
+	if c.shared == nil {
 		return 0
 	}
-	return c.group.members
+	return c.shared.members
 }
 
 // checkKeys finds what a job has left behind outside the table.

@@ -40,7 +40,7 @@ var (
 func TestSchedulerAgreesWithTheModel(t *testing.T) {
 	t.Run("without policies", func(t *testing.T) { checkAgainstModel(t) })
 	t.Run("with policies", func(t *testing.T) { checkAgainstModel(t, (*pair).addPolicyActions) })
-	t.Run("in groups", func(t *testing.T) { checkAgainstModel(t, (*pair).addPolicyActions, (*pair).formGroups) })
+	t.Run("with shared lists", func(t *testing.T) { checkAgainstModel(t, (*pair).addPolicyActions, (*pair).shareLists) })
 	t.Run("through snapshots", func(t *testing.T) {
 		checkAgainstModel(t, (*pair).addPolicyActions, (*pair).addSnapshotActions)
 	})
@@ -217,8 +217,8 @@ func (p *pair) addPolicyActions(actions map[string]func(*rapid.T)) {
 	}
 }
 
-func (p *pair) formGroups(map[string]func(*rapid.T)) {
-	p.scheduler.FormGroupsEarly()
+func (p *pair) shareLists(map[string]func(*rapid.T)) {
+	p.scheduler.ShareListsEarly()
 	for _, mc := range p.model.clients {
 		p.scheduler.Watch(p.scheduler.Client(mc.id), "a")
 		p.model.watch(mc, "a")

@@ -19,7 +19,7 @@ const (
 // Interrupt, Bar and SetSuspended, or be disconnected.
 func (s *Scheduler) Reserve(c *Client, until Time) (Outcome, *Job) {
 	s.watchers.becomeWorker(c)
-	s.watchers.maybeJoinGroup(c)
+	s.watchers.maybeShareList(c)
 	switch r := s.watchers.bestFor(c); {
 	case r != 0:
 		return Granted, s.lifecycle.grant(c, r)
@@ -66,8 +66,8 @@ func (ws *watchers) becomeWorker(c *Client) {
 }
 
 func (ws *watchers) bestFor(c *Client) (best ref) {
-	if c.group != nil {
-		return ws.bestForGroup(c.group)
+	if c.shared != nil {
+		return ws.bestForList(c.shared)
 	}
 	for w := range c.unbarredWatches {
 		if r := w.tube.next(); r != 0 && (best == 0 || ws.jobs.at(r).key().less(ws.jobs.at(best).key())) {
@@ -110,8 +110,8 @@ func (ws *watchers) startWaiting(c *Client, until Time) {
 	c.waiting, c.timeoutAt, c.waitOrder = true, until, ws.nextWaitOrder
 	ws.nextWaitOrder++
 	ws.stats.Waiting++
-	if c.group != nil {
-		c.group.waiters.add(waiterList, c.watched.end[before])
+	if c.shared != nil {
+		c.shared.waiters.add(waiterList, c.watched.end[before])
 	} else {
 		for w := range c.unbarredWatches {
 			w.tube.waiters.add(waiterList, w)
@@ -125,8 +125,8 @@ func (ws *watchers) startWaiting(c *Client, until Time) {
 func (ws *watchers) stopWaiting(c *Client) {
 	c.waiting = false
 	ws.stats.Waiting--
-	if c.group != nil {
-		c.group.waiters.remove(waiterList, c.watched.end[before])
+	if c.shared != nil {
+		c.shared.waiters.remove(waiterList, c.watched.end[before])
 	} else {
 		for w := range c.unbarredWatches {
 			w.tube.waiters.remove(waiterList, w)

@@ -12,8 +12,8 @@ func (t *unservedTube) Position() *int                  { return &t.unservedPosi
 // once the command has done all its work, so that each waiter gets the most
 // urgent of the jobs that the command made ready.
 func (ws *watchers) maybeServe(t *tube) {
-	for _, gw := range t.groupWatches {
-		ws.updateCandidate(gw)
+	for _, sw := range t.sharedWatches {
+		ws.updateCandidate(sw)
 	}
 	if t.unservedPosition == 0 {
 		if c := t.firstWaiter(); c != nil {

@@ -11,10 +11,10 @@ type tube struct {
 	neighbours [2]*tube // in that order
 	dropped    bool
 
-	queues       [states]queue
-	waiters      watchList     // only the waiting clients that are in no group
-	groupWatches []*groupWatch // of the groups that reserve from it
-	stats        TubeStats     // without the fields that statsOf computes
+	queues        [states]queue
+	waiters       watchList      // only the waiting clients that share no list
+	sharedWatches []*sharedWatch // of the shared lists that have it
+	stats         TubeStats      // without the fields that statsOf computes
 
 	// matched and permanent follow from policies, which may be outdated. See policy.
 	policies       *policySet

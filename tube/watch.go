@@ -19,7 +19,7 @@ type watchList struct {
 // The kinds of watchList.
 const (
 	watchedList = 0 // a client's, in the order of watching
-	waiterList  = 1 // a tube's or a group's, the longest waiting first
+	waiterList  = 1 // a tube's or a shared list's, the longest waiting first
 )
 
 func (l *watchList) add(kind int, w *watch) {
@@ -136,7 +136,7 @@ func (s *Scheduler) changeSources(c *Client, change func()) {
 	if waiting {
 		s.watchers.stopWaiting(c)
 	}
-	s.watchers.leaveGroup(c)
+	s.watchers.unshareList(c)
 	change()
 	if waiting {
 		if outcome, job := s.Reserve(c, c.timeoutAt); outcome != Waiting {
@@ -154,14 +154,14 @@ func (s *Scheduler) Watch(c *Client, name string) int {
 }
 
 func (ws *watchers) addWatch(c *Client, t *tube) *watch {
-	ws.leaveGroup(c)
+	ws.unshareList(c)
 	w := &watch{client: c, tube: t}
 	c.watched.add(watchedList, w)
 	t.stats.Watching++
 	ws.watches++
 	if c.byTube != nil {
 		c.byTube[t] = w
-	} else if c.watched.len >= ws.grouping.minTubes {
+	} else if c.watched.len >= ws.sharing.minTubes {
 		c.byTube = map[*tube]*watch{}
 		for w := range c.watches {
 			c.byTube[w.tube] = w
@@ -184,9 +184,9 @@ func (s *Scheduler) Ignore(c *Client, name string) (watching int, ok bool) {
 
 func (ws *watchers) dropWatch(w *watch) {
 	c := w.client
-	ws.leaveGroup(c)
+	ws.unshareList(c)
 	c.watched.remove(watchedList, w)
-	if delete(c.byTube, w.tube); c.watched.len < ws.grouping.minTubes/2 {
+	if delete(c.byTube, w.tube); c.watched.len < ws.sharing.minTubes/2 {
 		c.byTube = nil // a map never shrinks
 	}
 	w.tube.stats.Watching--

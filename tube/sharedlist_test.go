@@ -9,13 +9,13 @@ import (
 	"beanpole/tube"
 )
 
-const groupTubes = 40
+const listLength = 40
 
 // longWatcher connects a client that watches many tubes, from the given one round.
 func (r *rig) longWatcher(from int, more ...string) *tube.Client {
 	c := r.connect()
-	for i := range groupTubes {
-		r.scheduler.Watch(c, strconv.Itoa((from+i)%groupTubes))
+	for i := range listLength {
+		r.scheduler.Watch(c, strconv.Itoa((from+i)%listLength))
 	}
 	for _, name := range more {
 		r.scheduler.Watch(c, name)
@@ -29,12 +29,12 @@ func (r *rig) settle(clients ...*tube.Client) {
 	}
 }
 
-func TestClientsWithTheSameLongListShareAGroup(t *testing.T) {
+func TestClientsWithTheSameLongListShareIt(t *testing.T) {
 	r := newRig()
 	s, a, b, other, short := r.scheduler, r.longWatcher(0), r.longWatcher(7), r.longWatcher(0, "more"), r.connect()
 	expect := func(when string, want ...int) {
 		t.Helper()
-		equalSlices(t, "groups "+when, []int{a.GroupSize(), b.GroupSize(), other.GroupSize(), short.GroupSize()}, want)
+		equalSlices(t, "sharers "+when, []int{a.Sharers(), b.Sharers(), other.Sharers(), short.Sharers()}, want)
 	}
 	s.Reserve(a, 0)
 	expect("at first", 0, 0, 0, 0)
@@ -50,7 +50,7 @@ func TestClientsWithTheSameLongListShareAGroup(t *testing.T) {
 	expect("once settled again", 2, 1, 2, 0)
 }
 
-func TestATubeHasOnlySoManyGroups(t *testing.T) {
+func TestATubeIsInOnlySoManySharedLists(t *testing.T) {
 	r := newRig()
 	var clients []*tube.Client
 	for i := range 17 {
@@ -58,17 +58,17 @@ func TestATubeHasOnlySoManyGroups(t *testing.T) {
 	}
 	sameList := r.longWatcher(0, "own-0")
 	r.settle(append(clients, sameList)...)
-	equal(t, "the 16th list's group", clients[15].GroupSize(), 1)
-	equal(t, "the 17th list's group", clients[16].GroupSize(), 0)
-	equal(t, "a known list's group", sameList.GroupSize(), 2)
+	equal(t, "the 16th list's sharers", clients[15].Sharers(), 1)
+	equal(t, "the 17th list's sharers", clients[16].Sharers(), 0)
+	equal(t, "a known list's sharers", sameList.Sharers(), 2)
 	r.scheduler.Disconnect(clients[1])
 	r.settle(clients[16])
-	equal(t, "the 17th list's group, given room", clients[16].GroupSize(), 1)
+	equal(t, "the 17th list's sharers, given room", clients[16].Sharers(), 1)
 }
 
-// groupStep does one thing at random, and returns the job that it reserved, if any.
-func (r *rig) groupStep(random *rand.Rand, clients []*tube.Client) (reserved uint64) {
-	s, c, name := r.scheduler, clients[random.IntN(len(clients))], strconv.Itoa(random.IntN(groupTubes))
+// randomStep does one thing at random, and returns the job that it reserved, if any.
+func (r *rig) randomStep(random *rand.Rand, clients []*tube.Client) (reserved uint64) {
+	s, c, name := r.scheduler, clients[random.IntN(len(clients))], strconv.Itoa(random.IntN(listLength))
 	id := s.Stats().Puts - random.Uint64N(min(s.Stats().Puts, 20)+1)
 	switch n := random.IntN(200); {
 	case n == 0:
@@ -99,10 +99,10 @@ func (r *rig) groupStep(random *rand.Rand, clients []*tube.Client) (reserved uin
 	return reserved
 }
 
-func TestGroupsChangeNoOutcome(t *testing.T) {
+func TestSharingChangesNoOutcome(t *testing.T) {
 	for seed := range uint64(3) {
 		rigs := [2]*rig{newRig(), newRig()}
-		rigs[1].scheduler.FormNoGroups()
+		rigs[1].scheduler.ShareNoLists()
 		var clients [2][]*tube.Client
 		var random [2]*rand.Rand
 		for side, r := range rigs {
@@ -112,24 +112,24 @@ func TestGroupsChangeNoOutcome(t *testing.T) {
 				clients[side] = append(clients[side], r.longWatcher(i, "own-"+strconv.Itoa(i%3)))
 			}
 		}
-		waitsInGroups := 0
+		sharedWaits := 0
 		for step := range 4000 {
-			equal(t, "reserved", rigs[0].groupStep(random[0], clients[0]), rigs[1].groupStep(random[1], clients[1]))
+			equal(t, "reserved", rigs[0].randomStep(random[0], clients[0]), rigs[1].randomStep(random[1], clients[1]))
 			rigs[0].expectWakes(t, rigs[1].wakes...)
 			rigs[1].wakes = nil
 			with, _ := rigs[0].scheduler.TubeStats("0")
 			without, _ := rigs[1].scheduler.TubeStats("0")
 			equal(t, "waiting", with.Waiting, without.Waiting)
-			if c := clients[0][step%24]; c.Waiting() && c.GroupSize() > 1 {
-				waitsInGroups++
+			if c := clients[0][step%24]; c.Waiting() && c.Sharers() > 1 {
+				sharedWaits++
 			}
 			if step%200 == 0 {
 				equal(t, "fault", rigs[0].scheduler.Check(), nil)
 				equal(t, "digest", rigs[0].scheduler.Digest(), rigs[1].scheduler.Digest())
 			}
 		}
-		if waitsInGroups < 100 {
-			t.Errorf("only %d clients were seen waiting in a group", waitsInGroups)
+		if sharedWaits < 100 {
+			t.Errorf("only %d clients were seen waiting on a shared list", sharedWaits)
 		}
 	}
 }
