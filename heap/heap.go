@@ -25,6 +25,9 @@ type Heap[T Item[T]] struct {
 	ordered int // items[:ordered] is in heap order; the rest is not yet
 }
 
+// minShrunk is the capacity above which a heap gives back room that it has ceased to need.
+const minShrunk = 1024
+
 // Len returns the number of items.
 func (h *Heap[T]) Len() int { return len(h.items) }
 
@@ -73,6 +76,9 @@ func (h *Heap[T]) Remove(item T) {
 	}
 	var none T
 	h.items[last], h.items = none, h.items[:last]
+	if cap(h.items) > minShrunk && last < cap(h.items)/8 {
+		h.items = append(make([]T, 0, 2*last), h.items...)
+	}
 }
 
 // sift moves the hole at i up or down to where item belongs, and fills it.

@@ -1,24 +1,26 @@
 package tube
 
+import "beanpole/internal/payload"
+
 // Put adds a job to the client's tube, copying the body, and returns its id.
 // The delay and the time to run are in seconds; the latter is at least one.
 //
 // A policy can keep the job from being added. Put then returns the id of a ready
-// or delayed duplicate (any one, if there are several), or zero if the tube is
-// full. A full tube still takes one job for each that the client holds there.
+// or delayed duplicate (any one, if there are several), or zero if the tube or the
+// job's group is full. These still take one job for each that the client holds there.
 func (s *Scheduler) Put(c *Client, priority, delay, ttr uint32, body []byte) uint64 {
 	s.CountProducer(c)
 	t := c.used
-	id, fp := s.store.duplicate(t, body)
+	job, id := s.lifecycle.inspect(t, body)
 	switch {
 	case id != 0:
 		t.stats.Duplicates++
 		s.stats.Duplicates++
-	case t.full() && !s.lifecycle.admitRetry(c):
+	case !s.lifecycle.admit(c, job.group):
 		t.stats.Overflows++
 		s.stats.Overflows++
 	default:
-		id = s.lifecycle.put(t, priority, delay, ttr, body, fp)
+		id = s.lifecycle.put(t, priority, delay, ttr, &job)
 		s.lifecycle.serve()
 	}
 	return id
@@ -33,15 +35,21 @@ func (s *Scheduler) CountProducer(c *Client) {
 	}
 }
 
-// put adds a job without checking the tube's policy. The fingerprint must be the one
-// that duplicate returned for the body.
-func (lc *lifecycle) put(t *tube, priority, delay, ttr uint32, body []byte, fp fingerprint) uint64 {
-	r, j := lc.store.create(lc.store.nextID, t, body)
+// put adds a job without checking the tube's policy.
+func (lc *lifecycle) put(t *tube, priority, delay, ttr uint32, job *newJob) uint64 {
+	r, j := lc.store.create(lc.store.nextID, t, job.body)
 	lc.store.nextID++
 	j.created, j.order = lc.now, lc.store.takeOrder()
 	j.priority, j.delay, j.ttr = priority, delay, max(ttr, 1)
-	if fp != unread {
-		lc.store.keys.entry(r).fingerprint = fp
+	if job.fingerprint != unread {
+		lc.store.keys.entry(r).fingerprint = job.fingerprint
+	}
+	if job.group != "" {
+		lc.groups.assign(t, r, job.group)
+	}
+	if job.group == payload.NoGroup && len(t.groups.rule.By) > 0 {
+		t.stats.Keyless++
+		lc.stats.Keyless++
 	}
 	lc.enqueue(r, seconds(delay))
 	t.stats.Puts++
@@ -62,10 +70,14 @@ func (s *Scheduler) Delete(c *Client, id uint64) bool {
 }
 
 func (lc *lifecycle) delete(r ref) {
-	j := lc.jobs.at(r)
-	lc.tubes.tubeOf(j).stats.Deletes++
+	lc.tubes.tubeOf(lc.jobs.at(r)).stats.Deletes++
 	lc.stats.Deletes++
-	if lc.journal != nil {
+	lc.discard(r)
+}
+
+// discard removes a job for good.
+func (lc *lifecycle) discard(r ref) {
+	if j := lc.jobs.at(r); lc.journal != nil {
 		lc.journal.Delete(j.id, j.receipt)
 	}
 	lc.destroy(r)
@@ -88,14 +100,18 @@ func (lc *lifecycle) kick(r ref) {
 	j.kicks++
 	j.attempts = 0
 	lc.enqueue(r, 0)
-	lc.store.recordStatus(j)
+	lc.store.recordStatus(r)
 }
 
 // Peek returns a job, or nil.
 func (s *Scheduler) Peek(id uint64) *Job { return s.store.describeWithBody(s.jobs.find(id)) }
 
-// PeekFirst returns the first job in a state in the client's tube, or nil.
+// PeekFirst returns the first job in a state in the client's tube, or nil. Of the
+// ready jobs, that is the one whose turn it is, even if something holds it back.
 func (s *Scheduler) PeekFirst(c *Client, state State) *Job {
+	if state == Ready {
+		return s.store.describeWithBody(c.used.head())
+	}
 	return s.store.describeWithBody(c.used.queues[state].first())
 }
 
@@ -105,5 +121,5 @@ func (s *Scheduler) Describe(id uint64) *Job {
 	if r == 0 {
 		return nil
 	}
-	return s.store.describe(s.jobs.at(r))
+	return s.store.describe(r)
 }

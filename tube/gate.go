@@ -1,6 +1,6 @@
 package tube
 
-// A Gate is what keeps a tube's ready jobs from workers, if anything.
+// A Gate is what keeps the ready jobs of a tube or a group from workers, if anything.
 type Gate uint8
 
 // The gates.
@@ -9,12 +9,20 @@ const (
 	Paused
 	AtConcurrency
 	AtRate
+	InOrder       // an earlier job of an ordered group is reserved or delayed
+	AtGroupLimits // each group that has a ready job is held back
+	Regrouping    // the jobs are being sorted into groups, after a change of policy
+	Expiring      // jobs whose time is up have yet to be taken out
 )
 
-// String returns "none", "paused", "concurrency" or "rate".
-func (g Gate) String() string { return [...]string{"none", "paused", "concurrency", "rate"}[g] }
+// String returns "none", "paused", "concurrency", "rate", "order", "groups",
+// "regrouping" or "expiring".
+func (g Gate) String() string {
+	return [...]string{"none", "paused", "concurrency", "rate", "order", "groups", "regrouping", "expiring"}[g]
+}
 
-func (t *tube) gate() Gate {
+// gate returns what holds back the whole tube, whatever the state of its groups.
+func (t *tube) gate(now Time) Gate {
 	switch {
 	case t.resumeAt != 0:
 		return Paused
@@ -22,6 +30,10 @@ func (t *tube) gate() Gate {
 		return AtConcurrency
 	case t.policy().Rate > 0 && len(t.recentReserves) >= t.policy().Rate:
 		return AtRate
+	case t.rescan.regroups():
+		return Regrouping
+	case t.expiry.alarm() <= now:
+		return Expiring
 	}
 	return Open
 }

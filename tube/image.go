@@ -20,6 +20,8 @@ type image struct {
 	Schedules                     map[string]Schedule
 	Tubes                         []tubeImage   // oldest first
 	Clients                       []clientImage // by id
+	Unreviewed                    string        // the tube that the review has come to, if one is under way
+	ReviewDue                     Time
 }
 
 // A policyImage converts to and from a Policy, so a new field there cannot be
@@ -55,6 +57,18 @@ type tubeImage struct {
 	Restored  bool
 	Granted   []Time
 	Overdraft int
+	Rules     *rulesImage // nil if the tube has never had groups or expiry
+}
+
+// A rulesImage is a tube's state of groups and expiry. The groups themselves follow
+// from it and from their jobs.
+type rulesImage struct {
+	Groups         groupRule
+	LastTurn       uint64
+	RecentReserves []groupReserve
+	Expiry         expiryRule
+	NotBefore      Time
+	Rescan         *rescan
 }
 
 type clientImage struct {
@@ -89,6 +103,9 @@ type jobImage struct {
 	Holder       uint64
 	HeldSince    Time
 	Body         []byte
+	Group        string
+	Turn         uint64 // of that group
+	Expiring     bool
 }
 
 type sweepImage struct {
@@ -112,7 +129,10 @@ func (s *Scheduler) image() *image {
 	}
 	for t := s.tubes.created.end[before]; t != nil; t = t.neighbours[after] {
 		// Times are only ever appended to recentReserves, so the slice needs no copy.
-		m.Tubes = append(m.Tubes, tubeImage{t.name, t.stats, t.resumeAt, t.restored, t.recentReserves, t.overdraft})
+		m.Tubes = append(m.Tubes, tubeImage{t.name, t.stats, t.resumeAt, t.restored, t.recentReserves, t.overdraft, t.rulesImage()})
+	}
+	if t := s.tubes.unreviewed; t != nil {
+		m.Unreviewed, m.ReviewDue = t.name, s.tubes.reviewDue
 	}
 	for _, c := range s.watchers.clients {
 		one := clientImage{
@@ -131,11 +151,31 @@ func (s *Scheduler) image() *image {
 	return m
 }
 
+func (t *tube) rulesImage() *rulesImage {
+	if t.groups == nil && t.expiry == nil {
+		return nil
+	}
+	m := new(rulesImage)
+	if gs := t.groups; gs != nil {
+		m.Groups, m.LastTurn, m.RecentReserves = gs.rule, gs.lastTurn, gs.recentReserves
+	}
+	if x := t.expiry; x != nil {
+		m.Expiry, m.NotBefore = x.rule, x.notBefore
+	}
+	if t.rescan != nil {
+		m.Rescan = new(*t.rescan)
+	}
+	return m
+}
+
 func (js *jobStore) jobImage(r ref) jobImage {
 	j := js.jobs.at(r)
 	m := jobImage{
 		ID: j.id, Tube: js.tubes.tubeOf(j).name, Origin: js.origins[j.id], Created: j.created, TTR: j.ttr,
-		Status: j.status(), Body: js.bodies.load(j),
+		Status: js.status(j), Body: js.bodies.load(j), Expiring: forest{&js.jobs, byExpiry}.has(r),
+	}
+	if g := js.jobs.groupOf(r); g != nil {
+		m.Group, m.Turn = g.name, g.turn
 	}
 	if res := js.reservations.find(j.id); res != nil {
 		m.Holder, m.HeldSince = res.client.id, res.since

@@ -32,11 +32,11 @@ func (s *Scheduler) checkTube(t *tube) error {
 	if s.tubes.byNumber[t.number] != t {
 		return errors.New("its number leads elsewhere")
 	}
-	if t.firstWaiter() != nil && t.next() != 0 {
+	if t.firstWaiter() != nil && t.next(s.now) != 0 {
 		return errors.New("it has both a waiter and a job")
 	}
 	for _, a := range t.sharedWatches {
-		if r := t.next(); r != 0 && (a.position == 0 || s.jobs.at(r).key().less(a.key)) {
+		if r := t.next(s.now); r != 0 && (a.position == 0 || s.jobs.at(r).key().less(a.key)) {
 			return errors.New("a shared list was not offered its job")
 		}
 	}

@@ -52,8 +52,8 @@ type Status struct {
 	Attempts uint16
 	State    State
 
-	// Waited is how long the job was ready or buried before At, in a tube whose jobs
-	// expire, and otherwise zero. It is negative if the job came to the tube after At.
+	// Waited is how long the job was ready or buried before At. It counts only in a tube
+	// whose jobs expire, and is negative if the job came to that tube after At.
 	Waited Time
 }
 
@@ -90,27 +90,31 @@ type job struct {
 	size, slot uint32 // the body's length, and its place in the pool for that length
 	receipt    Receipt
 
-	chain   ref    // next job in the same bucket of the id index
-	parent  ref    // links of the queue that holds the job
-	child   [2]ref // before, after
-	balance int8   // the height of the subtree after it, minus that of the subtree before
-
-	state    State
-	attempts uint16
+	chain ref // next job in the same bucket of the id index
+	node      // in the queue of its tube and state
 }
 
-func (j *job) status() Status {
+// key is the job's place in that queue, and must not change while it is there.
+func (j *job) key() key {
+	if j.state == Ready {
+		return key{int64(j.priority), j.order}
+	}
+	return key{int64(j.at), j.order}
+}
+
+func (js *jobStore) status(j *job) Status {
 	return Status{
 		At: j.at, Order: j.order, Priority: j.priority, Delay: j.delay,
 		Reserves: j.reserves, Timeouts: j.timeouts, Releases: j.releases, Buries: j.buries, Kicks: j.kicks,
-		Attempts: j.attempts, State: j.state,
+		Attempts: j.attempts, State: j.state, Waited: js.waited[j.id],
 	}
 }
 
-func (j *job) setStatus(s *Status) {
+func (js *jobStore) setStatus(j *job, s *Status) {
 	j.at, j.order, j.priority, j.delay = s.At, s.Order, s.Priority, s.Delay
 	j.reserves, j.timeouts, j.releases, j.buries, j.kicks = s.Reserves, s.Timeouts, s.Releases, s.Buries, s.Kicks
 	j.attempts, j.state = s.Attempts, s.State
+	js.setWaited(j.id, s.Waited)
 }
 
 func seconds(n uint32) Time { return Time(n) * Second }

@@ -1,6 +1,9 @@
 package tube
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // A Journal records changes, so that a Loader can bring the state back.
 type Journal interface {
@@ -64,9 +67,9 @@ func (js *jobStore) recordJob(r ref) {
 	}
 }
 
-func (js *jobStore) recordStatus(j *job) {
+func (js *jobStore) recordStatus(r ref) {
 	if js.journal != nil {
-		j.receipt = js.journal.Update(js.describe(j))
+		js.jobs.at(r).receipt = js.journal.Update(js.describe(r))
 	}
 }
 
@@ -109,7 +112,7 @@ func (l *Loader) Move(job *Job) {
 		j := l.s.jobs.at(r)
 		from := l.s.tubes.tubeOf(j)
 		l.s.lifecycle.leave(r)
-		l.s.store.setTube(r, job.Tube, job.Origin)
+		l.s.lifecycle.setTube(r, job.Tube, job.Origin)
 		l.enter(r, &job.Status)
 		l.s.tubes.maybeDrop(from)
 	}
@@ -119,14 +122,13 @@ func (l *Loader) Move(job *Job) {
 // Move did. The job is given without its body.
 func (l *Loader) Amend(id uint64, amend func(*Job) Receipt) {
 	if r := l.s.jobs.find(id); r != 0 {
-		j := l.s.jobs.at(r)
-		j.receipt = amend(l.s.store.describe(j))
+		l.s.jobs.at(r).receipt = amend(l.s.store.describe(r))
 	}
 }
 
 func (l *Loader) enter(r ref, status *Status) {
 	s := l.s
-	s.jobs.at(r).setStatus(status)
+	s.store.setStatus(s.jobs.at(r), status)
 	s.store.nextOrder = max(s.store.nextOrder, status.Order+1)
 	state := status.State
 	if state == Delayed && status.At <= s.now {
@@ -171,7 +173,7 @@ func (l *Loader) UseID(id uint64) { l.s.store.nextID = max(l.s.store.nextID, id+
 func (l *Loader) Finish(config Config) *Scheduler {
 	s := l.s
 	s.wake, s.journal = config.Wake, config.Journal
-	s.SetPolicies(config.Policies)
+	s.setPolicies(config.Policies, math.MaxInt)
 	for _, id := range l.reserved() {
 		r := s.jobs.find(id)
 		if s.store.uncount(r); s.tubes.tubeOf(s.jobs.at(r)).policy() != &noPolicy {
@@ -191,7 +193,7 @@ func (l *Loader) Finish(config Config) *Scheduler {
 func (l *Loader) reserved() (ids []uint64) {
 	jobs := &l.s.jobs
 	for _, t := range l.s.tubes.byName {
-		for r := t.queues[Reserved].first(); r != 0; r = jobs.neighbour(r, after) {
+		for r := t.queues[Reserved].first(); r != 0; r = t.queues[Reserved].next(jobs, r) {
 			ids = append(ids, jobs.at(r).id)
 		}
 	}

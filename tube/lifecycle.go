@@ -6,6 +6,7 @@ type lifecycle struct {
 	*common
 	tubes     *tubeSet
 	store     *jobStore
+	groups    *groupIndex
 	watchers  *watchers
 	scheduler *Scheduler // only to pass to a Rationer
 }
@@ -16,19 +17,32 @@ func (lc *lifecycle) destroy(r ref) {
 	j := lc.jobs.at(r)
 	t := lc.tubes.tubeOf(j)
 	lc.leave(r)
-	lc.store.leaveTube(r)
+	lc.leaveTube(r)
 	lc.store.bodies.free(&lc.jobs, j)
 	lc.store.view.Body = nil // it would keep a large body alive
 	from := lc.jobs.remove(r)
 	if from != 0 {
-		lc.tubes.tubeOf(j).queues[j.state].moved(&lc.jobs, from, r)
-		lc.store.bodies.setOwner(r, j)
-		lc.store.keys.moved(from, r)
+		lc.moved(from, r)
 	}
 	if lc.store.snapshot != nil {
 		lc.store.snapshot.removed(r, from)
 	}
 	lc.tubes.maybeDrop(t)
+}
+
+// moved follows a job's move to another place in the table.
+func (lc *lifecycle) moved(from, to ref) {
+	j := lc.jobs.at(to)
+	t := lc.tubes.tubeOf(j)
+	t.queues[j.state].moved(&lc.jobs, from, to)
+	lc.store.bodies.setOwner(to, j)
+	lc.store.keys.moved(from, to)
+	if t.groups != nil {
+		lc.groups.moved(from, to)
+	}
+	if x := t.expiry; x != nil && x.jobs.in(&lc.jobs).has(from) {
+		x.jobs.moved(&lc.jobs, from, to)
+	}
 }
 
 // enter and leave are the two halves of every change of state. Between them
@@ -37,17 +51,28 @@ func (lc *lifecycle) enter(r ref, state State, at Time) {
 	j := lc.jobs.at(r)
 	t := lc.tubes.tubeOf(j)
 	j.state, j.at = state, at
-	t.queues[state].insert(&lc.jobs, r)
+	lc.insert(t, r)
+	if t.groups != nil {
+		lc.groups.enter(t, r)
+	}
+	if t.expiry != nil {
+		lc.store.indexExpiry(t, r)
+	}
+	if state == Ready || t.groups != nil {
+		lc.watchers.maybeServe(t)
+	}
+}
+
+// insert is the part of enter that is the same for every tube.
+func (lc *lifecycle) insert(t *tube, r ref) {
+	j := lc.jobs.at(r)
+	t.queues[j.state].insert(&lc.jobs, r)
 	lc.store.count(t, j, +1)
 	if t.policy().unique() {
 		lc.store.indexJob(t, r)
 	}
-	switch state {
-	case Ready:
-		lc.watchers.maybeServe(t)
-	case Reserved, Delayed:
+	if j.state == Reserved || j.state == Delayed {
 		lc.tubes.rearm(t)
-	case Buried:
 	}
 }
 
@@ -68,6 +93,14 @@ func (lc *lifecycle) leave(r ref) {
 	case Delayed:
 		lc.tubes.rearm(t)
 	case Ready, Buried:
+	}
+	if t.groups != nil {
+		lc.groups.leave(t, r)
+		lc.watchers.maybeServe(t)
+	}
+	if t.expiry != nil {
+		lc.store.stopExpiry(t, r)
+		lc.watchers.maybeServe(t)
 	}
 }
 

@@ -1,6 +1,10 @@
 package tube
 
-import "iter"
+import (
+	"iter"
+
+	"beanpole/internal/payload"
+)
 
 // A Cursor is a place among a tube's jobs in one state. It stays valid when jobs
 // come and go. Its zero value lies before them all.
@@ -14,19 +18,37 @@ func (k key) cursor() Cursor { return Cursor{uint64(k.major), k.order} }
 // Jobs yields a tube's jobs in one state, without their bodies, in the order of
 // service, from after the cursor. The scheduler must not be changed during the
 // iteration.
+//
+// In a tube with GroupBy, the first 10,000 ready jobs are in the order of service, and
+// the others by priority and age. Each reservation changes that order, so a later call
+// may miss a job or yield it again.
 func (s *Scheduler) Jobs(tube string, state State, from Cursor) iter.Seq2[Cursor, *Job] {
 	return func(yield func(Cursor, *Job) bool) {
-		t := s.tubes.byName[tube]
-		if t == nil {
-			return
+		switch t := s.tubes.byName[tube]; {
+		case t == nil:
+		case state != Ready || !t.groups.enabled() || t.rescan.regroups():
+			s.store.list(&t.queues[state], from, yield)
+		case len(t.groups.rule.By) == 0:
+			s.GroupJobs(tube, payload.NoGroup, from)(yield)
+		default:
+			s.groups.listInTurns(t, from, yield)
 		}
-		first := t.queues[state].firstAfter(&s.jobs, from.key())
-		for r := first; r != 0; r = s.jobs.neighbour(r, after) {
-			j := s.jobs.at(r)
-			if !yield(j.key().cursor(), s.store.describe(j)) {
-				return
-			}
+	}
+}
+
+// JobsByKey is like Jobs, but takes no notice of groups. Its cursors are its own.
+func (s *Scheduler) JobsByKey(tube string, state State, from Cursor) iter.Seq2[Cursor, *Job] {
+	return func(yield func(Cursor, *Job) bool) {
+		if t := s.tubes.byName[tube]; t != nil {
+			s.store.list(&t.queues[state], from, yield)
 		}
+	}
+}
+
+func (js *jobStore) list(q *queue, from Cursor, yield func(Cursor, *Job) bool) {
+	r := q.firstAfter(&js.jobs, from.key())
+	for r != 0 && yield(q.in(&js.jobs).key(r).cursor(), js.describe(r)) {
+		r = q.next(&js.jobs, r)
 	}
 }
 
@@ -43,7 +65,7 @@ func (s *Scheduler) Scan(from uint64) iter.Seq2[uint64, *Job] {
 		if from != 0 {
 			place = min(place, from-1)
 		}
-		for place > 0 && yield(place, s.store.describe(s.jobs.at(ref(place)))) {
+		for place > 0 && yield(place, s.store.describe(ref(place))) {
 			place--
 		}
 	}

@@ -47,29 +47,36 @@ func (lc *lifecycle) relocate(r ref, to, origin string, state State, at Time) {
 	j := lc.jobs.at(r)
 	from := lc.tubes.tubeOf(j)
 	j.attempts = 0
-	lc.store.setTube(r, to, origin)
+	lc.setTube(r, to, origin)
+	if lc.tubes.tubeOf(j).expiry.enabled() && state.expires() {
+		lc.store.setWaited(j.id, min(0, at-lc.now)) // its wait in the old tube does not count
+	}
 	lc.enter(r, state, at)
 	if lc.journal != nil {
-		j.receipt = lc.journal.Move(lc.store.describe(j))
+		j.receipt = lc.journal.Move(lc.store.describe(r))
 	}
 	lc.tubes.maybeDrop(from)
 }
 
 // setTube gives a job that is in no queue its tube and its origin.
-func (js *jobStore) setTube(r ref, to, origin string) {
-	js.leaveTube(r)
-	j := js.jobs.at(r)
-	j.tube = js.tubes.tubeNamed(to).number
+func (lc *lifecycle) setTube(r ref, to, origin string) {
+	lc.leaveTube(r)
+	j := lc.jobs.at(r)
+	j.tube = lc.tubes.tubeNamed(to).number
 	if origin != "" {
-		js.origins[j.id] = origin
+		lc.store.origins[j.id] = origin
 	}
 }
 
 // leaveTube drops what is kept about a job, which is in no queue, for its tube's sake.
-func (js *jobStore) leaveTube(r ref) {
-	j := js.jobs.at(r)
-	delete(js.origins, j.id)
-	js.keys.forget(r)
-	t := js.tubes.tubeOf(j)
+func (lc *lifecycle) leaveTube(r ref) {
+	j := lc.jobs.at(r)
+	t := lc.tubes.tubeOf(j)
+	delete(lc.store.origins, j.id)
+	delete(lc.store.waited, j.id)
+	lc.store.keys.forget(r)
+	if t.groups != nil {
+		lc.groups.assign(t, r, "")
+	}
 	t.overdraft = max(0, t.overdraft-1)
 }

@@ -9,11 +9,27 @@ import (
 // From the second level on, a snapshot packs its jobs into bytes, which takes a
 // third of the time that gob does. docs/log-format.md has the layout.
 
+// These are added to a packed job's state.
+const (
+	packedExpiring = states
+	packedExtras   = 2 * states // its time waited, its turn and its group follow
+)
+
 func (m *jobImage) appendPacked(dst []byte) []byte {
 	st := &m.Status
+	state := uint64(st.State)
+	if m.Expiring {
+		state += packedExpiring
+	}
+	if st.Waited != 0 || m.Group != "" {
+		state += packedExtras
+	}
 	dst = codec.AppendNumbers(dst, m.ID, uint64(m.Created), uint64(m.TTR), m.Holder, uint64(m.HeldSince),
 		uint64(st.At), st.Order, uint64(st.Priority), uint64(st.Delay), uint64(st.Reserves), uint64(st.Timeouts),
-		uint64(st.Releases), uint64(st.Buries), uint64(st.Kicks), uint64(st.Attempts), uint64(st.State))
+		uint64(st.Releases), uint64(st.Buries), uint64(st.Kicks), uint64(st.Attempts), state)
+	if state&packedExtras != 0 {
+		dst = codec.AppendBytes(codec.AppendNumbers(dst, uint64(st.Waited), m.Turn), m.Group)
+	}
 	return codec.AppendBytes(codec.AppendBytes(codec.AppendBytes(dst, m.Tube), m.Origin), m.Body)
 }
 
@@ -23,7 +39,12 @@ func (m *jobImage) unpack(in *codec.Reader) {
 	m.Status = Status{
 		At: Time(in.Number()), Order: in.Number(), Priority: in.Uint32(), Delay: in.Uint32(),
 		Reserves: in.Uint32(), Timeouts: in.Uint32(), Releases: in.Uint32(), Buries: in.Uint32(), Kicks: in.Uint32(),
-		Attempts: uint16(in.NumberUpTo(math.MaxUint16)), State: State(in.NumberUpTo(states - 1)),
+		Attempts: uint16(in.NumberUpTo(math.MaxUint16)),
+	}
+	state := in.NumberUpTo(2*packedExtras - 1)
+	m.Status.State, m.Expiring, m.Turn, m.Group = State(state%states), state&packedExpiring != 0, 0, ""
+	if state&packedExtras != 0 {
+		m.Status.Waited, m.Turn, m.Group = Time(in.Number()), in.Number(), string(in.Bytes())
 	}
 	if name := in.Bytes(); string(name) != m.Tube { // it is mostly the same, which saves an allocation
 		m.Tube = string(name)

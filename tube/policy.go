@@ -107,8 +107,11 @@ func (t *tube) renewPolicy() {
 
 // SetPolicies replaces the policies, of which the first that matches a tube
 // applies. The scheduler keeps the slice. The policies are in force at once, but
-// reading the keys of jobs whose tube has become unique is left to Reindex.
-func (s *Scheduler) SetPolicies(policies []Policy) {
+// reading the keys of jobs whose tube has become unique is left to Reindex. If the
+// rules for groups or expiry change for many tubes or jobs, timers finish that work.
+func (s *Scheduler) SetPolicies(policies []Policy) { s.setPolicies(policies, reviewStep) }
+
+func (s *Scheduler) setPolicies(policies []Policy, budget int) {
 	old := s.tubes.policies
 	s.tubes.policies, s.unvisitedTubes = &policySet{all: policies}, 0
 	if old.replacedBy = s.tubes.policies; len(old.all)+len(policies) > 0 {
@@ -130,6 +133,10 @@ func (s *Scheduler) SetPolicies(policies []Policy) {
 		if !strings.Contains(p.Match, "*") {
 			s.tubes.tubeNamed(p.Match)
 		}
+	}
+	if needsReview(old.all, policies) {
+		s.tubes.unreviewed = s.tubes.created.end[before]
+		s.lifecycle.review(budget)
 	}
 	s.lifecycle.serve()
 }
@@ -165,10 +172,6 @@ func (js *jobStore) isDeadLetterIn(t *tube, j *job) bool {
 	return policy.DeadLetter == t.name
 }
 
-func (t *tube) full() bool {
-	return t.policy().MaxJobs > 0 && t.stats.Jobs.Total() >= t.policy().MaxJobs
-}
-
 // requeue handles a job whose reservation has ended without a delete or a bury.
 // Depending on the tube's policy, the job becomes ready, delayed, buried or a
 // dead letter. It must have left its queue.
@@ -185,12 +188,12 @@ func (lc *lifecycle) requeue(r ref, delay Time) {
 			delay = max(delay, p.Backoff[min(n, max(1, int(j.attempts)))-1])
 		}
 		lc.enqueue(r, delay)
-		lc.store.recordStatus(j)
+		lc.store.recordStatus(r)
 	case p.DeadLetter == "", p.DeadLetter == t.name,
 		lc.store.isDeadLetterIn(t, j), // it is not moved a second time, so it cannot loop
 		rationer != nil && !rationer.MayGrow():
 		lc.bury(r)
-		lc.store.recordStatus(j)
+		lc.store.recordStatus(r)
 	default:
 		t.stats.DeadLetters++
 		lc.stats.DeadLetters++

@@ -108,7 +108,7 @@ func (s *Scheduler) Bury(c *Client, id uint64, priority uint32) bool {
 	s.lifecycle.leave(r)
 	j.priority = priority
 	s.lifecycle.bury(r)
-	s.store.recordStatus(j)
+	s.store.recordStatus(r)
 	s.lifecycle.serve()
 	return true
 }

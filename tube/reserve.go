@@ -22,7 +22,7 @@ func (s *Scheduler) Reserve(c *Client, until Time) (Outcome, *Job) {
 	s.watchers.maybeShareList(c)
 	switch r := s.watchers.bestFor(c); {
 	case r != 0:
-		return Granted, s.lifecycle.grant(c, r)
+		return Granted, s.lifecycle.grantAndServe(c, r)
 	case c.deadlineSoonAt() <= s.now:
 		return DeadlineSoon, nil
 	case until <= s.now:
@@ -39,15 +39,7 @@ func (s *Scheduler) ReserveJob(c *Client, id uint64) *Job {
 		return nil
 	}
 	s.watchers.becomeWorker(c)
-	job := s.lifecycle.grant(c, r)
-	if t := s.tubes.tubeOf(s.jobs.at(r)); t.policy().Rate > 0 {
-		// The grant may have expired old reservations before their timer fired, and so
-		// opened the tube to waiting clients.
-		s.watchers.maybeServe(t)
-		s.lifecycle.serve()
-		job = s.store.describeWithBody(r)
-	}
-	return job
+	return s.lifecycle.grantAndServe(c, r)
 }
 
 // Interrupt wakes a waiting client with TimedOut.
@@ -70,11 +62,26 @@ func (ws *watchers) bestFor(c *Client) (best ref) {
 		return ws.bestForList(c.shared)
 	}
 	for w := range c.unbarredWatches {
-		if r := w.tube.next(); r != 0 && (best == 0 || ws.jobs.at(r).key().less(ws.jobs.at(best).key())) {
+		if r := w.tube.next(ws.now); r != 0 && (best == 0 || ws.jobs.at(r).key().less(ws.jobs.at(best).key())) {
 			best = r
 		}
 	}
 	return best
+}
+
+// grantAndServe is grant for a client that did not wait. The reservation may open the
+// tube to those that do: it may expire a rate's old reservations before their timer has
+// fired, or take the job that has held up a group or was about to expire.
+func (lc *lifecycle) grantAndServe(c *Client, r ref) *Job {
+	job := lc.grant(c, r)
+	if t := lc.tubes.tubeOf(lc.jobs.at(r)); t.policy().Rate > 0 {
+		lc.watchers.maybeServe(t)
+	}
+	if lc.watchers.unserved.Len() == 0 {
+		return job
+	}
+	lc.serve()
+	return lc.store.describeWithBody(r)
 }
 
 func (lc *lifecycle) grant(c *Client, r ref) *Job {
@@ -84,13 +91,17 @@ func (lc *lifecycle) grant(c *Client, r ref) *Job {
 
 func (lc *lifecycle) reserve(c *Client, r ref) {
 	j := lc.jobs.at(r)
+	t := lc.tubes.tubeOf(j)
 	if j.state == Ready {
 		lc.waitTimes.observe(lc.now - j.at)
 	}
 	lc.leave(r)
+	if t.groups != nil {
+		lc.groups.takeTurn(t, r)
+	}
 	lc.enter(r, Reserved, lc.now+seconds(j.ttr))
 	lc.store.addReservation(c, j)
-	if t := lc.tubes.tubeOf(j); t.policy().Rate > 0 {
+	if t.policy().Rate > 0 {
 		t.recentReserves = append(t.recentReserves, lc.now)
 		lc.tubes.expireRate(t)
 	}
@@ -102,7 +113,7 @@ func (lc *lifecycle) countReservation(r ref) *Job {
 	if j.attempts < math.MaxUint16 {
 		j.attempts++
 	}
-	lc.store.recordStatus(j)
+	lc.store.recordStatus(r)
 	return lc.store.describeWithBody(r)
 }
 

@@ -30,8 +30,10 @@ func Restore(r io.Reader, wake func(*Client, Outcome, *Job)) (*Scheduler, error)
 	for _, one := range m.Tubes {
 		t := s.tubes.tubeNamed(one.Name)
 		t.resumeAt, t.restored, t.recentReserves = one.ResumeAt, one.Restored, one.Granted
+		s.groups.restoreRules(t, one.Rules)
 		s.tubes.rearm(t)
 	}
+	s.tubes.unreviewed, s.tubes.reviewDue = s.tubes.byName[m.Unreviewed], m.ReviewDue
 	for _, one := range m.Clients {
 		c := &Client{id: one.ID, producer: one.Producer, worker: one.Worker, retries: one.Retries, evicted: one.Evicted, offer: one.Offer}
 		c.suspended = one.Suspended
@@ -66,8 +68,27 @@ func Restore(r io.Reader, wake func(*Client, Outcome, *Job)) (*Scheduler, error)
 	for _, one := range m.Tubes {
 		t := s.tubes.byName[one.Name]
 		t.stats, t.overdraft = one.Stats, one.Overdraft
+		if one.Rules != nil {
+			t.groups.lastTurn = one.Rules.LastTurn
+		}
 	}
 	return s, nil
+}
+
+// restoreRules replaces the rules that a new tube has taken from its policy, since the
+// review may not have come to it.
+func (gi *groupIndex) restoreRules(t *tube, m *rulesImage) {
+	if m == nil {
+		t.groups, t.expiry = nil, nil
+		t.setRules(groupRule{}, expiryRule{})
+		return
+	}
+	t.groupSet()
+	t.expiryState().notBefore, t.rescan = m.NotBefore, m.Rescan
+	t.setRules(m.Groups, m.Expiry)
+	for _, reserve := range m.RecentReserves {
+		gi.countReserve(t, reserve)
+	}
 }
 
 func (lc *lifecycle) restoreJobs(in *gob.Decoder) error {
@@ -95,15 +116,27 @@ func (lc *lifecycle) restoreJob(m *jobImage) (ok bool) {
 	if m.Status.State >= states || m.Status.State == Reserved && lc.watchers.clients[m.Holder] == nil || lc.jobs.find(m.ID) != 0 {
 		return false
 	}
+	t := lc.tubes.tubeNamed(m.Tube)
+	if t.groups == nil && (m.Group != "" || m.Expiring) {
+		return false
+	}
 	lc.store.bodies.large.adoptable = m.Body // a large body has an array of its own
-	r, j := lc.store.create(m.ID, lc.tubes.tubeNamed(m.Tube), m.Body)
+	r, j := lc.store.create(m.ID, t, m.Body)
 	lc.store.bodies.large.adoptable = nil
 	if m.Origin != "" {
 		lc.store.origins[j.id] = m.Origin
 	}
 	j.created, j.ttr = m.Created, m.TTR
-	j.setStatus(&m.Status)
-	lc.enter(r, j.state, j.at)
+	lc.store.setStatus(j, &m.Status)
+	lc.insert(t, r)
+	if m.Group != "" {
+		lc.groups.assign(t, r, m.Group)
+		lc.jobs.groupOf(r).turn = m.Turn
+		lc.groups.link(t, r)
+	}
+	if m.Expiring {
+		lc.store.setExpiring(t, r, true)
+	}
 	if j.state == Reserved {
 		lc.store.addReservation(lc.watchers.clients[m.Holder], j)
 		lc.store.reservations.find(j.id).since = m.HeldSince

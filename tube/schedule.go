@@ -57,8 +57,8 @@ func (s *Scheduler) Fire(run *Run) {
 	t := s.tubes.tubeNamed(run.Tube)
 	r := s.jobs.find(state.Job)
 	unfinished := r != 0 && s.jobs.at(r).tube == t.number && s.jobs.at(r).state != Buried
-	duplicate, fp := s.store.duplicate(t, run.Body)
-	if unfinished || duplicate != 0 || t.full() {
+	job, duplicate := s.lifecycle.inspect(t, run.Body)
+	if unfinished || duplicate != 0 || t.full() || t.groups.full(job.group) != nil {
 		state.Skips++
 		s.setSchedule(run.Schedule, state)
 		return
@@ -66,7 +66,7 @@ func (s *Scheduler) Fire(run *Run) {
 	// In this order, a crash between the two records cannot repeat the run.
 	state.Job, state.Puts = s.store.nextID, state.Puts+1
 	s.setSchedule(run.Schedule, state)
-	s.lifecycle.put(t, run.Priority, 0, run.TTR, run.Body, fp)
+	s.lifecycle.put(t, run.Priority, 0, run.TTR, &job)
 	s.lifecycle.serve()
 }
 

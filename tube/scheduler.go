@@ -6,8 +6,8 @@
 // except that a blocked reserve is answered through Config.Wake; changes that
 // must survive a restart go to Config.Journal.
 //
-// No call's cost grows with the number of tubes, clients or jobs, beyond O(log n)
-// and the client's own reservations and watch list. A reserve does not even walk
+// No call's cost grows with the number of tubes, groups, clients or jobs, beyond
+// O(log n) and the client's own reservations and watch list. A reserve does not even walk
 // a long watch list, unless that list has just changed. A call that works on many
 // jobs is given a budget, and a later call continues the work.
 package tube
@@ -32,6 +32,7 @@ type Scheduler struct {
 	// Each of these layers calls only those above it here.
 	tubes     *tubeSet
 	store     *jobStore
+	groups    *groupIndex
 	watchers  *watchers
 	lifecycle *lifecycle
 
@@ -65,7 +66,8 @@ func empty(now Time) *Scheduler {
 	c := &common{level: latestLevel, now: now, jobs: newTable()}
 	s := &Scheduler{common: c, tubes: newTubeSet(c), schedules: map[string]Schedule{}}
 	s.store, s.watchers = newJobStore(c, s.tubes), newWatchers(c, s.tubes)
-	s.lifecycle = &lifecycle{common: c, tubes: s.tubes, store: s.store, watchers: s.watchers, scheduler: s}
+	s.groups = &groupIndex{common: c, tubes: s.tubes, store: s.store}
+	s.lifecycle = &lifecycle{common: c, tubes: s.tubes, store: s.store, groups: s.groups, watchers: s.watchers, scheduler: s}
 	return s
 }
 

@@ -30,7 +30,7 @@ func (lc *lifecycle) serve() {
 		top, _ := lc.watchers.unserved.Min()
 		t := (*tube)(top)
 		switch c := t.firstWaiter(); {
-		case c == nil || t.next() == 0:
+		case c == nil || t.next(lc.now) == 0:
 			lc.watchers.unserved.Remove(top)
 		case c.waitOrder != t.longestWait:
 			t.longestWait = c.waitOrder

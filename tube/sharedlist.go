@@ -113,9 +113,9 @@ func (ws *watchers) unshareList(c *Client) {
 	ws.sharedWatches -= len(left.sharedWatches)
 }
 
-// updateCandidate tells a shared list that a tube may have a more urgent job than before.
+// updateCandidate tells a shared list that a tube may have another next job.
 func (ws *watchers) updateCandidate(sw *sharedWatch) {
-	r := sw.tube.queues[Ready].first()
+	r := sw.tube.head()
 	if k := ws.jobs.at(r).key(); r != 0 && (sw.position == 0 || k.less(sw.key)) {
 		sw.key = k
 		sw.list.candidates.Set(sw)
@@ -124,7 +124,7 @@ func (ws *watchers) updateCandidate(sw *sharedWatch) {
 
 func (ws *watchers) bestForList(l *sharedList) ref {
 	for sw, ok := l.candidates.Min(); ok; sw, ok = l.candidates.Min() {
-		r := sw.tube.next()
+		r := sw.tube.next(ws.now)
 		switch k := ws.jobs.at(r).key(); {
 		case r == 0:
 			l.candidates.Remove(sw)

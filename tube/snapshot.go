@@ -20,8 +20,9 @@ type Snapshot struct {
 	s     *Scheduler
 	image *image
 
-	cursor ref             // places above it have been copied, or hold new jobs
-	copied map[uint64]bool // the ids of jobs at or below the cursor that are copied already
+	cursor ref                    // places above it have been copied, or hold new jobs
+	copied map[uint64]bool        // the ids of jobs at or below the cursor that are copied already
+	turns  map[*keyedGroup]uint64 // as they were, of the groups whose turns have changed
 	packs  bool
 	// parts hold the jobs that are copied and not yet written, about a step's worth each.
 	parts []part
@@ -36,7 +37,10 @@ type part struct {
 
 // Snapshot begins a snapshot. Its Write must end before the next begins.
 func (s *Scheduler) Snapshot() *Snapshot {
-	s.store.snapshot = &Snapshot{s: s, image: s.image(), cursor: s.jobs.last, copied: map[uint64]bool{}, packs: s.level >= secondLevel}
+	s.store.snapshot = &Snapshot{
+		s: s, image: s.image(), cursor: s.jobs.last, packs: s.level >= secondLevel,
+		copied: map[uint64]bool{}, turns: map[*keyedGroup]uint64{},
+	}
 	return s.store.snapshot
 }
 
@@ -85,7 +89,7 @@ func (n *Snapshot) memory() int64 {
 	if n == nil {
 		return 0
 	}
-	return n.bytes + int64(len(n.image.Tubes))*perTube + int64(len(n.copied))*perCopied
+	return n.bytes + int64(len(n.image.Tubes))*perTube + int64(len(n.copied)+len(n.turns))*perCopied
 }
 
 // copyForSnapshot must be called before any change to a job, so that a running
@@ -93,6 +97,16 @@ func (n *Snapshot) memory() int64 {
 func (js *jobStore) copyForSnapshot(r ref) {
 	if js.snapshot != nil {
 		js.snapshot.maybeCopy(r)
+	}
+}
+
+// keepTurn must be called before a group's turn changes. It allows for nil.
+func (n *Snapshot) keepTurn(g *keyedGroup) {
+	if n == nil || g.turn == 0 { // a new group has no job that the snapshot wants
+		return
+	}
+	if _, kept := n.turns[g]; !kept {
+		n.turns[g] = g.turn
 	}
 }
 
@@ -110,6 +124,9 @@ func (n *Snapshot) copy(r ref) {
 		n.parts, n.spare = append(n.parts, part{jobsImage: jobsImage{Packed: n.spare}}), nil
 	}
 	last, job := &n.parts[len(n.parts)-1], n.s.store.jobImage(r)
+	if turn, changed := n.turns[n.s.jobs.groupOf(r)]; changed {
+		job.Turn = turn
+	}
 	last.size += jobCost + len(job.Body)
 	n.bytes += int64(jobCost + len(job.Body))
 	switch {

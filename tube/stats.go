@@ -48,7 +48,7 @@ type TubeStats struct { //nolint:revive // Stats describes the whole scheduler.
 // PolicyStats counts what policies have done.
 type PolicyStats struct {
 	Duplicates  uint64 // puts that found their job waiting
-	Overflows   uint64 // puts that found the tube full
+	Overflows   uint64 // puts that found the tube or their group full
 	DeadLetters uint64 // jobs moved out after their last attempt
 	Expired     uint64 // jobs deleted or moved out after ExpireAfter
 	Keyless     uint64 // puts in which GroupBy found no key
@@ -72,12 +72,18 @@ func (s *Scheduler) TubeStats(name string) (TubeStats, bool) {
 
 func (ts *tubeSet) statsOf(t *tube) TubeStats {
 	stats := t.stats
-	stats.Waiting, stats.PauseLeft, stats.Gate = t.waiting(), max(0, t.resumeAt-ts.now), t.gate()
+	stats.Waiting, stats.PauseLeft, stats.Gate = t.waiting(), max(0, t.resumeAt-ts.now), t.gate(ts.now)
 	if t.policy() != &noPolicy {
 		stats.Policy = t.policy()
 	}
-	if r := t.queues[Ready].first(); r != 0 {
-		stats.Waited = max(0, ts.now-ts.jobs.at(r).at)
+	if r := t.head(); r != 0 {
+		stats.Waited, stats.Oldest = max(0, ts.now-ts.jobs.at(r).at), ts.oldestWait(&t.queues[Ready])
+		if stats.Gate == Open && t.next(ts.now) == 0 {
+			stats.Gate = t.groups.closedGate(&ts.jobs, r)
+		}
+	}
+	if t.groups != nil {
+		t.groups.addTo(&stats)
 	}
 	return stats
 }
@@ -86,20 +92,20 @@ func (ts *tubeSet) statsOf(t *tube) TubeStats {
 // long they were then held.
 func (s *Scheduler) Times() (waitTimes, workTimes Histogram) { return s.waitTimes, s.workTimes }
 
-// Memory returns the bytes that the jobs take up, with their copies in a snapshot
-// that is under way.
-func (s *Scheduler) Memory() int64 { return s.store.memory() }
+// Memory returns the bytes that the jobs and their groups take up, with their copies
+// in a snapshot that is under way.
+func (s *Scheduler) Memory() int64 { return s.store.memory() + s.groups.bytes }
 
 func (js *jobStore) memory() int64 {
 	const perEntry = 100 // of a map
-	entries := int64(js.reservations.len + len(js.origins))
+	entries := int64(js.reservations.len + len(js.origins) + len(js.waited))
 	return int64(js.jobs.last)*jobBytes + js.bodies.bytes + js.bodies.large.bytes + entries*perEntry +
-		js.keys.memory() + js.snapshot.memory()
+		js.jobs.sideBytes + js.keys.memory() + js.snapshot.memory()
 }
 
 // Overhead estimates the bytes that the tubes and clients take up.
 func (s *Scheduler) Overhead() int64 {
-	const perTube, perClient, perWatch, perSharedWatch = 800, 600, 96, 64
+	const perTube, perClient, perWatch, perSharedWatch = 960, 600, 96, 64
 	return int64(len(s.tubes.byName))*perTube + int64(s.stats.Connections)*perClient +
 		int64(s.watchers.watches)*perWatch + int64(s.watchers.sharedWatches)*perSharedWatch
 }

@@ -10,6 +10,7 @@ type jobStore struct {
 
 	bodies  bodies
 	origins map[uint64]string // of dead letters, by job id
+	waited  map[uint64]Time   // by job id, where it is not zero
 	view    Job               // what callers are handed
 
 	keys     keyIndex
@@ -25,7 +26,8 @@ func newJobStore(c *common, tubes *tubeSet) *jobStore {
 	return &jobStore{
 		common: c, tubes: tubes, nextID: 1, nextOrder: 1,
 		bodies:  bodies{large: largeBodies{byID: map[uint64][]byte{}}},
-		origins: map[uint64]string{}, keys: newKeyIndex(&c.jobs), reservations: newReservationIndex(),
+		origins: map[uint64]string{}, waited: map[uint64]Time{},
+		keys: newKeyIndex(&c.jobs), reservations: newReservationIndex(),
 	}
 }
 
@@ -44,10 +46,14 @@ func (js *jobStore) create(id uint64, t *tube, body []byte) (ref, *job) {
 }
 
 // describe fills the view with all of a job but its body.
-func (js *jobStore) describe(j *job) *Job {
+func (js *jobStore) describe(r ref) *Job {
+	j := js.jobs.at(r)
 	js.view = Job{
 		ID: j.id, Tube: js.tubes.tubeOf(j).name, Origin: js.origins[j.id], Created: j.created, TTR: j.ttr,
-		Status: j.status(), Size: j.size, Receipt: j.receipt,
+		Status: js.status(j), Size: j.size, Receipt: j.receipt,
+	}
+	if g := js.jobs.groupOf(r); g != nil {
+		js.view.Group = g.name
 	}
 	return &js.view
 }
@@ -58,7 +64,7 @@ func (js *jobStore) describeWithBody(r ref) *Job {
 		return nil
 	}
 	j := js.jobs.at(r)
-	view := js.describe(j)
+	view := js.describe(r)
 	view.Body, view.Shared = js.bodies.load(j), j.size > maxReused
 	return view
 }

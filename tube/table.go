@@ -9,13 +9,19 @@ const (
 	chunkLen = 2048
 	jobBytes = 108 // a job and its bucket
 
+	sideNodeBytes = 32
+	pointerBytes  = 8
+
 	hashMultiplier = 0x9e3779b97f4a7c15 // 2⁶⁴ over the golden ratio
 )
 
 type chunk struct {
-	// keys is nil until one of the jobs is in a unique tube. It comes first, since the
+	// Each of these is nil until one of the jobs needs it. They come first, since the
 	// collector scans an object only up to its last pointer.
-	keys    *[chunkLen]keyEntry
+	keys   *[chunkLen]keyEntry
+	sides  [indexes - 1]*[chunkLen]sideNode
+	groups *[chunkLen]*keyedGroup
+
 	jobs    [chunkLen]job
 	buckets [chunkLen]ref
 }
@@ -30,8 +36,9 @@ type chunk struct {
 // shrinks a bucket at a time, and never stops to rehash.
 type table struct {
 	chunks    []*chunk
-	keyChunks int // those that have keys
-	last      ref // also the number of jobs; place zero is a blank job
+	keyChunks int   // those that have keys
+	sideBytes int64 // of their sides and groups
+	last      ref   // also the number of jobs; place zero is a blank job
 }
 
 func newTable() table { return table{chunks: []*chunk{new(chunk)}} }
@@ -89,13 +96,42 @@ func (t *table) remove(r ref) (movedFrom ref) {
 	// One empty chunk is kept. Otherwise a queue whose size hovers at the edge of a
 	// chunk would allocate for each job.
 	if n := len(t.chunks) - 1; n > int(t.last/chunkLen)+1 {
-		if t.chunks[n].keys != nil {
-			t.keyChunks--
-		}
+		t.uncharge(t.chunks[n])
 		t.chunks[n] = nil
 		t.chunks = t.chunks[:n]
 	}
 	return movedFrom
+}
+
+func (t *table) uncharge(c *chunk) {
+	if c.keys != nil {
+		t.keyChunks--
+	}
+	if c.groups != nil {
+		t.sideBytes -= chunkLen * pointerBytes
+	}
+	for _, side := range c.sides {
+		if side != nil {
+			t.sideBytes -= chunkLen * sideNodeBytes
+		}
+	}
+}
+
+// groupOf returns a job's group, or nil.
+func (t *table) groupOf(r ref) *keyedGroup {
+	if groups := t.chunks[r/chunkLen].groups; groups != nil {
+		return groups[r%chunkLen]
+	}
+	return nil
+}
+
+func (t *table) setGroup(r ref, g *keyedGroup) {
+	c := t.chunks[r/chunkLen]
+	if c.groups == nil {
+		c.groups = new([chunkLen]*keyedGroup)
+		t.sideBytes += chunkLen * pointerBytes
+	}
+	c.groups[r%chunkLen] = g
 }
 
 func (t *table) index(r ref) {

@@ -4,15 +4,20 @@ package tube
 // the timers that are due, earliest first. If more are due, NextAlarm says so.
 func (s *Scheduler) Advance(now Time, budget int) {
 	s.now = max(s.now, now)
-	for ; budget > 0; budget-- {
+	for budget > 0 {
 		at := s.NextAlarm()
 		if at > s.now {
 			break
 		}
 		if t, ok := s.tubes.alarms.Min(); ok && t.alarm == at {
-			s.lifecycle.fire(t)
+			budget -= s.lifecycle.fire(t)
 			continue
 		}
+		if s.tubes.reviewAlarm() == at {
+			budget = s.lifecycle.review(budget)
+			continue
+		}
+		budget--
 		// A job that came before a client's alarm must reach the client first.
 		if s.watchers.unserved.Len() > 0 {
 			s.lifecycle.serve()
@@ -26,9 +31,9 @@ func (s *Scheduler) Advance(now Time, budget int) {
 
 // NextAlarm returns when Advance next has work to do, or Never.
 func (s *Scheduler) NextAlarm() Time {
-	at := Never
+	at := s.tubes.reviewAlarm()
 	if t, ok := s.tubes.alarms.Min(); ok {
-		at = t.alarm
+		at = min(at, t.alarm)
 	}
 	if c, ok := s.watchers.alarms.Min(); ok {
 		at = min(at, c.alarm)
@@ -51,8 +56,8 @@ func (lc *lifecycle) fireClient(c *Client) {
 	}
 }
 
-// fire runs a tube's earliest timer.
-func (lc *lifecycle) fire(t *tube) {
+// fire runs a tube's earliest timer, and returns how many timers that counts as.
+func (lc *lifecycle) fire(t *tube) (cost int) {
 	switch t.alarm {
 	case lc.tubes.firstDue(t, Delayed):
 		// This needs no record: a restart sees for itself that the time has come.
@@ -65,11 +70,20 @@ func (lc *lifecycle) fire(t *tube) {
 		lc.tubes.expireRate(t)
 		lc.watchers.maybeServe(t)
 		lc.tubes.maybeDrop(t)
+	case t.groups.rateExpiry():
+		lc.groups.expireRate(t)
+		lc.watchers.maybeServe(t)
+		lc.tubes.maybeDrop(t)
+	case t.expiry.alarm():
+		lc.expire(t)
+	case t.rescan.alarm():
+		return lc.rescanJob(t)
 	default:
 		lc.tubes.setPause(t, 0)
 		lc.watchers.maybeServe(t)
 		lc.tubes.maybeDrop(t)
 	}
+	return 1
 }
 
 func (ts *tubeSet) firstDue(t *tube, state State) Time {
@@ -81,7 +95,11 @@ func (ts *tubeSet) firstDue(t *tube, state State) Time {
 
 // rearm must be called after any change to a tube's timers.
 func (ts *tubeSet) rearm(t *tube) {
-	at := min(ts.firstDue(t, Delayed), ts.firstDue(t, Reserved), t.rateExpiry())
+	at := min(ts.firstDue(t, Delayed), ts.firstDue(t, Reserved), t.rateExpiry(), t.groups.rateExpiry(), t.rescan.alarm())
+	if t.expiry != nil {
+		t.expiry.renewAlarm(&ts.jobs)
+		at = min(at, t.expiry.due)
+	}
 	if t.resumeAt != 0 {
 		at = min(at, t.resumeAt)
 	}

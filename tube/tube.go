@@ -11,7 +11,14 @@ type tube struct {
 	neighbours [2]*tube // in that order
 	dropped    bool
 
-	queues        [states]queue
+	queues [states]queue
+	turns  heap.Heap[*group] // of its keyed groups that have ready jobs, or else of whole
+	whole  group
+	// These are nil in a tube that has never needed them.
+	groups *groupSet
+	expiry *expiry
+	rescan *rescan // nil unless one is under way
+
 	waiters       watchList      // only the waiting clients that share no list
 	sharedWatches []*sharedWatch // of the shared lists that have it
 	stats         TubeStats      // without the fields that statsOf computes
@@ -47,9 +54,17 @@ func (t *tube) Before(other *tube) bool {
 func (t *tube) Position() *int { return &t.position }
 
 // next returns the job that a reserve may take from the tube, if any.
-func (t *tube) next() ref {
-	if t.gate() != Open {
-		return 0
+func (t *tube) next(now Time) ref {
+	if g, ok := t.turns.Min(); ok && !g.closed && t.gate(now) == Open {
+		return g.ready.first()
+	}
+	return 0
+}
+
+// head returns the ready job whose turn it is, even if something holds it back.
+func (t *tube) head() ref {
+	if g, ok := t.turns.Min(); ok && !t.rescan.regroups() {
+		return g.ready.first()
 	}
 	return t.queues[Ready].first()
 }
@@ -63,6 +78,9 @@ type tubeSet struct {
 	created     tubeOrder
 	policies    *policySet
 	alarms      heap.Heap[*tube]
+
+	unreviewed *tube // from this one on, tubes may have outdated rules; see rescan.go
+	reviewDue  Time
 }
 
 func newTubeSet(c *common) *tubeSet {
@@ -88,11 +106,14 @@ func (ts *tubeSet) tubeNamed(name string) *tube {
 	}
 	ts.created.add(t)
 	ts.byName[name] = t
+	t.whole.ready = &t.queues[Ready]
+	ts.adoptRules(t)
 	return t
 }
 
 func (ts *tubeSet) maybeDrop(t *tube) {
-	if t.stats.Using+t.stats.Watching > 0 || t.stats.Jobs.Total() > 0 || t.restored || len(t.recentReserves) > 0 {
+	if t.stats.Using+t.stats.Watching > 0 || t.stats.Jobs.Total() > 0 || t.restored ||
+		len(t.recentReserves) > 0 || t.groups.rateExpiry() != Never {
 		return
 	}
 	if t.policy(); t.permanent {
@@ -102,6 +123,9 @@ func (ts *tubeSet) maybeDrop(t *tube) {
 		ts.setPause(t, 0)
 	}
 	ts.alarms.Remove(t)
+	if ts.unreviewed == t {
+		ts.unreviewed = t.neighbours[after]
+	}
 	ts.created.remove(t)
 	delete(ts.byName, t.name)
 	ts.byNumber[t.number] = nil

@@ -77,7 +77,7 @@ func (js *jobStore) indexJob(t *tube, r ref) {
 func (js *jobStore) reindex(t *tube, budget int) int {
 	js.renewIndex(t)
 	for x := &t.index; x.stale; {
-		for r := t.queues[x.state].firstAfter(&js.jobs, x.cursor); r != 0; r = js.jobs.neighbour(r, after) {
+		for r := t.queues[x.state].firstAfter(&js.jobs, x.cursor); r != 0; r = t.queues[x.state].next(&js.jobs, r) {
 			if budget <= 0 {
 				return 0
 			}

@@ -1,0 +1,64 @@
+package tube
+
+// A newJob is what a put has found out about a body, which is read only once.
+type newJob struct {
+	body        []byte
+	fingerprint fingerprint
+	group       string
+}
+
+// inspect reads the keys of a body that is about to be put. It also returns the id of a
+// waiting job with the same unique key, or zero.
+func (lc *lifecycle) inspect(t *tube, body []byte) (job newJob, duplicate uint64) {
+	job.body = body
+	if duplicate, job.fingerprint = lc.store.duplicate(t, body); duplicate == 0 {
+		job.group = lc.groups.nameFor(t, body)
+	}
+	return job, duplicate
+}
+
+func (t *tube) full() bool {
+	return t.policy().MaxJobs > 0 && t.stats.Jobs.Total() >= t.policy().MaxJobs
+}
+
+// admit reports whether the limits of the client's tube, and of a group in it, let a put in.
+//
+// Some workers retry a job by putting a copy and then deleting the original. Refusing
+// that put would stop a full tube or group for good. So a client may put past the limits
+// once for each job that it holds in the tube. To keep workers that put and never delete
+// from growing it without end, neither passes its limit by more than its reserved jobs.
+func (lc *lifecycle) admit(c *Client, group string) bool {
+	t := c.used
+	full, g := t.full(), t.groups.full(group)
+	if !full && g == nil {
+		return true
+	}
+	if lc.level < secondLevel || !c.HoldsInUsed(c.retries) || g != nil && g.size-t.groups.rule.MaxJobs >= g.counts[Reserved] {
+		return false
+	}
+	if full {
+		t.overdraft = min(t.overdraft, t.stats.Jobs.Total()-t.policy().MaxJobs)
+		if t.overdraft >= t.queues[Reserved].len {
+			return false
+		}
+		t.overdraft++
+	}
+	c.retries++
+	return true
+}
+
+// HoldsInUsed reports whether the client has reserved more than n jobs of the tube
+// that it puts to.
+func (c *Client) HoldsInUsed(n int) bool {
+	if c.reservations.Len() <= n || c.used.queues[Reserved].len <= n {
+		return false
+	}
+	for res := range c.reservations.All() {
+		if res.tube == c.used.number {
+			if n--; n < 0 {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,172 @@
+package tube
+
+import "beanpole/internal/payload"
+
+// The groupIndex keeps each job of a grouped tube in its group, and each group in its
+// place among the tube's turns. It changes no job's state.
+type groupIndex struct {
+	*common
+	tubes *tubeSet
+	store *jobStore
+	bytes int64 // of all groups and their recent reservations
+}
+
+// nameFor returns the group that a body belongs to, or "" if the tube has no groups.
+func (gi *groupIndex) nameFor(t *tube, body []byte) string {
+	if !t.groups.enabled() {
+		return ""
+	}
+	return payload.GroupOf(body, t.groups.rule.By)
+}
+
+// assign makes a job, which is in no group's queue, a member of the named group, or
+// of none if the name is empty.
+func (gi *groupIndex) assign(t *tube, r ref, name string) {
+	if old := gi.jobs.groupOf(r); old != nil {
+		if old.name == name {
+			return
+		}
+		gi.jobs.setGroup(r, nil)
+		old.size--
+		gi.rank(t, old)
+		gi.bytes -= t.groups.maybeDrop(old)
+	}
+	if name == "" {
+		return
+	}
+	g := gi.named(t, name)
+	if g.size++; g.size == 1 {
+		gi.sendToBack(t, g)
+	}
+	gi.jobs.setGroup(r, g)
+}
+
+func (gi *groupIndex) named(t *tube, name string) *keyedGroup {
+	g, added := t.groups.named(name)
+	gi.bytes += added
+	return g
+}
+
+// enter follows a job's entering a state. It reads the job's key if the job is new to
+// the tube, or may have been grouped by an earlier rule.
+func (gi *groupIndex) enter(t *tube, r ref) {
+	if gi.jobs.groupOf(r) == nil || t.rescan.readsKeys() {
+		gi.assign(t, r, gi.nameFor(t, gi.store.bodies.load(gi.jobs.at(r))))
+	}
+	gi.link(t, r)
+}
+
+func (gi *groupIndex) link(t *tube, r ref) {
+	g, j := gi.jobs.groupOf(r), gi.jobs.at(r)
+	if g == nil {
+		return
+	}
+	g.counts[j.state]++
+	switch q := g.queueOf(j.state); {
+	case q == nil:
+	case j.state == Delayed || t.groups.rule.Ordered:
+		q.link(&gi.jobs, r, key{order: j.id})
+	default:
+		q.link(&gi.jobs, r, j.key())
+	}
+	gi.refresh(t, g)
+	gi.rank(t, g)
+}
+
+// leave follows a job's leaving a state. The job stays a member of its group.
+func (gi *groupIndex) leave(t *tube, r ref) {
+	g, state := gi.jobs.groupOf(r), gi.jobs.at(r).state
+	if g == nil {
+		return
+	}
+	g.counts[state]--
+	if q := g.queueOf(state); q != nil {
+		q.unlink(&gi.jobs, r)
+	}
+	gi.refresh(t, g)
+}
+
+// moved follows a job's move to another place in the table.
+func (gi *groupIndex) moved(from, to ref) {
+	g := gi.jobs.groupOf(from)
+	if g == nil {
+		return
+	}
+	gi.jobs.setGroup(from, nil)
+	gi.jobs.setGroup(to, g)
+	if q := g.queueOf(gi.jobs.at(to).state); q != nil {
+		q.moved(&gi.jobs, from, to)
+	}
+}
+
+// refresh must follow any change to what a group would give next, or to its turn.
+func (gi *groupIndex) refresh(t *tube, g *keyedGroup) {
+	if g.readyJobs.len == 0 {
+		t.turns.Remove(&g.group)
+		return
+	}
+	g.closed, g.priority = t.groups.rule.gate(&gi.jobs, g) != Open, gi.jobs.at(g.readyJobs.first()).priority
+	t.turns.Set(&g.group)
+	t.turns.Min() // puts it in order now, so that no later reserve has a million to order
+}
+
+func (gi *groupIndex) rank(t *tube, g *keyedGroup) {
+	ranks, backlog := &t.groups.byBacklog, g.counts[Ready]+g.counts[Delayed]
+	switch {
+	case g.size == 0:
+		ranks.Remove((*rankedGroup)(g))
+	case backlog != g.backlog || g.rankPosition == 0:
+		g.backlog = backlog
+		ranks.Set((*rankedGroup)(g))
+		ranks.Min()
+	}
+}
+
+// sendToBack must be followed by refresh if the group has ready jobs.
+func (gi *groupIndex) sendToBack(t *tube, g *keyedGroup) {
+	gi.store.snapshot.keepTurn(g)
+	t.groups.lastTurn++
+	g.turn = t.groups.lastTurn
+}
+
+// takeTurn counts a reservation against a job's group.
+func (gi *groupIndex) takeTurn(t *tube, r ref) {
+	g := gi.jobs.groupOf(r)
+	if g == nil {
+		return
+	}
+	if gi.sendToBack(t, g); t.groups.rule.Rate > 0 {
+		gi.countReserve(t, groupReserve{gi.now, g.name})
+	}
+	gi.refresh(t, g)
+}
+
+func (gi *groupIndex) countReserve(t *tube, reserve groupReserve) {
+	gi.named(t, reserve.Group).recent++
+	t.groups.recentReserves = append(t.groups.recentReserves, reserve)
+	gi.bytes += groupReserveBytes
+}
+
+// expireRate forgets the oldest reservation that counts against a group's rate.
+func (gi *groupIndex) expireRate(t *tube) {
+	gs := t.groups
+	g := gs.byName[gs.recentReserves[0].Group]
+	if gs.recentReserves = gs.recentReserves[1:]; len(gs.recentReserves) == 0 {
+		gs.recentReserves = nil
+	}
+	g.recent--
+	gi.refresh(t, g)
+	gi.bytes -= groupReserveBytes + gs.maybeDrop(g)
+	gi.tubes.rearm(t)
+}
+
+// full returns the named group if it is at its limit of jobs, and otherwise nil.
+func (gs *groupSet) full(name string) *keyedGroup {
+	if name == "" || gs.rule.MaxJobs == 0 {
+		return nil
+	}
+	if g := gs.byName[name]; g != nil && g.size >= gs.rule.MaxJobs {
+		return g
+	}
+	return nil
+}
