@@ -23,8 +23,8 @@ func checkCommand() *cobra.Command {
 		Long: `Check reads a config file as the server would. It prints the policies, each
 schedule's next runs and the access rules, or else the line and the cause of each fault.
 
-With --sample, it prints instead the key that each policy's paths find in a job's
-body, or where a path stops.`,
+With --sample, it prints instead what each policy's paths find in a job's body:
+its key, its group, or where a path stops.`,
 		Example: `  beanpole check /etc/beanpole.toml
   beanpole peek 12 --body | beanpole check /etc/beanpole.toml --sample -`,
 		Args: cobra.ExactArgs(1),
@@ -56,8 +56,8 @@ func describeRules(set rules.Set, now time.Time) string {
 	for _, policy := range set.Policies {
 		fmt.Fprintf(&text, "tube %s\n", policy.Match)
 		for key, value := range rules.Settings(&policy) {
-			if key == "unique_by" {
-				value = fmt.Sprintf("%q", value) // the only one that may hold any character
+			if key == "unique_by" || key == "group_by" {
+				value = fmt.Sprintf("%q", value) // the only ones that may hold any character
 			}
 			if key != "match" {
 				fmt.Fprintf(&text, "  %-16s %s\n", key, value)

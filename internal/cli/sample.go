@@ -21,9 +21,14 @@ func readSample(path string, stdin io.Reader) ([]byte, error) {
 func describeKeys(set rules.Set, body []byte) string {
 	var text strings.Builder
 	for _, policy := range set.Policies {
-		if policy.UniqueBy != "" {
+		if policy.UniqueBy != "" || len(policy.GroupBy) > 0 {
 			fmt.Fprintf(&text, "tube %s\n", policy.Match)
-			describePaths(&text, "unique_by", append([]string{policy.UniqueBy}, policy.UniqueByAlso...), body)
+		}
+		if policy.UniqueBy != "" {
+			describeUniqueBy(&text, append([]string{policy.UniqueBy}, policy.UniqueByAlso...), body)
+		}
+		if len(policy.GroupBy) > 0 {
+			describeGroupBy(&text, policy.GroupBy, body)
 		}
 	}
 	if text.Len() == 0 {
@@ -40,9 +45,22 @@ func describePaths(text io.Writer, setting string, paths []string, body []byte) 
 			fmt.Fprintf(text, "  %-16s %q finds %s\n", setting, path, value)
 		}
 	}
+}
+
+func describeUniqueBy(text io.Writer, paths []string, body []byte) {
+	describePaths(text, "unique_by", paths, body)
 	if key, found := payload.AppendKey(nil, body, paths, payload.IntoPHP); found {
 		fmt.Fprintf(text, "  %-16s %s\n", "key", payload.Readable(key))
 	} else {
 		fmt.Fprintf(text, "  %-16s this body has none\n", "no key")
+	}
+}
+
+func describeGroupBy(text io.Writer, paths []string, body []byte) {
+	describePaths(text, "group_by", paths, body)
+	if key, found := payload.AppendKey(nil, body, paths, payload.IntoPHP); found {
+		fmt.Fprintf(text, "  %-16s %s\n", "group", payload.Readable(key))
+	} else {
+		fmt.Fprintf(text, "  %-16s - (that of all jobs without a key)\n", "group")
 	}
 }

@@ -36,6 +36,7 @@ type reader struct {
 	faults     []fault
 
 	matches       []value // of the [[tube]] sections so far
+	expireToLines []int   // of each policy
 	scheduleLines map[string]int
 }
 
@@ -65,6 +66,7 @@ func Load(path string, maxJobSize int) (rules.Set, error) {
 		kinds[s.kind](&r, s)
 		s.refuseUnread()
 	}
+	r.refuseCircles()
 	if len(r.faults) > 0 {
 		return rules.Set{}, r.report(path)
 	}

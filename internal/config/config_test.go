@@ -55,6 +55,12 @@ func TestTheExampleIsInertUntilUncommented(t *testing.T) {
 		Match: "emails*", MaxAttempts: 5, DeadLetter: "failed", Unique: true, UniqueBy: "data.command",
 		Backoff:     []tube.Time{10 * tube.Second, 60 * tube.Second, 600 * tube.Second},
 		Concurrency: 4, Rate: 100, Period: 60 * tube.Second, ReleaseToBack: true, MaxJobs: 100000,
+	}, {
+		Match: "imports", GroupBy: []string{"data.command.tenantId"},
+		GroupConcurrency: 2, GroupRate: 100, GroupPeriod: 60 * tube.Second, GroupMaxJobs: 50000,
+	}, {
+		Match: "webhooks", GroupBy: []string{"data.command.customer"}, Ordered: true,
+		ExpireAfter: 48 * 3600 * tube.Second, ExpireTo: "stale",
 	}, {Match: "failed"}}
 	if !reflect.DeepEqual(set.Policies, want) {
 		t.Errorf("got %+v, want %+v", set.Policies, want)
@@ -103,6 +109,33 @@ func TestPatternsThatOnlyOverlapAreAccepted(t *testing.T) {
 	}
 	if n := len(mustLoad(t, text).Policies); n != 7 {
 		t.Errorf("got %d policies", n)
+	}
+}
+
+func expiring(pattern, to string) string {
+	return fmt.Sprintf("[[tube]]\nmatch = %q\nexpire_after = '1h'\nexpire_to = %q\n", pattern, to)
+}
+
+func failing(pattern, to string) string {
+	return fmt.Sprintf("[[tube]]\nmatch = %q\nmax_attempts = 1\ndead_letter = %q\n", pattern, to)
+}
+
+func TestGroupsAndExpiryThatMakeSenseAreAccepted(t *testing.T) {
+	const deadLetters = "max_attempts = 1\ndead_letter = 'failed'\n"
+	for _, text := range []string{
+		aTube + "ordered = true\nconcurrency = 1",
+		aTube + "ordered = false\nrelease_to_back = true",
+		aTube + "group_by = 'id'\nordered = true\ngroup_concurrency = 1\nconcurrency = 8",
+		aTube + "group_by = 'id'\ngroup_concurrency = 4\nconcurrency = 1\ngroup_max_jobs = 9\nmax_jobs = 5",
+		expiring("*", "stale"),
+		expiring("*", "failed") + deadLetters,
+		"[[tube]]\nmatch = 'stale'\n" + expiring("*", "stale") + deadLetters,
+		expiring("a", "b") + expiring("b", "c") + "[[tube]]\nmatch = 'c'\nexpire_after = '1d'",
+		expiring("a", "b") + failing("b", "c") + failing("c", "b"),
+	} {
+		if _, err := load(t, text); err != nil {
+			t.Errorf("%q: %v", text, err)
+		}
 	}
 }
 
@@ -160,6 +193,23 @@ func TestAFaultHasItsLineAndCause(t *testing.T) {
 		{aTube + "rate = '0/1s'", "is not a rate"},
 		{aTube + "rate = '1/0s'", "is not a rate"},
 		{aTube + "rate = '1000001/1h'", "is not a rate"},
+		{aTube + "group_by = ['a', 'a']\ngroup_rate = '1/s'", `:3: group_by: "a" is listed twice`},
+		{aTube + "group_concurrency = 2\nordered = true", ":3: group_concurrency: without group_by"},
+		{aTube + "group_rate = '1/s'", ":3: group_rate: without group_by there are no groups; rate limits"},
+		{aTube + "group_max_jobs = 1", ":3: group_max_jobs: without group_by"},
+		{aTube + "group_by = 'id'\ngroup_rate = '5'", `:4: group_rate: "5" is not a rate`},
+		{aTube + "ordered = true\nrelease_to_back = true", ":4: release_to_back: it contradicts ordered"},
+		{aTube + "ordered = true\ngroup_by = 'id'\ngroup_concurrency = 2", ":5: group_concurrency: it contradicts ordered"},
+		{aTube + "ordered = true\nconcurrency = 2", ":4: concurrency: it contradicts ordered"},
+		{aTube + "expire_after = '0s'\nexpire_to = 'b'", ":3: expire_after: every job would expire at once"},
+		{aTube + "expire_after = '1y'", `:3: expire_after: "1y" is not a time`},
+		{aTube + "expire_after = 3600", `:3: expire_after: want a time with its unit, in quotes`},
+		{aTube + "expire_to = 'b'", ":3: expire_to: without expire_after"},
+		{expiring("a", "a"), ":4: expire_to: that is the tube itself"},
+		{expiring("a", "b*"), `:4: expire_to: "b*" is not a tube's name`},
+		{expiring("a", "b") + expiring("b", "a"), ":8: expire_to: jobs could go round in a circle, by expire_to or dead_letter: b -> a -> b;"},
+		{failing("a*", "b1") + failing("b*", "c1") + expiring("*", "a1"), ":12: expire_to: jobs could go round in a circle"},
+		{expiring("*", "stale") + "max_attempts = 1\ndead_letter = 'failed'", "failed -> stale -> failed;"},
 		{schedule("tube = 't'", ""), ":1: this [[schedule]] lacks tube"},
 		{schedule("'t'", "'t t'"), `:3: tube: "t t" is not a tube's name`},
 		{aSchedule + aSchedule, `:6: name: "n" is taken by the schedule on line 2`},

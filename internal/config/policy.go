@@ -46,6 +46,8 @@ func (r *reader) addPolicy(s *section) {
 	})
 	s.flag("release_to_back", &p.ReleaseToBack)
 	number(s, "max_jobs", &p.MaxJobs, 1, math.MaxInt32)
+	s.groups(&p)
+	s.expiry(&p)
 
 	if p.DeadLetter != "" && !s.has("max_attempts") {
 		s.refuse("dead_letter", "without max_attempts, no job would ever go there")
@@ -57,6 +59,7 @@ func (r *reader) addPolicy(s *section) {
 		s.refuse("unique_by", "it contradicts unique = false")
 	}
 	r.rules.Policies = append(r.rules.Policies, p)
+	r.expireToLines = append(r.expireToLines, s.values["expire_to"].line)
 }
 
 func (r *reader) addMatch(match value) error {

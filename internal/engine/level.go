@@ -31,7 +31,8 @@ func LevelOfRules(set rules.Set) Level {
 		return SecondLevel
 	}
 	for i := range set.Policies {
-		if len(set.Policies[i].UniqueByAlso) > 0 {
+		// The limits of groups and ExpireTo do nothing without one of these.
+		if p := &set.Policies[i]; len(p.UniqueByAlso) > 0 || len(p.GroupBy) > 0 || p.Ordered || p.ExpireAfter > 0 {
 			return SecondLevel
 		}
 	}

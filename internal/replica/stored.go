@@ -49,7 +49,16 @@ type storedPolicy struct {
 	Period        int64 // nanoseconds
 	MaxJobs       int
 
-	UniqueByAlso []string `json:",omitempty"` // level 2
+	// From level 2.
+	UniqueByAlso     []string `json:",omitempty"`
+	GroupBy          []string `json:",omitempty"`
+	GroupConcurrency int      `json:",omitempty"`
+	GroupRate        int      `json:",omitempty"`
+	GroupPeriod      int64    `json:",omitempty"` // nanoseconds
+	GroupMaxJobs     int      `json:",omitempty"`
+	Ordered          bool     `json:",omitempty"`
+	ExpireAfter      int64    `json:",omitempty"` // nanoseconds
+	ExpireTo         string   `json:",omitempty"`
 }
 
 type storedSchedule struct {
@@ -102,6 +111,8 @@ func storePolicy(p tube.Policy) storedPolicy {
 		Backoff:       convert(p.Backoff, func(t tube.Time) int64 { return int64(t) }),
 		ReleaseToBack: p.ReleaseToBack, Unique: p.Unique, UniqueBy: p.UniqueBy, UniqueByAlso: p.UniqueByAlso,
 		Concurrency: p.Concurrency, Rate: p.Rate, Period: int64(p.Period), MaxJobs: p.MaxJobs,
+		GroupBy: p.GroupBy, GroupConcurrency: p.GroupConcurrency, GroupRate: p.GroupRate, GroupPeriod: int64(p.GroupPeriod),
+		GroupMaxJobs: p.GroupMaxJobs, Ordered: p.Ordered, ExpireAfter: int64(p.ExpireAfter), ExpireTo: p.ExpireTo,
 	}
 }
 
@@ -111,6 +122,8 @@ func (p storedPolicy) policy() tube.Policy {
 		Backoff:       convert(p.Backoff, func(t int64) tube.Time { return tube.Time(t) }),
 		ReleaseToBack: p.ReleaseToBack, Unique: p.Unique, UniqueBy: p.UniqueBy, UniqueByAlso: p.UniqueByAlso,
 		Concurrency: p.Concurrency, Rate: p.Rate, Period: tube.Time(p.Period), MaxJobs: p.MaxJobs,
+		GroupBy: p.GroupBy, GroupConcurrency: p.GroupConcurrency, GroupRate: p.GroupRate, GroupPeriod: tube.Time(p.GroupPeriod),
+		GroupMaxJobs: p.GroupMaxJobs, Ordered: p.Ordered, ExpireAfter: tube.Time(p.ExpireAfter), ExpireTo: p.ExpireTo,
 	}
 }
 

@@ -34,6 +34,13 @@ func Settings(p *tube.Policy) iter.Seq2[string, string] {
 			{"rate", strconv.Itoa(p.Rate) + "/" + span(p.Period), p.Rate > 0},
 			{"release_to_back", "true", p.ReleaseToBack},
 			{"max_jobs", strconv.Itoa(p.MaxJobs), p.MaxJobs > 0},
+			{"group_by", strings.Join(p.GroupBy, ", "), len(p.GroupBy) > 0},
+			{"group_concurrency", strconv.Itoa(p.GroupConcurrency), p.GroupConcurrency > 0},
+			{"group_rate", strconv.Itoa(p.GroupRate) + "/" + span(p.GroupPeriod), p.GroupRate > 0},
+			{"group_max_jobs", strconv.Itoa(p.GroupMaxJobs), p.GroupMaxJobs > 0},
+			{"ordered", "true", p.Ordered},
+			{"expire_after", span(p.ExpireAfter), p.ExpireAfter > 0},
+			{"expire_to", p.ExpireTo, p.ExpireTo != ""},
 		} {
 			if setting.set && !yield(setting.key, setting.value) {
 				return

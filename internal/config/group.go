@@ -1,0 +1,41 @@
+package config
+
+import (
+	"math"
+
+	"beanpole/tube"
+)
+
+// groups reads the keys that divide a tube's jobs into groups, and order them.
+//
+// A group's limit may be above the tube's own. It then does nothing, but lowering the
+// tube's limit for a while should not take more edits than that.
+func (s *section) groups(p *tube.Policy) {
+	p.GroupBy = s.fields("group_by")
+	number(s, "group_concurrency", &p.GroupConcurrency, 1, math.MaxInt32)
+	s.text("group_rate", func(text string) (err error) {
+		p.GroupRate, p.GroupPeriod, err = parseRate(text)
+		return err
+	})
+	number(s, "group_max_jobs", &p.GroupMaxJobs, 1, math.MaxInt32)
+	s.flag("ordered", &p.Ordered)
+
+	grouped := s.has("group_by")
+	for _, limit := range []string{"concurrency", "rate", "max_jobs"} {
+		if !grouped && s.has("group_"+limit) {
+			s.refuse("group_"+limit, "without group_by there are no groups; "+limit+" limits the whole tube")
+		}
+	}
+	if !p.Ordered {
+		return
+	}
+	if p.ReleaseToBack {
+		s.refuse("release_to_back", "it contradicts ordered = true, under which a released job stays first")
+	}
+	if grouped && p.GroupConcurrency > 1 {
+		s.refuse("group_concurrency", "it contradicts ordered = true, under which a group has one job out at a time")
+	}
+	if !grouped && p.Concurrency > 1 {
+		s.refuse("concurrency", "it contradicts ordered = true, under which a tube without group_by has one job out at a time")
+	}
+}

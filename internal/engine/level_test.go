@@ -1,0 +1,20 @@
+package engine
+
+import (
+	"testing"
+
+	"beanpole/internal/rules"
+	"beanpole/tube"
+)
+
+func TestPoliciesThatTheFirstReleaseLacksNeedTheSecondLevel(t *testing.T) {
+	old := tube.Policy{Match: "a", UniqueBy: "id", Concurrency: 1, MaxAttempts: 1, DeadLetter: "b"}
+	if got := LevelOfRules(rules.Set{Policies: []tube.Policy{old}}); got != FirstLevel {
+		t.Errorf("%+v needs level %d", old, got)
+	}
+	for _, p := range []tube.Policy{{UniqueByAlso: []string{"id"}}, {GroupBy: []string{"id"}}, {Ordered: true}, {ExpireAfter: 1}} {
+		if got := LevelOfRules(rules.Set{Policies: []tube.Policy{old, p}}); got != SecondLevel {
+			t.Errorf("%+v needs level %d", p, got)
+		}
+	}
+}
