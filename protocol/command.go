@@ -54,6 +54,8 @@ const (
 	ScanJobs
 	KickJobs
 	DrainCluster
+	ListGroups
+	DescribeGroup
 )
 
 // MaxPage is the most entries that a list may be asked for. The server builds a
@@ -79,6 +81,7 @@ type Command struct {
 	Body     []byte
 
 	To     []byte    // the tube to move to
+	Group  []byte    // the name of a group, which may have spaces
 	State  string    // ready, reserved, delayed or buried; empty if left out
 	Cursor [2]uint64 // the position after which a list of jobs continues
 	On     bool
@@ -98,6 +101,7 @@ const (
 	argKickBound
 	argTube
 	argTo
+	argGroup
 	argState
 	argSwitch
 
@@ -118,7 +122,7 @@ func (a argument) String() string {
 	return [...]string{
 		argID: "<id>", argPriority: "<priority>", argSeconds: "<seconds>", argDelay: "<delay>", argTTR: "<ttr>",
 		argBytes: "<bytes>", argBound: "<bound>", argTimeout: "<seconds>", argKickBound: "<bound>",
-		argTube: "<tube>", argTo: "<to>", argState: "<state>", argSwitch: "<on|off>",
+		argTube: "<tube>", argTo: "<to>", argGroup: "<group>", argState: "<state>", argSwitch: "<on|off>",
 		argAnyState: "[state]", argLimit: "[limit]", argCursor: "[cursor]", argAfter: "[after-id]", argPlace: "[place]",
 	}[a]
 }
@@ -167,6 +171,8 @@ var grammar = [...]syntax{
 	ReturnJobs:      {"return-jobs", []argument{argTube}, "send all dead letters in a tube back"},
 	ListConnections: {"list-connections", []argument{argLimit, argAfter}, "list the clients, and the jobs they hold"},
 	ListSchedules:   {"list-schedules", nil, "list the recurring puts"},
+	ListGroups:      {"list-groups", []argument{argTube, argLimit}, "list a tube's groups, the longest backlog first"},
+	DescribeGroup:   {"describe-group", []argument{argTube, argGroup}, "describe one group, named by the rest of the line"},
 	Drain:           {"drain", []argument{argSwitch}, "refuse all puts on this server or node, or accept them again"},
 	ScanJobs:        {"scan-jobs", []argument{argLimit, argPlace}, "go through all jobs, missing none that stays"},
 	KickJobs:        {"kick-jobs", []argument{argTube, argState, argBound}, "kick only the buried, or only the delayed, jobs"},

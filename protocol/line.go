@@ -83,6 +83,9 @@ func (c *Command) parseArgument(arg argument, text []byte) (rest []byte, ok bool
 	case argTo:
 		c.To = word
 		return rest, ValidTube(word)
+	case argGroup:
+		c.Group = text
+		return nil, len(text) > 0
 	case argState, argAnyState:
 		c.State = string(word)
 		return rest, slices.Contains([]string{"ready", "delayed", "buried"}, c.State) || c.State == "reserved" && c.Verb == ListJobs

@@ -19,7 +19,14 @@ func put(e *Engine, s *Session, cmd *protocol.Command) {
 		s.reply(protocol.Inserted, id)
 		return
 	}
-	s.refuse(Refusal{Cause: TubeFull, Tube: s.client.Used()})
+	if s.out == nil {
+		return // only the node that replies reads the body again, to tell why
+	}
+	why := Refusal{Cause: TubeFull, Tube: s.client.Used(), Group: e.scheduler.FullGroup(s.client, cmd.Body)}
+	if why.Group != "" {
+		why.Cause = GroupFull
+	}
+	s.refuse(why)
 }
 
 func use(e *Engine, s *Session, cmd *protocol.Command) {

@@ -15,11 +15,23 @@ func describeJob(e *Engine, s *Session, cmd *protocol.Command) {
 		s.reply(protocol.NotFound)
 		return
 	}
-	e.addJob(job)
+	shown := *job
+	if !s.permit.Allows(inspect, job.Tube) {
+		shown.Group = "" // it is a part of the body
+	}
+	e.addJob(&shown, e.expireAfter(job.Tube))
 	s.replyDocument(&e.document)
 }
 
-func (e *Engine) addJob(job *tube.Job) {
+// expireAfter returns how long a tube's jobs may wait, or zero if they never expire.
+func (e *Engine) expireAfter(name string) tube.Time {
+	if stats, _ := e.scheduler.TubeStats(name); stats.Policy != nil {
+		return stats.Policy.ExpireAfter
+	}
+	return 0
+}
+
+func (e *Engine) addJob(job *tube.Job, expireAfter tube.Time) {
 	e.addJobStats(job)
 	d := &e.document
 	d.Number("size", uint64(job.Size))
@@ -29,6 +41,16 @@ func (e *Engine) addJob(job *tube.Job) {
 	}
 	if job.Origin != "" {
 		d.Text("origin", job.Origin)
+	}
+	if job.Group != "" {
+		d.Text("group", job.Group)
+	}
+	if expireAfter > 0 {
+		waited := job.Waited
+		if job.State == tube.Ready || job.State == tube.Buried {
+			waited += e.scheduler.Now() - job.At
+		}
+		d.Number("expires-in", wholeSeconds(expireAfter-waited))
 	}
 }
 
@@ -46,6 +68,11 @@ func describeTube(e *Engine, s *Session, cmd *protocol.Command) {
 	d.Number("total-duplicates", stats.Duplicates)
 	d.Number("total-dead-letters", stats.DeadLetters)
 	d.Number("total-overflows", stats.Overflows)
+	d.Number("total-expired", stats.Expired)
+	d.Number("total-keyless", stats.Keyless)
+	d.Number("current-groups", uint64(stats.Groups))
+	d.Number("current-jobs-keyless", uint64(stats.KeylessJobs))
+	d.Number("oldest", wholeSeconds(stats.Oldest))
 	for key, value := range rules.Settings(stats.Policy) {
 		d.Text("policy-"+key, value)
 	}

@@ -40,9 +40,10 @@ func listJobs(e *Engine, s *Session, cmd *protocol.Command) {
 	}
 	d, left := &e.document, cmp.Or(cmd.Count, defaultPage)
 	from := tube.Cursor{Major: cmd.Cursor[0], Minor: cmd.Cursor[1]}
+	expireAfter := e.expireAfter(name)
 	for cursor, job := range e.scheduler.Jobs(name, statesOf(cmd)[0], from) {
 		d.Entry()
-		e.addJob(job)
+		e.addJob(job, expireAfter)
 		d.Cursor([2]uint64{cursor.Major, cursor.Minor})
 		if left--; left == 0 {
 			break

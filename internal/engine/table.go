@@ -62,6 +62,8 @@ var table = [...]row{
 	protocol.ReturnJobs:      {returnJobs, returns, administrator, awaited, 1},
 	protocol.ListConnections: {listConnections, Reads, administrator, awaited, 1},
 	protocol.ListSchedules:   {listSchedules, Reads, anyoneKnown, awaited, 1},
+	protocol.ListGroups:      {listGroups, Reads, onNamed(inspect), awaited, 2},
+	protocol.DescribeGroup:   {describeGroup, Reads, onNamed(inspect), awaited, 2},
 	protocol.Drain:           {drain, Reads, administrator, awaited, 1},
 	protocol.ScanJobs:        {scanJobs, Reads, administrator, awaited, 1},
 	protocol.KickJobs:        {kickJobs, Logs, onNamed(access.Administer), awaited, 1},

@@ -118,7 +118,11 @@ func appendCommand(dst []byte, cmd *protocol.Command) []byte {
 	dst = codec.AppendNumbers(dst, uint64(cmd.Verb), cmd.ID, uint64(cmd.Priority), uint64(cmd.Seconds), uint64(cmd.TTR),
 		uint64(cmd.Count), cmd.Cursor[0], cmd.Cursor[1], on)
 	dst = codec.AppendBytes(codec.AppendBytes(dst, cmd.Fault), cmd.State)
-	return codec.AppendBytes(codec.AppendBytes(codec.AppendBytes(dst, cmd.Tube), cmd.To), body)
+	dst = codec.AppendBytes(codec.AppendBytes(codec.AppendBytes(dst, cmd.Tube), cmd.To), body)
+	if cmd.Verb == protocol.DescribeGroup {
+		dst = codec.AppendBytes(dst, cmd.Group)
+	}
+	return dst
 }
 
 func readCommand(in *codec.Reader, cmd *protocol.Command) {
@@ -131,6 +135,8 @@ func readCommand(in *codec.Reader, cmd *protocol.Command) {
 	}
 	if badLine := verb == uint64(protocol.None) && cmd.Fault != ""; !badLine && !engine.Knows(verb) {
 		in.Fail()
+	} else if cmd.Verb == protocol.DescribeGroup {
+		cmd.Group = in.Bytes()
 	}
 }
 

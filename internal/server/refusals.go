@@ -15,6 +15,7 @@ const (
 	forDisk
 	forJobSize
 	forMaxJobs
+	forGroupMaxJobs
 	forConnections
 	forTubes
 	forWatches
@@ -27,7 +28,7 @@ const (
 
 func (c cause) String() string {
 	return [causes]string{
-		"memory", "disk", "job_size", "max_jobs", "connections", "tubes", "watches", "stalled",
+		"memory", "disk", "job_size", "max_jobs", "group_max_jobs", "connections", "tubes", "watches", "stalled",
 		"access", "handshake", "foreign_protocol",
 	}[c]
 }
@@ -65,6 +66,8 @@ func (c *conn) Refused(why engine.Refusal) {
 	switch r := &c.server.refusals; why.Cause {
 	case engine.TubeFull:
 		r.add(c, forMaxJobs).Str("tube", why.Tube).Msg("refusing puts: the tube has its max_jobs")
+	case engine.GroupFull:
+		r.add(c, forGroupMaxJobs).Str("tube", why.Tube).Str("group", why.Group).Msg("refusing puts: the group has its group_max_jobs")
 	case engine.TooManyTubes:
 		r.add(c, forTubes).Int("limit", why.Limit).Msg("refusing new tubes: there are too many")
 	case engine.TooManyWatches:

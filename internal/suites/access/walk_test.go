@@ -59,6 +59,8 @@ var rights = map[protocol.Verb]struct{ arguments, roles string }{
 	protocol.Quit:               {"", all},
 	protocol.Help:               {"", all},
 	protocol.ListJobs:           {"mine ready", lookers},
+	protocol.ListGroups:         {"mine", lookers},
+	protocol.DescribeGroup:      {"mine a", lookers},
 	protocol.DescribeJob:        {"ID", owners},
 	protocol.DescribeTube:       {"mine", owners},
 	protocol.FlushTube:          {"mine", managers},

@@ -15,6 +15,7 @@ var conversation = []string{
 	"stats-job 1", "stats-job 99", "describe-job " + heldJob, "describe-job " + deadLetter, "describe-job 99",
 	"stats-tube app.mail", "stats-tube none", "describe-tube app.mail", "describe-tube app.single", "describe-tube none",
 	"list-jobs app.mail reserved", "list-jobs app.failed ready", "list-jobs none ready",
+	"list-groups app.mail", "list-groups none", "describe-group none 7",
 	"peek 1", "peek 99", "peek-ready", "peek-delayed", "peek-buried",
 
 	"put 0 0 60 1\r\nx", // the access rules deny it
