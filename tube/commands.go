@@ -16,6 +16,7 @@ func (s *Scheduler) Put(c *Client, priority, delay, ttr uint32, body []byte) uin
 	case id != 0:
 		t.stats.Duplicates++
 		s.stats.Duplicates++
+		s.lifecycle.observe(EventDuplicate, s.jobs.find(id), "")
 	case !s.lifecycle.admit(c, job.group):
 		t.stats.Overflows++
 		s.stats.Overflows++
@@ -55,6 +56,7 @@ func (lc *lifecycle) put(t *tube, priority, delay, ttr uint32, job *newJob) uint
 	t.stats.Puts++
 	lc.stats.Puts++
 	lc.store.recordJob(r)
+	lc.observe(EventPut, r, "")
 	return j.id
 }
 
@@ -64,6 +66,7 @@ func (s *Scheduler) Delete(c *Client, id uint64) bool {
 	if r == 0 || s.jobs.at(r).state == Reserved && s.store.reservations.find(id).client != c {
 		return false
 	}
+	s.lifecycle.observe(EventDelete, r, "")
 	s.lifecycle.delete(r)
 	s.lifecycle.serve()
 	return true
@@ -73,6 +76,13 @@ func (lc *lifecycle) delete(r ref) {
 	lc.tubes.tubeOf(lc.jobs.at(r)).stats.Deletes++
 	lc.stats.Deletes++
 	lc.discard(r)
+}
+
+func (lc *lifecycle) flush(r ref) {
+	lc.observe(EventFlush, r, "")
+	lc.tubes.tubeOf(lc.jobs.at(r)).stats.Flushed++
+	lc.stats.Flushed++
+	lc.delete(r)
 }
 
 // discard removes a job for good.
@@ -95,6 +105,7 @@ func (s *Scheduler) KickJob(id uint64) bool {
 }
 
 func (lc *lifecycle) kick(r ref) {
+	lc.observe(EventKick, r, "")
 	j := lc.jobs.at(r)
 	lc.leave(r)
 	j.kicks++

@@ -53,6 +53,7 @@ func (lc *lifecycle) abandonJobsOf(c *Client, budget int) {
 		if lc.withdrawOffer(r) {
 			continue
 		}
+		lc.observe(EventDisconnect, r, "")
 		if c.evicted {
 			lc.store.uncount(r)
 		}

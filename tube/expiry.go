@@ -97,6 +97,7 @@ func (lc *lifecycle) expire(t *tube) {
 		return
 	}
 	t.expiry.notBefore = lc.now
+	lc.observe(EventExpire, r, to)
 	t.stats.Expired++
 	lc.stats.Expired++
 	if to == "" {

@@ -48,6 +48,7 @@ type policyImage struct {
 	Ordered          bool
 	ExpireAfter      Time
 	ExpireTo         string
+	KeepFinished     Time
 }
 
 type tubeImage struct {

@@ -24,6 +24,7 @@ func (s *Scheduler) Return(id uint64) bool {
 }
 
 func (lc *lifecycle) move(r ref, to string) {
+	lc.observe(EventMove, r, to)
 	j := lc.jobs.at(r)
 	origin := lc.store.origins[j.id]
 	if origin == to || lc.level < secondLevel {
@@ -36,6 +37,7 @@ func (lc *lifecycle) move(r ref, to string) {
 func (lc *lifecycle) returnToOrigin(r ref) bool {
 	origin, ok := lc.store.origins[lc.jobs.at(r).id]
 	if ok {
+		lc.observe(EventMove, r, origin)
 		lc.leave(r)
 		lc.relocate(r, origin, "", Ready, lc.now)
 	}

@@ -49,6 +49,9 @@ type Policy struct {
 	// to the tube ExpireTo, or deleted if that is empty.
 	ExpireAfter Time
 	ExpireTo    string
+
+	// KeepFinished has the events of the tube's jobs reported. See Observe.
+	KeepFinished Time
 }
 
 // noPolicy is the policy of a tube that none matches, so that no code has to test
@@ -117,6 +120,7 @@ func (s *Scheduler) setPolicies(policies []Policy, budget int) {
 	if old.replacedBy = s.tubes.policies; len(old.all)+len(policies) > 0 {
 		s.unvisitedTubes = len(s.tubes.byNumber)
 	}
+	s.renewObserving()
 	if mayLiftLimits(old.all, policies) {
 		for _, t := range s.tubes.limitedTubes() {
 			s.tubes.expireRate(t)
@@ -192,9 +196,11 @@ func (lc *lifecycle) requeue(r ref, delay Time) {
 	case p.DeadLetter == "", p.DeadLetter == t.name,
 		lc.store.isDeadLetterIn(t, j), // it is not moved a second time, so it cannot loop
 		rationer != nil && !rationer.MayGrow():
+		lc.observe(EventBury, r, "")
 		lc.bury(r)
 		lc.store.recordStatus(r)
 	default:
+		lc.observe(EventDeadLetter, r, p.DeadLetter)
 		t.stats.DeadLetters++
 		lc.stats.DeadLetters++
 		j.order = lc.store.takeOrder()

@@ -10,6 +10,7 @@ type reservation struct {
 	job      uint64
 	tube     uint32 // its number
 	since    Time
+	waited   Time // before that; only the observer is told, so no snapshot has it
 	deadline Time
 	position int          // in its client's heap of reservations
 	chain    *reservation // next in the same bucket of the index
@@ -29,7 +30,7 @@ func (c *Client) deadlineSoonAt() Time {
 	return Never
 }
 
-func (js *jobStore) addReservation(c *Client, j *job) {
+func (js *jobStore) addReservation(c *Client, j *job) *reservation {
 	var res *reservation
 	if n := len(js.freeReservations) - 1; n >= 0 {
 		res, js.freeReservations = js.freeReservations[n], js.freeReservations[:n]
@@ -39,6 +40,7 @@ func (js *jobStore) addReservation(c *Client, j *job) {
 	*res = reservation{client: c, job: j.id, tube: j.tube, since: js.now, deadline: j.at}
 	c.reservations.Set(res)
 	js.reservations.add(res)
+	return res
 }
 
 func (js *jobStore) removeReservation(id uint64) {
@@ -87,6 +89,7 @@ func (s *Scheduler) Release(c *Client, id uint64, priority, delay uint32) bool {
 		return false
 	}
 	j := s.jobs.at(r)
+	s.lifecycle.observe(EventRelease, r, "")
 	s.lifecycle.leave(r)
 	j.priority, j.delay = priority, delay
 	j.releases++
@@ -105,6 +108,7 @@ func (s *Scheduler) Bury(c *Client, id uint64, priority uint32) bool {
 		return false
 	}
 	j := s.jobs.at(r)
+	s.lifecycle.observe(EventBury, r, "")
 	s.lifecycle.leave(r)
 	j.priority = priority
 	s.lifecycle.bury(r)
@@ -153,6 +157,7 @@ func (lc *lifecycle) timeOut(r ref) {
 		return
 	}
 	j := lc.jobs.at(r)
+	lc.observe(EventTimeout, r, "")
 	lc.leave(r)
 	j.timeouts++
 	lc.tubes.tubeOf(j).stats.Timeouts++

@@ -92,15 +92,17 @@ func (lc *lifecycle) grant(c *Client, r ref) *Job {
 func (lc *lifecycle) reserve(c *Client, r ref) {
 	j := lc.jobs.at(r)
 	t := lc.tubes.tubeOf(j)
+	var waited Time
 	if j.state == Ready {
-		lc.waitTimes.observe(lc.now - j.at)
+		waited = lc.now - j.at
+		lc.waitTimes.observe(waited)
 	}
 	lc.leave(r)
 	if t.groups != nil {
 		lc.groups.takeTurn(t, r)
 	}
 	lc.enter(r, Reserved, lc.now+seconds(j.ttr))
-	lc.store.addReservation(c, j)
+	lc.store.addReservation(c, j).waited = waited
 	if t.policy().Rate > 0 {
 		t.recentReserves = append(t.recentReserves, lc.now)
 		lc.tubes.expireRate(t)
@@ -114,6 +116,7 @@ func (lc *lifecycle) countReservation(r ref) *Job {
 		j.attempts++
 	}
 	lc.store.recordStatus(r)
+	lc.observe(EventReserve, r, "")
 	return lc.store.describeWithBody(r)
 }
 

@@ -47,6 +47,10 @@ type common struct {
 	level   int
 	offers  bool
 
+	observer  func(*Event)
+	observing bool  // there is an observer, and some policy has KeepFinished
+	event     Event // what the observer is handed
+
 	now                  Time
 	jobs                 table
 	stats                Stats

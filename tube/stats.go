@@ -22,6 +22,8 @@ type Stats struct {
 	Waiting     int
 
 	TotalConnections, Puts, Deletes, Timeouts, Buries uint64
+
+	Flushed uint64 // those of the Deletes that a Flush has made
 	PolicyStats
 }
 
@@ -31,6 +33,8 @@ type TubeStats struct { //nolint:revive // Stats describes the whole scheduler.
 	Using, Watching, Waiting int
 
 	Puts, Deletes, Timeouts, Buries, Pauses uint64
+
+	Flushed uint64 // those of the Deletes that a Flush has made
 
 	Waited Time // how long the next ready job has been ready
 	Oldest Time // the longest that any ready job has been so

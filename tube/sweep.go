@@ -115,7 +115,7 @@ func (lc *lifecycle) act(w *Sweep, r ref) (done bool) {
 	case kicking:
 		lc.kick(r)
 	case flushing:
-		lc.delete(r)
+		lc.flush(r)
 	case moving:
 		lc.move(r, w.to)
 	case returning:

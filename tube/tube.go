@@ -31,6 +31,9 @@ type tube struct {
 	overdraft      int    // the puts past MaxJobs, less the jobs that have left since
 	recentReserves []Time // the latest reservations, oldest first, if the policy has a rate
 
+	observed      bool
+	observedUnder *policySet // the policies that observed follows from
+
 	resumeAt Time // zero unless paused
 	// restored is set if the tube was loaded with a pause in force. It keeps the
 	// tube from being removed, since the clients that used it did not survive the

@@ -59,6 +59,7 @@ type storedPolicy struct {
 	Ordered          bool     `json:",omitempty"`
 	ExpireAfter      int64    `json:",omitempty"` // nanoseconds
 	ExpireTo         string   `json:",omitempty"`
+	KeepFinished     int64    `json:",omitempty"` // nanoseconds
 }
 
 type storedSchedule struct {
@@ -113,6 +114,7 @@ func storePolicy(p tube.Policy) storedPolicy {
 		Concurrency: p.Concurrency, Rate: p.Rate, Period: int64(p.Period), MaxJobs: p.MaxJobs,
 		GroupBy: p.GroupBy, GroupConcurrency: p.GroupConcurrency, GroupRate: p.GroupRate, GroupPeriod: int64(p.GroupPeriod),
 		GroupMaxJobs: p.GroupMaxJobs, Ordered: p.Ordered, ExpireAfter: int64(p.ExpireAfter), ExpireTo: p.ExpireTo,
+		KeepFinished: int64(p.KeepFinished),
 	}
 }
 
@@ -124,6 +126,7 @@ func (p storedPolicy) policy() tube.Policy {
 		Concurrency: p.Concurrency, Rate: p.Rate, Period: tube.Time(p.Period), MaxJobs: p.MaxJobs,
 		GroupBy: p.GroupBy, GroupConcurrency: p.GroupConcurrency, GroupRate: p.GroupRate, GroupPeriod: tube.Time(p.GroupPeriod),
 		GroupMaxJobs: p.GroupMaxJobs, Ordered: p.Ordered, ExpireAfter: tube.Time(p.ExpireAfter), ExpireTo: p.ExpireTo,
+		KeepFinished: tube.Time(p.KeepFinished),
 	}
 }
 

@@ -41,6 +41,7 @@ func Settings(p *tube.Policy) iter.Seq2[string, string] {
 			{"ordered", "true", p.Ordered},
 			{"expire_after", span(p.ExpireAfter), p.ExpireAfter > 0},
 			{"expire_to", p.ExpireTo, p.ExpireTo != ""},
+			{"keep_finished", span(p.KeepFinished), p.KeepFinished > 0},
 		} {
 			if setting.set && !yield(setting.key, setting.value) {
 				return
