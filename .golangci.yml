@@ -58,7 +58,7 @@ linters:
         engine:
           files: ["**/internal/engine/*.go", "!$test"]
           list-mode: lax
-          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/access, beanpole/internal/rules, beanpole/internal/schedule]
+          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/access, beanpole/internal/filter, beanpole/internal/rules, beanpole/internal/schedule]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
             - {pkg: net, desc: The engine does no I/O.}

@@ -2,7 +2,10 @@
 // and replies into bytes. It knows neither sockets nor the queue.
 package protocol
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 // A Verb names a command.
 type Verb uint8
@@ -56,6 +59,12 @@ const (
 	DrainCluster
 	ListGroups
 	DescribeGroup
+	FindJobs
+	CountJobs
+	FlushMatching
+	KickMatching
+	MoveMatching
+	ReturnMatching
 )
 
 // MaxPage is the most entries that a list may be asked for. The server builds a
@@ -85,6 +94,7 @@ type Command struct {
 	State  string    // ready, reserved, delayed or buried; empty if left out
 	Cursor [2]uint64 // the position after which a list of jobs continues
 	On     bool
+	Filter []byte // conditions such as class=SendMail, which this package does not read
 }
 
 type argument uint8
@@ -104,6 +114,7 @@ const (
 	argGroup
 	argState
 	argSwitch
+	argFilter
 
 	// These are optional. If one is left out, so are all after it.
 	argAnyState
@@ -111,11 +122,16 @@ const (
 	argCursor
 	argAfter
 	argPlace
+	argAnyFilter
 )
 
 func (a argument) optional() bool { return a >= argAnyState }
 
-func (a argument) digitsOnly() bool { return a <= argBound || a == argLimit || a >= argAfter }
+func (a argument) digitsOnly() bool {
+	return a <= argBound || a == argLimit || a == argAfter || a == argPlace
+}
+
+func (a argument) isFilter() bool { return a == argFilter || a == argAnyFilter }
 
 // String returns the argument's name in the help text.
 func (a argument) String() string {
@@ -124,6 +140,7 @@ func (a argument) String() string {
 		argBytes: "<bytes>", argBound: "<bound>", argTimeout: "<seconds>", argKickBound: "<bound>",
 		argTube: "<tube>", argTo: "<to>", argGroup: "<group>", argState: "<state>", argSwitch: "<on|off>",
 		argAnyState: "[state]", argLimit: "[limit]", argCursor: "[cursor]", argAfter: "[after-id]", argPlace: "[place]",
+		argFilter: "<filter>", argAnyFilter: "[filter]",
 	}[a]
 }
 
@@ -177,10 +194,22 @@ var grammar = [...]syntax{
 	ScanJobs:        {"scan-jobs", []argument{argLimit, argPlace}, "go through all jobs, missing none that stays"},
 	KickJobs:        {"kick-jobs", []argument{argTube, argState, argBound}, "kick only the buried, or only the delayed, jobs"},
 	DrainCluster:    {"drain-cluster", []argument{argSwitch}, "drain, for all nodes of a cluster"},
+
+	FindJobs:       {"find-jobs", []argument{argTube, argState, argLimit, argCursor, argAnyFilter}, "list-jobs, with a filter such as grep=a%20b class=Mail"},
+	CountJobs:      {"count-jobs", []argument{argTube, argAnyState, argAnyFilter}, "count the jobs that match, and name a few"},
+	FlushMatching:  {"flush-matching", []argument{argTube, argAnyState, argFilter}, "flush-tube, for the jobs that match"},
+	KickMatching:   {"kick-matching", []argument{argTube, argState, argBound, argFilter}, "kick-jobs, for the jobs that match"},
+	MoveMatching:   {"move-matching", []argument{argTube, argState, argTo, argFilter}, "move-jobs, for the jobs that match"},
+	ReturnMatching: {"return-matching", []argument{argTube, argFilter}, "return-jobs, for the jobs that match"},
 }
 
 // String returns the verb as it is written on the wire.
 func (v Verb) String() string { return grammar[v].word }
+
+// TakesFilter reports whether the verb's last argument is a filter.
+func (v Verb) TakesFilter() bool {
+	return v >= FindJobs && int(v) < len(grammar) && slices.ContainsFunc(grammar[v].args, argument.isFilter)
+}
 
 // Verbs yields every verb but None.
 func Verbs() iter.Seq[Verb] {

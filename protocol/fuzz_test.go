@@ -18,7 +18,7 @@ func FuzzParser(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, input []byte, stride uint8) {
 		whole, unused := parseAll(input)
-		if len(unused) >= maxAddedLine {
+		if len(unused) >= maxFilterLine {
 			t.Fatalf("%d bytes are left unused", len(unused))
 		}
 		for _, c := range whole {

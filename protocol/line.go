@@ -40,6 +40,9 @@ func (c *Command) parseLine(line []byte) {
 		*c = Command{Fault: unrecognised(line)}
 		return
 	}
+	if c.Verb.TakesFilter() {
+		rest, c.Filter = cutFilter(rest)
+	}
 	for _, arg := range grammar[c.Verb].args {
 		var ok bool
 		if rest, ok = c.parseArgument(arg, rest); !ok {
@@ -58,7 +61,7 @@ func (c *Command) parseLine(line []byte) {
 // parseArgument reads the space and the argument that start the text.
 func (c *Command) parseArgument(arg argument, text []byte) (rest []byte, ok bool) {
 	if len(text) == 0 {
-		return nil, arg.optional()
+		return nil, arg.optional() || arg == argFilter && c.Filter != nil
 	}
 	// beanstalkd allows more spaces before a number, and before the tube of pause-tube.
 	text = text[1:]
@@ -88,13 +91,29 @@ func (c *Command) parseArgument(arg argument, text []byte) (rest []byte, ok bool
 		return nil, len(text) > 0
 	case argState, argAnyState:
 		c.State = string(word)
-		return rest, slices.Contains([]string{"ready", "delayed", "buried"}, c.State) || c.State == "reserved" && c.Verb == ListJobs
+		return rest, slices.Contains([]string{"ready", "delayed", "buried"}, c.State) || c.State == "reserved" && c.Verb.onlyLooks()
+	case argFilter, argAnyFilter:
+		return rest, false // cutFilter has taken all that could be one
 	case argSwitch:
 		c.On = string(word) == "on"
 		return rest, c.On || string(word) == "off"
 	default:
 		return rest, c.parseCursor(word)
 	}
+}
+
+// onlyLooks reports whether a verb that takes a state leaves the jobs as they are.
+func (v Verb) onlyLooks() bool { return v == ListJobs || v == FindJobs || v == CountJobs }
+
+// cutFilter cuts a line before its first word with an equals sign, which no other
+// argument can have.
+func cutFilter(line []byte) (arguments, filter []byte) {
+	sign := bytes.IndexByte(line, '=')
+	if sign < 0 {
+		return line, nil
+	}
+	start := bytes.LastIndexByte(line[:sign], ' ') + 1
+	return bytes.TrimRight(line[:start], " "), line[start:]
 }
 
 func (c *Command) parseCursor(word []byte) bool {

@@ -3,10 +3,11 @@ package protocol
 import "bytes"
 
 // The lengths of the longest command lines, with their CRLF. Our own verbs may
-// have to name two tubes.
+// have to name two tubes, and some to hold a filter too.
 const (
-	maxLine      = 224
-	maxAddedLine = 512
+	maxLine       = 224
+	maxAddedLine  = 512
+	maxFilterLine = 4096
 )
 
 type stage uint8
@@ -104,7 +105,9 @@ func (p *Parser) line(in []byte, c *Command) (used int, ok bool) {
 	limit := maxLine
 	if length < 0 && len(in) >= limit {
 		if word, _ := field(in[:limit]); lookup(word) >= ListJobs {
-			limit = maxAddedLine
+			if limit = maxAddedLine; lookup(word).TakesFilter() {
+				limit = maxFilterLine
+			}
 			length, used = p.lineEnd(in[:min(len(in), limit)])
 		}
 	}

@@ -43,6 +43,19 @@ var (
 )
 
 var lines = map[string]Command{
+	"find-jobs a reserved":            {Verb: FindJobs, Tube: []byte("a"), State: "reserved"},
+	"find-jobs a ready 5 1c2  b=c= d": {Verb: FindJobs, Tube: []byte("a"), State: "ready", Count: 5, Cursor: [2]uint64{1, 2}, Filter: []byte("b=c= d")},
+	"flush-matching a b=c":            {Verb: FlushMatching, Tube: []byte("a"), Filter: []byte("b=c")},
+	"flush-matching a":                bad,
+	"flush-matching a ready":          bad,
+	"flush-matching a ready ":         bad,
+	"flush-matching a ready word b=c": bad,
+	"flush-matching a reserved b=c":   bad,
+	"flush-matching b=c":              bad,
+	"move-matching a ready b=c":       bad,
+	"flush-tube a b=c":                bad,
+	"flush-tube a ready b=c":          bad,
+
 	"use a":                      {Verb: Use, Tube: []byte("a")},
 	"reserve":                    {Verb: Reserve},
 	"reserve-with-timeout 5":     {Verb: ReserveWithTimeout, Seconds: 5},

@@ -72,20 +72,40 @@ func (s *Scheduler) MoveAll(tube, to string, states ...State) Sweep {
 // ReturnAll begins to Return the dead letters among a tube's jobs.
 func (s *Scheduler) ReturnAll(tube string) Sweep { return s.lifecycle.sweep(returning, tube, nil) }
 
+// LastID returns the highest id that a job has had. Jobs that are put later get higher ones.
+func (s *Scheduler) LastID() uint64 { return s.store.nextID - 1 }
+
 // Count returns the number of jobs swept so far.
 func (w *Sweep) Count() int { return w.done }
 
 // Step takes a sweep through at most budget jobs, and reports whether it has ended.
-func (s *Scheduler) Step(w *Sweep, budget int) (ended bool) {
+func (s *Scheduler) Step(w *Sweep, budget int) (ended bool) { return s.StepWhere(w, budget, nil) }
+
+// StepWhere is Step for the jobs that a function picks. The function gets each job without
+// its body, and must not change the scheduler. The jobs that it passes over do not count
+// against the budget, so it must end the step itself, by reporting that it wants no more.
+// While the tube's jobs are being regrouped, their groups are not known, and it does nothing.
+func (s *Scheduler) StepWhere(w *Sweep, budget int, pick func(*Job) (picked, more bool)) (ended bool) {
+	if t := s.tubes.byName[w.tube]; pick != nil && t != nil && t.rescan.regroups() {
+		return false
+	}
 	r := s.lifecycle.nextIn(w)
-	for ; r != 0 && budget > 0; r, budget = s.lifecycle.nextIn(w), budget-1 {
+	for more := true; r != 0 && budget > 0 && more; r = s.lifecycle.nextIn(w) {
 		j := s.jobs.at(r)
 		w.cursor = j.key()
-		switch {
-		case j.order >= w.newOrder:
+		if j.order >= w.newOrder {
 			w.cursor.order = math.MaxUint64 // skips the later jobs of equal priority or time, which are newer still
-		case s.lifecycle.act(w, r):
-			w.done++
+			budget--
+			continue
+		}
+		picked := true
+		if pick != nil {
+			picked, more = pick(s.store.describe(r))
+		}
+		if picked {
+			if budget--; s.lifecycle.act(w, r) {
+				w.done++
+			}
 		}
 	}
 	s.lifecycle.serve()

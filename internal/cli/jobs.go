@@ -21,51 +21,60 @@ func jobsCommand() *cobra.Command {
 		Use:   "jobs TUBE",
 		Short: "List a tube's jobs in the order of service (needs beanpole)",
 		Example: `  beanpole jobs emails
+  beanpole jobs emails --class SendMail --grep ada@example.com
   beanpole jobs emails --state buried --limit 0 --json | jq '.[].id'`,
 		Args: tubeAnd(0, 0),
 	}
 	states := []string{"reserved", "ready", "delayed", "buried"}
 	only := checkedFlag(cmd, "state", "", oneOf(states...), "list only one `STATE`: reserved, ready, delayed or buried")
 	limit := checkedFlag(cmd, "limit", 20, between(0, math.MaxInt32-1), "list at most `N` jobs of each state; 0 lists all")
+	conditions := filterFlags(cmd)
 	return connected(cmd, func(c *call) error {
 		if *only != "" {
 			states = []string{*only}
 		}
 		most := int(cmp.Or(*limit, math.MaxInt32-1))
 		var jobs []client.Job
-		for _, state := range states {
-			found, err := listJobs(c, c.args[0], state, most+1)
+		s := client.Selection{Tube: c.args[0], Filter: *conditions}
+		for _, s.State = range states {
+			found, err := listJobs(c, s, most+1)
 			if err != nil {
 				return aboutTube(c.args[0], err)
 			}
 			if len(found) > most {
 				found = found[:most]
-				c.cmd.PrintErrf("only the first %d of the %s jobs are listed; --limit 0 lists all\n", most, state)
+				c.cmd.PrintErrf("only the first %d of the %s jobs are listed; --limit 0 lists all\n", most, s.State)
 			}
 			jobs = append(jobs, found...)
 		}
-		var failure error
-		err := printList(c, jobs, "ID STATE PRIORITY AGE LEFT RESERVES ORIGIN SIZE BODY", func(j client.Job) []any {
-			left, body := "-", ""
-			if j.State == "reserved" || j.State == "delayed" {
-				left = span(j.TimeLeft)
-			}
-			if failure == nil {
-				body, failure = preview(c, j)
-			}
-			return []any{j.ID, j.State, j.Priority, span(j.Age), left, j.Reserves, cmp.Or(j.Origin, "-"), j.Size, body}
-		})
-		return cmp.Or(failure, err)
+		c.explainIfNone(s, len(jobs))
+		return printJobs(c, jobs)
 	})
 }
 
-func listJobs(c *call, tube, state string, limit int) (jobs []client.Job, err error) {
+func printJobs(c *call, jobs []client.Job) error {
+	var failure error
+	err := printList(c, jobs, "ID STATE PRIORITY AGE LEFT RESERVES ORIGIN SIZE BODY", func(j client.Job) []any {
+		left, body := "-", ""
+		if j.State == "reserved" || j.State == "delayed" {
+			left = span(j.TimeLeft)
+		}
+		if failure == nil {
+			body, failure = preview(c, j)
+		}
+		return []any{j.ID, j.State, j.Priority, span(j.Age), left, j.Reserves, cmp.Or(j.Origin, "-"), j.Size, body}
+	})
+	return cmp.Or(failure, err)
+}
+
+func listJobs(c *call, s client.Selection, limit int) (jobs []client.Job, err error) {
 	for cursor := ""; len(jobs) < limit; {
-		page, err := c.Jobs(tube, state, min(listPage, limit-len(jobs)), cursor)
-		if err != nil || len(page) == 0 {
+		size := min(listPage, limit-len(jobs))
+		page, err := c.Find(s, size, cursor)
+		if jobs = append(jobs, page...); err != nil || len(page) < size {
 			return jobs, err
 		}
-		jobs, cursor = append(jobs, page...), page[len(page)-1].Cursor
+		cursor = page[size-1].Cursor
 	}
 	return jobs, nil
 }

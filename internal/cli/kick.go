@@ -20,25 +20,31 @@ func kickCommand() *cobra.Command {
 and never turns from buried jobs to delayed ones as the protocol's kick does.
 Dead letters are ready already; return sends them back.`,
 		Example: `  beanpole kick 42
-  beanpole kick --tube emails --limit 100`,
+  beanpole kick --tube emails --limit 100
+  beanpole kick --tube emails --grep ada@example.com --dry-run`,
 	}
-	which := targetArgs(cmd, "kick the jobs of `TUBE`", "state", "limit")
+	which := targetArgs(cmd, "kick the jobs of `TUBE`", andChangeFlags("state", "limit")...)
 	limit := checkedFlag(cmd, "limit", 0, between(1, math.MaxInt32), "with --tube, kick at most `N` jobs")
 	state := checkedFlag(cmd, "state", "buried", oneOf("buried", "delayed"), "with --tube, the jobs' `STATE`: buried or delayed")
+	conditions, dryRun := changeFlags(cmd)
 	return connected(cmd, func(c *call) error {
 		name := *which.tube
 		if name == "" {
 			return c.eachJob("kicked", which.ids, "neither buried nor delayed", func(id uint64) error { return kickJob(c, id) })
 		}
 		bound := int(cmp.Or(*limit, math.MaxInt32))
-		count, err := c.KickAll(name, *state, bound)
-		if errors.Is(err, client.ErrUnsupported) {
+		s := client.Selection{Tube: name, State: *state, Filter: *conditions}
+		if *dryRun {
+			return c.dryRun("kick", s, bound)
+		}
+		count, err := c.KickAll(s, bound)
+		if errors.Is(err, client.ErrUnsupported) && s.Filter.IsEmpty() {
 			count, err = kickOnBeanstalkd(c, name, *state, bound)
 		}
 		if err == nil && count == 0 && holdsDeadLetters(c, name) {
 			c.cmd.PrintErrf("beanpole: %s holds dead letters, which are ready, not %s. To send them back: beanpole return --tube %s\n", name, *state, name)
 		}
-		return c.reportTube("kicked", name, count, err)
+		return c.reportSelection("kicked", s, count, err)
 	})
 }
 
@@ -55,7 +61,7 @@ func kickJob(c *call, id uint64) error {
 // holdsDeadLetters looks at the first ready jobs only, and an error counts as no,
 // since the answer decides nothing but a hint.
 func holdsDeadLetters(c *call, name string) bool {
-	jobs, _ := c.Jobs(name, "ready", 100, "")
+	jobs, _ := c.Find(client.Selection{Tube: name, State: "ready"}, 100, "")
 	return slices.ContainsFunc(jobs, func(job client.Job) bool { return job.Origin != "" })
 }
 

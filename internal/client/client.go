@@ -69,6 +69,14 @@ func New(conn io.ReadWriter) *Conn { return &Conn{conn, bufio.NewReader(conn)} }
 // do sends a command without its empty arguments, and returns what follows the
 // wanted word in the reply.
 func (c *Conn) do(want protocol.Reply, verb protocol.Verb, args ...string) (string, error) {
+	line, err := commandLine(verb, args)
+	if err != nil {
+		return "", err
+	}
+	return c.send(want, verb, line)
+}
+
+func commandLine(verb protocol.Verb, args []string) (string, error) {
 	words := []string{verb.String()}
 	for _, arg := range args {
 		if arg == "" {
@@ -81,7 +89,11 @@ func (c *Conn) do(want protocol.Reply, verb protocol.Verb, args ...string) (stri
 		}
 		words = append(words, arg)
 	}
-	if _, err := io.WriteString(c.w, strings.Join(words, " ")+protocol.CRLF); err != nil {
+	return strings.Join(words, " "), nil
+}
+
+func (c *Conn) send(want protocol.Reply, verb protocol.Verb, line string) (string, error) {
+	if _, err := io.WriteString(c.w, line+protocol.CRLF); err != nil {
 		return "", err
 	}
 	return c.reply(want, verb)
@@ -115,6 +127,10 @@ func document[T any](c *Conn, verb protocol.Verb, args ...string) (value T, err 
 	if err != nil {
 		return value, err
 	}
+	return readDocument[T](c, size)
+}
+
+func readDocument[T any](c *Conn, size int) (value T, err error) {
 	text, err := io.ReadAll(io.LimitReader(c.r, int64(size+len(protocol.CRLF))))
 	if err == nil && len(text) < size {
 		err = io.ErrUnexpectedEOF

@@ -1,7 +1,6 @@
 package client
 
 import (
-	"cmp"
 	"errors"
 	"strconv"
 	"strings"
@@ -10,15 +9,6 @@ import (
 )
 
 func decimal(n uint64) string { return strconv.FormatUint(n, 10) }
-
-// Jobs returns a page of a tube's jobs in one state. The cursor is empty for
-// the first page, and otherwise that of the last job seen.
-func (c *Conn) Jobs(tube, state string, limit int, cursor string) ([]Job, error) {
-	if err := CheckTube(tube); err != nil {
-		return nil, err
-	}
-	return document[[]Job](c, protocol.ListJobs, tube, state, strconv.Itoa(limit), cursor)
-}
 
 // Job describes one job.
 func (c *Conn) Job(id uint64) (Job, error) {
@@ -54,23 +44,6 @@ func (c *Conn) Schedules() ([]Schedule, error) {
 	return document[[]Schedule](c, protocol.ListSchedules)
 }
 
-// Flush deletes a tube's jobs in one state. With an empty state, it deletes all
-// that are not reserved.
-func (c *Conn) Flush(tube, state string) (count int, err error) {
-	if err := CheckTube(tube); err != nil {
-		return 0, err
-	}
-	return c.count(protocol.Flushed, protocol.FlushTube, tube, state)
-}
-
-// KickAll makes up to bound of a tube's buried, or delayed, jobs ready.
-func (c *Conn) KickAll(tube, state string, bound int) (count int, err error) {
-	if err := CheckTube(tube); err != nil {
-		return 0, err
-	}
-	return c.count(protocol.Kicked, protocol.KickJobs, tube, state, strconv.Itoa(bound))
-}
-
 // Move moves one job.
 func (c *Conn) Move(id uint64, to string) error {
 	if err := CheckTube(to); err != nil {
@@ -80,26 +53,10 @@ func (c *Conn) Move(id uint64, to string) error {
 	return err
 }
 
-// MoveAll moves a tube's jobs in one state.
-func (c *Conn) MoveAll(tube, state, to string) (count int, err error) {
-	if err := cmp.Or(CheckTube(tube), CheckTube(to)); err != nil {
-		return 0, err
-	}
-	return c.count(protocol.Moved, protocol.MoveJobs, tube, state, to)
-}
-
 // Return sends a dead letter back to the tube that it came from.
 func (c *Conn) Return(id uint64) error {
 	_, err := c.do(protocol.Moved, protocol.ReturnJob, decimal(id))
 	return err
-}
-
-// ReturnAll sends back all dead letters in a tube.
-func (c *Conn) ReturnAll(tube string) (count int, err error) {
-	if err := CheckTube(tube); err != nil {
-		return 0, err
-	}
-	return c.count(protocol.Moved, protocol.ReturnJobs, tube)
 }
 
 // ErrClusterDrains is the error for a node that has left its own drain mode, and still

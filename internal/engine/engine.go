@@ -36,8 +36,9 @@ type Engine struct {
 	clusterDrains bool
 	counts        [256]uint64 // of commands, by verb
 
-	document protocol.Document // the reply that is being built
-	listed   int               // the names in all listings
+	document    protocol.Document // the reply that is being built
+	listed      int               // the names in all listings
+	searchBytes int               // what all searches hold
 }
 
 // New returns an empty engine at a feature level, whose clock reads now.
@@ -87,7 +88,7 @@ func (e *Engine) SetRules(set rules.Set, wallClock tube.Time) {
 func (e *Engine) Count(verb protocol.Verb) uint64 { return e.counts[verb] }
 
 // ReplyMemory returns the bytes that unfinished replies take inside the engine.
-func (e *Engine) ReplyMemory() int64 { return int64(e.listed) * nameBytes }
+func (e *Engine) ReplyMemory() int64 { return int64(e.listed)*nameBytes + int64(e.searchBytes) }
 
 // Queue returns a view of the scheduler. It is valid until a snapshot is installed.
 func (e *Engine) Queue() Queue { return e.scheduler }

@@ -43,6 +43,7 @@ func (e *Engine) Apply(in Input) {
 		e.connect(s, in.Permit)
 	case SetPermit:
 		e.setPermit(s, in.Permit)
+		e.reviewFiltering(s)
 	case Command:
 		e.execute(s, in.Command)
 	case Step:
@@ -93,6 +94,7 @@ func (e *Engine) disconnect(s *Session, kind Kind) {
 	client := s.client
 	s.client, s.sweep = nil, nil
 	e.dropListing(s)
+	e.dropSearch(s)
 	switch {
 	case e.level < SecondLevel:
 		e.scheduler.Disconnect(client)

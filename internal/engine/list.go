@@ -38,18 +38,22 @@ func listJobs(e *Engine, s *Session, cmd *protocol.Command) {
 	if !ok {
 		return
 	}
-	d, left := &e.document, cmp.Or(cmd.Count, defaultPage)
+	left := cmp.Or(cmd.Count, defaultPage)
 	from := tube.Cursor{Major: cmd.Cursor[0], Minor: cmd.Cursor[1]}
 	expireAfter := e.expireAfter(name)
 	for cursor, job := range e.scheduler.Jobs(name, statesOf(cmd)[0], from) {
-		d.Entry()
-		e.addJob(job, expireAfter)
-		d.Cursor([2]uint64{cursor.Major, cursor.Minor})
+		e.addListedJob(cursor, job, expireAfter)
 		if left--; left == 0 {
 			break
 		}
 	}
 	s.replyEntries(&e.document)
+}
+
+func (e *Engine) addListedJob(at tube.Cursor, job *tube.Job, expireAfter tube.Time) {
+	e.document.Entry()
+	e.addJob(job, expireAfter)
+	e.document.Cursor([2]uint64{at.Major, at.Minor})
 }
 
 func scanJobs(e *Engine, s *Session, cmd *protocol.Command) {

@@ -32,11 +32,15 @@ func listTubes(e *Engine, s *Session, _ *protocol.Command) {
 
 // Replying reports whether the session's last reply needs ContinueReply. Until it
 // is whole, the session must not be given a command.
-func (s *Session) Replying() bool { return s.listing != nil }
+func (s *Session) Replying() bool { return s.listing != nil || s.search != nil }
 
 // ContinueReply takes a step with a long reply. That changes no shared state, so
 // it is no input, and the client's own node calls it directly.
 func (e *Engine) ContinueReply(s *Session) {
+	if s.search != nil {
+		e.continueSearch(s)
+		return
+	}
 	l := s.listing
 	if !l.gathered {
 		e.gatherNames(s)

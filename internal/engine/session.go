@@ -19,6 +19,7 @@ type Session struct {
 
 	out     Output   // nil if nobody in this process wants the replies
 	listing *listing // the reply under way, if it is long
+	search  *search  // likewise
 	puts    int      // since the last reservation; see Retries
 }
 

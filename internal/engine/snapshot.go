@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"beanpole/internal/access"
+	"beanpole/internal/filter"
 	"beanpole/internal/schedule"
 	"beanpole/protocol"
 	"beanpole/tube"
@@ -31,6 +32,7 @@ type SessionState struct {
 	NoWait    bool
 	Sweep     *tube.Sweep
 	SweepWord protocol.Reply
+	Selection *Selection // of a sweep with a filter
 }
 
 // Snapshot captures the engine as it is now. The scheduler's part must be written
@@ -42,6 +44,9 @@ func (e *Engine) Snapshot() (State, *tube.Snapshot) {
 		one := SessionState{Client: s.Client(), Origin: s.origin, Permit: s.permit, Opened: s.opened, NoWait: s.noWait}
 		if s.sweep != nil {
 			one.Sweep, one.SweepWord = new(s.sweep.Sweep), s.sweep.word
+			if s.sweep.isFiltered() {
+				one.Selection = new(s.sweep.selection)
+			}
 		}
 		state.Sessions = append(state.Sessions, one)
 	}
@@ -75,11 +80,24 @@ func (e *Engine) Restore(state State, schedules []schedule.Schedule, r io.Reader
 			return nil, fmt.Errorf("it has a session for the unknown client %d", one.Client)
 		}
 		if one.Sweep != nil {
-			s.sweep = &sweep{*one.Sweep, one.SweepWord}
+			if s.sweep, err = one.sweep(); err != nil {
+				return nil, err
+			}
 		}
 		sessions.add(s)
 	}
 	return &Restored{state, schedules, scheduler, sessions}, nil
+}
+
+func (one *SessionState) sweep() (w *sweep, err error) {
+	w = &sweep{Sweep: *one.Sweep, word: one.SweepWord}
+	if one.Selection != nil {
+		w.selection = *one.Selection
+		if w.filter, err = filter.Parse(w.selection.Filter); err != nil {
+			return nil, fmt.Errorf("the filter of client %d: %w", one.Client, err)
+		}
+	}
+	return w, nil
 }
 
 // Blank returns a state without jobs or sessions, at the engine's level and time.
@@ -93,7 +111,8 @@ func (r *Restored) Session(client uint64) *Session { return r.sessions.byClient[
 // Install replaces all of the engine's state with what its Restore has read.
 // Sessions that were connected before must not be used again.
 func (e *Engine) Install(r *Restored) {
-	e.level, e.lastClient, e.sessions, e.listed = r.state.Level, r.state.LastClient, r.sessions, 0
+	e.level, e.lastClient, e.sessions = r.state.Level, r.state.LastClient, r.sessions
+	e.listed, e.searchBytes = 0, 0
 	e.clusterDrains = r.state.ClusterDrains
 	e.setScheduler(r.scheduler)
 	clear(e.counts[:])

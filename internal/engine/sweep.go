@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"beanpole/internal/filter"
 	"beanpole/protocol"
 	"beanpole/tube"
 )
@@ -14,6 +15,9 @@ const SweepStep = 8
 type sweep struct {
 	tube.Sweep
 	word protocol.Reply // answers it, with the number of jobs
+
+	selection Selection     // zero if it takes all jobs
+	filter    filter.Filter // as read from the selection
 }
 
 // StepEffect returns the effect of the session's next Step.
@@ -33,28 +37,35 @@ func (e *Engine) step(s *Session, jobs int, noRoom bool) {
 		case noRoom:
 			s.reply(protocol.OutOfMemory)
 			s.sweep = nil
-		case e.scheduler.Step(&s.sweep.Sweep, SweepStep):
+		case e.stepSweep(s.sweep):
 			s.reply(s.sweep.word, uint64(s.sweep.Count()))
 			s.sweep = nil
 		}
 	}
 }
 
+func (e *Engine) stepSweep(w *sweep) (ended bool) {
+	if w.isFiltered() {
+		return e.stepMatching(w)
+	}
+	return e.scheduler.Step(&w.Sweep, SweepStep)
+}
+
 func kick(e *Engine, s *Session, cmd *protocol.Command) {
-	s.sweep = &sweep{e.scheduler.Kick(s.client, cmd.Count), protocol.Kicked}
+	s.sweep = &sweep{Sweep: e.scheduler.Kick(s.client, cmd.Count), word: protocol.Kicked}
 }
 
 func kickJobs(e *Engine, s *Session, cmd *protocol.Command) {
 	if state := statesOf(cmd)[0]; state == tube.Ready {
 		s.reply(protocol.BadFormat)
 	} else if name, ok := e.existingTube(s, cmd); ok {
-		s.sweep = &sweep{e.scheduler.KickAll(name, state, cmd.Count), protocol.Kicked}
+		s.sweep = &sweep{Sweep: e.scheduler.KickAll(name, state, cmd.Count), word: protocol.Kicked}
 	}
 }
 
 func flushTube(e *Engine, s *Session, cmd *protocol.Command) {
 	if name, ok := e.existingTube(s, cmd); ok {
-		s.sweep = &sweep{e.scheduler.Flush(name, statesOf(cmd)...), protocol.Flushed}
+		s.sweep = &sweep{Sweep: e.scheduler.Flush(name, statesOf(cmd)...), word: protocol.Flushed}
 	}
 }
 
@@ -64,13 +75,13 @@ func moveJobs(e *Engine, s *Session, cmd *protocol.Command) {
 		return
 	}
 	if to, ok := e.possibleTube(s, cmd.To); ok {
-		s.sweep = &sweep{e.scheduler.MoveAll(name, to, statesOf(cmd)...), protocol.Moved}
+		s.sweep = &sweep{Sweep: e.scheduler.MoveAll(name, to, statesOf(cmd)...), word: protocol.Moved}
 	}
 }
 
 func returnJobs(e *Engine, s *Session, cmd *protocol.Command) {
 	if name, ok := e.existingTube(s, cmd); ok {
-		s.sweep = &sweep{e.scheduler.ReturnAll(name), protocol.Moved}
+		s.sweep = &sweep{Sweep: e.scheduler.ReturnAll(name), word: protocol.Moved}
 	}
 }
 

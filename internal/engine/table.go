@@ -68,6 +68,13 @@ var table = [...]row{
 	protocol.ScanJobs:        {scanJobs, Reads, administrator, awaited, 1},
 	protocol.KickJobs:        {kickJobs, Logs, onNamed(access.Administer), awaited, 1},
 	protocol.DrainCluster:    {drainCluster, Sets, administrator, awaited, 2},
+
+	protocol.FindJobs:       {findJobs, Reads, onNamed(inspect), awaited, 2},
+	protocol.CountJobs:      {countJobs, Reads, onNamed(inspect), awaited, 2},
+	protocol.FlushMatching:  {matching(flushTube), Logs, onNamed(access.Administer), awaited, 2},
+	protocol.KickMatching:   {matching(kickJobs), Logs, onNamed(access.Administer), awaited, 2},
+	protocol.MoveMatching:   {matching(moveJobs), moves, andDestination(onNamed(access.Administer)), awaited, 2},
+	protocol.ReturnMatching: {matching(returnJobs), returns, administrator, awaited, 2},
 }
 
 // Knows reports whether a number is that of a verb with a handler.

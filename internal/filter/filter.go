@@ -99,6 +99,13 @@ func (f *Filter) prepare(key Key, value string) (err error) {
 	return err
 }
 
+// LimitTo leaves out the jobs with ids above the given one.
+func (f *Filter) LimitTo(id uint64) {
+	if f.values[UpToID] == "" || id < f.lastID {
+		f.values[UpToID], f.lastID = strconv.FormatUint(id, 10), id
+	}
+}
+
 // Value returns the value of a condition, which is empty if there is none.
 func (f *Filter) Value(key Key) string { return f.values[key] }
 

@@ -121,6 +121,8 @@ func appendCommand(dst []byte, cmd *protocol.Command) []byte {
 	dst = codec.AppendBytes(codec.AppendBytes(codec.AppendBytes(dst, cmd.Tube), cmd.To), body)
 	if cmd.Verb == protocol.DescribeGroup {
 		dst = codec.AppendBytes(dst, cmd.Group)
+	} else if cmd.Verb.TakesFilter() {
+		dst = codec.AppendBytes(dst, cmd.Filter)
 	}
 	return dst
 }
@@ -137,6 +139,8 @@ func readCommand(in *codec.Reader, cmd *protocol.Command) {
 		in.Fail()
 	} else if cmd.Verb == protocol.DescribeGroup {
 		cmd.Group = in.Bytes()
+	} else if cmd.Verb.TakesFilter() {
+		cmd.Filter = in.Bytes()
 	}
 }
 

@@ -129,6 +129,28 @@ func TestACommandAboveTheLevelNamesTheNodesToUpgrade(t *testing.T) {
 	l.expect(kick, "KICKED")
 }
 
+func TestAFilteredChangeNeedsTheSecondLevelAndTakesFewEntries(t *testing.T) {
+	l := newLeader(t, nil, 2, 1)
+	flush := protocol.Command{Verb: protocol.FlushMatching, Tube: []byte("default"), Filter: []byte("grep=old")}
+	l.expect(flush, "UNKNOWN_COMMAND flush-matching needs feature level 2, and the cluster is at level 1: upgrade b")
+	l.setLevels(2, 2)
+	for i := range 3000 {
+		put := protocol.Command{Verb: protocol.Put, Body: append(make([]byte, 997), [...]string{"old", "new", "new"}[i%3]...)}
+		l.Submit(engine.Input{Kind: engine.Command, Session: l.session, Command: &put})
+	}
+	l.settle()
+	l.replies = nil
+	l.expect(flush, "")
+	steps := 0
+	for ; l.session.NeedsStep() && steps < 100; steps++ {
+		l.Submit(engine.Input{Kind: engine.Step, Session: l.session})
+		l.settle()
+	}
+	if string(l.replies) != "FLUSHED 1000\r\n" || steps != 4 { // each reads 1 MiB
+		t.Errorf("got %q after %d entries", l.replies, steps)
+	}
+}
+
 func TestRulesAboveTheLevelWaitForIt(t *testing.T) {
 	l := newLeader(t, nil, 2, 1)
 	set := rules.Set{Policies: []tube.Policy{{Match: "t", UniqueBy: "a", UniqueByAlso: []string{"b"}}}}

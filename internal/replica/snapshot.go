@@ -42,6 +42,7 @@ type sessionImage struct {
 	Impatient  bool // its reserves do not wait
 	Sweep      *tube.Sweep
 	SweepWord  string
+	Selection  *engine.Selection
 }
 
 func (m machine) Snapshot() (write func(io.Writer) error, err error) {
@@ -83,7 +84,7 @@ func newImage(s *shared, state *engine.State) *image {
 func newSessionImage(s *engine.SessionState) sessionImage {
 	one := sessionImage{
 		ID: s.Origin.Conn, Client: s.Client, Peer: storePeer(s.Origin.Peer), Opened: int64(s.Opened),
-		Impatient: s.NoWait, Sweep: s.Sweep, SweepWord: string(s.SweepWord),
+		Impatient: s.NoWait, Sweep: s.Sweep, SweepWord: string(s.SweepWord), Selection: s.Selection,
 	}
 	if s.Permit != nil {
 		one.Restricted, one.Grants = true, storePermit(s.Permit).Grants
@@ -94,7 +95,7 @@ func newSessionImage(s *engine.SessionState) sessionImage {
 func (s *sessionImage) state(node string) engine.SessionState {
 	state := engine.SessionState{
 		Client: s.Client, Origin: engine.Origin{Node: node, Conn: s.ID, Peer: s.Peer.peer()}, Opened: tube.Time(s.Opened),
-		NoWait: s.Impatient, Sweep: s.Sweep, SweepWord: protocol.Reply(s.SweepWord),
+		NoWait: s.Impatient, Sweep: s.Sweep, SweepWord: protocol.Reply(s.SweepWord), Selection: s.Selection,
 	}
 	if s.Restricted {
 		state.Permit = (&storedPermit{s.Grants}).permit()

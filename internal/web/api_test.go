@@ -72,6 +72,10 @@ func TestBadRequestsNameTheirFaultAndChangeNothing(t *testing.T) {
 		"POST tube/flush?tube=a&state=BURIED":       "state: want one of",
 		"POST tube/flush?tube=a&state=reserved":     "belong to their workers",
 		"POST tube/flush?tube=a&tube=b":             "more than once",
+		"POST tube/flush?tube=a&grep=":              "grep: must not be empty",
+		"POST tube/flush?tube=a&group":              "group: must not be empty",
+		"POST tube/flush?tube=a&older_than=soon":    "older_than: want whole seconds",
+		"POST tube/flush?tube=a&dry_run=1":          "dry_run: want one of",
 		"POST tube/flush?tube=a;b":                  "percent-encode",
 		"POST tube/flush?tube=a+buried":             "tube: the name",
 		"POST tube/flush?tube=b%0D%0Adelete%201":    "tube: the name",
@@ -97,6 +101,34 @@ func TestBadRequestsNameTheirFaultAndChangeNothing(t *testing.T) {
 		f.want(call, 404, "there is no tube")
 	}
 	f.want("GET tube?tube=a", 200, `"ready":1,`)
+}
+
+func TestAChangeKeepsToTheJobsThatWereCounted(t *testing.T) {
+	f := start(t, "")
+	c := f.use("a")
+	for _, body := range []string{laravelJob, symfonyJob, laravelJob, "Zoë", laravelJob} {
+		c.Put(0, 0, 60, body)
+	}
+	query := "tube=a&class=Mail&grep=" + url.QueryEscape(`"Zoë";`)
+	first := get[jobPage](f, "jobs?state=ready&limit=2&"+query)
+	rest := get[jobPage](f, "jobs?state=ready&limit=2&cursor="+first.Next+"&"+query)
+	if len(first.Jobs) != 2 || first.Jobs[1].ID != 3 || len(rest.Jobs) != 1 || rest.Jobs[0].ID != 5 || rest.Next != "" {
+		t.Errorf("the pages are %+v and %+v", first, rest)
+	}
+	const tally = `{"count":3,"up_to_id":5,"sample":[1,3,5]}`
+	f.want("GET tube/count?"+query, 200, tally)
+	f.want("POST tube/flush?dry_run=true&"+query, 200, tally)
+	f.want("POST tube/move?dry_run=true&state=ready&to=b&"+query, 200, tally)
+	f.want("POST tube/return?dry_run=true&"+query, 200, `{"count":0,"up_to_id":0,"sample":[]}`)
+
+	c.Put(0, 0, 60, laravelJob)
+	c.Put(0, 600, 60, laravelJob)
+	c.Put(0, 600, 60, symfonyJob)
+	f.want("POST tube/flush?up_to_id=0&"+query, 200, `{"count":0}`)
+	f.want("POST tube/flush?up_to_id=5&"+query, 200, `{"count":3}`)
+	f.want("POST tube/kick?state=delayed&"+query, 200, `{"count":1}`)
+	f.want("POST tube/move?state=ready&to=b&"+query, 200, `{"count":2}`)
+	f.want("GET tube/count?tube=a", 200, `{"count":3,"up_to_id":8,"sample":[8,2,4]}`)
 }
 
 func TestChangesToATubeKeepToTheirState(t *testing.T) {
@@ -254,6 +286,11 @@ func TestEveryCallIsDocumented(t *testing.T) {
 	for _, r := range routes {
 		_, rest, found := strings.Cut(string(page), "| `"+r.method+" "+r.path+"` |")
 		cell, _, _ := strings.Cut(rest, "|")
+		if strings.Contains(cell, "a filter") {
+			_, filters, _ := strings.Cut(string(page), "A [filter]")
+			filters, _, _ = strings.Cut(filters, "\n\n")
+			cell += filters
+		}
 		for name := range strings.FieldsSeq(strings.ReplaceAll(r.params, "!", "")) {
 			found = found && strings.Contains(cell, "`"+name+"`")
 		}

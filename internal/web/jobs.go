@@ -25,9 +25,9 @@ type jobPage struct {
 }
 
 func getJobs(r *request) error {
-	return ask(r, func(c *client.Session) (jobPage, error) {
+	return search(r, func(c *client.Session) (jobPage, error) {
 		page := jobPage{Jobs: []jobRow{}}
-		jobs, err := c.Jobs(r.tube, r.state, r.limit+1, r.cursor)
+		jobs, err := c.Find(r.selection(), r.limit+1, r.cursor)
 		if errors.Is(err, client.ErrArgument) || errors.Is(err, client.Refusal(protocol.BadFormat)) {
 			return page, fail(http.StatusBadRequest, "cursor: want the value of next from an earlier page")
 		} else if err != nil {

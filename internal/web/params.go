@@ -12,6 +12,7 @@ import (
 
 	"beanpole/internal/client"
 	"beanpole/internal/duration"
+	"beanpole/internal/filter"
 )
 
 const (
@@ -26,6 +27,8 @@ type params struct {
 	filter, sort, order, on, all  string
 	limit, offset                 int
 	seconds, priority, delay, ttr uint32
+	conditions                    filter.Filter
+	dryRun                        string
 }
 
 // parse is strict, since a mistyped state that was ignored would make a flush
@@ -62,6 +65,9 @@ func (p *params) parse(r *http.Request, accepted []string) error {
 }
 
 func (p *params) set(name, text string) error {
+	if key, ok := filter.Named(strings.ReplaceAll(name, "_", "-")); ok {
+		return p.conditions.Set(key, text)
+	}
 	switch name {
 	case "tube":
 		p.tube = text
@@ -83,6 +89,8 @@ func (p *params) set(name, text string) error {
 		return setWord(&p.on, text, "true", "false")
 	case "all":
 		return setWord(&p.all, text, "true", "false")
+	case "dry_run":
+		return setWord(&p.dryRun, text, "true", "false")
 	case "after":
 		return setNumber(&p.after, text, 0, math.MaxUint64)
 	case "limit":

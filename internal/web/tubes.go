@@ -3,8 +3,6 @@ package web
 import (
 	"cmp"
 	"maps"
-	"math"
-	"net/http"
 	"strings"
 
 	"beanpole/internal/client"
@@ -102,31 +100,4 @@ func pauseTube(r *request) error {
 	return ask(r, func(c *client.Session) (map[string]uint32, error) {
 		return map[string]uint32{"pause_left": r.seconds}, c.Pause(r.tube, r.seconds)
 	})
-}
-
-func kickTube(r *request) error {
-	if r.state != "buried" && r.state != "delayed" {
-		return fail(http.StatusBadRequest, "state: only buried and delayed jobs can be kicked")
-	}
-	return change(r, func(c *client.Session) (int, error) { return c.KickAll(r.tube, r.state, math.MaxInt32) })
-}
-
-var errReserved = fail(http.StatusBadRequest, "state: reserved jobs belong to their workers")
-
-func flushTube(r *request) error {
-	if r.state == "reserved" {
-		return errReserved
-	}
-	return change(r, func(c *client.Session) (int, error) { return c.Flush(r.tube, r.state) })
-}
-
-func moveTube(r *request) error {
-	if r.state == "reserved" {
-		return errReserved
-	}
-	return change(r, func(c *client.Session) (int, error) { return c.MoveAll(r.tube, r.state, r.to) })
-}
-
-func returnTube(r *request) error {
-	return change(r, func(c *client.Session) (int, error) { return c.ReturnAll(r.tube) })
 }

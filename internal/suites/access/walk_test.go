@@ -74,6 +74,12 @@ var rights = map[protocol.Verb]struct{ arguments, roles string }{
 	protocol.Drain:              {"off", "operator"},
 	protocol.ScanJobs:           {"", "operator"},
 	protocol.KickJobs:           {"mine buried 1", managers},
+	protocol.FindJobs:           {"mine ready grep=job", lookers},
+	protocol.CountJobs:          {"mine grep=job", lookers},
+	protocol.FlushMatching:      {"mine grep=job", managers},
+	protocol.KickMatching:       {"mine buried 1 grep=job", managers},
+	protocol.MoveMatching:       {"mine ready mine2 grep=job", managers},
+	protocol.ReturnMatching:     {"mine grep=job", "operator"},
 }
 
 func TestEveryCommandUnderEveryRole(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"github.com/beanstalkd/go-beanstalk"
 
 	"beanpole/internal/client"
+	"beanpole/internal/filter"
 	"beanpole/internal/server"
 )
 
@@ -158,7 +159,7 @@ func (c *connection) workUnrecorded() bool {
 		last = c.held[0].id
 	}
 	var err error
-	switch std := c.Standard; c.random.IntN(14) {
+	switch std := c.Standard; c.random.IntN(15) {
 	case 0, 1, 2, 3:
 		body := strings.Repeat("x", c.random.IntN(12)*80)
 		_, err = c.Put([]byte(body), c.random.Uint32N(3), c.random.Uint32N(3), 1+c.random.Uint32N(3))
@@ -176,9 +177,14 @@ func (c *connection) workUnrecorded() bool {
 	case 11:
 		err = c.Pause(c.tube, 1)
 	case 12:
-		_, err = c.ReturnAll("failed")
+		_, err = c.ReturnAll(client.Selection{Tube: "failed"})
 	case 13:
-		_, err = c.Flush(c.tube, "delayed")
+		_, err = c.Flush(client.Selection{Tube: c.tube, State: "delayed"})
+	case 14:
+		long, _ := filter.Parse("older-than=1 grep=" + strings.Repeat("x", 400))
+		if _, err = c.Count(client.Selection{Tube: c.tube, Filter: long}); err == nil {
+			_, err = c.Flush(client.Selection{Tube: c.tube, Filter: long})
+		}
 	}
 	return c.answered(err)
 }

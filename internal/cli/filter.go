@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"beanpole/internal/client"
+	"beanpole/internal/filter"
+)
+
+var conditionUsage = [...]string{
+	filter.Grep:      "only jobs whose body has `TEXT`, also where JSON has escaped it",
+	filter.Class:     "only jobs of the PHP class `NAME`, with or without its namespace",
+	filter.Origin:    "only dead letters and expired jobs that came from `TUBE`",
+	filter.OlderThan: "only jobs that were put at least `TIME` ago",
+	filter.Group:     "only jobs of the group `NAME`; - is that of the jobs without a key",
+	filter.UpToID:    "only jobs with ids up to `ID`, as --dry-run prints it",
+}
+
+// A conditionFlag sets one condition of a filter.
+type conditionFlag struct {
+	filter *filter.Filter
+	key    filter.Key
+}
+
+func (c conditionFlag) String() string        { return c.filter.Value(c.key) }
+func (c conditionFlag) Type() string          { return "value" }
+func (c conditionFlag) Set(text string) error { return c.filter.Set(c.key, text) }
+
+func filterFlags(cmd *cobra.Command) *filter.Filter {
+	f := new(filter.Filter)
+	for key, usage := range conditionUsage {
+		cmd.Flags().Var(conditionFlag{f, filter.Key(key)}, filter.Key(key).String(), usage)
+	}
+	return f
+}
+
+// changeFlags gives a command that changes many jobs its filter and --dry-run.
+func changeFlags(cmd *cobra.Command) (_ *filter.Filter, dryRun *bool) {
+	return filterFlags(cmd), cmd.Flags().Bool("dry-run", false, "change nothing, and print the count and a sample")
+}
+
+// andChangeFlags adds the names of changeFlags to some others.
+func andChangeFlags(names ...string) []string {
+	for key := range conditionUsage {
+		names = append(names, filter.Key(key).String())
+	}
+	return append(names, "dry-run")
+}
+
+// dryRun prints what a change to at most bound of a selection's jobs would take.
+func (c *call) dryRun(verb string, s client.Selection, bound int) error {
+	tally, err := c.Count(s)
+	if err != nil {
+		return aboutTube(s.Tube, err)
+	}
+	tally.Count, tally.Sample = min(tally.Count, bound), tally.Sample[:min(len(tally.Sample), bound)]
+	c.explainIfNone(s, tally.Count)
+	if c.json {
+		return printJSON(c, tally)
+	}
+	if tally.Count == 0 {
+		_, err = fmt.Fprintln(c.out, "would", verb, countJobs(0))
+		return err
+	}
+	fmt.Fprintf(c.out, "would %s %s, with ids up to %d\n", verb, countJobs(tally.Count), tally.UpToID)
+	return c.printSample(tally)
+}
+
+func (c *call) printSample(tally client.Tally) error {
+	var jobs []client.Job
+	for _, id := range tally.Sample {
+		if job, err := c.Job(id); err == nil {
+			jobs = append(jobs, job)
+		} else if !client.IsNotFound(err) { // it may be done by now
+			return err
+		}
+	}
+	err := printJobs(c, jobs)
+	if more := tally.Count - len(jobs); more > 0 {
+		fmt.Fprintf(c.out, "and %d more\n", more)
+	}
+	return err
+}
+
+// reportSelection is reportTube for a change to a selection's jobs.
+func (c *call) reportSelection(verb string, s client.Selection, count int, err error) error {
+	if err == nil {
+		c.explainIfNone(s, count)
+	}
+	return c.reportTube(verb, s.Tube, count, err)
+}
+
+// explainIfNone says so if --group could not have matched a job.
+func (c *call) explainIfNone(s client.Selection, count int) {
+	if count > 0 || s.Filter.Value(filter.Group) == "" {
+		return
+	}
+	if t, err := c.Tube(s.Tube); err == nil && t.Policy["group_by"] == "" {
+		c.cmd.PrintErrf("beanpole: the policy of %s has no group_by\n", s.Tube)
+	}
+}

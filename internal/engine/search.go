@@ -1,0 +1,161 @@
+package engine
+
+import (
+	"cmp"
+	"iter"
+
+	"beanpole/internal/filter"
+	"beanpole/protocol"
+	"beanpole/tube"
+)
+
+const (
+	// searchWork is the share of one call of ContinueReply, of which a turn has four.
+	searchWork = 256 << 10
+	// entryWork is what it counts as to describe a job that was found.
+	entryWork = 1 << 10
+	// stepsAfterHangUp lets a short search answer a client that has only closed its
+	// sending side, as netcat does. The server cannot tell that from one that has left.
+	stepsAfterHangUp = 64
+	// searchOverhead is about what a search holds beside its reply, with the longest filter.
+	searchOverhead = 8 << 10
+
+	sampleSize = 10
+)
+
+// A search is a reply to find-jobs or count-jobs, which may have to look at all of a tube's
+// jobs. It changes no shared state, so it goes on in ContinueReply and not in inputs.
+type search struct {
+	selection Selection
+	filter    filter.Filter
+	states    []tube.State // those still to do, the present one first
+	cursor    tube.Cursor
+	lastID    uint64 // jobs that are put meanwhile are left out
+	lateSteps int    // since the client hung up
+
+	findings findings
+	charged  int // its part of the engine's searchBytes
+}
+
+// findings become the reply to a search.
+type findings interface {
+	// add takes a job that matches, and returns the work of that.
+	add(e *Engine, at tube.Cursor, job *tube.Job) (work int)
+	isFull() bool
+	bytes() int
+	reply(e *Engine, s *Session)
+}
+
+func findJobs(e *Engine, s *Session, cmd *protocol.Command) {
+	e.beginSearch(s, cmd, &page{left: cmp.Or(cmd.Count, defaultPage)})
+}
+
+func countJobs(e *Engine, s *Session, cmd *protocol.Command) { e.beginSearch(s, cmd, &tally{}) }
+
+func (e *Engine) beginSearch(s *Session, cmd *protocol.Command, into findings) {
+	f, ok := filterOf(s, cmd)
+	if !ok {
+		return
+	}
+	if _, ok := e.existingTube(s, cmd); !ok {
+		return
+	}
+	s.search = &search{
+		selection: newSelection(cmd, e.scheduler.Now()), filter: f, states: statesOf(cmd),
+		cursor: tube.Cursor{Major: cmd.Cursor[0], Minor: cmd.Cursor[1]}, lastID: e.scheduler.LastID(), findings: into,
+	}
+	if s.search.states == nil {
+		s.search.states = []tube.State{tube.Delayed, tube.Buried, tube.Ready} // as a flush goes
+	}
+}
+
+func (e *Engine) continueSearch(s *Session) {
+	h := s.search
+	if s.noWait {
+		h.lateSteps++
+	}
+	switch {
+	case h.lateSteps > stepsAfterHangUp:
+		e.dropSearch(s)
+		s.reply(protocol.TimedOut)
+	case h.selection.earn(searchWork) && e.stepSearch(h):
+		e.dropSearch(s)
+		h.findings.reply(e, s)
+	default:
+		held := searchOverhead + h.findings.bytes()
+		e.searchBytes, h.charged = e.searchBytes+held-h.charged, held
+	}
+}
+
+func (e *Engine) stepSearch(h *search) (ended bool) {
+	for ; len(h.states) > 0; h.states, h.cursor = h.states[1:], (tube.Cursor{}) {
+		for cursor, job := range e.candidates(h) {
+			h.cursor = cursor
+			if e.matches(&h.selection, &h.filter, job) && job.ID <= h.lastID {
+				h.selection.Credit -= h.findings.add(e, cursor, job)
+			}
+			if full := h.findings.isFull(); full || h.selection.Credit <= 0 {
+				return full
+			}
+		}
+	}
+	return true
+}
+
+// candidates yields the jobs that a search has yet to look at in its present state.
+func (e *Engine) candidates(h *search) iter.Seq2[tube.Cursor, *tube.Job] {
+	if group := h.filter.Value(filter.Group); group != "" && h.states[0] == tube.Ready {
+		return e.scheduler.GroupJobs(h.selection.Tube, group, h.cursor)
+	}
+	return e.scheduler.JobsByKey(h.selection.Tube, h.states[0], h.cursor)
+}
+
+func (e *Engine) dropSearch(s *Session) {
+	if s.search != nil {
+		e.searchBytes -= s.search.charged
+		s.search = nil
+	}
+}
+
+// A page is the findings of find-jobs.
+type page struct {
+	entries protocol.Document
+	left    uint32
+}
+
+func (p *page) add(e *Engine, at tube.Cursor, job *tube.Job) (work int) {
+	// The engine's document is empty between commands, and is the one that addJob fills.
+	e.document, p.entries = p.entries, e.document
+	e.addListedJob(at, job, e.expireAfter(job.Tube))
+	e.document, p.entries = p.entries, e.document
+	p.left--
+	return entryWork
+}
+
+func (p *page) isFull() bool                { return p.left == 0 }
+func (p *page) bytes() int                  { return p.entries.Len() }
+func (p *page) reply(_ *Engine, s *Session) { s.replyEntries(&p.entries) }
+
+// A tally is the findings of count-jobs.
+type tally struct {
+	count, highestID uint64
+	sample           []uint64
+}
+
+func (t *tally) add(_ *Engine, _ tube.Cursor, job *tube.Job) (work int) {
+	t.count, t.highestID = t.count+1, max(t.highestID, job.ID)
+	if len(t.sample) < sampleSize {
+		t.sample = append(t.sample, job.ID)
+	}
+	return 0
+}
+
+func (t *tally) isFull() bool { return false }
+func (t *tally) bytes() int   { return 0 }
+
+func (t *tally) reply(e *Engine, s *Session) {
+	e.document.Number("count", t.count)
+	e.document.Number("up-to-id", t.highestID)
+	e.document.Numbers("sample", t.sample)
+	s.replyDocument(&e.document)
+}
