@@ -93,10 +93,14 @@ func (j *Journal) MakeRoom(s *tube.Scheduler) {
 // that compaction can win back counts towards the reserve here, or else the
 // workers' own records would soon stop them from releasing jobs.
 func (j *Journal) MayGrow() bool {
-	f := j.footprint()
-	if j.hasReserve(j.reserveFor(forGrowth, f) - f.savings) {
+	if j.hasRoomToGrow() {
 		return true
 	}
 	j.growthRefusals.Error().Msg("refusing to release, bury or move jobs, or to pause tubes: the disk is full; deleting jobs will free some")
 	return false
+}
+
+func (j *Journal) hasRoomToGrow() bool {
+	f := j.footprint()
+	return j.hasReserve(j.reserveFor(forGrowth, f) - f.savings)
 }

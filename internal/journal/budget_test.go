@@ -19,6 +19,7 @@ type smallDisk struct {
 	size, segmentSize int64
 	mode              int
 	jobs              []uint64
+	policies          []tube.Policy
 }
 
 func newSmallDisk(t *testing.T, size, segmentSize int64, mode int) *smallDisk {
@@ -30,7 +31,36 @@ func newSmallDisk(t *testing.T, size, segmentSize int64, mode int) *smallDisk {
 
 func (d *smallDisk) restart(segmentSize int64) {
 	d.pass()
-	d.bench, d.segmentSize = newBench(d.t, d.dir.Kill(), segmentSize, modes[d.mode].interval), segmentSize
+	dir := d.dir.Kill()
+	r, err := open(dir, segmentSize, modes[d.mode].interval, d.Now(), d.policies...)
+	must(d.t, err)
+	d.bench, d.segmentSize = &bench{r, d.t, dir}, segmentSize
+}
+
+const day = 86400 * tube.Second
+
+// reload changes the policies, and lets the scheduler catch up with them.
+func (d *smallDisk) reload(policies ...tube.Policy) {
+	d.policies = policies
+	d.SetPolicies(policies)
+	d.wait(0)
+}
+
+// wait lets a time pass, and runs the timers that are then due.
+func (d *smallDisk) wait(span tube.Time) {
+	now := d.Now() + span
+	for d.Advance(now, 0); d.NextAlarm() <= now; {
+		d.admitted().Advance(now, 32)
+	}
+	d.pass()
+}
+
+// abandonAll has each job reserved and given back, neither of which can be refused.
+func (d *smallDisk) abandonAll() {
+	d.repeat(len(d.jobs), func(i int) bool { return d.admitted().ReserveJob(d.client, d.jobs[i]) != nil })
+	d.Disconnect(d.client)
+	d.client = d.Connect(1)
+	d.wait(0)
 }
 
 // repeat runs a command until it fails or has run so many times, with a pass now and then.
@@ -159,6 +189,34 @@ func TestRetriesGoOnWhenPutsHaveStopped(t *testing.T) {
 	}
 }
 
+func TestExpiryThatAReloadAddsLeavesRoomToEmptyAFullDisk(t *testing.T) {
+	t.Parallel()
+	for _, segmentSize := range []int64{4 << 10, 32 << 10, 10 << 20} {
+		for _, size := range []int{0, 1000} {
+			d := newSmallDisk(t, 512<<10, segmentSize, 0)
+			d.fill(size)
+			d.reload(tube.Policy{Match: "*", ExpireAfter: 365 * day})
+			d.wait(300 * day)
+			d.abandonAll()
+			d.restart(segmentSize)
+
+			// The waits of tiny jobs are too much for the margins. Such jobs expire late.
+			d.wait(65*day - tube.Second)
+			early := len(d.jobs) - d.jobCount()
+			d.wait(tube.Second)
+			late := d.jobCount()
+			d.wait(300 * day)
+			if early > 0 || late == len(d.jobs) || late > 0 && size > 0 || d.jobCount() > 0 {
+				t.Errorf("-s %d: of %d jobs of %d bytes, %d expired early, %d late and %d never",
+					segmentSize, len(d.jobs), size, early, late, d.jobCount())
+			}
+			if !d.add(size) {
+				t.Errorf("-s %d: puts of %d bytes do not resume: %s", segmentSize, size, &d.log)
+			}
+		}
+	}
+}
+
 // logUniform is as likely to return a number of any length.
 func logUniform(random *rand.Rand, least, most int64) int64 {
 	return int64(float64(least) * math.Pow(float64(most)/float64(least), random.Float64()))
@@ -198,6 +256,18 @@ func TestAFullDiskAlwaysRecovers(t *testing.T) {
 					d.repeat(len(d.jobs), func(i int) bool {
 						return d.journal.AdmitGrowth() && d.Move(d.jobs[i], strings.Repeat("t", 1+random.IntN(200)))
 					})
+				},
+				func() { // each record gains the time that its job has waited
+					largestSegment = size
+					d.reload(tube.Policy{Match: "*", ExpireAfter: 10_000 * day})
+					d.wait(300 * day)
+					d.abandonAll()
+				},
+				func() {
+					largestSegment = size
+					d.reload(tube.Policy{Match: "*", ExpireAfter: day, ExpireTo: strings.Repeat("e", 1+random.IntN(200))})
+					d.wait(day)
+					d.reload()
 				},
 			}
 			for range 12 {

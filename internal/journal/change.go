@@ -12,7 +12,7 @@ import (
 // A change is a decoded record. Of its job, only what its kind records is valid,
 // and the body points into the record.
 type change struct {
-	kind    byte
+	kind    byte // a plain one
 	segment uint64
 	job     tube.Job
 	noted   *noted // for a pause or a schedule
@@ -30,13 +30,17 @@ func (c *change) decode(record wal.Record) error {
 	stored := receipt(record.Segment, record.Size)
 	c.kind, c.segment, c.job.Receipt, c.job.Body = record.Data[0], record.Segment, stored, nil
 	d := decoder{codec.NewReader(record.Data[1:])}
+	var waited tube.Time
+	if kindWaitedJob <= c.kind && c.kind <= kindWaitedMove {
+		c.kind, waited = plainKinds[c.kind], d.duration()
+	}
 	switch c.kind {
 	case kindJob:
-		d.job(&c.job)
+		d.job(&c.job, waited)
 	case kindStatus:
-		d.status(&c.job)
+		d.status(&c.job, waited)
 	case kindMove:
-		d.status(&c.job)
+		d.status(&c.job, waited)
 		d.home(&c.job)
 	case kindDelete, kindLastID:
 		c.job.ID = d.id()

@@ -144,6 +144,26 @@ func TestDelaysFollowTheWallClockAcrossARestart(t *testing.T) {
 	}
 }
 
+func TestAStepOfTheWallClockDoesNotCountTowardsExpiry(t *testing.T) {
+	policy := tube.Policy{Match: tube.DefaultTube, ExpireAfter: 60 * tube.Second}
+	for _, step := range []tube.Time{day, -day} {
+		b := benchWith(t, new(crashfs.Dir), policy)
+		b.journal.SetSkew(step)
+		b.put(0)
+		b.Bury(b.client, b.ReserveJob(b.client, b.put(0)).ID, 0)
+		b.pass()
+
+		r, err := open(b.dir, segmentSize, 0, epoch+step+10*tube.Second, policy)
+		must(t, err)
+		r.Advance(epoch+step+59*tube.Second, 100)
+		early := r.jobCount()
+		r.Advance(epoch+step+61*tube.Second, 100)
+		if late := r.jobCount(); early != 2 || late != 0 {
+			t.Errorf("after a step of %d, %d jobs are left just before their expiry, and %d just after", step, early, late)
+		}
+	}
+}
+
 func TestALongReplayLogsItsProgress(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := newBench(t, new(crashfs.Dir), 1<<20, 0)

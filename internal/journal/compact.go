@@ -24,6 +24,7 @@ const (
 type compaction struct {
 	appended   int64 // bytes appended since the last slice
 	unfinished bool  // the last slice left work, which resumes once released segments are removed
+	reclaiming bool  // a segment is being copied into room that fits it exactly
 
 	// How far the oldest segment's ids have been checked.
 	cursor   int

@@ -17,6 +17,7 @@ var plans = map[string]plan{
 	"long segments":  {passes: 90, segmentSize: 12288, maxBody: 3000},
 	"full disk":      {passes: 90, segmentSize: 4096, maxBody: 5000, diskSize: 36 << 10},
 	"policies":       {passes: 70, segmentSize: 4096, maxBody: 5000, diskSize: 36 << 10, policies: policies},
+	"groups":         {passes: 50, segmentSize: 4096, maxBody: 3000, policies: groupPolicies, groups: true},
 }
 
 func forEachPlan(t *testing.T, test func(*testing.T, plan)) {
@@ -66,7 +67,10 @@ func TestCrashAtEveryOperation(t *testing.T) {
 			t.Errorf("the workload is too mild: %d records compacted, %d puts refused", migrated, w.refused)
 		}
 		if *seeds == 1 && p.policies != nil && !slices.ContainsFunc(w.history, state.hasDeadLetter) {
-			t.Error("the workload is too mild: no job became a dead letter")
+			t.Error("the workload is too mild: no job became a dead letter, or expired to another tube")
+		}
+		if *seeds == 1 && p.groups && !slices.ContainsFunc(w.history, state.hasWaitedJob) {
+			t.Error("the workload is too mild: no job has waited")
 		}
 		t.Logf("%d crashes", 2*points)
 	})
@@ -75,6 +79,9 @@ func TestCrashAtEveryOperation(t *testing.T) {
 func TestErrorAtEveryOperation(t *testing.T) {
 	errDisk := errors.New("input/output error")
 	forEachPlan(t, func(t *testing.T, p plan) {
+		if p.groups {
+			t.Skip("a file's errors are the same whatever the policies, and these checks are slow")
+		}
 		p.passes = 25 // each error takes a run of its own
 		for point := 1; ; point++ {
 			w, left, failed := newWorld(p), point, crashfs.Op{}
@@ -107,6 +114,10 @@ func TestErrorAtEveryOperation(t *testing.T) {
 // check requires that a crashed directory holds a state of history, no older
 // than the given one, and that it can be worked on and opened again.
 func (w *world) check(dir *crashfs.Dir, oldest int) error {
+	var untouched *crashfs.Dir
+	if w.groups {
+		untouched = dir.Kill()
+	}
 	r, err := open(dir, w.segmentSize, 0, w.later())
 	if err != nil {
 		return err
@@ -120,6 +131,11 @@ func (w *world) check(dir *crashfs.Dir, oldest int) error {
 	got.lastID = lastID - 1
 	if _, err := w.find(got, oldest, r.Now()); err != nil {
 		return err
+	}
+	if w.groups {
+		if err := got.checkGroups(untouched, w.segmentSize, w.later()); err != nil {
+			return err
+		}
 	}
 	if err := errors.Join(got.checkOrder(r), r.journal.Commit()); err != nil {
 		return err

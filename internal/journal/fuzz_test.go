@@ -16,7 +16,7 @@ import (
 
 // FuzzSegments changes the bytes of a log, to try the reader of frames.
 func FuzzSegments(f *testing.F) {
-	files := logOf(f, 256, version1Records(f)).Files()
+	files := logOf(f, 256, recordsOf(f, version1)).Files()
 	f.Add(files["0000000001.wal"], files["0000000002.wal"])
 	f.Add(files["0000000001.wal"], []byte{})
 	f.Fuzz(func(t *testing.T, first, second []byte) {
@@ -28,7 +28,7 @@ func FuzzSegments(f *testing.F) {
 
 // FuzzRecords frames any bytes properly, to get past the checksums to replay.
 func FuzzRecords(f *testing.F) {
-	records := version1Records(f)
+	records := append(recordsOf(f, version1), recordsOf(f, version2)...)
 	for i := range records[2:] {
 		f.Add(records[i], records[i+1], records[i+2])
 	}
@@ -62,10 +62,10 @@ func checkAnyLog(t *testing.T, dir *crashfs.Dir) {
 	}
 }
 
-func version1Records(t testing.TB) (records [][]byte) {
+func recordsOf(t testing.TB, sample string) (records [][]byte) {
 	t.Helper()
 	dir := t.TempDir()
-	must(t, os.CopyFS(dir, os.DirFS(version1)))
+	must(t, os.CopyFS(dir, os.DirFS(sample)))
 	must(t, wal.Salvage(disk.Dir(dir), func(r wal.Record) error {
 		records = append(records, slices.Clone(r.Data[:min(len(r.Data), 100)]))
 		return nil

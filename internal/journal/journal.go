@@ -37,6 +37,7 @@ type Journal struct {
 	scheduler *tube.Scheduler
 	head      []byte    // the record being encoded
 	skew      tube.Time // the wall clock less the scheduler's
+	altered   tube.Job  // what withWait last returned
 
 	liveRecords
 	compaction
@@ -80,7 +81,7 @@ func (j *Journal) append(body []byte) tube.Receipt {
 
 // Store records a whole job.
 func (j *Journal) Store(job *tube.Job) tube.Receipt {
-	j.head = appendJob(j.head[:0], job, j.skew)
+	j.head = appendJob(j.head[:0], j.storable(job), j.skew)
 	stored := j.append(job.Body)
 	j.forget(job.Receipt)
 	j.keepJob(job.ID, stored)
@@ -89,6 +90,7 @@ func (j *Journal) Store(job *tube.Job) tube.Receipt {
 
 // Update records a job's status.
 func (j *Journal) Update(job *tube.Job) tube.Receipt {
+	job = j.storable(job)
 	j.head = appendStatus(j.head[:0], kindStatus, job, j.skew)
 	j.append(nil)
 	return j.amend(job)
@@ -96,6 +98,7 @@ func (j *Journal) Update(job *tube.Job) tube.Receipt {
 
 // Move records a job's status, tube and origin.
 func (j *Journal) Move(job *tube.Job) tube.Receipt {
+	job = j.storable(job)
 	j.head = appendHome(appendStatus(j.head[:0], kindMove, job, j.skew), job)
 	j.append(nil)
 	return j.amend(job)

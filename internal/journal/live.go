@@ -94,13 +94,17 @@ func (l *liveRecords) keepJob(id uint64, r tube.Receipt) {
 // next copy may be longer than the stored one, because of a longer tube name or a
 // number with more digits, and the receipt counts the longer size.
 func (l *liveRecords) amend(job *tube.Job) tube.Receipt {
-	l.scratch = appendJob(l.scratch[:0], job, 0)
 	r := job.Receipt
-	if size := uint32(wal.Overhead+len(l.scratch)) + job.Size; size > r.Size {
+	if size := l.nextCopySize(job); size > r.Size {
 		l.resize(r, int64(size-r.Size))
 		r.Size = size
 	}
 	return r
+}
+
+func (l *liveRecords) nextCopySize(job *tube.Job) uint32 {
+	l.scratch = appendJob(l.scratch[:0], job, 0)
+	return uint32(wal.Overhead+len(l.scratch)) + job.Size
 }
 
 func (l *liveRecords) keepNote(key noteKey, n note) {

@@ -54,9 +54,11 @@ func (j *Journal) copyOldest(largestCopy int64) (gain int64, ok bool) {
 	if j.log.MakeRoom(int(s.live)+segmentOverhead-header-wal.Overhead, true) != nil {
 		return 0, false
 	}
+	j.reclaiming = true
 	for s.live > 0 {
 		j.migrateNext(func(int) bool { return true })
 	}
+	j.reclaiming = false
 	j.release()
 	return gain, true
 }

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"encoding/binary"
 	"errors"
 	"math"
 
@@ -17,6 +18,16 @@ const (
 	kindLastID   = 5
 	kindMove     = 6
 	kindSchedule = 7
+
+	// Format 2 adds these. Each has a job's Waited, and then the fields of its plain kind.
+	kindWaitedJob    = 8
+	kindWaitedStatus = 9
+	kindWaitedMove   = 10
+)
+
+var (
+	waitedKinds = [...]byte{kindJob: kindWaitedJob, kindStatus: kindWaitedStatus, kindMove: kindWaitedMove}
+	plainKinds  = [...]byte{kindWaitedJob: kindJob, kindWaitedStatus: kindStatus, kindWaitedMove: kindMove}
 )
 
 // maxHead is the most that any record takes, apart from a job's body.
@@ -29,7 +40,12 @@ func appendStatus(dst []byte, kind byte, job *tube.Job, skew tube.Time) []byte {
 	if job.State != tube.Buried {
 		at += skew
 	}
-	return codec.AppendNumbers(append(dst, kind), job.ID, uint64(job.State), uint64(at), job.Order,
+	if job.Waited == 0 { // so a log in which nothing expires stays at format 1
+		dst = append(dst, kind)
+	} else {
+		dst = binary.AppendVarint(append(dst, waitedKinds[kind]), int64(job.Waited))
+	}
+	return codec.AppendNumbers(dst, job.ID, uint64(job.State), uint64(at), job.Order,
 		uint64(job.Priority), uint64(job.Delay), uint64(job.Reserves), uint64(job.Timeouts),
 		uint64(job.Releases), uint64(job.Buries), uint64(job.Kicks), uint64(job.Attempts))
 }
@@ -52,6 +68,12 @@ type decoder struct{ codec.Reader }
 func (d *decoder) id() uint64      { return d.NumberUpTo(math.MaxInt64) }
 func (d *decoder) time() tube.Time { return tube.Time(d.NumberUpTo(uint64(tube.Never - 1))) }
 
+// duration reads what binary.AppendVarint wrote, which has the sign in its lowest bit.
+func (d *decoder) duration() tube.Time {
+	n := d.Number()
+	return tube.Time(n>>1) ^ -tube.Time(n&1)
+}
+
 func (d *decoder) name(previous string) string {
 	name := d.optionalName(previous)
 	if name == "" {
@@ -72,17 +94,18 @@ func (d *decoder) optionalName(previous string) string {
 	return string(name)
 }
 
-func (d *decoder) status(job *tube.Job) {
+func (d *decoder) status(job *tube.Job, waited tube.Time) {
 	job.ID = d.id()
 	job.Status = tube.Status{
 		State: tube.State(d.NumberUpTo(uint64(tube.Buried))), At: d.time(), Order: d.id(),
 		Priority: d.Uint32(), Delay: d.Uint32(), Reserves: d.Uint32(), Timeouts: d.Uint32(),
 		Releases: d.Uint32(), Buries: d.Uint32(), Kicks: d.Uint32(), Attempts: uint16(d.NumberUpTo(math.MaxUint16)),
+		Waited: waited,
 	}
 }
 
-func (d *decoder) job(job *tube.Job) {
-	d.status(job)
+func (d *decoder) job(job *tube.Job, waited tube.Time) {
+	d.status(job, waited)
 	job.Created, job.TTR = d.time(), d.Uint32()
 	d.home(job)
 	job.Body = d.Rest()

@@ -56,7 +56,8 @@ func (r *Resumption) Attach(scheduler *tube.Scheduler, skew tube.Time) (*Journal
 			j.forget(job.Receipt)
 			j.keepJob(one.id, one.stored)
 			job.Receipt = one.stored
-			scheduler.SetReceipt(one.id, j.amend(job))
+			// The log may have had no room for the job's wait. Its next record asks again.
+			scheduler.SetReceipt(one.id, j.amend(j.withWait(job, min(0, job.Waited))))
 		}
 	}
 	stats := scheduler.Stats()

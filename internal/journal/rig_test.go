@@ -48,6 +48,11 @@ func open(dir wal.Dir, segmentSize int64, interval time.Duration, now tube.Time,
 	return r, nil
 }
 
+func (r *rig) jobCount() int {
+	jobs := r.Stats().Jobs
+	return jobs.Total()
+}
+
 // finishSync reports whether there was a sync to finish.
 func (r *rig) finishSync() bool {
 	run := r.sync

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -42,21 +43,23 @@ func TestOpensFormatVersion1(t *testing.T) {
 	must(t, r.journal.Close())
 }
 
-func TestVersion1HoldsEveryKindThatTheDocsList(t *testing.T) {
+func TestTheSamplesHoldEveryKindThatTheDocsList(t *testing.T) {
 	page, err := os.ReadFile("../../docs/log-format.md")
 	must(t, err)
 	_, records, _ := strings.Cut(string(page), "## Records")
 	records, _, _ = strings.Cut(records, "\n## ")
 	var listed, held []byte
-	for _, row := range regexp.MustCompile(`(?m)^\| (\d) \|`).FindAllStringSubmatch(records, -1) {
-		listed = append(listed, row[1][0]-'0')
+	for _, row := range regexp.MustCompile(`(?m)^\| (\d+) \|`).FindAllStringSubmatch(records, -1) {
+		kind, err := strconv.ParseUint(row[1], 10, 8)
+		must(t, err)
+		listed = append(listed, byte(kind))
 	}
-	for _, record := range version1Records(t) {
+	for _, record := range append(recordsOf(t, version1), recordsOf(t, version2)...) {
 		held = append(held, record[0])
 	}
 	slices.Sort(held)
 	if held = slices.Compact(held); !slices.Equal(held, listed) {
-		t.Errorf("the sample holds the kinds %d, and the docs list %d", held, listed)
+		t.Errorf("the samples hold the kinds %d, and the docs list %d", held, listed)
 	}
 }
 

@@ -106,6 +106,9 @@ func (w *world) body() []byte {
 			body[i] = byte(w.random.Uint32())
 		}
 	}
+	if w.groups {
+		return w.inGroup(body)
+	}
 	return body
 }
 

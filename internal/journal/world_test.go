@@ -21,6 +21,7 @@ type plan struct {
 	maxBody     uint32
 	diskSize    int64
 	policies    []tube.Policy
+	groups      bool // the policies are groupPolicies, and most bodies have a key
 }
 
 // A world runs a workload, with restarts of every kind, and remembers each

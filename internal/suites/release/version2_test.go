@@ -14,7 +14,7 @@ import (
 	"beanpole/internal/testbed"
 )
 
-// Format version 2 is a node's directory at feature level 2. All other files are as in version 1.
+// This sample of format version 2 is a node's directory at feature level 2.
 const nodeSample2 = "testdata/version2/node"
 
 var writeSample2 = flag.Bool("write-version2", false, "have this build write the sample of version 2, which must not exist")
