@@ -11,7 +11,7 @@ import (
 // Check returns an error if the scheduler's structures disagree with
 // themselves or with each other. It must be called between commands.
 func (s *Scheduler) Check() error {
-	errs := []error{s.jobs.check(), s.store.bodies.check(&s.jobs), s.checkReservations(), s.checkKeys(), s.checkSharedLists()}
+	errs := []error{s.jobs.check(), s.store.bodies.check(&s.jobs), s.checkReservations(), s.checkKeys(), s.checkSharedLists(), s.checkSides()}
 	queued := 0
 	for name, t := range s.tubes.byName {
 		if err := s.checkTube(t); err != nil {
@@ -55,8 +55,19 @@ func (s *Scheduler) checkTube(t *tube) error {
 			}
 		}
 	}
+	return errors.Join(s.checkGroups(t), s.checkExpiry(t), s.checkAlarm(t))
+}
+
+func (s *Scheduler) checkAlarm(t *tube) error {
+	alarm, armed, due := t.alarm, t.position != 0, t.expiry.alarm()
+	if s.tubes.rearm(t); alarm != t.alarm || armed != (t.position != 0) || due != t.expiry.alarm() {
+		return errors.New("its alarm is outdated")
+	}
 	return nil
 }
+
+// KeyMemory returns the part of Memory that is for unique keys. Their first chunks stay.
+func (s *Scheduler) KeyMemory() int64 { return s.store.keys.memory() }
 
 func (s *Scheduler) checkReservations() error {
 	if reserved := s.stats.Jobs.ByState[Reserved]; s.store.reservations.len != reserved {
@@ -141,24 +152,26 @@ func (s *Scheduler) checkKeys() error {
 
 // check returns the queue's jobs in order, if it is a sound AVL tree.
 func (q *queue) check(t *table) (refs []ref, err error) {
+	f := q.in(t)
 	var walk func(r, parent ref) int
 	walk = func(r, parent ref) int {
 		if r == 0 || err != nil {
 			return 0
 		}
-		j := t.at(r)
-		if r > t.last || j.parent != parent {
+		j, n := t.at(r), f.node(r)
+		if r > t.last || n.parent != parent {
 			err = fmt.Errorf("job %d is wrongly linked", j.id)
 			return 0
 		}
-		left := walk(j.child[before], r)
-		if n := len(refs); n > 0 && !t.at(refs[n-1]).key().less(j.key()) {
+		left := walk(n.child[before], r)
+		// Only a group whose order is being changed may have equal keys.
+		if i := len(refs) - 1; i >= 0 && (f.key(r).less(f.key(refs[i])) || q.index != byGroup && f.key(r) == f.key(refs[i])) {
 			err = fmt.Errorf("job %d is out of order", j.id)
 		}
 		refs = append(refs, r)
-		right := walk(j.child[after], r)
-		if err == nil && (int(j.balance) != right-left || max(left-right, right-left) > 1) {
-			err = fmt.Errorf("job %d leans by %d over subtrees of %d and %d", j.id, j.balance, left, right)
+		right := walk(n.child[after], r)
+		if err == nil && (int(n.balance) != right-left || max(left-right, right-left) > 1) {
+			err = fmt.Errorf("job %d leans by %d over subtrees of %d and %d", j.id, n.balance, left, right)
 		}
 		return 1 + max(left, right)
 	}

@@ -23,7 +23,7 @@ func (m *model) disconnect(c *modelClient) {
 
 func (m *model) create(name string) {
 	if m.tube(name) == nil {
-		m.tubes = append(m.tubes, &modelTube{name: name})
+		m.tubes = append(m.tubes, &modelTube{name: name, modelGroups: modelGroups{overdrafts: map[string]int{}}})
 	}
 }
 
@@ -58,7 +58,7 @@ func (m *model) put(c *modelClient, priority, delay, ttr uint32, body string) (i
 		t.Duplicates++
 		m.totals.Duplicates++
 		return ids
-	case m.full(c.used) && !m.admitRetry(c):
+	case (m.full(c.used) || m.groupFull(c.used, body)) && !m.admitRetry(c, body):
 		t.Overflows++
 		m.totals.Overflows++
 		return []uint64{0}
@@ -71,8 +71,13 @@ func (m *model) add(name string, priority, delay, ttr uint32, body string) uint6
 	m.tube(name).puts++
 	j := &modelJob{facts: facts{
 		ID: m.puts, Tube: name, Body: body, Created: m.now, Priority: priority, Delay: delay, TTR: max(ttr, 1),
+		State: tube.Delayed, // so that it has not aged
 	}}
 	m.jobs = append(m.jobs, j)
+	if m.setGroup(j, m.groupFor(name, body)); j.Group == "-" && len(m.policy(name).GroupBy) > 0 {
+		m.tube(name).Keyless++
+		m.totals.Keyless++
+	}
 	m.sendToBack(j)
 	m.enqueue(j, span(delay))
 	return j.ID
@@ -129,9 +134,25 @@ func (m *model) delete(c *modelClient, id uint64) bool {
 		return false
 	}
 	m.tube(j.Tube).deletes++
+	m.remove(j)
+	return true
+}
+
+func (m *model) remove(j *modelJob) {
 	m.leaveTube(j)
 	j.endReservation()
 	m.jobs = without(m.jobs, j)
+}
+
+func (m *model) move(id uint64, to string) bool {
+	j := m.job(id)
+	if j == nil || j.holder != nil {
+		return false
+	}
+	if j.Origin == to {
+		j.Origin = ""
+	}
+	m.relocate(j, to, j.Origin, j.State, j.At)
 	return true
 }
 
@@ -146,7 +167,7 @@ func (m *model) ifHeld(c *modelClient, id uint64, change func(*modelJob)) bool {
 }
 
 func (m *model) touch(c *modelClient, id uint64) bool {
-	return m.ifHeld(c, id, func(j *modelJob) { j.Due = m.after(j.TTR) })
+	return m.ifHeld(c, id, func(j *modelJob) { j.At = m.after(j.TTR) })
 }
 
 func (m *model) release(c *modelClient, id uint64, priority, delay uint32) bool {
@@ -214,14 +235,18 @@ func (m *model) nextTimer() timer {
 	byName := func(a, b *modelTube) int { return cmp.Compare(a.name, b.name) }
 	for _, t := range slices.SortedFunc(slices.Values(m.tubes), byName) {
 		for _, j := range m.queue(t.name, tube.Delayed) {
-			timers = append(timers, timer{j.Due, func() { m.enqueue(j, 0) }})
+			timers = append(timers, timer{j.At, func() { m.setState(j, tube.Ready, j.At) }})
 		}
 		for _, j := range m.queue(t.name, tube.Reserved) {
-			timers = append(timers, timer{j.Due, func() { m.timeOut(j) }})
+			timers = append(timers, timer{j.At, func() { m.timeOut(j) }})
 		}
 		if len(t.recentReserves) > 0 {
 			timers = append(timers, m.meterTimer(t))
 		}
+		if len(t.groupReserves) > 0 {
+			timers = append(timers, m.groupRateTimer(t))
+		}
+		timers = append(timers, m.expiryTimer(t))
 		if t.pause > 0 {
 			timers = append(timers, timer{t.resumeAt, func() { m.setPause(t, 0) }})
 		}

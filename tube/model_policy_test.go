@@ -22,6 +22,7 @@ func (m *model) setPolicies(policies []tube.Policy) {
 	m.policies = policies
 	for _, t := range m.tubes {
 		m.expireRate(t)
+		m.regroup(t.name)
 	}
 	for _, p := range policies {
 		if p.Match != "*" {
@@ -42,8 +43,10 @@ func (m *model) gate(name string) tube.Gate {
 		return tube.AtConcurrency
 	case p.Rate > 0 && len(t.recentReserves) >= p.Rate:
 		return tube.AtRate
+	case m.expiryTimer(t).at <= m.now:
+		return tube.Expiring
 	}
-	return tube.Open
+	return m.groupsGate(name)
 }
 
 // expireRate keeps the reservations that may yet count against a rate.
@@ -66,17 +69,27 @@ func (m *model) full(name string) bool {
 	return limit > 0 && len(m.jobsIn(name)) >= limit
 }
 
-// admitRetry lets a client put to a full tube once for each job that it holds there.
-func (m *model) admitRetry(c *modelClient) bool {
-	t := m.tube(c.used)
+// admitRetry lets a client put to a full tube or group once for each job that it holds
+// in the tube. Such puts add no more jobs to either than it has reserved.
+func (m *model) admitRetry(c *modelClient, body string) bool {
+	t, p, group := m.tube(c.used), m.policy(c.used), m.groupFor(c.used, body)
 	if len(filter(m.heldBy(c), func(j *modelJob) bool { return j.Tube == c.used })) <= c.retries {
 		return false
 	}
-	t.overdraft = min(t.overdraft, len(m.jobsIn(c.used))-m.policy(c.used).MaxJobs)
-	if t.overdraft >= len(m.queue(c.used, tube.Reserved)) {
+	members := m.members(c.used, group)
+	groupOverdraft := min(t.overdrafts[group], len(members)-p.GroupMaxJobs)
+	if m.groupFull(c.used, body) && groupOverdraft >= len(inState(members, tube.Reserved)) {
 		return false
 	}
-	t.overdraft++
+	if m.full(c.used) {
+		if t.overdraft = min(t.overdraft, len(m.jobsIn(c.used))-p.MaxJobs); t.overdraft >= len(m.queue(c.used, tube.Reserved)) {
+			return false
+		}
+		t.overdraft++
+	}
+	if m.groupFull(c.used, body) {
+		t.overdrafts[group] = groupOverdraft + 1
+	}
 	c.retries++
 	return true
 }
@@ -119,16 +132,19 @@ func (m *model) requeue(j *modelJob, delay tube.Time) {
 		m.tube(j.Tube).DeadLetters++
 		m.totals.DeadLetters++
 		m.sendToBack(j)
-		m.relocate(j, p.DeadLetter, j.Tube)
+		m.relocate(j, p.DeadLetter, j.Tube, tube.Ready, m.now)
 	}
 }
 
-// relocate makes a job ready in another tube.
-func (m *model) relocate(j *modelJob, to, origin string) {
+// relocate takes a job to another tube, where it has not yet waited.
+func (m *model) relocate(j *modelJob, to, origin string, state tube.State, at tube.Time) {
 	m.create(to)
 	m.leaveTube(j)
-	j.Tube, j.Origin, j.Attempts = to, origin, 0
-	m.enqueue(j, 0)
+	m.setState(j, state, at)
+	j.Tube, j.Origin, j.Attempts, j.waited = to, origin, 0, 0
+	if m.setGroup(j, m.groupFor(to, j.Body)); m.expires(to) {
+		j.agesSince = max(at, m.now)
+	}
 	m.dropUnused()
 }
 
@@ -137,7 +153,7 @@ func (m *model) returnToOrigin(id uint64) bool {
 	if j == nil || j.holder != nil || j.Origin == "" {
 		return false
 	}
-	m.relocate(j, j.Origin, "")
+	m.relocate(j, j.Origin, "", tube.Ready, m.now)
 	return true
 }
 
@@ -148,7 +164,7 @@ func (m *model) run(run *tube.Run) {
 	m.schedule.Last = run.At
 	previous := m.job(m.schedule.Job)
 	if previous != nil && previous.Tube == run.Tube && previous.State != tube.Buried ||
-		len(m.duplicates(run.Tube, string(run.Body))) > 0 || m.full(run.Tube) {
+		len(m.duplicates(run.Tube, string(run.Body))) > 0 || m.full(run.Tube) || m.groupFull(run.Tube, string(run.Body)) {
 		m.schedule.Skips++
 		return
 	}
@@ -160,6 +176,9 @@ func (m *model) run(run *tube.Run) {
 // restart takes back every reserved job, and does not count that reservation.
 func (m *model) restart() {
 	m.clients, m.waiters = nil, nil
+	for _, t := range m.tubes {
+		t.recentReserves, t.groupReserves, t.lastExpiry = nil, nil, 0
+	}
 	for _, j := range m.jobs {
 		if j.holder != nil {
 			j.Reserves--

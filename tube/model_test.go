@@ -23,22 +23,24 @@ type model struct {
 	policies []tube.Policy
 	schedule tube.Schedule
 
-	puts, timeouts, burials, orders uint64
-	totals                          tube.PolicyStats
+	puts, timeouts, orders uint64
+	totals                 tube.PolicyStats
 }
 
 type modelJob struct {
 	facts
-	holder        *modelClient
-	burial, order uint64
+	holder *modelClient
+	order  uint64
+	// It had waited for this long in its tube when it began to age again.
+	waited, agesSince tube.Time
 }
 
 // facts is what the model knows of a tube.Job.
 type facts struct {
 	ID                                          uint64
-	Tube, Origin, Body                          string
+	Tube, Origin, Group, Body                   string
 	State                                       tube.State
-	Created, Due                                tube.Time // Due is zero unless delayed or reserved
+	Created, At                                 tube.Time
 	Priority, Delay, TTR                        uint32
 	Reserves, Timeouts, Releases, Buries, Kicks uint32
 	Attempts                                    uint16
@@ -51,6 +53,8 @@ type modelTube struct {
 	puts, deletes, pauses uint64
 	recentReserves        []tube.Time
 	overdraft             int
+	lastExpiry            tube.Time
+	modelGroups
 	tube.PolicyStats
 }
 
@@ -72,7 +76,9 @@ type wake struct {
 }
 
 func newModel(now tube.Time) *model {
-	return &model{now: now, tubes: []*modelTube{{name: tube.DefaultTube}}}
+	m := &model{now: now}
+	m.create(tube.DefaultTube)
+	return m
 }
 
 func filter[T any](items []T, keep func(T) bool) []T {
@@ -102,18 +108,14 @@ func (m *model) tube(name string) *modelTube {
 	return first(filter(m.tubes, func(t *modelTube) bool { return t.name == name }))
 }
 
-// inOrder returns jobs of one state in their order of service.
+// inOrder returns jobs of one state by priority or time, whatever their groups.
 func (m *model) inOrder(state tube.State, keep func(*modelJob) bool) []*modelJob {
 	jobs := filter(m.jobs, func(j *modelJob) bool { return j.State == state && keep(j) })
 	slices.SortFunc(jobs, func(a, b *modelJob) int {
-		switch state {
-		case tube.Ready:
+		if state == tube.Ready {
 			return cmp.Or(cmp.Compare(a.Priority, b.Priority), cmp.Compare(a.order, b.order))
-		case tube.Buried:
-			return cmp.Compare(a.burial, b.burial)
-		default:
-			return cmp.Or(cmp.Compare(a.Due, b.Due), cmp.Compare(a.order, b.order))
 		}
+		return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.order, b.order))
 	})
 	return jobs
 }
@@ -124,15 +126,19 @@ func (m *model) queue(name string, state tube.State) []*modelJob {
 
 func (m *model) heldBy(c *modelClient) []*modelJob {
 	jobs := filter(m.jobs, func(j *modelJob) bool { return j.State == tube.Reserved && j.holder == c })
-	slices.SortStableFunc(jobs, func(a, b *modelJob) int { return cmp.Compare(a.Due, b.Due) })
+	slices.SortStableFunc(jobs, func(a, b *modelJob) int { return cmp.Compare(a.At, b.At) })
 	return jobs
 }
 
 // best returns the job that a reserve from these tubes gets.
 func (m *model) best(names ...string) *modelJob {
-	return first(m.inOrder(tube.Ready, func(j *modelJob) bool {
-		return slices.Contains(names, j.Tube) && m.gate(j.Tube) == tube.Open
-	}))
+	var heads []*modelJob
+	for _, name := range names {
+		if m.gate(name) == tube.Open {
+			heads = append(heads, m.head(name, tube.Ready))
+		}
+	}
+	return first(m.inOrder(tube.Ready, func(j *modelJob) bool { return slices.Contains(heads, j) }))
 }
 
 // sources returns the tubes that a client gets jobs from.
@@ -153,7 +159,7 @@ func watching(clients []*modelClient, name string) []*modelClient {
 
 func (m *model) lastSecond(c *modelClient) tube.Time {
 	if j := first(m.heldBy(c)); j != nil {
-		return j.Due - tube.Second
+		return j.At - tube.Second
 	}
 	return tube.Never
 }
@@ -167,18 +173,21 @@ func (j *modelJob) endReservation() {
 func (m *model) leaveTube(j *modelJob) {
 	t := m.tube(j.Tube)
 	t.overdraft = max(0, t.overdraft-1)
+	m.setGroup(j, "")
 }
 
 func (m *model) enqueue(j *modelJob, delay tube.Time) {
-	if j.endReservation(); delay > 0 {
-		j.State, j.Due = tube.Delayed, m.now+delay
-		return
+	if delay > 0 {
+		m.setState(j, tube.Delayed, m.now+delay)
+	} else {
+		m.setState(j, tube.Ready, m.now)
 	}
-	j.State, j.Due = tube.Ready, 0
 }
 
 func (m *model) grant(c *modelClient, j *modelJob) {
-	j.State, j.Due, j.holder = tube.Reserved, m.after(j.TTR), c
+	m.setState(j, tube.Reserved, m.after(j.TTR))
+	m.takeTurn(j)
+	j.holder = c
 	j.Reserves++
 	j.Attempts++
 	t := m.tube(j.Tube)
@@ -186,10 +195,13 @@ func (m *model) grant(c *modelClient, j *modelJob) {
 	m.expireRate(t)
 }
 
+// setAside buries a job, at a later time than the others of its tube.
 func (m *model) setAside(j *modelJob) {
-	m.burials++
-	j.endReservation()
-	j.State, j.Due, j.burial = tube.Buried, 0, m.burials
+	at := m.now
+	for _, other := range m.queue(j.Tube, tube.Buried) {
+		at = max(at, other.At+1)
+	}
+	m.setState(j, tube.Buried, at)
 	j.Buries++
 }
 
@@ -213,7 +225,7 @@ func (m *model) settle() {
 func (m *model) dropUnused() {
 	m.tubes = filter(m.tubes, func(t *modelTube) bool {
 		return t.name == tube.DefaultTube || len(using(m.clients, t.name))+len(watching(m.clients, t.name)) > 0 ||
-			len(m.jobsIn(t.name))+len(t.recentReserves) > 0 ||
+			len(m.jobsIn(t.name))+len(t.recentReserves)+len(t.groupReserves) > 0 ||
 			slices.ContainsFunc(m.policies, func(p tube.Policy) bool { return p.Match == t.name })
 	})
 }

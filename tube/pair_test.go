@@ -1,6 +1,8 @@
 package tube_test
 
 import (
+	"iter"
+	"math"
 	"slices"
 
 	"pgregory.net/rapid"
@@ -17,13 +19,15 @@ type pair struct {
 	*rig
 	model *model
 
+	drawnPolicies *rapid.Generator[tube.Policy]
+
 	snapshot *tube.Snapshot // begun, and not yet written
 	digest   uint64         // at its beginning
 	restored bool           // the scheduler is from a snapshot, and has no journal
 }
 
 func newPair() *pair {
-	p := &pair{rig: newRig(), model: newModel(start)}
+	p := &pair{rig: newRig(), model: newModel(start), drawnPolicies: policies}
 	p.scheduler.SetSchedules(map[string]uint32{scheduleName: 0}, start)
 	p.model.schedule.Last = start
 	return p
@@ -49,7 +53,7 @@ func (p *pair) compare(t *rapid.T) {
 		equal(t, "used tube", c.Used(), mc.used)
 		equalSlices(t, "watched tubes", slices.Collect(c.Watched()), mc.watched)
 		for _, state := range allStates {
-			sameJob(t, s.PeekFirst(c, state), first(m.queue(mc.used, state)))
+			sameJob(t, s.PeekFirst(c, state), m.head(mc.used, state))
 		}
 	}
 	var names []string
@@ -88,17 +92,70 @@ func (p *pair) compareTube(t *rapid.T, mt *modelTube) {
 	equal(t, name+" pauses", stats.Pauses, mt.pauses)
 	equal(t, name+" pause", stats.Pause, mt.pause)
 	equal(t, name+" pause left", stats.PauseLeft, max(0, mt.resumeAt-m.now))
+	equal(t, name+" oldest", stats.Oldest, m.oldest(m.jobsIn(name)))
+	equal(t, name+" waited", stats.Waited, m.oldest(m.inTurns(name, 1)))
+	equal(t, name+" groups", stats.Groups, len(without(m.groupNames(name), "")))
+	if len(m.policy(name).GroupBy) > 0 {
+		equal(t, name+" keyless jobs", stats.KeylessJobs, len(m.members(name, "-")))
+	}
+	sameList(t, name+" ready jobs", m.inTurns(name, math.MaxInt), func(from tube.Cursor) iter.Seq2[tube.Cursor, *tube.Job] {
+		return p.scheduler.Jobs(name, tube.Ready, from)
+	})
+	p.compareGroups(t, name)
 }
 
-// compareAfterRestart expects the journal to bring back the same jobs, pauses
-// and schedule, with nothing reserved.
+func (p *pair) compareGroups(t *rapid.T, name string) {
+	m, backlog := p.model, math.MaxInt
+	var listed []string
+	for got := range p.scheduler.Groups(name) {
+		members := m.members(name, got.Name)
+		want := tube.GroupStats{Name: got.Name, Jobs: counts(members).ByState, Oldest: m.oldest(members), Gate: m.groupGate(name, got.Name, 0)}
+		equal(t, name+" listed group", got, want)
+		got, _ = p.scheduler.Group(name, want.Name)
+		equal(t, name+" group", got, want)
+		equal(t, name+" groups are listed by backlog", got.Jobs[tube.Ready]+got.Jobs[tube.Delayed] <= backlog, true)
+		listed, backlog = append(listed, got.Name), got.Jobs[tube.Ready]+got.Jobs[tube.Delayed]
+		sameList(t, name+" group's jobs", m.groupQueue(name, got.Name), func(from tube.Cursor) iter.Seq2[tube.Cursor, *tube.Job] {
+			return p.scheduler.GroupJobs(name, got.Name, from)
+		})
+	}
+	slices.Sort(listed)
+	equalSlices(t, name+" groups", listed, without(m.groupNames(name), ""))
+}
+
+func sameList(t *rapid.T, what string, modelled []*modelJob, list func(tube.Cursor) iter.Seq2[tube.Cursor, *tube.Job]) {
+	t.Helper()
+	var want []uint64
+	for _, j := range modelled {
+		want = append(want, j.ID)
+	}
+	equalSlices(t, what, readPages(3, list), want)
+}
+
+// readPages returns the ids of a list, which it reads so many at a time.
+func readPages(size int, list func(tube.Cursor) iter.Seq2[tube.Cursor, *tube.Job]) (ids []uint64) {
+	for from, more := (tube.Cursor{}), true; more; {
+		more = false
+		for at, job := range list(from) {
+			if ids, from = append(ids, job.ID), at; len(ids)%size == 0 {
+				more = true
+				break
+			}
+		}
+	}
+	return ids
+}
+
+// compareAfterRestart expects the journal to bring back the same jobs, groups, pauses
+// and schedule, with nothing reserved. The jobs must then expire on time.
 func (p *pair) compareAfterRestart(t *rapid.T) {
 	m := p.model
 	if p.restored {
 		p.journal = &memoryJournal{file: 1}
 		p.scheduler.Record(p.journal)
 	}
-	s := p.restart(m.now).scheduler
+	p.rig = p.restart(m.now)
+	s := p.scheduler
 	if err := s.Check(); err != nil {
 		t.Fatal(err)
 	}
@@ -113,11 +170,20 @@ func (p *pair) compareAfterRestart(t *rapid.T) {
 		stats, _ := s.TubeStats(mt.name)
 		equal(t, mt.name+" pause left", stats.PauseLeft, max(0, mt.resumeAt-m.now))
 		for _, state := range allStates {
-			sameJob(t, s.PeekFirst(c, state), first(m.queue(mt.name, state)))
+			if state != tube.Ready || len(m.policy(mt.name).GroupBy) == 0 { // the groups' turns are forgotten
+				sameJob(t, s.PeekFirst(c, state), m.head(mt.name, state))
+			}
 		}
+		p.compareGroups(t, mt.name)
+	}
+	m.advance(m.now + ticks.Draw(t, "tick"))
+	s.Advance(m.now, math.MaxInt)
+	for id := range m.puts + 2 {
+		sameJob(t, s.Peek(id), m.job(id))
 	}
 	s.SetPolicies(nil)
 	equal(t, "next id", s.Put(c, 0, 0, 1, nil), m.puts+1)
+	p.expectEmptying(t, c)
 }
 
 func counts(jobs []*modelJob) (c tube.Counts) {
@@ -134,16 +200,20 @@ func sameJob(t *rapid.T, job *tube.Job, modelled *modelJob) {
 	var got, want facts
 	if job != nil {
 		got = facts{
-			ID: job.ID, Tube: job.Tube, Origin: job.Origin, Body: string(job.Body), State: job.State, Created: job.Created,
+			ID: job.ID, Tube: job.Tube, Origin: job.Origin, Group: job.Group, Body: string(job.Body),
+			State: job.State, Created: job.Created, At: job.At,
 			Priority: job.Priority, Delay: job.Delay, TTR: job.TTR, Attempts: job.Attempts,
 			Reserves: job.Reserves, Timeouts: job.Timeouts, Releases: job.Releases, Buries: job.Buries, Kicks: job.Kicks,
-		}
-		if job.State == tube.Delayed || job.State == tube.Reserved {
-			got.Due = job.At
 		}
 	}
 	if modelled != nil {
 		want = modelled.facts
 	}
-	equal(t, "job", got, want)
+	if equal(t, "job", got, want); job != nil {
+		waited := modelled.waited
+		if modelled.ages() {
+			waited += modelled.At - modelled.agesSince
+		}
+		equal(t, "waited by the job's time", job.Waited, waited)
+	}
 }

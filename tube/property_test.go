@@ -32,7 +32,7 @@ var (
 	delays       = rapid.SampledFrom([]uint32{0, 0, 1, 2, 10})
 	ttrs         = rapid.SampledFrom([]uint32{10, 2, 1, 0, 60})
 	bodySizes    = rapid.SampledFrom([]int{0, 3, 4, 5, 9000})
-	commonBodies = rapid.SampledFrom([]string{`{"key":1}`, `{"key":1,"uuid":2}`, `{"key":2}`, `{}`})
+	commonBodies = rapid.SampledFrom([]string{`{"key":1}`, `{"key":1,"uuid":2}`, `{"key":2}`, `{}`, `{"key":3,"uuid":2}`})
 	ticks        = rapid.SampledFrom([]tube.Time{1, tube.Second - 1, tube.Second, 3 * tube.Second, 20 * tube.Second})
 )
 
@@ -43,6 +43,12 @@ func TestSchedulerAgreesWithTheModel(t *testing.T) {
 	t.Run("with shared lists", func(t *testing.T) { checkAgainstModel(t, (*pair).addPolicyActions, (*pair).shareLists) })
 	t.Run("through snapshots", func(t *testing.T) {
 		checkAgainstModel(t, (*pair).addPolicyActions, (*pair).addSnapshotActions)
+	})
+	t.Run("with busy groups", func(t *testing.T) {
+		checkAgainstModel(t, (*pair).addPolicyActions, (*pair).favourGroups, (*pair).addSnapshotActions)
+	})
+	t.Run("with busy groups and shared lists", func(t *testing.T) {
+		checkAgainstModel(t, (*pair).addPolicyActions, (*pair).favourGroups, (*pair).shareLists)
 	})
 }
 
@@ -123,9 +129,10 @@ func (p *pair) addJobActions(actions map[string]func(*rapid.T)) {
 		priority, delay, ttr := priorities.Draw(t, "priority"), delays.Draw(t, "delay"), ttrs.Draw(t, "ttr")
 		size := bodySizes.Draw(t, "size")
 		body := strings.Repeat(strconv.FormatUint(m.puts, 10)+" ", size)[:size]
-		if len(m.policies) > 0 && rapid.Bool().Draw(t, "likely a duplicate") {
+		if len(m.policies) > 0 && rapid.IntRange(0, 3).Draw(t, "has a key") < 3 {
 			body = commonBodies.Draw(t, "body")
 		}
+		equal(t, "the group is full", p.scheduler.FullGroup(c, []byte(body)) != "", m.groupFull(mc.used, body))
 		id := p.scheduler.Put(c, priority, delay, ttr, []byte(body))
 		if want := m.put(mc, priority, delay, ttr, body); !slices.Contains(want, id) {
 			t.Fatalf("put gave %d, want one of %d", id, want)
@@ -167,33 +174,53 @@ func (p *pair) addJobActions(actions map[string]func(*rapid.T)) {
 		equal(t, "ended", p.scheduler.Step(&sweep, math.MaxInt), true)
 		equal(t, "kicked", sweep.Count(), m.kick(mc, bound))
 	})
+	actions["move"] = func(t *rapid.T) {
+		id, to := p.drawID(t, nil), tubeNames.Draw(t, "to")
+		equal(t, "moved", p.scheduler.Move(id, to), m.move(id, to))
+	}
 	actions["kick-job"] = func(t *rapid.T) {
 		id := p.drawID(t, nil)
 		equal(t, "kicked", p.scheduler.KickJob(id), m.kickJob(id))
 	}
 }
 
-var policies = rapid.Custom(func(t *rapid.T) tube.Policy {
-	limit := rapid.SampledFrom([]int{0, 1, 2, 0})
+var limits = rapid.SampledFrom([]int{0, 1, 2, 0})
+
+var groupPolicies = rapid.Custom(func(t *rapid.T) tube.Policy {
 	return tube.Policy{
-		Match:         rapid.SampledFrom([]string{"*", tube.DefaultTube, "a", "b"}).Draw(t, "match"),
-		MaxAttempts:   uint16(rapid.SampledFrom([]int{1, 2, 0, 3}).Draw(t, "max attempts")),
-		DeadLetter:    rapid.SampledFrom([]string{"a", "", "b", tube.DefaultTube}).Draw(t, "dead letter"),
-		Backoff:       rapid.SliceOfN(ticks, 1, 2).Draw(t, "backoff"),
-		ReleaseToBack: rapid.Bool().Draw(t, "release to back"),
-		Unique:        rapid.Bool().Draw(t, "unique"),
-		UniqueBy:      rapid.SampledFrom([]string{"", "key"}).Draw(t, "unique by"),
-		Concurrency:   limit.Draw(t, "concurrency"),
-		Rate:          limit.Draw(t, "rate"),
-		Period:        ticks.Draw(t, "period"),
-		MaxJobs:       3 * limit.Draw(t, "max jobs"),
+		Match:            rapid.SampledFrom([]string{"*", tube.DefaultTube, "a", "b"}).Draw(t, "match"),
+		GroupBy:          rapid.SampledFrom([][]string{{"key"}, nil, {"key", "uuid"}, {"uuid"}}).Draw(t, "group by"),
+		GroupConcurrency: limits.Draw(t, "group concurrency"),
+		GroupRate:        limits.Draw(t, "group rate"),
+		GroupPeriod:      ticks.Draw(t, "group period"),
+		GroupMaxJobs:     2 * limits.Draw(t, "group max jobs"),
+		Ordered:          rapid.SampledFrom([]bool{false, true, false}).Draw(t, "ordered"),
+		ExpireAfter:      rapid.SampledFrom([]tube.Time{0, 21, 3, 1, 0}).Draw(t, "expire after") * tube.Second,
+		ExpireTo:         rapid.SampledFrom([]string{"a", "", "b", tube.DefaultTube}).Draw(t, "expire to"),
 	}
+})
+
+var policies = rapid.Custom(func(t *rapid.T) tube.Policy {
+	p := groupPolicies.Draw(t, "groups and expiry")
+	if rapid.Bool().Draw(t, "neither") {
+		p = tube.Policy{Match: p.Match}
+	}
+	p.MaxAttempts = uint16(rapid.SampledFrom([]int{1, 2, 0, 3}).Draw(t, "max attempts"))
+	p.DeadLetter = rapid.SampledFrom([]string{"a", "", "b", tube.DefaultTube}).Draw(t, "dead letter")
+	p.Backoff = rapid.SliceOfN(ticks, 1, 2).Draw(t, "backoff")
+	p.ReleaseToBack = rapid.Bool().Draw(t, "release to back")
+	p.Unique = rapid.Bool().Draw(t, "unique")
+	p.UniqueBy = rapid.SampledFrom([]string{"", "key"}).Draw(t, "unique by")
+	p.Concurrency = limits.Draw(t, "concurrency")
+	p.Rate, p.Period = limits.Draw(t, "rate"), ticks.Draw(t, "period")
+	p.MaxJobs = 3 * limits.Draw(t, "max jobs")
+	return p
 })
 
 func (p *pair) addPolicyActions(actions map[string]func(*rapid.T)) {
 	m := p.model
 	actions["set policies"] = func(t *rapid.T) {
-		drawn := rapid.SliceOfN(policies, 1, 3).Draw(t, "policies")
+		drawn := rapid.SliceOfN(p.drawnPolicies, 1, 3).Draw(t, "policies")
 		for i := range drawn {
 			if rapid.Bool().Draw(t, "no backoff") {
 				drawn[i].Backoff = nil
@@ -214,6 +241,15 @@ func (p *pair) addPolicyActions(actions map[string]func(*rapid.T)) {
 		}
 		p.scheduler.Fire(run)
 		m.run(run)
+	}
+}
+
+// favourGroups lets groups fill up and take turns, by more puts and reserves, and no
+// limits on whole tubes.
+func (p *pair) favourGroups(actions map[string]func(*rapid.T)) {
+	p.drawnPolicies = groupPolicies
+	for i := range 4 {
+		actions["put"+strconv.Itoa(i)], actions["reserve"+strconv.Itoa(i/2)] = actions["put"], actions["reserve"]
 	}
 }
 

@@ -66,6 +66,23 @@ func (r *rig) expectWakes(t failer, want ...wake) {
 	r.wakes = nil
 }
 
+// expectEmptying deletes all jobs, which only the client may hold, and expects all
+// their memory to come back once no reservation counts against a rate.
+func (r *rig) expectEmptying(t failer, c *tube.Client) {
+	t.Helper()
+	s := r.scheduler
+	var ids []uint64
+	for _, job := range s.Scan(0) {
+		ids = append(ids, job.ID)
+	}
+	for _, id := range ids {
+		equal(t, "deleted", s.Delete(c, id), true)
+	}
+	s.Advance(s.Now()+3600*tube.Second, math.MaxInt)
+	equal(t, "check", s.Check(), nil)
+	equal(t, "memory", s.Memory()-s.KeyMemory(), 0)
+}
+
 type memoryJournal struct {
 	file    uint32
 	records []func(*tube.Loader)

@@ -1,0 +1,60 @@
+package tube_test
+
+import (
+	"cmp"
+	"slices"
+
+	"beanpole/tube"
+)
+
+// expires is false for a tube to which its expired jobs would come back.
+func (m *model) expires(name string) bool {
+	var path []string
+	for at := name; at != "" && m.policy(at).ExpireAfter > 0 && !slices.Contains(path, at); {
+		if path, at = append(path, at), m.policy(at).ExpireTo; at == name {
+			return false
+		}
+	}
+	return len(path) > 0
+}
+
+func (j *modelJob) ages() bool { return j.State == tube.Ready || j.State == tube.Buried }
+
+// stopAging adds the time in a job's present state to how long it has waited.
+func (m *model) stopAging(j *modelJob) {
+	if j.ages() && m.expires(j.Tube) {
+		j.waited += max(0, m.now-j.agesSince)
+	}
+}
+
+func (m *model) setState(j *modelJob, state tube.State, at tube.Time) {
+	m.stopAging(j)
+	j.endReservation()
+	j.State, j.At, j.agesSince = state, at, at
+}
+
+func (m *model) expiryTimer(t *modelTube) timer {
+	jobs := filter(m.jobsIn(t.name), (*modelJob).ages)
+	if len(jobs) == 0 || !m.expires(t.name) {
+		return timer{at: tube.Never}
+	}
+	p := m.policy(t.name)
+	due := func(j *modelJob) tube.Time { return j.agesSince + p.ExpireAfter - j.waited }
+	j := slices.MinFunc(jobs, func(a, b *modelJob) int { return cmp.Compare(due(a), due(b)) })
+	// After each expiry, the other timers that are due go first.
+	return timer{max(due(j), t.lastExpiry), func() {
+		t.lastExpiry = m.now
+		t.Expired++
+		m.totals.Expired++
+		if p.ExpireTo == "" {
+			m.remove(j)
+			return
+		}
+		origin := j.Origin
+		if origin == "" || origin == p.ExpireTo {
+			origin = j.Tube
+		}
+		m.sendToBack(j)
+		m.relocate(j, p.ExpireTo, origin, tube.Ready, m.now)
+	}}
+}
