@@ -2,6 +2,7 @@ package heap_test
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"beanpole/heap"
@@ -45,6 +46,44 @@ func TestMinAgreesWithAScan(t *testing.T) {
 			if other.Before(least) {
 				t.Fatalf("step %d: Min is %d, but the heap holds %d", step, least.key, other.key)
 			}
+		}
+	}
+}
+
+func TestSortedYieldsTheLeastFirstAndKeepsThem(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var h heap.Heap[*item]
+	var keys []int
+	for range 70 {
+		for _, limit := range []int{len(keys) / 2, len(keys) + 1} {
+			var got []int
+			for it := range heap.Sorted(&h) {
+				if len(got) == limit {
+					break
+				}
+				got = append(got, it.key)
+			}
+			if want := keys[:min(limit, len(keys))]; !slices.Equal(got, want) || h.Len() != len(keys) {
+				t.Fatalf("got %v, and %d are left; want %v and %d", got, h.Len(), want, len(keys))
+			}
+		}
+		it := &item{key: random.IntN(30)}
+		h.Set(it)
+		keys = append(keys, it.key)
+		slices.Sort(keys)
+	}
+}
+
+func TestAHeapGivesBackRoomAsItEmpties(t *testing.T) {
+	const n = 50_000
+	var h heap.Heap[*item]
+	for _, key := range rand.New(rand.NewPCG(1, 2)).Perm(n) {
+		h.Set(&item{key: key})
+	}
+	for key := range n {
+		least, _ := h.Min()
+		if h.Remove(least); least.key != key || h.Cap() > max(1024, 8*(h.Len()+1)) {
+			t.Fatalf("took %d, want %d; %d items are left in room for %d", least.key, key, h.Len(), h.Cap())
 		}
 	}
 }

@@ -26,15 +26,21 @@ func (t *tube) full() bool {
 // Some workers retry a job by putting a copy and then deleting the original. Refusing
 // that put would stop a full tube or group for good. So a client may put past the limits
 // once for each job that it holds in the tube. To keep workers that put and never delete
-// from growing it without end, neither passes its limit by more than its reserved jobs.
+// from growing it without end, such puts add no more jobs to either than it has reserved.
 func (lc *lifecycle) admit(c *Client, group string) bool {
 	t := c.used
 	full, g := t.full(), t.groups.full(group)
 	if !full && g == nil {
 		return true
 	}
-	if lc.level < secondLevel || !c.HoldsInUsed(c.retries) || g != nil && g.size-t.groups.rule.MaxJobs >= g.counts[Reserved] {
+	if lc.level < secondLevel || !c.HoldsInUsed(c.retries) {
 		return false
+	}
+	var groupOverdraft int
+	if g != nil {
+		if groupOverdraft = min(g.overdraft, g.size-t.groups.rule.MaxJobs); groupOverdraft >= g.counts[Reserved] {
+			return false
+		}
 	}
 	if full {
 		t.overdraft = min(t.overdraft, t.stats.Jobs.Total()-t.policy().MaxJobs)
@@ -42,6 +48,9 @@ func (lc *lifecycle) admit(c *Client, group string) bool {
 			return false
 		}
 		t.overdraft++
+	}
+	if g != nil {
+		lc.groups.setOverdraft(g, groupOverdraft+1)
 	}
 	c.retries++
 	return true

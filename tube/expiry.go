@@ -9,6 +9,9 @@ type expiryRule struct {
 // expiryRule returns the rule for a tube. Nothing expires in a tube to which its
 // expired jobs would come back by expiring, so expiry cannot loop.
 func (set *policySet) expiryRule(name string, p *Policy) expiryRule {
+	if p.ExpireAfter <= 0 {
+		return expiryRule{}
+	}
 	rule := expiryRule{p.ExpireAfter, p.ExpireTo}
 	for hops := len(set.all); hops > 0 && p.ExpireAfter > 0 && p.ExpireTo != ""; hops-- {
 		if p.ExpireTo == name {
@@ -63,7 +66,7 @@ func (js *jobStore) setExpiring(t *tube, r ref, expiring bool) {
 	case expiring == q.in(&js.jobs).has(r):
 		return
 	case expiring:
-		q.link(&js.jobs, r, key{int64(j.at - js.waited[j.id]), j.id})
+		q.link(&js.jobs, r, key{int64(j.at - js.jobs.waited(r)), j.id})
 	default:
 		q.unlink(&js.jobs, r)
 	}
@@ -73,17 +76,11 @@ func (js *jobStore) setExpiring(t *tube, r ref, expiring bool) {
 // stopExpiry follows a job's leaving a state, and keeps how long it has waited.
 func (js *jobStore) stopExpiry(t *tube, r ref) {
 	js.setExpiring(t, r, false)
+	waited := js.jobs.waited(r)
 	if j := js.jobs.at(r); t.expiry.enabled() && j.state.expires() {
-		js.setWaited(j.id, js.waited[j.id]+max(0, js.now-j.at))
+		waited += max(0, js.now-j.at)
 	}
-}
-
-func (js *jobStore) setWaited(id uint64, waited Time) {
-	if waited != 0 {
-		js.waited[id] = waited
-	} else {
-		delete(js.waited, id)
-	}
+	js.jobs.setWaited(r, max(0, waited)) // a negative one applied only to the state that has ended
 }
 
 // expire deletes or moves the job that has waited longest in a tube.

@@ -32,7 +32,7 @@ func (t *tube) gate(now Time) Gate {
 		return AtRate
 	case t.rescan.regroups():
 		return Regrouping
-	case t.expiry.alarm() <= now:
+	case t.expiry.alarm() <= now, t.rescan != nil && t.expiry.enabled(): // the rescan may yet find overdue jobs
 		return Expiring
 	}
 	return Open

@@ -43,6 +43,7 @@ type keyedGroup struct {
 	counts      [states]int
 	size        int // also counts a job that is between two states
 	recent      int // its share of its tube's recentReserves
+	overdraft   int // like a tube's
 
 	backlog      int // its key in byBacklog
 	rankPosition int

@@ -106,6 +106,7 @@ type jobImage struct {
 	Body         []byte
 	Group        string
 	Turn         uint64 // of that group
+	Overdraft    int    // of that group
 	Expiring     bool
 }
 
@@ -173,10 +174,10 @@ func (js *jobStore) jobImage(r ref) jobImage {
 	j := js.jobs.at(r)
 	m := jobImage{
 		ID: j.id, Tube: js.tubes.tubeOf(j).name, Origin: js.origins[j.id], Created: j.created, TTR: j.ttr,
-		Status: js.status(j), Body: js.bodies.load(j), Expiring: forest{&js.jobs, byExpiry}.has(r),
+		Status: js.status(r), Body: js.bodies.load(j), Expiring: forest{&js.jobs, byExpiry}.has(r),
 	}
 	if g := js.jobs.groupOf(r); g != nil {
-		m.Group, m.Turn = g.name, g.turn
+		m.Group, m.Turn, m.Overdraft = g.name, g.turn, g.overdraft
 	}
 	if res := js.reservations.find(j.id); res != nil {
 		m.Holder, m.HeldSince = res.client.id, res.since

@@ -147,11 +147,18 @@ func (s *Scheduler) checkSides() error {
 	for r := range min(s.jobs.last+64, ref(len(s.jobs.chunks)*chunkLen)) {
 		used, g := r > 0 && r <= s.jobs.last, s.jobs.groupOf(r)
 		inGroupQueue, inExpiryQueue := forest{&s.jobs, byGroup}.has(r), forest{&s.jobs, byExpiry}.has(r)
-		if !used && (g != nil || inExpiryQueue) || inGroupQueue != (g != nil && s.jobs.at(r).state.waiting()) {
+		if !used && (g != nil || inExpiryQueue || s.jobs.waited(r) != 0) || inGroupQueue != (g != nil && s.jobs.at(r).state.waiting()) {
 			return fmt.Errorf("place %d has something left beside it", r)
 		}
 	}
 	var bytes int64
+	for _, c := range s.jobs.chunks {
+		bytes += chunkLen * c.sideBytesPerJob()
+	}
+	if bytes != s.jobs.sideBytes {
+		return fmt.Errorf("%d bytes beside the rows are counted as %d", bytes, s.jobs.sideBytes)
+	}
+	bytes = 0
 	for _, t := range s.tubes.byName {
 		if t.groups == nil {
 			continue

@@ -129,7 +129,7 @@ func (s *Scheduler) checkKeys() error {
 		}
 	}
 	rings := ref(0)
-	for r := range ref(len(s.jobs.chunks) * chunkLen) {
+	for r := range ref(min(s.jobs.keyChunks, 1) * len(s.jobs.chunks) * chunkLen) {
 		e, j := s.store.keys.find(r), s.jobs.at(r)
 		switch {
 		case e == nil || *e == keyEntry{}:

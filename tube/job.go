@@ -102,19 +102,21 @@ func (j *job) key() key {
 	return key{int64(j.at), j.order}
 }
 
-func (js *jobStore) status(j *job) Status {
+func (js *jobStore) status(r ref) Status {
+	j := js.jobs.at(r)
 	return Status{
 		At: j.at, Order: j.order, Priority: j.priority, Delay: j.delay,
 		Reserves: j.reserves, Timeouts: j.timeouts, Releases: j.releases, Buries: j.buries, Kicks: j.kicks,
-		Attempts: j.attempts, State: j.state, Waited: js.waited[j.id],
+		Attempts: j.attempts, State: j.state, Waited: js.jobs.waited(r),
 	}
 }
 
-func (js *jobStore) setStatus(j *job, s *Status) {
+func (js *jobStore) setStatus(r ref, s *Status) {
+	j := js.jobs.at(r)
 	j.at, j.order, j.priority, j.delay = s.At, s.Order, s.Priority, s.Delay
 	j.reserves, j.timeouts, j.releases, j.buries, j.kicks = s.Reserves, s.Timeouts, s.Releases, s.Buries, s.Kicks
 	j.attempts, j.state = s.Attempts, s.State
-	js.setWaited(j.id, s.Waited)
+	js.jobs.setWaited(r, s.Waited)
 }
 
 func seconds(n uint32) Time { return Time(n) * Second }

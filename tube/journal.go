@@ -128,7 +128,7 @@ func (l *Loader) Amend(id uint64, amend func(*Job) Receipt) {
 
 func (l *Loader) enter(r ref, status *Status) {
 	s := l.s
-	s.store.setStatus(s.jobs.at(r), status)
+	s.store.setStatus(r, status)
 	s.store.nextOrder = max(s.store.nextOrder, status.Order+1)
 	state := status.State
 	if state == Delayed && status.At <= s.now {

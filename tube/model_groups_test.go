@@ -100,12 +100,14 @@ func (m *model) groupQueue(name, group string) []*modelJob {
 
 // groupGate returns what would hold a group back after some more reservations.
 func (m *model) groupGate(name, group string, more int) tube.Gate {
+	if group == "" {
+		return tube.Open
+	}
 	p, jobs := m.policy(name), m.members(name, group)
 	reserved := len(inState(jobs, tube.Reserved)) + more
 	recent := len(filter(m.tube(name).groupReserves, func(r groupReserve) bool { return r.group == group })) + more
 	ready, delayed := first(inState(jobs, tube.Ready)), first(inState(jobs, tube.Delayed))
 	switch {
-	case group == "":
 	case p.Ordered && (reserved > 0 || ready != nil && delayed != nil && delayed.ID < ready.ID):
 		return tube.InOrder
 	case p.GroupConcurrency > 0 && reserved >= p.GroupConcurrency:
@@ -128,11 +130,14 @@ func (m *model) groupNames(name string) []string {
 // inTurns returns up to limit of a tube's ready jobs, in the order in which they would
 // be reserved if none were finished. Groups that are held back come after the others.
 func (m *model) inTurns(name string, limit int) (jobs []*modelJob) {
-	turns, taken := m.tube(name).turns, map[string]int{}
+	turns, taken, queues := m.tube(name).turns, map[string]int{}, map[string][]*modelJob{}
+	for _, group := range m.groupNames(name) {
+		queues[group] = m.groupQueue(name, group)
+	}
 	for len(jobs) < limit {
 		var open, closed []*modelJob
-		for _, group := range m.groupNames(name) {
-			switch j := first(m.groupQueue(name, group)[taken[group]:]); {
+		for group, queue := range queues {
+			switch j := first(queue[taken[group]:]); {
 			case j == nil:
 			case m.groupGate(name, group, taken[group]) == tube.Open:
 				open = append(open, j)

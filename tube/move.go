@@ -51,7 +51,7 @@ func (lc *lifecycle) relocate(r ref, to, origin string, state State, at Time) {
 	j.attempts = 0
 	lc.setTube(r, to, origin)
 	if lc.tubes.tubeOf(j).expiry.enabled() && state.expires() {
-		lc.store.setWaited(j.id, min(0, at-lc.now)) // its wait in the old tube does not count
+		lc.jobs.setWaited(r, min(0, at-lc.now)) // its wait in the old tube does not count
 	}
 	lc.enter(r, state, at)
 	if lc.journal != nil {
@@ -75,7 +75,7 @@ func (lc *lifecycle) leaveTube(r ref) {
 	j := lc.jobs.at(r)
 	t := lc.tubes.tubeOf(j)
 	delete(lc.store.origins, j.id)
-	delete(lc.store.waited, j.id)
+	lc.jobs.setWaited(r, 0)
 	lc.store.keys.forget(r)
 	if t.groups != nil {
 		lc.groups.assign(t, r, "")

@@ -12,7 +12,7 @@ import (
 // These are added to a packed job's state.
 const (
 	packedExpiring = states
-	packedExtras   = 2 * states // its time waited, its turn and its group follow
+	packedExtras   = 2 * states // its time waited, and its group's turn, overdraft and name follow
 )
 
 func (m *jobImage) appendPacked(dst []byte) []byte {
@@ -28,7 +28,7 @@ func (m *jobImage) appendPacked(dst []byte) []byte {
 		uint64(st.At), st.Order, uint64(st.Priority), uint64(st.Delay), uint64(st.Reserves), uint64(st.Timeouts),
 		uint64(st.Releases), uint64(st.Buries), uint64(st.Kicks), uint64(st.Attempts), state)
 	if state&packedExtras != 0 {
-		dst = codec.AppendBytes(codec.AppendNumbers(dst, uint64(st.Waited), m.Turn), m.Group)
+		dst = codec.AppendBytes(codec.AppendNumbers(dst, uint64(st.Waited), m.Turn, uint64(m.Overdraft)), m.Group)
 	}
 	return codec.AppendBytes(codec.AppendBytes(codec.AppendBytes(dst, m.Tube), m.Origin), m.Body)
 }
@@ -42,9 +42,9 @@ func (m *jobImage) unpack(in *codec.Reader) {
 		Attempts: uint16(in.NumberUpTo(math.MaxUint16)),
 	}
 	state := in.NumberUpTo(2*packedExtras - 1)
-	m.Status.State, m.Expiring, m.Turn, m.Group = State(state%states), state&packedExpiring != 0, 0, ""
+	m.Status.State, m.Expiring, m.Turn, m.Overdraft, m.Group = State(state%states), state&packedExpiring != 0, 0, 0, ""
 	if state&packedExtras != 0 {
-		m.Status.Waited, m.Turn, m.Group = Time(in.Number()), in.Number(), string(in.Bytes())
+		m.Status.Waited, m.Turn, m.Overdraft, m.Group = Time(in.Number()), in.Number(), int(in.Uint32()), string(in.Bytes())
 	}
 	if name := in.Bytes(); string(name) != m.Tube { // it is mostly the same, which saves an allocation
 		m.Tube = string(name)

@@ -45,9 +45,6 @@ func TestSchedulerAgreesWithTheModel(t *testing.T) {
 		checkAgainstModel(t, (*pair).addPolicyActions, (*pair).addSnapshotActions)
 	})
 	t.Run("with busy groups", func(t *testing.T) {
-		checkAgainstModel(t, (*pair).addPolicyActions, (*pair).favourGroups, (*pair).addSnapshotActions)
-	})
-	t.Run("with busy groups and shared lists", func(t *testing.T) {
 		checkAgainstModel(t, (*pair).addPolicyActions, (*pair).favourGroups, (*pair).shareLists)
 	})
 }

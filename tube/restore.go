@@ -127,11 +127,12 @@ func (lc *lifecycle) restoreJob(m *jobImage) (ok bool) {
 		lc.store.origins[j.id] = m.Origin
 	}
 	j.created, j.ttr = m.Created, m.TTR
-	lc.store.setStatus(j, &m.Status)
+	lc.store.setStatus(r, &m.Status)
 	lc.insert(t, r)
 	if m.Group != "" {
 		lc.groups.assign(t, r, m.Group)
-		lc.jobs.groupOf(r).turn = m.Turn
+		g := lc.jobs.groupOf(r)
+		g.turn, g.overdraft = m.Turn, m.Overdraft
 		lc.groups.link(t, r)
 	}
 	if m.Expiring {

@@ -20,9 +20,9 @@ type Snapshot struct {
 	s     *Scheduler
 	image *image
 
-	cursor ref                    // places above it have been copied, or hold new jobs
-	copied map[uint64]bool        // the ids of jobs at or below the cursor that are copied already
-	turns  map[*keyedGroup]uint64 // as they were, of the groups whose turns have changed
+	cursor ref                        // places above it have been copied, or hold new jobs
+	copied map[uint64]bool            // the ids of jobs at or below the cursor that are copied already
+	groups map[*keyedGroup]groupState // as they were, of the groups that have changed
 	packs  bool
 	// parts hold the jobs that are copied and not yet written, about a step's worth each.
 	parts []part
@@ -39,7 +39,7 @@ type part struct {
 func (s *Scheduler) Snapshot() *Snapshot {
 	s.store.snapshot = &Snapshot{
 		s: s, image: s.image(), cursor: s.jobs.last, packs: s.level >= secondLevel,
-		copied: map[uint64]bool{}, turns: map[*keyedGroup]uint64{},
+		copied: map[uint64]bool{}, groups: map[*keyedGroup]groupState{},
 	}
 	return s.store.snapshot
 }
@@ -89,7 +89,7 @@ func (n *Snapshot) memory() int64 {
 	if n == nil {
 		return 0
 	}
-	return n.bytes + int64(len(n.image.Tubes))*perTube + int64(len(n.copied)+len(n.turns))*perCopied
+	return n.bytes + int64(len(n.image.Tubes))*perTube + int64(len(n.copied)+len(n.groups))*perCopied
 }
 
 // copyForSnapshot must be called before any change to a job, so that a running
@@ -100,13 +100,19 @@ func (js *jobStore) copyForSnapshot(r ref) {
 	}
 }
 
-// keepTurn must be called before a group's turn changes. It allows for nil.
-func (n *Snapshot) keepTurn(g *keyedGroup) {
+// A groupState is what does not follow from a group's jobs. Each of them carries it.
+type groupState struct {
+	turn      uint64
+	overdraft int
+}
+
+// keepGroup must be called before a group's groupState changes. It allows for nil.
+func (n *Snapshot) keepGroup(g *keyedGroup) {
 	if n == nil || g.turn == 0 { // a new group has no job that the snapshot wants
 		return
 	}
-	if _, kept := n.turns[g]; !kept {
-		n.turns[g] = g.turn
+	if _, kept := n.groups[g]; !kept {
+		n.groups[g] = groupState{g.turn, g.overdraft}
 	}
 }
 
@@ -124,8 +130,8 @@ func (n *Snapshot) copy(r ref) {
 		n.parts, n.spare = append(n.parts, part{jobsImage: jobsImage{Packed: n.spare}}), nil
 	}
 	last, job := &n.parts[len(n.parts)-1], n.s.store.jobImage(r)
-	if turn, changed := n.turns[n.s.jobs.groupOf(r)]; changed {
-		job.Turn = turn
+	if was, changed := n.groups[n.s.jobs.groupOf(r)]; changed {
+		job.Turn, job.Overdraft = was.turn, was.overdraft
 	}
 	last.size += jobCost + len(job.Body)
 	n.bytes += int64(jobCost + len(job.Body))

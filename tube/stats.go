@@ -102,9 +102,9 @@ func (s *Scheduler) Memory() int64 { return s.store.memory() + s.groups.bytes }
 
 func (js *jobStore) memory() int64 {
 	const perEntry = 100 // of a map
-	entries := int64(js.reservations.len + len(js.origins) + len(js.waited))
-	return int64(js.jobs.last)*jobBytes + js.bodies.bytes + js.bodies.large.bytes + entries*perEntry +
-		js.jobs.sideBytes + js.keys.memory() + js.snapshot.memory()
+	entries := int64(js.reservations.len + len(js.origins))
+	return js.jobs.memory() + js.bodies.bytes + js.bodies.large.bytes + entries*perEntry +
+		js.keys.memory() + js.snapshot.memory()
 }
 
 // Overhead estimates the bytes that the tubes and clients take up.

@@ -10,7 +10,6 @@ type jobStore struct {
 
 	bodies  bodies
 	origins map[uint64]string // of dead letters, by job id
-	waited  map[uint64]Time   // by job id, where it is not zero
 	view    Job               // what callers are handed
 
 	keys     keyIndex
@@ -26,8 +25,8 @@ func newJobStore(c *common, tubes *tubeSet) *jobStore {
 	return &jobStore{
 		common: c, tubes: tubes, nextID: 1, nextOrder: 1,
 		bodies:  bodies{large: largeBodies{byID: map[uint64][]byte{}}},
-		origins: map[uint64]string{}, waited: map[uint64]Time{},
-		keys: newKeyIndex(&c.jobs), reservations: newReservationIndex(),
+		origins: map[uint64]string{},
+		keys:    newKeyIndex(&c.jobs), reservations: newReservationIndex(),
 	}
 }
 
@@ -50,7 +49,7 @@ func (js *jobStore) describe(r ref) *Job {
 	j := js.jobs.at(r)
 	js.view = Job{
 		ID: j.id, Tube: js.tubes.tubeOf(j).name, Origin: js.origins[j.id], Created: j.created, TTR: j.ttr,
-		Status: js.status(j), Size: j.size, Receipt: j.receipt,
+		Status: js.status(r), Size: j.size, Receipt: j.receipt,
 	}
 	if g := js.jobs.groupOf(r); g != nil {
 		js.view.Group = g.name

@@ -11,6 +11,7 @@ const (
 
 	sideNodeBytes = 32
 	pointerBytes  = 8
+	timeBytes     = 8
 
 	hashMultiplier = 0x9e3779b97f4a7c15 // 2⁶⁴ over the golden ratio
 )
@@ -21,6 +22,7 @@ type chunk struct {
 	keys   *[chunkLen]keyEntry
 	sides  [indexes - 1]*[chunkLen]sideNode
 	groups *[chunkLen]*keyedGroup
+	waited *[chunkLen]Time // see Status
 
 	jobs    [chunkLen]job
 	buckets [chunkLen]ref
@@ -37,7 +39,7 @@ type chunk struct {
 type table struct {
 	chunks    []*chunk
 	keyChunks int   // those that have keys
-	sideBytes int64 // of their sides and groups
+	sideBytes int64 // of their sides, groups and times waited
 	last      ref   // also the number of jobs; place zero is a blank job
 }
 
@@ -90,7 +92,9 @@ func (t *table) remove(r ref) (movedFrom ref) {
 		movedFrom = t.last
 		*t.link(t.at(movedFrom).id) = r
 		*t.at(r) = *t.at(movedFrom)
+		t.setWaited(r, t.waited(movedFrom))
 	}
+	t.setWaited(t.last, 0)
 	t.last--
 	t.rehash(t.last + 1)
 	// One empty chunk is kept. Otherwise a queue whose size hovers at the edge of a
@@ -107,14 +111,34 @@ func (t *table) uncharge(c *chunk) {
 	if c.keys != nil {
 		t.keyChunks--
 	}
+	t.sideBytes -= chunkLen * c.sideBytesPerJob()
+}
+
+func (c *chunk) sideBytesPerJob() (bytes int64) {
 	if c.groups != nil {
-		t.sideBytes -= chunkLen * pointerBytes
+		bytes += pointerBytes
+	}
+	if c.waited != nil {
+		bytes += timeBytes
 	}
 	for _, side := range c.sides {
 		if side != nil {
-			t.sideBytes -= chunkLen * sideNodeBytes
+			bytes += sideNodeBytes
 		}
 	}
+	return bytes
+}
+
+// memory returns the bytes of the places that are in use, so it is zero without jobs.
+func (t *table) memory() int64 {
+	bytes := int64(t.last)*jobBytes + t.sideBytes
+	if t.sideBytes > 0 {
+		bytes -= t.chunks[0].sideBytesPerJob() // place zero
+		for i := int(t.last / chunkLen); i < len(t.chunks); i++ {
+			bytes -= t.chunks[i].sideBytesPerJob() * int64(min(chunkLen, (i+1)*chunkLen-1-int(t.last)))
+		}
+	}
+	return bytes
 }
 
 // groupOf returns a job's group, or nil.
@@ -132,6 +156,25 @@ func (t *table) setGroup(r ref, g *keyedGroup) {
 		t.sideBytes += chunkLen * pointerBytes
 	}
 	c.groups[r%chunkLen] = g
+}
+
+func (t *table) waited(r ref) Time {
+	if waited := t.chunks[r/chunkLen].waited; waited != nil {
+		return waited[r%chunkLen]
+	}
+	return 0
+}
+
+func (t *table) setWaited(r ref, waited Time) {
+	c := t.chunks[r/chunkLen]
+	if c.waited == nil {
+		if waited == 0 {
+			return
+		}
+		c.waited = new([chunkLen]Time)
+		t.sideBytes += chunkLen * timeBytes
+	}
+	c.waited[r%chunkLen] = waited
 }
 
 func (t *table) index(r ref) {

@@ -1,0 +1,4 @@
+package heap
+
+// Cap returns the number of items that the heap has room for.
+func (h *Heap[T]) Cap() int { return cap(h.items) }
