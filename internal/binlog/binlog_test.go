@@ -94,6 +94,7 @@ func TestRead(t *testing.T) {
 		"unused files":           {[][]byte{file(one), {}, padding, file(padding)}, "1 ready"},
 		"a zeroed copy":          {[][]byte{file(one), file(zeroed(1), padding), file(two)}, "1 ready, 2 ready, torn binlog.10@4"},
 		"zeroed and copied on":   {[][]byte{file(zeroed(1), zeroed(2), three)}, "3 ready, torn binlog.9@4, torn binlog.9@100, lost 1, lost 2"},
+		"no CRLF, and copied on": {[][]byte{file(with(one, 95, 0), with(with(two, 94, 0), 95, 0), short(1, buried))}, "1 buried, 2 ready"},
 		"an unknown version":     {[][]byte{with(file(one), 0, 8)}, "1 ready, damage binlog.9@0"},
 		"a missing file":         {[][]byte{file(one), nil, file(three)}, "1 ready, 3 ready, damage binlog.10@0, lost 2"},
 		"a hole":                 {[][]byte{file(one, padding, three)}, secondLost},
@@ -102,6 +103,7 @@ func TestRead(t *testing.T) {
 		"a wrong ttr":            {[][]byte{file(one, with(two, ttrAt+1, 1), three)}, secondLost},
 		"a wrong end of body":    {[][]byte{file(one, with(two, len(two)-1, 'x'), three)}, secondLost},
 		"a size into the zeroes": {[][]byte{file(one, with(two, sizeAt, 200), three, padding)}, secondLost},
+		"a size into a record":   {[][]byte{file(one, with(two, sizeAt, 8+3), three)}, secondLost},
 		"a size past the end":    {[][]byte{file(one, with(two, sizeAt+2, 1), three)}, secondLost},
 		"a wrong last record":    {[][]byte{file(one, with(two, 8+stateAt, 9), padding)}, "1 ready, damage binlog.9@100"},
 		"another job's delete":   {[][]byte{file(one, two, with(short(2, deleted), 4, 1), three)}, "1 ready, 2 ready, 3 ready, damage binlog.9@196"},
@@ -115,16 +117,34 @@ func TestRead(t *testing.T) {
 }
 
 func TestAWriteCutAtAnyByteIsNoDamage(t *testing.T) {
-	for _, last := range [][]byte{full(1, ready), full(2, ready)} {
+	for written, last := range map[string][]byte{"1 ready, 3 ready": full(1, ready), "1 buried, 2 ready, 3 ready": full(2, ready)} {
 		for n := range last {
 			for _, rest := range [][]byte{nil, padding} {
 				// Compaction may just have copied a job that an earlier kill had torn.
 				for _, copied := range [][]byte{nil, zeroed(4)} {
 					l := read(t, file(full(1, buried), copied, last[:n], rest), file(full(3, ready)))
-					if got := summary(t, l); len(l.Damage) > 0 || !strings.HasPrefix(got, "1 buried, 3 ready") {
+					want := "1 buried, 3 ready"
+					if n >= len(last)-2 && rest != nil {
+						want = written // only the CRLF is missing
+					}
+					if got := summary(t, l); len(l.Damage) > 0 || !strings.HasPrefix(got, want) {
 						t.Errorf("cut at %d, after %d torn bytes and before %d zeroes: %s", n, len(copied), len(rest), got)
 					}
 				}
+			}
+		}
+	}
+}
+
+// beanstalkd takes these for deletes, and with half an id for that of another job.
+func TestARecordCutBeforeItsStateDeletesNothing(t *testing.T) {
+	const createdAt = 40
+	empty := encode(257, ready, "mail", "\r\n", 2)
+	for _, torn := range [][]byte{encode(257, deleted, "", "", 2)[:wordLen+createdAt+4], empty[:len(empty)-2-jobLen+stateAt]} {
+		for n := range len(torn) + 1 {
+			l := read(t, file(full(1, ready), empty, torn[:n], padding), file(full(3, ready)))
+			if l.Len() != 3 || len(l.Damage) > 0 {
+				t.Errorf("cut at %d: %d jobs, and the damage %v", n, l.Len(), l.Damage)
 			}
 		}
 	}

@@ -94,6 +94,16 @@ func parse(data []byte) (r record, c condition) {
 	return r, bodyCutShort
 }
 
+// unterminatedBody returns the body of a record that is cut short, if only its CRLF is
+// missing. Bytes are written in order, so any that is not zero vouches for those before it.
+func (r *record) unterminatedBody(data []byte) (body []byte, ok bool) {
+	if r.length > len(data) || r.state == deleted { // a state that was never written is zero too
+		return nil, false
+	}
+	body, next := data[r.length-int(r.size):r.length-2], data[r.length-2]
+	return body, next == '\r' || next == 0 && !bytes.HasSuffix(body, []byte{0})
+}
+
 // jobOffset returns where the name ends, if its length is a possible one.
 func jobOffset(data []byte) (offset int, ok bool) {
 	if len(data) < wordLen || native.Uint32(data) > maxNameLen {

@@ -44,6 +44,12 @@ func (s *scan) step(at int) (end int) {
 	}
 	switch last := end == s.written; {
 	case c == bodyCutShort && (end == at+r.length || last && end < at+r.length):
+		// This may be an acknowledged job's only copy: compaction removes the old file first.
+		if body, ok := r.unterminatedBody(s.data[at:]); ok {
+			r.body = body
+			s.apply(&r)
+			break
+		}
 		// A torn record need not be the last one: beanstalkd loads a job with a zeroed
 		// body, and its compaction copies that job to later files.
 		s.addTorn(at, end)

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -142,6 +143,13 @@ func TestATornBinlogIsOrdinary(t *testing.T) {
 	c.Expect(testbed.PutCommand(0, 0, 60, "new"), "INSERTED 31")
 }
 
+func TestABodyThatLacksOnlyItsEndingIsKept(t *testing.T) {
+	dir := filled(t, testbed.Beanstalkd, 3)
+	edit(t, dir, 3, func(data []byte, at int) { clear(data[at+len(body(3)):]) })
+	wantJobs(t, testbed.Beanstalkd(t, "-b", clone(t, dir), "-s", "4096").Dial(), 3)
+	wantJobs(t, testbed.Start(t, "-b", dir).Dial(), 3)
+}
+
 func TestBeanstalkdRunsAgainAfterTheSwitch(t *testing.T) {
 	dir := filled(t, testbed.Beanstalkd, 3)
 	s := testbed.Start(t, "-b", dir)
@@ -173,40 +181,107 @@ func TestBeanstalkdRunsAgainAfterTheSwitch(t *testing.T) {
 	}
 }
 
+// A sentJob is a put that beanstalkd may or may not have got to.
+type sentJob struct {
+	body         string
+	acknowledged bool
+	deleted      bool // a delete was sent right after the put
+	inFlight     bool // the kill may have come before that delete was written
+}
+
+// killInBurst kills beanstalkd amid puts and deletes, and adds them to sent.
+func killInBurst(t *testing.T, old *testbed.Server, dir string, round int, sent map[int]*sentJob) {
+	t.Helper()
+	c := old.Dial()
+	first := number(t, c.Put(0, 0, 60, body(round*1000)))
+	sent[first] = &sentJob{body: body(round * 1000), acknowledged: true}
+	var burst strings.Builder
+	for i := 1; i < 200; i++ {
+		job := &sentJob{body: body(round*1000 + i), deleted: i%20 != 0}
+		sent[first+i] = job
+		burst.WriteString(testbed.PutCommand(0, 0, 60, job.body) + "\r\n")
+		if job.deleted {
+			fmt.Fprintf(&burst, "delete %d\r\n", first+i)
+		}
+	}
+	c.Send(burst.String())
+	const answered = 50
+	for id := first + 1; id <= first+answered; id++ {
+		wantReply(t, c, fmt.Sprint("INSERTED ", id))
+		if sent[id].acknowledged = true; sent[id].deleted {
+			wantReply(t, c, "DELETED")
+		}
+	}
+	old.Kill()
+
+	// Commands are written in order, so only the last put can lack its delete.
+	stored := storedBodies(t, dir)
+	for id := first + 199; id > first+answered; id-- {
+		if stored[sent[id].body] {
+			sent[id].inFlight = true
+			break
+		}
+	}
+}
+
+func wantReply(t *testing.T, c *testbed.Client, want string) {
+	t.Helper()
+	if line, _ := c.Reply(); line != want {
+		t.Fatalf("got %q, want %q", line, want)
+	}
+}
+
+var wholeBody = regexp.MustCompile(`<body of job \d+>0{200}`)
+
+// storedBodies finds the whole bodies in a directory, without reading any record.
+func storedBodies(t *testing.T, dir string) map[string]bool {
+	t.Helper()
+	stored := map[string]bool{}
+	for _, data := range snapshot(t, dir) {
+		for _, found := range wholeBody.FindAllString(data, -1) {
+			stored[found] = true
+		}
+	}
+	return stored
+}
+
 // The kills fall in the midst of beanstalkd's writes, and its restarts take in
-// whatever they left.
+// whatever they left. What it then serves cannot say which jobs are right: it takes
+// a record that is cut before its state for a delete, and serves a torn body even
+// over a whole copy.
 func TestSwitchFromAKilledBeanstalkd(t *testing.T) {
 	dir := t.TempDir()
 	old := testbed.Beanstalkd(t, "-b", dir, "-s", "32768", "-F")
-	for range 10 {
-		c := old.Dial()
-		first := number(t, c.Put(0, 0, 60, body(0)))
-		var burst strings.Builder
-		for id := first + 1; id < first+200; id++ {
-			burst.WriteString(testbed.PutCommand(0, 0, 60, body(id)) + "\r\n")
-			if id%20 != 0 {
-				fmt.Fprintf(&burst, "delete %d\r\n", id)
-			}
-		}
-		c.Send(burst.String())
-		for range 100 {
-			c.Reply()
-		}
-		old.Kill()
-
-		s := testbed.Start(t, "-b", clone(t, dir))
+	sent := map[int]*sentJob{}
+	for kills := 1; kills <= 10; kills++ {
+		killInBurst(t, old, dir, kills, sent)
+		stored, copied := storedBodies(t, dir), clone(t, dir)
 		old.Restart()
-		got, _ := describe(t, s.Dial(), first+200)
-		want, _ := describe(t, old.Dial(), first+200)
+		s := testbed.Start(t, "-b", copied)
+		ours, _ := describe(t, s.Dial(), len(sent))
+		theirs, _ := describe(t, old.Dial(), len(sent))
 		s.Kill()
-		for id := 1; id <= first+200; id++ {
-			zeroed := strings.HasSuffix(want[id]["body"], "\x00")
-			if zeroed && (got[id] == nil || strings.HasPrefix(got[id]["body"], "<body")) {
-				continue // beanstalkd serves a torn body, even over a whole copy
+
+		destroyed := 0
+		for id, job := range sent {
+			got, served := ours[id], theirs[id]
+			wanted := stored[job.body] && (!job.deleted || job.inFlight && (served != nil || got != nil))
+			if wanted != (got != nil) || wanted && got["body"] != job.body {
+				t.Fatalf("job %d is %.40q; it was sent as %+v, and wanted is %v", id, got, job, wanted)
 			}
-			if !maps.Equal(got[id], want[id]) {
-				t.Fatalf("job %d is %.40q, want %.40q", id, got[id], want[id])
+			if wanted && served != nil {
+				if served["body"] = job.body; !maps.Equal(got, served) {
+					t.Fatalf("job %d is %.40q, want %.40q", id, got, served)
+				}
 			}
+			if job.acknowledged && !job.deleted && !wanted {
+				destroyed++
+			}
+		}
+		// A kill can cost beanstalkd two: its compaction removes a file before it copies the
+		// last job in it, and it takes a copy that is cut within the id for another job's delete.
+		if destroyed > 2*kills {
+			t.Fatalf("%d acknowledged jobs are in no file after %d kills", destroyed, kills)
 		}
 	}
 }
