@@ -62,7 +62,7 @@ type classFields struct {
 }
 
 // readClassFields passes over a field of another type, as when PHP writes empty
-// headers as []. It finds nothing in a body that is not JSON.
+// headers as []. It finds nothing in a body that is not JSON as far as it reads.
 func readClassFields(body []byte) (c classFields) {
 	s := scanner{text: body}
 	for name := range s.fields {
@@ -84,6 +84,9 @@ func readClassFields(body []byte) (c classFields) {
 			}
 		default:
 			s.skipValue()
+		}
+		if len(c.job) > 0 && len(c.displayName) > 0 { // Laravel writes these near the start
+			return c
 		}
 	}
 	if s.peek(); s.failed || s.at < len(body) {

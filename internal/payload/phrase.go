@@ -164,14 +164,13 @@ func readEscape(text []byte) (r rune, size int) {
 // unescapeInPlace undoes one escaping of any text. No character is longer than its escape.
 func unescapeInPlace(text []byte) []byte {
 	n := 0
-	for i := 0; i < len(text); {
-		if b := text[i]; b != '\\' {
-			text[n] = b
-			i, n = i+1, n+1
-			continue
+	for rest := text; ; {
+		i := bytes.IndexByte(rest, '\\')
+		if i < 0 {
+			return text[:n+copy(text[n:], rest)]
 		}
-		r, size := readEscape(text[i:])
-		i, n = i+size, n+utf8.EncodeRune(text[n:], r)
+		n += copy(text[n:], rest[:i])
+		r, size := readEscape(rest[i:])
+		rest, n = rest[i+size:], n+utf8.EncodeRune(text[n:], r)
 	}
-	return text[:n]
 }
