@@ -244,7 +244,7 @@ func TestASnapshotBringsBackTheWholeReplica(t *testing.T) {
 	l.expect(protocol.Command{Verb: protocol.DrainCluster, On: true}, "DRAINING")
 	l.Submit(engine.Input{Kind: engine.Suspend, Session: l.session})
 	l.Submit(engine.Input{Kind: engine.HangUp, Session: l.session})
-	l.expect(protocol.Command{Verb: protocol.Kick, Count: 1}, "")
+	l.expect(protocol.Command{Verb: protocol.FlushMatching, Tube: []byte("default"), Filter: []byte("grep=a")}, "")
 
 	var stored bytes.Buffer
 	write, err := l.Machine().Snapshot()
