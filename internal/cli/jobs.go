@@ -4,15 +4,18 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"beanpole/internal/client"
+	"beanpole/internal/payload"
 )
 
 const (
 	listPage     = 1000
 	previewLen   = 48
+	classLen     = 100
 	maxPreviewed = 1 << 20 // a preview costs the transfer of the whole body
 )
 
@@ -52,19 +55,33 @@ func jobsCommand() *cobra.Command {
 	})
 }
 
+// printJobs has a column for classes if any job has one, since the bodies of a framework
+// all begin alike.
 func printJobs(c *call, jobs []client.Job) error {
-	var failure error
-	err := printList(c, jobs, "ID STATE PRIORITY AGE LEFT RESERVES ORIGIN SIZE BODY", func(j client.Job) []any {
-		left, body := "-", ""
+	if c.json {
+		return printJSON(c, append([]client.Job{}, jobs...)) // never null
+	}
+	const classColumn = 8
+	rows := [][]any{{"ID", "STATE", "PRIORITY", "AGE", "LEFT", "RESERVES", "ORIGIN", "SIZE", "CLASS", "BODY"}}
+	anyClass := false
+	for _, j := range jobs {
+		left := "-"
 		if j.State == "reserved" || j.State == "delayed" {
 			left = span(j.TimeLeft)
 		}
-		if failure == nil {
-			body, failure = preview(c, j)
+		class, body, err := preview(c, j)
+		if err != nil {
+			return err
 		}
-		return []any{j.ID, j.State, j.Priority, span(j.Age), left, j.Reserves, cmp.Or(j.Origin, "-"), j.Size, body}
-	})
-	return cmp.Or(failure, err)
+		anyClass = anyClass || class != ""
+		rows = append(rows, []any{j.ID, j.State, j.Priority, span(j.Age), left, j.Reserves, cmp.Or(j.Origin, "-"), j.Size, cmp.Or(class, "-"), body})
+	}
+	if !anyClass {
+		for i, row := range rows {
+			rows[i] = slices.Delete(row, classColumn, classColumn+1)
+		}
+	}
+	return c.printTable(rows)
 }
 
 func listJobs(c *call, s client.Selection, limit int) (jobs []client.Job, err error) {
@@ -79,17 +96,22 @@ func listJobs(c *call, s client.Selection, limit int) (jobs []client.Job, err er
 	return jobs, nil
 }
 
-func preview(c *call, job client.Job) (string, error) {
+func preview(c *call, job client.Job) (class, start string, err error) {
 	if job.Size > maxPreviewed {
-		return "(large)", nil
+		return "", "(large)", nil
 	}
 	body, err := c.Standard.Peek(job.ID)
 	if client.IsNotFound(err) {
-		return "(gone)", nil
+		return "", "(gone)", nil
 	}
-	start := fmt.Sprintf("%.*s", previewLen, body)
-	if len(start) < len(body) {
+	name, _ := payload.AppendClass(nil, body)
+	return shorten(name, classLen), shorten(body, previewLen), err
+}
+
+func shorten(text []byte, characters int) string {
+	start := fmt.Sprintf("%.*s", characters, text)
+	if len(start) < len(text) {
 		start += "..."
 	}
-	return start, err
+	return start
 }

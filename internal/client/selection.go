@@ -2,7 +2,6 @@ package client
 
 import (
 	"errors"
-	"fmt"
 	"strconv"
 
 	"beanpole/internal/filter"
@@ -97,12 +96,19 @@ func (c *Conn) onSelection(want protocol.Reply, plain, filtered protocol.Verb, s
 	case err == nil:
 		return strconv.Atoi(rest)
 	case verb == filtered && c.lacks(verb, err):
-		return 0, errNoFilters
+		return 0, noFiltersError{}
 	}
 	return 0, err
 }
 
-var errNoFilters = fmt.Errorf("filters and dry runs need a newer server, so nothing was done: %w", ErrUnsupported)
+// A noFiltersError is ErrUnsupported from beanstalkd, or from an earlier beanpole.
+type noFiltersError struct{}
+
+func (noFiltersError) Unwrap() error { return ErrUnsupported }
+
+func (noFiltersError) Error() string {
+	return "filters and dry runs need a newer server than that one, so nothing was done"
+}
 
 // lacks reports whether a command has failed because the server has no such verb.
 func (c *Conn) lacks(verb protocol.Verb, failure error) bool {
@@ -111,5 +117,5 @@ func (c *Conn) lacks(verb protocol.Verb, failure error) bool {
 		_, err := c.send(protocol.BadFormat, verb, verb.String())
 		return errors.Is(err, ErrUnsupported)
 	}
-	return refusal == ErrUnsupported && !errors.As(failure, new(levelError))
+	return refusal == ErrUnsupported && !errors.As(failure, new(levelError)) // that says more
 }
