@@ -9,6 +9,8 @@ type groupIndex struct {
 	tubes *tubeSet
 	store *jobStore
 	bytes int64 // of all groups and their recent reservations
+
+	scratch [512]byte // for a key and its name
 }
 
 // nameFor returns the group that a body belongs to, or "" if the tube has no groups.
@@ -16,7 +18,11 @@ func (gi *groupIndex) nameFor(t *tube, body []byte) string {
 	if !t.groups.enabled() {
 		return ""
 	}
-	return payload.GroupOf(body, t.groups.rule.By)
+	name := payload.AppendGroup(gi.scratch[:0], body, t.groups.rule.By)
+	if g := t.groups.byName[string(name)]; g != nil {
+		return g.name // which saves an allocation
+	}
+	return string(name)
 }
 
 // assign makes a job, which is in no group's queue, a member of the named group, or
@@ -158,10 +164,7 @@ func (gi *groupIndex) countReserve(t *tube, reserve groupReserve) {
 // expireRate forgets the oldest reservation that counts against a group's rate.
 func (gi *groupIndex) expireRate(t *tube) {
 	gs := t.groups
-	g := gs.byName[gs.recentReserves[0].Group]
-	if gs.recentReserves = gs.recentReserves[1:]; len(gs.recentReserves) == 0 {
-		gs.recentReserves = nil
-	}
+	g := gs.byName[gs.takeOldestReserve().Group]
 	g.recent--
 	gi.refresh(t, g)
 	gi.bytes -= groupReserveBytes + gs.maybeDrop(g)

@@ -15,19 +15,40 @@ import (
 // Readable returns a key from AppendKey as one line of printable text. Its values have
 // commas between them, and a missing one is a dash. A string keeps its quotes only
 // where it could be taken for something else, as "7" could.
-func Readable(key []byte) string {
-	var values []string
-	for value := range bytes.SplitSeq(key, []byte{separator}) {
+func Readable(key []byte) string { return string(appendReadable(nil, key)) }
+
+func appendReadable(dst, key []byte) []byte {
+	for more := true; more; {
+		var value []byte
+		value, key, more = bytes.Cut(key, []byte{separator})
 		switch {
 		case len(value) == 0:
-			values = append(values, "-")
-		case value[0] == '"':
-			values = append(values, readableString(appendUnescaped(nil, value[1:len(value)-1])))
+			dst = append(dst, '-')
+		case isWord(value):
+			dst = append(dst, value...)
+		case value[0] != '"':
+			dst = append(dst, printable(value)...)
+		case needsNoQuotes(value[1 : len(value)-1]):
+			dst = append(dst, value[1:len(value)-1]...)
 		default:
-			values = append(values, printable(value))
+			dst = append(dst, readableString(appendUnescaped(nil, value[1:len(value)-1]))...)
+		}
+		if more {
+			dst = append(dst, ", "...)
 		}
 	}
-	return strings.Join(values, ", ")
+	return dst
+}
+
+// isWord reports whether text is visible ASCII, without commas, quotes or escapes.
+func isWord(text []byte) bool {
+	return !slices.ContainsFunc(text, func(b byte) bool { return b <= ' ' || b > '~' || b == ',' || b == '"' || b == '\\' })
+}
+
+// needsNoQuotes is true of most strings that readableString would leave as they are.
+func needsNoQuotes(text []byte) bool {
+	_, _, isJSON := followJSON(text, cursor{at: 1})
+	return len(text) > 0 && string(text) != "-" && !isJSON && isWord(text)
 }
 
 func readableString(text []byte) string {

@@ -9,21 +9,30 @@ import (
 // NoGroup is the name of the group of jobs that have no key.
 const NoGroup = "-"
 
-// GroupOf returns the name of the group that some paths put a body in.
-func GroupOf(body []byte, paths []string) string {
-	key, found := AppendKey(make([]byte, 0, 256), body, paths, IntoPHP)
+const longestName = 120
+
+// AppendGroup appends the name of the group that some paths put a body in. For the usual
+// keys, numbers and plain words, it allocates nothing.
+func AppendGroup(dst, body []byte, paths []string) []byte {
+	withKey, found := AppendKey(dst, body, paths, IntoPHP)
 	if !found {
-		return NoGroup
+		return append(dst, NoGroup...)
 	}
-	return GroupName(key)
+	// The name is written after the key, and then takes its place.
+	key := withKey[len(dst):]
+	withName := appendReadable(withKey, key)
+	if name := withName[len(withKey):]; len(name) <= longestName {
+		return append(withName[:len(dst)], name...)
+	}
+	return append(dst, GroupName(key)...)
 }
 
 // GroupName returns a key as Readable does, in at most 120 bytes. The end of a longer
 // one gives way to a hash, so that different keys keep different names.
 func GroupName(key []byte) string {
-	const longest, kept = 120, 80
+	const kept = 80
 	name := Readable(key)
-	if len(name) <= longest {
+	if len(name) <= longestName {
 		return name
 	}
 	hash := sha256.Sum256([]byte(name))

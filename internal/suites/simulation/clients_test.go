@@ -161,7 +161,8 @@ func (c *connection) workUnrecorded() bool {
 	var err error
 	switch std := c.Standard; c.random.IntN(15) {
 	case 0, 1, 2, 3:
-		body := strings.Repeat("x", c.random.IntN(12)*80)
+		kind := c.random.IntN(12)
+		body := fmt.Sprintf(`{"key":%d,"other":%d}%*s`, kind%3, kind%2, kind*80, "")
 		_, err = c.Put([]byte(body), c.random.Uint32N(3), c.random.Uint32N(3), 1+c.random.Uint32N(3))
 	case 4, 5, 6:
 		last, _, err = std.Reserve(2 * time.Second)

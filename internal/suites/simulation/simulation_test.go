@@ -86,12 +86,7 @@ func (w *world) run() []porcupine.Operation {
 		}
 		w.spawn(&clients, func() { w.runClient(ctx, "stirred", (*connection).workUnrecorded) })
 	}
-	for _, i := range w.random.Perm(len(faults)) {
-		w.sleep(w.upTo(4 * time.Second))
-		w.log.Info().Msg("fault: " + faults[i].name)
-		faults[i].cause(w)
-	}
-	w.settle()
+	w.causeFaults()
 	stop()
 	w.block(clients.Wait)
 
@@ -116,14 +111,29 @@ func (w *world) run() []porcupine.Operation {
 	return ops
 }
 
-func newWorld(t *testing.T, seed uint64) *world {
-	rules, err := config.Load("testdata/rules.toml", 100)
+// causeFaults causes each fault once, and waits for the cluster to recover.
+func (w *world) causeFaults() {
+	for _, i := range w.random.Perm(len(faults)) {
+		w.sleep(w.upTo(4 * time.Second))
+		w.log.Info().Msg("fault: " + faults[i].name)
+		faults[i].cause(w)
+	}
+	w.settle()
+}
+
+func loadRules(t *testing.T, name string) rules.Set {
+	t.Helper()
+	set, err := config.Load("testdata/"+name, 100)
 	if err != nil {
 		t.Fatal(err)
 	}
+	return set
+}
+
+func newWorld(t *testing.T, seed uint64) *world {
 	w := &world{
 		t: t, random: rand.New(rand.NewPCG(seed, 0)), copies: copies{hashes: map[uint64]uint64{}},
-		rules: rules, snapshotFloor: lowFloor, syncTime: map[string]time.Duration{},
+		rules: loadRules(t, "rules.toml"), snapshotFloor: lowFloor, syncTime: map[string]time.Duration{},
 		log: zerolog.New(t.Output()).Level(zerolog.InfoLevel).With().Timestamp().Logger(),
 	}
 	w.scheduler, w.began = startScheduler(w.random), time.Now()
