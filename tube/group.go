@@ -110,9 +110,9 @@ type groupReserve struct {
 
 // What groups are charged in Scheduler.Memory, beside their names.
 const (
-	groupBytes        = 192
-	groupSlotBytes    = 48 // in byName
-	groupReserveBytes = 48 // with the room for their list to grow
+	groupBytes        = 208 // with its places in two heaps
+	groupSlotBytes    = 56  // in byName
+	groupReserveBytes = 48  // with the room for their list to grow
 )
 
 // quickToCopy is how many groups or reservations may be copied in one command.
