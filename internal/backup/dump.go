@@ -77,23 +77,58 @@ func scanJobs(s *client.Session, tubes []string, progress Progress) (jobs []clie
 		}
 		progress(len(jobs), 0)
 	}
-	slices.SortFunc(jobs, func(a, b client.ScannedJob) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(jobs, byID)
 	jobs = slices.CompactFunc(jobs, func(a, b client.ScannedJob) bool { return a.ID == b.ID })
 	slices.SortFunc(jobs, inLoadingOrder)
+	for rest := jobs; len(rest) > 0; {
+		n := 1
+		for n < len(rest) && rest[n].Tube == rest[0].Tube {
+			n++
+		}
+		if err := keepOrderOfPuts(s, rest[:n]); err != nil {
+			return nil, err
+		}
+		rest = rest[n:]
+	}
 	return jobs, nil
 }
 
-// inLoadingOrder sorts a tube's buried jobs first. In a unique tube, a buried job
-// that was loaded after a ready job with the same body would be taken for a
-// duplicate.
+// keepOrderOfPuts sorts one tube's jobs again if it is ordered. Such a tube serves by id,
+// whatever has happened to a job since its put, and loading gives new ids line by line.
+func keepOrderOfPuts(s *client.Session, jobs []client.ScannedJob) error {
+	if slices.IsSortedFunc(jobs, byID) {
+		return nil // which spares most tubes a round trip
+	}
+	t, err := s.Tube(jobs[0].Tube)
+	switch {
+	case client.IsNotFound(err):
+		return nil // its jobs have gone since the scan
+	case err != nil || t.Policy["ordered"] == "":
+		return err
+	}
+	slices.SortFunc(jobs, byID)
+	if t.Policy["unique"] != "" || t.Policy["unique_by"] != "" {
+		slices.SortStableFunc(jobs, buriedFirst)
+	}
+	return nil
+}
+
+func byID(a, b client.ScannedJob) int { return cmp.Compare(a.ID, b.ID) }
+
 func inLoadingOrder(a, b client.ScannedJob) int {
-	group := func(job client.ScannedJob) int {
+	return cmp.Or(strings.Compare(a.Tube, b.Tube), buriedFirst(a, b), cmp.Compare(a.Rank, b.Rank))
+}
+
+// buriedFirst is for unique tubes, where a buried job that was loaded after a ready
+// job with the same body would be taken for a duplicate.
+func buriedFirst(a, b client.ScannedJob) int {
+	place := func(job client.ScannedJob) int {
 		if job.State == "buried" {
 			return 0
 		}
 		return 1
 	}
-	return cmp.Or(strings.Compare(a.Tube, b.Tube), group(a)-group(b), cmp.Compare(a.Rank, b.Rank))
+	return place(a) - place(b)
 }
 
 func newRecord(job client.ScannedJob, body []byte) record {

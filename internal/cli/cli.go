@@ -35,7 +35,8 @@ const (
 func Root() *cobra.Command {
 	root := serveCommand()
 	addGroup(root, "Look",
-		tubesCommand(), tubeCommand(), jobsCommand(), peekCommand(), statsCommand(), connectionsCommand(), schedulesCommand())
+		tubesCommand(), tubeCommand(), groupsCommand(), jobsCommand(), peekCommand(),
+		statsCommand(), connectionsCommand(), schedulesCommand())
 	addGroup(root, "Change",
 		putCommand(), deleteCommand(), kickCommand(), moveCommand(), returnCommand(), flushCommand(),
 		pauseCommand(), resumeCommand(), drainCommand())

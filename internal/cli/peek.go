@@ -91,11 +91,30 @@ func printJob(c *call, id uint64, body []byte) error {
 		rows = append(rows, []any{"held by connection", j.Holder})
 	}
 	if j.Origin != "" {
-		rows = append(rows, []any{"dead letter from", j.Origin})
+		rows = append(rows, []any{"came from", j.Origin})
+	}
+	if j.ExpiresIn != nil {
+		rows = append(rows, []any{"expires after waiting", span(*j.ExpiresIn) + " more"})
+	}
+	if j.Group != "" {
+		reason, err := groupHeldBack(c, j)
+		if err != nil {
+			return err
+		}
+		rows = append(rows, []any{"group", j.Group}, []any{"group held back", reason})
 	}
 	err = c.printTable(rows)
 	fmt.Fprint(c.out, "\n", showBody(body))
 	return err
+}
+
+func groupHeldBack(c *call, j client.Job) (string, error) {
+	g, err := c.Group(j.Tube, j.Group)
+	if err != nil {
+		return "", aboutJob(j.ID, err)
+	}
+	t, err := c.Tube(j.Tube)
+	return heldBack(g.HeldBack, t), aboutJob(j.ID, err)
 }
 
 // showBody returns lines that are safe on a terminal.

@@ -29,15 +29,18 @@ func tubeCommand() *cobra.Command {
 			return printJSON(c, t)
 		}
 		rows := [][]any{
-			{"tube", t.Name}, {"held back", heldBack(t)},
+			{"tube", t.Name}, {"held back", heldBack(t.HeldBack, t)},
 			{"ready", t.Ready}, {"urgent", t.Urgent}, {"reserved", t.Reserved}, {"delayed", t.Delayed}, {"buried", t.Buried},
 			{"using", t.Using}, {"watching", t.Watching}, {"waiting", t.Waiting}, {"puts", t.Puts}, {"deletes", t.Deletes},
 		}
 		if !standard {
 			rows = append(rows, [][]any{
 				{"timeouts", t.Timeouts}, {"buries", t.Buries}, {"duplicates", t.Duplicates}, {"dead letters", t.DeadLetters},
-				{"overflows", t.Overflows}, {"next job waited", span(t.Waited)},
+				{"overflows", t.Overflows}, {"expired", t.Expired}, {"next job waited", span(t.Waited)}, {"longest wait", span(t.Oldest)},
 			}...)
+		}
+		if t.Policy["group_by"] != "" {
+			rows = append(rows, [][]any{{"groups", t.Groups}, {"jobs without a key", t.KeylessJobs}, {"puts without a key", t.KeylessPuts}}...)
 		}
 		label := "policy"
 		for _, key := range slices.Sorted(maps.Keys(t.Policy)) {

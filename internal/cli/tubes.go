@@ -56,16 +56,31 @@ func printTubes(c *call) error {
 		}
 	}
 	return printList(c, tubes, "TUBE READY RESERVED DELAYED BURIED WATCHING WAITING PUTS HELD-BACK", func(t client.Tube) []any {
-		return []any{t.Name, t.Ready, t.Reserved, t.Delayed, t.Buried, t.Watching, t.Waiting, t.Puts, heldBack(t)}
+		return []any{t.Name, t.Ready, t.Reserved, t.Delayed, t.Buried, t.Watching, t.Waiting, t.Puts, heldBack(t.HeldBack, t)}
 	})
 }
 
-func heldBack(t client.Tube) string {
-	switch t.HeldBack {
+// heldBack words the reason why a tube, or one of its groups, is held back.
+func heldBack(reason string, t client.Tube) string {
+	switch reason {
 	case "none":
 		return "-"
 	case "paused":
 		return "paused, " + span(t.PauseLeft) + " left"
+	case "concurrency", "rate":
+		return reason + " limit of " + t.Policy[reason]
+	case "group-concurrency":
+		return "group concurrency limit of " + t.Policy["group_concurrency"]
+	case "group-rate":
+		return "group rate limit of " + t.Policy["group_rate"]
+	case "order":
+		return "waiting for an earlier job"
+	case "groups":
+		return "each group is held back"
+	case "regrouping":
+		return "sorting its jobs into groups"
+	case "expiring":
+		return "taking out expired jobs"
 	}
-	return t.HeldBack + " limit of " + t.Policy[t.HeldBack]
+	return reason // of a later release
 }

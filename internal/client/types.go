@@ -20,8 +20,11 @@ type Job struct {
 	Size     int    `json:"size"             yaml:"size"`
 	Attempts int    `json:"attempts"         yaml:"attempts"`
 	Holder   uint64 `json:"holder,omitempty" yaml:"holder"` // a connection's id
-	Origin   string `json:"origin,omitempty" yaml:"origin"` // of a dead letter
+	Origin   string `json:"origin,omitempty" yaml:"origin"` // of a dead letter or an expired job
 	Cursor   string `json:"cursor,omitempty" yaml:"cursor"` // in a list
+
+	Group     string  `json:"group,omitempty" yaml:"group"`
+	ExpiresIn *uint64 `json:"expires_in,omitempty" yaml:"expires-in"` // nil if it never expires
 }
 
 // A Tube is a tube's counters and policy.
@@ -43,8 +46,15 @@ type Tube struct {
 	DeadLetters uint64 `json:"dead_letters" yaml:"total-dead-letters"`
 	Overflows   uint64 `json:"overflows"    yaml:"total-overflows"`
 	PauseLeft   uint64 `json:"pause_left"   yaml:"pause-time-left"`
-	Waited      uint64 `json:"waited"       yaml:"waited"`    // by the next ready job
-	HeldBack    string `json:"held_back"    yaml:"held-back"` // none, paused, concurrency or rate
+	Waited      uint64 `json:"waited"       yaml:"waited"` // by the next ready job
+
+	Oldest      uint64 `json:"oldest"       yaml:"oldest"` // the longest wait of a ready job
+	Expired     uint64 `json:"expired"      yaml:"total-expired"`
+	Groups      int    `json:"groups"       yaml:"current-groups"`
+	KeylessJobs int    `json:"keyless_jobs" yaml:"current-jobs-keyless"`
+	KeylessPuts uint64 `json:"keyless_puts" yaml:"total-keyless"`
+
+	HeldBack string `json:"held_back"    yaml:"held-back"` // see docs/protocol.md
 
 	Policy map[string]string `json:"policy,omitempty" yaml:"-"` // by the config file's keys
 }

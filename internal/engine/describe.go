@@ -24,8 +24,9 @@ func describeJob(e *Engine, s *Session, cmd *protocol.Command) {
 }
 
 // expireAfter returns how long a tube's jobs may wait, or zero if they never expire.
+// A pattern may match its own ExpireTo, and jobs stay in that tube.
 func (e *Engine) expireAfter(name string) tube.Time {
-	if stats, _ := e.scheduler.TubeStats(name); stats.Policy != nil {
+	if stats, _ := e.scheduler.TubeStats(name); stats.Policy != nil && stats.Policy.ExpireTo != name {
 		return stats.Policy.ExpireAfter
 	}
 	return 0

@@ -59,6 +59,7 @@ func everything(t *testing.T) *state {
 	}
 	mail := holding("a/../b;$(c)", 3)
 	mail.Policy, mail.Gate, mail.Waited = &rules.Policies[0], tube.AtRate, 90*tube.Second
+	mail.Oldest, mail.Expired, mail.Groups, mail.KeylessJobs, mail.Keyless = 95*tube.Second, 4, 2, 1, 6
 	yearly := engine.Schedule{Schedule: rules.Schedules[0], Next: epoch}
 	return &state{
 		server.Overview{
@@ -103,7 +104,11 @@ func TestValues(t *testing.T) {
 		`tube_held_back{reason="rate",tube="a/../b;$(c)"} 1`,
 		`tube_held_back{reason="paused",tube=".."} 0`,
 		`tube_next_job_wait_seconds{tube="a/../b;$(c)"} 90`,
-		`tube_policy_info{backoff="",concurrency="",dead_letter="failed",match="a*",max_attempts="5",max_jobs="",`+
+		`tube_oldest_job_wait_seconds{tube="a/../b;$(c)"} 95`, `tube_expired_total{tube="a/../b;$(c)"} 4`,
+		`tube_groups{tube="a/../b;$(c)"} 2`, `tube_held_back{reason="groups",tube="a/../b;$(c)"} 0`,
+		`tube_keyless_jobs{tube="a/../b;$(c)"} 1`, `tube_keyless_puts_total{tube="a/../b;$(c)"} 6`,
+		`tube_policy_info{backoff="",concurrency="",dead_letter="failed",expire_after="",expire_to="",`+
+			`group_by="",group_concurrency="",group_max_jobs="",group_rate="",match="a*",max_attempts="5",max_jobs="",ordered="",`+
 			`rate="100/1m",release_to_back="",tube="a/../b;$(c)",unique="",unique_by=""} 1`,
 		`schedule_info{cron="@yearly",schedule="a \"b\" \\",timezone="UTC",tube="robot"} 1`,
 		`refusals_total{cause="memory"} 2`, `memory_limit_bytes 1.048576e+06`, `log_bytes 4096`,

@@ -37,7 +37,8 @@ func (s *scrape) server(o *server.Overview) {
 	s.counter("buries_total", "Jobs buried.", stats.Buries)
 	s.counter("duplicates_total", "Puts that found their job already waiting.", stats.Duplicates)
 	s.counter("dead_letters_total", "Jobs moved out after their last attempt.", stats.DeadLetters)
-	s.counter("overflows_total", "Puts refused by a tube's max_jobs.", stats.Overflows)
+	s.counter("overflows_total", "Puts refused by a tube's max_jobs or group_max_jobs.", stats.Overflows)
+	s.counter("expired_total", "Jobs deleted or moved out because they waited too long.", stats.Expired)
 	s.histogram("job_wait_seconds", "How long jobs were ready before they were reserved.", &o.Waits)
 	s.histogram("job_work_seconds", "How long jobs were reserved.", &o.Works)
 
@@ -96,11 +97,12 @@ func (s *scrape) tube(t *server.Tube) {
 	s.counter("tube_timeouts_total", "A tube's reservations that ran out of time.", t.Timeouts, "tube", t.Name)
 	s.counter("tube_buries_total", "Jobs buried in a tube.", t.Buries, "tube", t.Name)
 	s.gauge("tube_next_job_wait_seconds", "How long a tube's next ready job has waited.", seconds(t.Waited), "tube", t.Name)
+	s.gauge("tube_oldest_job_wait_seconds", "The longest that any of a tube's ready jobs has waited.", seconds(t.Oldest), "tube", t.Name)
 	s.gauge("tube_watchers", "Connections that watch a tube.", float64(t.Watching), "tube", t.Name)
 
 	gates := []tube.Gate{tube.Paused}
 	if t.Policy != nil {
-		gates = append(gates, tube.AtConcurrency, tube.AtRate)
+		gates = append(gates, tube.AtConcurrency, tube.AtRate, tube.InOrder, tube.AtGroupLimits, tube.Regrouping, tube.Expiring)
 		s.policy(t)
 	}
 	for _, gate := range gates {
@@ -111,11 +113,16 @@ func (s *scrape) tube(t *server.Tube) {
 func (s *scrape) policy(t *server.Tube) {
 	s.counter("tube_duplicates_total", "Puts that found their job already waiting in a tube.", t.Duplicates, "tube", t.Name)
 	s.counter("tube_dead_letters_total", "Jobs moved out of a tube after their last attempt.", t.DeadLetters, "tube", t.Name)
-	s.counter("tube_overflows_total", "Puts refused by a tube's max_jobs.", t.Overflows, "tube", t.Name)
+	s.counter("tube_overflows_total", "Puts refused by a tube's max_jobs or group_max_jobs.", t.Overflows, "tube", t.Name)
+	s.counter("tube_expired_total", "Jobs that waited too long in a tube.", t.Expired, "tube", t.Name)
+	s.gauge("tube_groups", "A tube's groups that have jobs.", float64(t.Groups), "tube", t.Name)
+	s.gauge("tube_keyless_jobs", "A tube's jobs in which group_by finds no key.", float64(t.KeylessJobs), "tube", t.Name)
+	s.counter("tube_keyless_puts_total", "Puts in which a tube's group_by found no key.", t.Keyless, "tube", t.Name)
 
 	settings, labels := maps.Collect(rules.Settings(t.Policy)), []string{"tube", t.Name}
 	for _, key := range [...]string{
 		"match", "max_attempts", "dead_letter", "backoff", "unique", "unique_by", "concurrency", "rate", "release_to_back", "max_jobs",
+		"group_by", "group_concurrency", "group_rate", "group_max_jobs", "ordered", "expire_after", "expire_to",
 	} {
 		labels = append(labels, key, settings[key])
 	}

@@ -29,6 +29,8 @@ var routes = []route{
 	{"GET", "tubes", "filter sort order limit offset", getTubes},
 	{"GET", "tube", "tube!", getTube},
 	{"GET", "tube/count", "tube! state" + filterParams, countJobs},
+	{"GET", "groups", "tube! limit", getGroups},
+	{"GET", "group", "tube! name!", getGroup},
 	{"POST", "tube/pause", "tube! seconds!", pauseTube},
 	{"POST", "tube/kick", "tube! state!" + changeParams, kickTube},
 	{"POST", "tube/flush", "tube! state" + changeParams, flushTube},

@@ -42,6 +42,7 @@ type overview struct {
 	Duplicates  uint64 `json:"duplicates"`
 	DeadLetters uint64 `json:"dead_letters"`
 	Overflows   uint64 `json:"overflows"`
+	Expired     uint64 `json:"expired"`
 
 	Refusals map[string]uint64 `json:"refusals"` // by cause
 }
@@ -72,7 +73,7 @@ func getOverview(r *request) error {
 		Ready: by[tube.Ready], Reserved: by[tube.Reserved], Delayed: by[tube.Delayed], Buried: by[tube.Buried],
 		Connections: s.Connections, Producers: s.Producers, Workers: s.Workers, Waiting: s.Waiting,
 		Puts: s.Puts, Deletes: s.Deletes, Timeouts: s.Timeouts, Buries: s.Buries,
-		Duplicates: s.Duplicates, DeadLetters: s.DeadLetters, Overflows: s.Overflows, Refusals: o.Refusals,
+		Duplicates: s.Duplicates, DeadLetters: s.DeadLetters, Overflows: s.Overflows, Expired: s.Expired, Refusals: o.Refusals,
 	}
 	if o.Log != nil {
 		answer.LogBytes = &o.Log.Bytes

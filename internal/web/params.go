@@ -23,7 +23,7 @@ const (
 // params are a call's arguments. A name means the same in every call.
 type params struct {
 	id, after                     uint64
-	tube, to, state, cursor       string
+	tube, to, name, state, cursor string
 	filter, sort, order, on, all  string
 	limit, offset                 int
 	seconds, priority, delay, ttr uint32
@@ -75,6 +75,9 @@ func (p *params) set(name, text string) error {
 	case "to":
 		p.to = text
 		return client.CheckTube(text)
+	case "name":
+		p.name = text
+		return client.CheckGroup(text)
 	case "state":
 		return setWord(&p.state, text, "ready", "reserved", "delayed", "buried")
 	case "cursor":

@@ -47,6 +47,8 @@ func (s *Site) row(t *server.Tube) tubeRow {
 		Puts: t.Puts, Deletes: t.Deletes, Timeouts: t.Timeouts, Buries: t.Buries,
 		Duplicates: t.Duplicates, DeadLetters: t.DeadLetters, Overflows: t.Overflows,
 		PauseLeft: uint64(t.PauseLeft / tube.Second), Waited: uint64(t.Waited / tube.Second),
+		Oldest: uint64(t.Oldest / tube.Second), Expired: t.Expired,
+		Groups: t.Groups, KeylessJobs: t.KeylessJobs, KeylessPuts: t.Keyless,
 		HeldBack: t.Gate.String(), Policy: maps.Collect(rules.Settings(t.Policy)),
 	}}
 	for _, p := range s.history.Points(t.Name, recentPoints) {

@@ -73,6 +73,7 @@ func (s survey) all() {
 	s.protocol()
 	s.http()
 	s.commandLine()
+	s.groups()
 	s.cluster()
 	s.expectAllTried()
 }

@@ -12,6 +12,14 @@ export function hindrance(tube) {
       return ['At concurrency', `Its policy allows ${tube.policy.concurrency} reserved at once. The next job goes out when one comes back.`];
     case 'rate':
       return ['Rate-limited', `It has reached its policy’s rate of ${tube.policy.rate}. The next job goes out when that allows.`];
+    case 'order':
+      return ['In order', 'Its jobs go out one at a time, and an earlier one is reserved or delayed.'];
+    case 'groups':
+      return ['Groups held back', 'Each group with a ready job is at a limit, or waits for an earlier job.'];
+    case 'regrouping':
+      return ['Regrouping', 'Its policy has changed. Jobs go out again once they are sorted into groups.'];
+    case 'expiring':
+      return ['Expiring', 'Jobs go out again once those that have expired are taken out.'];
   }
   return tube.ready > 0 && tube.watching === 0 ? ['No workers', 'Jobs are ready, but no connection watches this tube.'] : null;
 }

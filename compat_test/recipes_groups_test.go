@@ -1,0 +1,50 @@
+package compat_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestRecipeLaravelFairTenants(t *testing.T) {
+	onEachLaravel(t, "Fair tenants in Laravel", []string{`"imports"`, `"default"`}, func(t *testing.T, s service, app *laravelApp) {
+		app.eval(`foreach (range(1, 200) as $n) { dispatch(new TenantJob("big$n", $n > 3 ? "hang" : "")); }
+			foreach (range(1, 3) as $n) { dispatch(new TenantJob("small$n")); }`)
+		app.startWorker()
+		app.awaitRecord("big4#1")
+		app.expectRecord("big1#1", "small1#1", "big2#1", "small2#1", "big3#1", "small3#1", "big4#1")
+
+		// With two workers stuck in its jobs, the big tenant gets no third.
+		app.startWorker()
+		app.awaitRecord("big5#1")
+		app.eval(`dispatch(new TenantJob("small4"));`)
+		app.work()
+		app.awaitRecord("small4#1")
+		s.expectStats(t, "describe-group default big", map[string]string{"ready": "195", "reserved": "2", "held-back": "group-concurrency"})
+	})
+}
+
+func TestRecipeLaravelWebhooksInOrder(t *testing.T) {
+	oldNew := []string{`"webhooks"`, `"default"`, "customerId", "tenantId", "max_attempts = 5", "max_attempts = 3", `"10s", "1m", "10m"`, `"300ms"`}
+	onEachLaravel(t, "A customer's webhooks in order", oldNew, func(t *testing.T, s service, app *laravelApp) {
+		app.eval(`foreach (["a1" => "throw,hang,throw", "a2" => "", "a3" => "", "b1" => "", "b2" => ""] as $name => $steps) {
+			dispatch(new TenantJob($name, $steps));
+		}`)
+		recordOf := func(customer string) string {
+			others := func(event string) bool { return !strings.HasPrefix(event, customer) }
+			return strings.Join(slices.DeleteFunc(app.record(), others), " ")
+		}
+		doomed := app.startWorker("--tries=0")
+		app.awaitRecord("a1#2")
+		app.work("--tries=0") // a second worker gets only the other customer's jobs
+		expectEqual(t, recordOf("a"), "a1#1 a1#2")
+		expectEqual(t, recordOf("b"), "b1#1 b2#1")
+		s.expectStats(t, "describe-group default a", map[string]string{"ready": "2", "held-back": "order"})
+
+		doomed.Kill()
+		app.startWorker("--tries=0")
+		app.awaitRecord("a3#1")
+		expectEqual(t, recordOf("a"), "a1#1 a1#2 a1#3 a2#1 a3#1")
+		s.expectStats(t, "describe-job 1", map[string]string{"tube": "failed", "origin": "default"})
+	})
+}

@@ -1,0 +1,24 @@
+package web
+
+import (
+	"net/http"
+
+	"beanpole/internal/client"
+)
+
+func getGroups(r *request) error {
+	return ask(r, func(c *client.Session) (map[string][]client.Group, error) {
+		groups, err := c.Groups(r.tube, r.limit)
+		return map[string][]client.Group{"groups": append([]client.Group{}, groups...)}, err // never null
+	})
+}
+
+func getGroup(r *request) error {
+	return ask(r, func(c *client.Session) (client.Group, error) {
+		group, err := c.Group(r.tube, r.name)
+		if client.IsNotFound(err) {
+			err = fail(http.StatusNotFound, "the tube %q has no job in the group %q", r.tube, r.name)
+		}
+		return group, err
+	})
+}
