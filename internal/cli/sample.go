@@ -59,7 +59,7 @@ func describeUniqueBy(text io.Writer, paths []string, body []byte) {
 func describeGroupBy(text io.Writer, paths []string, body []byte) {
 	describePaths(text, "group_by", paths, body)
 	if key, found := payload.AppendKey(nil, body, paths, payload.IntoPHP); found {
-		fmt.Fprintf(text, "  %-16s %s\n", "group", payload.Readable(key))
+		fmt.Fprintf(text, "  %-16s %s\n", "group", payload.GroupName(key))
 	} else {
 		fmt.Fprintf(text, "  %-16s - (that of all jobs without a key)\n", "group")
 	}
