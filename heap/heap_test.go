@@ -82,7 +82,7 @@ func TestAHeapGivesBackRoomAsItEmpties(t *testing.T) {
 	}
 	for key := range n {
 		least, _ := h.Min()
-		if h.Remove(least); least.key != key || h.Cap() > max(1024, 8*(h.Len()+1)) {
+		if h.Remove(least); least.key != key || h.Cap() > h.Len()+2560 {
 			t.Fatalf("took %d, want %d; %d items are left in room for %d", least.key, key, h.Len(), h.Cap())
 		}
 	}

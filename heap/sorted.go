@@ -9,8 +9,8 @@ func Sorted[T Item[T]](h *Heap[T]) iter.Seq[T] {
 		h.Min()
 		var frontier Heap[*visit[T]] // the items whose parents have been yielded
 		add := func(i int) {
-			if i < len(h.items) {
-				frontier.Set(&visit[T]{item: h.items[i], index: i})
+			if i < h.items.len {
+				frontier.Set(&visit[T]{item: *h.items.at(i), index: i})
 			}
 		}
 		add(0)
