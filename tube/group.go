@@ -96,27 +96,16 @@ type groupSet struct {
 	byBacklog heap.Heap[*rankedGroup] // the groups that have jobs
 	lastTurn  uint64
 
-	// recentReserves is oldest first. All groups have the same period, so this one
-	// list gives all their timers. Snapshots share its array: it is only appended to.
-	recentReserves []groupReserve
-	takenReserves  int // since it was last copied; its array may still hold them
-}
-
-// A groupReserve is a reservation that counts against a group's rate. Snapshots store it.
-type groupReserve struct {
-	At    Time
-	Group string
+	// All groups have the same period, so this one list gives all their timers.
+	recentReserves reserveList
 }
 
 // What groups are charged in Scheduler.Memory, beside their names.
 const (
 	groupBytes        = 208 // with its places in two heaps
 	groupSlotBytes    = 56  // in byName
-	groupReserveBytes = 48  // with the room for their list to grow
+	groupReserveBytes = 32  // with the room for their page to grow
 )
-
-// quickToCopy is how many groups or reservations may be copied in one command.
-const quickToCopy = 4096
 
 // enabled is false for nil.
 func (gs *groupSet) enabled() bool { return gs != nil && gs.rule.enabled() }
@@ -126,17 +115,7 @@ func (gs *groupSet) rateExpiry() Time {
 	if gs == nil || len(gs.recentReserves) == 0 {
 		return Never
 	}
-	return gs.recentReserves[0].At + gs.rule.Period
-}
-
-// takeOldestReserve also lets go of an array that a burst has left nearly unused.
-func (gs *groupSet) takeOldestReserve() groupReserve {
-	oldest, rest := gs.recentReserves[0], gs.recentReserves[1:]
-	if gs.takenReserves++; len(rest) <= quickToCopy && 4*len(rest) < gs.takenReserves {
-		rest, gs.takenReserves = append([]groupReserve(nil), rest...), 0
-	}
-	gs.recentReserves = rest
-	return oldest
+	return gs.recentReserves[0][0].At + gs.rule.Period
 }
 
 // named finds or creates a group, and returns the bytes that this has added.
@@ -165,7 +144,7 @@ func (gs *groupSet) maybeDrop(g *keyedGroup) (freed int64) {
 	delete(gs.byName, g.name)
 	freed = groupBytes + int64(len(g.name))
 	// A map never shrinks, so one that is nearly empty is replaced, once that is quick.
-	const notWorthCopying = 8
+	const quickToCopy, notWorthCopying = 4096, 8
 	if n := len(gs.byName); n <= quickToCopy && 4*n < gs.capacity {
 		if gs.capacity > notWorthCopying {
 			gs.byName = maps.Collect(maps.All(gs.byName))

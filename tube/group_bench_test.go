@@ -94,7 +94,7 @@ func BenchmarkSlices(b *testing.B) {
 		{"ungroup", tube.Policy{GroupBy: byKey}, tube.Policy{}},
 		{"expire", tube.Policy{GroupBy: byKey, ExpireAfter: 1}, tube.Policy{GroupBy: byKey, ExpireAfter: 1}},
 		{"expire to", tube.Policy{ExpireAfter: 1, ExpireTo: "b"}, tube.Policy{ExpireAfter: 1, ExpireTo: "b"}},
-		{"end rates", rated, rated},
+		{"reserve and end rates", rated, rated},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			runtime.LockOSThread()
@@ -109,7 +109,9 @@ func BenchmarkSlices(b *testing.B) {
 			for range b.N {
 				s, client := grouped(c.before, million, 1)
 				if c.before.GroupRate > 0 {
-					reserveOneOfEach(s, client, million, true)
+					for range million / 100 {
+						timed(func() { reserveOneOfEach(s, client, 100, true) })
+					}
 				}
 				runtime.GC()
 				c.after.Match = "*"

@@ -187,6 +187,25 @@ func TestARestartKeepsGroupsAndForgetsRates(t *testing.T) {
 	s.expectReserves(2, 4, 0)
 }
 
+func TestManyRateWindowsEndInTurnThroughASnapshot(t *testing.T) {
+	const groups = 2500
+	s := newShop(t, tube.Policy{Match: "a", GroupBy: byKey, GroupRate: 1, GroupPeriod: groups})
+	for key := range groups {
+		s.expectReserve(s.putKeys(key, key) - 1)
+		s.wait(1)
+		if key%1000 == 999 {
+			s.scheduler = s.restore(t, write(t, s.scheduler.Snapshot(), func() {}), s.scheduler.Digest())
+			s.client = s.scheduler.Client(s.client.ID())
+		}
+	}
+	for key := range uint64(groups) {
+		s.expectReserve(2*key + 2)
+		s.expectReserve(0)
+		s.wait(1)
+	}
+	s.expectEmptying(t, s.client)
+}
+
 func TestALargeTubeRegroupsInSlices(t *testing.T) {
 	s := newShop(t, tube.Policy{Match: "a", Concurrency: 1})
 	s.putKeys(slices.Repeat([]int{1}, 3000)...)

@@ -150,21 +150,21 @@ func (gi *groupIndex) takeTurn(t *tube, r ref) {
 		return
 	}
 	if gi.sendToBack(t, g); t.groups.rule.Rate > 0 {
-		gi.countReserve(t, groupReserve{gi.now, g.name})
+		t.groups.recentReserves.add(groupReserve{gi.now, g.name})
+		gi.countReserve(t, g.name)
 	}
 	gi.refresh(t, g)
 }
 
-func (gi *groupIndex) countReserve(t *tube, reserve groupReserve) {
-	gi.named(t, reserve.Group).recent++
-	t.groups.recentReserves = append(t.groups.recentReserves, reserve)
+func (gi *groupIndex) countReserve(t *tube, group string) {
+	gi.named(t, group).recent++
 	gi.bytes += groupReserveBytes
 }
 
 // expireRate forgets the oldest reservation that counts against a group's rate.
 func (gi *groupIndex) expireRate(t *tube) {
 	gs := t.groups
-	g := gs.byName[gs.takeOldestReserve().Group]
+	g := gs.byName[gs.recentReserves.takeOldest().Group]
 	g.recent--
 	gi.refresh(t, g)
 	gi.bytes -= groupReserveBytes + gs.maybeDrop(g)

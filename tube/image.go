@@ -66,7 +66,7 @@ type tubeImage struct {
 type rulesImage struct {
 	Groups         groupRule
 	LastTurn       uint64
-	RecentReserves []groupReserve
+	RecentReserves reserveList
 	Expiry         expiryRule
 	NotBefore      Time
 	Rescan         *rescan
@@ -159,7 +159,7 @@ func (t *tube) rulesImage() *rulesImage {
 	}
 	m := new(rulesImage)
 	if gs := t.groups; gs != nil {
-		m.Groups, m.LastTurn, m.RecentReserves = gs.rule, gs.lastTurn, gs.recentReserves
+		m.Groups, m.LastTurn, m.RecentReserves = gs.rule, gs.lastTurn, slices.Clone(gs.recentReserves)
 	}
 	if x := t.expiry; x != nil {
 		m.Expiry, m.NotBefore = x.rule, x.notBefore

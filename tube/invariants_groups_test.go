@@ -59,7 +59,7 @@ func (s *Scheduler) checkGroups(t *tube) error {
 		return nil
 	}
 	recent, inTurns := map[string]int{}, min(1, t.whole.position)
-	for _, reserve := range t.groups.recentReserves {
+	for _, reserve := range slices.Concat(t.groups.recentReserves...) {
 		if recent[reserve.Group]++; t.groups.byName[reserve.Group] == nil {
 			return fmt.Errorf("the group %q has gone before its rate's window", reserve.Group)
 		}
@@ -163,7 +163,7 @@ func (s *Scheduler) checkSides() error {
 		if t.groups == nil {
 			continue
 		}
-		bytes += int64(t.groups.capacity)*groupSlotBytes + int64(len(t.groups.recentReserves))*groupReserveBytes
+		bytes += int64(t.groups.capacity)*groupSlotBytes + int64(len(slices.Concat(t.groups.recentReserves...)))*groupReserveBytes
 		for name := range t.groups.byName {
 			bytes += groupBytes + int64(len(name))
 		}

@@ -86,8 +86,13 @@ func (gi *groupIndex) restoreRules(t *tube, m *rulesImage) {
 	t.groupSet()
 	t.expiryState().notBefore, t.rescan = m.NotBefore, m.Rescan
 	t.setRules(m.Groups, m.Expiry)
-	for _, reserve := range m.RecentReserves {
-		gi.countReserve(t, reserve)
+	for _, page := range m.RecentReserves {
+		if len(page) > 0 {
+			t.groups.recentReserves = append(t.groups.recentReserves, page)
+		}
+		for _, reserve := range page {
+			gi.countReserve(t, reserve.Group)
+		}
 	}
 }
 

@@ -1,0 +1,35 @@
+package tube
+
+// A groupReserve is a reservation that counts against a group's rate. Snapshots store it.
+type groupReserve struct {
+	At    Time
+	Group string
+}
+
+// A reserveList has the oldest first, in pages, so that it grows and shrinks without a long
+// copy. No page is empty, and an empty list is nil. Snapshots share the pages' arrays,
+// which are only appended to.
+type reserveList [][]groupReserve
+
+func (l *reserveList) add(reserve groupReserve) {
+	const pageLen = 1024
+	if n := len(*l); n == 0 || len((*l)[n-1]) >= pageLen {
+		*l = append(*l, nil)
+	}
+	last := &(*l)[len(*l)-1]
+	*last = append(*last, reserve)
+}
+
+func (l *reserveList) takeOldest() groupReserve {
+	pages := *l
+	oldest := pages[0][0]
+	switch {
+	case len(pages[0]) > 1:
+		pages[0] = pages[0][1:]
+	case len(pages) > 1:
+		pages[0], *l = nil, pages[1:]
+	default:
+		*l = nil
+	}
+	return oldest
+}
