@@ -58,7 +58,7 @@ linters:
         engine:
           files: ["**/internal/engine/*.go", "!$test"]
           list-mode: lax
-          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/access, beanpole/internal/filter, beanpole/internal/rules, beanpole/internal/schedule]
+          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/access, beanpole/internal/filter, beanpole/internal/history, beanpole/internal/payload, beanpole/internal/rules, beanpole/internal/schedule]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
             - {pkg: net, desc: The engine does no I/O.}
@@ -92,7 +92,7 @@ linters:
         server:
           files: ["**/internal/server/*.go", "!$test"]
           list-mode: lax
-          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/access, beanpole/internal/cluster$, beanpole/internal/engine, beanpole/internal/host, beanpole/internal/journal, beanpole/internal/logging, beanpole/internal/memory, beanpole/internal/replica, beanpole/internal/rules, beanpole/internal/transport]
+          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/access, beanpole/internal/cluster$, beanpole/internal/engine, beanpole/internal/history, beanpole/internal/host, beanpole/internal/journal, beanpole/internal/logging, beanpole/internal/memory, beanpole/internal/replica, beanpole/internal/rules, beanpole/internal/transport]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
         config:

@@ -65,6 +65,10 @@ const (
 	KickMatching
 	MoveMatching
 	ReturnMatching
+	JobHistory
+	DescribeFinished
+	PeekFinished
+	ListClasses
 )
 
 // MaxPage is the most entries that a list may be asked for. The server builds a
@@ -91,7 +95,7 @@ type Command struct {
 
 	To     []byte    // the tube to move to
 	Group  []byte    // the name of a group, which may have spaces
-	State  string    // ready, reserved, delayed or buried; empty if left out
+	State  string    // ready, reserved, delayed, buried or finished; empty if left out
 	Cursor [2]uint64 // the position after which a list of jobs continues
 	On     bool
 	Filter []byte // conditions such as class=SendMail, which this package does not read
@@ -201,6 +205,11 @@ var grammar = [...]syntax{
 	KickMatching:   {"kick-matching", []argument{argTube, argState, argBound, argFilter}, "kick-jobs, for the jobs that match"},
 	MoveMatching:   {"move-matching", []argument{argTube, argState, argTo, argFilter}, "move-jobs, for the jobs that match"},
 	ReturnMatching: {"return-matching", []argument{argTube, argFilter}, "return-jobs, for the jobs that match"},
+
+	JobHistory:       {"job-history", []argument{argID}, "list what has happened to a job, live or finished"},
+	DescribeFinished: {"describe-finished", []argument{argID}, "describe a finished job, and how it ended"},
+	PeekFinished:     {"peek-finished", []argument{argID}, "show a finished job"},
+	ListClasses:      {"list-classes", []argument{argTube}, "give figures for each PHP class in a tube"},
 }
 
 // String returns the verb as it is written on the wire.

@@ -91,7 +91,7 @@ func (c *Command) parseArgument(arg argument, text []byte) (rest []byte, ok bool
 		return nil, len(text) > 0
 	case argState, argAnyState:
 		c.State = string(word)
-		return rest, slices.Contains([]string{"ready", "delayed", "buried"}, c.State) || c.State == "reserved" && c.Verb.onlyLooks()
+		return rest, c.Verb.takesState(c.State)
 	case argFilter, argAnyFilter:
 		return rest, false // cutFilter has taken all that could be one
 	case argSwitch:
@@ -102,8 +102,16 @@ func (c *Command) parseArgument(arg argument, text []byte) (rest []byte, ok bool
 	}
 }
 
-// onlyLooks reports whether a verb that takes a state leaves the jobs as they are.
-func (v Verb) onlyLooks() bool { return v == ListJobs || v == FindJobs || v == CountJobs }
+// takesState reports whether a verb works on the jobs in a state. Some can only be looked at.
+func (v Verb) takesState(state string) bool {
+	switch state {
+	case "ready", "delayed", "buried":
+		return true
+	case "reserved":
+		return v == ListJobs || v == FindJobs || v == CountJobs
+	}
+	return state == "finished" && (v == FindJobs || v == CountJobs)
+}
 
 // cutFilter cuts a line before its first word with an equals sign, which no other
 // argument can have.

@@ -60,6 +60,14 @@ func (p Peer) String() string {
 	return "unix"
 }
 
+// Label returns String, after the first name in the peer's certificate if it has one.
+func (p Peer) Label() string {
+	if len(p.Names) == 0 {
+		return p.String()
+	}
+	return p.Names[0] + " (" + p.String() + ")"
+}
+
 // A Grant is rights to the tubes that match a pattern.
 type Grant struct {
 	Match  string

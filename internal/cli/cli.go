@@ -35,10 +35,10 @@ const (
 func Root() *cobra.Command {
 	root := serveCommand()
 	addGroup(root, "Look",
-		tubesCommand(), tubeCommand(), groupsCommand(), jobsCommand(), peekCommand(),
+		tubesCommand(), tubeCommand(), groupsCommand(), jobsCommand(), peekCommand(), historyCommand(), classesCommand(),
 		statsCommand(), connectionsCommand(), schedulesCommand())
 	addGroup(root, "Change",
-		putCommand(), deleteCommand(), kickCommand(), moveCommand(), returnCommand(), flushCommand(),
+		putCommand(), putAgainCommand(), deleteCommand(), kickCommand(), moveCommand(), returnCommand(), flushCommand(),
 		pauseCommand(), resumeCommand(), drainCommand())
 	addGroup(root, "Work and back up", workCommand(), dumpCommand(), loadCommand())
 	addGroup(root, "Set up and maintain",

@@ -25,11 +25,13 @@ func jobsCommand() *cobra.Command {
 		Short: "List a tube's jobs in the order of service (needs beanpole)",
 		Example: `  beanpole jobs emails
   beanpole jobs emails --class SendMail --grep ada@example.com
+  beanpole jobs emails --state finished --grep 1042
   beanpole jobs emails --state buried --limit 0 --json | jq '.[].id'`,
 		Args: tubeAnd(0, 0),
 	}
 	states := []string{"reserved", "ready", "delayed", "buried"}
-	only := checkedFlag(cmd, "state", "", oneOf(states...), "list only one `STATE`: reserved, ready, delayed or buried")
+	only := checkedFlag(cmd, "state", "", oneOf(append(states, client.Finished)...),
+		"list only one `STATE`: reserved, ready, delayed, buried, or finished for those in the history, newest first")
 	limit := checkedFlag(cmd, "limit", 20, between(0, math.MaxInt32-1), "list at most `N` jobs of each state; 0 lists all")
 	conditions := filterFlags(cmd)
 	return connected(cmd, func(c *call) error {
@@ -51,7 +53,13 @@ func jobsCommand() *cobra.Command {
 			jobs = append(jobs, found...)
 		}
 		c.explainIfNone(s, len(jobs))
-		return printJobs(c, jobs)
+		if *only != client.Finished {
+			return printJobs(c, jobs)
+		}
+		if len(jobs) == 0 && c.keepsNoHistory(s.Tube) {
+			c.cmd.PrintErrf("beanpole: the policy of %s has no keep_finished\n", s.Tube)
+		}
+		return printFinished(c, jobs)
 	})
 }
 
@@ -69,7 +77,7 @@ func printJobs(c *call, jobs []client.Job) error {
 		if j.State == "reserved" || j.State == "delayed" {
 			left = span(j.TimeLeft)
 		}
-		class, body, err := preview(c, j)
+		class, body, err := preview(j, c.Standard.Peek)
 		if err != nil {
 			return err
 		}
@@ -96,11 +104,11 @@ func listJobs(c *call, s client.Selection, limit int) (jobs []client.Job, err er
 	return jobs, nil
 }
 
-func preview(c *call, job client.Job) (class, start string, err error) {
+func preview(job client.Job, peek func(id uint64) ([]byte, error)) (class, start string, err error) {
 	if job.Size > maxPreviewed {
 		return "", "(large)", nil
 	}
-	body, err := c.Standard.Peek(job.ID)
+	body, err := peek(job.ID)
 	if client.IsNotFound(err) {
 		return "", "(gone)", nil
 	}

@@ -81,7 +81,7 @@ func (c *Conn) onSelection(want protocol.Reply, plain, filtered protocol.Verb, s
 		return 0, err
 	}
 	verb := filtered
-	if s.Filter.IsEmpty() {
+	if s.Filter.IsEmpty() && s.State != Finished {
 		verb = plain
 	}
 	line, err := commandLine(verb, append([]string{s.Tube, s.State}, args...))

@@ -25,6 +25,10 @@ type Job struct {
 
 	Group     string  `json:"group,omitempty" yaml:"group"`
 	ExpiresIn *uint64 `json:"expires_in,omitempty" yaml:"expires-in"` // nil if it never expires
+
+	// These are set for a finished job.
+	Circumstances `yaml:",inline"` // of its end
+	BodyKept      bool             `json:"body_kept,omitempty" yaml:"body-kept"`
 }
 
 // A Tube is a tube's counters and policy.
@@ -57,6 +61,9 @@ type Tube struct {
 	HeldBack string `json:"held_back"    yaml:"held-back"` // see docs/protocol.md
 
 	Policy map[string]string `json:"policy,omitempty" yaml:"-"` // by the config file's keys
+
+	Flushed      uint64 `json:"flushed"       yaml:"total-flushed"` // these count in Deletes too
+	KeepFinished uint64 `json:"keep_finished" yaml:"keep-finished"` // zero if it has no history
 }
 
 // A Connection is one client of the server.

@@ -48,6 +48,7 @@ func (r *reader) addPolicy(s *section) {
 	number(s, "max_jobs", &p.MaxJobs, 1, math.MaxInt32)
 	s.groups(&p)
 	s.expiry(&p)
+	s.keepFinished(&p)
 
 	if p.DeadLetter != "" && !s.has("max_attempts") {
 		s.refuse("dead_letter", "without max_attempts, no job would ever go there")

@@ -90,6 +90,7 @@ func (p *process) start(ctx context.Context) (err error) {
 		MaxJobSize:     o.MaxJobSize,
 		MaxConnections: maxConnections(o, p.log),
 		MaxMemory:      o.MaxMemory,
+		HistoryMemory:  o.HistoryMemory,
 		Journal:        journal.Config{SegmentSize: o.SegmentSize, SyncInterval: o.SyncInterval},
 		Version:        p.version,
 		Log:            p.log,

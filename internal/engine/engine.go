@@ -11,6 +11,7 @@
 package engine
 
 import (
+	"beanpole/internal/history"
 	"beanpole/internal/rules"
 	"beanpole/protocol"
 	"beanpole/tube"
@@ -36,6 +37,10 @@ type Engine struct {
 	clusterDrains bool
 	counts        [256]uint64 // of commands, by verb
 
+	history *history.History
+	actor   *Session // whose input is being applied
+	firing  string   // the schedule whose job is being put
+
 	document    protocol.Document // the reply that is being built
 	listed      int               // the names in all listings
 	searchBytes int               // what all searches hold
@@ -44,6 +49,7 @@ type Engine struct {
 // New returns an empty engine at a feature level, whose clock reads now.
 func New(host Host, level Level, now tube.Time) *Engine {
 	e := &Engine{host: host, level: level, maxTubes: maxTubes, sessions: newSessions()}
+	e.KeepHistory(0)
 	e.setScheduler(tube.New(now, tube.Config{Wake: e.endReserve}))
 	return e
 }
@@ -60,6 +66,8 @@ func (e *Engine) Recover(policies []tube.Policy, open func(tube.Config) (*tube.S
 
 func (e *Engine) setScheduler(scheduler *tube.Scheduler) {
 	e.scheduler = scheduler
+	e.history.Clear() // it would have a gap, and ids might be used again
+	scheduler.Observe(e.record)
 	if scheduler.SetLevel(int(e.level)); e.offers {
 		scheduler.MakeOffers()
 	}
@@ -80,6 +88,7 @@ func (e *Engine) Advance(now tube.Time, budget int) { e.scheduler.Advance(now, b
 // SetRules puts a set's policies and schedules in force. Its access rules are not
 // the engine's concern: each session's permit comes as an input.
 func (e *Engine) SetRules(set rules.Set, wallClock tube.Time) {
+	e.history.Reload()
 	e.scheduler.SetPolicies(set.Policies)
 	e.setSchedules(set.Schedules, wallClock)
 }
@@ -102,6 +111,7 @@ type Queue interface {
 	Stats() tube.Stats
 	Times() (waits, works tube.Histogram)
 	TubeStats(name string) (tube.TubeStats, bool)
+	KeepFinished(name string) tube.Time
 	Survey(from, limit int, visit func(name string, stats tube.TubeStats)) (next int)
 	Record(journal tube.Journal)
 

@@ -15,6 +15,9 @@ type Host interface {
 	Segment(tube.Receipt) uint64
 	// RoomForList returns how many bytes a list of tubes may take, if memory is limited.
 	RoomForList() (bytes int64, limited bool)
+	// Clock returns the present on the engine's clock, which stands still while a cluster
+	// is idle, and how far the wall clock is ahead of that.
+	Clock() (now, skew tube.Time)
 	// SetDraining turns the refusal of all puts on or off.
 	SetDraining(on bool)
 }

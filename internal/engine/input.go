@@ -38,6 +38,7 @@ type Input struct {
 // Apply runs an input, and keeps no hold on its command. A session that is
 // Waiting or Busy must not be given a command.
 func (e *Engine) Apply(in Input) {
+	e.actor = in.Session
 	switch s := in.Session; in.Kind {
 	case Connect:
 		e.connect(s, in.Permit)
@@ -56,6 +57,7 @@ func (e *Engine) Apply(in Input) {
 	case Suspend, Resume:
 		e.scheduler.SetSuspended(s.client, in.Kind == Suspend)
 	}
+	e.actor = nil
 }
 
 func (e *Engine) execute(s *Session, cmd *protocol.Command) {

@@ -98,7 +98,9 @@ func (e *Engine) Fire(run Run) {
 		return
 	}
 	due := &t.schedules[i]
+	e.firing = due.Name
 	e.scheduler.Fire(&tube.Run{Schedule: due.Name, At: run.At, Tube: due.Tube, Priority: due.Priority, TTR: due.TTR, Body: due.Body})
+	e.firing = ""
 	t.next[i] = nextRun(due, run.At)
 	t.lookAt = min(t.lookAt, t.next[i])
 }

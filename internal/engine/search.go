@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"beanpole/internal/filter"
+	"beanpole/internal/history"
 	"beanpole/protocol"
 	"beanpole/tube"
 )
@@ -23,34 +24,54 @@ const (
 	sampleSize = 10
 )
 
-// A search is a reply to find-jobs or count-jobs, which may have to look at all of a tube's
-// jobs. It changes no shared state, so it goes on in ContinueReply and not in inputs.
+// A search is a reply that may have to look at all of a tube's jobs, or at much of the
+// history. It changes no shared state, so it goes on in ContinueReply and not in inputs.
 type search struct {
 	selection Selection
 	filter    filter.Filter
-	states    []tube.State // those still to do, the present one first
-	cursor    tube.Cursor
-	lastID    uint64 // jobs that are put meanwhile are left out
-	lateSteps int    // since the client hung up
+	step      func(*Engine, *search) (ended bool) // spends the selection's credit
+	result    result
+	lateSteps int // since the client hung up
+	charged   int // its part of the engine's searchBytes
 
+	// These are for stepSearch, which goes through live jobs.
+	states   []tube.State // those still to do, the present one first
+	cursor   tube.Cursor
+	lastID   uint64 // jobs that are put meanwhile are left out
 	findings findings
-	charged  int // its part of the engine's searchBytes
 }
 
-// findings become the reply to a search.
-type findings interface {
-	// add takes a job that matches, and returns the work of that.
-	add(e *Engine, at tube.Cursor, job *tube.Job) (work int)
-	isFull() bool
+// A result becomes the reply to a search.
+type result interface {
 	bytes() int
 	reply(e *Engine, s *Session)
 }
 
-func findJobs(e *Engine, s *Session, cmd *protocol.Command) {
-	e.beginSearch(s, cmd, &page{left: cmp.Or(cmd.Count, defaultPage)})
+// findings are a result that is made of jobs.
+type findings interface {
+	result
+	// add takes a job that matches, and returns the work of that.
+	add(e *Engine, at tube.Cursor, job *tube.Job) (work int)
+	isFull() bool
 }
 
-func countJobs(e *Engine, s *Session, cmd *protocol.Command) { e.beginSearch(s, cmd, &tally{}) }
+func findJobs(e *Engine, s *Session, cmd *protocol.Command) {
+	p := &page{left: cmp.Or(cmd.Count, defaultPage)}
+	if cmd.State == finishedState {
+		e.searchFinished(s, cmd, p, func(at tube.Cursor, end *history.Event) int { return p.addFinished(e, at, end) })
+	} else {
+		e.beginSearch(s, cmd, p)
+	}
+}
+
+func countJobs(e *Engine, s *Session, cmd *protocol.Command) {
+	t := &tally{}
+	if cmd.State == finishedState {
+		e.searchFinished(s, cmd, t, func(at tube.Cursor, end *history.Event) int { return t.add(e, at, &end.Job) })
+	} else {
+		e.beginSearch(s, cmd, t)
+	}
+}
 
 func (e *Engine) beginSearch(s *Session, cmd *protocol.Command, into findings) {
 	f, ok := filterOf(s, cmd)
@@ -61,7 +82,7 @@ func (e *Engine) beginSearch(s *Session, cmd *protocol.Command, into findings) {
 		return
 	}
 	s.search = &search{
-		selection: newSelection(cmd, e.scheduler.Now()), filter: f, states: statesOf(cmd),
+		selection: newSelection(cmd, e.scheduler.Now()), filter: f, step: (*Engine).stepSearch, result: into, states: statesOf(cmd),
 		cursor: tube.Cursor{Major: cmd.Cursor[0], Minor: cmd.Cursor[1]}, lastID: e.scheduler.LastID(), findings: into,
 	}
 	if s.search.states == nil {
@@ -78,11 +99,11 @@ func (e *Engine) continueSearch(s *Session) {
 	case h.lateSteps > stepsAfterHangUp:
 		e.dropSearch(s)
 		s.reply(protocol.TimedOut)
-	case h.selection.earn(searchWork) && e.stepSearch(h):
+	case h.selection.earn(searchWork) && h.step(e, h):
 		e.dropSearch(s)
-		h.findings.reply(e, s)
+		h.result.reply(e, s)
 	default:
-		held := searchOverhead + h.findings.bytes()
+		held := searchOverhead + h.result.bytes()
 		e.searchBytes, h.charged = e.searchBytes+held-h.charged, held
 	}
 }

@@ -21,6 +21,7 @@ type Session struct {
 	listing *listing // the reply under way, if it is long
 	search  *search  // likewise
 	puts    int      // since the last reservation; see Retries
+	label   string   // its name in the history, once that has needed it
 }
 
 // An Origin tells where a session's client is connected.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"beanpole/internal/access"
+	"beanpole/internal/history"
 	"beanpole/protocol"
 	"beanpole/tube"
 )
@@ -75,6 +76,11 @@ var table = [...]row{
 	protocol.KickMatching:   {matching(kickJobs), Logs, onNamed(access.Administer), awaited, 2},
 	protocol.MoveMatching:   {matching(moveJobs), moves, andDestination(onNamed(access.Administer)), awaited, 2},
 	protocol.ReturnMatching: {matching(returnJobs), returns, administrator, awaited, 2},
+
+	protocol.JobHistory:       {lookUp(history.MaxEvents, replyEvents), Reads, onJob(inspect), awaited, 2},
+	protocol.DescribeFinished: {ifFinished(describeFinished), Reads, onJob(inspect), awaited, 2},
+	protocol.PeekFinished:     {ifFinished(peekFinished), Reads, onJob(inspect), awaited, 2},
+	protocol.ListClasses:      {listClasses, Reads, onNamed(inspect), awaited, 2},
 }
 
 // Knows reports whether a number is that of a verb with a handler.

@@ -15,7 +15,7 @@ const (
 	Tubes              // tubes, sessions and watch lists
 	Streams            // connections that cost memory even while they are idle
 	Buffers            // input and replies, which can be taken from their connections
-	Caches             // what can be dropped at no loss but of speed
+	Caches             // what can be dropped without losing a job
 	uses
 )
 

@@ -33,6 +33,7 @@ func (s *scrape) server(o *server.Overview) {
 	}
 	s.counter("puts_total", "Jobs put.", stats.Puts)
 	s.counter("deletes_total", "Jobs deleted.", stats.Deletes)
+	s.counter("flushed_total", "Jobs deleted by a flush, which also count as deleted.", stats.Flushed)
 	s.counter("timeouts_total", "Reservations that ran out of time.", stats.Timeouts)
 	s.counter("buries_total", "Jobs buried.", stats.Buries)
 	s.counter("duplicates_total", "Puts that found their job already waiting.", stats.Duplicates)
@@ -50,6 +51,11 @@ func (s *scrape) server(o *server.Overview) {
 	for verb, count := range o.Commands {
 		s.counter("commands_total", "Commands received.", count, "command", verb)
 	}
+
+	s.gauge("history_bytes", "Memory held by the history of jobs.", float64(o.History.Bytes))
+	s.gauge("history_limit_bytes", "The most memory that the history may take.", float64(o.History.Limit))
+	s.gauge("history_reach_seconds", "How far back the history reaches.", seconds(o.History.Reach))
+	s.counter("history_evictions_total", "Times that events have gone early, for want of memory.", o.History.Evictions)
 
 	if log := o.Log; log != nil {
 		s.gauge("log_bytes", "The size of the log.", float64(log.Bytes))
@@ -94,6 +100,7 @@ func (s *scrape) tube(t *server.Tube) {
 	}
 	s.counter("tube_puts_total", "Jobs put in a tube.", t.Puts, "tube", t.Name)
 	s.counter("tube_deletes_total", "Jobs deleted from a tube.", t.Deletes, "tube", t.Name)
+	s.counter("tube_flushed_total", "Jobs flushed from a tube, which also count as deleted.", t.Flushed, "tube", t.Name)
 	s.counter("tube_timeouts_total", "A tube's reservations that ran out of time.", t.Timeouts, "tube", t.Name)
 	s.counter("tube_buries_total", "Jobs buried in a tube.", t.Buries, "tube", t.Name)
 	s.gauge("tube_next_job_wait_seconds", "How long a tube's next ready job has waited.", seconds(t.Waited), "tube", t.Name)

@@ -37,6 +37,7 @@ type Options struct {
 
 	MaxMemory      int64 // zero for no limit
 	MaxConnections int   // likewise
+	HistoryMemory  int64
 
 	// ShutdownGrace is how long a stopping server waits for its reserved jobs.
 	ShutdownGrace time.Duration
@@ -56,11 +57,12 @@ type Options struct {
 // Defaults returns the settings of an empty command line.
 func Defaults() *Options {
 	return &Options{
-		Listen:       "0.0.0.0",
-		Port:         11300,
-		SyncInterval: 50 * time.Millisecond,
-		SegmentSize:  10 << 20,
-		MaxJobSize:   65535,
+		Listen:        "0.0.0.0",
+		Port:          11300,
+		SyncInterval:  50 * time.Millisecond,
+		SegmentSize:   10 << 20,
+		MaxJobSize:    65535,
+		HistoryMemory: 64 << 20,
 	}
 }
 
@@ -82,6 +84,7 @@ func (o *Options) Register(f *pflag.FlagSet) {
 	f.Var(&value{"", number(0, 1, 1<<31-1, func(n int64) { o.MaxConnections = int(n) }).set},
 		"max-connections", "refuse more than `N` connections (default: what the limit on open files allows)")
 	f.Var(&value{"0", o.setShutdownGrace}, "shutdown-grace", "on SIGTERM, give workers up to `TIME`, such as 30s, to finish their jobs")
+	f.Var(&value{"64MiB", o.setHistoryMemory}, "history-memory", "keep at most `SIZE` of the history that keep_finished asks for; 0 keeps none")
 	f.StringVar(&o.Config, "config", "", "read policies, schedules and access rules from `FILE`, and again on SIGHUP")
 	f.StringVarP(&o.User, "user", "u", "", "become `USER` once the port is open")
 	o.TLS.register(f)
@@ -146,13 +149,25 @@ func (o *Options) setShutdownGrace(text string) (err error) {
 }
 
 func (o *Options) setMaxMemory(text string) error {
-	n, err := humanize.ParseBytes(text)
-	// The parser drops commas, and would read 1,5GB as 15.
-	if err != nil || n < 1e6 || n > 1<<50 || strings.Contains(text, ",") {
+	var ok bool
+	if o.MaxMemory, ok = parseSize(text); !ok || o.MaxMemory < 1e6 {
 		return errors.New("want a size from 1MB up, such as 512MB or 2GiB")
 	}
-	o.MaxMemory = int64(n)
 	return nil
+}
+
+func (o *Options) setHistoryMemory(text string) error {
+	var ok bool
+	if o.HistoryMemory, ok = parseSize(text); !ok || o.HistoryMemory != 0 && o.HistoryMemory < 64e3 || o.HistoryMemory > 1<<40 {
+		return errors.New("want a size from 64kB to 1TiB, such as 256MiB, or 0")
+	}
+	return nil
+}
+
+func parseSize(text string) (bytes int64, ok bool) {
+	n, err := humanize.ParseBytes(text)
+	// The parser drops commas, and would read 1,5GB as 15.
+	return int64(n), err == nil && n <= 1<<50 && !strings.Contains(text, ",")
 }
 
 // RegisterMaxJobSize adds -z alone.

@@ -8,6 +8,7 @@ import (
 
 	"beanpole/internal/access"
 	"beanpole/internal/engine"
+	"beanpole/internal/history"
 	"beanpole/internal/journal"
 	"beanpole/internal/replica"
 	"beanpole/protocol"
@@ -37,12 +38,14 @@ type Overview struct {
 	Log          *journal.Stats    // nil without a log
 	Node         *replica.Status   // nil outside a cluster
 	Schedules    []engine.Schedule
+	History      history.Stats
 }
 
 // A Tube is the state of one tube.
 type Tube struct {
 	Name string
 	tube.TubeStats
+	KeepFinished tube.Time // also where it comes from another tube's policy
 }
 
 // call runs f on the loop, and waits for it. If the context ends first, f may
@@ -69,7 +72,7 @@ func (s *Server) Overview(ctx context.Context) (*Overview, error) {
 		o.ClusterDraining, o.Stopping = s.engine.ClusterDrains(), s.grace != nil
 		o.Waits, o.Works = s.engine.Queue().Times()
 		o.MaxMemory, o.Refusals = s.config.MaxMemory, s.refusals.byName()
-		o.Schedules = s.engine.Schedules()
+		o.Schedules, o.History = s.engine.Schedules(), s.history.Stats(s.driver.queueTime())
 		o.Log, o.Node = s.driver.describe()
 		for verb := range protocol.Verbs() {
 			o.Commands[verb.String()] = s.engine.Count(verb)
@@ -119,7 +122,7 @@ func (s *Server) tubeNow(name string, stats tube.TubeStats) Tube {
 	if stats.PauseLeft = max(0, stats.PauseLeft-idle); stats.Jobs.ByState[tube.Ready] > 0 {
 		stats.Waited += idle
 	}
-	return Tube{name, stats}
+	return Tube{name, stats, s.engine.Queue().KeepFinished(name)}
 }
 
 // Dial returns a connection to the server from within the process.

@@ -28,6 +28,7 @@ func newBudget(s *Server) budget {
 	a.Charge(memory.Streams, func() int64 { return s.transport.Streams().Overhead })
 	a.Charge(memory.Buffers, s.bufferedBytes)
 	a.Charge(memory.Caches, s.pooledBytes)
+	a.Charge(memory.Caches, func() int64 { return s.history.Memory() })
 	b := budget{Account: a, server: s, stallTimeout: tube.Time(cmp.Or(s.config.StallTimeout, 10*time.Second))}
 	if s.config.NodeMemory != nil {
 		b.chargeNode(s.config.NodeMemory)

@@ -45,6 +45,7 @@ func (p *process) Process() engine.Process {
 
 func (p *process) Segment(receipt tube.Receipt) uint64      { return p.server.driver.segment(receipt) }
 func (p *process) RoomForList() (bytes int64, limited bool) { return p.server.memory.roomForList() }
+func (p *process) Clock() (now, skew tube.Time)             { return p.server.driver.queueTime(), p.server.skew }
 func (p *process) SetDraining(on bool)                      { p.server.setDraining(on) }
 
 func (s *Server) uptime() time.Duration { return time.Duration(s.now - s.started) }

@@ -20,6 +20,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"beanpole/internal/engine"
+	"beanpole/internal/history"
 	"beanpole/internal/journal"
 	"beanpole/internal/logging"
 	"beanpole/internal/memory"
@@ -40,6 +41,7 @@ type Config struct {
 	MaxJobSize     int
 	MaxConnections int   // zero for no limit
 	MaxMemory      int64 // likewise
+	HistoryMemory  int64 // zero keeps no history
 
 	// Journal has no Dir if jobs are kept in memory only. The server sets its
 	// Background and Log.
@@ -86,6 +88,7 @@ type Server struct {
 
 	transport transport.Transport
 	engine    *engine.Engine
+	history   *history.History // the engine's
 	driver    driver
 	memory    budget
 	buffers   buffers
@@ -125,11 +128,11 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 		return nil, err
 	}
 	if config.Cluster != nil {
-		s.engine = engine.New(newProcess(s), engine.FirstLevel, 0)
+		s.openEngine(engine.FirstLevel, 0)
 		s.driver = newClustered(s)
 		return s, nil
 	}
-	s.engine = engine.New(newProcess(s), engine.LatestLevel, s.now)
+	s.openEngine(engine.LatestLevel, s.now)
 	if config.Handover != nil {
 		err = s.takeOver(ctx, config.Handover)
 	} else {
@@ -139,6 +142,11 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 		return nil, errors.Join(err, s.transport.Close())
 	}
 	return s, nil
+}
+
+func (s *Server) openEngine(level engine.Level, now tube.Time) {
+	s.engine = engine.New(newProcess(s), level, now)
+	s.history = s.engine.KeepHistory(s.config.HistoryMemory)
 }
 
 func (s *Server) openTransport() (transport.Transport, error) {

@@ -29,6 +29,7 @@ var routes = []route{
 	{"GET", "tubes", "filter sort order limit offset", getTubes},
 	{"GET", "tube", "tube!", getTube},
 	{"GET", "tube/count", "tube! state" + filterParams, countJobs},
+	{"GET", "tube/classes", "tube!", getClasses},
 	{"GET", "groups", "tube! limit", getGroups},
 	{"GET", "group", "tube! name!", getGroup},
 	{"POST", "tube/pause", "tube! seconds!", pauseTube},
@@ -46,6 +47,12 @@ var routes = []route{
 	{"POST", "jobs/{id}/kick", "", kickJob},
 	{"POST", "jobs/{id}/move", "to!", moveJob},
 	{"POST", "jobs/{id}/return", "", returnJob},
+
+	{"GET", "jobs/{id}/history", "", getEvents},
+	{"GET", "finished/{id}", "", finished(getFinished)},
+	{"GET", "finished/{id}/preview", "", finished(getPreview)},
+	{"GET", "finished/{id}/body", "", finished(getBody)},
+	{"POST", "finished/{id}/put-again", "to delay", finished(putAgain)},
 }
 
 // A request is a call whose parameters have been checked.

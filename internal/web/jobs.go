@@ -39,7 +39,7 @@ func getJobs(r *request) error {
 		for _, job := range jobs {
 			row := jobRow{Job: job}
 			if job.Size <= maxListedBody {
-				body, err := c.Standard.Peek(job.ID)
+				body, err := r.bodyOf(c, job.ID)
 				if err != nil && !client.IsNotFound(err) { // it may be done by now
 					return page, err
 				}
@@ -81,7 +81,7 @@ func getJob(r *request) error {
 }
 
 func (r *request) peek() (body []byte, err error) {
-	err = r.withSession(func(c *client.Session) error { body, err = c.Standard.Peek(r.id); return err })
+	err = r.withSession(func(c *client.Session) error { body, err = r.bodyOf(c, r.id); return err })
 	return body, err
 }
 

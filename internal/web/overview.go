@@ -37,6 +37,7 @@ type overview struct {
 
 	Puts        uint64 `json:"puts"`
 	Deletes     uint64 `json:"deletes"`
+	Flushed     uint64 `json:"flushed"` // these count in Deletes too
 	Timeouts    uint64 `json:"timeouts"`
 	Buries      uint64 `json:"buries"`
 	Duplicates  uint64 `json:"duplicates"`
@@ -72,7 +73,7 @@ func getOverview(r *request) error {
 		MaxJobSize: o.MaxJobSize, Memory: o.Memory, MaxMemory: o.MaxMemory, Tubes: s.Tubes, Schedules: len(o.Schedules),
 		Ready: by[tube.Ready], Reserved: by[tube.Reserved], Delayed: by[tube.Delayed], Buried: by[tube.Buried],
 		Connections: s.Connections, Producers: s.Producers, Workers: s.Workers, Waiting: s.Waiting,
-		Puts: s.Puts, Deletes: s.Deletes, Timeouts: s.Timeouts, Buries: s.Buries,
+		Puts: s.Puts, Deletes: s.Deletes, Flushed: s.Flushed, Timeouts: s.Timeouts, Buries: s.Buries,
 		Duplicates: s.Duplicates, DeadLetters: s.DeadLetters, Overflows: s.Overflows, Expired: s.Expired, Refusals: o.Refusals,
 	}
 	if o.Log != nil {

@@ -79,7 +79,7 @@ func (p *params) set(name, text string) error {
 		p.name = text
 		return client.CheckGroup(text)
 	case "state":
-		return setWord(&p.state, text, "ready", "reserved", "delayed", "buried")
+		return setWord(&p.state, text, "ready", "reserved", "delayed", "buried", client.Finished)
 	case "cursor":
 		p.cursor = text // only the server can judge it
 	case "filter":

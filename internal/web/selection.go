@@ -41,6 +41,8 @@ func changeAll(r *request, s client.Selection, f func(*client.Session) (int, err
 	switch {
 	case s.State == "reserved":
 		return fail(http.StatusBadRequest, "state: reserved jobs belong to their workers")
+	case s.State == client.Finished:
+		return fail(http.StatusBadRequest, "state: finished jobs can only be read, or put again")
 	case r.dryRun == "true":
 		return count(r, s)
 	}

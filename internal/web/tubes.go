@@ -49,6 +49,7 @@ func (s *Site) row(t *server.Tube) tubeRow {
 		PauseLeft: uint64(t.PauseLeft / tube.Second), Waited: uint64(t.Waited / tube.Second),
 		Oldest: uint64(t.Oldest / tube.Second), Expired: t.Expired,
 		Groups: t.Groups, KeylessJobs: t.KeylessJobs, KeylessPuts: t.Keyless,
+		Flushed: t.Flushed, KeepFinished: uint64(t.KeepFinished / tube.Second),
 		HeldBack: t.Gate.String(), Policy: maps.Collect(rules.Settings(t.Policy)),
 	}}
 	for _, p := range s.history.Points(t.Name, recentPoints) {

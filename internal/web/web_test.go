@@ -62,6 +62,7 @@ func (f *fixture) attach(rules string, cluster replica.Proposer) {
 	f.addr = l.Addr().String()
 	f.queue, err = server.New(f.t.Context(), server.Config{
 		Listeners: []net.Listener{l}, MaxJobSize: maxJobSize, Rules: loaded, Cluster: cluster, Version: "test", Log: zerolog.Nop(),
+		HistoryMemory: 1 << 20,
 	})
 	f.check(err)
 	served := make(chan error)

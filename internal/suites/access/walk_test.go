@@ -80,6 +80,10 @@ var rights = map[protocol.Verb]struct{ arguments, roles string }{
 	protocol.KickMatching:       {"mine buried 1 grep=job", managers},
 	protocol.MoveMatching:       {"mine ready mine2 grep=job", managers},
 	protocol.ReturnMatching:     {"mine grep=job", "operator"},
+	protocol.JobHistory:         {"ID", lookers},
+	protocol.DescribeFinished:   {"ID", lookers},
+	protocol.PeekFinished:       {"ID", lookers},
+	protocol.ListClasses:        {"mine", lookers},
 }
 
 func TestEveryCommandUnderEveryRole(t *testing.T) {

@@ -1,0 +1,175 @@
+package engine
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"beanpole/internal/history"
+	"beanpole/internal/payload"
+	"beanpole/protocol"
+	"beanpole/tube"
+)
+
+const (
+	maxClasses = 200
+	classBytes = 256 + history.MaxClass
+
+	// These rows have the jobs without a class, and those of the classes beyond the limits.
+	noClass, otherClasses = "(none)", "(other)"
+)
+
+// A classTable is the findings of list-classes. It counts a tube's present jobs by reading
+// each, so that puts pay nothing for it, and then goes through the tube's history.
+type classTable struct {
+	rows     map[string]*classRow
+	outcomes *history.Outcomes // nil if the tube keeps none
+	// lastAttempt tells that the next outcome was not followed by a retry, since a policy
+	// then buried the job or made it a dead letter.
+	lastAttempt bool
+	name        []byte
+}
+
+type classRow struct {
+	jobs tube.Counts
+
+	finished, retried, timeouts, buries, deadLetters, expired, flushed uint64
+
+	attempts    uint64 // that have ended
+	waits, runs durations
+}
+
+type durations struct {
+	seconds float64 // a sum of Times could overflow
+	longest tube.Time
+}
+
+func (d *durations) add(t tube.Time) {
+	d.seconds, d.longest = d.seconds+float64(t)/float64(tube.Second), max(d.longest, t)
+}
+
+func listClasses(e *Engine, s *Session, cmd *protocol.Command) {
+	outcomes, now := e.beginOutcomes(s, cmd)
+	if outcomes == nil {
+		return
+	}
+	t := &classTable{rows: map[string]*classRow{}}
+	if e.scheduler.KeepFinished(string(cmd.Tube)) > 0 {
+		t.outcomes = outcomes
+	}
+	s.search = &search{
+		selection: newSelection(cmd, now), lastID: e.scheduler.LastID(), step: t.step, result: t, findings: t,
+		states: []tube.State{tube.Reserved, tube.Ready, tube.Delayed, tube.Buried},
+	}
+}
+
+func (t *classTable) step(e *Engine, h *search) (ended bool) {
+	if !e.stepSearch(h) {
+		return false
+	}
+	for t.outcomes != nil && h.selection.Credit > 0 {
+		event := t.outcomes.Next()
+		if event == nil {
+			return true
+		}
+		h.selection.Credit -= outcomeWork + int(event.Job.Size)
+		t.name = e.history.AppendClass(t.name[:0], event)
+		t.addOutcome(t.row(), event)
+	}
+	return t.outcomes == nil
+}
+
+// row returns the row of the class in t.name.
+func (t *classTable) row() *classRow {
+	switch {
+	case len(t.name) == 0:
+		t.name = append(t.name, noClass...)
+	case len(t.name) > history.MaxClass || len(t.rows) >= maxClasses && t.rows[string(t.name)] == nil:
+		t.name = []byte(otherClasses)
+	}
+	row := t.rows[string(t.name)]
+	if row == nil {
+		row = new(classRow)
+		t.rows[string(t.name)] = row
+	}
+	return row
+}
+
+func (t *classTable) add(e *Engine, _ tube.Cursor, job *tube.Job) (work int) {
+	job = e.scheduler.Peek(job.ID)
+	t.name, _ = payload.AppendClass(t.name[:0], job.Body)
+	t.row().jobs.ByState[job.State]++
+	return jobWork + len(job.Body)
+}
+
+func (t *classTable) addOutcome(row *classRow, event *history.Event) {
+	if event.Held {
+		row.attempts++
+		row.waits.add(event.Waited)
+		row.runs.add(event.Ran)
+	}
+	switch event.Kind {
+	case tube.EventDelete:
+		row.finished++
+	case tube.EventFlush:
+		row.flushed++
+	case tube.EventExpire:
+		row.expired++
+	case tube.EventDeadLetter:
+		row.deadLetters++
+	case tube.EventBury:
+		row.buries++
+	case tube.EventTimeout:
+		row.timeouts++
+		fallthrough
+	default:
+		if !t.lastAttempt {
+			row.retried++
+		}
+	}
+	t.lastAttempt = event.Kind == tube.EventDeadLetter || event.Kind == tube.EventBury && !event.Held
+}
+
+func (t *classTable) isFull() bool { return false }
+func (t *classTable) bytes() int   { return len(t.rows) * classBytes }
+
+func (r *classRow) waiting() int { return r.jobs.ByState[tube.Ready] + r.jobs.ByState[tube.Delayed] }
+
+// reply has the longest backlog first, and then the most time spent in workers.
+func (t *classTable) reply(e *Engine, s *Session) {
+	d := &e.document
+	for _, name := range slices.SortedFunc(maps.Keys(t.rows), func(a, b string) int {
+		x, y := t.rows[a], t.rows[b]
+		return cmp.Or(cmp.Compare(y.waiting(), x.waiting()), cmp.Compare(y.runs.seconds, x.runs.seconds), cmp.Compare(a, b))
+	}) {
+		row := t.rows[name]
+		d.Entry()
+		d.Text("class", name)
+		d.Number("waiting", uint64(row.waiting()))
+		for state, count := range row.jobs.ByState {
+			d.Number(tube.State(state).String(), uint64(count))
+		}
+		if t.outcomes != nil {
+			row.addPast(d)
+		}
+	}
+	s.replyEntries(d)
+}
+
+func (r *classRow) addPast(d *protocol.Document) {
+	d.Number("finished", r.finished)
+	d.Number("retried", r.retried)
+	d.Number("dead-lettered", r.deadLetters)
+	d.Number("timeouts", r.timeouts)
+	d.Number("buries", r.buries)
+	d.Number("expired", r.expired)
+	d.Number("flushed", r.flushed)
+	d.Number("attempts", r.attempts)
+	r.waits.addTo(d, "wait", r.attempts)
+	r.runs.addTo(d, "run", r.attempts)
+}
+
+func (d *durations) addTo(doc *protocol.Document, key string, count uint64) {
+	addSeconds(doc, key+"-mean", tube.Time(d.seconds/float64(max(1, count))*float64(tube.Second)))
+	addSeconds(doc, key+"-max", d.longest)
+}

@@ -1,0 +1,40 @@
+package engine
+
+import (
+	"beanpole/internal/history"
+	"beanpole/tube"
+)
+
+// The history is each engine's own. No snapshot or digest has it, and only commands whose
+// effect is Reads may look at it.
+
+// KeepHistory gives the engine an empty history of at most limit bytes. The caller must
+// trim it. Without this call, nothing is kept.
+func (e *Engine) KeepHistory(limit int64) *history.History {
+	e.history = history.New(limit, func(name string) tube.Time { return e.scheduler.KeepFinished(name) })
+	return e.history
+}
+
+func (e *Engine) record(event *tube.Event) {
+	var by history.Client
+	switch {
+	case event.Holder != 0 && (e.actor == nil || e.actor.client == nil || e.actor.Client() != event.Holder):
+		if holder := e.sessions.byClient[event.Holder]; holder != nil {
+			by = holder.inHistory()
+		}
+	case event.Holder == 0 && (event.Kind == tube.EventBury || event.Kind == tube.EventDeadLetter || event.Kind == tube.EventExpire):
+		// A policy has done it, even if a command has set that off.
+	case e.actor != nil:
+		by = e.actor.inHistory()
+	case e.firing != "":
+		by.Name = "schedule " + e.firing
+	}
+	e.history.Add(event, e.scheduler.Now(), by)
+}
+
+func (s *Session) inHistory() history.Client {
+	if s.label == "" {
+		s.label = s.origin.Peer.Label()
+	}
+	return history.Client{Name: s.label, Node: s.origin.Node}
+}

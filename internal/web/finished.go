@@ -1,0 +1,67 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+
+	"beanpole/internal/client"
+)
+
+// This file has the calls that read the history of jobs.
+
+func getEvents(r *request) error {
+	err := ask(r, func(c *client.Session) (map[string][]client.Event, error) {
+		events, err := c.History(r.id)
+		return map[string][]client.Event{"events": events}, err
+	})
+	if client.IsNotFound(err) {
+		return fail(http.StatusNotFound, "no event of job %d is kept: its tube needs keep_finished", r.id)
+	}
+	return err
+}
+
+func getClasses(r *request) error {
+	return search(r, func(c *client.Session) (map[string][]client.Class, error) {
+		classes, err := c.Classes(r.tube)
+		return map[string][]client.Class{"classes": classes}, err
+	})
+}
+
+// finished has a call be about a job in the history.
+func finished(handle func(*request) error) func(*request) error {
+	return func(r *request) error {
+		r.state = client.Finished
+		switch err := handle(r); {
+		case errors.Is(err, client.ErrNoBody):
+			return fail(http.StatusNotFound, "the body of job %d was too large for the history", r.id)
+		case client.IsNotFound(err):
+			return fail(http.StatusNotFound, "the history has no finished job %d", r.id)
+		default:
+			return err
+		}
+	}
+}
+
+func getFinished(r *request) error {
+	return ask(r, func(c *client.Session) (client.Job, error) { return c.FinishedJob(r.id) })
+}
+
+type newJob struct {
+	ID   uint64 `json:"id"`
+	Tube string `json:"tube"`
+}
+
+func putAgain(r *request) error {
+	return ask(r, func(c *client.Session) (job newJob, err error) {
+		job.ID, job.Tube, err = c.PutAgain(r.id, r.to, r.delay)
+		return job, err
+	})
+}
+
+// bodyOf reads the body of a live job, or of a finished one if that is the call's state.
+func (r *request) bodyOf(c *client.Session, id uint64) ([]byte, error) {
+	if r.state == client.Finished {
+		return c.FinishedBody(id)
+	}
+	return c.Standard.Peek(id)
+}
