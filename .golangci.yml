@@ -74,7 +74,7 @@ linters:
         cluster:
           files: ["**/internal/cluster/**", "!$test"]
           list-mode: lax
-          allow: [beanpole/wal, beanpole/internal/certs, beanpole/internal/listen, beanpole/internal/cluster, beanpole/internal/codec, beanpole/internal/disk, beanpole/internal/logging]
+          allow: [beanpole/wal, beanpole/internal/access, beanpole/internal/audit, beanpole/internal/certs, beanpole/internal/listen, beanpole/internal/cluster, beanpole/internal/codec, beanpole/internal/disk, beanpole/internal/logging]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
         journal:
@@ -92,7 +92,7 @@ linters:
         server:
           files: ["**/internal/server/*.go", "!$test"]
           list-mode: lax
-          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/access, beanpole/internal/cluster$, beanpole/internal/engine, beanpole/internal/history, beanpole/internal/host, beanpole/internal/journal, beanpole/internal/logging, beanpole/internal/memory, beanpole/internal/replica, beanpole/internal/rules, beanpole/internal/transport]
+          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/access, beanpole/internal/audit, beanpole/internal/cluster$, beanpole/internal/engine, beanpole/internal/history, beanpole/internal/host, beanpole/internal/journal, beanpole/internal/logging, beanpole/internal/memory, beanpole/internal/replica, beanpole/internal/rules, beanpole/internal/transport]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
         config:

@@ -43,6 +43,20 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} is still draining"
 
+      # The server goes on with what it read before, but it would not start again.
+      - alert: BeanpoleReloadFailed
+        expr: beanpole_last_reload_successful == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} could not reload a file; its log says which"
+
+      - alert: BeanpoleCertificateExpires
+        expr: beanpole_certificate_expiry_timestamp_seconds - time() < 14 * 86400
+        labels: {severity: warning}
+        annotations:
+          summary: "The certificate {{ $labels.subject }} of {{ $labels.instance }} has {{ $value | humanizeDuration }} left"
+
   # Every node of a cluster has all the tubes, so each alerts. Alertmanager can group them.
   - name: beanpole-tubes
     rules:

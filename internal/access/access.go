@@ -12,16 +12,19 @@ import (
 // Rights is a set of rights. No right implies another.
 type Rights uint8
 
-// The rights.
+// The rights. A cluster's log stores their numbers, so a new one goes last.
 const (
 	Produce Rights = 1 << iota
 	Consume
 	Administer
+	// Observe must never decide whether a command changes anything. The first release
+	// keeps the bit without knowing it, and must apply each command as this one does.
+	Observe
 
-	Any = Produce | Consume | Administer
+	Any = Produce | Consume | Administer | Observe
 )
 
-var names = [...]string{"produce", "consume", "administer"}
+var names = [...]string{"produce", "consume", "administer", "observe"}
 
 // Named returns the right with a name, or zero.
 func Named(name string) Rights {
@@ -40,32 +43,6 @@ func (r Rights) String() string {
 		}
 	}
 	return strings.Join(members, " or ")
-}
-
-// A Peer is what is known of a client.
-type Peer struct {
-	Address netip.AddrPort // zero unless it came over TCP
-	Names   []string       // in its verified certificate
-	Inside  bool           // the process itself, to which no rule applies
-}
-
-// String returns the address, "unix" or "internal".
-func (p Peer) String() string {
-	switch {
-	case p.Inside:
-		return "internal"
-	case p.Address.IsValid():
-		return p.Address.String()
-	}
-	return "unix"
-}
-
-// Label returns String, after the first name in the peer's certificate if it has one.
-func (p Peer) Label() string {
-	if len(p.Names) == 0 {
-		return p.String()
-	}
-	return p.Names[0] + " (" + p.String() + ")"
 }
 
 // A Grant is rights to the tubes that match a pattern.
@@ -120,6 +97,11 @@ func (p *Permit) AllowsEverywhere(rights Rights) bool {
 
 // AllowsAnything reports whether it has any right to any tube.
 func (p *Permit) AllowsAnything() bool { return p == nil || len(p.Grants) > 0 }
+
+// AllowsSomewhere reports whether it has one of the rights to any tube.
+func (p *Permit) AllowsSomewhere(rights Rights) bool {
+	return p.has(rights, func(string) bool { return true })
+}
 
 func (p *Permit) has(rights Rights, fits func(pattern string) bool) bool {
 	return p == nil || slices.ContainsFunc(p.Grants, func(g Grant) bool { return g.Rights&rights != 0 && fits(g.Match) })

@@ -4,6 +4,7 @@ package certs
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/pem"
 	"fmt"
 	"os"
 	"sync/atomic"
@@ -25,6 +26,7 @@ type Store struct {
 type loaded struct {
 	own         []tls.Certificate
 	authorities *x509.CertPool
+	expiries    []Expiry
 }
 
 // Open reads the files.
@@ -42,6 +44,9 @@ func (s *Store) Reload() error {
 			return fmt.Errorf("cannot load the certificate %s with the key %s: %w", f.Cert, f.Key, err)
 		}
 		l.own = []tls.Certificate{pair}
+		for i, der := range pair.Certificate {
+			l.noteExpiry(der, roleInChain(i))
+		}
 	}
 	if s.files.CA != "" {
 		text, err := os.ReadFile(s.files.CA)
@@ -50,6 +55,9 @@ func (s *Store) Reload() error {
 		}
 		if l.authorities = x509.NewCertPool(); !l.authorities.AppendCertsFromPEM(text) {
 			return fmt.Errorf("%s holds no certificate in PEM form", s.files.CA)
+		}
+		for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+			l.noteExpiry(block.Bytes, authority)
 		}
 	}
 	s.loaded.Store(&l)

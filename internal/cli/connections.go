@@ -30,7 +30,7 @@ func connectionsCommand() *cobra.Command {
 		}
 		return printList(c, all, "ID ADDRESS AGE ROLE USING WATCHING JOBS", func(n client.Connection) []any {
 			return []any{
-				n.ID, cmp.Or(n.Address, "-"), span(n.Age), role(n), n.Using,
+				n.ID, cmp.Or(n.Address, "-"), span(n.Age), role(n), cmp.Or(n.Using, "-"),
 				someOf(n.Watching, len(n.Watching)), someOf(n.Jobs, n.Reserved),
 			}
 		})

@@ -51,6 +51,7 @@ func (n *Node) Answer(ctx context.Context, text []byte, w io.Writer) error {
 		answer.Survey = toSurveyV1(n.survey(ctx))
 	case opAdd, opRemove, opTransfer:
 		answer = n.administer(ctx, r)
+		n.auditOrder(ctx, r, answer)
 	default:
 		answer = refuse("this version knows no request %q", r.Op)
 	}

@@ -16,6 +16,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"beanpole/internal/cluster/store"
 )
@@ -35,6 +36,7 @@ type Node struct {
 	report  atomic.Pointer[Report]
 	memory  logMemory
 	budget  budget
+	orders  auditedOrders
 
 	// These carry work to the loop.
 	proposals chan []byte
@@ -59,6 +61,7 @@ func Open(config Config) (*Node, error) {
 		config: config, stopped: make(chan struct{}), wake: newSignal(),
 		proposals: make(chan []byte, 4096), inbox: make(chan envelope, 4096), tasks: make(chan func(*loop), 64),
 	}
+	n.orders.pending = map[requestV1]time.Time{}
 	n.measure()
 	s, err := store.Open(config.Dir, segmentSize(config.SnapshotFloor, n.budget.capacity.Load()))
 	if err != nil {

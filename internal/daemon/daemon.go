@@ -12,6 +12,7 @@ import (
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 	"github.com/rs/zerolog"
 
+	"beanpole/internal/audit"
 	"beanpole/internal/cluster/tcp"
 	"beanpole/internal/disk"
 	"beanpole/internal/handover"
@@ -20,6 +21,7 @@ import (
 	"beanpole/internal/memory"
 	"beanpole/internal/options"
 	"beanpole/internal/server"
+	"beanpole/protocol"
 )
 
 // spareFiles is how many descriptors connections must leave for the log, the runtime
@@ -53,8 +55,9 @@ func Run(o *options.Options, version string, log zerolog.Logger) error {
 		return err
 	}
 	shutdown.attach(p.server)
+	reloader := p.newReloader()
 	p.announce(ctx)
-	p.followSignals(ctx)
+	p.followSignals(ctx, reloader)
 	if p.node != nil {
 		return p.node.serve(ctx, p.server)
 	}
@@ -83,6 +86,11 @@ func (p *process) start(ctx context.Context) (err error) {
 	rules, err := loadRules(o)
 	if err != nil {
 		return err
+	}
+	if site := p.sockets.site; site != nil && site.tokens != nil {
+		if err := site.tokens.Reload(); err != nil {
+			return err
+		}
 	}
 	config := server.Config{
 		Rules:          rules,
@@ -157,23 +165,14 @@ func (p *process) announce(ctx context.Context) {
 	}
 }
 
-func (p *process) followSignals(ctx context.Context) {
+func (p *process) followSignals(ctx context.Context, reloader *reloader) {
 	go func() {
 		for range p.signals.drain {
 			p.server.Drain(true)
+			audit.Line{Command: protocol.Drain.String(), On: new(true), Signal: "SIGUSR1"}.Write(p.log)
 		}
 	}()
-	var reloadables []reloadable
-	if p.options.Config != "" {
-		reloadables = append(reloadables, reloadableRules(p.options, p.server))
-	}
-	if p.sockets.certs != nil {
-		reloadables = append(reloadables, reloadable{"certificate", p.sockets.certs.Reload})
-	}
-	if p.node != nil && p.sockets.peers.Certs != nil {
-		reloadables = append(reloadables, reloadable{"certificate for nodes", p.sockets.peers.Certs.Reload})
-	}
-	go reloadOn(ctx, p.signals.reload, reloadables, p.log)
+	go reloader.run(ctx, p.signals.reload)
 
 	u := &upgrader{
 		server: p.server, sockets: &p.sockets, signals: p.signals,

@@ -14,6 +14,7 @@ import (
 
 	"beanpole/internal/logging"
 	"beanpole/internal/options"
+	"beanpole/internal/tokens"
 	"beanpole/internal/web"
 )
 
@@ -24,6 +25,7 @@ const httpConnections = 128
 // A front is the HTTP side of the process.
 type front struct {
 	*web.Site
+	tokens   *tokens.Store // nil without any
 	listener net.Listener
 	server   *http.Server // nil before start
 	open     atomic.Int64 // connections
@@ -42,16 +44,20 @@ func openFront(o *options.HTTP, listen func(address string) (net.Listener, error
 	if err != nil {
 		return nil, fmt.Errorf("cannot serve HTTP: %w", err)
 	}
-	if password == "" && !address.IP.IsLoopback() {
-		return nil, fmt.Errorf("--http %s is open to other machines, so it needs a password: give --http-password-file, or set %s",
+	if !o.Guarded() && !address.IP.IsLoopback() {
+		return nil, fmt.Errorf("--http %s is open to other machines, so it needs a password: give --http-password-file or --http-token-file, or set %s",
 			o.Address, options.HTTPPasswordVariable)
 	}
 	listener, err := listen(address.String())
 	if err != nil {
 		return nil, fmt.Errorf("cannot serve HTTP: %w", err)
 	}
-	listener = netutil.LimitListener(listener, httpConnections)
-	return &front{Site: web.New(web.Config{Password: password, Hosts: o.Hosts, ReadOnly: o.ReadOnly}), listener: listener}, nil
+	f := &front{listener: netutil.LimitListener(listener, httpConnections)}
+	if o.TokenFile != "" {
+		f.tokens = tokens.NewStore(o.TokenFile, password)
+	}
+	f.Site = web.New(web.Config{Password: password, Tokens: f.tokens, Hosts: o.Hosts, ReadOnly: o.ReadOnly})
+	return f, nil
 }
 
 // start answers requests until stop is called.

@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"os"
+	"time"
 
 	"github.com/rs/zerolog"
 
+	"beanpole/internal/audit"
+	"beanpole/internal/certs"
 	"beanpole/internal/config"
+	"beanpole/internal/metrics"
 	"beanpole/internal/options"
 	"beanpole/internal/rules"
 	"beanpole/internal/server"
@@ -19,25 +23,75 @@ type reloadable struct {
 	load func() error // changes nothing if it fails
 }
 
-// reloadOn reloads all at every signal. One that fails does not hold up the rest.
-func reloadOn(ctx context.Context, signals <-chan os.Signal, all []reloadable, log zerolog.Logger) {
+// A reloader reads the process's files again, and tells the log and the metrics how that went.
+type reloader struct {
+	all      []reloadable
+	certs    map[string]*certs.Store // by the port that they are for
+	site     *front                  // nil without HTTP
+	lastGood time.Time
+	log      zerolog.Logger
+}
+
+// newReloader counts the start as a reload that has succeeded.
+func (p *process) newReloader() *reloader {
+	r := &reloader{certs: map[string]*certs.Store{}, site: p.sockets.site, log: p.log}
+	if p.options.Config != "" {
+		r.all = append(r.all, reloadableRules(p.options, p.server))
+	}
+	if store := p.sockets.certs; store != nil {
+		r.all, r.certs["clients"] = append(r.all, reloadable{"certificate", store.Reload}), store
+	}
+	if peers := p.sockets.peers; peers != nil && peers.Certs != nil {
+		r.all, r.certs["nodes"] = append(r.all, reloadable{"certificate for nodes", peers.Certs.Reload}), peers.Certs
+	}
+	if r.site != nil && r.site.tokens != nil {
+		r.all = append(r.all, reloadable{"token file", r.site.tokens.Reload})
+	}
+	r.publish(true)
+	return r
+}
+
+func (r *reloader) run(ctx context.Context, signals <-chan os.Signal) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-signals:
-		}
-		if len(all) == 0 {
-			log.Info().Msg("nothing to reload")
-		}
-		for _, r := range all {
-			if err := r.load(); err != nil {
-				log.Error().Err(err).Msgf("cannot reload the %s, so the old stays in force", r.what)
-			} else {
-				log.Info().Msgf("reloaded the %s", r.what)
-			}
+			r.reload()
 		}
 	}
+}
+
+// reload reads all files. One that fails does not hold up the rest.
+func (r *reloader) reload() {
+	if len(r.all) == 0 {
+		r.log.Info().Msg("nothing to reload")
+	}
+	var failed []string
+	for _, one := range r.all {
+		if err := one.load(); err != nil {
+			failed = append(failed, one.what)
+			r.log.Error().Err(err).Msgf("cannot reload the %s, so the old stays in force", one.what)
+		} else {
+			r.log.Info().Msgf("reloaded the %s", one.what)
+		}
+	}
+	r.publish(len(failed) == 0)
+	audit.Line{Command: "reload", Failed: failed, Signal: "SIGHUP"}.Write(r.log)
+}
+
+func (r *reloader) publish(succeeded bool) {
+	if succeeded {
+		r.lastGood = time.Now()
+	}
+	if r.site == nil {
+		return
+	}
+	files := metrics.Files{Reloaded: succeeded, LastGood: r.lastGood, Certificates: map[string][]certs.Expiry{}}
+	for port, store := range r.certs {
+		files.Certificates[port] = store.Expiries()
+	}
+	r.site.SetFiles(files)
 }
 
 func loadRules(o *options.Options) (rules.Set, error) {
@@ -46,7 +100,7 @@ func loadRules(o *options.Options) (rules.Set, error) {
 	}
 	set, err := config.Load(o.Config, o.MaxJobSize)
 	if err == nil && len(set.Access) > 0 && o.HTTP.Address != "" && !o.HTTP.Guarded() {
-		err = errors.New("with [[access]] rules, --http needs a password: it is a way round them")
+		err = errors.New("with [[access]] rules, --http needs a password or tokens: it is a way round them")
 	}
 	return set, err
 }

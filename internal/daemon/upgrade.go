@@ -18,6 +18,7 @@ import (
 	"beanpole/internal/journal"
 	"beanpole/internal/options"
 	"beanpole/internal/server"
+	"beanpole/internal/tokens"
 )
 
 // lastReplies is how long an upgrade waits for HTTP requests to end, and for
@@ -105,7 +106,11 @@ func Confirm(o *options.Options) error {
 		}
 	}
 	if o.HTTP.Address != "" {
-		if _, err := o.HTTP.Password(); err != nil {
+		password, err := o.HTTP.Password()
+		if err == nil && o.HTTP.TokenFile != "" {
+			err = tokens.NewStore(o.HTTP.TokenFile, password).Reload()
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -19,7 +19,7 @@ func put(e *Engine, s *Session, cmd *protocol.Command) {
 		s.reply(protocol.Inserted, id)
 		return
 	}
-	if s.out == nil {
+	if s.out == nil && s.changing == nil {
 		return // only the node that replies reads the body again, to tell why
 	}
 	why := Refusal{Cause: TubeFull, Tube: s.client.Used(), Group: e.scheduler.FullGroup(s.client, cmd.Body)}

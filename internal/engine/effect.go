@@ -22,6 +22,8 @@ const (
 	returns // takes the job ID, or those of Tube, to the tubes that they came from
 )
 
+func (e Effect) changesJobs() bool { return e == Stores || e == Logs || e == Grows || e >= pauses }
+
 // EffectOf returns what a command may do to the queue.
 func EffectOf(cmd *protocol.Command) Effect {
 	switch effect := table[cmd.Verb].effect; {

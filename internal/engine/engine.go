@@ -11,6 +11,7 @@
 package engine
 
 import (
+	"beanpole/internal/access"
 	"beanpole/internal/history"
 	"beanpole/internal/rules"
 	"beanpole/protocol"
@@ -26,6 +27,7 @@ const (
 // An Engine holds all the state of one queue. It is not safe for concurrent use.
 type Engine struct {
 	host      Host
+	auditor   func(access.Peer, Change) // may be nil
 	scheduler *tube.Scheduler
 	timetable timetable
 	level     Level
@@ -43,7 +45,7 @@ type Engine struct {
 
 	document    protocol.Document // the reply that is being built
 	listed      int               // the names in all listings
-	searchBytes int               // what all searches hold
+	searchBytes int               // what all searches and censuses hold
 }
 
 // New returns an empty engine at a feature level, whose clock reads now.

@@ -58,7 +58,7 @@ func (c *client) expectReplies(want string) {
 
 func TestEveryVerbHasAWholeRow(t *testing.T) {
 	for verb := range protocol.Verbs() {
-		if !Knows(uint64(verb)) || table[verb].guard == nil || LevelOf(verb) < FirstLevel || LevelOf(verb) > LatestLevel {
+		if !Knows(uint64(verb)) || table[verb].guard.check == nil || LevelOf(verb) < FirstLevel || LevelOf(verb) > LatestLevel {
 			t.Errorf("%v lacks a handler, a guard or a level", verb)
 		}
 	}
@@ -98,7 +98,7 @@ func TestASweepEndsWhenTheLogHasNoRoom(t *testing.T) {
 }
 
 // localFields are those of a session that are no shared state.
-var localFields = map[string]bool{"out": true, "listing": true, "search": true, "puts": true, "label": true}
+var localFields = map[string]bool{"out": true, "listing": true, "search": true, "census": true, "puts": true, "label": true, "local": true}
 
 // busyEngine has a schedule, and a session none of whose shared fields is zero.
 func busyEngine(t *testing.T) (*Engine, *Session) {

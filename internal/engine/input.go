@@ -58,6 +58,9 @@ func (e *Engine) Apply(in Input) {
 		e.scheduler.SetSuspended(s.client, in.Kind == Suspend)
 	}
 	e.actor = nil
+	if s := in.Session; s.changing != nil && s.sweep == nil {
+		e.endChange(s, "disconnected")
+	}
 }
 
 func (e *Engine) execute(s *Session, cmd *protocol.Command) {
@@ -73,6 +76,8 @@ func (e *Engine) execute(s *Session, cmd *protocol.Command) {
 	case row.effect == Reads && s.out == nil: // nobody here wants the answer
 	case s.permit != nil && !e.Allows(s, cmd):
 		s.reply(Denied)
+	case s.local && e.isAudited(s, cmd):
+		e.runAudited(s, cmd)
 	default:
 		row.run(e, s, cmd)
 	}
@@ -97,6 +102,7 @@ func (e *Engine) disconnect(s *Session, kind Kind) {
 	s.client, s.sweep = nil, nil
 	e.dropListing(s)
 	e.dropSearch(s)
+	e.dropCensus(s)
 	switch {
 	case e.level < SecondLevel:
 		e.scheduler.Disconnect(client)

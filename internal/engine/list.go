@@ -2,9 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"iter"
-	"slices"
-	"strconv"
 
 	"beanpole/internal/access"
 	"beanpole/protocol"
@@ -12,11 +9,7 @@ import (
 )
 
 // A list comes a page at a time, which bounds how long it keeps other clients waiting.
-const (
-	defaultPage  = 100
-	maxPageBytes = 2 << 20
-	maxHeldShown = 1000
-)
+const defaultPage = 100
 
 func listTubesWatched(e *Engine, s *Session, _ *protocol.Command) {
 	for name := range s.client.Watched() {
@@ -77,46 +70,4 @@ func scanJobs(e *Engine, s *Session, cmd *protocol.Command) {
 		}
 	}
 	s.replyEntries(&e.document)
-}
-
-func listConnections(e *Engine, s *Session, cmd *protocol.Command) {
-	d, left := &e.document, cmp.Or(cmd.Count, protocol.MaxPage)
-	for other := range e.sessions.after(cmd.ID) {
-		e.addConnection(other)
-		if left--; left == 0 || d.Len() > maxPageBytes {
-			break
-		}
-	}
-	s.replyEntries(&e.document)
-}
-
-func (e *Engine) addConnection(s *Session) {
-	d := &e.document
-	producer, worker := s.client.Roles()
-	held, ids := s.client.Held()
-	d.Entry()
-	d.Number("id", s.client.ID())
-	if s.origin.Node != "" {
-		d.Text("node", s.origin.Node)
-	}
-	d.Text("address", s.origin.Peer.String())
-	d.Number("age", wholeSeconds(e.scheduler.Now()-s.opened))
-	d.Literal("producer", strconv.FormatBool(producer))
-	d.Literal("worker", strconv.FormatBool(worker))
-	d.Literal("waiting", strconv.FormatBool(s.client.Waiting()))
-	d.Text("using", s.client.Used())
-	d.Texts("watching", s.client.Watched())
-	d.Number("reserved", uint64(held))
-	d.Numbers("jobs", slices.Sorted(first(maxHeldShown, ids)))
-}
-
-// first yields the first n of a sequence.
-func first[T any](n int, all iter.Seq[T]) iter.Seq[T] {
-	return func(yield func(T) bool) {
-		for item := range all {
-			if n--; n < 0 || !yield(item) {
-				return
-			}
-		}
-	}
 }

@@ -32,13 +32,17 @@ func listTubes(e *Engine, s *Session, _ *protocol.Command) {
 
 // Replying reports whether the session's last reply needs ContinueReply. Until it
 // is whole, the session must not be given a command.
-func (s *Session) Replying() bool { return s.listing != nil || s.search != nil }
+func (s *Session) Replying() bool { return s.listing != nil || s.search != nil || s.census != nil }
 
 // ContinueReply takes a step with a long reply. That changes no shared state, so
 // it is no input, and the client's own node calls it directly.
 func (e *Engine) ContinueReply(s *Session) {
 	if s.search != nil {
 		e.continueSearch(s)
+		return
+	}
+	if s.census != nil {
+		e.continueCensus(s)
 		return
 	}
 	l := s.listing

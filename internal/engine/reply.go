@@ -47,11 +47,14 @@ const (
 func (s *Session) refuse(why Refusal) {
 	if s.out != nil {
 		s.out.Refused(why)
-		s.reply(protocol.OutOfMemory)
 	}
+	s.reply(protocol.OutOfMemory)
 }
 
 func (s *Session) reply(word protocol.Reply, numbers ...uint64) {
+	if s.changing != nil {
+		s.changing.answered(word, numbers)
+	}
 	if s.out != nil {
 		s.out.SetBuffer(word.Append(s.out.Buffer(), numbers...))
 	}

@@ -20,8 +20,12 @@ type Session struct {
 	out     Output   // nil if nobody in this process wants the replies
 	listing *listing // the reply under way, if it is long
 	search  *search  // likewise
+	census  *census  // likewise
 	puts    int      // since the last reservation; see Retries
 	label   string   // its name in the history, once that has needed it
+
+	local    bool      // its client is or was connected to this process, which audits it
+	changing *changing // the command under way, if it is audited
 }
 
 // An Origin tells where a session's client is connected.
@@ -32,7 +36,12 @@ type Origin struct {
 }
 
 // NewSession returns a session that is ready for its Connect. The output may be nil.
-func NewSession(origin Origin, out Output) *Session { return &Session{origin: origin, out: out} }
+func NewSession(origin Origin, out Output) *Session {
+	return &Session{origin: origin, out: out, local: out != nil}
+}
+
+// SetLocal has a session audited although it has no output, since its client has already left.
+func (s *Session) SetLocal() { s.local = true }
 
 // Origin returns where the session's client is connected.
 func (s *Session) Origin() Origin { return s.origin }
@@ -41,7 +50,7 @@ func (s *Session) Origin() Origin { return s.origin }
 func (s *Session) SetNode(name string) { s.origin.Node = name }
 
 // Attach gives a restored session its output.
-func (s *Session) Attach(out Output) { s.out = out }
+func (s *Session) Attach(out Output) { s.out, s.local = out, true }
 
 // Detach discards the session's replies from now on.
 func (s *Session) Detach() { s.out = nil }

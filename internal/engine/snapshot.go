@@ -33,6 +33,7 @@ type SessionState struct {
 	Sweep     *tube.Sweep
 	SweepWord protocol.Reply
 	Selection *Selection // of a sweep with a filter
+	Change    *Change    // of a sweep, if this process audits it
 }
 
 // Snapshot captures the engine as it is now. The scheduler's part must be written
@@ -47,6 +48,9 @@ func (e *Engine) Snapshot() (State, *tube.Snapshot) {
 			if s.sweep.isFiltered() {
 				one.Selection = new(s.sweep.selection)
 			}
+		}
+		if s.changing != nil {
+			one.Change = new(s.changing.Change)
 		}
 		state.Sessions = append(state.Sessions, one)
 	}
@@ -84,6 +88,9 @@ func (e *Engine) Restore(state State, schedules []schedule.Schedule, r io.Reader
 				return nil, err
 			}
 		}
+		if one.Change != nil {
+			s.changing = &changing{Change: *one.Change, sweep: s.sweep}
+		}
 		sessions.add(s)
 	}
 	return &Restored{state, schedules, scheduler, sessions}, nil
@@ -111,6 +118,7 @@ func (r *Restored) Session(client uint64) *Session { return r.sessions.byClient[
 // Install replaces all of the engine's state with what its Restore has read.
 // Sessions that were connected before must not be used again.
 func (e *Engine) Install(r *Restored) {
+	e.AuditUnfinished()
 	e.level, e.lastClient, e.sessions = r.state.Level, r.state.LastClient, r.sessions
 	e.listed, e.searchBytes = 0, 0
 	e.clusterDrains = r.state.ClusterDrains

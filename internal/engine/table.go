@@ -10,7 +10,7 @@ import (
 // A handler runs a command, and gives the session its reply.
 type handler func(*Engine, *Session, *protocol.Command)
 
-// A row is all that is known of a verb.
+// A row is all that is known of a verb. Whether it is audited follows from its guard.
 type row struct {
 	run         handler
 	effect      Effect
@@ -31,7 +31,7 @@ var table = [...]row{
 	protocol.Reserve:            {reserve, Logs, reserver, awaited, 1},
 	protocol.ReserveWithTimeout: {reserve, Logs, reserver, awaited, 1},
 	protocol.ReserveJob:         {reserveJob, Logs, onJob(access.Consume), awaited, 1},
-	protocol.Delete:             {deleteJob, Logs, onJob(inspect), pipelined, 1},
+	protocol.Delete:             {deleteJob, Logs, onJob(remove), pipelined, 1},
 	protocol.Release:            {release, Grows, onJob(access.Consume), pipelined, 1},
 	protocol.Bury:               {bury, Grows, onJob(access.Consume), pipelined, 1},
 	protocol.Touch:              {touch, Sets, onJob(access.Consume), pipelined, 1},
@@ -61,12 +61,12 @@ var table = [...]row{
 	protocol.MoveJobs:        {moveJobs, moves, andDestination(onNamed(access.Administer)), awaited, 1},
 	protocol.ReturnJob:       {returnJob, returns, andDestination(onJob(access.Administer)), awaited, 1},
 	protocol.ReturnJobs:      {returnJobs, returns, administrator, awaited, 1},
-	protocol.ListConnections: {listConnections, Reads, administrator, awaited, 1},
+	protocol.ListConnections: {listConnections, Reads, observer, awaited, 1},
 	protocol.ListSchedules:   {listSchedules, Reads, anyoneKnown, awaited, 1},
 	protocol.ListGroups:      {listGroups, Reads, onNamed(inspect), awaited, 2},
 	protocol.DescribeGroup:   {describeGroup, Reads, onNamed(inspect), awaited, 2},
 	protocol.Drain:           {drain, Reads, administrator, awaited, 1},
-	protocol.ScanJobs:        {scanJobs, Reads, administrator, awaited, 1},
+	protocol.ScanJobs:        {scanJobs, Reads, everywhere(oversee), awaited, 1},
 	protocol.KickJobs:        {kickJobs, Logs, onNamed(access.Administer), awaited, 1},
 	protocol.DrainCluster:    {drainCluster, Sets, administrator, awaited, 2},
 

@@ -109,6 +109,16 @@ func (f *Filter) LimitTo(id uint64) {
 // Value returns the value of a condition, which is empty if there is none.
 func (f *Filter) Value(key Key) string { return f.values[key] }
 
+// Names returns the names of the filter's conditions.
+func (f *Filter) Names() (given []string) {
+	for key, value := range f.values {
+		if value != "" {
+			given = append(given, names[key])
+		}
+	}
+	return given
+}
+
 // IsEmpty reports whether the filter has no condition, and so matches every job.
 func (f *Filter) IsEmpty() bool { return f.values == [len(names)]string{} }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"net/http"
 	"sync"
+	"sync/atomic"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -26,6 +27,7 @@ type Source interface {
 // An Exporter answers scrapes. It is safe for concurrent use.
 type Exporter struct {
 	process prometheus.Collector
+	files   atomic.Pointer[Files] // nil until the server has started
 
 	mu       sync.Mutex
 	selector tubeSelector
@@ -45,6 +47,9 @@ func (e *Exporter) Serve(w http.ResponseWriter, r *http.Request, source Source) 
 		if err := e.read(r.Context(), source, s); err != nil {
 			return err
 		}
+	}
+	if files := e.files.Load(); files != nil {
+		s.files(files)
 	}
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(s, e.process)

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"beanpole/internal/certs"
 	"beanpole/internal/cluster"
 	"beanpole/internal/config"
 	"beanpole/internal/engine"
@@ -73,6 +74,7 @@ func everything(t *testing.T) *state {
 
 func scrapeOf(t *testing.T, e *Exporter, s *state) string {
 	t.Helper()
+	e.SetFiles(Files{LastGood: epoch, Certificates: map[string][]certs.Expiry{"nodes": {{Role: "own", Subject: `CN=a\"b`, Serial: "1f", At: epoch}}}})
 	w := httptest.NewRecorder()
 	if err := e.Serve(w, httptest.NewRequest(http.MethodGet, "/metrics", nil), s); err != nil || w.Code != http.StatusOK {
 		t.Fatalf("got %v, %d %s", err, w.Code, w.Body)

@@ -17,6 +17,7 @@ const HTTPPasswordVariable = "BEANPOLE_HTTP_PASSWORD"
 type HTTP struct {
 	Address      string // empty if they are off
 	PasswordFile string
+	TokenFile    string
 	Hosts        []string
 	ReadOnly     bool
 }
@@ -24,6 +25,7 @@ type HTTP struct {
 func (h *HTTP) register(f *pflag.FlagSet) {
 	f.Var(&value{"", h.setAddress}, "http", "serve the dashboard, API and metrics on `HOST:PORT`")
 	f.StringVar(&h.PasswordFile, "http-password-file", "", "read the password for HTTP from `FILE`, not from $"+HTTPPasswordVariable)
+	f.StringVar(&h.TokenFile, "http-token-file", "", "read named tokens for HTTP from `FILE`, and again on SIGHUP")
 	f.Var(&value{"", h.addHost}, "http-host", "expect HTTP requests under the host `NAME` too; may be repeated")
 	f.BoolVar(&h.ReadOnly, "http-read-only", false, "refuse all changes over HTTP")
 }
@@ -47,8 +49,10 @@ func (h *HTTP) addHost(name string) error {
 	return nil
 }
 
-// Guarded reports whether a password is set.
-func (h *HTTP) Guarded() bool { return h.PasswordFile != "" || os.Getenv(HTTPPasswordVariable) != "" }
+// Guarded reports whether requests need a password or a token.
+func (h *HTTP) Guarded() bool {
+	return h.PasswordFile != "" || h.TokenFile != "" || os.Getenv(HTTPPasswordVariable) != ""
+}
 
 // Password returns the password, which is empty if none is set.
 func (h *HTTP) Password() (string, error) {

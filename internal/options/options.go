@@ -117,7 +117,7 @@ func (o *Options) checkEmpty(f *pflag.FlagSet) error {
 	if empty("user") {
 		return errors.New("-u is empty: name a user, or leave the flag out")
 	}
-	for _, name := range []string{"binlog-dir", "config", "tls-client-ca", "http-password-file"} {
+	for _, name := range []string{"binlog-dir", "config", "tls-client-ca", "http-password-file", "http-token-file"} {
 		if empty(name) {
 			o.Warnings = append(o.Warnings, "--"+name+" is empty, and has no effect")
 		}

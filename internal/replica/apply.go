@@ -80,6 +80,9 @@ func (r *Replica) applyInput(in *codec.Reader, from *member, own bool) {
 	if input.Kind == engine.Connect && !in.Failed() {
 		from.sessions[origin.Conn] = r.sessionFor(origin, own)
 		from.sessions[origin.Conn].SetNode(from.name)
+		if own || from.incarnation == r.dropped {
+			from.sessions[origin.Conn].SetLocal()
+		}
 	}
 	if input.Session = from.sessions[origin.Conn]; input.Session == nil || in.Failed() {
 		in.Fail()

@@ -87,6 +87,7 @@ type Replica struct {
 
 	shared        shared
 	outbox        outbox
+	dropped       uint64 // the incarnation before the outbox's, whose inputs may still come
 	progress      progress
 	proposalTimes proposalTimes
 	ownRules      ownRules
@@ -152,7 +153,7 @@ func (r *Replica) Memory() int64 { return r.outbox.memory() }
 // next incarnation, or the leader's eviction, frees their jobs.
 func (r *Replica) dropClients(why string) {
 	r.clients.CloseAll(why)
-	r.outbox = newOutbox(r.random())
+	r.dropped, r.outbox = r.outbox.incarnation, newOutbox(r.random())
 }
 
 func (r *Replica) observe(status cluster.Status) {

@@ -125,10 +125,12 @@ func (s *Server) tubeNow(name string, stats tube.TubeStats) Tube {
 	return Tube{name, stats, s.engine.Queue().KeepFinished(name)}
 }
 
-// Dial returns a connection to the server from within the process.
-func (s *Server) Dial() (net.Conn, error) {
+// Dial returns a connection to the server from within the process. It acts for a
+// caller, to whom no access rule applies.
+func (s *Server) Dial(caller access.Peer) (net.Conn, error) {
+	caller.Inside = true
 	near, far := net.Pipe()
-	if !s.transport.Post(func() { s.transport.Attach(far, access.Peer{Inside: true}) }) {
+	if !s.transport.Post(func() { s.transport.Attach(far, caller) }) {
 		return nil, ErrStopped
 	}
 	return near, nil

@@ -3,6 +3,7 @@ package server
 import (
 	"github.com/rs/zerolog"
 
+	"beanpole/internal/audit"
 	"beanpole/internal/engine"
 	"beanpole/internal/logging"
 )
@@ -53,10 +54,7 @@ func (r *refusals) add(c *conn, why cause) *zerolog.Event {
 	r.counts[why]++
 	e := r.logs[why].Warn() //nolint:zerologlint // The caller sends it.
 	if c != nil && e.Enabled() {
-		e.Uint64("conn", c.id).Stringer("peer", c.peer())
-		if names := c.peer().Names; len(names) > 0 {
-			e.Strs("certificate", names)
-		}
+		audit.Identify(e.Uint64("conn", c.id), c.peer())
 	}
 	return e
 }

@@ -147,6 +147,7 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 func (s *Server) openEngine(level engine.Level, now tube.Time) {
 	s.engine = engine.New(newProcess(s), level, now)
 	s.history = s.engine.KeepHistory(s.config.HistoryMemory)
+	s.engine.SetAuditor(s.audit)
 }
 
 func (s *Server) openTransport() (transport.Transport, error) {
@@ -174,6 +175,7 @@ func (s *Server) Serve(ctx context.Context) (err error) {
 	}
 
 	s.transport.Stop()
+	s.engine.AuditUnfinished()
 	// The engine is not told, or it would record the end of tubes and pauses
 	// that the clients will want again after a restart.
 	for _, c := range s.conns {

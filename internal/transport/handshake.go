@@ -4,22 +4,13 @@ import (
 	"context"
 	"crypto/tls"
 	"net"
-	"net/netip"
-	"slices"
 
 	"beanpole/internal/access"
 )
 
-func peerOfSocket(socket net.Conn) (peer access.Peer) {
-	if address, ok := socket.RemoteAddr().(*net.TCPAddr); ok {
-		peer.Address = netip.AddrPortFrom(address.AddrPort().Addr().Unmap(), uint16(address.Port))
-	}
-	return peer
-}
-
 // admit adds a connection from a listener, after its handshake if it needs one.
 func (s *streams) admit(socket net.Conn) {
-	peer := peerOfSocket(socket)
+	peer := access.PeerOf(socket)
 	secure, ok := socket.(*tls.Conn)
 	raw := socket
 	if ok {
@@ -54,9 +45,5 @@ func (s *streams) endHandshake(socket *tls.Conn, peer access.Peer, err error) {
 		_ = socket.NetConn().Close()
 		return
 	}
-	if chains := socket.ConnectionState().VerifiedChains; len(chains) > 0 {
-		leaf := chains[0][0]
-		peer.Names = slices.Compact(append([]string{leaf.Subject.CommonName}, leaf.DNSNames...))
-	}
-	s.add(socket, peer)
+	s.add(socket, access.PeerOf(socket))
 }

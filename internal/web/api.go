@@ -106,7 +106,7 @@ func (r *request) withSession(f func(*client.Session) error) error {
 	} else if o.Node != nil && !o.Node.Ready {
 		return errApart
 	}
-	conn, err := r.server.Dial()
+	conn, err := r.server.Dial(callerOf(r.ctx).peer)
 	if err != nil {
 		return err
 	}

@@ -18,8 +18,10 @@ func everyCall(changes bool) (calls []string) {
 	return calls
 }
 
-func basic(password string) string {
-	return "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("anyone:"+password))
+func basic(password string) string { return basicAs("anyone", password) }
+
+func basicAs(name, password string) string {
+	return "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte(name+":"+password))
 }
 
 func TestPasswordGuardsAllButHealth(t *testing.T) {

@@ -16,7 +16,8 @@ type overview struct {
 	Uptime     int64  `json:"uptime"`
 	Draining   bool   `json:"draining"` // for either reason
 	Stopping   bool   `json:"stopping"`
-	ReadOnly   bool   `json:"read_only"`
+	ReadOnly   bool   `json:"read_only"` // for this caller
+	Token      string `json:"token"`     // the name of the caller's, or empty
 	MaxJobSize int    `json:"max_job_size"`
 	Memory     int64  `json:"memory"`
 	MaxMemory  int64  `json:"max_memory"` // zero for no limit
@@ -66,9 +67,9 @@ func getOverview(r *request) error {
 	if err != nil {
 		return err
 	}
-	s, by := &o.Stats, &o.Stats.Jobs.ByState
+	s, by, who := &o.Stats, &o.Stats.Jobs.ByState, callerOf(r.ctx)
 	answer := overview{
-		Version: o.Version, Uptime: int64(o.Uptime.Seconds()), ReadOnly: r.site.config.ReadOnly,
+		Version: o.Version, Uptime: int64(o.Uptime.Seconds()), ReadOnly: who.readOnly, Token: who.peer.Name(),
 		Draining: o.Draining || o.ClusterDraining, Stopping: o.Stopping,
 		MaxJobSize: o.MaxJobSize, Memory: o.Memory, MaxMemory: o.MaxMemory, Tubes: s.Tubes, Schedules: len(o.Schedules),
 		Ready: by[tube.Ready], Reserved: by[tube.Reserved], Delayed: by[tube.Delayed], Buried: by[tube.Buried],

@@ -16,6 +16,7 @@ import (
 
 	"beanpole/internal/metrics"
 	"beanpole/internal/server"
+	"beanpole/internal/tokens"
 )
 
 //go:embed static
@@ -23,7 +24,8 @@ var static embed.FS
 
 // Config says who may do what.
 type Config struct {
-	Password string // empty for none
+	Password string        // empty for none
+	Tokens   *tokens.Store // nil for none
 	// Hosts are the names that the site accepts in a Host header, besides localhost
 	// and IP addresses.
 	Hosts    []string
@@ -75,6 +77,9 @@ func (s *Site) Attach(ctx context.Context, srv *server.Server) {
 		}
 	}()
 }
+
+// SetFiles tells the metrics what has come of reading the process's files.
+func (s *Site) SetFiles(files metrics.Files) { s.exporter.SetFiles(files) }
 
 // health reports success while the log is replayed. A failure could make a
 // supervisor restart the server, which would only start the replay again.

@@ -8,7 +8,9 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rs/zerolog"
@@ -31,6 +33,28 @@ type fixture struct {
 	http  *httptest.Server
 	queue *server.Server
 	addr  string // the queue's
+	log   lines  // likewise
+}
+
+// lines collects a log.
+type lines struct {
+	mu  sync.Mutex
+	all []string
+}
+
+func (l *lines) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.all = append(l.all, string(p))
+	return len(p), nil
+}
+
+// take empties the log, and returns its lines with the message audit.
+func (l *lines) take() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	defer func() { l.all = nil }()
+	return slices.DeleteFunc(l.all, func(line string) bool { return !strings.Contains(line, `"message":"audit"`) })
 }
 
 func start(t *testing.T, rules string) *fixture {
@@ -61,8 +85,8 @@ func (f *fixture) attach(rules string, cluster replica.Proposer) {
 	f.check(err)
 	f.addr = l.Addr().String()
 	f.queue, err = server.New(f.t.Context(), server.Config{
-		Listeners: []net.Listener{l}, MaxJobSize: maxJobSize, Rules: loaded, Cluster: cluster, Version: "test", Log: zerolog.Nop(),
-		HistoryMemory: 1 << 20,
+		Listeners: []net.Listener{l}, MaxJobSize: maxJobSize, Rules: loaded, Cluster: cluster, Version: "test",
+		HistoryMemory: 1 << 20, Log: zerolog.New(&f.log).Level(zerolog.InfoLevel),
 	})
 	f.check(err)
 	served := make(chan error)

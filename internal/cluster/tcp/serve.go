@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/net/netutil"
 
+	"beanpole/internal/access"
 	"beanpole/internal/cluster"
 	"beanpole/internal/listen"
 )
@@ -64,7 +65,7 @@ func (t *Transport) serve(l *link) {
 	switch {
 	case err != nil:
 	case g.purpose == forCall:
-		err = t.answer(timeoutConn{l, t.timing.Stall})
+		err = t.answer(timeoutConn{l, t.timing.Stall}, access.PeerOf(l.Conn))
 	default:
 		err = t.receive(l)
 	}
@@ -88,12 +89,12 @@ func (t *Transport) acceptGreeting(l *link) (g greeting, err error) {
 	return g, writeFrame(l, nil)
 }
 
-func (t *Transport) answer(c net.Conn) error {
+func (t *Transport) answer(c net.Conn, caller access.Peer) error {
 	var request bytes.Buffer
 	if err := readFrame(c, &request, cluster.MaxRequest); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(t.ctx, t.timing.Stall)
+	ctx, cancel := context.WithTimeout(access.WithPeer(t.ctx, caller), t.timing.Stall)
 	defer cancel()
 	return t.node.Answer(ctx, request.Bytes(), c)
 }

@@ -53,3 +53,19 @@ tests:
           - exp_labels: {severity: warning, instance: never scraped}
             exp_annotations: {summary: Jobs in some tube were buried or dead-lettered}
       - {alertname: BeanpoleJobsFail, eval_time: 36m}
+
+  # The test's clock starts at zero.
+  - input_series:
+      - {series: 'beanpole_certificate_expiry_timestamp_seconds{instance="soon"}', values: 1000000x20}
+      - {series: 'beanpole_certificate_expiry_timestamp_seconds{instance="expired"}', values: 60x20}
+      - {series: 'beanpole_certificate_expiry_timestamp_seconds{instance="fine"}', values: 2000000x20}
+      - {series: 'beanpole_last_reload_successful{instance="broken"}', values: 1x5 0x15}
+      - {series: 'beanpole_last_reload_successful{instance="mended"}', values: 0x10 1x10}
+    interval: 1m
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 15m
+        exp_samples:
+          - {labels: '{alertname="BeanpoleCertificateExpires",instance="soon"}', value: 1}
+          - {labels: '{alertname="BeanpoleCertificateExpires",instance="expired"}', value: 1}
+          - {labels: '{alertname="BeanpoleReloadFailed",instance="broken"}', value: 1}

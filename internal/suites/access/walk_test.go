@@ -18,12 +18,15 @@ var roles = map[string]string{
 	"manager":   rule(named("manager"), "mine*", "administer"),
 	"operator":  rule(named("operator"), "*", "administer"),
 	"neighbour": rule(named("neighbour"), "other*", "produce", "consume", "administer"),
+	"observer":  rule(named("observer"), "mine*", "observe"),
+	"overseer":  rule(named("overseer"), "*", "observe"),
 	"stranger":  "",
 }
 
 const (
 	managers = "manager operator"
-	lookers  = "consumer " + managers
+	removers = "consumer " + managers
+	lookers  = "observer overseer " + removers
 	owners   = "producer " + lookers
 	known    = "neighbour " + owners
 	all      = "stranger " + known
@@ -37,7 +40,7 @@ var rights = map[protocol.Verb]struct{ arguments, roles string }{
 	protocol.Reserve:            {"", "consumer"},
 	protocol.ReserveWithTimeout: {"0", "consumer"},
 	protocol.ReserveJob:         {"ID", "consumer"},
-	protocol.Delete:             {"ID", lookers},
+	protocol.Delete:             {"ID", removers},
 	protocol.Release:            {"ID 0 0", "consumer"},
 	protocol.Bury:               {"ID 0", "consumer"},
 	protocol.Touch:              {"ID", "consumer"},
@@ -68,11 +71,11 @@ var rights = map[protocol.Verb]struct{ arguments, roles string }{
 	protocol.MoveJobs:           {"mine ready mine2", managers},
 	protocol.ReturnJob:          {"ID", managers},
 	protocol.ReturnJobs:         {"mine", "operator"},
-	protocol.ListConnections:    {"", "operator"},
+	protocol.ListConnections:    {"", "operator observer overseer"},
 	protocol.ListSchedules:      {"", known},
 	protocol.DrainCluster:       {"off", "operator"},
 	protocol.Drain:              {"off", "operator"},
-	protocol.ScanJobs:           {"", "operator"},
+	protocol.ScanJobs:           {"", "operator overseer"},
 	protocol.KickJobs:           {"mine buried 1", managers},
 	protocol.FindJobs:           {"mine ready grep=job", lookers},
 	protocol.CountJobs:          {"mine grep=job", lookers},

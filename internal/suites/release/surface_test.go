@@ -142,10 +142,10 @@ const (
 
 // surveyFlags make a server show all that it can. Its password is "secret".
 func (s survey) surveyFlags(httpAddress string) []string {
-	return []string{
+	return append(testbed.NewAuthority(s).Issue("queue").Flags("127.0.0.1:"+testbed.FreePort(s)),
 		"--config", "testdata/surface.toml", "--max-memory", "1GiB", "-z", "1000",
 		"--http", httpAddress, "--http-password-file", testbed.File(s, "password", "secret"),
-	}
+	)
 }
 
 // startFurnished starts a server with a log and furnishes it. It returns the address for HTTP too.

@@ -1,0 +1,24 @@
+package server
+
+import (
+	"beanpole/internal/access"
+	"beanpole/internal/audit"
+	"beanpole/internal/engine"
+	"beanpole/protocol"
+)
+
+// audit logs a change that one of this server's own clients has made.
+func (s *Server) audit(by access.Peer, c engine.Change) {
+	line := audit.Line{
+		Command: c.Verb.String(), Count: c.Count, Tube: c.Tube, To: c.To, Job: c.Job, State: c.State,
+		Filters: c.Filters, Incomplete: c.Incomplete, Peer: &by,
+	}
+	switch c.Verb { // for these, zero says something too
+	case protocol.PauseTube:
+		line.Seconds = &c.Seconds
+	case protocol.Drain, protocol.DrainCluster:
+		line.On = &c.On
+	default:
+	}
+	line.Write(s.log)
+}
