@@ -17,6 +17,7 @@ import (
 // A quietHost has only a drain mode.
 type quietHost struct{ draining bool }
 
+func (*quietHost) Clock() (now, skew tube.Time)             { return 0, 0 }
 func (*quietHost) Process() Process                         { return Process{} }
 func (*quietHost) Segment(tube.Receipt) uint64              { return 0 }
 func (*quietHost) RoomForList() (bytes int64, limited bool) { return 0, false }

@@ -15,15 +15,18 @@ const (
 	asReader, asWriter         = "Authorization: Bearer " + readerSecret, "Authorization: Bearer " + writerSecret
 )
 
-// startWithTokens has the dead letter 1 in the tube failed, and there the delayed job 2.
+// startWithTokens has the dead letter 1 in the tube failed, and there the delayed job 2
+// and the finished job 3.
 func startWithTokens(t *testing.T, password string) *fixture {
 	t.Helper()
 	store := tokens.NewStore(testbed.File(t, "tokens", "reader read-only "+readerSecret+"\nwriter read-write "+writerSecret), password)
 	f := startSite(t, Config{Password: password, Tokens: store})
 	f.check(store.Reload())
-	f.attach(deadLetterRules, nil)
+	f.attach(deadLetterRules+"[[tube]]\nmatch = 'failed'\nkeep_finished = '1h'\n", nil)
 	f.deadLetter("private")
-	f.use("failed").Put(0, 600, 60, "private")
+	c := f.use("failed")
+	c.Put(0, 600, 60, "private")
+	c.Expect("delete "+c.Put(0, 0, 60, "private"), "DELETED")
 	return f
 }
 
@@ -49,7 +52,7 @@ func TestTokensBesideThePassword(t *testing.T) {
 
 // usesOf returns calls of a route with its required parameters, of which one should succeed.
 func usesOf(t *testing.T, r route) (calls []string) {
-	values := map[string]string{"tube": "failed", "state": "delayed", "to": "other", "seconds": "60", "on": "true", "group": "-"}
+	values := map[string]string{"tube": "failed", "state": "delayed", "to": "other", "seconds": "60", "on": "true", "name": "-"}
 	var query []string
 	for _, param := range strings.Fields(r.params) {
 		if name, required := strings.CutSuffix(param, "!"); required && values[name] == "" {
@@ -58,7 +61,7 @@ func usesOf(t *testing.T, r route) (calls []string) {
 			query = append(query, name+"="+values[name])
 		}
 	}
-	for _, id := range []string{"1", "2"} {
+	for _, id := range []string{"1", "2", "3"} {
 		calls = append(calls, r.method+" "+strings.ReplaceAll(r.path, "{id}", id)+"?"+strings.Join(query, "&"))
 	}
 	return calls
@@ -110,6 +113,15 @@ func TestEveryChangeIsAuditedWithItsCaller(t *testing.T) {
 		} else if len(lines) != 1 || !caller.MatchString(lines[0]) || strings.Contains(lines[0], "private") {
 			t.Errorf("%s %s logged %q", r.method, r.path, lines)
 		}
+	}
+}
+
+func TestADryRunIsNotAudited(t *testing.T) {
+	f := startWithTokens(t, "")
+	f.want("POST tube/flush?tube=failed&grep=private&dry_run=true", 200, `"count":2`, asWriter)
+	f.want("POST tube/flush?tube=failed&grep=private", 200, `"count":2`, asWriter)
+	if lines := f.log.take(); len(lines) != 1 || !strings.Contains(lines[0], `"filters":["grep"`) || strings.Contains(lines[0], "private") {
+		t.Errorf("the audit has %q", lines)
 	}
 }
 
