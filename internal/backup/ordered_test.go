@@ -43,7 +43,7 @@ func TestAnOrderedTubeKeepsItsOrder(t *testing.T) {
 	c.Expect("reserve-with-timeout 0", "TIMED_OUT")
 	c.Expect("kick 9", "KICKED 2")
 	c.Expect("kick 9", "KICKED 1")
-	for _, want := range strings.Split("abcdef", "") {
+	for want := range strings.SplitSeq("abcdef", "") {
 		line, body := c.Do("reserve-with-timeout 0")
 		if body != want {
 			t.Fatalf("got %s %s, want %s", line, body, want)
