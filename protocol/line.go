@@ -116,11 +116,11 @@ func (v Verb) takesState(state string) bool {
 // cutFilter cuts a line before its first word with an equals sign, which no other
 // argument can have.
 func cutFilter(line []byte) (arguments, filter []byte) {
-	sign := bytes.IndexByte(line, '=')
-	if sign < 0 {
+	head, _, found := bytes.Cut(line, []byte("="))
+	if !found {
 		return line, nil
 	}
-	start := bytes.LastIndexByte(line[:sign], ' ') + 1
+	start := bytes.LastIndexByte(head, ' ') + 1
 	return bytes.TrimRight(line[:start], " "), line[start:]
 }
 

@@ -157,11 +157,10 @@ func TestAFilteredSweepGoesOnFromASnapshot(t *testing.T) {
 }
 
 func TestAFlushOfAGroupWaitsForARegrouping(t *testing.T) {
-	c := filled(t, 1000, 20)
+	c := filled(t, 20_000, 20)
 	c.engine.SetRules(rules.Set{Policies: []tube.Policy{{Match: "*", GroupBy: []string{"kind"}}}}, 0)
-	c.engine.Advance(1, 10)
 	c.expect("flush-matching default group=even|", "")
-	c.advance(1000)
-	c.engine.Advance(tube.Second, 10_000)
-	c.finishWith("FLUSHED 500")
+	c.advance(5000)
+	c.engine.Advance(tube.Second, 100_000)
+	c.finishWith("FLUSHED 10000")
 }
