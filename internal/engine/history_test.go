@@ -160,3 +160,22 @@ func TestClassesAreBoundedAndLongReadsAreSliced(t *testing.T) {
 		t.Errorf("got %q in %d steps", reply, steps)
 	}
 }
+
+// BenchmarkHistory puts, reserves and deletes a job of 200 bytes.
+func BenchmarkHistory(b *testing.B) {
+	for name, keep := range map[string]tube.Time{"off": 0, "on": 3600 * tube.Second} {
+		b.Run(name, func(b *testing.B) {
+			e, c := withHistory(tube.Policy{Match: "default", KeepFinished: keep}), new(client)
+			c.session = NewSession(Origin{}, c)
+			e.Apply(Input{Kind: Connect, Session: c.session})
+			commands := []protocol.Command{{Verb: protocol.Put, TTR: 60, Body: make([]byte, 200)}, {Verb: protocol.Reserve}, {Verb: protocol.Delete}}
+			for b.Loop() {
+				commands[2].ID++
+				for i := range commands {
+					e.Apply(Input{Kind: Command, Session: c.session, Command: &commands[i]})
+				}
+				c.replies = c.replies[:0]
+			}
+		})
+	}
+}

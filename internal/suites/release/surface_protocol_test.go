@@ -35,7 +35,6 @@ var conversation = []string{
 	"find-jobs app.failed ready origin=*", "find-jobs none ready", "count-jobs app.failed origin=*", "count-jobs none",
 	"flush-matching app.new up-to-id=0", "flush-matching none up-to-id=0", "kick-matching app.new buried 1 up-to-id=0",
 	"move-matching app.new ready app.other up-to-id=0", "return-matching app.failed up-to-id=0",
-	"job-history 99", "describe-finished 99", "peek-finished 99", "list-classes app.failed", "list-classes none",
 	"move-job 9 app.other", "move-job 99 app.other", "move-jobs app.other ready app.new", "move-jobs none ready app.new",
 	"return-job " + deadLetter, "return-job 99", "return-jobs app.failed", "return-jobs none",
 	"pause-tube app.new 1", "pause-tube none 1", "flush-tube app.new", "flush-tube none",

@@ -74,6 +74,7 @@ func (s survey) all() {
 	s.http()
 	s.commandLine()
 	s.groups()
+	s.history()
 	s.cluster()
 	s.expectAllTried()
 }
