@@ -42,7 +42,7 @@ func (e *Engine) isAudited(s *Session, cmd *protocol.Command) bool {
 		return true
 	case !row.effect.changesJobs():
 		return false
-	case s.origin.Peer.Inside: // the API has no workers
+	case s.origin.Peer.IsHTTPCaller(): // the API has no workers
 		return true
 	case row.guard.rights&access.Administer == 0:
 		return false

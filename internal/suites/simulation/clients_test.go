@@ -12,6 +12,7 @@ import (
 
 	"github.com/beanstalkd/go-beanstalk"
 
+	"beanpole/internal/access"
 	"beanpole/internal/client"
 	"beanpole/internal/filter"
 	"beanpole/internal/server"
@@ -37,7 +38,7 @@ func (w *world) dial(peer int) net.Conn {
 	}
 	var conn net.Conn
 	var err error
-	w.block(func() { conn, err = n.server.Dial() })
+	w.block(func() { conn, err = n.server.Dial(access.Peer{}) })
 	if err != nil {
 		return nil
 	}

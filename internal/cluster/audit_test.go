@@ -1,0 +1,23 @@
+package cluster
+
+import (
+	"testing"
+	"time"
+)
+
+func TestAnOrderIsAuditedOnceHoweverOftenItIsRepeated(t *testing.T) {
+	orders := auditedOrders{pending: map[requestV1]time.Time{}}
+	done, waiting, refused := replyV1{}, replyV1{Pending: "there is no leader"}, refuse("no")
+	for i, step := range []struct {
+		answer replyV1
+		isNew  bool
+	}{
+		{refused, false}, {waiting, false}, {refused, false},
+		{waiting, false}, {uncommitted, true}, {waiting, false}, {uncommitted, false}, {done, false},
+		{waiting, false}, {done, true},
+	} {
+		if got := orders.isNew(requestV1{Op: opRemove}, step.answer); got != step.isNew {
+			t.Errorf("answer %d, %+v, is audited: %t", i, step.answer, got)
+		}
+	}
+}
