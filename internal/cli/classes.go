@@ -20,7 +20,7 @@ func classesCommand() *cobra.Command {
 			return aboutTube(c.args[0], err)
 		}
 		heading := "CLASS WAITING RESERVED BURIED"
-		if len(classes) > 0 && classes[0].ClassHistory == nil {
+		if len(classes) > 0 && classes[0].ClassHistory == nil || len(classes) == 0 && c.keepsNoHistory(c.args[0]) {
 			c.cmd.PrintErrf("beanpole: %s has no keep_finished, which the counts of finished and failed jobs and their times need\n", c.args[0])
 		} else {
 			heading += " FINISHED RETRIED DEAD-LETTERED MEAN-WAIT MAX-WAIT MEAN-RUN MAX-RUN"

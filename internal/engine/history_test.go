@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"bufio"
+	"bytes"
 	"fmt"
 	"regexp"
 	"strings"
@@ -112,6 +114,31 @@ func TestHistoryNamesWhoCausedEachEvent(t *testing.T) {
 	e.Apply(Input{Kind: Disconnect, Session: worker.session})
 	e.Advance(e.scheduler.Now(), 1000)
 	other.expectValues("job-history 301", "event|client", "put shop (unix) reserve worker (unix) disconnect worker (unix)")
+}
+
+func TestHistoryIsNoSharedStateAndBeginsAgainFromASnapshot(t *testing.T) {
+	policy := tube.Policy{Match: "*", KeepFinished: 60 * tube.Second}
+	e, without := withHistory(policy), withHistory(policy)
+	without.KeepHistory(0)
+	for _, one := range []*Engine{e, without} {
+		connect(t, one, nil).putOfClass("Ship")
+	}
+	if e.Digest() != without.Digest() || e.history.Memory() == 0 {
+		t.Fatal("the digests differ, or nothing was recorded")
+	}
+	var saved bytes.Buffer
+	if err := e.Save(&saved); err != nil {
+		t.Fatal(err)
+	}
+	restored, err := e.Load(bufio.NewReader(&saved))
+	if err != nil {
+		t.Fatal(err)
+	}
+	e.Install(restored)
+	c := connect(t, e, nil)
+	c.ask("flush-tube default")
+	e.Apply(Input{Kind: Step, Session: c.session, Jobs: SweepStep})
+	c.expectValues("job-history 1", "event|client", "flush shop (unix)")
 }
 
 func TestClassesHaveTheirCountsAndTimes(t *testing.T) {

@@ -3,6 +3,7 @@
 package cluster_test
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -20,7 +21,11 @@ func TestEachNodeHasTheHistoryOfAll(t *testing.T) {
 	producer.Expect("reserve", "RESERVED 1 5")
 	producer.Expect("delete 1", "DELETED")
 
-	_, want := producer.Do("job-history 1")
+	eventsAt := func(c *testbed.Client) string {
+		_, events := c.Do("job-history 1")
+		return regexp.MustCompile(`time: .*`).ReplaceAllString(events, "") // each node shows it by its own wall clock
+	}
+	want := eventsAt(producer)
 	if _, left, _ := strings.Cut(want, "event: disconnect"); strings.Count(want, "event: ") != 5 ||
 		!strings.Contains(left, "client: "+worker.LocalAddr().String()+"\n  node: b\n") {
 		t.Fatalf("the history is %s", want)
@@ -28,7 +33,7 @@ func TestEachNodeHasTheHistoryOfAll(t *testing.T) {
 	c.Nodes[2].Restart()
 	c.Nodes[2].AwaitService()
 	for _, n := range c.Nodes[1:] {
-		if _, got := n.Dial().Do("job-history 1"); got != want {
+		if got := eventsAt(n.Dial()); got != want {
 			t.Errorf("%s has %s, want %s", n.Name, got, want)
 		}
 	}
