@@ -58,6 +58,7 @@ func (w *world) runGroups(sets ...rules.Set) {
 		}
 	})
 	w.causeFaults()
+	w.await("enough reservations and reloads", func() bool { return orders.reserved >= 50 && reloads >= 3 })
 	stop()
 	w.block(clients.Wait)
 
@@ -78,7 +79,7 @@ func (w *world) runGroups(sets ...rules.Set) {
 	}
 	w.t.Logf("%d reservations, %d expired, %d reloads, term %d, %d hashes compared",
 		orders.reserved, overview.Stats.Expired, reloads, overview.Node.Term, w.copies.compared)
-	if orders.reserved < 50 || overview.Stats.Expired == 0 || reloads < 3 || overview.Node.Term < 3 || w.copies.compared < 100 {
+	if overview.Stats.Expired == 0 || overview.Node.Term < 3 || w.copies.compared < 100 {
 		w.t.Error("too little happened to tell anything")
 	}
 }
