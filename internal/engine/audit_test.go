@@ -61,8 +61,8 @@ func (a *audited) state() string {
 	return state + stats.Gate.String()
 }
 
-// give runs commands to their ends, and returns the replies. Lines end with |.
-func (c *client) give(commands string) string {
+// give runs commands to their ends, and drops the replies. Lines end with |.
+func (c *client) give(commands string) {
 	c.t.Helper()
 	parser, cmd := protocol.Parser{MaxJobSize: 100}, new(protocol.Command)
 	for in := []byte(strings.ReplaceAll(commands, "|", protocol.CRLF)); len(in) > 0; {
@@ -79,9 +79,7 @@ func (c *client) give(commands string) string {
 			c.engine.ContinueReply(c.session)
 		}
 	}
-	replies := string(c.replies)
 	c.replies = nil
-	return replies
 }
 
 func permitTo(rights access.Rights, match string) *access.Permit {

@@ -54,7 +54,7 @@ func TestTokensBesideThePassword(t *testing.T) {
 func usesOf(t *testing.T, r route) (calls []string) {
 	values := map[string]string{"tube": "failed", "state": "delayed", "to": "other", "seconds": "60", "on": "true", "name": "-"}
 	var query []string
-	for _, param := range strings.Fields(r.params) {
+	for param := range strings.FieldsSeq(r.params) {
 		if name, required := strings.CutSuffix(param, "!"); required && values[name] == "" {
 			t.Fatalf("%s needs a value for %s", r.path, name)
 		} else if required {

@@ -122,11 +122,12 @@ func TestReloadsReplaceTokensAndShowInTheAuditAndTheMetrics(t *testing.T) {
 
 func TestAnObserverCanUseTheCommandLine(t *testing.T) {
 	t.Parallel()
-	s := start(t, root+rule(`network = "127.0.0.1"`, "*", "observe"))
+	s := start(t, root+rule(`network = "127.0.0.1"`, "*", "observe")+"[[tube]]\nmatch = 'default'\nkeep_finished = '1h'\n")
 	s.as("root").Put(0, 0, 60, "hello")
 	for command, want := range map[string]string{
 		"dump": "hello", "jobs default": "hello", "peek 1": "hello", "peek --tube default": "hello",
 		"tubes": "default", "connections": "producer", "stats": "1",
+		"history 1": "root (", "jobs default --grep ell": "hello",
 	} {
 		if code, output := testbed.Run(t, append(strings.Fields(command), "--server", s.Addr)...); code != 0 || !strings.Contains(output, want) {
 			t.Errorf("%s exited %d with %q", command, code, output)
