@@ -31,6 +31,7 @@ type bodies struct {
 	freePages []*page
 	scratch   []byte // holds a contiguous copy of a body that spans pages
 	bytes     int64  // in pools
+	absent    int    // the jobs whose bodies are not here
 }
 
 // class returns the pool for a body of the given size, and the size of that
@@ -47,7 +48,7 @@ func class(size uint32) (index, stride int) {
 func (p *pool) from(offset int) []byte { return p.pages[offset/pageSize][offset%pageSize:] }
 
 func (b *bodies) store(r ref, j *job, body []byte) {
-	j.size = uint32(len(body))
+	j.size, j.slot = uint32(len(body)), 0
 	if j.size > maxPooled {
 		b.large.store(j.id, body)
 		return
@@ -69,13 +70,13 @@ func (b *bodies) store(r ref, j *job, body []byte) {
 // setOwner writes a job's ref at the start of its slot. The ref never spans
 // pages, since slots and pages are multiples of 8 bytes.
 func (b *bodies) setOwner(r ref, j *job) {
-	if j.size <= maxPooled {
+	if j.size <= maxPooled && !j.absent() {
 		index, stride := class(j.size)
 		binary.NativeEndian.PutUint32(b.pools[index].from(int(j.slot)*stride), uint32(r))
 	}
 }
 
-// load returns a body that is valid until the next call of any method.
+// load returns a body, which must not be absent. It is valid until the next call of any method.
 func (b *bodies) load(j *job) []byte {
 	if j.size > maxPooled {
 		return b.large.byID[j.id]
@@ -93,7 +94,23 @@ func (b *bodies) load(j *job) []byte {
 	return b.scratch
 }
 
+// drop frees the body of a job that stays.
+func (b *bodies) drop(t *table, j *job) {
+	b.free(t, j)
+	b.leaveOut(j, j.size)
+}
+
+// leaveOut is store for a job whose body is only in the journal.
+func (b *bodies) leaveOut(j *job, size uint32) {
+	j.size, j.slot = size, absentSlot
+	b.absent++
+}
+
 func (b *bodies) free(t *table, j *job) {
+	if j.absent() {
+		b.absent--
+		return
+	}
 	if j.size > maxPooled {
 		b.large.free(j.id)
 		return

@@ -38,7 +38,8 @@ func (s *Scheduler) CountProducer(c *Client) {
 
 // put adds a job without checking the tube's policy.
 func (lc *lifecycle) put(t *tube, priority, delay, ttr uint32, job *newJob) uint64 {
-	r, j := lc.store.create(lc.store.nextID, t, job.body)
+	r, j := lc.store.create(lc.store.nextID, t)
+	lc.store.bodies.store(r, j, job.body)
 	lc.store.nextID++
 	j.created, j.order = lc.now, lc.store.takeOrder()
 	j.priority, j.delay, j.ttr = priority, delay, max(ttr, 1)
@@ -57,6 +58,9 @@ func (lc *lifecycle) put(t *tube, priority, delay, ttr uint32, job *newJob) uint
 	lc.stats.Puts++
 	lc.store.recordJob(r)
 	lc.observe(EventPut, r, "")
+	if lc.store.cache.limit > 0 {
+		lc.store.cacheNew(t, r)
+	}
 	return j.id
 }
 
@@ -88,7 +92,7 @@ func (lc *lifecycle) flush(r ref) {
 // discard removes a job for good.
 func (lc *lifecycle) discard(r ref) {
 	if j := lc.jobs.at(r); lc.journal != nil {
-		lc.journal.Delete(j.id, j.receipt)
+		lc.journal.Delete(j.id, lc.store.receipt(r))
 	}
 	lc.destroy(r)
 }

@@ -47,8 +47,12 @@ func (x *expiry) alarm() Time {
 
 func (x *expiry) renewAlarm(jobs *table) {
 	if x.due = Never; x.enabled() && x.jobs.len > 0 {
-		x.due = max(Time(x.jobs.in(jobs).key(x.jobs.first()).major)+x.rule.After, x.notBefore)
+		x.due = max(x.dueOf(jobs, x.jobs.first()), x.notBefore)
 	}
+}
+
+func (x *expiry) dueOf(jobs *table, r ref) Time {
+	return Time(x.jobs.in(jobs).key(r).major) + x.rule.After
 }
 
 // expires reports whether the time in a state counts towards a job's expiry.

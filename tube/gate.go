@@ -21,6 +21,9 @@ func (g Gate) String() string {
 	return [...]string{"none", "paused", "concurrency", "rate", "order", "groups", "regrouping", "expiring"}[g]
 }
 
+// regrouping reports whether some of the tube's jobs may not be in their groups yet.
+func (t *tube) regrouping() bool { return t.rescan.regroups() || t.deferred > 0 && t.groups.enabled() }
+
 // gate returns what holds back the whole tube, whatever the state of its groups.
 func (t *tube) gate(now Time) Gate {
 	switch {
@@ -30,7 +33,7 @@ func (t *tube) gate(now Time) Gate {
 		return AtConcurrency
 	case t.policy().Rate > 0 && len(t.recentReserves) >= t.policy().Rate:
 		return AtRate
-	case t.rescan.regroups():
+	case t.regrouping():
 		return Regrouping
 	case t.expiry.alarm() <= now, t.rescan != nil && t.expiry.enabled(): // the rescan may yet find overdue jobs
 		return Expiring

@@ -58,9 +58,20 @@ func (gi *groupIndex) named(t *tube, name string) *keyedGroup {
 // the tube, or may have been grouped by an earlier rule.
 func (gi *groupIndex) enter(t *tube, r ref) {
 	if gi.jobs.groupOf(r) == nil || t.rescan.readsKeys() {
-		gi.assign(t, r, gi.nameFor(t, gi.store.bodies.load(gi.jobs.at(r))))
+		gi.assign(t, r, gi.readName(t, gi.jobs.at(r)))
 	}
 	gi.link(t, r)
+}
+
+// readName is nameFor a stored job. It also returns "" if the job must wait for its body.
+func (gi *groupIndex) readName(t *tube, j *job) string {
+	if !t.groups.enabled() || len(t.groups.rule.By) == 0 {
+		return gi.nameFor(t, nil)
+	}
+	if body, ok := gi.store.bodyForKeys(t, j); ok {
+		return gi.nameFor(t, body)
+	}
+	return ""
 }
 
 func (gi *groupIndex) link(t *tube, r ref) {

@@ -108,6 +108,8 @@ type jobImage struct {
 	Turn         uint64 // of that group
 	Overdraft    int    // of that group
 	Expiring     bool
+	Absent       bool   // never in a cluster
+	Size         uint32 // of an absent body
 }
 
 type sweepImage struct {
@@ -174,7 +176,12 @@ func (js *jobStore) jobImage(r ref) jobImage {
 	j := js.jobs.at(r)
 	m := jobImage{
 		ID: j.id, Tube: js.tubes.tubeOf(j).name, Origin: js.origins[j.id], Created: j.created, TTR: j.ttr,
-		Status: js.status(r), Body: js.bodies.load(j), Expiring: forest{&js.jobs, byExpiry}.has(r),
+		Status: js.status(r), Expiring: forest{&js.jobs, byExpiry}.has(r),
+	}
+	if m.Absent = j.absent(); m.Absent {
+		m.Size = j.size
+	} else {
+		m.Body = js.bodies.load(j)
 	}
 	if g := js.jobs.groupOf(r); g != nil {
 		m.Group, m.Turn, m.Overdraft = g.name, g.turn, g.overdraft

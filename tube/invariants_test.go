@@ -212,10 +212,14 @@ func (t *table) check() error {
 
 func (b *bodies) check(t *table) error {
 	var slots, strides [classes]int
-	var large int
+	var large, absent int
 	var bytes int64
 	for r := ref(1); r <= t.last; r++ {
 		j := t.at(r)
+		if j.absent() {
+			absent++
+			continue
+		}
 		if j.size > maxPooled {
 			large++
 			bytes += int64(cap(b.large.byID[j.id]))
@@ -227,6 +231,9 @@ func (b *bodies) check(t *table) error {
 		if p := &b.pools[index]; int(j.slot) >= p.len || ref(binary.NativeEndian.Uint32(p.from(int(j.slot)*stride))) != r {
 			return fmt.Errorf("job %d does not own its slot", j.id)
 		}
+	}
+	if absent != b.absent {
+		return fmt.Errorf("%d bodies are absent, but %d counted", absent, b.absent)
 	}
 	for index := range b.pools {
 		pages := (slots[index]*strides[index] + pageSize - 1) / pageSize

@@ -71,7 +71,10 @@ type Job struct {
 	Body []byte
 	// Shared tells that Body is too large to be worth copying, and that it may
 	// be kept: nothing will write to it.
-	Shared  bool
+	Shared bool
+	// Absent tells that the body is only in the journal, so Body is nil. See BodyCache.
+	Absent  bool
+	Damage  Damage
 	Receipt Receipt
 }
 
@@ -86,9 +89,9 @@ type job struct {
 	priority, delay, ttr                        uint32
 	reserves, timeouts, releases, buries, kicks uint32
 
-	tube       uint32 // index into tubeSet.byNumber
-	size, slot uint32 // the body's length, and its place in the pool for that length
-	receipt    Receipt
+	tube             uint32 // index into tubeSet.byNumber
+	size, slot       uint32 // the body's length, and its place in the pool for that length
+	file, recordSize uint32 // of its receipt
 
 	chain ref // next job in the same bucket of the id index
 	node      // in the queue of its tube and state

@@ -8,7 +8,7 @@ import (
 // A Journal records changes, so that a Loader can bring the state back.
 type Journal interface {
 	// Store records a whole job. If the job was stored before, its Receipt is
-	// for the copy that this one replaces.
+	// for the copy that this one replaces. It is Absent only if Rewrite was called for such a job.
 	Store(job *Job) Receipt
 	// Update records the new status of a job, given without its body. It returns
 	// the job's receipt, which it may have amended.
@@ -40,6 +40,19 @@ type Rationer interface {
 // A Receipt says where a Journal keeps a job. The scheduler only carries it.
 type Receipt struct {
 	File, Size uint32
+	Offset     int64 // carried only if the BodyCache has a limit
+}
+
+func (js *jobStore) receipt(r ref) Receipt {
+	j := js.jobs.at(r)
+	return Receipt{j.file, j.recordSize, js.jobs.number(offsetColumn, r)}
+}
+
+func (js *jobStore) setReceipt(r ref, receipt Receipt) {
+	j := js.jobs.at(r)
+	if j.file, j.recordSize = receipt.File, receipt.Size; js.cache.limit > 0 {
+		js.jobs.setNumber(offsetColumn, r, receipt.Offset)
+	}
 }
 
 // SetJournal gives a restored scheduler a journal that already holds its state.
@@ -49,27 +62,37 @@ func (s *Scheduler) SetJournal(journal Journal) { s.journal = journal }
 // SetReceipt tells where a journal keeps a job, if there is such a job.
 func (s *Scheduler) SetReceipt(id uint64, receipt Receipt) {
 	if r := s.jobs.find(id); r != 0 {
-		s.jobs.at(r).receipt = receipt
+		s.store.setReceipt(r, receipt)
 	}
 }
 
 // Rewrite stores a job in the journal again if its receipt is for the given file,
 // so that the file can be removed.
 func (s *Scheduler) Rewrite(id uint64, file uint32) {
-	if r := s.jobs.find(id); r != 0 && s.jobs.at(r).receipt.File == file {
+	if r := s.jobs.find(id); r != 0 && s.jobs.at(r).file == file {
 		s.store.recordJob(r)
 	}
 }
 
 func (js *jobStore) recordJob(r ref) {
 	if js.journal != nil {
-		js.jobs.at(r).receipt = js.journal.Store(js.describeWithBody(r))
+		js.setReceipt(r, js.journal.Store(js.describeForStore(r)))
 	}
+}
+
+// describeForStore shows an offered job as ready. That reservation is not counted, so a
+// restart must not take it back.
+func (js *jobStore) describeForStore(r ref) *Job {
+	job := js.describeWithBody(r)
+	if job.State == Reserved && js.isOffered(job.ID) {
+		job.State, job.At = Ready, js.now
+	}
+	return job
 }
 
 func (js *jobStore) recordStatus(r ref) {
 	if js.journal != nil {
-		js.jobs.at(r).receipt = js.journal.Update(js.describe(r))
+		js.setReceipt(r, js.journal.Update(js.describe(r)))
 	}
 }
 
@@ -79,6 +102,9 @@ type Loader struct{ s *Scheduler }
 // NewLoader starts with an empty scheduler whose clock reads now.
 func NewLoader(now Time) *Loader { return &Loader{New(now, Config{})} }
 
+// LimitBodies sets the limit of the BodyCache. It must come first.
+func (l *Loader) LimitBodies(bytes int64) { l.s.BodyCache().SetLimit(bytes) }
+
 // Store adds a job, copying its body. It returns the receipt of any earlier
 // copy, which is gone.
 func (l *Loader) Store(job *Job) (replaced Receipt) {
@@ -86,8 +112,22 @@ func (l *Loader) Store(job *Job) (replaced Receipt) {
 		replaced = l.Delete(job.ID)
 	}
 	l.UseID(job.ID)
-	r, j := l.s.store.create(job.ID, l.s.tubes.tubeNamed(job.Tube), job.Body)
-	j.created, j.ttr, j.receipt = job.Created, job.TTR, job.Receipt
+	js := l.s.store
+	r, j := js.create(job.ID, l.s.tubes.tubeNamed(job.Tube))
+	switch {
+	case job.Damage == Lost:
+		js.bodies.leaveOut(j, 0)
+		js.damage[j.id] = damage{Damage: Lost}
+	case js.cache.limit == 0 || len(job.Body) == 0:
+		js.bodies.store(r, j, job.Body)
+	case js.hasSpareRoom(len(job.Body)):
+		js.bodies.store(r, j, job.Body)
+		js.keep(j)
+	default:
+		js.bodies.leaveOut(j, uint32(len(job.Body)))
+	}
+	j.created, j.ttr = job.Created, job.TTR
+	js.setReceipt(r, job.Receipt)
 	if job.Origin != "" {
 		l.s.store.origins[job.ID] = job.Origin
 	}
@@ -122,7 +162,7 @@ func (l *Loader) Move(job *Job) {
 // Move did. The job is given without its body.
 func (l *Loader) Amend(id uint64, amend func(*Job) Receipt) {
 	if r := l.s.jobs.find(id); r != 0 {
-		l.s.jobs.at(r).receipt = amend(l.s.store.describe(r))
+		l.s.store.setReceipt(r, amend(l.s.store.describe(r)))
 	}
 }
 
@@ -141,7 +181,7 @@ func (l *Loader) enter(r ref, status *Status) {
 func (l *Loader) Delete(id uint64) (stored Receipt) {
 	l.UseID(id)
 	if r := l.s.jobs.find(id); r != 0 {
-		stored = l.s.jobs.at(r).receipt
+		stored = l.s.store.receipt(r)
 		l.s.lifecycle.destroy(r)
 	}
 	return stored

@@ -18,6 +18,7 @@ func (lc *lifecycle) destroy(r ref) {
 	t := lc.tubes.tubeOf(j)
 	lc.leave(r)
 	lc.leaveTube(r)
+	delete(lc.store.damage, j.id)
 	lc.store.bodies.free(&lc.jobs, j)
 	lc.store.view.Body = nil // it would keep a large body alive
 	from := lc.jobs.remove(r)

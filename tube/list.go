@@ -26,7 +26,7 @@ func (s *Scheduler) Jobs(tube string, state State, from Cursor) iter.Seq2[Cursor
 	return func(yield func(Cursor, *Job) bool) {
 		switch t := s.tubes.byName[tube]; {
 		case t == nil:
-		case state != Ready || !t.groups.enabled() || t.rescan.regroups():
+		case state != Ready || !t.groups.enabled() || t.regrouping():
 			s.store.list(&t.queues[state], from, yield)
 		case len(t.groups.rule.By) == 0:
 			s.GroupJobs(tube, payload.NoGroup, from)(yield)

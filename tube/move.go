@@ -55,7 +55,7 @@ func (lc *lifecycle) relocate(r ref, to, origin string, state State, at Time) {
 	}
 	lc.enter(r, state, at)
 	if lc.journal != nil {
-		j.receipt = lc.journal.Move(lc.store.describe(r))
+		lc.store.setReceipt(r, lc.journal.Move(lc.store.describe(r)))
 	}
 	lc.tubes.maybeDrop(from)
 }

@@ -3,7 +3,8 @@ package tube
 // A waiting client may have vanished long ago, along with the node that it was
 // connected to. A job that is granted to it would use up an attempt unseen. So in a
 // tube that counts attempts, the job can first be offered: it is reserved, but the
-// reservation counts only once the client has accepted it.
+// reservation counts only once the client has accepted it. A job whose body is absent
+// is offered too, and can be accepted once that has been fetched.
 
 // MakeOffers has waiting clients woken with Offered instead of Granted, for the
 // jobs of tubes with MaxAttempts or Backoff. The setting is no part of a snapshot.
@@ -13,10 +14,17 @@ func (s *Scheduler) MakeOffers() { s.offers = true }
 // called Accept. Such a client may only be passed to Accept and SetSuspended, or be disconnected.
 func (c *Client) Offered() bool { return c.offer != 0 }
 
+// Offer returns the id of the job that the client was Offered, or zero.
+func (c *Client) Offer() uint64 { return c.offer }
+
 // Accept ends a reserve that was Offered a job. If the offer has outlasted the job's
-// time to run, the reserve goes on as if it had not been made.
+// time to run, the reserve goes on as if it had not been made. While the job is
+// Absent, the offer stands.
 func (s *Scheduler) Accept(c *Client) (Outcome, *Job) {
 	r := s.store.heldBy(c, c.offer)
+	if r != 0 && s.store.lacksBody(s.jobs.at(r)) {
+		return Offered, nil
+	}
 	if c.offer = 0; r == 0 {
 		return s.Reserve(c, c.timeoutAt)
 	}
@@ -27,16 +35,22 @@ func (s *Scheduler) Accept(c *Client) (Outcome, *Job) {
 // handOut wakes a waiting client with a job.
 func (lc *lifecycle) handOut(c *Client, r ref) {
 	j := lc.jobs.at(r)
-	if p := lc.tubes.tubeOf(j).policy(); !lc.offers || lc.level < secondLevel || p.MaxAttempts == 0 && len(p.Backoff) == 0 {
+	p := lc.tubes.tubeOf(j).policy()
+	mayVanish := lc.offers && lc.level >= secondLevel && (p.MaxAttempts > 0 || len(p.Backoff) > 0)
+	if !mayVanish && !lc.store.lacksBody(j) {
 		lc.wake(c, Granted, lc.grant(c, r))
 		if rationer, ok := lc.journal.(Rationer); ok {
 			rationer.MakeRoom(lc.scheduler) // one command may serve any number of clients
 		}
 		return
 	}
-	lc.reserve(c, r)
-	c.offer = j.id
+	lc.offer(c, r)
 	lc.wake(c, Offered, nil)
+}
+
+func (lc *lifecycle) offer(c *Client, r ref) {
+	lc.reserve(c, r)
+	c.offer = lc.jobs.at(r).id
 }
 
 // withdrawOffer makes a reserved job ready again if its client has not accepted it,

@@ -13,6 +13,7 @@ import (
 const (
 	packedExpiring = states
 	packedExtras   = 2 * states // its time waited, and its group's turn, overdraft and name follow
+	packedAbsent   = 4 * states // the size of its body follows
 )
 
 func (m *jobImage) appendPacked(dst []byte) []byte {
@@ -24,11 +25,17 @@ func (m *jobImage) appendPacked(dst []byte) []byte {
 	if st.Waited != 0 || m.Group != "" {
 		state += packedExtras
 	}
+	if m.Absent {
+		state += packedAbsent
+	}
 	dst = codec.AppendNumbers(dst, m.ID, uint64(m.Created), uint64(m.TTR), m.Holder, uint64(m.HeldSince),
 		uint64(st.At), st.Order, uint64(st.Priority), uint64(st.Delay), uint64(st.Reserves), uint64(st.Timeouts),
 		uint64(st.Releases), uint64(st.Buries), uint64(st.Kicks), uint64(st.Attempts), state)
 	if state&packedExtras != 0 {
 		dst = codec.AppendBytes(codec.AppendNumbers(dst, uint64(st.Waited), m.Turn, uint64(m.Overdraft)), m.Group)
+	}
+	if m.Absent {
+		dst = codec.AppendNumbers(dst, uint64(m.Size))
 	}
 	return codec.AppendBytes(codec.AppendBytes(codec.AppendBytes(dst, m.Tube), m.Origin), m.Body)
 }
@@ -41,10 +48,13 @@ func (m *jobImage) unpack(in *codec.Reader) {
 		Reserves: in.Uint32(), Timeouts: in.Uint32(), Releases: in.Uint32(), Buries: in.Uint32(), Kicks: in.Uint32(),
 		Attempts: uint16(in.NumberUpTo(math.MaxUint16)),
 	}
-	state := in.NumberUpTo(2*packedExtras - 1)
+	state := in.NumberUpTo(2*packedAbsent - 1)
 	m.Status.State, m.Expiring, m.Turn, m.Overdraft, m.Group = State(state%states), state&packedExpiring != 0, 0, 0, ""
 	if state&packedExtras != 0 {
 		m.Status.Waited, m.Turn, m.Overdraft, m.Group = Time(in.Number()), in.Number(), int(in.Uint32()), string(in.Bytes())
+	}
+	if m.Absent = state&packedAbsent != 0; m.Absent {
+		m.Size = in.Uint32()
 	}
 	if name := in.Bytes(); string(name) != m.Tube { // it is mostly the same, which saves an allocation
 		m.Tube = string(name)

@@ -11,7 +11,7 @@ const (
 	Waiting              // Config.Wake will report one of the other outcomes later
 	TimedOut             // no job came in time
 	DeadlineSoon         // a job that the client holds is in its last second
-	Offered              // a job is set aside for the client, which must call Accept; see MakeOffers
+	Offered              // a job is set aside for the client, which must call Accept; see offer.go
 )
 
 // Reserve gives the client the most urgent job of the tubes that it watches,
@@ -21,6 +21,11 @@ func (s *Scheduler) Reserve(c *Client, until Time) (Outcome, *Job) {
 	s.watchers.becomeWorker(c)
 	s.watchers.maybeShareList(c)
 	switch r := s.watchers.bestFor(c); {
+	case r != 0 && s.store.lacksBody(s.jobs.at(r)):
+		c.timeoutAt = until
+		s.lifecycle.offer(c, r)
+		s.lifecycle.serve()
+		return Offered, nil
 	case r != 0:
 		return Granted, s.lifecycle.grantAndServe(c, r)
 	case c.deadlineSoonAt() <= s.now:
@@ -32,10 +37,10 @@ func (s *Scheduler) Reserve(c *Client, until Time) (Outcome, *Job) {
 	return Waiting, nil
 }
 
-// ReserveJob gives the client a job that nobody holds, or returns nil.
+// ReserveJob gives the client a job that nobody holds and that is not Absent, or returns nil.
 func (s *Scheduler) ReserveJob(c *Client, id uint64) *Job {
 	r := s.jobs.find(id)
-	if r == 0 || s.jobs.at(r).state == Reserved || c.suspended {
+	if r == 0 || s.jobs.at(r).state == Reserved || c.suspended || s.store.lacksBody(s.jobs.at(r)) {
 		return nil
 	}
 	s.watchers.becomeWorker(c)
@@ -107,6 +112,9 @@ func (lc *lifecycle) reserve(c *Client, r ref) {
 		t.recentReserves = append(t.recentReserves, lc.now)
 		lc.tubes.expireRate(t)
 	}
+	if lc.store.cache.limit > 0 {
+		lc.followReserve(t, j)
+	}
 }
 
 func (lc *lifecycle) countReservation(r ref) *Job {
@@ -117,6 +125,9 @@ func (lc *lifecycle) countReservation(r ref) *Job {
 	}
 	lc.store.recordStatus(r)
 	lc.observe(EventReserve, r, "")
+	if j.absent() {
+		lc.store.fill(r) // for its release or its delete
+	}
 	return lc.store.describeWithBody(r)
 }
 

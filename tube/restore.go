@@ -125,9 +125,8 @@ func (lc *lifecycle) restoreJob(m *jobImage) (ok bool) {
 	if t.groups == nil && (m.Group != "" || m.Expiring) {
 		return false
 	}
-	lc.store.bodies.large.adoptable = m.Body // a large body has an array of its own
-	r, j := lc.store.create(m.ID, t, m.Body)
-	lc.store.bodies.large.adoptable = nil
+	r, j := lc.store.create(m.ID, t)
+	lc.store.restoreBody(r, m)
 	if m.Origin != "" {
 		lc.store.origins[j.id] = m.Origin
 	}
@@ -139,6 +138,8 @@ func (lc *lifecycle) restoreJob(m *jobImage) (ok bool) {
 		g := lc.jobs.groupOf(r)
 		g.turn, g.overdraft = m.Turn, m.Overdraft
 		lc.groups.link(t, r)
+	} else if j.absent() && t.groups.enabled() {
+		lc.store.deferWork(t, j)
 	}
 	if m.Expiring {
 		lc.store.setExpiring(t, r, true)
@@ -150,6 +151,19 @@ func (lc *lifecycle) restoreJob(m *jobImage) (ok bool) {
 	return true
 }
 
+func (js *jobStore) restoreBody(r ref, m *jobImage) {
+	j := js.jobs.at(r)
+	if !m.Absent {
+		js.bodies.large.adoptable = m.Body // a large body has an array of its own
+		js.bodies.store(r, j, m.Body)
+		js.bodies.large.adoptable = nil
+		return
+	}
+	if js.bodies.leaveOut(j, m.Size); m.Size == 0 { // an empty body is never dropped
+		js.damage[j.id] = damage{Damage: Lost}
+	}
+}
+
 // Client returns a connected client, or nil.
 func (s *Scheduler) Client(id uint64) *Client { return s.watchers.clients[id] }
 
@@ -157,11 +171,7 @@ func (s *Scheduler) Client(id uint64) *Client { return s.watchers.clients[id] }
 func (s *Scheduler) Record(journal Journal) {
 	journal.Delete(s.store.nextID-1, Receipt{}) // marks the highest id as used; if that job exists, it is stored below
 	for r := range s.jobs.last {
-		job := s.store.describeWithBody(r + 1)
-		if s.store.isOffered(job.ID) { // that reservation is not counted, so a restart must not take it back
-			job.State, job.At = Ready, s.now
-		}
-		journal.Store(job)
+		journal.Store(s.store.describeForStore(r + 1))
 	}
 	for name := range s.Tubes() {
 		if t := s.tubes.byName[name]; t.resumeAt != 0 {

@@ -72,7 +72,9 @@ func (n *Snapshot) step() (next jobsImage) {
 			n.copy(n.cursor)
 		}
 		delete(n.copied, j.id)
-		budget -= jobCost + int(j.size)
+		if budget -= jobCost; !j.absent() {
+			budget -= int(j.size)
+		}
 	}
 	// The jobs that were copied because they changed may fill many more parts.
 	if len(n.parts) > 0 {

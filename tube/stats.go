@@ -42,6 +42,8 @@ type TubeStats struct { //nolint:revive // Stats describes the whole scheduler.
 	Policy *Policy // nil if none matches
 	PolicyStats
 
+	Bytes int64 // of its jobs' bodies, wherever they are
+
 	Groups      int // those that have jobs
 	KeylessJobs int // the jobs in which GroupBy finds no key
 
@@ -76,6 +78,7 @@ func (s *Scheduler) TubeStats(name string) (TubeStats, bool) {
 
 func (ts *tubeSet) statsOf(t *tube) TubeStats {
 	stats := t.stats
+	stats.Bytes = t.bytes
 	stats.Waiting, stats.PauseLeft, stats.Gate = t.waiting(), max(0, t.resumeAt-ts.now), t.gate(ts.now)
 	if t.policy() != &noPolicy {
 		stats.Policy = t.policy()
@@ -102,8 +105,8 @@ func (s *Scheduler) Memory() int64 { return s.store.memory() + s.groups.bytes }
 
 func (js *jobStore) memory() int64 {
 	const perEntry = 100 // of a map
-	entries := int64(js.reservations.len + len(js.origins))
-	return js.jobs.memory() + js.bodies.bytes + js.bodies.large.bytes + entries*perEntry +
+	entries := int64(js.reservations.len + len(js.origins) + len(js.damage))
+	return js.jobs.memory() + js.cachedBytes() + int64(len(js.deferred))*deferralBytes + entries*perEntry +
 		js.keys.memory() + js.snapshot.memory()
 }
 
@@ -115,6 +118,7 @@ func (s *Scheduler) Overhead() int64 {
 }
 
 func (js *jobStore) count(t *tube, j *job, delta int) {
+	t.bytes += int64(delta) * int64(j.size)
 	t.stats.Jobs.ByState[j.state] += delta
 	js.stats.Jobs.ByState[j.state] += delta
 	if j.state == Ready && j.priority < urgentBelow {

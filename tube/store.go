@@ -8,9 +8,12 @@ type jobStore struct {
 
 	nextID, nextOrder uint64
 
-	bodies  bodies
-	origins map[uint64]string // of dead letters, by job id
-	view    Job               // what callers are handed
+	bodies   bodies
+	origins  map[uint64]string // of dead letters, by job id
+	cache    cache
+	damage   map[uint64]damage // by job id
+	deferred []deferral
+	view     Job // what callers are handed
 
 	keys     keyIndex
 	lastSalt uint64
@@ -25,8 +28,8 @@ func newJobStore(c *common, tubes *tubeSet) *jobStore {
 	return &jobStore{
 		common: c, tubes: tubes, nextID: 1, nextOrder: 1,
 		bodies:  bodies{large: largeBodies{byID: map[uint64][]byte{}}},
-		origins: map[uint64]string{},
-		keys:    newKeyIndex(&c.jobs), reservations: newReservationIndex(),
+		origins: map[uint64]string{}, damage: map[uint64]damage{},
+		keys: newKeyIndex(&c.jobs), reservations: newReservationIndex(),
 	}
 }
 
@@ -35,12 +38,11 @@ func (js *jobStore) takeOrder() uint64 {
 	return js.nextOrder - 1
 }
 
-// create stores a job that is in no queue yet.
-func (js *jobStore) create(id uint64, t *tube, body []byte) (ref, *job) {
+// create stores a job that is in no queue yet. The caller must give it its body.
+func (js *jobStore) create(id uint64, t *tube) (ref, *job) {
 	r := js.jobs.add(id)
 	j := js.jobs.at(r)
 	j.tube = t.number
-	js.bodies.store(r, j, body)
 	return r, j
 }
 
@@ -49,7 +51,10 @@ func (js *jobStore) describe(r ref) *Job {
 	j := js.jobs.at(r)
 	js.view = Job{
 		ID: j.id, Tube: js.tubes.tubeOf(j).name, Origin: js.origins[j.id], Created: j.created, TTR: j.ttr,
-		Status: js.status(r), Size: j.size, Receipt: j.receipt,
+		Status: js.status(r), Size: j.size, Receipt: js.receipt(r),
+	}
+	if j.absent() {
+		js.view.Absent, js.view.Damage = js.lacksBody(j), js.damage[j.id].Damage
 	}
 	if g := js.jobs.groupOf(r); g != nil {
 		js.view.Group = g.name
@@ -64,6 +69,7 @@ func (js *jobStore) describeWithBody(r ref) *Job {
 	}
 	j := js.jobs.at(r)
 	view := js.describe(r)
-	view.Body, view.Shared = js.bodies.load(j), j.size > maxReused
+	view.Body, _ = js.body(j)
+	view.Shared = j.size > maxReused
 	return view
 }

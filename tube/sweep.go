@@ -1,6 +1,9 @@
 package tube
 
-import "math"
+import (
+	"iter"
+	"math"
+)
 
 // A Sweep is work on many jobs of one tube, done a step at a time so that
 // other commands can run in between. It leaves out the jobs that are put
@@ -75,34 +78,59 @@ func (s *Scheduler) ReturnAll(tube string) Sweep { return s.lifecycle.sweep(retu
 // LastID returns the highest id that a job has had. Jobs that are put later get higher ones.
 func (s *Scheduler) LastID() uint64 { return s.store.nextID - 1 }
 
+// Flushes returns the tube whose jobs the sweep deletes, or "" if it does something else.
+func (w *Sweep) Flushes() string {
+	if w.action != flushing {
+		return ""
+	}
+	return w.tube
+}
+
 // Count returns the number of jobs swept so far.
 func (w *Sweep) Count() int { return w.done }
 
 // Step takes a sweep through at most budget jobs, and reports whether it has ended.
 func (s *Scheduler) Step(w *Sweep, budget int) (ended bool) { return s.StepWhere(w, budget, nil) }
 
+// A Pick is what a sweep is to do about one job.
+type Pick uint8
+
+// The picks.
+const (
+	Skip Pick = iota
+	Take
+	Postpone // end the step, and begin the next with this job
+)
+
+// Upcoming yields the jobs that a sweep has yet to look at in its present state, as Jobs does.
+func (s *Scheduler) Upcoming(w *Sweep) iter.Seq2[Cursor, *Job] {
+	return s.JobsByKey(w.tube, w.states[0], w.cursor.cursor())
+}
+
 // StepWhere is Step for the jobs that a function picks. The function gets each job without
 // its body, and must not change the scheduler. The jobs that it passes over do not count
 // against the budget, so it must end the step itself, by reporting that it wants no more.
 // While the tube's jobs are being regrouped, their groups are not known, and it does nothing.
-func (s *Scheduler) StepWhere(w *Sweep, budget int, pick func(*Job) (picked, more bool)) (ended bool) {
-	if t := s.tubes.byName[w.tube]; pick != nil && t != nil && t.rescan.regroups() {
+func (s *Scheduler) StepWhere(w *Sweep, budget int, pick func(*Job) (_ Pick, more bool)) (ended bool) {
+	if t := s.tubes.byName[w.tube]; pick != nil && t != nil && t.regrouping() {
 		return false
 	}
 	r := s.lifecycle.nextIn(w)
 	for more := true; r != 0 && budget > 0 && more; r = s.lifecycle.nextIn(w) {
 		j := s.jobs.at(r)
-		w.cursor = j.key()
 		if j.order >= w.newOrder {
-			w.cursor.order = math.MaxUint64 // skips the later jobs of equal priority or time, which are newer still
+			w.cursor = key{j.key().major, math.MaxUint64} // skips the later jobs of equal priority or time, which are newer still
 			budget--
 			continue
 		}
-		picked := true
+		picked := Take
 		if pick != nil {
 			picked, more = pick(s.store.describe(r))
 		}
-		if picked {
+		if picked == Postpone {
+			break
+		}
+		if w.cursor = j.key(); picked == Take {
 			if budget--; s.lifecycle.act(w, r) {
 				w.done++
 			}

@@ -11,7 +11,7 @@ const (
 
 	sideNodeBytes = 32
 	pointerBytes  = 8
-	timeBytes     = 8
+	numberBytes   = 8
 
 	hashMultiplier = 0x9e3779b97f4a7c15 // 2⁶⁴ over the golden ratio
 )
@@ -19,10 +19,10 @@ const (
 type chunk struct {
 	// Each of these is nil until one of the jobs needs it. They come first, since the
 	// collector scans an object only up to its last pointer.
-	keys   *[chunkLen]keyEntry
-	sides  [indexes - 1]*[chunkLen]sideNode
-	groups *[chunkLen]*keyedGroup
-	waited *[chunkLen]Time // see Status
+	keys    *[chunkLen]keyEntry
+	sides   [indexes - 1]*[chunkLen]sideNode
+	groups  *[chunkLen]*keyedGroup
+	columns [columns]*[chunkLen]int64
 
 	jobs    [chunkLen]job
 	buckets [chunkLen]ref
@@ -39,7 +39,7 @@ type chunk struct {
 type table struct {
 	chunks    []*chunk
 	keyChunks int   // those that have keys
-	sideBytes int64 // of their sides, groups and times waited
+	sideBytes int64 // of their sides, groups and columns
 	last      ref   // also the number of jobs; place zero is a blank job
 }
 
@@ -92,9 +92,10 @@ func (t *table) remove(r ref) (movedFrom ref) {
 		movedFrom = t.last
 		*t.link(t.at(movedFrom).id) = r
 		*t.at(r) = *t.at(movedFrom)
-		t.setWaited(r, t.waited(movedFrom))
 	}
-	t.setWaited(t.last, 0)
+	if t.sideBytes > 0 {
+		t.moveNumbers(t.last, r)
+	}
 	t.last--
 	t.rehash(t.last + 1)
 	// One empty chunk is kept. Otherwise a queue whose size hovers at the edge of a
@@ -118,8 +119,10 @@ func (c *chunk) sideBytesPerJob() (bytes int64) {
 	if c.groups != nil {
 		bytes += pointerBytes
 	}
-	if c.waited != nil {
-		bytes += timeBytes
+	for _, numbers := range c.columns {
+		if numbers != nil {
+			bytes += numberBytes
+		}
 	}
 	for _, side := range c.sides {
 		if side != nil {
@@ -158,24 +161,45 @@ func (t *table) setGroup(r ref, g *keyedGroup) {
 	c.groups[r%chunkLen] = g
 }
 
-func (t *table) waited(r ref) Time {
-	if waited := t.chunks[r/chunkLen].waited; waited != nil {
-		return waited[r%chunkLen]
+// A column is a number that few jobs need, and that is zero for the others.
+type column uint8
+
+const (
+	waitedColumn column = iota // see Status
+	offsetColumn               // see Receipt
+
+	columns = 2
+)
+
+func (t *table) number(col column, r ref) int64 {
+	if numbers := t.chunks[r/chunkLen].columns[col]; numbers != nil {
+		return numbers[r%chunkLen]
 	}
 	return 0
 }
 
-func (t *table) setWaited(r ref, waited Time) {
+func (t *table) setNumber(col column, r ref, n int64) {
 	c := t.chunks[r/chunkLen]
-	if c.waited == nil {
-		if waited == 0 {
+	if c.columns[col] == nil {
+		if n == 0 {
 			return
 		}
-		c.waited = new([chunkLen]Time)
-		t.sideBytes += chunkLen * timeBytes
+		c.columns[col] = new([chunkLen]int64)
+		t.sideBytes += chunkLen * numberBytes
 	}
-	c.waited[r%chunkLen] = waited
+	c.columns[col][r%chunkLen] = n
 }
+
+// moveNumbers leaves zeroes at the place that it takes them from.
+func (t *table) moveNumbers(from, to ref) {
+	for col := range column(columns) {
+		t.setNumber(col, to, t.number(col, from))
+		t.setNumber(col, from, 0)
+	}
+}
+
+func (t *table) waited(r ref) Time            { return Time(t.number(waitedColumn, r)) }
+func (t *table) setWaited(r ref, waited Time) { t.setNumber(waitedColumn, r, int64(waited)) }
 
 func (t *table) index(r ref) {
 	j := t.at(r)

@@ -75,7 +75,9 @@ func (lc *lifecycle) fire(t *tube) (cost int) {
 		lc.watchers.maybeServe(t)
 		lc.tubes.maybeDrop(t)
 	case t.expiry.alarm():
-		lc.expire(t)
+		if !lc.deferExpiry(t) {
+			lc.expire(t)
+		}
 	case t.rescan.alarm():
 		return lc.rescanJob(t)
 	default:
@@ -97,8 +99,9 @@ func (ts *tubeSet) firstDue(t *tube, state State) Time {
 func (ts *tubeSet) rearm(t *tube) {
 	at := min(ts.firstDue(t, Delayed), ts.firstDue(t, Reserved), t.rateExpiry(), t.groups.rateExpiry(), t.rescan.alarm())
 	if t.expiry != nil {
-		t.expiry.renewAlarm(&ts.jobs)
-		at = min(at, t.expiry.due)
+		if t.expiry.renewAlarm(&ts.jobs); t.deferred == 0 { // or else it may wait for a body
+			at = min(at, t.expiry.due)
+		}
 	}
 	if t.resumeAt != 0 {
 		at = min(at, t.resumeAt)

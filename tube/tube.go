@@ -19,6 +19,10 @@ type tube struct {
 	expiry *expiry
 	rescan *rescan // nil unless one is under way
 
+	bytes     int64 // of its jobs' bodies
+	deferred  int   // its share of the store's deferrals
+	readAhead readAhead
+
 	waiters       watchList      // only the waiting clients that share no list
 	sharedWatches []*sharedWatch // of the shared lists that have it
 	stats         TubeStats      // without the fields that statsOf computes
@@ -66,7 +70,7 @@ func (t *tube) next(now Time) ref {
 
 // head returns the ready job whose turn it is, even if something holds it back.
 func (t *tube) head() ref {
-	if g, ok := t.turns.Min(); ok && !t.rescan.regroups() {
+	if g, ok := t.turns.Min(); ok && !t.regrouping() {
 		return g.ready.first()
 	}
 	return t.queues[Ready].first()

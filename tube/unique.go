@@ -66,7 +66,14 @@ func (js *jobStore) indexJob(t *tube, r ref) {
 	}
 	e := js.keys.entry(r)
 	if e.fingerprint == unread {
-		e.fingerprint = js.fingerprintFor(t, js.bodies.load(j))
+		switch body, ok := js.bodyForKeys(t, j); {
+		case !ok:
+			return
+		case body == nil && j.absent():
+			e.fingerprint = noKey
+		default:
+			e.fingerprint = js.fingerprintFor(t, body)
+		}
 	}
 	if e.fingerprint != noKey {
 		js.keys.add(r)
@@ -117,4 +124,14 @@ func (s *Scheduler) Reindex() {
 func (s *Scheduler) ReindexFor(c *Client) bool {
 	s.store.reindex(c.used, reindexStep)
 	return !c.used.index.stale
+}
+
+// AwaitsKeys reports whether a Put to a tube could miss a duplicate, since some of the
+// tube's keys wait for their bodies. See BodyCache.
+func (s *Scheduler) AwaitsKeys(tube string) bool {
+	if len(s.store.deferred) == 0 {
+		return false
+	}
+	t := s.tubes.byName[tube]
+	return t != nil && t.deferred > 0 && t.policy().unique()
 }

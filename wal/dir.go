@@ -58,4 +58,5 @@ type Record struct {
 	Segment uint64
 	Size    int // on disk
 	Data    []byte
+	Offset  int64 // in its segment; see RecordAt
 }

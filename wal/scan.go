@@ -145,7 +145,7 @@ func (s *scanner) scanFrame(at position, dataEnd int64) (end int64, intact bool,
 
 	s.frames++
 	if word&markBit == 0 {
-		return end, true, s.record(at, Record{at.segment, int(end - at.offset), payload})
+		return end, true, s.record(at, Record{at.segment, int(end - at.offset), payload, at.offset})
 	}
 	if length == markLen {
 		if mark := (position{le.Uint64(payload), int64(le.Uint64(payload[8:]))}); s.synced.before(mark) {

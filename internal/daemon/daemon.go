@@ -99,7 +99,7 @@ func (p *process) start(ctx context.Context) (err error) {
 		MaxConnections: maxConnections(o, p.log),
 		MaxMemory:      o.MaxMemory,
 		HistoryMemory:  o.HistoryMemory,
-		Journal:        journal.Config{SegmentSize: o.SegmentSize, SyncInterval: o.SyncInterval},
+		Journal:        journal.Config{SegmentSize: o.SegmentSize, SyncInterval: o.SyncInterval, BodyCache: o.BodyCache},
 		Version:        p.version,
 		Log:            p.log,
 		Memory:         memory.Start(ctx, o.MaxMemory).Observe,
@@ -196,6 +196,9 @@ func maxConnections(o *options.Options, log zerolog.Logger) int {
 	room := host.MaxFiles() - spareFiles
 	if o.HTTP.Address != "" {
 		room -= httpConnections
+	}
+	if o.BodyCache > 0 {
+		room -= journal.MaxReads
 	}
 	if o.Cluster.Node != "" {
 		room -= tcp.MaxFiles

@@ -58,7 +58,7 @@ func listClasses(e *Engine, s *Session, cmd *protocol.Command) {
 		t.outcomes = outcomes
 	}
 	s.search = &search{
-		selection: newSelection(cmd, now), lastID: e.scheduler.LastID(), step: t.step, result: t, findings: t,
+		selection: newSelection(cmd, now), lastID: e.scheduler.LastID(), step: t.step, result: t, findings: t, readsBodies: true,
 		states: []tube.State{tube.Reserved, tube.Ready, tube.Delayed, tube.Buried},
 	}
 }

@@ -75,11 +75,27 @@ func matching(begin handler) handler {
 
 func (w *sweep) isFiltered() bool { return w.selection.Verb != protocol.None }
 
-func (e *Engine) stepMatching(w *sweep) (ended bool) {
-	return w.selection.earn(stepWork) && e.scheduler.StepWhere(&w.Sweep, SweepStep, func(job *tube.Job) (picked, more bool) {
-		picked = e.matches(&w.selection, &w.filter, job)
-		return picked, w.selection.Credit > 0
+// stepPicking is the step of a sweep that must look at each job first.
+func (e *Engine) stepPicking(w *sweep, readsBodies bool) (ended bool) {
+	if !w.selection.earn(stepWork) {
+		return false
+	}
+	needsBody := func(job *tube.Job) bool {
+		return readsBodies && canBeFetched(job) && w.filter.MatchHead(job, w.selection.Began)
+	}
+	postponed := false
+	ended = e.scheduler.StepWhere(&w.Sweep, SweepStep, func(job *tube.Job) (pick tube.Pick, more bool) {
+		if postponed = needsBody(job); postponed {
+			pick = tube.Postpone
+		} else if e.matches(&w.selection, &w.filter, job) {
+			pick = tube.Take
+		}
+		return pick, w.selection.Credit > 0
 	})
+	if postponed {
+		w.wanted = nextWanted(e.scheduler.Upcoming(&w.Sweep), needsBody)
+	}
+	return ended
 }
 
 // reviewFiltering ends a search, or a sweep with a filter, that a new permit does not allow.

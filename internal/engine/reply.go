@@ -73,6 +73,10 @@ func (s *Session) replyJob(word protocol.Reply, job *tube.Job) {
 		s.reply(protocol.NotFound)
 		return
 	}
+	if job.Absent { // its body could not be read
+		s.reply(protocol.InternalError)
+		return
+	}
 	buf := word.Append(s.out.Buffer(), job.ID, uint64(len(job.Body)))
 	if job.Shared {
 		s.out.SetBuffer(buf)

@@ -20,16 +20,6 @@ func (e *Engine) Save(w io.Writer) error {
 	}))
 }
 
-// FinishReplies gives the sessions' outputs the rest of all long replies. A snapshot
-// does not hold those.
-func (e *Engine) FinishReplies() {
-	for s := range e.sessions.after(0) {
-		for s.Replying() {
-			e.ContinueReply(s)
-		}
-	}
-}
-
 // Load is Restore for what Save wrote.
 func (e *Engine) Load(r *bufio.Reader) (*Restored, error) {
 	var state State

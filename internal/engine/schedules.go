@@ -89,8 +89,8 @@ func (e *Engine) ForDueRuns(now tube.Time, visit func(run Run, size int)) {
 	}
 }
 
-// Fire puts a schedule's job, unless the schedule has gone or has run since, or the
-// cluster drains.
+// Fire puts a schedule's job, unless the schedule has gone or has run since, the
+// cluster drains, or the tube's keys are still being fetched.
 func (e *Engine) Fire(run Run) {
 	t := &e.timetable
 	i := slices.IndexFunc(t.schedules, func(one schedule.Schedule) bool { return one.Name == run.Schedule })
@@ -98,6 +98,9 @@ func (e *Engine) Fire(run Run) {
 		return
 	}
 	due := &t.schedules[i]
+	if e.scheduler.AwaitsKeys(due.Tube) {
+		return
+	}
 	e.firing = due.Name
 	e.scheduler.Fire(&tube.Run{Schedule: due.Name, At: run.At, Tube: due.Tube, Priority: due.Priority, TTR: due.TTR, Body: due.Body})
 	e.firing = ""

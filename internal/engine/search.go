@@ -35,10 +35,12 @@ type search struct {
 	charged   int // its part of the engine's searchBytes
 
 	// These are for stepSearch, which goes through live jobs.
-	states   []tube.State // those still to do, the present one first
-	cursor   tube.Cursor
-	lastID   uint64 // jobs that are put meanwhile are left out
-	findings findings
+	states      []tube.State // those still to do, the present one first
+	cursor      tube.Cursor
+	lastID      uint64 // jobs that are put meanwhile are left out
+	findings    findings
+	readsBodies bool     // its findings do, whatever its filter
+	wanted      []uint64 // see TakeWanted
 }
 
 // A result becomes the reply to a search.
@@ -111,6 +113,10 @@ func (e *Engine) continueSearch(s *Session) {
 func (e *Engine) stepSearch(h *search) (ended bool) {
 	for ; len(h.states) > 0; h.states, h.cursor = h.states[1:], (tube.Cursor{}) {
 		for cursor, job := range e.candidates(h) {
+			if h.needsBody(job) {
+				h.wanted = nextWanted(e.candidates(h), h.needsBody)
+				return false
+			}
 			h.cursor = cursor
 			if e.matches(&h.selection, &h.filter, job) && job.ID <= h.lastID {
 				h.selection.Credit -= h.findings.add(e, cursor, job)
@@ -121,6 +127,10 @@ func (e *Engine) stepSearch(h *search) (ended bool) {
 		}
 	}
 	return true
+}
+
+func (h *search) needsBody(job *tube.Job) bool {
+	return canBeFetched(job) && (h.readsBodies || h.filter.ReadsBody()) && h.filter.MatchHead(job, h.selection.Began)
 }
 
 // candidates yields the jobs that a search has yet to look at in its present state.

@@ -18,6 +18,7 @@ type sweep struct {
 
 	selection Selection     // zero if it takes all jobs
 	filter    filter.Filter // as read from the selection
+	wanted    []uint64      // see TakeWanted
 }
 
 // StepEffect returns the effect of the session's next Step.
@@ -45,8 +46,10 @@ func (e *Engine) step(s *Session, jobs int, noRoom bool) {
 }
 
 func (e *Engine) stepSweep(w *sweep) (ended bool) {
-	if w.isFiltered() {
-		return e.stepMatching(w)
+	// The history keeps the bodies of flushed jobs, so absent ones must be fetched.
+	forHistory := e.scheduler.BodyCache().Stats().Absent > 0 && w.Flushes() != "" && e.keepsBodies(w.Flushes())
+	if w.isFiltered() || forHistory {
+		return e.stepPicking(w, w.filter.ReadsBody() || forHistory)
 	}
 	return e.scheduler.Step(&w.Sweep, SweepStep)
 }

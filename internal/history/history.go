@@ -123,7 +123,7 @@ func (h *History) Add(e *tube.Event, at tube.Time, by Client) {
 }
 
 func (h *History) append(t *tubeLog, e *tube.Event, at tube.Time, by Client, arrival bool) {
-	form := recordForm{arrival: arrival, hasBody: ends(e.Kind, e.To) && int64(e.Job.Size) <= h.allowed/maxBodyShare}
+	form := recordForm{arrival: arrival, hasBody: ends(e.Kind, e.To) && !e.Job.Absent && int64(e.Job.Size) <= h.allowed/maxBodyShare}
 	var body []byte
 	if form.hasBody {
 		body = e.Job.Body

@@ -27,7 +27,10 @@ type noted struct {
 
 // decode replaces the change, and reuses the names that it held.
 func (c *change) decode(record wal.Record) error {
-	stored := receipt(record.Segment, record.Size)
+	stored := receipt(record.Segment, record.Offset, record.Size)
+	if c.job.Damage = tube.Intact; record.Data[0] == kindLost && len(record.Data) > 1 {
+		c.job.Damage, record.Data = tube.Lost, record.Data[1:]
+	}
 	c.kind, c.segment, c.job.Receipt, c.job.Body = record.Data[0], record.Segment, stored, nil
 	d := decoder{codec.NewReader(record.Data[1:])}
 	var waited tube.Time

@@ -31,6 +31,8 @@ func (j *Journal) Commit() error {
 		j.endSync()
 	}
 	j.compact()
+	j.supply()
+	j.beginFetches()
 	switch {
 	case j.syncDue() > j.scheduler.Now():
 	case j.config.SyncInterval == 0:
@@ -53,12 +55,16 @@ func (j *Journal) SyncHasRoom() bool {
 	return j.config.SyncInterval == 0 && j.appended > 0 && j.appended < small
 }
 
-// NextCommit returns when Commit has work to do even if nothing changes.
+// NextCommit returns when Deliver or Commit has work to do even if nothing changes.
 func (j *Journal) NextCommit() tube.Time {
-	if j.unfinished && !j.log.Lingering() {
+	if j.unfinished && !j.log.Lingering() || len(j.complete) > 0 {
 		return 0
 	}
-	return j.syncDue()
+	next := min(j.syncDue(), j.probeDue())
+	if j.pausedUntil > j.scheduler.Now() {
+		next = min(next, j.pausedUntil)
+	}
+	return next
 }
 
 func (j *Journal) syncDue() tube.Time {

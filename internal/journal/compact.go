@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"beanpole/internal/codec"
+	"beanpole/tube"
 )
 
 // Compaction writes the live records of the oldest segment again at the end of
@@ -29,7 +30,19 @@ type compaction struct {
 	// How far the oldest segment's ids have been checked.
 	cursor   int
 	cursorID uint64
+
+	copying     *Fetch    // of the next bodies to copy, if they are absent
+	pausedUntil tube.Time // after one of them could not be read
 }
+
+// A hindrance is what keeps a record from being copied.
+type hindrance uint8
+
+const (
+	none hindrance = iota
+	noRoom
+	noBody
+)
 
 func (j *Journal) needsCompaction() bool {
 	garbage := j.closedFootprint().garbage
@@ -64,9 +77,9 @@ func (j *Journal) compactSlice(budget int64) (more, full bool) {
 		if budget <= -sliceBytes || budget <= 0 && j.log.Lingering() {
 			return true, false
 		}
-		spent, ok := j.migrateNext(fits)
-		if !ok {
-			return true, true
+		spent, why := j.migrateNext(fits)
+		if why != none {
+			return why == noRoom, why == noRoom
 		}
 		budget -= spent
 		j.releaseDead()
@@ -75,8 +88,8 @@ func (j *Journal) compactSlice(budget int64) (more, full bool) {
 }
 
 // migrateNext takes one step in emptying the oldest segment, which must have
-// something live and not be the newest. It fails if the next record does not fit.
-func (j *Journal) migrateNext(fits func(length int) bool) (spent int64, ok bool) {
+// something live and not be the newest.
+func (j *Journal) migrateNext(fits func(length int) bool) (spent int64, why hindrance) {
 	s := j.segment(j.oldest)
 	if j.cursor == len(s.ids) {
 		return j.migrateNote(fits)
@@ -85,22 +98,27 @@ func (j *Journal) migrateNext(fits func(length int) bool) (spent int64, ok bool)
 	id := j.cursorID + uint64(distance)
 	if job := j.scheduler.Describe(id); job != nil && j.number(job.Receipt) == j.oldest {
 		spent = int64(job.Receipt.Size)
+		absent := needsRead(job)
 		if !fits(int(spent)) {
-			return 0, false
+			j.stopCopying() // the workers need the memory for their own reads
+			return 0, noRoom
+		}
+		if absent && !j.fetchForCopy(id) {
+			return 0, noBody
 		}
 		j.scheduler.Rewrite(id, uint32(j.oldest))
 		j.migrated++
 	}
 	j.cursor, j.cursorID = j.cursor+length, id
-	return spent + lookupCost, true
+	return spent + lookupCost, none
 }
 
-func (j *Journal) migrateNote(fits func(length int) bool) (spent int64, ok bool) {
+func (j *Journal) migrateNote(fits func(length int) bool) (spent int64, why hindrance) {
 	s := j.segment(j.oldest)
 	key := s.notes[0]
 	if n, live := j.notes[key]; live && j.number(n.stored) == j.oldest {
 		if !fits(len(n.record)) {
-			return 0, false
+			return 0, noRoom
 		}
 		j.head = append(j.head[:0], n.record...)
 		n.stored = j.append(nil)
@@ -109,13 +127,17 @@ func (j *Journal) migrateNote(fits func(length int) bool) (spent int64, ok bool)
 		spent = int64(n.stored.Size)
 	}
 	s.notes = s.notes[1:]
-	return spent + lookupCost, true
+	return spent + lookupCost, none
+}
+
+func (j *Journal) canReleaseOldest() bool {
+	_, newest := j.log.Segments()
+	return j.oldest < newest && j.segment(j.oldest).live == 0 && !j.isBeingRead()
 }
 
 // releaseDead releases the oldest segments while they hold nothing live.
 func (j *Journal) releaseDead() {
-	_, newest := j.log.Segments()
-	if j.oldest < newest && j.segment(j.oldest).live == 0 && j.log.MakeRoom(binary.MaxVarintLen64+1, true) == nil {
+	if j.canReleaseOldest() && j.log.MakeRoom(binary.MaxVarintLen64+1, true) == nil {
 		j.release()
 	}
 }
@@ -123,13 +145,13 @@ func (j *Journal) releaseDead() {
 // release is releaseDead for a caller who has checked that there is such a
 // segment, and room for one short record.
 func (j *Journal) release() {
-	_, newest := j.log.Segments()
 	// Those segments may hold the only record of the highest id.
 	j.head = codec.AppendNumbers(append(j.head[:0], kindLastID), j.lastID)
 	j.append(nil)
-	for j.oldest < newest && j.segment(j.oldest).live == 0 {
+	for j.canReleaseOldest() {
 		j.dropOldest()
 	}
 	j.cursor, j.cursorID = 0, 0
+	j.stopCopying()
 	j.log.Release(j.oldest)
 }

@@ -24,8 +24,10 @@ type Config struct {
 	// SyncInterval is the longest that a change waits for its sync to begin.
 	// With zero, Commit itself syncs.
 	SyncInterval time.Duration
-	// Background must arrange for run to be called, and for Commit to be called soon
-	// after run returns.
+	// BodyCache bounds the bytes of the bodies in memory. Zero keeps them all there.
+	BodyCache int64
+	// Background must arrange for run to be called, and for Deliver and Commit to be
+	// called soon after run returns.
 	Background func(run func())
 	Log        zerolog.Logger
 }
@@ -43,6 +45,9 @@ type Journal struct {
 	compaction
 	admission
 	syncs
+	fetches
+	damage
+	resuming bool // the scheduler's deferred work has a fetch under way
 
 	written, migrated uint64
 }
@@ -56,13 +61,21 @@ type Stats struct {
 
 	Syncs    uint64
 	SyncTime time.Duration // in all
+
+	Cache            tube.BodyCacheStats
+	Reads, ReadBytes uint64 // of bodies
+	Damaged          uint64 // bodies that were found unreadable
 }
 
 // Stats returns the log's counters.
 func (j *Journal) Stats() Stats {
 	oldest, newest := j.log.Segments()
 	size, _ := j.log.Size()
-	return Stats{min(oldest, newest), newest, j.written, j.migrated, size, j.live, j.syncCount.Load(), time.Duration(j.syncTime.Load())}
+	return Stats{
+		Oldest: min(oldest, newest), Newest: newest, Written: j.written, Migrated: j.migrated, Bytes: size, Live: j.live,
+		Syncs: j.syncCount.Load(), SyncTime: time.Duration(j.syncTime.Load()),
+		Cache: j.scheduler.BodyCache().Stats(), Reads: j.readCount, ReadBytes: j.readBytes, Damaged: j.damageCount,
+	}
 }
 
 // Segment returns the number of the segment that a receipt is for.
@@ -76,7 +89,8 @@ func (j *Journal) append(body []byte) tube.Receipt {
 	segment, size := j.log.Append(j.head, body)
 	j.written++
 	j.appended += int64(size)
-	return receipt(segment, size)
+	_, end := j.log.Size()
+	return receipt(segment, end-int64(size), size)
 }
 
 // Store records a whole job.

@@ -47,8 +47,8 @@ type noteKey struct {
 
 // A receipt holds the low bits of its segment's number, which is enough to
 // tell apart those that exist together.
-func receipt(segment uint64, size int) tube.Receipt {
-	return tube.Receipt{File: uint32(segment), Size: uint32(size)}
+func receipt(segment uint64, offset int64, size int) tube.Receipt {
+	return tube.Receipt{File: uint32(segment), Size: uint32(size), Offset: offset}
 }
 
 func (l *liveRecords) number(r tube.Receipt) uint64 {

@@ -14,6 +14,9 @@ func (j *Journal) putThreshold() int64 { return 2 * j.margin() }
 // nothing unless compacting the whole log would gain the threshold.
 func (j *Journal) reclaim(threshold int64) bool {
 	total := j.log.Reserved()
+	if j.segment(j.oldest).live == 0 {
+		j.awaitReadsOfOldest()
+	}
 	j.releaseDead()
 	f := j.footprint()
 	if !j.log.Lingering() {
@@ -40,7 +43,7 @@ func (j *Journal) reclaim(threshold int64) bool {
 func (j *Journal) copyOldest(largestCopy int64) (gain int64, ok bool) {
 	oldest, newest := j.log.Segments()
 	s := j.segment(oldest)
-	if !j.hasReserve(copySize(s.live) + fileRoom) {
+	if j.scheduler.Now() < j.pausedUntil || !j.hasReserve(copySize(s.live)+fileRoom) {
 		return 0, false
 	}
 	gain = roundToBlocks(j.log.Length(oldest)) - max(blockSize, copySize(s.live))
@@ -55,10 +58,13 @@ func (j *Journal) copyOldest(largestCopy int64) (gain int64, ok bool) {
 		return 0, false
 	}
 	j.reclaiming = true
-	for s.live > 0 {
-		j.migrateNext(func(int) bool { return true })
+	for why := none; s.live > 0 && why == none; {
+		_, why = j.migrateNext(func(int) bool { return true })
 	}
-	j.reclaiming = false
+	if j.reclaiming = false; s.live > 0 {
+		return 0, false // a body cannot be read
+	}
+	j.awaitReadsOfOldest()
 	j.release()
 	return gain, true
 }

@@ -23,6 +23,8 @@ const (
 	kindWaitedJob    = 8
 	kindWaitedStatus = 9
 	kindWaitedMove   = 10
+	// kindLost, also of format 2, comes before the whole record of a job whose body is lost.
+	kindLost = 11
 )
 
 var (
@@ -52,6 +54,9 @@ func appendStatus(dst []byte, kind byte, job *tube.Job, skew tube.Time) []byte {
 
 // appendJob writes all of a job's record but the body, which ends it.
 func appendJob(dst []byte, job *tube.Job, skew tube.Time) []byte {
+	if job.Damage == tube.Lost {
+		dst = append(dst, kindLost)
+	}
 	dst = appendStatus(dst, kindJob, job, skew)
 	return appendHome(codec.AppendNumbers(dst, uint64(job.Created+skew), uint64(job.TTR)), job)
 }

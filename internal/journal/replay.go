@@ -16,6 +16,7 @@ import (
 // held, whose clock reads now. The journal takes the place of config.Journal.
 func Open(ctx context.Context, config Config, now tube.Time, scheduling tube.Config) (*Journal, *tube.Scheduler, error) {
 	r := newReplay(now)
+	r.loader.LimitBodies(config.BodyCache)
 	pipeline := startPipeline(r.apply)
 	log, err := readLog(ctx, config, pipeline.add)
 	pipeline.finish()
@@ -58,6 +59,7 @@ func newJournal(config Config, log *wal.Log, live liveRecords) *Journal {
 		j.segments = slices.Insert(j.segments, 0, new(segment))
 	}
 	j.oldest = oldest
+	j.fetched, j.damageLog = map[uint64]*storedBody{}, logging.Limited(config.Log, 10)
 	j.refusals = logging.Limited(config.Log, 1)
 	j.growthRefusals = logging.Limited(config.Log, 1)
 	return j

@@ -45,6 +45,7 @@ func Resume(ctx context.Context, config Config, wallClock tube.Time) (*Resumptio
 func (r *Resumption) Attach(scheduler *tube.Scheduler, skew tube.Time) (*Journal, error) {
 	j := newJournal(r.config, r.log, r.live)
 	j.scheduler, j.skew = scheduler, skew
+	scheduler.BodyCache().SetLimit(r.config.BodyCache)
 	for key, n := range j.notes {
 		if n.until != tube.Never {
 			n.until -= skew

@@ -30,6 +30,7 @@ type Salvage struct {
 func Survey(dir wal.Dir, now tube.Time) (*Salvage, error) {
 	s := &Salvage{dir: dir, malformed: map[int]bool{}}
 	r, tracker, n := newReplay(now), lost.NewTracker(), 0
+	r.loader.LimitBodies(1) // CopyTo reads the bodies again
 	var c change
 	err := wal.Salvage(dir, func(record wal.Record) error {
 		n++

@@ -38,6 +38,7 @@ type Options struct {
 	MaxMemory      int64 // zero for no limit
 	MaxConnections int   // likewise
 	HistoryMemory  int64
+	BodyCache      int64 // zero keeps all bodies in memory
 
 	// ShutdownGrace is how long a stopping server waits for its reserved jobs.
 	ShutdownGrace time.Duration
@@ -81,6 +82,7 @@ func (o *Options) Register(f *pflag.FlagSet) {
 		"segment-size", "s", "start a new log file after `BYTES`, rounded up to a multiple of 4096")
 	o.RegisterMaxJobSize(f)
 	f.Var(&value{"", o.setMaxMemory}, "max-memory", "refuse puts beyond `SIZE`, such as 512MB or 2GiB")
+	f.Var(&value{"", o.setBodyCache}, "body-cache", "with -b, keep at most `SIZE` of job bodies in memory, and read the others from the log")
 	f.Var(&value{"", number(0, 1, 1<<31-1, func(n int64) { o.MaxConnections = int(n) }).set},
 		"max-connections", "refuse more than `N` connections (default: what the limit on open files allows)")
 	f.Var(&value{"0", o.setShutdownGrace}, "shutdown-grace", "on SIGTERM, give workers up to `TIME`, such as 30s, to finish their jobs")
@@ -107,7 +109,7 @@ func (o *Options) Complete(f *pflag.FlagSet) error {
 		o.Warnings = append(o.Warnings, fmt.Sprintf("the jobs are in %q, whose name starts with a space: stop the server, and move them to %q",
 			o.Dir, strings.TrimSpace(o.Dir)))
 	}
-	return cmp.Or(o.checkEmpty(f), o.TLS.check(&o.HTTP), o.completeCluster(f))
+	return cmp.Or(o.checkEmpty(f), o.checkBodyCache(), o.TLS.check(&o.HTTP), o.completeCluster(f))
 }
 
 // checkEmpty looks for the empty values that an unset variable leaves. Each turns a
@@ -152,6 +154,25 @@ func (o *Options) setMaxMemory(text string) error {
 	var ok bool
 	if o.MaxMemory, ok = parseSize(text); !ok || o.MaxMemory < 1e6 {
 		return errors.New("want a size from 1MB up, such as 512MB or 2GiB")
+	}
+	return nil
+}
+
+func (o *Options) setBodyCache(text string) error {
+	var ok bool
+	if o.BodyCache, ok = parseSize(text); !ok || o.BodyCache != 0 && o.BodyCache < 64e3 {
+		return errors.New("want a size from 64kB up, such as 256MiB, or 0 to keep all bodies in memory")
+	}
+	return nil
+}
+
+func (o *Options) checkBodyCache() error {
+	switch {
+	case o.BodyCache == 0:
+	case o.Cluster.Node != "":
+		return errors.New("--body-cache does not work on a node of a cluster, which keeps all bodies in memory: leave the flag out")
+	case o.Dir == "":
+		return errors.New("--body-cache needs -b, since the other bodies are read from the log")
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"beanpole/internal/access"
 	"beanpole/internal/engine"
+	"beanpole/internal/journal"
 	"beanpole/internal/transport"
 	"beanpole/protocol"
 	"beanpole/tube"
@@ -30,6 +31,8 @@ type conn struct {
 	// holdingSince is when it last made progress, if it holds a buffer.
 	holdingSince tube.Time
 	pending      pending
+	fetch        *journal.Fetch // the bodies that its present command needs, if any
+	awaitsKeys   bool
 	addsTubes    bool // its last command may create tubes, and memory is limited
 
 	stalled  bool // the last turn ended for another reason than want of input
@@ -73,22 +76,16 @@ func (c *conn) Receive(data []byte, last bool) {
 }
 
 func (c *conn) canRun() bool {
-	return !c.finished && !c.session.Waiting() && c.out.len() < maxUnsent && c.pending.hasRoom() && !c.server.grace.isClosing()
+	return !c.finished && !c.session.Waiting() && c.out.len() < maxUnsent && c.pending.hasRoom() &&
+		!c.awaitsDisk() && !c.server.grace.isClosing()
 }
 
 // takeTurn submits commands until the input or the turn ends.
 func (c *conn) takeTurn(in []byte) (used int) {
 	s := c.server
 	for left := turnLength; left > 0 && c.canRun() && s.produced <= maxProduced; left-- {
-		if c.session.NeedsStep() {
-			noRoom := !s.driver.hasRoomFor(c.session.StepEffect()) || !s.memory.admitStep(c)
-			c.submit(engine.Input{Kind: engine.Step, Jobs: engine.SweepStep, NoRoom: noRoom})
-			left -= engine.SweepStep
-			continue
-		}
-		if c.session.Replying() {
-			s.engine.ContinueReply(c.session)
-			left -= replyStepCost
+		if c.session.Busy() {
+			left -= c.takeStep()
 			continue
 		}
 		parser := c.parser
@@ -104,15 +101,35 @@ func (c *conn) takeTurn(in []byte) (used int) {
 			return used
 		}
 		effect := engine.EffectOf(&s.command)
-		if effect == engine.Stores && s.command.Fault == "" && !c.preparePut(&s.command) {
+		if !c.prepare(&s.command, effect) {
 			c.parser = parser // the command is read again in a later turn
 			break
 		}
 		used, c.holdingSince = used+n, 0
 		c.submitCommand(&s.command, effect)
+		c.releaseBodies()
 	}
 	c.stalled = true
 	return used
+}
+
+// takeStep goes on with the session's last command, and returns how many commands that counts as.
+func (c *conn) takeStep() (cost int) {
+	switch s := c.server; {
+	case s.journal != nil && !c.prepareStep():
+		return 0
+	case c.session.NeedsStep():
+		noRoom := !s.driver.hasRoomFor(c.session.StepEffect()) || !s.memory.admitStep(c)
+		c.submit(engine.Input{Kind: engine.Step, Jobs: engine.SweepStep, NoRoom: noRoom})
+		cost = engine.SweepStep
+	default:
+		s.engine.ContinueReply(c.session)
+		cost = replyStepCost
+	}
+	if !c.session.Busy() {
+		c.releaseBodies()
+	}
+	return cost
 }
 
 func (c *conn) submitCommand(cmd *protocol.Command, effect engine.Effect) {
@@ -195,6 +212,7 @@ func (c *conn) close() {
 	c.session.Detach()
 	c.closed, c.holdingSince = true, 0
 	c.link.Close()
+	c.releaseBodies()
 	c.in.release(&s.buffers)
 	c.out.release(&s.buffers)
 	delete(s.conns, c.id)

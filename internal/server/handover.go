@@ -75,7 +75,9 @@ func (s *Server) handOver(w io.Writer, exec func(descriptors []int) error) error
 			c.evict()
 		}
 	}
-	s.engine.FinishReplies()
+	for _, c := range s.connsInOrder() {
+		c.finishReply() // a snapshot does not hold those
+	}
 	if err := s.commitAndFlush(); err != nil {
 		return err
 	}

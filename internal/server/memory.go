@@ -23,7 +23,9 @@ type budget struct {
 func newBudget(s *Server) budget {
 	a := memory.NewAccount(s.config.MaxMemory)
 	// A shared body was admitted as a job, which it may outlive.
-	a.Charge(memory.Jobs, func() int64 { return s.engine.Queue().Memory() + s.buffers.shared + copiesInTransit*s.driver.memory() })
+	a.Charge(memory.Jobs, func() int64 {
+		return s.engine.Queue().Memory() + s.buffers.shared + s.fetchedBytes() + copiesInTransit*s.driver.memory()
+	})
 	a.Charge(memory.Tubes, func() int64 { return s.engine.Queue().Overhead() })
 	a.Charge(memory.Streams, func() int64 { return s.transport.Streams().Overhead })
 	a.Charge(memory.Buffers, s.bufferedBytes)

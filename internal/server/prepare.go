@@ -1,18 +1,26 @@
 package server
 
 import (
+	"beanpole/internal/engine"
 	"beanpole/protocol"
 )
 
-// preparePut does a slice of any long work that a put needs first, and reports whether
-// the put can run. Until it can, its connection waits, and no other does.
+// prepare begins or goes on with any long work that a command needs first, and reports
+// whether the command can run. Until it can, its connection waits, and no other does.
+func (c *conn) prepare(cmd *protocol.Command, effect engine.Effect) (ready bool) {
+	if effect == engine.Stores && cmd.Fault == "" {
+		return c.preparePut(cmd)
+	}
+	return c.prepareBody(cmd)
+}
+
 func (c *conn) preparePut(cmd *protocol.Command) (ready bool) {
 	s := c.server
 	// Until its earlier inputs are applied, it is not known which tube the put is for.
 	if s.engine.NeedsReindex() && (c.pending.inputs > 0 || !s.engine.ReindexFor(c.session)) {
 		return false
 	}
-	return !c.retries() || s.driver.prepareRetry(len(cmd.Body))
+	return c.prepareKeys() && (!c.retries() || s.driver.prepareRetry(len(cmd.Body)))
 }
 
 // retries reports whether the connection's next put may be a worker's retry. The

@@ -90,17 +90,19 @@ type Server struct {
 	engine    *engine.Engine
 	history   *history.History // the engine's
 	driver    driver
+	journal   *journal.Journal // of a single server with a log; only for fetching bodies
 	memory    budget
 	buffers   buffers
 	rules     rules.Set
 
-	conns    map[uint64]*conn
-	lastConn uint64
-	dirty    []*conn   // to be flushed at the end of this pass
-	runnable []*conn   // to get a turn in the next pass, with no new input
-	running  []*conn   // those of this pass
-	produced int       // bytes of replies since the last flush
-	lastTurn tube.Time // of any connection
+	conns        map[uint64]*conn
+	lastConn     uint64
+	dirty        []*conn // to be flushed at the end of this pass
+	runnable     []*conn // to get a turn in the next pass, with no new input
+	running      []*conn // those of this pass
+	awaitingKeys []*conn
+	produced     int       // bytes of replies since the last flush
+	lastTurn     tube.Time // of any connection
 
 	command protocol.Command // the one being run
 

@@ -28,6 +28,7 @@ func openStandalone(ctx context.Context, s *Server) (*standalone, error) {
 			return nil, err
 		}
 	}
+	s.journal = d.journal
 	d.engine.SetRules(s.rules, s.wallClock())
 	return d, nil
 }
@@ -35,6 +36,9 @@ func openStandalone(ctx context.Context, s *Server) (*standalone, error) {
 func (d *standalone) journalConfig() journal.Config {
 	config := d.server.config.Journal
 	config.Log = d.server.log
+	if limit := d.server.config.MaxMemory; limit > 0 { // the cache must leave room for the jobs themselves
+		config.BodyCache = min(config.BodyCache, limit/4)
+	}
 	config.Background = func(run func()) {
 		go func() {
 			run()
@@ -84,6 +88,7 @@ func (d *standalone) clockRead() { d.engine.Advance(d.server.now, 0) }
 func (d *standalone) beginPass() {
 	if d.journal != nil {
 		d.journal.SetSkew(d.server.skew)
+		d.server.deliverBodies()
 	}
 	d.fireTimers()
 	d.server.forDueRuns(func(run engine.Run, size int) {

@@ -29,7 +29,7 @@ func (s *Server) takeOver(ctx context.Context, from *bufio.Reader) error {
 	if err != nil {
 		return err
 	}
-	if d.journal != nil {
+	if s.journal = d.journal; d.journal != nil {
 		d.journal.AddCounts(image.Written, image.Migrated)
 	}
 	s.engine.Install(restored)
