@@ -58,6 +58,24 @@ func (x *expiry) dueOf(jobs *table, r ref) Time {
 // expires reports whether the time in a state counts towards a job's expiry.
 func (s State) expires() bool { return s == Ready || s == Buried }
 
+// waitedBy returns how long a job has been ready or buried by some time, all told.
+func (s *Status) waitedBy(now Time) Time {
+	if !s.State.expires() {
+		return s.Waited
+	}
+	return s.Waited + max(0, now-s.At)
+}
+
+// ExpiresIn returns how much longer a job may be ready or buried, or false if nothing
+// expires in its tube.
+func (s *Scheduler) ExpiresIn(job *Job) (Time, bool) {
+	t := s.tubes.byName[job.Tube]
+	if t == nil || !t.expiry.enabled() {
+		return 0, false
+	}
+	return max(0, t.expiry.rule.After-job.waitedBy(s.now)), true
+}
+
 // indexExpiry puts a job into its tube's queue of those that can expire, or takes it
 // out, as its state and the rule ask.
 func (js *jobStore) indexExpiry(t *tube, r ref) {
@@ -81,8 +99,8 @@ func (js *jobStore) setExpiring(t *tube, r ref, expiring bool) {
 func (js *jobStore) stopExpiry(t *tube, r ref) {
 	js.setExpiring(t, r, false)
 	waited := js.jobs.waited(r)
-	if j := js.jobs.at(r); t.expiry.enabled() && j.state.expires() {
-		waited += max(0, js.now-j.at)
+	if t.expiry.enabled() {
+		waited = new(js.status(r)).waitedBy(js.now)
 	}
 	js.jobs.setWaited(r, max(0, waited)) // a negative one applied only to the state that has ended
 }

@@ -19,17 +19,27 @@ func (s *shop) expectExpiry(id uint64, after tube.Time) {
 	equal(s.t, "it stays beyond its time", stays(), false)
 }
 
+func (s *shop) expectExpiresIn(id uint64, left tube.Time, expires bool) {
+	s.t.Helper()
+	gotLeft, gotExpires := s.scheduler.ExpiresIn(s.scheduler.Describe(id))
+	equal(s.t, "it expires", gotExpires, expires)
+	equal(s.t, "the time that it has left", gotLeft, left)
+}
+
 func TestOnlyTheTimeReadyOrBuriedCountsTowardsExpiry(t *testing.T) {
 	s := newShop(t, tube.Policy{Match: "a", ExpireAfter: lifetime})
 	s.scheduler.Put(s.client, 0, 20, 60, nil)
 	s.wait(23 * tube.Second)
 	s.expectReserve(1)
 	s.wait(30 * tube.Second)
+	s.expectExpiresIn(1, 7*tube.Second, true)
 	s.scheduler.Bury(s.client, 1, 0)
 	s.wait(4 * tube.Second)
 	s.scheduler.KickJob(1)
 	s.restart()
-	s.expectExpiry(1, 3*tube.Second)
+	s.wait(tube.Second)
+	s.expectExpiresIn(1, 2*tube.Second, true)
+	s.expectExpiry(1, 2*tube.Second)
 	equal(t, "expired and deleted", [...]uint64{s.stats().Expired, s.stats().Deletes}, [...]uint64{1, 0})
 }
 
@@ -42,6 +52,7 @@ func TestAnExpiredJobCanBeReturnedAndWaitsAnew(t *testing.T) {
 	equal(t, "returned", s.scheduler.Return(1), true)
 	s.wait(lifetime / 2)
 	s.scheduler.Move(1, "b")
+	s.expectExpiresIn(1, lifetime, true)
 	s.expectExpiry(1, lifetime)
 }
 
@@ -64,6 +75,7 @@ func TestExpiryCannotLoop(t *testing.T) {
 			s.wait(lifetime)
 		}
 		s.expectJob(1, ends, tube.Ready)
+		s.expectExpiresIn(1, 0, false)
 		equal(t, "next alarm", s.scheduler.NextAlarm(), tube.Never)
 	}
 }
@@ -125,6 +137,7 @@ func TestAFullDiskPutsOffAnExpiryThatMoves(t *testing.T) {
 	s.wait(lifetime)
 	equal(t, "it tries again later", s.scheduler.NextAlarm(), s.scheduler.Now()+tube.Second)
 	s.expectReserve(1) // so that workers can still make room
+	s.expectExpiresIn(2, 0, true)
 	journal.full = false
 	s.expectExpiry(2, tube.Second)
 	equalSlices(t, "stale", ids(s.scheduler, "stale"), []uint64{2})

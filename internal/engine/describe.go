@@ -19,20 +19,11 @@ func describeJob(e *Engine, s *Session, cmd *protocol.Command) {
 	if !s.permit.Allows(inspect, job.Tube) {
 		shown.Group = "" // it is a part of the body
 	}
-	e.addJob(&shown, e.expireAfter(job.Tube))
+	e.addJob(&shown)
 	s.replyDocument(&e.document)
 }
 
-// expireAfter returns how long a tube's jobs may wait, or zero if they never expire.
-// A pattern may match its own ExpireTo, and jobs stay in that tube.
-func (e *Engine) expireAfter(name string) tube.Time {
-	if stats, _ := e.scheduler.TubeStats(name); stats.Policy != nil && stats.Policy.ExpireTo != name {
-		return stats.Policy.ExpireAfter
-	}
-	return 0
-}
-
-func (e *Engine) addJob(job *tube.Job, expireAfter tube.Time) {
+func (e *Engine) addJob(job *tube.Job) {
 	e.addJobStats(job)
 	d := &e.document
 	d.Number("size", uint64(job.Size))
@@ -46,12 +37,8 @@ func (e *Engine) addJob(job *tube.Job, expireAfter tube.Time) {
 	if job.Group != "" {
 		d.Text("group", job.Group)
 	}
-	if expireAfter > 0 {
-		waited := job.Waited
-		if job.State == tube.Ready || job.State == tube.Buried {
-			waited += e.scheduler.Now() - job.At
-		}
-		d.Number("expires-in", wholeSeconds(expireAfter-waited))
+	if left, expires := e.scheduler.ExpiresIn(job); expires {
+		d.Number("expires-in", wholeSeconds(left))
 	}
 }
 

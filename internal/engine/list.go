@@ -33,9 +33,8 @@ func listJobs(e *Engine, s *Session, cmd *protocol.Command) {
 	}
 	left := cmp.Or(cmd.Count, defaultPage)
 	from := tube.Cursor{Major: cmd.Cursor[0], Minor: cmd.Cursor[1]}
-	expireAfter := e.expireAfter(name)
 	for cursor, job := range e.scheduler.Jobs(name, statesOf(cmd)[0], from) {
-		e.addListedJob(cursor, job, expireAfter)
+		e.addListedJob(cursor, job)
 		if left--; left == 0 {
 			break
 		}
@@ -43,9 +42,9 @@ func listJobs(e *Engine, s *Session, cmd *protocol.Command) {
 	s.replyEntries(&e.document)
 }
 
-func (e *Engine) addListedJob(at tube.Cursor, job *tube.Job, expireAfter tube.Time) {
+func (e *Engine) addListedJob(at tube.Cursor, job *tube.Job) {
 	e.document.Entry()
-	e.addJob(job, expireAfter)
+	e.addJob(job)
 	e.document.Cursor([2]uint64{at.Major, at.Minor})
 }
 

@@ -58,7 +58,7 @@ type findings interface {
 }
 
 func findJobs(e *Engine, s *Session, cmd *protocol.Command) {
-	p := &page{left: cmp.Or(cmd.Count, defaultPage), expireAfter: e.expireAfter(e.scheduler.Intern(cmd.Tube))}
+	p := &page{left: cmp.Or(cmd.Count, defaultPage)}
 	if cmd.State == finishedState {
 		e.searchFinished(s, cmd, p, func(at tube.Cursor, end *history.Event) int { return p.addFinished(e, at, end) })
 	} else {
@@ -150,15 +150,14 @@ func (e *Engine) dropSearch(s *Session) {
 
 // A page is the findings of find-jobs.
 type page struct {
-	entries     protocol.Document
-	left        uint32
-	expireAfter tube.Time
+	entries protocol.Document
+	left    uint32
 }
 
 func (p *page) add(e *Engine, at tube.Cursor, job *tube.Job) (work int) {
 	// The engine's document is empty between commands, and is the one that addJob fills.
 	e.document, p.entries = p.entries, e.document
-	e.addListedJob(at, job, p.expireAfter)
+	e.addListedJob(at, job)
 	e.document, p.entries = p.entries, e.document
 	p.left--
 	return entryWork

@@ -21,8 +21,8 @@ func (j *Journal) storable(job *tube.Job) *tube.Job {
 }
 
 func (j *Journal) expires(job *tube.Job) bool {
-	stats, _ := j.scheduler.TubeStats(job.Tube)
-	return stats.Policy != nil && stats.Policy.ExpireAfter > 0
+	_, expires := j.scheduler.ExpiresIn(job)
+	return expires
 }
 
 func (j *Journal) withWait(job *tube.Job, waited tube.Time) *tube.Job {
