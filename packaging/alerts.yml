@@ -11,7 +11,7 @@ groups:
           summary: "{{ $labels.instance }} does not answer"
 
       - alert: BeanpoleRefusesPuts
-        expr: increase(beanpole_refusals_total{cause=~"memory|disk|max_jobs"}[5m]) > 0
+        expr: increase(beanpole_refusals_total{cause=~"memory|disk|max_jobs|max_bytes"}[5m]) > 0
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} has no room for jobs: {{ $labels.cause }}"
@@ -28,6 +28,22 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} uses {{ $value | humanizePercentage }} of --max-memory"
+
+      # It has under 1 GiB left, or will be full in four hours at the last hour's pace.
+      - alert: BeanpoleDiskNearlyFull
+        expr: |
+          beanpole_disk_free_bytes < 2^30
+            or beanpole_disk_free_bytes and predict_linear(beanpole_disk_free_bytes[1h], 4 * 3600) < 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The disk of {{ $labels.instance }} has {{ $value | humanize1024 }}B left"
+
+      - alert: BeanpoleJobsDamaged
+        expr: beanpole_damaged_jobs > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot read the bodies of {{ $value }} of its jobs; its log names them"
 
       - alert: BeanpoleSyncsSlowly
         expr: rate(beanpole_log_sync_seconds_sum[5m]) / rate(beanpole_log_sync_seconds_count[5m]) > 0.25

@@ -17,9 +17,30 @@ func (lc *lifecycle) inspect(t *tube, body []byte) (job newJob, duplicate uint64
 	return job, duplicate
 }
 
-func (t *tube) full() bool {
-	return t.policy().MaxJobs > 0 && t.stats.Jobs.Total() >= t.policy().MaxJobs
+// full reports whether the tube's limits leave no room for a job of some size.
+func (t *tube) full(size int) bool {
+	p := t.policy()
+	return p.MaxJobs > 0 && t.stats.Jobs.Total() >= p.MaxJobs || t.exceedsBytes(size)
 }
+
+func (t *tube) exceedsBytes(added int) bool {
+	return t.policy().MaxBytes > 0 && t.bytes+int64(added) > t.policy().MaxBytes
+}
+
+// maxOverdraft returns how many of the tube's jobs can have been put past its limits.
+func (t *tube) maxOverdraft() int {
+	switch jobs, limit := t.stats.Jobs.Total(), t.policy().MaxJobs; {
+	case t.exceedsBytes(0):
+		return jobs
+	case limit > 0:
+		return max(0, jobs-limit)
+	}
+	return 0
+}
+
+// ExceedsMaxBytes reports whether a body of some size would take the client's tube
+// past its MaxBytes.
+func (c *Client) ExceedsMaxBytes(size int) bool { return c.used.exceedsBytes(size) }
 
 // admit reports whether the limits of the client's tube, and of a group in it, let a put in.
 //
@@ -27,9 +48,9 @@ func (t *tube) full() bool {
 // that put would stop a full tube or group for good. So a client may put past the limits
 // once for each job that it holds in the tube. To keep workers that put and never delete
 // from growing it without end, such puts add no more jobs to either than it has reserved.
-func (lc *lifecycle) admit(c *Client, group string) bool {
+func (lc *lifecycle) admit(c *Client, job *newJob) bool {
 	t := c.used
-	full, g := t.full(), t.groups.full(group)
+	full, g := t.full(len(job.body)), t.groups.full(job.group)
 	if !full && g == nil {
 		return true
 	}
@@ -43,7 +64,7 @@ func (lc *lifecycle) admit(c *Client, group string) bool {
 		}
 	}
 	if full {
-		t.overdraft = min(t.overdraft, t.stats.Jobs.Total()-t.policy().MaxJobs)
+		t.overdraft = min(t.overdraft, t.maxOverdraft())
 		if t.overdraft >= t.queues[Reserved].len {
 			return false
 		}

@@ -51,6 +51,34 @@ func TestCopiesOfJobsThatAreNeverDeletedCannotGrowATube(t *testing.T) {
 	}
 }
 
+func TestMaxBytesCountsTheBodiesInAllStates(t *testing.T) {
+	s := newShop(t, tube.Policy{Match: "a", MaxBytes: 10})
+	equal(t, "a body over the limit", s.put("12345678901"), 0)
+	s.expectReserve(s.put("1234"))
+	s.scheduler.Bury(s.client, 1, 0)
+	s.scheduler.Put(s.client, 0, 60, 60, []byte("1234"))
+	equal(t, "a byte too many", s.put("123"), 0)
+	equal(t, "a body that just fits", s.put("12"), 3)
+	s.restart()
+	s.scheduler.Use(s.client, "a")
+	equal(t, "a put after a restart", s.put("1"), 0)
+	s.scheduler.Move(1, "b")
+	equal(t, "a put after a move", s.put("1234"), 4)
+}
+
+func TestARetryPassesMaxBytesButAddsNoJobsForGood(t *testing.T) {
+	s := newShop(t, tube.Policy{Match: "a", MaxBytes: 4})
+	s.expectReserve(s.put("1234"))
+	equal(t, "a copy that has grown", s.put("1234, again"), 2)
+	equal(t, "a second copy", s.put("1"), 0)
+	s.scheduler.Delete(s.client, 1)
+	for _, want := range []uint64{3, 0, 0} {
+		s.expectReserve(2)
+		equal(t, "the copy of a job that stays", s.put("1234"), want)
+		s.scheduler.Release(s.client, 2, 0, 0)
+	}
+}
+
 func TestAMovedDeadLetterKeepsItsOrigin(t *testing.T) {
 	s := newShop(t, tube.Policy{Match: "*", MaxAttempts: 1, DeadLetter: "failed"})
 	fail := func() { s.scheduler.ReserveJob(s.client, 1); s.scheduler.Release(s.client, 1, 0, 0) }

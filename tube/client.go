@@ -7,7 +7,7 @@ type Client struct {
 	id           uint64
 	used         *tube // nil once it has departed
 	reservations heap.Heap[*reservation]
-	retries      int // its puts past MaxJobs, less the reservations that have ended since
+	retries      int // its puts past a limit, less the reservations that have ended since
 
 	watched        watchList        // never empty
 	byTube         map[*tube]*watch // an index of watched; nil while that list is short

@@ -17,7 +17,7 @@ func (s *Scheduler) Put(c *Client, priority, delay, ttr uint32, body []byte) uin
 		t.stats.Duplicates++
 		s.stats.Duplicates++
 		s.lifecycle.observe(EventDuplicate, s.jobs.find(id), "")
-	case !s.lifecycle.admit(c, job.group):
+	case !s.lifecycle.admit(c, &job):
 		t.stats.Overflows++
 		s.stats.Overflows++
 	default:

@@ -39,6 +39,7 @@ type policyImage struct {
 	Rate          int
 	Period        Time
 	MaxJobs       int
+	MaxBytes      int64
 
 	GroupBy          []string
 	GroupConcurrency int

@@ -58,7 +58,7 @@ func (m *model) put(c *modelClient, priority, delay, ttr uint32, body string) (i
 		t.Duplicates++
 		m.totals.Duplicates++
 		return ids
-	case (m.full(c.used) || m.groupFull(c.used, body)) && !m.admitRetry(c, body):
+	case (m.full(c.used, body) || m.groupFull(c.used, body)) && !m.admitRetry(c, body):
 		t.Overflows++
 		m.totals.Overflows++
 		return []uint64{0}

@@ -1,6 +1,8 @@
 package tube_test
 
 import (
+	"cmp"
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -64,9 +66,18 @@ func (m *model) meterTimer(t *modelTube) timer {
 	return timer{at + p.Period, func() { m.expireRate(t) }}
 }
 
-func (m *model) full(name string) bool {
+func (m *model) full(name, body string) bool {
 	limit := m.policy(name).MaxJobs
-	return limit > 0 && len(m.jobsIn(name)) >= limit
+	return limit > 0 && len(m.jobsIn(name)) >= limit || m.exceedsBytes(name, body)
+}
+
+func (m *model) exceedsBytes(name, body string) bool {
+	bytes := len(body)
+	for _, j := range m.jobsIn(name) {
+		bytes += len(j.Body)
+	}
+	limit := m.policy(name).MaxBytes
+	return limit > 0 && int64(bytes) > limit
 }
 
 // admitRetry lets a client put to a full tube or group once for each job that it holds
@@ -81,8 +92,11 @@ func (m *model) admitRetry(c *modelClient, body string) bool {
 	if m.groupFull(c.used, body) && groupOverdraft >= len(inState(members, tube.Reserved)) {
 		return false
 	}
-	if m.full(c.used) {
-		if t.overdraft = min(t.overdraft, len(m.jobsIn(c.used))-p.MaxJobs); t.overdraft >= len(m.queue(c.used, tube.Reserved)) {
+	if m.full(c.used, body) {
+		if !m.exceedsBytes(c.used, "") { // only the jobs beyond MaxJobs are still past a limit
+			t.overdraft = min(t.overdraft, max(0, len(m.jobsIn(c.used))-cmp.Or(p.MaxJobs, math.MaxInt)))
+		}
+		if t.overdraft >= len(m.queue(c.used, tube.Reserved)) {
 			return false
 		}
 		t.overdraft++
@@ -164,7 +178,7 @@ func (m *model) run(run *tube.Run) {
 	m.schedule.Last = run.At
 	previous := m.job(m.schedule.Job)
 	if previous != nil && previous.Tube == run.Tube && previous.State != tube.Buried ||
-		len(m.duplicates(run.Tube, string(run.Body))) > 0 || m.full(run.Tube) || m.groupFull(run.Tube, string(run.Body)) {
+		len(m.duplicates(run.Tube, string(run.Body))) > 0 || m.full(run.Tube, string(run.Body)) || m.groupFull(run.Tube, string(run.Body)) {
 		m.schedule.Skips++
 		return
 	}

@@ -31,7 +31,8 @@ type Policy struct {
 	Concurrency int // jobs reserved at once
 	Rate        int // reservations in any one Period
 	Period      Time
-	MaxJobs     int // in all states; only puts are refused
+	MaxJobs     int   // in all states; only puts are refused
+	MaxBytes    int64 // of those jobs' bodies; likewise
 
 	// GroupBy has paths like those of UniqueBy. Jobs that agree in all of them form a
 	// group, and the groups take turns. The limits below are like the tube's own, for

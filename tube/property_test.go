@@ -130,6 +130,7 @@ func (p *pair) addJobActions(actions map[string]func(*rapid.T)) {
 			body = commonBodies.Draw(t, "body")
 		}
 		equal(t, "the group is full", p.scheduler.FullGroup(c, []byte(body)) != "", m.groupFull(mc.used, body))
+		equal(t, "the body is too large", c.ExceedsMaxBytes(len(body)), m.exceedsBytes(mc.used, body))
 		id := p.scheduler.Put(c, priority, delay, ttr, []byte(body))
 		if want := m.put(mc, priority, delay, ttr, body); !slices.Contains(want, id) {
 			t.Fatalf("put gave %d, want one of %d", id, want)
@@ -211,6 +212,7 @@ var policies = rapid.Custom(func(t *rapid.T) tube.Policy {
 	p.Concurrency = limits.Draw(t, "concurrency")
 	p.Rate, p.Period = limits.Draw(t, "rate"), ticks.Draw(t, "period")
 	p.MaxJobs = 3 * limits.Draw(t, "max jobs")
+	p.MaxBytes = 40 * int64(limits.Draw(t, "max bytes"))
 	return p
 })
 

@@ -58,7 +58,7 @@ func (s *Scheduler) Fire(run *Run) {
 	r := s.jobs.find(state.Job)
 	unfinished := r != 0 && s.jobs.at(r).tube == t.number && s.jobs.at(r).state != Buried
 	job, duplicate := s.lifecycle.inspect(t, run.Body)
-	if unfinished || duplicate != 0 || t.full() || t.groups.full(job.group) != nil {
+	if unfinished || duplicate != 0 || t.full(len(run.Body)) || t.groups.full(job.group) != nil {
 		state.Skips++
 		s.setSchedule(run.Schedule, state)
 		return

@@ -59,7 +59,7 @@ func TestAScheduleWaitsForItsJobToFinish(t *testing.T) {
 }
 
 func TestAScheduleObeysThePolicy(t *testing.T) {
-	for _, policy := range []tube.Policy{{Match: "a", Unique: true}, {Match: "a", MaxJobs: 1}} {
+	for _, policy := range []tube.Policy{{Match: "a", Unique: true}, {Match: "a", MaxJobs: 1}, {Match: "a", MaxBytes: 5}} {
 		s := newScheduledShop(t, policy)
 		id := s.put("tick")
 		s.expectRun(101, 0)

@@ -32,7 +32,7 @@ type tube struct {
 	matched        *Policy // never nil
 	permanent      bool
 	index          indexing
-	overdraft      int    // the puts past MaxJobs, less the jobs that have left since
+	overdraft      int    // the puts past its limits, less the jobs that have left since
 	recentReserves []Time // the latest reservations, oldest first, if the policy has a rate
 
 	observed      bool

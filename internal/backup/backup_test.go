@@ -39,7 +39,7 @@ func TestALiveDumpHasEachLastingJobOnce(t *testing.T) {
 		}
 	}
 	var dump bytes.Buffer
-	if _, err := backup.Dump(client.NewSession(s.Dial()), &dump, nil, stir); err != nil {
+	if _, _, err := backup.Dump(client.NewSession(s.Dial()), &dump, nil, stir); err != nil {
 		t.Fatal(err)
 	}
 	seen := map[string]int{}
@@ -112,7 +112,7 @@ func TestDumpSkipsWhatGoesAfterItsScan(t *testing.T) {
 			c.Put(0, 0, 60, body)
 		}
 		var dump strings.Builder
-		n, err := backup.Dump(client.NewSession(s.Dial()), &dump, nil, func(int, int) { c.Do("delete 2") })
+		n, _, err := backup.Dump(client.NewSession(s.Dial()), &dump, nil, func(int, int) { c.Do("delete 2") })
 		const want = `{"id":1,"tube":"default","state":"ready","priority":0,"ttr":60,"body":"NOT_FOUND\r\n"}
 {"id":3,"tube":"default","state":"ready","priority":0,"ttr":60,"body":""}
 `

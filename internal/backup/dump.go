@@ -24,37 +24,39 @@ type Progress func(done, total int)
 
 // Dump writes the jobs of the given tubes, or of all tubes if none is given, and
 // returns their number. A job that exists from start to end is written exactly
-// once, in a state that it had meanwhile.
-func Dump(s *client.Session, out io.Writer, tubes []string, progress Progress) (written int, err error) {
+// once, in a state that it had meanwhile, unless the server cannot read its body.
+// The ids of those jobs are returned.
+func Dump(s *client.Session, out io.Writer, tubes []string, progress Progress) (written int, damaged []uint64, err error) {
 	jobs, err := scanJobs(s, tubes, progress)
 	if err != nil {
-		return 0, err
+		return 0, nil, err
 	}
 	maxJobSize, err := s.MaxJobSize()
 	if err != nil {
-		return 0, err
+		return 0, nil, err
 	}
 	buffer := bufio.NewWriter(out)
 	encoder := json.NewEncoder(buffer)
 	encoder.SetEscapeHTML(false)
 	done := 0
 	for batch := range slices.Chunk(jobs, min(max(1, batchBytes/max(1, maxJobSize)), client.MaxBodies)) {
-		bodies, err := s.Bodies(batch)
+		bodies, unread, err := s.Bodies(batch)
 		if err != nil {
-			return written, err
+			return written, damaged, err
 		}
+		damaged = append(damaged, unread...)
 		for i, body := range bodies {
 			progress(done, len(jobs))
 			if done++; body == nil {
-				continue // it was deleted after the scan
+				continue // it is damaged, or was deleted after the scan
 			}
 			if err := encoder.Encode(newRecord(batch[i], body)); err != nil {
-				return written, err
+				return written, damaged, err
 			}
 			written++
 		}
 	}
-	return written, buffer.Flush()
+	return written, damaged, buffer.Flush()
 }
 
 // scanJobs finds the jobs with scan-jobs. Listing each tube and state in turn

@@ -17,7 +17,7 @@ func copied(t *testing.T, settings string, prepare func(*testbed.Client)) *testb
 	from, to := testbed.Start(t, "--config", config), testbed.Start(t, "--config", config)
 	prepare(from.Dial())
 	var dump bytes.Buffer
-	if _, err := backup.Dump(client.NewSession(from.Dial()), &dump, nil, func(int, int) {}); err != nil {
+	if _, _, err := backup.Dump(client.NewSession(from.Dial()), &dump, nil, func(int, int) {}); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := backup.Load(t.Context(), client.NewSession(to.Dial()), bytes.NewReader(dump.Bytes()), func(int, int) {}); err != nil {

@@ -76,7 +76,7 @@ func Main(args []string) (exitCode int) {
 	case errors.Is(err, beanstalk.ErrInternal), errors.Is(err, client.ErrInternal):
 		fmt.Fprintf(os.Stderr, "beanpole: %s\nThat is how access rules deny a command. The server's log has the reason.\n", printable(err))
 	case errors.Is(err, beanstalk.ErrOOM), errors.Is(err, client.Refusal(protocol.OutOfMemory)):
-		fmt.Fprintf(os.Stderr, "beanpole: %s\nThat is also the reply to a full disk, and to a put at max_jobs or group_max_jobs. The server's log has the reason.\n", printable(err))
+		fmt.Fprintf(os.Stderr, "beanpole: %s\nThat is also the reply to a full disk, and to a put at max_jobs, max_bytes or group_max_jobs. The server's log has the reason.\n", printable(err))
 	case errors.As(err, new(loggedError)):
 	case !errors.Is(err, cluster.ErrUnreachable) && (errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET)):
 		fmt.Fprintf(os.Stderr, "beanpole: %s\nThe server closed the connection. It may be stopping, expect TLS, or be a node without a majority.\n", printable(err))

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"beanpole/internal/backup"
+	"beanpole/internal/client"
 )
 
 func dumpCommand() *cobra.Command {
@@ -19,7 +20,8 @@ func dumpCommand() *cobra.Command {
 		Short: "Back up a running server's jobs as JSON Lines (needs beanpole)",
 		Long: `Dump writes a job a line, to FILE or standard output, and changes nothing on the
 server. Every job that exists from start to end is written exactly once. Reserved
-jobs are written as ready. FILE is replaced only by a dump that is complete.`,
+jobs are written as ready. FILE is replaced only by a dump that is complete, or
+that lacks only damaged jobs. Those are named, and the exit status is then 1.`,
 		Example: `  beanpole dump jobs.jsonl
   beanpole dump --tube emails | gzip > emails.jsonl.gz`,
 	}
@@ -32,16 +34,24 @@ jobs are written as ready. FILE is replaced only by a dump that is complete.`,
 			}
 		}
 		count := 0
+		var damaged []uint64
 		err := writeOutput(c, func(out io.Writer) (err error) {
 			progress, end := showProgress("found", "dumped")
 			defer end()
-			count, err = backup.Dump(c.Session, out, *tubes, progress)
+			count, damaged, err = backup.Dump(c.Session, out, *tubes, progress)
 			return err
 		})
-		if err == nil {
-			cmd.PrintErrln("dumped", countJobs(count))
+		if err != nil {
+			return err
 		}
-		return err
+		for _, id := range damaged {
+			cmd.PrintErrf("beanpole: job %d: %v\n", id, client.ErrDamaged)
+		}
+		if len(damaged) > 0 {
+			return fmt.Errorf("dumped %s, and left out %s with damage", countJobs(count), countJobs(len(damaged)))
+		}
+		cmd.PrintErrln("dumped", countJobs(count))
+		return nil
 	})
 	cmd.Flags().Lookup("json").Hidden = true // a dump is JSON anyway
 	return cmd

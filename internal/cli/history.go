@@ -46,11 +46,11 @@ func historyCommand() *cobra.Command {
 }
 
 func printAnyBody(c *call, id uint64) error {
-	body, err := c.Standard.Peek(id)
+	body, err := c.Peek(id)
 	if client.IsNotFound(err) {
 		body, err = c.FinishedBody(id)
 	}
-	if errors.Is(err, client.ErrNoBody) {
+	if errors.Is(err, client.ErrNoBody) || errors.Is(err, client.ErrDamaged) {
 		return fmt.Errorf("job %d: %w", id, err)
 	}
 	if err != nil {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -77,7 +78,7 @@ func printJobs(c *call, jobs []client.Job) error {
 		if j.State == "reserved" || j.State == "delayed" {
 			left = span(j.TimeLeft)
 		}
-		class, body, err := preview(j, c.Standard.Peek)
+		class, body, err := preview(j, c.Peek)
 		if err != nil {
 			return err
 		}
@@ -105,12 +106,17 @@ func listJobs(c *call, s client.Selection, limit int) (jobs []client.Job, err er
 }
 
 func preview(job client.Job, peek func(id uint64) ([]byte, error)) (class, start string, err error) {
+	if job.Damage != "" {
+		return "", "(damaged)", nil
+	}
 	if job.Size > maxPreviewed {
 		return "", "(large)", nil
 	}
 	body, err := peek(job.ID)
 	if client.IsNotFound(err) {
 		return "", "(gone)", nil
+	} else if errors.Is(err, client.ErrDamaged) {
+		return "", "(damaged)", nil
 	}
 	name, _ := payload.AppendClass(nil, body)
 	return shorten(name, classLen), shorten(body, previewLen), err

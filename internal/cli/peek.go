@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/beanstalkd/go-beanstalk"
 	"github.com/spf13/cobra"
 
 	"beanpole/internal/backup"
@@ -34,6 +35,8 @@ func peekCommand() *cobra.Command {
 	return connected(cmd, func(c *call) error {
 		id, body, err := peek(c, which, *state)
 		switch {
+		case errors.Is(err, client.ErrDamaged):
+			return fmt.Errorf("job %d: %w\nThe server's log names the file. To remove the job: beanpole delete %[1]d", id, err)
 		case err != nil:
 			return err
 		case !*bodyOnly:
@@ -49,7 +52,7 @@ func peekCommand() *cobra.Command {
 func peek(c *call, which *target, state string) (id uint64, body []byte, err error) {
 	if *which.tube == "" {
 		id = which.ids[0]
-		body, err = c.Standard.Peek(id)
+		body, err = c.Peek(id)
 		return id, body, aboutJob(id, err)
 	}
 	if err := c.Use(*which.tube); err != nil {
@@ -60,6 +63,11 @@ func peek(c *call, which *target, state string) (id uint64, body []byte, err err
 	}[state]()
 	if client.IsNotFound(err) {
 		err = fmt.Errorf("a %s job in %s: %w", state, *which.tube, client.ErrNotFound)
+	}
+	if errors.Is(err, beanstalk.ErrInternal) { // that reply does not name the job
+		if first, _ := c.Find(client.Selection{Tube: *which.tube, State: state}, 1, ""); len(first) > 0 && first[0].Damage != "" {
+			return first[0].ID, nil, client.ErrDamaged
+		}
 	}
 	return id, body, err
 }

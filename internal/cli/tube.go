@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"beanpole/internal/client"
@@ -35,7 +36,7 @@ func tubeCommand() *cobra.Command {
 		}
 		if !standard {
 			rows = append(rows, [][]any{
-				{"of them flushed", t.Flushed},
+				{"of them flushed", t.Flushed}, {"size of bodies", humanize.IBytes(uint64(t.Bytes))},
 				{"timeouts", t.Timeouts}, {"buries", t.Buries}, {"duplicates", t.Duplicates}, {"dead letters", t.DeadLetters},
 				{"overflows", t.Overflows}, {"expired", t.Expired}, {"next job waited", span(t.Waited)}, {"longest wait", span(t.Oldest)},
 			}...)

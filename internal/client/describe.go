@@ -12,6 +12,18 @@ func IsNotFound(err error) bool {
 	return errors.Is(err, ErrNotFound) || errors.Is(err, beanstalk.ErrNotFound)
 }
 
+// ErrDamaged is the error for a peek at a job whose body the server cannot read.
+var ErrDamaged = errors.New("the job is damaged: the server cannot read its body from the disk")
+
+// Peek returns the body of a job.
+func (s *Session) Peek(id uint64) ([]byte, error) {
+	body, err := s.Standard.Peek(id)
+	if errors.Is(err, beanstalk.ErrInternal) && s.isDamaged(id) {
+		return nil, ErrDamaged
+	}
+	return body, err
+}
+
 // DescribeTube is like Tube, but also works on beanstalkd, where it fills in only
 // what stats-tube reports.
 func (s *Session) DescribeTube(name string) (Tube, error) {

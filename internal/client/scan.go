@@ -35,23 +35,36 @@ func (c *Conn) Scan(limit int, place uint64) ([]ScannedJob, error) {
 const MaxBodies = 256
 
 // Bodies peeks at up to MaxBodies jobs in one round trip. The body of a job that
-// has gone is nil. After an error the connection is of no more use.
-func (c *Conn) Bodies(jobs []ScannedJob) ([][]byte, error) {
+// has gone is nil. So is that of a damaged job, whose id is also returned. After an
+// error the connection is of no more use.
+func (c *Conn) Bodies(jobs []ScannedJob) (bodies [][]byte, damaged []uint64, err error) {
 	var peeks []byte
 	for _, job := range jobs {
 		peeks = fmt.Appendf(peeks, "%s %d%s", protocol.Peek, job.ID, protocol.CRLF)
 	}
 	if _, err := c.w.Write(peeks); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	bodies := make([][]byte, len(jobs))
+	bodies = make([][]byte, len(jobs))
 	for i, job := range jobs {
-		var err error
-		if bodies[i], err = c.found(); err != nil && !errors.Is(err, ErrNotFound) {
-			return nil, fmt.Errorf("job %d: %w", job.ID, err)
+		if bodies[i], err = c.found(); errors.Is(err, ErrInternal) {
+			damaged = append(damaged, job.ID)
+		} else if err != nil && !errors.Is(err, ErrNotFound) {
+			return nil, nil, fmt.Errorf("job %d: %w", job.ID, err)
 		}
 	}
-	return bodies, nil
+	for _, id := range damaged {
+		if !c.isDamaged(id) {
+			return nil, nil, fmt.Errorf("job %d: %w", id, ErrInternal)
+		}
+	}
+	return bodies, damaged, nil
+}
+
+// isDamaged tells why a peek got INTERNAL_ERROR, which a cluster gives for other reasons too.
+func (c *Conn) isDamaged(id uint64) bool {
+	job, err := c.Job(id)
+	return err == nil && job.Damage != ""
 }
 
 func (c *Conn) found() ([]byte, error) {

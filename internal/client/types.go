@@ -26,10 +26,16 @@ type Job struct {
 	Group     string  `json:"group,omitempty" yaml:"group"`
 	ExpiresIn *uint64 `json:"expires_in,omitempty" yaml:"expires-in"` // nil if it never expires
 
+	// Damage is unreadable or lost, if the server has failed to read the body from its log.
+	Damage string `json:"damage,omitempty" yaml:"damage"`
+
 	// These are set for a finished job.
 	Circumstances `yaml:",inline"` // of its end
 	BodyKept      bool             `json:"body_kept,omitempty" yaml:"body-kept"`
 }
+
+// Unreadable is the Damage of a job whose body may yet be read on another try.
+const Unreadable = "unreadable"
 
 // A Tube is a tube's counters and policy.
 type Tube struct {
@@ -64,6 +70,8 @@ type Tube struct {
 
 	Flushed      uint64 `json:"flushed"       yaml:"total-flushed"` // these count in Deletes too
 	KeepFinished uint64 `json:"keep_finished" yaml:"keep-finished"` // zero if it has no history
+
+	Bytes int64 `json:"bytes" yaml:"current-bytes"` // of its jobs' bodies
 }
 
 // A Connection is one client of the server.

@@ -54,7 +54,7 @@ func TestTheExampleIsInertUntilUncommented(t *testing.T) {
 	want := []tube.Policy{{
 		Match: "emails*", MaxAttempts: 5, DeadLetter: "failed", Unique: true, UniqueBy: "data.command",
 		Backoff:     []tube.Time{10 * tube.Second, 60 * tube.Second, 600 * tube.Second},
-		Concurrency: 4, Rate: 100, Period: 60 * tube.Second, ReleaseToBack: true, MaxJobs: 100000,
+		Concurrency: 4, Rate: 100, Period: 60 * tube.Second, ReleaseToBack: true, MaxJobs: 100000, MaxBytes: 2 << 30,
 	}, {
 		Match: "imports", GroupBy: []string{"data.command.tenantId"},
 		GroupConcurrency: 2, GroupRate: 100, GroupPeriod: 60 * tube.Second, GroupMaxJobs: 50000,
@@ -176,6 +176,11 @@ func TestAFaultHasItsLineAndCause(t *testing.T) {
 		{aTube + "max_attempts = 0", ":3: max_attempts: want a whole number from 1 to 65535"},
 		{aTube + "max_attempts = 65536", ":3: max_attempts: want a whole number"},
 		{aTube + "concurrency = '4'", ":3: concurrency: want a whole number"},
+		{aTube + "max_bytes = 0", ":3: max_bytes: want a size"},
+		{aTube + "max_bytes = -1", ":3: max_bytes: want a size"},
+		{aTube + "max_bytes = 1.5", ":3: max_bytes: want a size"},
+		{aTube + "max_bytes = '1,5GB'", ":3: max_bytes: want a size"},
+		{aTube + "max_bytes = 'lots'", ":3: max_bytes: want a size"},
 		{aTube + "max_jobs = 1.5", ":3: max_jobs: want a whole number"},
 		{aTube + "dead_letter = 'b'", ":3: dead_letter: without max_attempts"},
 		{aTube + "max_attempts = 1\ndead_letter = 'a'", ":4: dead_letter: that is the tube itself"},

@@ -46,6 +46,7 @@ func (r *reader) addPolicy(s *section) {
 	})
 	s.flag("release_to_back", &p.ReleaseToBack)
 	number(s, "max_jobs", &p.MaxJobs, 1, math.MaxInt32)
+	s.size("max_bytes", &p.MaxBytes)
 	s.groups(&p)
 	s.expiry(&p)
 	s.keepFinished(&p)

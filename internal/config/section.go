@@ -11,6 +11,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
+	"beanpole/internal/bytesize"
 	"beanpole/internal/duration"
 )
 
@@ -98,6 +99,22 @@ func (s *section) seconds(key string, to *uint32) {
 		if *to, err = duration.ParseSeconds(text); err != nil || *to == 0 {
 			return fmt.Errorf(`%.60q is not a time of 1 to %d whole seconds, such as "90s" or "1d"`, text, uint32(math.MaxUint32))
 		}
+		return nil
+	})
+}
+
+// size reads a number of bytes, or a text with a unit.
+func (s *section) size(key string, to *int64) {
+	s.read(key, func(v value) error {
+		text := v.text
+		if n, err := strconv.ParseInt(text, 0, 64); v.kind == unstable.Integer && err == nil {
+			text = strconv.FormatInt(n, 10) // TOML also allows 1_000 and 0x400
+		}
+		n, ok := bytesize.Parse(text)
+		if !ok || n < 1 || v.kind != unstable.Integer && v.kind != unstable.String {
+			return errors.New(`want a size from 1 byte to 1PiB, such as "500MB" or "2GiB"`)
+		}
+		*to = n
 		return nil
 	})
 }

@@ -112,6 +112,7 @@ func (p *process) start(ctx context.Context) (err error) {
 		p.sockets.site.start(p.log) // probes are answered during a long replay
 	}
 	if o.Dir != "" {
+		config.DiskFree = disk.Dir(o.Dir).Free
 		if err := p.openData(ctx, &config); err != nil {
 			return err
 		}

@@ -7,7 +7,7 @@ import "os"
 func (d Dir) Capacity() (int64, error) {
 	// Files may grow or go meanwhile. With the lesser of two readings of the free
 	// space, no byte is counted twice.
-	before, err := d.free()
+	before, err := d.Free()
 	if err != nil {
 		return 0, err
 	}
@@ -21,6 +21,6 @@ func (d Dir) Capacity() (int64, error) {
 			used += info.Size()
 		}
 	}
-	after, err := d.free()
+	after, err := d.Free()
 	return used + min(before, after), err
 }

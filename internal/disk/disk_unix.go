@@ -19,8 +19,8 @@ func (d Dir) Sync() error {
 	return errors.Join(f.Sync(), f.Close())
 }
 
-// free returns the space that is left for users other than root.
-func (d Dir) free() (int64, error) {
+// Free returns the space that is left for users other than root.
+func (d Dir) Free() (int64, error) {
 	var stat unix.Statfs_t
 	err := unix.Statfs(string(d), &stat)
 	return max(0, int64(stat.Bavail)) * int64(stat.Bsize), err //nolint:unconvert // The types differ between systems.

@@ -11,7 +11,8 @@ import (
 // Sync does nothing: Windows cannot sync a directory, and NTFS journals them.
 func (d Dir) Sync() error { return nil }
 
-func (d Dir) free() (int64, error) {
+// Free returns the space that is left for this user.
+func (d Dir) Free() (int64, error) {
 	path, err := windows.UTF16PtrFromString(string(d))
 	if err != nil {
 		return 0, err

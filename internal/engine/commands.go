@@ -25,6 +25,8 @@ func put(e *Engine, s *Session, cmd *protocol.Command) {
 	why := Refusal{Cause: TubeFull, Tube: s.client.Used(), Group: e.scheduler.FullGroup(s.client, cmd.Body)}
 	if why.Group != "" {
 		why.Cause = GroupFull
+	} else if s.client.ExceedsMaxBytes(len(cmd.Body)) {
+		why.Cause = TubeFullOfBytes
 	}
 	s.refuse(why)
 }

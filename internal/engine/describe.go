@@ -23,6 +23,8 @@ func describeJob(e *Engine, s *Session, cmd *protocol.Command) {
 	s.replyDocument(&e.document)
 }
 
+var damageNames = [...]string{tube.Unreadable: "unreadable", tube.Lost: "lost"}
+
 func (e *Engine) addJob(job *tube.Job) {
 	e.addJobStats(job)
 	d := &e.document
@@ -36,6 +38,9 @@ func (e *Engine) addJob(job *tube.Job) {
 	}
 	if job.Group != "" {
 		d.Text("group", job.Group)
+	}
+	if job.Damage != tube.Intact {
+		d.Literal("damage", damageNames[job.Damage])
 	}
 	if left, expires := e.scheduler.ExpiresIn(job); expires {
 		d.Number("expires-in", wholeSeconds(left))

@@ -32,7 +32,8 @@ func LevelOfRules(set rules.Set) Level {
 	}
 	for i := range set.Policies {
 		// The limits of groups and ExpireTo do nothing without one of these.
-		if p := &set.Policies[i]; len(p.UniqueByAlso) > 0 || len(p.GroupBy) > 0 || p.Ordered || p.ExpireAfter > 0 || p.KeepFinished > 0 {
+		if p := &set.Policies[i]; len(p.UniqueByAlso) > 0 || len(p.GroupBy) > 0 || p.Ordered ||
+			p.ExpireAfter > 0 || p.KeepFinished > 0 || p.MaxBytes > 0 {
 			return SecondLevel
 		}
 	}

@@ -12,7 +12,7 @@ func TestPoliciesThatTheFirstReleaseLacksNeedTheSecondLevel(t *testing.T) {
 	if got := LevelOfRules(rules.Set{Policies: []tube.Policy{old}}); got != FirstLevel {
 		t.Errorf("%+v needs level %d", old, got)
 	}
-	for _, p := range []tube.Policy{{UniqueByAlso: []string{"id"}}, {GroupBy: []string{"id"}}, {Ordered: true}, {ExpireAfter: 1}} {
+	for _, p := range []tube.Policy{{UniqueByAlso: []string{"id"}}, {GroupBy: []string{"id"}}, {Ordered: true}, {ExpireAfter: 1}, {MaxBytes: 1}} {
 		if got := LevelOfRules(rules.Set{Policies: []tube.Policy{old, p}}); got != SecondLevel {
 			t.Errorf("%+v needs level %d", p, got)
 		}

@@ -24,7 +24,7 @@ type Output interface {
 type Refusal struct {
 	Cause  Cause
 	Limit  int           // for TooManyTubes and TooManyWatches
-	Tube   string        // for TubeFull and GroupFull
+	Tube   string        // for TubeFull, TubeFullOfBytes and GroupFull
 	Group  string        // for GroupFull
 	Verb   protocol.Verb // for NoRight
 	Reason string        // likewise
@@ -36,6 +36,7 @@ type Cause uint8
 // The causes of refusals.
 const (
 	TubeFull Cause = iota
+	TubeFullOfBytes
 	GroupFull
 	TooManyTubes
 	TooManyWatches

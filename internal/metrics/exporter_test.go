@@ -61,11 +61,14 @@ func everything(t *testing.T) *state {
 	mail := holding("a/../b;$(c)", 3)
 	mail.Policy, mail.Gate, mail.Waited = &rules.Policies[0], tube.AtRate, 90*tube.Second
 	mail.Oldest, mail.Expired, mail.Groups, mail.KeylessJobs, mail.Keyless = 95*tube.Second, 4, 2, 1, 6
+	mail.Bytes = 700
+	cache := tube.BodyCacheStats{Limit: 100, Bytes: 50, Absent: 3, Damaged: 1, Hits: 8, Misses: 2}
 	yearly := engine.Schedule{Schedule: rules.Schedules[0], Next: epoch}
 	return &state{
 		server.Overview{
 			MaxMemory: 1 << 20, Refusals: map[string]uint64{"memory": 2}, Commands: map[string]uint64{"put": 3},
-			Log: &journal.Stats{Bytes: 4096}, Schedules: []engine.Schedule{yearly},
+			Log:      &journal.Stats{Bytes: 4096, Cache: cache, Reads: 9, ReadBytes: 900, Damaged: 4},
+			DiskFree: new(int64(5000)), Schedules: []engine.Schedule{yearly},
 			Node: &replica.Status{Status: cluster.Status{Name: "a", Role: "follower", Term: 7, Leader: 2, Lag: 5}, RulesDiffer: true},
 		},
 		[]server.Tube{mail, holding("..", 0)},
@@ -110,10 +113,13 @@ func TestValues(t *testing.T) {
 		`tube_groups{tube="a/../b;$(c)"} 2`, `tube_held_back{reason="groups",tube="a/../b;$(c)"} 0`,
 		`tube_keyless_jobs{tube="a/../b;$(c)"} 1`, `tube_keyless_puts_total{tube="a/../b;$(c)"} 6`,
 		`tube_policy_info{backoff="",concurrency="",dead_letter="failed",expire_after="",expire_to="",`+
-			`group_by="",group_concurrency="",group_max_jobs="",group_rate="",match="a*",max_attempts="5",max_jobs="",ordered="",`+
+			`group_by="",group_concurrency="",group_max_jobs="",group_rate="",match="a*",max_attempts="5",max_bytes="",max_jobs="",ordered="",`+
 			`rate="100/1m",release_to_back="",tube="a/../b;$(c)",unique="",unique_by=""} 1`,
 		`schedule_info{cron="@yearly",schedule="a \"b\" \\",timezone="UTC",tube="robot"} 1`,
 		`refusals_total{cause="memory"} 2`, `memory_limit_bytes 1.048576e+06`, `log_bytes 4096`,
+		`tube_bytes{tube="a/../b;$(c)"} 700`, `disk_free_bytes 5000`, `damaged_jobs 1`,
+		`body_cache_limit_bytes 100`, `body_cache_bytes 50`, `body_cache_absent_jobs 3`, `body_cache_hits_total 8`,
+		`body_cache_misses_total 2`, `body_reads_total 9`, `body_read_bytes_total 900`, `body_read_failures_total 4`,
 		`cluster_role{role="follower"} 1`, `cluster_role{role="leader"} 0`, `cluster_term 7`, `cluster_lag_entries 5`,
 		`cluster_has_leader 1`, `cluster_ready 0`, `cluster_rules_differ 1`,
 	)

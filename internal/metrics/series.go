@@ -5,6 +5,7 @@ import (
 	"runtime"
 
 	"beanpole/internal/engine"
+	"beanpole/internal/journal"
 	"beanpole/internal/replica"
 	"beanpole/internal/rules"
 	"beanpole/internal/server"
@@ -38,7 +39,7 @@ func (s *scrape) server(o *server.Overview) {
 	s.counter("buries_total", "Jobs buried.", stats.Buries)
 	s.counter("duplicates_total", "Puts that found their job already waiting.", stats.Duplicates)
 	s.counter("dead_letters_total", "Jobs moved out after their last attempt.", stats.DeadLetters)
-	s.counter("overflows_total", "Puts refused by a tube's max_jobs or group_max_jobs.", stats.Overflows)
+	s.counter("overflows_total", "Puts refused by a tube's max_jobs, max_bytes or group_max_jobs.", stats.Overflows)
 	s.counter("expired_total", "Jobs deleted or moved out because they waited too long.", stats.Expired)
 	s.histogram("job_wait_seconds", "How long jobs were ready before they were reserved.", &o.Waits)
 	s.histogram("job_work_seconds", "How long jobs were reserved.", &o.Works)
@@ -63,6 +64,10 @@ func (s *scrape) server(o *server.Overview) {
 		s.counter("log_records_written_total", "Records written to the log.", log.Written)
 		s.counter("log_records_migrated_total", "Records rewritten by compaction.", log.Migrated)
 		s.summary("log_sync_seconds", "How long syncs of the log took.", log.Syncs, log.SyncTime.Seconds())
+		s.bodies(log)
+	}
+	if o.DiskFree != nil {
+		s.gauge("disk_free_bytes", "The free space on the data directory's disk.", float64(*o.DiskFree))
 	}
 	if o.Node != nil {
 		s.node(o.Node)
@@ -70,6 +75,23 @@ func (s *scrape) server(o *server.Overview) {
 	for i := range o.Schedules {
 		s.schedule(&o.Schedules[i])
 	}
+}
+
+func (s *scrape) bodies(log *journal.Stats) {
+	cache := &log.Cache
+	// A body that was lost stays so on a server without a cache.
+	s.gauge("damaged_jobs", "Jobs whose bodies cannot be read from the log.", float64(cache.Damaged))
+	if cache.Limit == 0 {
+		return
+	}
+	s.gauge("body_cache_bytes", "Memory held by the bodies of jobs.", float64(cache.Bytes))
+	s.gauge("body_cache_limit_bytes", "The most memory that bodies may take.", float64(cache.Limit))
+	s.gauge("body_cache_absent_jobs", "Jobs whose bodies are only in the log.", float64(cache.Absent))
+	s.counter("body_cache_hits_total", "Reservations that found their body in memory.", cache.Hits)
+	s.counter("body_cache_misses_total", "Reservations that had to wait for their body.", cache.Misses)
+	s.counter("body_reads_total", "Bodies read from the log.", log.Reads)
+	s.counter("body_read_bytes_total", "The bytes of the bodies read from the log.", log.ReadBytes)
+	s.counter("body_read_failures_total", "Jobs whose bodies were found to be unreadable.", log.Damaged)
 }
 
 func (s *scrape) node(n *replica.Status) {
@@ -98,6 +120,7 @@ func (s *scrape) tube(t *server.Tube) {
 	for _, state := range states {
 		s.gauge("tube_jobs", "A tube's jobs by state.", float64(t.Jobs.ByState[state]), "tube", t.Name, "state", state.String())
 	}
+	s.gauge("tube_bytes", "The size of a tube's bodies, in all states.", float64(t.Bytes), "tube", t.Name)
 	s.counter("tube_puts_total", "Jobs put in a tube.", t.Puts, "tube", t.Name)
 	s.counter("tube_deletes_total", "Jobs deleted from a tube.", t.Deletes, "tube", t.Name)
 	s.counter("tube_flushed_total", "Jobs flushed from a tube, which also count as deleted.", t.Flushed, "tube", t.Name)
@@ -120,7 +143,7 @@ func (s *scrape) tube(t *server.Tube) {
 func (s *scrape) policy(t *server.Tube) {
 	s.counter("tube_duplicates_total", "Puts that found their job already waiting in a tube.", t.Duplicates, "tube", t.Name)
 	s.counter("tube_dead_letters_total", "Jobs moved out of a tube after their last attempt.", t.DeadLetters, "tube", t.Name)
-	s.counter("tube_overflows_total", "Puts refused by a tube's max_jobs or group_max_jobs.", t.Overflows, "tube", t.Name)
+	s.counter("tube_overflows_total", "Puts refused by a tube's max_jobs, max_bytes or group_max_jobs.", t.Overflows, "tube", t.Name)
 	s.counter("tube_expired_total", "Jobs that waited too long in a tube.", t.Expired, "tube", t.Name)
 	s.gauge("tube_groups", "A tube's groups that have jobs.", float64(t.Groups), "tube", t.Name)
 	s.gauge("tube_keyless_jobs", "A tube's jobs in which group_by finds no key.", float64(t.KeylessJobs), "tube", t.Name)
@@ -129,7 +152,7 @@ func (s *scrape) policy(t *server.Tube) {
 	settings, labels := maps.Collect(rules.Settings(t.Policy)), []string{"tube", t.Name}
 	for _, key := range [...]string{
 		"match", "max_attempts", "dead_letter", "backoff", "unique", "unique_by", "concurrency", "rate", "release_to_back", "max_jobs",
-		"group_by", "group_concurrency", "group_rate", "group_max_jobs", "ordered", "expire_after", "expire_to",
+		"group_by", "group_concurrency", "group_rate", "group_max_jobs", "ordered", "expire_after", "expire_to", "max_bytes",
 	} {
 		labels = append(labels, key, settings[key])
 	}

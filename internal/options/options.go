@@ -10,9 +10,9 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
+	"beanpole/internal/bytesize"
 	"beanpole/internal/duration"
 	"beanpole/internal/journal"
 )
@@ -152,7 +152,7 @@ func (o *Options) setShutdownGrace(text string) (err error) {
 
 func (o *Options) setMaxMemory(text string) error {
 	var ok bool
-	if o.MaxMemory, ok = parseSize(text); !ok || o.MaxMemory < 1e6 {
+	if o.MaxMemory, ok = bytesize.Parse(text); !ok || o.MaxMemory < 1e6 {
 		return errors.New("want a size from 1MB up, such as 512MB or 2GiB")
 	}
 	return nil
@@ -160,7 +160,7 @@ func (o *Options) setMaxMemory(text string) error {
 
 func (o *Options) setBodyCache(text string) error {
 	var ok bool
-	if o.BodyCache, ok = parseSize(text); !ok || o.BodyCache != 0 && o.BodyCache < 64e3 {
+	if o.BodyCache, ok = bytesize.Parse(text); !ok || o.BodyCache != 0 && o.BodyCache < 64e3 {
 		return errors.New("want a size from 64kB up, such as 256MiB, or 0 to keep all bodies in memory")
 	}
 	return nil
@@ -179,16 +179,10 @@ func (o *Options) checkBodyCache() error {
 
 func (o *Options) setHistoryMemory(text string) error {
 	var ok bool
-	if o.HistoryMemory, ok = parseSize(text); !ok || o.HistoryMemory != 0 && o.HistoryMemory < 64e3 || o.HistoryMemory > 1<<40 {
+	if o.HistoryMemory, ok = bytesize.Parse(text); !ok || o.HistoryMemory != 0 && o.HistoryMemory < 64e3 || o.HistoryMemory > 1<<40 {
 		return errors.New("want a size from 64kB to 1TiB, such as 256MiB, or 0")
 	}
 	return nil
-}
-
-func parseSize(text string) (bytes int64, ok bool) {
-	n, err := humanize.ParseBytes(text)
-	// The parser drops commas, and would read 1,5GB as 15.
-	return int64(n), err == nil && n <= 1<<50 && !strings.Contains(text, ",")
 }
 
 // RegisterMaxJobSize adds -z alone.

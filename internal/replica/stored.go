@@ -60,6 +60,7 @@ type storedPolicy struct {
 	ExpireAfter      int64    `json:",omitempty"` // nanoseconds
 	ExpireTo         string   `json:",omitempty"`
 	KeepFinished     int64    `json:",omitempty"` // nanoseconds
+	MaxBytes         int64    `json:",omitempty"`
 }
 
 type storedSchedule struct {
@@ -114,7 +115,7 @@ func storePolicy(p tube.Policy) storedPolicy {
 		Concurrency: p.Concurrency, Rate: p.Rate, Period: int64(p.Period), MaxJobs: p.MaxJobs,
 		GroupBy: p.GroupBy, GroupConcurrency: p.GroupConcurrency, GroupRate: p.GroupRate, GroupPeriod: int64(p.GroupPeriod),
 		GroupMaxJobs: p.GroupMaxJobs, Ordered: p.Ordered, ExpireAfter: int64(p.ExpireAfter), ExpireTo: p.ExpireTo,
-		KeepFinished: int64(p.KeepFinished),
+		KeepFinished: int64(p.KeepFinished), MaxBytes: p.MaxBytes,
 	}
 }
 
@@ -126,7 +127,7 @@ func (p storedPolicy) policy() tube.Policy {
 		Concurrency: p.Concurrency, Rate: p.Rate, Period: tube.Time(p.Period), MaxJobs: p.MaxJobs,
 		GroupBy: p.GroupBy, GroupConcurrency: p.GroupConcurrency, GroupRate: p.GroupRate, GroupPeriod: tube.Time(p.GroupPeriod),
 		GroupMaxJobs: p.GroupMaxJobs, Ordered: p.Ordered, ExpireAfter: tube.Time(p.ExpireAfter), ExpireTo: p.ExpireTo,
-		KeepFinished: tube.Time(p.KeepFinished),
+		KeepFinished: tube.Time(p.KeepFinished), MaxBytes: p.MaxBytes,
 	}
 }
 

@@ -34,6 +34,7 @@ func Settings(p *tube.Policy) iter.Seq2[string, string] {
 			{"rate", strconv.Itoa(p.Rate) + "/" + span(p.Period), p.Rate > 0},
 			{"release_to_back", "true", p.ReleaseToBack},
 			{"max_jobs", strconv.Itoa(p.MaxJobs), p.MaxJobs > 0},
+			{"max_bytes", strconv.FormatInt(p.MaxBytes, 10), p.MaxBytes > 0},
 			{"group_by", strings.Join(p.GroupBy, ", "), len(p.GroupBy) > 0},
 			{"group_concurrency", strconv.Itoa(p.GroupConcurrency), p.GroupConcurrency > 0},
 			{"group_rate", strconv.Itoa(p.GroupRate) + "/" + span(p.GroupPeriod), p.GroupRate > 0},

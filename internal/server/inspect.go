@@ -30,6 +30,7 @@ type Overview struct {
 	MaxJobSize int
 	Memory     int64             // held by jobs and buffers
 	MaxMemory  int64             // zero for no limit
+	DiskFree   *int64            // nil without a data directory, or if the system does not tell
 	Refusals   map[string]uint64 // counts, by cause
 
 	Stats        tube.Stats
@@ -80,6 +81,11 @@ func (s *Server) Overview(ctx context.Context) (*Overview, error) {
 	})
 	if err != nil {
 		return nil, err
+	}
+	if s.config.DiskFree != nil { // not on the loop, since a disk may be slow to answer
+		if free, err := s.config.DiskFree(); err == nil {
+			o.DiskFree = &free
+		}
 	}
 	return o, nil
 }

@@ -16,6 +16,7 @@ const (
 	forDisk
 	forJobSize
 	forMaxJobs
+	forMaxBytes
 	forGroupMaxJobs
 	forConnections
 	forTubes
@@ -29,7 +30,7 @@ const (
 
 func (c cause) String() string {
 	return [causes]string{
-		"memory", "disk", "job_size", "max_jobs", "group_max_jobs", "connections", "tubes", "watches", "stalled",
+		"memory", "disk", "job_size", "max_jobs", "max_bytes", "group_max_jobs", "connections", "tubes", "watches", "stalled",
 		"access", "handshake", "foreign_protocol",
 	}[c]
 }
@@ -64,6 +65,8 @@ func (c *conn) Refused(why engine.Refusal) {
 	switch r := &c.server.refusals; why.Cause {
 	case engine.TubeFull:
 		r.add(c, forMaxJobs).Str("tube", why.Tube).Msg("refusing puts: the tube has its max_jobs")
+	case engine.TubeFullOfBytes:
+		r.add(c, forMaxBytes).Str("tube", why.Tube).Msg("refusing puts: the tube would pass its max_bytes")
 	case engine.GroupFull:
 		r.add(c, forGroupMaxJobs).Str("tube", why.Tube).Str("group", why.Group).Msg("refusing puts: the group has its group_max_jobs")
 	case engine.TooManyTubes:

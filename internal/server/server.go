@@ -47,6 +47,9 @@ type Config struct {
 	// Background and Log.
 	Journal journal.Config
 
+	// DiskFree returns the free space beside the data directory. It is nil without one.
+	DiskFree func() (int64, error)
+
 	// Cluster makes the server a node of one, whose log takes the journal's place.
 	Cluster replica.Proposer
 	// NodeMemory is charged to MaxMemory as well. It may be nil.

@@ -45,6 +45,8 @@ func explain(err error) *statusError {
 	switch {
 	case refusedWith(err, beanstalk.ErrDraining, protocol.Draining):
 		return errDraining
+	case errors.Is(err, client.ErrDamaged):
+		return fail(http.StatusInternalServerError, "%v", err)
 	case errors.Is(err, client.ErrClusterDrains), errors.Is(err, client.ErrUnsupported):
 		return fail(http.StatusConflict, "%v", err)
 	case refusedWith(err, beanstalk.ErrOOM, protocol.OutOfMemory):

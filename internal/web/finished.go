@@ -63,5 +63,5 @@ func (r *request) bodyOf(c *client.Session, id uint64) ([]byte, error) {
 	if r.state == client.Finished {
 		return c.FinishedBody(id)
 	}
-	return c.Standard.Peek(id)
+	return c.Peek(id)
 }

@@ -38,9 +38,11 @@ func getJobs(r *request) error {
 		}
 		for _, job := range jobs {
 			row := jobRow{Job: job}
-			if job.Size <= maxListedBody {
+			if job.Size <= maxListedBody && job.Damage == "" {
 				body, err := r.bodyOf(c, job.ID)
-				if err != nil && !client.IsNotFound(err) { // it may be done by now
+				if errors.Is(err, client.ErrDamaged) {
+					row.Damage = client.Unreadable
+				} else if err != nil && !client.IsNotFound(err) { // it may be done by now
 					return page, err
 				}
 				_, row.Class = classOf(body)

@@ -24,6 +24,10 @@ type overview struct {
 	LogBytes   *int64 `json:"log_bytes"`  // null without a log
 	Node       *node  `json:"node"`       // null outside a cluster
 
+	DiskFree  *int64     `json:"disk_free"`  // null without a data directory
+	BodyCache *bodyCache `json:"body_cache"` // null without one
+	Damaged   int        `json:"damaged"`    // jobs whose bodies cannot be read
+
 	Tubes     int `json:"tubes"`
 	Schedules int `json:"schedules"`
 	Ready     int `json:"ready"`
@@ -49,6 +53,15 @@ type overview struct {
 	Refusals map[string]uint64 `json:"refusals"` // by cause
 }
 
+type bodyCache struct {
+	Bytes  int64  `json:"bytes"`
+	Limit  int64  `json:"limit"`
+	Absent int    `json:"absent"` // jobs whose bodies are only in the log
+	Hits   uint64 `json:"hits"`
+	Misses uint64 `json:"misses"`
+	Reads  uint64 `json:"reads"`
+}
+
 type node struct {
 	Name        string `json:"name"`
 	Role        string `json:"role"`
@@ -71,14 +84,17 @@ func getOverview(r *request) error {
 	answer := overview{
 		Version: o.Version, Uptime: int64(o.Uptime.Seconds()), ReadOnly: who.readOnly, Token: who.peer.Name(),
 		Draining: o.Draining || o.ClusterDraining, Stopping: o.Stopping,
-		MaxJobSize: o.MaxJobSize, Memory: o.Memory, MaxMemory: o.MaxMemory, Tubes: s.Tubes, Schedules: len(o.Schedules),
+		MaxJobSize: o.MaxJobSize, Memory: o.Memory, MaxMemory: o.MaxMemory, DiskFree: o.DiskFree, Tubes: s.Tubes, Schedules: len(o.Schedules),
 		Ready: by[tube.Ready], Reserved: by[tube.Reserved], Delayed: by[tube.Delayed], Buried: by[tube.Buried],
 		Connections: s.Connections, Producers: s.Producers, Workers: s.Workers, Waiting: s.Waiting,
 		Puts: s.Puts, Deletes: s.Deletes, Flushed: s.Flushed, Timeouts: s.Timeouts, Buries: s.Buries,
 		Duplicates: s.Duplicates, DeadLetters: s.DeadLetters, Overflows: s.Overflows, Expired: s.Expired, Refusals: o.Refusals,
 	}
 	if o.Log != nil {
-		answer.LogBytes = &o.Log.Bytes
+		c := &o.Log.Cache
+		if answer.LogBytes, answer.Damaged = &o.Log.Bytes, c.Damaged; c.Limit > 0 {
+			answer.BodyCache = &bodyCache{c.Bytes, c.Limit, c.Absent, c.Hits, c.Misses, o.Log.Reads}
+		}
 	}
 	if n := o.Node; n != nil {
 		answer.Node = &node{n.Name, n.Role, n.Term, n.LeaderName, n.Lag, n.Ready, n.RulesDiffer, o.Draining, o.ClusterDraining}

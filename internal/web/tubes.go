@@ -27,6 +27,7 @@ var tubeOrders = map[string]tubeOrder{
 	"reserved": by(func(t *server.Tube) int { return t.Jobs.ByState[tube.Reserved] }),
 	"delayed":  by(func(t *server.Tube) int { return t.Jobs.ByState[tube.Delayed] }),
 	"buried":   by(func(t *server.Tube) int { return t.Jobs.ByState[tube.Buried] }),
+	"bytes":    by(func(t *server.Tube) int64 { return t.Bytes }),
 	"watching": by(func(t *server.Tube) int { return t.Watching }),
 	"waited":   by(func(t *server.Tube) tube.Time { return t.Waited }),
 	"puts":     by(func(t *server.Tube) uint64 { return t.Puts }),
@@ -49,7 +50,7 @@ func (s *Site) row(t *server.Tube) tubeRow {
 		PauseLeft: uint64(t.PauseLeft / tube.Second), Waited: uint64(t.Waited / tube.Second),
 		Oldest: uint64(t.Oldest / tube.Second), Expired: t.Expired,
 		Groups: t.Groups, KeylessJobs: t.KeylessJobs, KeylessPuts: t.Keyless,
-		Flushed: t.Flushed, KeepFinished: uint64(t.KeepFinished / tube.Second),
+		Bytes: t.Bytes, Flushed: t.Flushed, KeepFinished: uint64(t.KeepFinished / tube.Second),
 		HeldBack: t.Gate.String(), Policy: maps.Collect(rules.Settings(t.Policy)),
 	}}
 	for _, p := range s.history.Points(t.Name, recentPoints) {

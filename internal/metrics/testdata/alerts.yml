@@ -69,3 +69,19 @@ tests:
           - {labels: '{alertname="BeanpoleCertificateExpires",instance="soon"}', value: 1}
           - {labels: '{alertname="BeanpoleCertificateExpires",instance="expired"}', value: 1}
           - {labels: '{alertname="BeanpoleReloadFailed",instance="broken"}', value: 1}
+
+  # The disk that fills loses a GiB a minute.
+  - input_series:
+      - {series: 'beanpole_disk_free_bytes{instance="small"}', values: 1000000x20}
+      - {series: 'beanpole_disk_free_bytes{instance="filling"}', values: 107374182400-1073741824x20}
+      - {series: 'beanpole_disk_free_bytes{instance="steady"}', values: 107374182400-1000000x20}
+      - {series: 'beanpole_damaged_jobs{instance="damaged"}', values: 0x10 1x10}
+      - {series: 'beanpole_damaged_jobs{instance="mended"}', values: 1x10 0x10}
+    interval: 1m
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 15m
+        exp_samples:
+          - {labels: '{alertname="BeanpoleDiskNearlyFull",instance="small"}', value: 1}
+          - {labels: '{alertname="BeanpoleDiskNearlyFull",instance="filling"}', value: 1}
+          - {labels: '{alertname="BeanpoleJobsDamaged",instance="damaged"}', value: 1}

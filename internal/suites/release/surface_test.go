@@ -75,6 +75,7 @@ func (s survey) all() {
 	s.commandLine()
 	s.groups()
 	s.history()
+	s.bodyCache()
 	s.cluster()
 	s.expectAllTried()
 }
