@@ -11,6 +11,7 @@ import (
 	"beanpole/internal/handover"
 	"beanpole/internal/listen"
 	"beanpole/internal/options"
+	"beanpole/internal/transport"
 )
 
 // sockets is what the process opens before it gives up its privileges.
@@ -45,7 +46,7 @@ func (s *sockets) open(ctx context.Context, o *options.Options) (err error) {
 		if err != nil {
 			return err
 		}
-		s.queue = append(s.queue, tls.NewListener(l, s.certs.Server()))
+		s.queue = append(s.queue, transport.NewTLSListener(l, s.certs.Server()))
 		s.addresses = append(s.addresses, "tls:"+listen.Address(l))
 	}
 	if s.peers, err = openPeerPort(ctx, &o.Cluster); err != nil {

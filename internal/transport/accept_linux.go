@@ -31,14 +31,8 @@ func (p *epoll) listen(l net.Listener) (adopted bool, err error) {
 	if !ok {
 		return false, nil
 	}
-	raw, err := socket.SyscallConn()
-	if err != nil {
-		return false, err
-	}
 	a := &acceptor{}
-	var dupErr error
-	err = raw.Control(func(fd uintptr) { a.fd, dupErr = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) })
-	if err = errors.Join(err, dupErr); err != nil {
+	if a.fd, err = duplicate(socket); err != nil {
 		return false, err
 	}
 	p.listeners = append(p.listeners, a)
@@ -48,6 +42,16 @@ func (p *epoll) listen(l net.Listener) (adopted bool, err error) {
 		a.listener = l // closing it removes the socket's file, if it made one
 	}
 	return true, errors.Join(err, p.control(unix.EPOLL_CTL_ADD, a.fd, unix.EPOLLIN))
+}
+
+func duplicate(socket syscall.Conn) (fd int, err error) {
+	raw, err := socket.SyscallConn()
+	if err != nil {
+		return 0, err
+	}
+	var dupErr error
+	err = raw.Control(func(original uintptr) { fd, dupErr = unix.FcntlInt(original, unix.F_DUPFD_CLOEXEC, 0) })
+	return fd, errors.Join(err, dupErr)
 }
 
 func (p *epoll) accept(a *acceptor) {
@@ -102,6 +106,23 @@ func (p *epoll) adopt(fd int, r Receiver) (Link, error) {
 	}
 	sock.receiver = r
 	return sock, nil
+}
+
+func (p *epoll) take(conn net.Conn, r Receiver) (Link, error) {
+	socket, ok := conn.(syscall.Conn)
+	if !ok {
+		return nil, errors.ErrUnsupported
+	}
+	fd, err := duplicate(socket)
+	if err != nil {
+		return nil, err
+	}
+	link, err := p.adopt(fd, r)
+	if err != nil {
+		return nil, errors.Join(err, unix.Close(fd))
+	}
+	_ = conn.Close() // the socket stays open through its duplicate
+	return link, nil
 }
 
 // watch returns a socket that still needs its receiver.

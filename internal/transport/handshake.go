@@ -16,6 +16,9 @@ func (s *streams) admit(socket net.Conn) {
 	if ok {
 		raw = secure.NetConn()
 	}
+	if records, ok := raw.(*recordConn); ok {
+		raw = records.Conn
+	}
 	if tcp, ok := raw.(*net.TCPConn); ok {
 		_ = tuneStream(tcp) // the socket works without these options
 	}
@@ -45,5 +48,30 @@ func (s *streams) endHandshake(socket *tls.Conn, peer access.Peer, err error) {
 		_ = socket.NetConn().Close()
 		return
 	}
-	s.add(socket, access.PeerOf(socket))
+	if peer = access.PeerOf(socket); !s.moveToLoop(socket, peer) {
+		s.add(socket, peer)
+	}
+}
+
+// moveToLoop has the poller watch a connection whose handshake is over, and reports whether it can.
+func (s *streams) moveToLoop(socket *tls.Conn, peer access.Peer) bool {
+	records, ok := socket.NetConn().(*recordConn)
+	if !ok {
+		return false
+	}
+	l := &secureLink{all: s, tls: socket, records: records}
+	var err error
+	if l.socket, err = s.poller.take(records.Conn, l); err != nil {
+		return false
+	}
+	records.link = l.socket
+	s.linked++
+	var refusal string
+	if l.receiver, refusal = s.handler.Accept(l, peer); l.receiver == nil {
+		_, _ = l.Write([]byte(refusal))
+		l.Close()
+	} else if !s.stopped {
+		l.Receive(nil, false) // the first commands may have come with the handshake
+	}
+	return true
 }

@@ -11,6 +11,8 @@ type poller interface {
 	// listen takes over a listener if the poller can watch its kind.
 	listen(net.Listener) (adopted bool, err error)
 	adopt(descriptor int, r Receiver) (Link, error)
+	// take is adopt for a connection, which it closes if it succeeds.
+	take(net.Conn, Receiver) (Link, error)
 	wait(timeout time.Duration) error
 	read()
 	// wake ends a wait, from any goroutine.
@@ -27,7 +29,8 @@ func (sleeper) listen(net.Listener) (bool, error) { return false, nil }
 func (sleeper) read()                             {}
 func (sleeper) close() error                      { return nil }
 
-func (sleeper) adopt(int, Receiver) (Link, error) { return nil, errors.ErrUnsupported }
+func (sleeper) adopt(int, Receiver) (Link, error)     { return nil, errors.ErrUnsupported }
+func (sleeper) take(net.Conn, Receiver) (Link, error) { return nil, errors.ErrUnsupported }
 
 func (p sleeper) wait(timeout time.Duration) error {
 	var alarm <-chan time.Time

@@ -21,7 +21,7 @@ const (
 	handshakeBytes = streamBytes + 256<<10
 )
 
-// StreamUsage is what the streams cost. A socket under epoll costs next to nothing.
+// StreamUsage is what the streams cost. A plain socket under epoll costs next to nothing.
 type StreamUsage struct {
 	// Unlinked is the number of sockets that are open but have no Link, since they
 	// are in their handshake or are being closed.
@@ -32,9 +32,11 @@ type StreamUsage struct {
 	Sending int64
 }
 
-// streams accepts, counts and closes the connections that epoll does not watch.
+// streams accepts and counts the connections that are more than a descriptor: those
+// over TLS, and all where there is no epoll.
 type streams struct {
 	handler          Handler
+	poller           poller
 	mailbox          *mailbox
 	log              zerolog.Logger
 	handshakeTimeout time.Duration
@@ -46,6 +48,7 @@ type streams struct {
 
 	handshakes, linked, closing int // the sockets at each stage of their life
 	sending                     int64
+	plaintext                   [ReadSize]byte // lent to one secureLink at a time
 }
 
 func (s *streams) usage() StreamUsage {

@@ -1,9 +1,9 @@
 // Package transport moves bytes between sockets and one event loop. It knows
 // descriptors, readiness and TLS handshakes, and nothing of commands.
 //
-// On Linux, plain sockets are watched with epoll on the loop's own goroutine.
-// TLS, and all sockets on other systems, are streams: goroutines do their
-// blocking reads and writes, and hand the results to the loop.
+// On Linux, sockets are watched with epoll on the loop's own goroutine, and only
+// the handshake of TLS has a goroutine of its own. On other systems, goroutines do
+// the blocking reads and writes, and hand the results to the loop.
 package transport
 
 import (
@@ -123,7 +123,7 @@ func New(config Config, handler Handler) (Transport, error) {
 	}
 	t.mailbox.wake = t.poller.wake
 	t.streams = streams{
-		handler: handler, mailbox: &t.mailbox, log: config.Log, stopping: make(chan struct{}),
+		handler: handler, poller: t.poller, mailbox: &t.mailbox, log: config.Log, stopping: make(chan struct{}),
 		handshakeTimeout: cmp.Or(config.HandshakeTimeout, 10*time.Second),
 	}
 	return t, nil

@@ -58,7 +58,7 @@ func connect(t *testing.T, config Config, secure bool) *peer {
 	p := &peer{t: t, client: client.(*net.TCPConn)}
 	if secure {
 		authority := testbed.NewAuthority(t)
-		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{authority.Issue("server").Pair}})
+		listener = NewTLSListener(listener, &tls.Config{Certificates: []tls.Certificate{authority.Issue("server").Pair}})
 		client = tls.Client(client, authority.Trust())
 	}
 	p.transport, err = New(config, p)

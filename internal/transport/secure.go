@@ -1,0 +1,97 @@
+package transport
+
+import (
+	"crypto/tls"
+	"errors"
+	"io"
+)
+
+// A secureLink puts TLS between a socket that the poller watches and its receiver.
+// It is the socket's Receiver and the receiver's Link, and it runs on the loop.
+type secureLink struct {
+	all      *streams
+	tls      *tls.Conn
+	records  *recordConn
+	socket   Link
+	receiver Receiver
+	sending  int // its part in streams.sending
+	closed   bool
+}
+
+// Receive decrypts all the whole records that have come, since no event would
+// tell of any that were left inside TLS.
+func (l *secureLink) Receive(data []byte, last bool) {
+	l.records.supply(data, last)
+	for more := true; more && !l.closed; {
+		buf := l.all.plaintext[:]
+		n, err := l.decrypt(buf)
+		more = err == nil
+		ended := errors.Is(err, io.EOF)
+		if ended {
+			l.receiver.HangUp()
+		}
+		l.receiver.Receive(buf[:n], ended)
+		if failed := !more && !ended && !errors.Is(err, errNoInput); failed && !l.closed {
+			l.receiver.Broken()
+		}
+	}
+	l.records.supply(nil, last)
+	l.countSending() // TLS answers some records itself
+}
+
+// decrypt returns an error unless it has filled the buffer.
+func (l *secureLink) decrypt(buf []byte) (filled int, err error) {
+	for filled < len(buf) && err == nil {
+		var n int
+		n, err = l.tls.Read(buf[filled:])
+		filled += n
+	}
+	return filled, err
+}
+
+func (l *secureLink) HangUp() { l.receiver.HangUp() }
+func (l *secureLink) Broken() { l.receiver.Broken() }
+
+func (l *secureLink) Writable() {
+	err := l.records.flush()
+	if l.countSending(); err != nil {
+		l.receiver.Broken()
+		return
+	}
+	l.receiver.Writable()
+}
+
+// Write encrypts piece by piece, so that little is left over when the socket is full.
+func (l *secureLink) Write(p []byte) (taken int, err error) {
+	for taken < len(p) && len(l.records.unsent) == 0 && err == nil {
+		var n int
+		n, err = l.tls.Write(p[taken:min(len(p), taken+maxWrite)])
+		taken += n
+	}
+	l.countSending()
+	return taken, err
+}
+
+func (l *secureLink) countSending() {
+	l.all.sending += int64(len(l.records.unsent) - l.sending)
+	l.sending = len(l.records.unsent)
+}
+
+func (l *secureLink) Sending() int { return l.sending }
+
+// Want reads nothing from a peer that has not taken what was sent, since records that
+// TLS answers itself would otherwise pile up without a limit.
+func (l *secureLink) Want(read, write bool) {
+	l.socket.Want(read && l.sending <= 2*maxWrite, write || l.sending > 0)
+}
+
+func (l *secureLink) Descriptor() (int, bool) { return 0, false }
+
+func (l *secureLink) Close() {
+	_ = l.tls.CloseWrite() // a peer that does not get this notice still sees the socket close
+	l.records.unsent = nil
+	l.countSending()
+	l.closed = true
+	l.all.linked--
+	l.socket.Close()
+}
