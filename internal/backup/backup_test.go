@@ -121,3 +121,40 @@ func TestDumpSkipsWhatGoesAfterItsScan(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailedLoadSaysExactlyWhichLinesWereLoaded(t *testing.T) {
+	// A full tube still answers a duplicate, so some lines after the refused one succeed.
+	s := testbed.Start(t, "--config", testbed.File(t, "beanpole.toml", "[[tube]]\nmatch = \"few\"\nmax_jobs = 300\nunique = true\n"))
+	var dump strings.Builder
+	for line := 1; line <= 1000; line++ {
+		body := line
+		if line == 303 || line >= 310 && line <= 312 || line == 900 { // the last is past the batch
+			body = 1
+		}
+		fmt.Fprintf(&dump, `{"tube":"few","body":"%d"}`+"\n", body)
+	}
+	n, err := backup.Load(t.Context(), client.NewSession(s.Dial()), strings.NewReader(dump.String()), func(int, int) {})
+	const want = `line 301: the server answered "OUT_OF_MEMORY"
+the lines before it were loaded, and after it only lines 303, 310-312: 304 of 1000 jobs`
+	if n != 304 || fmt.Sprint(err) != want {
+		t.Errorf("%d jobs were loaded, and the error is:\n%v", n, err)
+	}
+	if puts := s.Dial().Stats("stats")["cmd-put"]; puts != "512" {
+		t.Errorf("the server got %s puts, so a batch followed the refusal", puts)
+	}
+}
+
+func TestALoadThatLosesItsServerNamesTheLinesInDoubt(t *testing.T) {
+	s := testbed.Start(t)
+	dump := strings.Repeat(`{"tube":"default","body":""}`+"\n", 1000)
+	session, visited := client.NewSession(s.Dial()), 0
+	_, err := backup.Load(t.Context(), session, strings.NewReader(dump), func(_, total int) {
+		if visited += min(total, 1); visited == 600 {
+			session.Close()
+		}
+	})
+	text := fmt.Sprint(err)
+	if !strings.HasPrefix(text, "line 257: ") || !strings.HasSuffix(text, "256 of 1000 jobs\nthe server did not answer, and may have loaded lines 257-512") {
+		t.Errorf("the error is %q", text)
+	}
+}

@@ -3,6 +3,7 @@ package backup
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,13 +16,8 @@ import (
 	"beanpole/internal/client"
 )
 
-// parkingDelay keeps workers off a job that is on its way to being buried. It is
-// about ten years, and so unusual that a job with this delay must be the one that
-// Load has put.
-const parkingDelay = 314_159_265
-
 // Load checks all of the input, from its start, and only then puts its jobs.
-// It returns their number. Only one line is in memory at a time. The end
+// It returns their number. Its memory does not grow with the input. The end
 // of the context stops it between two jobs.
 func Load(ctx context.Context, s *client.Session, in io.ReadSeeker, progress Progress) (loaded int, err error) {
 	maxJobSize, err := s.MaxJobSize()
@@ -29,7 +25,7 @@ func Load(ctx context.Context, s *client.Session, in io.ReadSeeker, progress Pro
 		return 0, err
 	}
 	total, anyBuried := 0, false
-	err = eachRecord(ctx, in, maxJobSize, func(r record) error {
+	err = eachRecord(ctx, in, maxJobSize, func(_ int, r *record) error {
 		total, anyBuried = total+1, anyBuried || r.State == "buried"
 		progress(total, 0)
 		return nil
@@ -42,21 +38,18 @@ func Load(ctx context.Context, s *client.Session, in io.ReadSeeker, progress Pro
 	if err != nil {
 		return 0, fmt.Errorf("%w\nnothing was loaded", err)
 	}
-	err = eachRecord(ctx, in, maxJobSize, func(r record) error {
-		progress(loaded, total)
-		if err := restore(s, r); err != nil {
-			return err
-		}
-		loaded++
-		return nil
+	l := &loader{session: s}
+	err = eachRecord(ctx, in, maxJobSize, func(line int, r *record) error {
+		progress(l.loaded, total)
+		return l.add(line, r)
 	})
-	if err != nil {
-		return loaded, fmt.Errorf("%w\nthe lines before it were loaded: %d of %d jobs", err, loaded, total)
+	if err = cmp.Or(l.finish(), err); err != nil { // the jobs in the loader are from earlier lines
+		return l.loaded, fmt.Errorf("%w\n%s", err, l.outcome(total))
 	}
-	return loaded, nil
+	return l.loaded, nil
 }
 
-func eachRecord(ctx context.Context, in io.ReadSeeker, maxJobSize int, visit func(record) error) error {
+func eachRecord(ctx context.Context, in io.ReadSeeker, maxJobSize int, visit func(line int, r *record) error) error {
 	if _, err := in.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
@@ -66,50 +59,22 @@ func eachRecord(ctx context.Context, in io.ReadSeeker, maxJobSize int, visit fun
 	number := 1
 	for ; lines.Scan(); number++ {
 		if ctx.Err() != nil {
-			return fmt.Errorf("line %d: %w", number, context.Cause(ctx))
+			return atLine(number, context.Cause(ctx))
 		}
 		line := bytes.TrimSpace(lines.Bytes())
 		if len(line) == 0 {
 			continue
 		}
 		r, err := parseRecord(line, maxJobSize)
-		if err == nil {
-			err = visit(r)
-		}
 		if err != nil {
-			return fmt.Errorf("line %d: %w", number, err)
+			return atLine(number, err)
+		}
+		if err := visit(number, &r); err != nil {
+			return err
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
 		return fmt.Errorf("line %d: too long for a body of the %d bytes that the server takes; raise its -z", number, maxJobSize)
 	}
 	return lines.Err()
-}
-
-func restore(s *client.Session, r record) error {
-	if err := s.Use(r.Tube); err != nil {
-		return err
-	}
-	if r.State != "buried" {
-		_, err := s.Put(r.bytes(), r.Priority, r.Delay, r.TTR)
-		return err
-	}
-	id, err := s.Put(r.bytes(), r.Priority, parkingDelay, r.TTR)
-	if err != nil {
-		return err
-	}
-	stats, err := s.Standard.StatsJob(id)
-	if err == nil && client.Stats(stats).Number("delay") != parkingDelay {
-		return fmt.Errorf("the unique tube %s takes this buried job for a duplicate of job %d, which is waiting", r.Tube, id)
-	}
-	if err == nil {
-		_, err = s.Standard.ReserveJob(id)
-	}
-	if err == nil {
-		err = s.Standard.Bury(id, r.Priority)
-	}
-	if err != nil {
-		return fmt.Errorf("it was put as job %d, but not buried: %w", id, err)
-	}
-	return nil
 }

@@ -11,8 +11,6 @@ import (
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"beanpole/protocol"
 )
 
@@ -64,7 +62,7 @@ type Conn struct {
 }
 
 // New returns a client on a connection, which stays the caller's to close.
-func New(conn io.ReadWriter) *Conn { return &Conn{conn, bufio.NewReader(conn)} }
+func New(conn io.ReadWriter) *Conn { return &Conn{conn, bufio.NewReaderSize(conn, 32<<10)} }
 
 // do sends a command without its empty arguments, and returns what follows the
 // wanted word in the reply.
@@ -120,23 +118,4 @@ func (c *Conn) count(want protocol.Reply, verb protocol.Verb, args ...string) (i
 		return 0, err
 	}
 	return strconv.Atoi(rest)
-}
-
-func document[T any](c *Conn, verb protocol.Verb, args ...string) (value T, err error) {
-	size, err := c.count(protocol.OK, verb, args...)
-	if err != nil {
-		return value, err
-	}
-	return readDocument[T](c, size)
-}
-
-func readDocument[T any](c *Conn, size int) (value T, err error) {
-	text, err := io.ReadAll(io.LimitReader(c.r, int64(size+len(protocol.CRLF))))
-	if err == nil && len(text) < size {
-		err = io.ErrUnexpectedEOF
-	}
-	if err == nil {
-		err = yaml.Unmarshal(text, &value)
-	}
-	return value, err
 }

@@ -3,7 +3,6 @@ package client
 import (
 	"errors"
 	"strconv"
-	"strings"
 
 	"beanpole/protocol"
 )
@@ -20,17 +19,7 @@ func (c *Conn) Tube(name string) (Tube, error) {
 	if err := CheckTube(name); err != nil {
 		return Tube{}, err
 	}
-	described, err := document[struct {
-		Tube   `yaml:",inline"`
-		Others map[string]string `yaml:",inline"`
-	}](c, protocol.DescribeTube, name)
-	described.Policy = map[string]string{}
-	for key, value := range described.Others {
-		if key, ok := strings.CutPrefix(key, "policy-"); ok {
-			described.Policy[key] = value
-		}
-	}
-	return described.Tube, err
+	return document[Tube](c, protocol.DescribeTube, name)
 }
 
 // Connections returns a page of the connections with ids above the given one.

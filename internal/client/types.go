@@ -66,7 +66,7 @@ type Tube struct {
 
 	HeldBack string `json:"held_back"    yaml:"held-back"` // see docs/protocol.md
 
-	Policy map[string]string `json:"policy,omitempty" yaml:"-"` // by the config file's keys
+	Policy map[string]string `json:"policy,omitempty" yaml:"policy-*"` // by the config file's keys
 
 	Flushed      uint64 `json:"flushed"       yaml:"total-flushed"` // these count in Deletes too
 	KeepFinished uint64 `json:"keep_finished" yaml:"keep-finished"` // zero if it has no history

@@ -56,7 +56,7 @@ var table = [...]row{
 
 	protocol.ListJobs:        {listJobs, Reads, onNamed(inspect), awaited, 1, noBody},
 	protocol.DescribeJob:     {describeJob, Reads, onJob(access.Any), awaited, 1, noBody},
-	protocol.DescribeTube:    {describeTube, Reads, onNamed(access.Any), awaited, 1, noBody},
+	protocol.DescribeTube:    {describeTube, Reads, onNamed(access.Any), pipelined, 1, noBody},
 	protocol.FlushTube:       {flushTube, Logs, onNamed(access.Administer), awaited, 1, noBody},
 	protocol.MoveJob:         {moveJob, moves, andDestination(onJob(access.Administer)), pipelined, 1, noBody},
 	protocol.MoveJobs:        {moveJobs, moves, andDestination(onNamed(access.Administer)), awaited, 1, noBody},
@@ -91,6 +91,17 @@ func Knows(verb uint64) bool { return verb < uint64(len(table)) && table[verb].r
 // this one has been applied. That is so if this one is sure to be answered at
 // once and in few bytes, and cannot change whether the next is admitted.
 func Pipelinable(verb protocol.Verb) bool { return table[verb].pipelinable }
+
+// PeekedSize returns the size of the body that a peek at a known job is answered with.
+// Since that cannot change, such a peek can be pipelined too, if the size is counted.
+func (e *Engine) PeekedSize(cmd *protocol.Command) (size int, known bool) {
+	if cmd.Verb == protocol.Peek {
+		if job := e.scheduler.Describe(cmd.ID); job != nil {
+			return int(job.Size), true
+		}
+	}
+	return 0, false
+}
 
 // LevelOf returns the lowest feature level at which a command may be given.
 func LevelOf(verb protocol.Verb) Level { return table[verb].level }

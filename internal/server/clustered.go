@@ -51,8 +51,9 @@ const (
 // pending counts a connection's inputs that have not been applied yet. On a
 // single server there are none.
 type pending struct {
-	inputs, puts, bytes int
-	barrier             bool // the next command must wait for all of them
+	inputs, puts int
+	bytes        int  // of the bodies that they bring or ask for
+	barrier      bool // the next command must wait for all of them
 }
 
 func (p *pending) hasRoom() bool {
@@ -68,8 +69,9 @@ func (d *clustered) submit(c *conn, in engine.Input) {
 		if engine.EffectOf(in.Command) == engine.Stores {
 			c.pending.puts++
 		}
-		c.pending.bytes += len(in.Command.Body)
-		c.pending.barrier = !engine.Pipelinable(in.Command.Verb)
+		peeked, known := d.server.engine.PeekedSize(in.Command)
+		c.pending.bytes += len(in.Command.Body) + peeked
+		c.pending.barrier = !known && !engine.Pipelinable(in.Command.Verb)
 	}
 	d.replica.Submit(in)
 }
