@@ -56,7 +56,7 @@ func eachRecord(ctx context.Context, in io.ReadSeeker, maxJobSize int, visit fun
 	lines := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
 	// JSON needs up to six bytes for one byte of a body.
 	lines.Buffer(nil, int(min(6*int64(maxJobSize)+bufio.MaxScanTokenSize, math.MaxInt)))
-	number := 1
+	parser, number := recordParser{maxJobSize: maxJobSize}, 1
 	for ; lines.Scan(); number++ {
 		if ctx.Err() != nil {
 			return atLine(number, context.Cause(ctx))
@@ -65,7 +65,7 @@ func eachRecord(ctx context.Context, in io.ReadSeeker, maxJobSize int, visit fun
 		if len(line) == 0 {
 			continue
 		}
-		r, err := parseRecord(line, maxJobSize)
+		r, err := parser.parse(line)
 		if err != nil {
 			return atLine(number, err)
 		}
