@@ -72,6 +72,8 @@ type Job struct {
 	// Shared tells that Body is too large to be worth copying, and that it may
 	// be kept: nothing will write to it.
 	Shared bool
+	// Lent is like Shared, but only until the next call of EndLoans.
+	Lent bool
 	// Absent tells that the body is only in the journal, so Body is nil. See BodyCache.
 	Absent  bool
 	Damage  Damage

@@ -17,13 +17,27 @@ type largeBodies struct {
 	byID             map[uint64][]byte
 	freeBuffers      [maxReused/largeUnit + 1][][]byte // by capacity, so that steady traffic makes no garbage
 	bytes, freeBytes int64
-	adoptable        []byte // see Adopt
+	adoptable        []byte   // see Adopt
+	lends            bool     // see EndLoans
+	retired          [][]byte // buffers that have been freed, and may still be lent
 }
 
 // Adopt lets a Put of this very slice keep it instead of copying it, if it is
 // large. The caller must not write to its array again. The offer stands until the
 // next call, so a call with nil should follow the Put.
 func (s *Scheduler) Adopt(body []byte) { s.store.bodies.large.adoptable = body }
+
+// EndLoans lets the scheduler write over the bodies that it has handed out as Lent, once
+// their jobs are gone. It lends none before the first call.
+func (s *Scheduler) EndLoans() {
+	l := &s.store.bodies.large
+	for _, buffer := range l.retired {
+		l.freeBytes -= int64(cap(buffer))
+		l.keepForReuse(buffer)
+	}
+	clear(l.retired)
+	l.lends, l.retired = true, l.retired[:0]
+}
 
 func (l *largeBodies) store(id uint64, body []byte) {
 	var stored []byte
@@ -49,8 +63,19 @@ func (l *largeBodies) free(id uint64) {
 	body := l.byID[id]
 	delete(l.byID, id)
 	l.bytes -= int64(cap(body))
-	if units := cap(body) / largeUnit; len(body) <= maxReused && len(l.freeBuffers[units]) < maxFreeBuffers {
-		l.freeBuffers[units] = append(l.freeBuffers[units], body[:0])
+	switch {
+	case len(body) > maxReused:
+	case !l.lends:
+		l.keepForReuse(body)
+	case len(l.retired) < maxFreeBuffers:
+		l.retired = append(l.retired, body)
 		l.freeBytes += int64(cap(body))
+	}
+}
+
+func (l *largeBodies) keepForReuse(buffer []byte) {
+	if units := cap(buffer) / largeUnit; len(l.freeBuffers[units]) < maxFreeBuffers {
+		l.freeBuffers[units] = append(l.freeBuffers[units], buffer[:0])
+		l.freeBytes += int64(cap(buffer))
 	}
 }

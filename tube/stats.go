@@ -135,6 +135,6 @@ func (s *Scheduler) Spare() int64 {
 
 // DropSpare releases the bytes that Spare counts to the garbage collector.
 func (s *Scheduler) DropSpare() {
-	s.store.bodies.freePages, s.store.bodies.large.freeBytes = nil, 0
+	s.store.bodies.freePages, s.store.bodies.large.retired, s.store.bodies.large.freeBytes = nil, nil, 0
 	clear(s.store.bodies.large.freeBuffers[:])
 }

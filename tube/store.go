@@ -71,5 +71,6 @@ func (js *jobStore) describeWithBody(r ref) *Job {
 	view := js.describe(r)
 	view.Body, _ = js.body(j)
 	view.Shared = j.size > maxReused
+	view.Lent = js.bodies.large.lends && j.size > maxPooled && !view.Shared && !j.absent()
 	return view
 }

@@ -122,4 +122,5 @@ type Queue interface {
 	Spare() int64
 	DropSpare()
 	Adopt(body []byte)
+	EndLoans()
 }

@@ -11,9 +11,9 @@ import (
 type Output interface {
 	Buffer() []byte
 	SetBuffer([]byte)
-	// Share adds a large body behind the buffer's bytes. Nothing will write to
-	// the body, so it need not be copied.
-	Share(body []byte)
+	// Share adds a large body behind the buffer's bytes. It need not be copied, since
+	// nothing will write to it: if it is lent until the Queue's EndLoans, and otherwise ever.
+	Share(body []byte, lent bool)
 	// Resume tells that a session that was Waiting now NeedsStep.
 	Resume()
 	// Refused tells why a command is about to get an error, for logs and metrics.
@@ -79,9 +79,9 @@ func (s *Session) replyJob(word protocol.Reply, job *tube.Job) {
 		return
 	}
 	buf := word.Append(s.out.Buffer(), job.ID, uint64(len(job.Body)))
-	if job.Shared {
+	if job.Shared || job.Lent {
 		s.out.SetBuffer(buf)
-		s.out.Share(job.Body)
+		s.out.Share(job.Body, job.Lent)
 		buf = s.out.Buffer()
 	} else {
 		buf = append(buf, job.Body...)

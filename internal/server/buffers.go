@@ -1,6 +1,8 @@
 package server
 
 import (
+	"slices"
+
 	"beanpole/internal/transport"
 	"beanpole/protocol"
 )
@@ -124,57 +126,71 @@ func (in *input) release(b *buffers) {
 
 // output is a connection's unsent replies: buf up to split, then body, then
 // the rest of buf. A large body is sent from where the scheduler keeps it.
-// There is at most one, since it alone stalls the connection.
+// There is at most one, since two would stall the connection.
 type output struct {
 	buf   []byte
 	sent  int
 	body  []byte
 	split int
+	lent  bool // the body is valid only until the pass's replies have been sent
 
 	held, shared int // this output's part in the counts of buffers
 }
 
 func (out *output) len() int { return len(out.buf) - out.sent + len(out.body) }
 
-// share adds a body that nothing will write to.
-func (out *output) share(body []byte) {
+func (out *output) share(body []byte, lent bool) {
 	if len(out.body) > 0 {
 		out.buf = append(out.buf, body...)
 		return
 	}
-	out.body, out.split = body, len(out.buf)
+	out.body, out.split, out.lent = body, len(out.buf), lent
 }
 
 func (out *output) send(b *buffers, link transport.Link) error {
-	for out.len() > 0 {
-		piece := out.buf[out.sent:]
-		inBody := len(out.body) > 0 && out.sent == out.split
-		if inBody {
-			piece = out.body
-		} else if len(out.body) > 0 {
-			piece = out.buf[out.sent:out.split]
-		}
-		n, err := link.Write(piece)
+	if out.len() > 0 {
+		n, err := link.Write(out.pieces())
 		if err != nil {
 			return err
 		}
-		if inBody {
-			out.body = out.body[n:]
-		} else {
-			out.sent += n
-		}
-		if n < len(piece) {
-			out.keep(b)
-			return nil
-		}
+		out.drop(n)
 	}
-	out.release(b)
+	if out.len() > 0 {
+		out.keep(b)
+	} else {
+		out.release(b)
+	}
 	return nil
+}
+
+func (out *output) pieces() transport.Pieces {
+	if len(out.body) == 0 {
+		return transport.Pieces{out.buf[out.sent:]}
+	}
+	return transport.Pieces{out.buf[out.sent:out.split], out.body, out.buf[out.split:]}
+}
+
+// drop takes away n bytes that have been sent.
+func (out *output) drop(n int) {
+	if len(out.body) > 0 {
+		ofBody := min(max(0, n-(out.split-out.sent)), len(out.body))
+		out.body, n = out.body[ofBody:], n-ofBody
+	}
+	out.sent += n
+}
+
+// unsent returns a copy of all that is still to be sent.
+func (out *output) unsent() []byte {
+	pieces := out.pieces()
+	return slices.Concat(pieces[:]...)
 }
 
 // keep drops what was sent, so that a reader who never quite catches up does
 // not grow the buffer.
 func (out *output) keep(b *buffers) {
+	if out.lent && len(out.body) > 0 {
+		out.buf, out.sent, out.body = out.unsent(), 0, nil
+	}
 	if out.sent >= len(out.buf)/2 {
 		out.buf = out.buf[:copy(out.buf, out.buf[out.sent:])]
 		out.split, out.sent = out.split-out.sent, 0

@@ -18,7 +18,7 @@ func (c *conn) SetBuffer(buf []byte) {
 }
 
 // Share adds a body that is sent from where the scheduler keeps it.
-func (c *conn) Share(body []byte) { c.out.share(body) }
+func (c *conn) Share(body []byte, lent bool) { c.out.share(body, lent) }
 
 // Resume gives the connection a turn in the next pass.
 func (c *conn) Resume() {

@@ -6,7 +6,6 @@ import (
 	"encoding/gob"
 	"errors"
 	"io"
-	"slices"
 	"time"
 
 	"beanpole/internal/access"
@@ -111,14 +110,6 @@ func (s *Server) image() *serverImage {
 		image.Conns = append(image.Conns, one)
 	}
 	return image
-}
-
-// unsent returns a copy of all that is still to be sent.
-func (out *output) unsent() []byte {
-	if len(out.body) == 0 {
-		return slices.Clone(out.buf[out.sent:])
-	}
-	return slices.Concat(out.buf[out.sent:out.split], out.body, out.buf[out.split:])
 }
 
 // isStream reports whether the connection has state outside the server, as one over

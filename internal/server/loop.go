@@ -123,6 +123,7 @@ func (s *Server) flushDirty() (anyBroken bool) {
 		}
 	}
 	s.dirty = s.dirty[:0]
+	s.engine.Queue().EndLoans() // what was not sent has been copied
 	for _, c := range broken {
 		c.close()
 	}

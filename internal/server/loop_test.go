@@ -10,6 +10,7 @@ import (
 	"beanpole/internal/bench"
 	"beanpole/internal/crashfs"
 	"beanpole/internal/journal"
+	"beanpole/internal/transport"
 )
 
 // A syncedLink notes how many syncs had ended when it got its reply.
@@ -19,10 +20,10 @@ type syncedLink struct {
 	syncs  []uint64
 }
 
-func (l *syncedLink) Write(p []byte) (int, error) {
+func (l *syncedLink) Write(p transport.Pieces) (int, error) {
 	log, _ := l.server.driver.describe()
 	l.syncs = append(l.syncs, log.Syncs)
-	return len(p), nil
+	return p.Len(), nil
 }
 
 func TestCommandsThatComeDuringAPassShareItsSync(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"beanpole/internal/access"
 	"beanpole/internal/bench"
 	"beanpole/internal/rules"
+	"beanpole/internal/transport"
 	"beanpole/tube"
 )
 
@@ -18,9 +19,9 @@ type keptLink struct {
 	last string
 }
 
-func (l *keptLink) Write(p []byte) (int, error) {
-	l.last = string(p)
-	return len(p), nil
+func (l *keptLink) Write(p transport.Pieces) (int, error) {
+	l.last = string(p[0])
+	return p.Len(), nil
 }
 
 func TestOnlyItsOwnProducersWaitForATubesKeys(t *testing.T) {

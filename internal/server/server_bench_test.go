@@ -124,11 +124,11 @@ func (l *hotLink) Want(_, _ bool)          {}
 func (l *hotLink) Descriptor() (int, bool) { return 0, false }
 func (l *hotLink) Close()                  {}
 func (l *hotLink) Sending() int            { return 0 }
-func (l *hotLink) Write(p []byte) (int, error) {
-	if bytes.HasSuffix(p, []byte("DELETED\r\n")) {
+func (l *hotLink) Write(p transport.Pieces) (int, error) {
+	if bytes.HasSuffix(p[0], []byte("DELETED\r\n")) {
 		l.finished++
 	}
-	return len(p), nil
+	return p.Len(), nil
 }
 
 // BenchmarkLoop times a job, with 64 of them in each pass.

@@ -34,11 +34,11 @@ type socketLink struct {
 
 func (l *socketLink) Descriptor() (int, bool) { return l.descriptor, true }
 
-func (l *socketLink) Write(p []byte) (int, error) {
+func (l *socketLink) Write(p transport.Pieces) (int, error) {
 	if !l.open {
 		return 0, nil
 	}
-	return l.written.Write(p)
+	return l.written.Write(bytes.Join(p[:], nil))
 }
 
 type adoptingWire struct {

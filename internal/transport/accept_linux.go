@@ -93,7 +93,7 @@ func (p *epoll) add(fd int, peer netip.AddrPort) {
 	}
 	var refusal string
 	if sock.receiver, refusal = p.handler.Accept(sock, access.Peer{Address: peer}); sock.receiver == nil {
-		_, _ = sock.Write([]byte(refusal))
+		_, _ = sock.Write(Pieces{[]byte(refusal)})
 		sock.Close()
 	}
 }

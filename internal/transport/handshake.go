@@ -64,11 +64,11 @@ func (s *streams) moveToLoop(socket *tls.Conn, peer access.Peer) bool {
 	if l.socket, err = s.poller.take(records.Conn, l); err != nil {
 		return false
 	}
-	records.link = l.socket
+	records.detached = true
 	s.linked++
 	var refusal string
 	if l.receiver, refusal = s.handler.Accept(l, peer); l.receiver == nil {
-		_, _ = l.Write([]byte(refusal))
+		_, _ = l.Write(Pieces{[]byte(refusal)})
 		l.Close()
 	} else if !s.stopped {
 		l.Receive(nil, false) // the first commands may have come with the handshake

@@ -26,11 +26,11 @@ func (l recordListener) Accept() (net.Conn, error) {
 // errNoInput is a timeout, since that is the one error after which TLS can read on.
 var errNoInput = os.ErrDeadlineExceeded
 
-// A recordConn carries the records of TLS. It is its Conn until it has a link. From
-// then on it never blocks: it reads what was supplied, and keeps what the link does not take.
+// A recordConn carries the records of TLS. It is its Conn until it is detached. From
+// then on it never blocks: it reads what was supplied, and gathers what is written.
 type recordConn struct {
 	net.Conn
-	link Link
+	detached bool
 
 	input  []byte
 	last   bool
@@ -41,7 +41,7 @@ func (c *recordConn) supply(input []byte, last bool) { c.input, c.last = input, 
 
 func (c *recordConn) Read(p []byte) (int, error) {
 	switch {
-	case c.link == nil:
+	case !c.detached:
 		return c.Conn.Read(p)
 	case len(c.input) > 0:
 		n := copy(p, c.input)
@@ -53,26 +53,10 @@ func (c *recordConn) Read(p []byte) (int, error) {
 	return 0, errNoInput
 }
 
-func (c *recordConn) Write(p []byte) (sent int, err error) {
-	switch {
-	case c.link == nil:
+func (c *recordConn) Write(p []byte) (int, error) {
+	if !c.detached {
 		return c.Conn.Write(p)
-	case len(c.unsent) == 0:
-		if sent, err = c.link.Write(p); err != nil {
-			return 0, err
-		}
 	}
-	c.unsent = append(c.unsent, p[sent:]...)
+	c.unsent = append(c.unsent, p...)
 	return len(p), nil
-}
-
-func (c *recordConn) flush() error {
-	if len(c.unsent) == 0 {
-		return nil
-	}
-	n, err := c.link.Write(c.unsent)
-	if c.unsent = c.unsent[n:]; len(c.unsent) == 0 {
-		c.unsent = nil
-	}
-	return err
 }

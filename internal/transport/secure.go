@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"io"
@@ -53,23 +54,37 @@ func (l *secureLink) HangUp() { l.receiver.HangUp() }
 func (l *secureLink) Broken() { l.receiver.Broken() }
 
 func (l *secureLink) Writable() {
-	err := l.records.flush()
-	if l.countSending(); err != nil {
+	if err := l.flush(); err != nil {
 		l.receiver.Broken()
 		return
 	}
 	l.receiver.Writable()
 }
 
-// Write encrypts piece by piece, so that little is left over when the socket is full.
-func (l *secureLink) Write(p []byte) (taken int, err error) {
-	for taken < len(p) && len(l.records.unsent) == 0 && err == nil {
-		var n int
-		n, err = l.tls.Write(p[taken:min(len(p), taken+maxWrite)])
-		taken += n
+// Write encrypts only so much at a time, so that little is left over when the socket is full.
+func (l *secureLink) Write(pieces Pieces) (taken int, err error) {
+	for pieces.Len() > 0 && len(l.records.unsent) == 0 && err == nil {
+		l.records.unsent = l.all.ciphertext[:0]
+		room := maxWrite
+		for i := 0; i < len(pieces) && err == nil; i++ {
+			if n := min(room, len(pieces[i])); n > 0 {
+				n, err = l.tls.Write(pieces[i][:n])
+				pieces[i], room, taken = pieces[i][n:], room-n, taken+n
+			}
+		}
+		err = cmp.Or(err, l.flush())
+		l.records.unsent = append([]byte(nil), l.records.unsent...) // the buffer was lent
+	}
+	return taken, err
+}
+
+func (l *secureLink) flush() error {
+	n, err := l.socket.Write(Pieces{l.records.unsent})
+	if l.records.unsent = l.records.unsent[n:]; len(l.records.unsent) == 0 {
+		l.records.unsent = nil
 	}
 	l.countSending()
-	return taken, err
+	return err
 }
 
 func (l *secureLink) countSending() {
@@ -88,7 +103,7 @@ func (l *secureLink) Want(read, write bool) {
 func (l *secureLink) Descriptor() (int, bool) { return 0, false }
 
 func (l *secureLink) Close() {
-	_ = l.tls.CloseWrite() // a peer that does not get this notice still sees the socket close
+	_, _ = l.tls.CloseWrite(), l.flush() // a peer that misses this notice still sees the socket close
 	l.records.unsent = nil
 	l.countSending()
 	l.closed = true

@@ -38,7 +38,7 @@ func (e *echo) Accept(link Link, _ access.Peer) (Receiver, string) {
 
 func (e *echo) Receive(data []byte, last bool) {
 	e.unsent, e.ended = append(e.unsent, data...), e.ended || last
-	n, err := e.link.Write(e.unsent)
+	n, err := e.link.Write(Pieces{e.unsent[:len(e.unsent)/3], e.unsent[len(e.unsent)/3:]})
 	if err != nil {
 		e.t.Error(err)
 	}

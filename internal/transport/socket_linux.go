@@ -38,8 +38,8 @@ func (k *socket) ready(events uint32) {
 	}
 }
 
-func (k *socket) Write(p []byte) (int, error) {
-	n, errno := send(k.fd, p)
+func (k *socket) Write(pieces Pieces) (int, error) {
+	n, errno := sendPieces(k.fd, &pieces)
 	if errno != 0 && errno != unix.EAGAIN {
 		return 0, errno
 	}

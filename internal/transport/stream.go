@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"net"
@@ -80,11 +79,11 @@ func (t *stream) Want(read, _ bool) {
 	}
 }
 
-func (t *stream) Write(p []byte) (int, error) {
+func (t *stream) Write(pieces Pieces) (int, error) {
 	if t.sending > 0 {
 		return 0, nil
 	}
-	p = bytes.Clone(p[:min(len(p), maxWrite)])
+	p := pieces.prefix(maxWrite)
 	t.setSending(len(p))
 	go func() {
 		_, err := t.socket.Write(p)

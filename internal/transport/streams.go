@@ -48,7 +48,10 @@ type streams struct {
 
 	handshakes, linked, closing int // the sockets at each stage of their life
 	sending                     int64
-	plaintext                   [ReadSize]byte // lent to one secureLink at a time
+
+	// These are lent to one secureLink at a time.
+	plaintext  [ReadSize]byte
+	ciphertext [2 * maxWrite]byte
 }
 
 func (s *streams) usage() StreamUsage {

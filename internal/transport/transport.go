@@ -84,7 +84,7 @@ type Receiver interface {
 // A Link is the sending side of a connection. No method blocks.
 type Link interface {
 	// Write takes as many bytes as it can.
-	Write(p []byte) (int, error)
+	Write(Pieces) (int, error)
 	// Sending returns how many of the bytes that Write took are still in memory.
 	Sending() int
 	// Want says whether the receiver wants more input, and whether it has output

@@ -114,7 +114,7 @@ func TestOnlyHostsThatVanishAreDropped(t *testing.T) {
 		c.idle.vanish()
 		c.handedAJob.vanish()
 		for _, p := range []*peer{c.alive, c.handedAJob} {
-			if _, err := p.link.Write([]byte("RESERVED 1 1\r\nx\r\n")); err != nil {
+			if _, err := p.link.Write(Pieces{[]byte("RESERVED 1 1\r\nx\r\n")}); err != nil {
 				t.Fatal(err)
 			}
 		}
