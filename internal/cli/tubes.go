@@ -47,13 +47,9 @@ func printTubes(c *call) error {
 		return err
 	}
 	slices.Sort(names)
-	var tubes []client.Tube
-	for _, name := range names {
-		if tube, err := c.DescribeTube(name); err == nil {
-			tubes = append(tubes, tube)
-		} else if !client.IsNotFound(err) { // it may have gone since the list
-			return err
-		}
+	tubes := make([]client.Tube, 0, len(names))
+	if err := c.DescribeTubes(names, func(t client.Tube) { tubes = append(tubes, t) }); err != nil {
+		return err
 	}
 	return printList(c, tubes, "TUBE READY RESERVED DELAYED BURIED WATCHING WAITING PUTS HELD-BACK", func(t client.Tube) []any {
 		return []any{t.Name, t.Ready, t.Reserved, t.Delayed, t.Buried, t.Watching, t.Waiting, t.Puts, heldBack(t.HeldBack, t)}

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"errors"
 	"strconv"
 
@@ -20,6 +21,33 @@ func (c *Conn) Tube(name string) (Tube, error) {
 		return Tube{}, err
 	}
 	return document[Tube](c, protocol.DescribeTube, name)
+}
+
+// tubes describes up to MaxPipelined tubes in one round trip. After a Refusal the connection can go on.
+func (c *Conn) tubes(names []string, visit func(Tube)) (refusal error) {
+	var commands []byte
+	for _, name := range names {
+		line, err := commandLine(protocol.DescribeTube, []string{name})
+		if err != nil {
+			return err
+		}
+		commands = append(append(commands, line...), protocol.CRLF...)
+	}
+	if _, err := c.w.Write(commands); err != nil {
+		return err
+	}
+	for range names {
+		tube, err := nextDocument[Tube](c, protocol.DescribeTube)
+		switch {
+		case err == nil:
+			visit(tube)
+		case !errors.As(err, new(Refusal)):
+			return err
+		case !errors.Is(err, ErrNotFound):
+			refusal = cmp.Or(refusal, err)
+		}
+	}
+	return refusal
 }
 
 // Connections returns a page of the connections with ids above the given one.

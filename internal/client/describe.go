@@ -2,6 +2,7 @@ package client
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/beanstalkd/go-beanstalk"
 )
@@ -43,6 +44,31 @@ func (s *Session) DescribeTube(name string) (Tube, error) {
 		tube.HeldBack = "paused"
 	}
 	return tube, err
+}
+
+// DescribeTubes is DescribeTube for many tubes, of which it leaves out those that have gone.
+func (s *Session) DescribeTubes(names []string, visit func(Tube)) error {
+	for batch := range slices.Chunk(names, MaxPipelined) {
+		err := s.tubes(batch, visit)
+		if errors.Is(err, ErrUnsupported) {
+			err = s.describeEach(batch, visit)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Session) describeEach(names []string, visit func(Tube)) error {
+	for _, name := range names {
+		if tube, err := s.DescribeTube(name); err == nil {
+			visit(tube)
+		} else if !IsNotFound(err) {
+			return err
+		}
+	}
+	return nil
 }
 
 // DescribeJob is like Job, but also works on beanstalkd, where it fills in only

@@ -3,6 +3,7 @@ package client
 import (
 	"fmt"
 	"io"
+	"math"
 	"reflect"
 	"strconv"
 	"strings"
@@ -23,14 +24,29 @@ func document[T any](c *Conn, verb protocol.Verb, args ...string) (value T, err 
 	return readDocument[T](c, size)
 }
 
+// nextDocument reads the reply to a command that was sent earlier.
+func nextDocument[T any](c *Conn, verb protocol.Verb) (value T, err error) {
+	digits, err := c.reply(protocol.OK, verb)
+	if err != nil {
+		return value, err
+	}
+	size, err := strconv.Atoi(digits)
+	if err != nil {
+		return value, err
+	}
+	return readDocument[T](c, size)
+}
+
 // readDocument reads a struct, or a slice of structs. Keys that they lack are left out.
 func readDocument[T any](c *Conn, size int) (value T, err error) {
-	var text strings.Builder
-	text.Grow(min(max(0, size), 1<<20) + len(protocol.CRLF)) // a wrong size must not take all memory
-	if _, err := io.CopyN(&text, c.r, int64(size+len(protocol.CRLF))); err != nil {
+	if size < 0 || size > math.MaxInt32 {
+		return value, fmt.Errorf("the reply claims %d bytes", size)
+	}
+	text := make([]byte, size+len(protocol.CRLF))
+	if _, err := io.ReadFull(c.r, text); err != nil {
 		return value, fmt.Errorf("the reply is cut short: %w", err)
 	}
-	return value, decode(text.String(), reflect.ValueOf(&value).Elem())
+	return value, decode(string(text), reflect.ValueOf(&value).Elem())
 }
 
 func decode(text string, whole reflect.Value) error {
