@@ -113,13 +113,16 @@ func (o *Options) Complete(f *pflag.FlagSet) error {
 }
 
 // checkEmpty looks for the empty values that an unset variable leaves. Each turns a
-// safeguard off, but command lines rely on that for all but -u, which would stay root.
+// safeguard off. The command lines of the first release rely on that for those that only warn.
 func (o *Options) checkEmpty(f *pflag.FlagSet) error {
 	empty := func(name string) bool { return f.Changed(name) && f.Lookup(name).Value.String() == "" }
 	if empty("user") {
 		return errors.New("-u is empty: name a user, or leave the flag out")
 	}
-	for _, name := range []string{"binlog-dir", "config", "tls-client-ca", "http-password-file", "http-token-file"} {
+	if empty("http-token-file") {
+		return errors.New("--http-token-file is empty: name a file, or leave the flag out")
+	}
+	for _, name := range []string{"binlog-dir", "config", "tls-client-ca", "http-password-file"} {
 		if empty(name) {
 			o.Warnings = append(o.Warnings, "--"+name+" is empty, and has no effect")
 		}

@@ -39,6 +39,7 @@ func TestJobsThatTheReleaseKeptBehindASpaceAreFound(t *testing.T) {
 
 func TestEmptyValues(t *testing.T) {
 	wantExit(t, spawn(t, "-u", ""), 5, "-u is empty")
+	wantExit(t, spawn(t, "--http", "127.0.0.1:0", "--http-token-file", ""), 5, "--http-token-file is empty")
 	s := testbed.Start(t, "-b", "", "--config", "")
 	s.AwaitLog("--binlog-dir is empty")
 	s.AwaitLog("--config is empty")
