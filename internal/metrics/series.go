@@ -150,10 +150,7 @@ func (s *scrape) policy(t *server.Tube) {
 	s.counter("tube_keyless_puts_total", "Puts in which a tube's group_by found no key.", t.Keyless, "tube", t.Name)
 
 	settings, labels := maps.Collect(rules.Settings(t.Policy)), []string{"tube", t.Name}
-	for _, key := range [...]string{
-		"match", "max_attempts", "dead_letter", "backoff", "unique", "unique_by", "concurrency", "rate", "release_to_back", "max_jobs",
-		"group_by", "group_concurrency", "group_rate", "group_max_jobs", "ordered", "expire_after", "expire_to", "max_bytes",
-	} {
+	for _, key := range rules.PolicyKeys() {
 		labels = append(labels, key, settings[key])
 	}
 	s.gauge("tube_policy_info", "The policy that applies to a tube.", 1, labels...)
