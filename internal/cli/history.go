@@ -81,7 +81,7 @@ func eventRow(e client.Event) []any {
 func printFate(c *call, id uint64, events []client.Event) error {
 	fmt.Fprintln(c.out)
 	if events[0].Event != "put" || events[0].Duplicate {
-		fmt.Fprintln(c.out, "Its earlier events are not kept.")
+		fmt.Fprintln(c.out, "Its earlier events are not kept, or not yours to see.")
 	}
 	job, err := c.Job(id)
 	if client.IsNotFound(err) {
@@ -114,12 +114,21 @@ func (c *call) aboutHistory(id uint64, err error) error {
 	case c.keepsNoHistory(job.Tube):
 		return fmt.Errorf("the history of job %d: %w: it is %s in %s, which has no keep_finished", id, client.ErrNotFound, job.State, job.Tube)
 	}
-	return fmt.Errorf("the history of job %d: %w: it is %s in %s, and has had no event lately", id, client.ErrNotFound, job.State, job.Tube)
+	return fmt.Errorf("the history of job %d: %w: it is %s in %s, and its events are older than the history, which a restart or an upgrade empties",
+		id, client.ErrNotFound, job.State, job.Tube)
 }
 
 func (c *call) keepsNoHistory(tube string) bool {
 	t, err := c.Tube(tube)
 	return err == nil && t.KeepFinished == 0
+}
+
+// pointToFinished says so if the history has jobs that a filter did not find among the live.
+func (c *call) pointToFinished(s client.Selection) {
+	s.State = client.Finished
+	if tally, err := c.Count(s); err == nil && tally.Count > 0 {
+		c.cmd.PrintErrf("beanpole: no live job matches, but --state finished finds %s\n", countJobs(tally.Count))
+	}
 }
 
 func printFinished(c *call, jobs []client.Job) error {

@@ -54,6 +54,9 @@ func jobsCommand() *cobra.Command {
 			jobs = append(jobs, found...)
 		}
 		c.explainIfNone(s, len(jobs))
+		if *only == "" && len(jobs) == 0 && !s.Filter.IsEmpty() {
+			c.pointToFinished(s)
+		}
 		if *only != client.Finished {
 			return printJobs(c, jobs)
 		}

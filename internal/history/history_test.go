@@ -35,7 +35,8 @@ func (r *rig) add(kind tube.EventKind, id uint64, name, to string, body []byte) 
 
 func (r *rig) events(id uint64) []Event {
 	timeline := r.Timeline(id, MaxEvents, r.now)
-	for !timeline.Step(7) {
+	for ended := false; !ended; {
+		ended = timeline.Step(7)
 	}
 	return timeline.Events()
 }
