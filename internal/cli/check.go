@@ -50,6 +50,11 @@ its key, its group, or where a path stops.`,
 	return cmd
 }
 
+// writeSetting writes one indented row of a section.
+func writeSetting(w io.Writer, name, format string, args ...any) {
+	fmt.Fprintf(w, "  %-*s %s\n", len("group_concurrency"), name, fmt.Sprintf(format, args...))
+}
+
 func describeRules(set rules.Set, now time.Time) string {
 	const runs = 3
 	var text strings.Builder
@@ -60,22 +65,22 @@ func describeRules(set rules.Set, now time.Time) string {
 				value = fmt.Sprintf("%q", value) // the only ones that may hold any character
 			}
 			if key != "match" {
-				fmt.Fprintf(&text, "  %-16s %s\n", key, value)
+				writeSetting(&text, key, "%s", value)
 			}
 		}
 	}
 	for _, s := range set.Schedules {
 		fmt.Fprintf(&text, "schedule %s\n", s.Name)
-		fmt.Fprintf(&text, "  %-16s %s (%s)\n", "cron", s.Times, s.Times.Zone())
-		fmt.Fprintf(&text, "  %-16s %d bytes into %s, priority %d, ttr %d\n", "puts", len(s.Body), s.Tube, s.Priority, s.TTR)
+		writeSetting(&text, "cron", "%s (%s)", s.Times, s.Times.Zone())
+		writeSetting(&text, "puts", "%d bytes into %s, priority %d, ttr %d", len(s.Body), s.Tube, s.Priority, s.TTR)
 		for n, at := 0, s.Times.Next(now); n < runs && !at.IsZero(); n, at = n+1, s.Times.Next(at) {
-			fmt.Fprintf(&text, "  %-16s %s\n", "next", at.Format("Mon 2006-01-02 15:04:05 -07:00"))
+			writeSetting(&text, "next", "%s", at.Format("Mon 2006-01-02 15:04:05 -07:00"))
 		}
 	}
 	for _, rule := range set.Access {
 		fmt.Fprintf(&text, "access %s\n", rule.Match)
-		fmt.Fprintf(&text, "  %-16s %s\n", "clients", describeClients(rule))
-		fmt.Fprintf(&text, "  %-16s %s\n", "allow", strings.ReplaceAll(rule.Rights.String(), " or ", ", "))
+		writeSetting(&text, "clients", "%s", describeClients(rule))
+		writeSetting(&text, "allow", "%s", strings.ReplaceAll(rule.Rights.String(), " or ", ", "))
 	}
 	if len(set.Access) == 0 {
 		text.WriteString("There are no access rules, so every client may do everything.\n")

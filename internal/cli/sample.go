@@ -40,9 +40,9 @@ func describeKeys(set rules.Set, body []byte) string {
 func describePaths(text io.Writer, setting string, paths []string, body []byte) {
 	for _, path := range paths {
 		if value, err := payload.Try(body, path); err != nil {
-			fmt.Fprintf(text, "  %-16s %q finds nothing: %v\n", setting, path, err)
+			writeSetting(text, setting, "%q finds nothing: %v", path, err)
 		} else {
-			fmt.Fprintf(text, "  %-16s %q finds %s\n", setting, path, value)
+			writeSetting(text, setting, "%q finds %s", path, value)
 		}
 	}
 }
@@ -50,17 +50,17 @@ func describePaths(text io.Writer, setting string, paths []string, body []byte) 
 func describeUniqueBy(text io.Writer, paths []string, body []byte) {
 	describePaths(text, "unique_by", paths, body)
 	if key, found := payload.AppendKey(nil, body, paths, payload.IntoPHP); found {
-		fmt.Fprintf(text, "  %-16s %s\n", "key", payload.Readable(key))
+		writeSetting(text, "key", "%s", payload.Readable(key))
 	} else {
-		fmt.Fprintf(text, "  %-16s this body has none\n", "no key")
+		writeSetting(text, "no key", "this body has none")
 	}
 }
 
 func describeGroupBy(text io.Writer, paths []string, body []byte) {
 	describePaths(text, "group_by", paths, body)
 	if key, found := payload.AppendKey(nil, body, paths, payload.IntoPHP); found {
-		fmt.Fprintf(text, "  %-16s %s\n", "group", payload.GroupName(key))
+		writeSetting(text, "group", "%s", payload.GroupName(key))
 	} else {
-		fmt.Fprintf(text, "  %-16s - (that of all jobs without a key)\n", "group")
+		writeSetting(text, "group", "- (that of all jobs without a key)")
 	}
 }
