@@ -222,6 +222,14 @@ func TestALargeTubeRegroupsInSlices(t *testing.T) {
 	s.expectWakes(t, wake{worker.ID(), tube.Granted, other})
 }
 
+func TestANewLimitOfJobsHoldsNoWorkerUp(t *testing.T) {
+	s := newShop(t, tube.Policy{Match: "a", GroupBy: byKey, GroupMaxJobs: 3000})
+	s.putKeys(slices.Repeat([]int{1}, 3000)...)
+	s.setPolicies([]tube.Policy{{Match: "a", GroupBy: byKey, GroupMaxJobs: 3001}})
+	equal(t, "gate", s.stats().Gate, tube.Open)
+	equal(t, "the last that fits, and the next", [...]uint64{s.putKeys(1), s.putKeys(1)}, [...]uint64{3001, 0})
+}
+
 func TestALongListHasEachJobOnce(t *testing.T) {
 	s := newShop(t, tube.Policy{Match: "a", GroupBy: byKey})
 	s.putKeys(slices.Repeat([]int{1}, 10_000)...)

@@ -33,7 +33,12 @@ func (x *rescan) alarm() Time {
 }
 
 func (rule *groupRule) equal(other *groupRule) bool {
-	return slices.Equal(rule.By, other.By) && rule.Ordered == other.Ordered && rule.MaxJobs == other.MaxJobs &&
+	return rule.servesLike(other) && rule.MaxJobs == other.MaxJobs
+}
+
+// servesLike reports whether two rules give out the same jobs. MaxJobs concerns only puts.
+func (rule *groupRule) servesLike(other *groupRule) bool {
+	return slices.Equal(rule.By, other.By) && rule.Ordered == other.Ordered &&
 		rule.Concurrency == other.Concurrency && rule.Rate == other.Rate && rule.Period == other.Period
 }
 
@@ -95,7 +100,7 @@ func (ts *tubeSet) adoptRules(t *tube) {
 		groups = groupRule{}
 	}
 	t.setRules(groups, expiry)
-	regroup := !groups.equal(&oldGroups)
+	regroup := !groups.servesLike(&oldGroups)
 	if t.stats.Jobs.Total() > 0 && (regroup || (expiry.After > 0) != (oldExpiry.After > 0)) {
 		reread := !slices.Equal(groups.By, oldGroups.By) || groups.enabled() != oldGroups.enabled()
 		t.rescan = &rescan{Due: ts.now, Regroup: regroup || t.rescan.regroups(), Reread: reread || t.rescan.readsKeys()}
