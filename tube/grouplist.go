@@ -13,7 +13,7 @@ type GroupStats struct {
 	// jobs that have no key are in the group "-".
 	Name   string
 	Jobs   [states]int // by State
-	Oldest Time        // the longest that any of its ready jobs has been so
+	Oldest Time        // like a tube's OldestWait
 	Gate   Gate        // Open, AtConcurrency, AtRate or InOrder; the tube's own gate applies too
 }
 

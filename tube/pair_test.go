@@ -92,7 +92,7 @@ func (p *pair) compareTube(t *rapid.T, mt *modelTube) {
 	equal(t, name+" pauses", stats.Pauses, mt.pauses)
 	equal(t, name+" pause", stats.Pause, mt.pause)
 	equal(t, name+" pause left", stats.PauseLeft, max(0, mt.resumeAt-m.now))
-	equal(t, name+" oldest", stats.Oldest, m.oldest(m.jobsIn(name)))
+	equal(t, name+" oldest", p.scheduler.OldestWait(name), m.oldest(m.jobsIn(name)))
 	equal(t, name+" waited", stats.Waited, m.oldest(m.inTurns(name, 1)))
 	equal(t, name+" groups", stats.Groups, len(without(m.groupNames(name), "")))
 	if len(m.policy(name).GroupBy) > 0 {

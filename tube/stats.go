@@ -37,7 +37,6 @@ type TubeStats struct { //nolint:revive // Stats describes the whole scheduler.
 	Flushed uint64 // those of the Deletes that a Flush has made
 
 	Waited Time // how long the next ready job has been ready
-	Oldest Time // the longest that any ready job has been so
 	Gate   Gate
 	Policy *Policy // nil if none matches
 	PolicyStats
@@ -84,7 +83,7 @@ func (ts *tubeSet) statsOf(t *tube) TubeStats {
 		stats.Policy = t.policy()
 	}
 	if r := t.head(); r != 0 {
-		stats.Waited, stats.Oldest = max(0, ts.now-ts.jobs.at(r).at), ts.oldestWait(&t.queues[Ready])
+		stats.Waited = max(0, ts.now-ts.jobs.at(r).at)
 		if stats.Gate == Open && t.next(ts.now) == 0 {
 			stats.Gate = t.groups.closedGate(&ts.jobs, r)
 		}

@@ -65,7 +65,7 @@ func describeTube(e *Engine, s *Session, cmd *protocol.Command) {
 	d.Number("total-keyless", stats.Keyless)
 	d.Number("current-groups", uint64(stats.Groups))
 	d.Number("current-jobs-keyless", uint64(stats.KeylessJobs))
-	d.Number("oldest", wholeSeconds(stats.Oldest))
+	d.Number("oldest", wholeSeconds(e.scheduler.OldestWait(name)))
 	d.Number("total-flushed", stats.Flushed)
 	d.Number("keep-finished", wholeSeconds(e.scheduler.KeepFinished(name)))
 	for key, value := range rules.Settings(stats.Policy) {

@@ -113,6 +113,7 @@ type Queue interface {
 	Stats() tube.Stats
 	Times() (waits, works tube.Histogram)
 	TubeStats(name string) (tube.TubeStats, bool)
+	OldestWait(name string) tube.Time
 	KeepFinished(name string) tube.Time
 	Survey(from, limit int, visit func(name string, stats tube.TubeStats)) (next int)
 	Record(journal tube.Journal)

@@ -46,6 +46,7 @@ type Overview struct {
 type Tube struct {
 	Name string
 	tube.TubeStats
+	Oldest       tube.Time // the longest that any ready job has been so
 	KeepFinished tube.Time // also where it comes from another tube's policy
 }
 
@@ -124,11 +125,14 @@ func (s *Server) Tube(ctx context.Context, name string) (*Tube, error) {
 
 // tubeNow brings a tube's times up to the present.
 func (s *Server) tubeNow(name string, stats tube.TubeStats) Tube {
-	idle := max(0, s.driver.queueTime()-s.engine.Queue().Now())
-	if stats.PauseLeft = max(0, stats.PauseLeft-idle); stats.Jobs.ByState[tube.Ready] > 0 {
-		stats.Waited += idle
+	queue := s.engine.Queue()
+	t := Tube{Name: name, TubeStats: stats, KeepFinished: queue.KeepFinished(name)}
+	idle := max(0, s.driver.queueTime()-queue.Now())
+	if t.PauseLeft = max(0, t.PauseLeft-idle); t.Jobs.ByState[tube.Ready] > 0 {
+		t.Waited += idle
+		t.Oldest = queue.OldestWait(name) + idle
 	}
-	return Tube{name, stats, s.engine.Queue().KeepFinished(name)}
+	return t
 }
 
 // Dial returns a connection to the server from within the process. It acts for a
