@@ -26,6 +26,9 @@ func AppendClass(dst, body []byte) ([]byte, Framework) {
 
 // class returns a name that is valid until the finder's next call.
 func (f *finder) class(body []byte) ([]byte, Framework) {
+	if class := f.onlyMessageClass(body); len(class) > 0 {
+		return class, Symfony
+	}
 	fields := readClassFields(body)
 	if class := f.laravelClass(&fields); len(class) > 0 {
 		return class, Laravel
@@ -144,6 +147,20 @@ func objectClass(serialized []byte) []byte {
 		return nil
 	}
 	return class
+}
+
+// onlyMessageClass spares the parsing of most envelopes. If the name of the message's
+// property occurs just once, it is the envelope's own, and the message follows it.
+func (f *finder) onlyMessageClass(body []byte) []byte {
+	if !bytes.HasPrefix(body, []byte(envelopeInJSON)) {
+		return nil
+	}
+	_, message, _ := bytes.Cut(body, []byte(messageInJSON))
+	if bytes.Contains(message, []byte(messageInJSON)) {
+		return nil
+	}
+	f.text = append(f.text[:0], message[:bytes.IndexByte(message, '{')+1]...)
+	return objectClass(unescapeInPlace(unescapeInPlace(f.text)))
 }
 
 // messageClass returns the class of the message in Symfony Messenger's envelope, which

@@ -12,6 +12,12 @@ const (
 	base64EnvelopeStart = "TzozNjpcIlN5bWZvbnlcXENvbXBvbmVudFxcTWVzc2VuZ2VyXFxFbnZlbG9wZVwi"
 )
 
+// Its transport then writes JSON, which escapes the envelope once more.
+const (
+	envelopeInJSON = `{"body":"O:36:\\\"Symfony\\\\Component\\\\Messenger\\\\Envelope\\\"`
+	messageInJSON  = `Envelope\\0message\\\";`
+)
+
 // openEnvelope returns the serialized value that an envelope holds, and overwrites the
 // envelope to do so. It returns any other text as it is.
 func openEnvelope(text []byte) (serialized []byte, ok bool) {
