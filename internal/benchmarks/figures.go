@@ -25,16 +25,29 @@ func (l *lab) alternate(measure func(side int) (figures, error)) (medians [2]fig
 			rounds[side] = append(rounds[side], f)
 		}
 	}
-	for side := range 2 {
-		for i := range rounds[side][0] {
-			var values []float64
-			for _, f := range rounds[side] {
-				values = append(values, f[i])
-			}
-			medians[side] = append(medians[side], median(values))
+	return [2]figures{medianFigures(rounds[0]), medianFigures(rounds[1])}, nil
+}
+
+// repeatRounds is alternate for one measurement.
+func (l *lab) repeatRounds(measure func() (figures, error)) (medians figures, err error) {
+	rounds := make([]figures, l.rounds)
+	for i := range rounds {
+		if rounds[i], err = measure(); err != nil {
+			return nil, err
 		}
 	}
-	return medians, nil
+	return medianFigures(rounds), nil
+}
+
+func medianFigures(rounds []figures) (medians figures) {
+	for i := range rounds[0] {
+		var values []float64
+		for _, f := range rounds {
+			values = append(values, f[i])
+		}
+		medians = append(medians, median(values))
+	}
+	return medians
 }
 
 func median(values []float64) float64 {

@@ -36,11 +36,13 @@ func (s *server) repeat(n int, request func(dst []byte, i int) []byte, want ...p
 }
 
 // fill puts n jobs. On a fresh server their ids are 1 to n.
-func (s *server) fill(n, size, delay int) error {
-	if err := needMemory(n, size); err != nil {
+func (s *server) fill(n, size, delay int) error { return s.fillWith(n, make([]byte, size), delay) }
+
+func (s *server) fillWith(n int, body []byte, delay int) error {
+	if err := needMemory(n, len(body)); err != nil {
 		return err
 	}
-	put := bench.AppendPut(nil, delay, make([]byte, size))
+	put := bench.AppendPut(nil, delay, body)
 	return s.repeat(n, func(dst []byte, _ int) []byte { return append(dst, put...) }, protocol.Inserted)
 }
 

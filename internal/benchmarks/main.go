@@ -48,7 +48,7 @@ type measurement struct {
 
 type row []string
 
-var sections = []section{comparisons, growth, stalls, churn, rest, clustered}
+var sections = []section{comparisons, growth, stalls, churn, rest, clustered, modes, tools}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

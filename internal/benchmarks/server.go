@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -17,6 +18,8 @@ import (
 // A setup is how a server is started.
 type setup struct {
 	logged bool
+	secure bool   // it has a port for TLS too
+	config string // the text of its config file, if it has one
 	flags  []string
 }
 
@@ -25,7 +28,11 @@ type server struct {
 	*lab
 	command []string
 	address string
-	log     string // its directory, if it has one
+	log     string   // its directory, if it has one
+	files   []string // and directories, to be removed with it
+
+	secureAddress string
+	trust         *tls.Config // nil without TLS
 
 	process *os.Process
 	exited  chan struct{}
@@ -72,14 +79,36 @@ func (l *lab) newServer(program, address string, how setup) (s *server, err erro
 	s = &server{lab: l, address: address, command: append([]string{program, "-l", host, "-p", port}, how.flags...)}
 	if how.logged {
 		s.log, err = os.MkdirTemp(l.dir, "beanpole-compare-")
-		s.command = append(s.command, "-b", s.log)
+		s.command, s.files = append(s.command, "-b", s.log), append(s.files, s.log)
+	}
+	if how.config != "" && err == nil {
+		var path string
+		path, err = s.writeFile([]byte(how.config))
+		s.command = append(s.command, "--config", path)
+	}
+	if how.secure && err == nil {
+		err = s.serveTLS()
 	}
 	return s, err
 }
 
+// writeFile stores a file that lasts as long as the server, and returns its path.
+func (s *server) writeFile(data []byte) (string, error) {
+	f, err := os.CreateTemp(s.dir, "beanpole-compare-")
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	s.files = append(s.files, f.Name())
+	_, err = f.Write(data)
+	return f.Name(), err
+}
+
 func (s *server) remove() {
 	s.kill()
-	_ = os.RemoveAll(s.log)
+	for _, path := range s.files {
+		_ = os.RemoveAll(path)
+	}
 }
 
 // start returns once the server has answered a command.
