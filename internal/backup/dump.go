@@ -39,8 +39,12 @@ func Dump(s *client.Session, out io.Writer, tubes []string, progress Progress) (
 	encoder := json.NewEncoder(buffer)
 	encoder.SetEscapeHTML(false)
 	done := 0
-	for batch := range slices.Chunk(jobs, min(max(1, batchBytes/max(1, maxJobSize)), client.MaxBodies)) {
-		bodies, unread, err := s.Bodies(batch)
+	for batch := range slices.Chunk(jobs, min(max(1, batchBytes/max(1, maxJobSize)), client.MaxPipelined)) {
+		ids := make([]uint64, len(batch))
+		for i, job := range batch {
+			ids[i] = job.ID
+		}
+		bodies, unread, err := s.Bodies(ids)
 		if err != nil {
 			return written, damaged, err
 		}

@@ -131,21 +131,6 @@ func (c *call) pointToFinished(s client.Selection) {
 	}
 }
 
-func printFinished(c *call, jobs []client.Job) error {
-	var failure error
-	err := printList(c, jobs, "ID ENDED HOW CLIENT RAN RESERVES ORIGIN SIZE CLASS BODY", func(j client.Job) []any {
-		class, body := "", "(not kept)"
-		if failure == nil && j.BodyKept {
-			class, body, failure = preview(j, c.FinishedBody)
-		}
-		return []any{
-			j.ID, localTime(j.Time), ending(j), who(&j.Circumstances), fraction(j.Ran), j.Reserves, cmp.Or(j.Origin, "-"), j.Size,
-			cmp.Or(class, "-"), body,
-		}
-	})
-	return cmp.Or(failure, err)
-}
-
 func ending(j client.Job) string {
 	switch {
 	case j.Event == "flush":

@@ -30,27 +30,23 @@ func (c *Conn) Scan(limit int, place uint64) ([]ScannedJob, error) {
 	return document[[]ScannedJob](c, protocol.ScanJobs, strconv.Itoa(limit), decimal(place))
 }
 
-// MaxBodies is how many peek commands fit in any socket's buffer, so that they
-// can all be sent before a reply is read.
-const MaxBodies = 256
-
-// Bodies peeks at up to MaxBodies jobs in one round trip. The body of a job that
+// Bodies peeks at up to MaxPipelined jobs in one round trip. The body of a job that
 // has gone is nil. So is that of a damaged job, whose id is also returned. After an
 // error the connection is of no more use.
-func (c *Conn) Bodies(jobs []ScannedJob) (bodies [][]byte, damaged []uint64, err error) {
+func (c *Conn) Bodies(ids []uint64) (bodies [][]byte, damaged []uint64, err error) {
 	var peeks []byte
-	for _, job := range jobs {
-		peeks = fmt.Appendf(peeks, "%s %d%s", protocol.Peek, job.ID, protocol.CRLF)
+	for _, id := range ids {
+		peeks = append(strconv.AppendUint(append(append(peeks, protocol.Peek.String()...), ' '), id, 10), protocol.CRLF...)
 	}
 	if _, err := c.w.Write(peeks); err != nil {
 		return nil, nil, err
 	}
-	bodies = make([][]byte, len(jobs))
-	for i, job := range jobs {
+	bodies = make([][]byte, len(ids))
+	for i, id := range ids {
 		if bodies[i], err = c.found(); errors.Is(err, ErrInternal) {
-			damaged = append(damaged, job.ID)
+			damaged = append(damaged, id)
 		} else if err != nil && !errors.Is(err, ErrNotFound) {
-			return nil, nil, fmt.Errorf("job %d: %w", job.ID, err)
+			return nil, nil, fmt.Errorf("job %d: %w", id, err)
 		}
 	}
 	for _, id := range damaged {
