@@ -44,7 +44,7 @@ func framework(ctx context.Context, s *server) (jobs, seconds float64, err error
 	if stats["total-keyless"] > 0 {
 		err = errors.New("the server found no key in some payloads, which would make groups seem cheap")
 	}
-	return float64(begun.Load()), seconds, errors.Join(append(failures, err)...)
+	return float64(begun.Load()), seconds, errors.Join(errors.Join(failures...), err)
 }
 
 func frameworkJob(c *bench.Conn, put []byte) (err error) {
