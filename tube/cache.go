@@ -54,6 +54,7 @@ func (c *BodyCache) SetLimit(bytes int64) {
 			c.store.cache.order = append(c.store.cache.order, j.id)
 		}
 	}
+	c.store.trimCache()
 }
 
 // Stats returns the cache's counters.
@@ -71,7 +72,8 @@ func (c *BodyCache) Fill(id uint64) {
 
 func (js *jobStore) fill(r ref) {
 	j := js.jobs.at(r)
-	if !j.absent() || int64(j.size) > js.cache.limit/2 {
+	// A job that awaits its keys stays absent, which is how a snapshot tells of that.
+	if !j.absent() || int64(j.size) > js.cache.limit/2 || js.tubes.tubeOf(j).deferred > 0 || js.damage[j.id].Damage != Intact {
 		return
 	}
 	if body, ok := js.body(j); ok {
@@ -92,6 +94,10 @@ func (js *jobStore) body(j *job) (body []byte, ok bool) {
 	}
 	return nil, false
 }
+
+// readsBodies reports whether any job is absent, or may become so. A scheduler without
+// a limit has absent jobs if it was restored from one with a limit, or if bodies are Lost.
+func (js *jobStore) readsBodies() bool { return js.cache.limit > 0 || js.bodies.absent > 0 }
 
 func (js *jobStore) lacksBody(j *job) bool {
 	if !j.absent() {
@@ -145,7 +151,11 @@ func (js *jobStore) keep(j *job) {
 			c.order = append(c.order, js.jobs.at(r).id)
 		}
 	}
-	for js.cachedBytes() > c.limit && len(c.order) > 0 {
+	js.trimCache()
+}
+
+func (js *jobStore) trimCache() {
+	for c := &js.cache; js.cachedBytes() > c.limit && len(c.order) > 0; {
 		if r := js.takeOldest(); r != 0 {
 			oldest := js.jobs.at(r)
 			if js.bodies.drop(&js.jobs, oldest); oldest.state == Ready {

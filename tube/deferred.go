@@ -25,6 +25,7 @@ func (js *jobStore) bodyForKeys(t *tube, j *job) (body []byte, ok bool) {
 func (js *jobStore) deferWork(t *tube, j *job) {
 	js.deferred = append(js.deferred, deferral{j.id, t})
 	t.deferred++
+	js.tubes.rearm(t)
 }
 
 // Deferred yields the jobs whose bodies the scheduler itself is waiting for. Some may
@@ -71,26 +72,32 @@ func (lc *lifecycle) readKeys(t *tube, r ref) {
 	}
 }
 
-// deferExpiry reports whether the next job to expire must wait for its body, which
-// the observer wants. It then defers the jobs that are overdue behind it too.
-func (lc *lifecycle) deferExpiry(t *tube) bool {
+// expiryAlarm is Never while the tube has deferrals, since its next expiry may be one of them.
+func (t *tube) expiryAlarm() Time {
+	if t.deferred > 0 {
+		return Never
+	}
+	return t.expiry.alarm()
+}
+
+// expiryLacksBody reports whether the next job to expire must wait for its body, which the observer wants.
+func (lc *lifecycle) expiryLacksBody(t *tube) bool {
+	j := lc.jobs.at(t.expiry.jobs.first())
+	return t.expiry.rule.To == "" && lc.store.lacksBody(j) && lc.store.damage[j.id].Damage == Intact &&
+		lc.observing && lc.tubes.observed(t)
+}
+
+// deferExpiry defers the tube's first overdue jobs.
+func (lc *lifecycle) deferExpiry(t *tube) {
 	x := t.expiry
-	lacks := func(r ref) bool {
-		return lc.store.lacksBody(lc.jobs.at(r)) && lc.store.damage[lc.jobs.at(r).id].Damage == Intact
-	}
-	if x.rule.To != "" || !lacks(x.jobs.first()) || !lc.observing || !lc.tubes.observed(t) {
-		return false
-	}
 	for r := x.jobs.first(); r != 0 && t.deferred < reviewStep && x.dueOf(&lc.jobs, r) <= lc.now; r = x.jobs.next(&lc.jobs, r) {
 		lc.store.deferWork(t, lc.jobs.at(r))
 	}
-	lc.tubes.rearm(t)
-	return true
 }
 
 // expireFetched lets a job expire, if it is due, while the reader still has its body.
 func (lc *lifecycle) expireFetched(t *tube, id uint64) {
-	if x := t.expiry; x.alarm() <= lc.now && lc.jobs.at(x.jobs.first()).id == id {
+	if x := t.expiry; x.alarm() <= lc.now && lc.jobs.at(x.jobs.first()).id == id && !lc.expiryLacksBody(t) {
 		lc.expire(t)
 	}
 }

@@ -184,7 +184,8 @@ func (js *jobStore) jobImage(r ref) jobImage {
 	} else {
 		m.Body = js.bodies.load(j)
 	}
-	if g := js.jobs.groupOf(r); g != nil {
+	// The group of an unreadable job may be only for want of its body, so the copy reads that again.
+	if g := js.jobs.groupOf(r); g != nil && (!m.Absent || js.damage[j.id].Damage != Unreadable) {
 		m.Group, m.Turn, m.Overdraft = g.name, g.turn, g.overdraft
 	}
 	if res := js.reservations.find(j.id); res != nil {

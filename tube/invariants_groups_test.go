@@ -48,7 +48,9 @@ func (s *Scheduler) checkGroups(t *tube) error {
 		if g != nil {
 			members[g], name = append(members[g], r), g.name
 		}
-		if g != nil && t.groups.byName[name] != g || !t.rescan.readsKeys() && name != s.groups.nameFor(t, s.store.bodies.load(j)) {
+		body, known := s.store.body(j)
+		known = known && !t.rescan.readsKeys() && t.deferred == 0 && s.store.damage[j.id].Damage == Intact
+		if g != nil && t.groups.byName[name] != g || known && name != s.groups.nameFor(t, body) {
 			return fmt.Errorf("job %d is in the wrong group, %q", j.id, name)
 		}
 	}

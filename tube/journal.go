@@ -40,7 +40,7 @@ type Rationer interface {
 // A Receipt says where a Journal keeps a job. The scheduler only carries it.
 type Receipt struct {
 	File, Size uint32
-	Offset     int64 // carried only if the BodyCache has a limit
+	Offset     int64 // carried only if the BodyCache has a limit, or the job is Absent
 }
 
 func (js *jobStore) receipt(r ref) Receipt {
@@ -50,7 +50,7 @@ func (js *jobStore) receipt(r ref) Receipt {
 
 func (js *jobStore) setReceipt(r ref, receipt Receipt) {
 	j := js.jobs.at(r)
-	if j.file, j.recordSize = receipt.File, receipt.Size; js.cache.limit > 0 {
+	if j.file, j.recordSize = receipt.File, receipt.Size; js.cache.limit > 0 || j.absent() {
 		js.jobs.setNumber(offsetColumn, r, receipt.Offset)
 	}
 }

@@ -6,12 +6,20 @@ package tube
 // reservation counts only once the client has accepted it. A job whose body is absent
 // is offered too, and can be accepted once that has been fetched.
 
+// A reserve whose job is absent ends on time even if the disk hangs. But a job is ready,
+// so its read gets at least this long before TimedOut, and before DeadlineSoon.
+const (
+	leastBeforeTimeout  = 5 * Second
+	leastBeforeDeadline = Second / 2
+)
+
 // MakeOffers has waiting clients woken with Offered instead of Granted, for the
 // jobs of tubes with MaxAttempts or Backoff. The setting is no part of a snapshot.
 func (s *Scheduler) MakeOffers() { s.offers = true }
 
 // Offered reports whether the client has been woken with Offered, and has not yet
-// called Accept. Such a client may only be passed to Accept and SetSuspended, or be disconnected.
+// called Accept. Such a client may only be passed to Accept, Interrupt and SetSuspended, or be
+// disconnected. If the job stays Absent, the client is woken with TimedOut or DeadlineSoon.
 func (c *Client) Offered() bool { return c.offer != 0 }
 
 // Offer returns the id of the job that the client was Offered, or zero.
@@ -25,6 +33,7 @@ func (s *Scheduler) Accept(c *Client) (Outcome, *Job) {
 	if r != 0 && s.store.lacksBody(s.jobs.at(r)) {
 		return Offered, nil
 	}
+	s.watchers.alarms.Remove((*clientAlarm)(c))
 	if c.offer = 0; r == 0 {
 		return s.Reserve(c, c.timeoutAt)
 	}
@@ -49,8 +58,30 @@ func (lc *lifecycle) handOut(c *Client, r ref) {
 }
 
 func (lc *lifecycle) offer(c *Client, r ref) {
+	deadlineSoon := c.deadlineSoonAt() // of its other jobs
 	lc.reserve(c, r)
 	c.offer = lc.jobs.at(r).id
+	lc.limitOffer(c, deadlineSoon)
+}
+
+// limitOffer sets the alarm of a client whose offer may await a body, or brings it forward.
+func (lc *lifecycle) limitOffer(c *Client, deadlineSoon Time) {
+	if !lc.store.readsBodies() {
+		return
+	}
+	at := min(max(c.timeoutAt, lc.now+leastBeforeTimeout), max(deadlineSoon, lc.now+leastBeforeDeadline))
+	if at != Never && (c.position == 0 || at < c.alarm) {
+		c.alarm = at
+		lc.watchers.alarms.Set((*clientAlarm)(c))
+	}
+}
+
+func (lc *lifecycle) giveUpOffer(c *Client) {
+	if r := lc.store.heldBy(c, c.offer); r != 0 {
+		lc.withdrawOffer(r)
+	}
+	c.offer = 0
+	lc.watchers.alarms.Remove((*clientAlarm)(c))
 }
 
 // withdrawOffer makes a reserved job ready again if its client has not accepted it,

@@ -44,6 +44,7 @@ func TestSchedulerAgreesWithTheModel(t *testing.T) {
 	t.Run("through snapshots", func(t *testing.T) {
 		checkAgainstModel(t, (*pair).addPolicyActions, (*pair).addSnapshotActions)
 	})
+	t.Run("with a tiny cache", func(t *testing.T) { checkAgainstModel(t, (*pair).addPolicyActions, (*pair).withInstantReads) })
 	t.Run("with busy groups", func(t *testing.T) {
 		checkAgainstModel(t, (*pair).addPolicyActions, (*pair).favourGroups, (*pair).shareLists)
 	})

@@ -1,6 +1,9 @@
 package tube
 
-import "math"
+import (
+	"bytes"
+	"math"
+)
 
 // An Outcome is how a reserve ends.
 type Outcome uint8
@@ -47,11 +50,15 @@ func (s *Scheduler) ReserveJob(c *Client, id uint64) *Job {
 	return s.lifecycle.grantAndServe(c, r)
 }
 
-// Interrupt wakes a waiting client with TimedOut.
+// Interrupt wakes a waiting client with TimedOut. For one that was Offered an Absent
+// job, it makes the reserve like one whose timeout is now.
 func (s *Scheduler) Interrupt(c *Client) {
 	if c.waiting {
 		s.watchers.stopWaiting(c)
 		s.wake(c, TimedOut, nil)
+	} else if c.Offered() && s.store.readsBodies() {
+		c.timeoutAt = min(c.timeoutAt, s.now)
+		s.lifecycle.limitOffer(c, Never)
 	}
 }
 
@@ -85,8 +92,16 @@ func (lc *lifecycle) grantAndServe(c *Client, r ref) *Job {
 	if lc.watchers.unserved.Len() == 0 {
 		return job
 	}
+	if !lc.store.readsBodies() {
+		lc.serve()
+		return lc.store.describeWithBody(r)
+	}
+	granted := *job
+	if !job.Shared { // the bodies that others get may push it out of the cache
+		granted.Body = bytes.Clone(job.Body)
+	}
 	lc.serve()
-	return lc.store.describeWithBody(r)
+	return &granted
 }
 
 func (lc *lifecycle) grant(c *Client, r ref) *Job {

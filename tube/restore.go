@@ -59,7 +59,9 @@ func Restore(r io.Reader, wake func(*Client, Outcome, *Job)) (*Scheduler, error)
 			c.alarm = one.GiveUpAt
 			s.watchers.alarms.Set((*clientAlarm)(c))
 		}
-		c.waitOrder, c.timeoutAt = one.Ticket, one.GiveUpAt
+		if c.waitOrder, c.timeoutAt = one.Ticket, one.GiveUpAt; c.Offered() && !c.departed() {
+			s.lifecycle.limitOffer(c, Never)
+		}
 	}
 	if s.stats.Jobs != m.Stats.Jobs || !s.Exists(DefaultTube) {
 		return nil, errSnapshot
@@ -70,6 +72,10 @@ func Restore(r io.Reader, wake func(*Client, Outcome, *Job)) (*Scheduler, error)
 		t.stats, t.overdraft = one.Stats, one.Overdraft
 		if one.Rules != nil {
 			t.groups.lastTurn = one.Rules.LastTurn
+		}
+		// A snapshot has no deferrals. If only those held the tube back, Resume must serve it.
+		if t.groups.enabled() && t.firstWaiter() != nil && t.next(s.now) != 0 {
+			s.store.deferWork(t, s.jobs.at(t.head()))
 		}
 	}
 	return s, nil

@@ -16,6 +16,7 @@ type rig struct {
 	journal   *memoryJournal
 	policies  []tube.Policy
 	wakes     []wake
+	handed    map[uint64]string // if not nil, the bodies that came with those, by job
 	connected uint64
 }
 
@@ -29,7 +30,9 @@ func (r *rig) config() tube.Config {
 	return tube.Config{Journal: r.journal, Policies: r.policies, Wake: func(c *tube.Client, outcome tube.Outcome, job *tube.Job) {
 		w := wake{client: c.ID(), outcome: outcome}
 		if job != nil {
-			w.job = job.ID
+			if w.job = job.ID; r.handed != nil {
+				r.handed[job.ID] = string(job.Body)
+			}
 		}
 		r.wakes = append(r.wakes, w)
 	}}

@@ -48,7 +48,11 @@ func (lc *lifecycle) fireClient(c *Client) {
 		lc.watchers.continueDeparture(c, lc.now)
 		return
 	}
-	lc.watchers.stopWaiting(c)
+	if c.Offered() {
+		lc.giveUpOffer(c)
+	} else {
+		lc.watchers.stopWaiting(c)
+	}
 	if c.alarm < c.timeoutAt {
 		lc.wake(c, DeadlineSoon, nil)
 	} else {
@@ -74,8 +78,10 @@ func (lc *lifecycle) fire(t *tube) (cost int) {
 		lc.groups.expireRate(t)
 		lc.watchers.maybeServe(t)
 		lc.tubes.maybeDrop(t)
-	case t.expiry.alarm():
-		if !lc.deferExpiry(t) {
+	case t.expiryAlarm():
+		if lc.expiryLacksBody(t) {
+			lc.deferExpiry(t)
+		} else {
 			lc.expire(t)
 		}
 	case t.rescan.alarm():
@@ -99,9 +105,8 @@ func (ts *tubeSet) firstDue(t *tube, state State) Time {
 func (ts *tubeSet) rearm(t *tube) {
 	at := min(ts.firstDue(t, Delayed), ts.firstDue(t, Reserved), t.rateExpiry(), t.groups.rateExpiry(), t.rescan.alarm())
 	if t.expiry != nil {
-		if t.expiry.renewAlarm(&ts.jobs); t.deferred == 0 { // or else it may wait for a body
-			at = min(at, t.expiry.due)
-		}
+		t.expiry.renewAlarm(&ts.jobs)
+		at = min(at, t.expiryAlarm())
 	}
 	if t.resumeAt != 0 {
 		at = min(at, t.resumeAt)

@@ -1,6 +1,10 @@
 package tube
 
-import "beanpole/internal/payload"
+import (
+	"math"
+
+	"beanpole/internal/payload"
+)
 
 // The index of unique keys follows from the jobs, the policies and the level, so it is
 // no part of a snapshot, and copies of a scheduler may build it at their own pace.
@@ -127,11 +131,15 @@ func (s *Scheduler) ReindexFor(c *Client) bool {
 }
 
 // AwaitsKeys reports whether a Put to a tube could miss a duplicate, since some of the
-// tube's keys wait for their bodies. See BodyCache.
+// tube's keys wait for their bodies. Like Put, it first finishes the tube's Reindex. See BodyCache.
 func (s *Scheduler) AwaitsKeys(tube string) bool {
-	if len(s.store.deferred) == 0 {
+	if len(s.store.deferred) == 0 && (s.store.bodies.absent == 0 || !s.NeedsReindex()) {
 		return false
 	}
 	t := s.tubes.byName[tube]
-	return t != nil && t.deferred > 0 && t.policy().unique()
+	if t == nil || !t.policy().unique() {
+		return false
+	}
+	s.store.reindex(t, math.MaxInt)
+	return t.deferred > 0
 }
