@@ -63,6 +63,9 @@ func (c *BodyCache) Stats() BodyCacheStats {
 	return BodyCacheStats{js.cache.limit, js.cachedBytes(), js.bodies.absent, len(js.damage), js.cache.hits, js.cache.misses}
 }
 
+// HasAbsent reports whether any job's body is only in the journal.
+func (c *BodyCache) HasAbsent() bool { return c.store.bodies.absent > 0 }
+
 // Fill copies a body that the reader has fetched into the cache.
 func (c *BodyCache) Fill(id uint64) {
 	if r := c.jobs.find(id); r != 0 {

@@ -20,7 +20,9 @@ func newCachedShop(t *testing.T, policies ...tube.Policy) *cachedShop {
 	return &cachedShop{s, s.limitBodies()}
 }
 
-func keyedBody(key, size int) string { return fmt.Sprintf(`{"key":%d}%s`, key, strings.Repeat(" ", size)) }
+func keyedBody(key, size int) string {
+	return fmt.Sprintf(`{"key":%d}%s`, key, strings.Repeat(" ", size))
+}
 
 // putAbsent puts a job that is too large for the cache.
 func (s *cachedShop) putAbsent(key int) uint64 {

@@ -38,6 +38,9 @@ func (e *Engine) keepsBodies(name string) bool {
 	return e.history != nil && e.scheduler.KeepFinished(name) > 0
 }
 
+// HasAbsent reports whether any job's body is absent.
+func (e *Engine) HasAbsent() bool { return e.scheduler.BodyCache().HasAbsent() }
+
 // AbsentFor returns the job whose body must be fetched before a command runs, or zero.
 // If that has been tried, and the job is damaged, the command can run all the same.
 func (e *Engine) AbsentFor(s *Session, cmd *protocol.Command) (id uint64, damaged bool) {

@@ -92,6 +92,12 @@ func (e *Engine) beginSearch(s *Session, cmd *protocol.Command, into findings) {
 	}
 }
 
+// GiveUpSearch ends the session's search with TIMED_OUT.
+func (e *Engine) GiveUpSearch(s *Session) {
+	e.dropSearch(s)
+	s.reply(protocol.TimedOut)
+}
+
 func (e *Engine) continueSearch(s *Session) {
 	h := s.search
 	if s.noWait {
@@ -99,8 +105,7 @@ func (e *Engine) continueSearch(s *Session) {
 	}
 	switch {
 	case h.lateSteps > stepsAfterHangUp:
-		e.dropSearch(s)
-		s.reply(protocol.TimedOut)
+		e.GiveUpSearch(s)
 	case h.selection.earn(searchWork) && h.step(e, h):
 		e.dropSearch(s)
 		h.result.reply(e, s)

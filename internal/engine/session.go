@@ -73,8 +73,11 @@ func (s *Session) Held() int {
 	return count
 }
 
+// Offered reports whether the session's reserve has been offered a job.
+func (s *Session) Offered() bool { return s.client != nil && s.client.Offered() }
+
 // NeedsStep reports whether the session's last command goes on with a Step.
-func (s *Session) NeedsStep() bool { return s.sweep != nil || s.client != nil && s.client.Offered() }
+func (s *Session) NeedsStep() bool { return s.sweep != nil || s.Offered() }
 
 // Busy reports whether the session NeedsStep or is Replying.
 func (s *Session) Busy() bool { return s.NeedsStep() || s.Replying() }

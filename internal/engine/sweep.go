@@ -47,7 +47,7 @@ func (e *Engine) step(s *Session, jobs int, noRoom bool) {
 
 func (e *Engine) stepSweep(w *sweep) (ended bool) {
 	// The history keeps the bodies of flushed jobs, so absent ones must be fetched.
-	forHistory := e.scheduler.BodyCache().Stats().Absent > 0 && w.Flushes() != "" && e.keepsBodies(w.Flushes())
+	forHistory := e.HasAbsent() && w.Flushes() != "" && e.keepsBodies(w.Flushes())
 	if w.isFiltered() || forHistory {
 		return e.stepPicking(w, w.filter.ReadsBody() || forHistory)
 	}

@@ -37,7 +37,7 @@ func (j *Journal) PrepareRetry(size int) (done bool) {
 		if j.retryUpTo == 0 {
 			_, j.retryUpTo = j.log.Segments()
 		}
-		if j.oldest <= j.retryUpTo && j.reclaim(j.margin()/2) {
+		if j.oldest <= j.retryUpTo && (j.reclaim(j.margin()/2) || j.postponed > 0) {
 			return false
 		}
 	}
@@ -60,14 +60,14 @@ func (j *Journal) admitted(err error) bool {
 }
 
 // AdmitChange reports whether a command other than put can be recorded. When
-// the workers' margin is used up, it first compacts, however long that takes. It
+// the workers' margin is used up, it first compacts, however long that and its reads take. It
 // fails only if something else has taken the space that this freed.
 func (j *Journal) AdmitChange() bool {
 	for _, last := j.log.Segments(); j.oldest <= max(last, 1); {
 		if j.hasReserve(j.reserveFor(forWork, j.footprint())) {
 			return true
 		}
-		if !j.reclaim(j.margin() / 2) {
+		if !j.reclaimNow(j.margin() / 2) {
 			break
 		}
 	}

@@ -18,6 +18,7 @@ type smallDisk struct {
 	*bench
 	size, segmentSize int64
 	mode              int
+	bodyCache         int64 // from the next restart on
 	jobs              []uint64
 	policies          []tube.Policy
 }
@@ -32,7 +33,7 @@ func newSmallDisk(t *testing.T, size, segmentSize int64, mode int) *smallDisk {
 func (d *smallDisk) restart(segmentSize int64) {
 	d.pass()
 	dir := d.dir.Kill()
-	r, err := open(dir, segmentSize, modes[d.mode].interval, d.Now(), d.policies...)
+	r, err := openWith(journal.Config{Dir: dir, SegmentSize: segmentSize, SyncInterval: modes[d.mode].interval, BodyCache: d.bodyCache}, d.Now(), d.policies...)
 	must(d.t, err)
 	d.bench, d.segmentSize = &bench{r, d.t, dir}, segmentSize
 }
@@ -107,7 +108,7 @@ func (d *smallDisk) pauseAndResume(times int) {
 // retry does what Symfony Messenger does with a job that has failed.
 func (d *smallDisk) retry(i int) bool {
 	size := int(d.admitted().ReserveJob(d.client, d.jobs[i]).Size)
-	admitted := admitRetry(d.journal, size)
+	admitted := d.admitRetry(size)
 	if admitted {
 		d.jobs = append(d.jobs, d.Put(d.client, 0, 0, 3600, make([]byte, size)))
 	}
@@ -180,7 +181,7 @@ func TestRetriesGoOnWhenPutsHaveStopped(t *testing.T) {
 
 		// Copies whose originals stay use up the headroom, and no more.
 		d.repeat(math.MaxInt, func(int) bool {
-			return admitRetry(d.journal, size) && d.Put(d.client, 0, 0, 60, make([]byte, size)) != 0
+			return d.admitRetry(size) && d.Put(d.client, 0, 0, 60, make([]byte, size)) != 0
 		})
 		d.finish(len(d.jobs))
 		if !d.add(size) {
@@ -224,7 +225,7 @@ func logUniform(random *rand.Rand, least, most int64) int64 {
 
 func TestAFullDiskAlwaysRecovers(t *testing.T) {
 	t.Parallel()
-	for seed := range 60 * *seeds {
+	for seed := range 80 * *seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			random := seeded(seed)
@@ -238,6 +239,10 @@ func TestAFullDiskAlwaysRecovers(t *testing.T) {
 			anySegmentSize := func() int64 { return noted(logUniform(random, 4096, 2*size)) }
 			anyJobSize := func() int { return int(noted(logUniform(random, 16, size/2))) - 16 }
 			d := newSmallDisk(t, size, anySegmentSize(), random.IntN(len(modes)))
+			if seed%80 >= 60 {
+				d.bodyCache = tinyCache
+				d.restart(d.segmentSize)
+			}
 			steps := []func(){
 				func() { d.add(anyJobSize()) },
 				func() { d.fill(anyJobSize()) },
@@ -283,7 +288,7 @@ func TestAFullDiskAlwaysRecovers(t *testing.T) {
 			if len(d.jobs) == 0 {
 				t.Errorf("the emptied disk of %d bytes refuses a job of nearly half that, at %+v", size, d.journal.Stats())
 			}
-			if strings.Contains(d.log.String(), "refusing all") {
+			if strings.Contains(d.log.String(), "refusing all") || d.journal.Stats().Damaged > 0 || d.journal.FetchMemory() > 0 {
 				t.Error(&d.log)
 			}
 		})
@@ -291,9 +296,10 @@ func TestAFullDiskAlwaysRecovers(t *testing.T) {
 }
 
 // admitRetry is a retry's admission as the server does it, with a commit after each step.
-func admitRetry(j *journal.Journal, size int) bool {
-	for !j.PrepareRetry(size) {
-		_ = j.Commit() // an error is final, and the test's next commit meets it
+func (r *rig) admitRetry(size int) bool {
+	for !r.journal.PrepareRetry(size) {
+		_ = r.journal.Commit() // an error is final, and the test's next commit meets it
+		r.finishReads()
 	}
-	return j.AdmitRetry(size)
+	return r.journal.AdmitRetry(size)
 }

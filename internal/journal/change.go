@@ -55,7 +55,7 @@ func (c *change) decode(record wal.Record) error {
 	default:
 		return fmt.Errorf("segment %d has a record of the unknown kind %d: %w", record.Segment, c.kind, wal.ErrNewer)
 	}
-	if d.Failed() {
+	if d.Failed() || c.job.Damage == tube.Lost && (c.kind != kindJob || len(c.job.Body) > 0) {
 		return fmt.Errorf("segment %d: %w", record.Segment, errMalformed)
 	}
 	return nil

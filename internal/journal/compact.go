@@ -33,6 +33,9 @@ type compaction struct {
 
 	copying     *Fetch    // of the next bodies to copy, if they are absent
 	pausedUntil tube.Time // after one of them could not be read
+
+	postponed  int64    // the threshold of a reclaim that awaits reads, or zero
+	prefetches []*Fetch // those reads
 }
 
 // A hindrance is what keeps a record from being copied.
@@ -56,13 +59,13 @@ func (j *Journal) needsCompaction() bool {
 
 func (j *Journal) compact() {
 	j.releaseDead()
-	full := j.log.Reserve(j.reserveFor(forPuts, j.footprint())) != nil || j.refusedPut
+	full := j.log.Reserve(j.reserveFor(forPuts, j.footprint())) != nil || j.refusedPut || j.postponed > 0
 	if !full {
 		j.unfinished, full = j.compactSlice(copyRatio * j.appended)
 	}
 	if full {
 		j.unfinished = j.reclaim(j.putThreshold())
-		j.refusedPut = j.refusedPut && j.unfinished
+		j.refusedPut = j.refusedPut && (j.unfinished || j.postponed > 0)
 	}
 	j.appended = 0
 }
@@ -84,6 +87,7 @@ func (j *Journal) compactSlice(budget int64) (more, full bool) {
 		budget -= spent
 		j.releaseDead()
 	}
+	j.stopCopying()
 	return false, false
 }
 

@@ -3,6 +3,9 @@ package journal
 import (
 	"encoding/binary"
 	"errors"
+	"iter"
+	"math"
+	"slices"
 
 	"beanpole/tube"
 	"beanpole/wal"
@@ -18,14 +21,16 @@ func (j *Journal) fetchForCopy(id uint64) bool {
 	if j.scheduler.Now() < j.pausedUntil {
 		return false
 	}
-	f := j.copying
-	if f == nil || !f.Has(id) || f.begun && j.fetched[id] == nil {
-		f.Release()
-		f = j.Fetch(j.firstBatch(j.uncopied, compactionBatch), func(*Fetch) {})
-		j.copying = f
-	}
-	if j.reclaiming { // the disk is full, and nothing else may be written until the copy is whole
-		f.Wait()
+	if b := j.fetched[id]; b == nil || !b.finished {
+		f := j.copying
+		if f == nil || !f.Has(id) || f.begun && b == nil {
+			f.Release()
+			f = j.Fetch(j.firstBatch(j.uncopied(compactionBatch/bodyOverhead), compactionBatch), func(*Fetch) {})
+			j.copying = f
+		}
+		if j.reclaiming { // the disk is full, and nothing else may be written until the copy is whole
+			f.wait()
+		}
 	}
 	switch b := j.fetched[id]; {
 	case b == nil || !b.finished:
@@ -33,8 +38,8 @@ func (j *Journal) fetchForCopy(id uint64) bool {
 	case errors.Is(b.err, errChecksum):
 		j.config.Log.Error().Err(b.err).Uint64("job", id).Str("file", wal.SegmentName(b.segment)).
 			Msg("a job's body is lost; the job stays without it until it is deleted")
+		j.noteDamage(j.scheduler.Describe(id))
 		j.scheduler.BodyCache().MarkLost(id)
-		j.suspect(id)
 	case b.err != nil: // the error may pass, so the body must not be given up
 		j.config.Log.Error().Err(b.err).Uint64("job", id).Str("file", wal.SegmentName(b.segment)).
 			Msg("the log cannot be compacted until this job is readable again, or deleted")
@@ -45,20 +50,52 @@ func (j *Journal) fetchForCopy(id uint64) bool {
 	return true
 }
 
-func (j *Journal) stopCopying() {
-	j.copying.Release()
-	j.copying = nil
+// fetchOldest has the oldest segment's absent bodies read, up to maxFetched of them. It
+// reports whether that is done, and no other read needs the segment either.
+func (j *Journal) fetchOldest() bool {
+	room := int64(maxFetched)
+	for _, f := range j.prefetches {
+		if !f.delivered {
+			return false
+		}
+		room -= f.bytes()
+	}
+	if j.isBeingRead() {
+		return false
+	}
+	if room <= 0 || !j.scheduler.BodyCache().HasAbsent() || j.scheduler.Now() < j.pausedUntil {
+		return true
+	}
+	// More bodies may have left the cache since the last fetch began.
+	ids := slices.DeleteFunc(j.firstBatch(j.uncopied(math.MaxInt), int(room)), func(id uint64) bool {
+		return j.fetched[id] != nil // its read has failed
+	})
+	if len(ids) > 0 {
+		j.prefetches = append(j.prefetches, j.Fetch(ids, func(*Fetch) {}))
+	}
+	return len(ids) == 0
 }
 
-// uncopied yields the absent jobs that are still to be copied from the oldest segment.
-// It gives up after a long stretch without one.
-func (j *Journal) uncopied(yield func(uint64) bool) {
-	ids, id := j.segment(j.oldest).ids[j.cursor:], j.cursorID
-	for left := compactionBatch / bodyOverhead; len(ids) > 0 && left > 0; left-- {
-		distance, length := binary.Varint(ids)
-		ids, id = ids[length:], id+uint64(distance)
-		if job := j.scheduler.Describe(id); job != nil && needsRead(job) && j.number(job.Receipt) == j.oldest && !yield(id) {
-			return
+// stopCopying releases the bodies that compaction holds.
+func (j *Journal) stopCopying() {
+	j.copying.Release()
+	for _, f := range j.prefetches {
+		f.Release()
+	}
+	j.copying, j.prefetches = nil, nil
+}
+
+// uncopied yields the absent jobs that are still to be copied from the oldest segment,
+// among so many of its next jobs.
+func (j *Journal) uncopied(among int) iter.Seq[uint64] {
+	return func(yield func(uint64) bool) {
+		ids, id := j.segment(j.oldest).ids[j.cursor:], j.cursorID
+		for left := among; len(ids) > 0 && left > 0; left-- {
+			distance, length := binary.Varint(ids)
+			ids, id = ids[length:], id+uint64(distance)
+			if job := j.scheduler.Describe(id); job != nil && needsRead(job) && j.number(job.Receipt) == j.oldest && !yield(id) {
+				return
+			}
 		}
 	}
 }

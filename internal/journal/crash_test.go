@@ -12,12 +12,18 @@ import (
 
 var seeds = flag.Uint64("seeds", 1, "how many workloads of each kind the crash tests run")
 
+// tinyCache has room for two pages of bodies.
+const tinyCache = 36 << 10
+
 var plans = map[string]plan{
 	"small segments": {passes: 120, segmentSize: 4096, maxBody: 6000},
 	"long segments":  {passes: 90, segmentSize: 12288, maxBody: 3000},
 	"full disk":      {passes: 90, segmentSize: 4096, maxBody: 5000, diskSize: 36 << 10},
 	"policies":       {passes: 70, segmentSize: 4096, maxBody: 5000, diskSize: 36 << 10, policies: policies},
 	"groups":         {passes: 50, segmentSize: 4096, maxBody: 3000, policies: groupPolicies, groups: true},
+
+	"tiny cache":            {passes: 70, segmentSize: 4096, maxBody: 5000, bodyCache: tinyCache},
+	"tiny cache, full disk": {passes: 70, segmentSize: 4096, maxBody: 5000, bodyCache: tinyCache, diskSize: 36 << 10, policies: policies},
 }
 
 func forEachPlan(t *testing.T, test func(*testing.T, plan)) {
@@ -72,6 +78,9 @@ func TestCrashAtEveryOperation(t *testing.T) {
 		if *seeds == 1 && p.groups && !slices.ContainsFunc(w.history, state.hasWaitedJob) {
 			t.Error("the workload is too mild: no job has waited")
 		}
+		if p.bodyCache > 0 && w.read == 0 {
+			t.Error("the workload is too mild: no body was read")
+		}
 		t.Logf("%d crashes", 2*points)
 	})
 }
@@ -98,7 +107,8 @@ func TestErrorAtEveryOperation(t *testing.T) {
 				t.Logf("%d errors", point-1)
 				return
 			}
-			if !errors.Is(err, errDisk) {
+			// A read of a body is tried again.
+			if passed := err == nil && p.bodyCache > 0 && changesNothing(failed); !passed && !errors.Is(err, errDisk) {
 				t.Fatalf("%v failed at point %d, and the journal said: %v", failed, point, err)
 			}
 			if w.rig != nil {

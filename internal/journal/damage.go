@@ -32,14 +32,10 @@ func (j *Journal) reviewDamage(b *storedBody) {
 		return
 	}
 	job := j.scheduler.Describe(b.id)
-	if job == nil {
+	if job == nil || !job.Absent {
 		return
 	}
-	isNew, name := job.Damage == tube.Intact, job.Tube
-	if isNew {
-		j.damageCount++
-		j.suspect(b.id)
-	}
+	isNew, name := j.noteDamage(job), job.Tube
 	describe := func(e *zerolog.Event) *zerolog.Event {
 		return e.Err(b.err).Uint64("job", b.id).Str("tube", name).Str("file", wal.SegmentName(b.segment)).Int64("offset", b.offset)
 	}
@@ -50,11 +46,17 @@ func (j *Journal) reviewDamage(b *storedBody) {
 	}
 }
 
-func (j *Journal) suspect(id uint64) {
+// noteDamage counts a job whose body cannot be read and has it probed, unless it is known as damaged.
+func (j *Journal) noteDamage(job *tube.Job) (isNew bool) {
+	if job.Damage != tube.Intact {
+		return false
+	}
 	if len(j.suspects) == 0 && !j.probing {
 		j.nextProbe = j.scheduler.Now() + probeInterval
 	}
-	j.suspects = append(j.suspects, id)
+	j.damageCount++
+	j.suspects = append(j.suspects, job.ID)
+	return true
 }
 
 func (j *Journal) probeDue() tube.Time {

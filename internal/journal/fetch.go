@@ -40,6 +40,8 @@ type fetches struct {
 	reads    []*read
 	fetched  map[uint64]*storedBody // by id, those being read too
 
+	startRead func(run func())
+
 	fetchedBytes         int64
 	readCount, readBytes uint64
 }
@@ -72,8 +74,25 @@ func (f *Fetch) Release() {
 	f.released, f.bodies = true, nil
 }
 
-// Wait does the work of a fetch now, however long the disk takes. It does not deliver it.
-func (f *Fetch) Wait() {
+// Abandon is Release for bodies that a worker will soon want again. Those that are
+// being read go into the cache, so that even a very slow disk gets them there.
+func (f *Fetch) Abandon() {
+	if f.begun && !f.delivered {
+		f.done = f.journal.fill
+	} else {
+		f.Release()
+	}
+}
+
+func (f *Fetch) bytes() (sum int64) {
+	for _, b := range f.bodies {
+		sum += b.length + bodyOverhead
+	}
+	return sum
+}
+
+// wait does the work of a fetch now, however long the disk takes. It does not deliver it.
+func (f *Fetch) wait() {
 	j := f.journal
 	if i := slices.Index(j.queued, f); i >= 0 {
 		j.queued = slices.Delete(j.queued, i, i+1)
@@ -107,8 +126,12 @@ func (j *Journal) Fetched(id uint64) (body []byte, ok bool) {
 // FetchMemory returns the bytes that fetches hold.
 func (j *Journal) FetchMemory() int64 { return j.fetchedBytes }
 
+func (j *Journal) canBeginFetch() bool {
+	return len(j.queued) > 0 && len(j.reads) < MaxReads && j.fetchedBytes < maxFetched
+}
+
 func (j *Journal) beginFetches() {
-	for len(j.queued) > 0 && len(j.reads) < MaxReads && j.fetchedBytes < maxFetched {
+	for j.canBeginFetch() {
 		f := j.queued[0]
 		if j.queued[0], j.queued = nil, j.queued[1:]; !f.released {
 			j.begin(f)
@@ -143,7 +166,7 @@ func (j *Journal) begin(f *Fetch) {
 		_ = j.log.Flush() // the log keeps its error
 		r := newRead(j.config.Dir, unread)
 		j.reads = append(j.reads, r)
-		j.config.Background(r.wait)
+		j.startRead(r.wait)
 	}
 }
 

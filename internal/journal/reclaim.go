@@ -11,20 +11,38 @@ import "beanpole/wal"
 func (j *Journal) putThreshold() int64 { return 2 * j.margin() }
 
 // reclaim removes at least one segment, and reports whether it did. It copies
-// nothing unless compacting the whole log would gain the threshold.
+// nothing unless compacting the whole log would gain the threshold. If it needs
+// reads, it is postponed: the Commit that follows them goes on with it.
 func (j *Journal) reclaim(threshold int64) bool {
+	if j.postponed > 0 {
+		threshold = min(threshold, j.postponed)
+	}
+	if j.postponed = 0; !j.log.Lingering() && j.isWorthReclaiming(threshold) && !j.fetchOldest() {
+		j.postponed = threshold
+		return false
+	}
+	return j.reclaimNow(threshold)
+}
+
+func (j *Journal) isWorthReclaiming(threshold int64) bool {
+	f := j.footprint()
+	size, _ := j.log.Size()
+	return size > blockSize && max(f.savings, f.garbage) >= threshold // even a log without live records keeps one block
+}
+
+// reclaimNow is reclaim that waits for any reads.
+func (j *Journal) reclaimNow(threshold int64) bool {
+	defer j.stopCopying()
 	total := j.log.Reserved()
-	if j.segment(j.oldest).live == 0 {
+	if j.segment(j.oldest).live == 0 && !j.log.Lingering() && j.isWorthReclaiming(threshold) {
 		j.awaitReadsOfOldest()
 	}
 	j.releaseDead()
-	f := j.footprint()
 	if !j.log.Lingering() {
-		// Even a log without live records keeps one block.
-		if size, _ := j.log.Size(); size <= blockSize || max(f.savings, f.garbage) < threshold {
+		if !j.isWorthReclaiming(threshold) {
 			return false
 		}
-		gain, ok := j.copyOldest(f.largestCopy)
+		gain, ok := j.copyOldest(j.footprint().largestCopy)
 		if total += gain; !ok {
 			return false
 		}
@@ -33,7 +51,7 @@ func (j *Journal) reclaim(threshold int64) bool {
 		return false
 	}
 	// The freed space goes to the reserve, before another program takes it.
-	f = j.footprint()
+	f := j.footprint()
 	_ = j.hasReserve(j.reserveFor(forPuts, f)) || j.hasReserve(j.reserveFor(forGrowth, f)) || j.hasReserve(total)
 	return true
 }

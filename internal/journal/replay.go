@@ -60,6 +60,7 @@ func newJournal(config Config, log *wal.Log, live liveRecords) *Journal {
 	}
 	j.oldest = oldest
 	j.fetched, j.damageLog = map[uint64]*storedBody{}, logging.Limited(config.Log, 10)
+	j.startRead = config.Background
 	j.refusals = logging.Limited(config.Log, 1)
 	j.growthRefusals = logging.Limited(config.Log, 1)
 	return j

@@ -31,21 +31,63 @@ type rig struct {
 	*tube.Scheduler
 	journal *journal.Journal
 	client  *tube.Client
-	sync    func() // the background sync that has yet to run
+	sync    func()   // the background sync that has yet to run
+	reads   []func() // likewise
 	log     bytes.Buffer
 }
 
-func open(dir wal.Dir, segmentSize int64, interval time.Duration, now tube.Time, policies ...tube.Policy) (r *rig, err error) {
+func open(dir wal.Dir, segmentSize int64, interval time.Duration, now tube.Time, policies ...tube.Policy) (*rig, error) {
+	return openWith(journal.Config{Dir: dir, SegmentSize: segmentSize, SyncInterval: interval}, now, policies...)
+}
+
+func openWith(config journal.Config, now tube.Time, policies ...tube.Policy) (r *rig, err error) {
 	r = new(rig)
-	config := journal.Config{
-		Dir: dir, SegmentSize: segmentSize, SyncInterval: interval,
-		Background: func(run func()) { r.sync = run }, Log: zerolog.New(&r.log),
-	}
+	config.Background, config.Log = func(run func()) { r.sync = run }, zerolog.New(&r.log)
 	if r.journal, r.Scheduler, err = journal.Open(context.Background(), config, now, tube.Config{Policies: policies}); err != nil {
 		return nil, err
 	}
-	r.client = r.Connect(1)
+	r.journal.StartReadsWith(func(run func()) { r.reads = append(r.reads, run) })
+	r.client, r.sync = r.Connect(1), nil // any reads of the start are over
 	return r, nil
+}
+
+// finishReads reports whether there was a read to finish.
+func (r *rig) finishReads() bool {
+	reads := r.reads
+	r.reads = nil
+	for _, run := range reads {
+		run()
+	}
+	r.journal.Deliver()
+	return len(reads) > 0
+}
+
+// fetch has a job's body read at once, if it is absent. The fetch may be nil.
+func (r *rig) fetch(id uint64) *journal.Fetch {
+	if job := r.Describe(id); job == nil || !job.Absent {
+		return nil
+	}
+	f := r.journal.Fetch([]uint64{id}, func(*journal.Fetch) {})
+	f.Wait()
+	r.journal.Deliver()
+	return f
+}
+
+// Reserve waits for absent bodies, as a connection does.
+func (r *rig) Reserve(c *tube.Client, until tube.Time) (tube.Outcome, *tube.Job) {
+	outcome, job := r.Scheduler.Reserve(c, until)
+	for outcome == tube.Offered {
+		f := r.fetch(c.Offer())
+		outcome, job = r.Accept(c)
+		f.Release()
+	}
+	return outcome, job
+}
+
+// ReserveJob does so too.
+func (r *rig) ReserveJob(c *tube.Client, id uint64) *tube.Job {
+	defer r.fetch(id).Release()
+	return r.Scheduler.ReserveJob(c, id)
 }
 
 func (r *rig) jobCount() int {
@@ -66,7 +108,7 @@ func (r *rig) finishSync() bool {
 // until the given time. Such a loop commits only if it is woken.
 func (r *rig) idle(until tube.Time) error {
 	for range 10_000 {
-		if !r.finishSync() {
+		if read := r.finishReads(); !r.finishSync() && !read {
 			if r.journal.NextCommit() > until {
 				return nil
 			}
@@ -97,6 +139,7 @@ func newBench(t *testing.T, dir *crashfs.Dir, segmentSize int64, interval time.D
 func (b *bench) pass() {
 	b.t.Helper()
 	b.finishSync()
+	b.finishReads()
 	b.Advance(b.Now()+tube.Time(time.Millisecond), 0)
 	must(b.t, b.journal.Commit())
 }
@@ -110,12 +153,12 @@ func (b *bench) put(size int) uint64 {
 }
 
 // admitted is the scheduler, for one command that the journal must have room for.
-func (b *bench) admitted() *tube.Scheduler {
+func (b *bench) admitted() *rig {
 	b.t.Helper()
 	if !b.journal.AdmitChange() {
 		b.t.Fatalf("a worker was refused at %+v, with %d bytes used: %s", b.journal.Stats(), b.dir.Used(), &b.log)
 	}
-	return b.Scheduler
+	return b.rig
 }
 
 func must(t testing.TB, err error) {

@@ -54,7 +54,7 @@ func TestTheSamplesHoldEveryKindThatTheDocsList(t *testing.T) {
 		must(t, err)
 		listed = append(listed, byte(kind))
 	}
-	for _, record := range append(recordsOf(t, version1), recordsOf(t, version2)...) {
+	for _, record := range slices.Concat(recordsOf(t, version1), recordsOf(t, version2), recordsOf(t, lostSample)) {
 		held = append(held, record[0])
 	}
 	slices.Sort(held)

@@ -107,8 +107,9 @@ func (w *world) body() []byte {
 		}
 	}
 	if w.groups {
-		return w.inGroup(body)
+		body = w.inGroup(body)
 	}
+	w.lastBody = body
 	return body
 }
 

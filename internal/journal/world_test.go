@@ -3,6 +3,7 @@ package journal_test
 import (
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -21,6 +22,7 @@ type plan struct {
 	maxBody     uint32
 	diskSize    int64
 	policies    []tube.Policy
+	bodyCache   int64
 	groups      bool // the policies are groupPolicies, and most bodies have a key
 }
 
@@ -38,6 +40,8 @@ type world struct {
 	acknowledged, durable int
 	syncing               int // what the background sync will make durable
 
+	lastBody []byte // of the latest put
+	read     uint64
 	refused  int
 	migrated uint64
 }
@@ -48,11 +52,28 @@ func newWorld(p plan) *world {
 	return w
 }
 
-func (w *world) note() { w.history = append(w.history, observe(w.Scheduler, w.lastID)) }
+func (w *world) note() { w.history = append(w.history, w.observe(w.Scheduler)) }
+
+// observe notes each job with the body that it was put with, since that may be absent now.
+// A body that is there must be the same.
+func (w *world) observe(s *tube.Scheduler) state {
+	seen, previous := observe(s, w.lastID), w.history[len(w.history)-1].jobs
+	for i := 0; i < len(seen.jobs) && w.bodyCache > 0; i++ {
+		j, put := &seen.jobs[i], job{size: len(w.lastBody), checksum: crc32.ChecksumIEEE(w.lastBody)}
+		if old := slices.IndexFunc(previous, func(old job) bool { return old.id == j.id }); old >= 0 {
+			put = previous[old]
+		}
+		if !s.Describe(j.id).Absent && j.checksum != put.checksum {
+			panic(fmt.Sprint("the body of job ", j.id, " has changed"))
+		}
+		j.size, j.checksum = put.size, put.checksum
+	}
+	return seen
+}
 
 // notePiecemeal is for the end of many reservations, each of which has a record of its own.
 func (w *world) notePiecemeal(s *tube.Scheduler) {
-	seen := observe(s, w.lastID)
+	seen := w.observe(s)
 	seen.piecemeal = true
 	w.history = append(w.history, seen)
 }
@@ -89,7 +110,20 @@ func (w *world) run() error {
 	return w.stop()
 }
 
+// finishSomeReads leaves the others running, also while their segments die.
+func (w *world) finishSomeReads() {
+	w.reads = slices.DeleteFunc(w.reads, func(run func()) bool {
+		if w.upTo(2) > 0 {
+			return false
+		}
+		run()
+		return true
+	})
+	w.journal.Deliver()
+}
+
 func (w *world) pass() error {
+	w.finishSomeReads()
 	for range 1 + w.upTo(5) {
 		w.Advance(w.Now()+tube.Time(2+w.upTo(1e7)), 0)
 		if !w.journal.AdmitChange() {
@@ -104,6 +138,10 @@ func (w *world) commit() error {
 	running := w.sync != nil
 	if err := w.journal.Commit(); err != nil {
 		return err
+	}
+	stats := w.journal.Stats()
+	if w.read = max(w.read, stats.Reads); stats.Damaged > 0 {
+		return fmt.Errorf("a body could not be read: %s", &w.log)
 	}
 	if w.acknowledged = len(w.history) - 1; w.interval == 0 {
 		w.durable = w.acknowledged
@@ -167,7 +205,7 @@ func (w *world) start(dir *crashfs.Dir, oldest int) error {
 	w.lastID, w.history = lastID, append(w.history[:found+1], got)
 	w.notePiecemeal(ruled.Scheduler)
 
-	r, err := open(dir, w.segmentSize, w.interval, w.later(), w.policies...)
+	r, err := openWith(journal.Config{Dir: dir, SegmentSize: w.segmentSize, SyncInterval: w.interval, BodyCache: w.bodyCache}, w.later(), w.policies...)
 	if err != nil {
 		return err
 	}

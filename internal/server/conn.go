@@ -32,6 +32,7 @@ type conn struct {
 	holdingSince tube.Time
 	pending      pending
 	fetch        *journal.Fetch // the bodies that its present command needs, if any
+	fetchUse     fetchUse
 	awaitsKeys   bool
 	addsTubes    bool // its last command may create tubes, and memory is limited
 

@@ -2,6 +2,8 @@ package server
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"time"
 
@@ -22,7 +24,10 @@ func Seed(ctx context.Context, from journal.Config, w io.Writer) error {
 		if err != nil {
 			return nil, err
 		}
-		return scheduler, log.Close()
+		if lost := scheduler.BodyCache().Stats().Damaged; lost > 0 {
+			err = fmt.Errorf("%d of the jobs have lost their bodies to damage: delete those on the single server first", lost)
+		}
+		return scheduler, errors.Join(err, log.Close())
 	}); err != nil {
 		return err
 	}

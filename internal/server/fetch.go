@@ -3,6 +3,7 @@ package server
 import (
 	"slices"
 
+	"beanpole/internal/engine"
 	"beanpole/internal/journal"
 	"beanpole/protocol"
 )
@@ -10,12 +11,21 @@ import (
 // With a body cache, a connection may have to wait for the disk. It then runs no
 // command, so its replies keep their order, and the other connections go on.
 
+// A fetchUse is what a connection's fetch is for.
+type fetchUse uint8
+
+const (
+	forCommand fetchUse = iota // which has yet to run
+	forOffer
+	forStep // of a search or a sweep
+)
+
 // awaitsDisk reports whether the connection is waiting for bodies, or for its tube's keys.
 func (c *conn) awaitsDisk() bool { return c.awaitsKeys || c.fetch != nil && !c.fetch.Delivered() }
 
-func (c *conn) fetchBodies(ids []uint64) {
+func (c *conn) fetchBodies(ids []uint64, use fetchUse) {
 	c.releaseBodies()
-	c.fetch = c.server.journal.Fetch(ids, func(*journal.Fetch) { c.Resume() })
+	c.fetch, c.fetchUse = c.server.journal.Fetch(ids, func(*journal.Fetch) { c.Resume() }), use
 }
 
 func (c *conn) releaseBodies() {
@@ -25,21 +35,27 @@ func (c *conn) releaseBodies() {
 
 // prepareStep reports whether a busy session has the bodies that it needs to go on.
 func (c *conn) prepareStep() (ready bool) {
-	ids := c.server.engine.TakeWanted(c.session)
+	ids, use := c.server.engine.TakeWanted(c.session), forStep
+	if c.session.Offered() {
+		use = forOffer
+	}
 	if len(ids) > 0 {
-		c.fetchBodies(ids)
+		c.fetchBodies(ids, use)
 	}
 	return len(ids) == 0
 }
 
 // prepareBody reports whether a command has the body that it needs, or never will.
-func (c *conn) prepareBody(cmd *protocol.Command) (ready bool) {
-	if c.server.config.Journal.BodyCache == 0 {
+func (c *conn) prepareBody(cmd *protocol.Command, effect engine.Effect) (ready bool) {
+	if !c.server.hasAbsentBodies() {
 		return true
+	}
+	if effect == engine.Logs && c.server.fetchedBytes() > 0 {
+		c.server.driver.hasRoomFor(effect) // it may end a loan of the body, so it must come first
 	}
 	id, damaged := c.server.engine.AbsentFor(c.session, cmd)
 	if ready = id == 0 || damaged && c.fetch != nil && c.fetch.Has(id); !ready {
-		c.fetchBodies([]uint64{id})
+		c.fetchBodies([]uint64{id}, forCommand)
 	}
 	return ready
 }
@@ -63,16 +79,30 @@ func (s *Server) deliverBodies() {
 	})
 }
 
-// finishReply gives the connection the rest of a long reply, however long that takes.
+// dropIdleFetch lets go of bodies that the connection cannot use soon. They would
+// otherwise keep other connections' reads from beginning.
+func (c *conn) dropIdleFetch() {
+	switch {
+	case c.fetch == nil:
+	case c.fetchUse == forOffer && !c.session.Busy():
+		c.fetch.Abandon()
+		c.fetch = nil
+	case c.fetchUse == forStep && !c.session.Busy(), c.finished, c.out.len() >= maxUnsent:
+		c.releaseBodies()
+	}
+}
+
+// finishReply gives the connection the rest of a long reply. It does not wait for the
+// disk: a search that needs that ends with TIMED_OUT.
 func (c *conn) finishReply() {
 	for c.session.Replying() {
-		if c.fetch != nil && !c.fetch.Delivered() {
-			c.fetch.Wait()
-			c.server.deliverBodies()
+		if c.awaitsDisk() || !c.prepareStep() {
+			c.releaseBodies()
+			c.server.engine.GiveUpSearch(c.session)
+			c.Resume()
+			return
 		}
-		if c.prepareStep() {
-			c.server.engine.ContinueReply(c.session)
-		}
+		c.server.engine.ContinueReply(c.session)
 	}
 }
 
@@ -81,4 +111,8 @@ func (s *Server) fetchedBytes() int64 {
 		return 0
 	}
 	return s.journal.FetchMemory()
+}
+
+func (s *Server) hasAbsentBodies() bool {
+	return s.journal != nil && s.engine.HasAbsent()
 }

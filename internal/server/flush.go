@@ -49,6 +49,7 @@ func (c *conn) flush() error {
 	if err := c.out.send(&s.buffers, c.link); err != nil {
 		return err
 	}
+	c.dropIdleFetch()
 	unsent, backlog := c.out.len(), len(c.in.unused())
 	allSent := unsent == 0 && c.link.Sending() == 0
 	if c.finished && c.pending.inputs == 0 && allSent {

@@ -129,8 +129,8 @@ func (c *conn) evict() {
 }
 
 // SuspendStreams hands no more jobs to the connections that a handover will close,
-// and waits until they have finished their jobs and commands, or the context ends. All other
-// connections are served as usual. The caller must call resume if the server goes on.
+// and waits until they have finished their jobs and commands and no search reads the disk, or
+// the context ends. All other connections are served as usual. The caller must call resume if the server goes on.
 func (s *Server) SuspendStreams(ctx context.Context) (resume func(), waited bool) {
 	s.transport.Post(func() { s.setStreamsSuspended(true) })
 	for ticks := time.Tick(5 * time.Millisecond); ctx.Err() == nil && !s.streamsAreIdle(); waited = true {
@@ -162,6 +162,7 @@ func (s *Server) streamsAreIdle() bool {
 	_ = s.call(context.Background(), func() { // a server that has stopped has no streams
 		for _, c := range s.conns {
 			idle = idle && (!c.isStream() || !c.session.Busy() && c.session.Held()+c.out.len()+c.link.Sending() == 0)
+			idle = idle && (c.fetch == nil || !c.session.Replying()) // a handover would end that search
 		}
 	})
 	return idle

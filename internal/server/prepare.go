@@ -11,7 +11,7 @@ func (c *conn) prepare(cmd *protocol.Command, effect engine.Effect) (ready bool)
 	if effect == engine.Stores && cmd.Fault == "" {
 		return c.preparePut(cmd)
 	}
-	return c.prepareBody(cmd)
+	return c.prepareBody(cmd, effect)
 }
 
 func (c *conn) preparePut(cmd *protocol.Command) (ready bool) {

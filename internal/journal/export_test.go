@@ -1,0 +1,11 @@
+package journal
+
+import "time"
+
+func init() { retryPauses = [len(retryPauses)]time.Duration{} }
+
+// StartReadsWith takes the place of Config.Background, for reads only.
+func (j *Journal) StartReadsWith(start func(run func())) { j.startRead = start }
+
+// Wait does a fetch's reads at once.
+func (f *Fetch) Wait() { f.wait() }
