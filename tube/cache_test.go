@@ -24,10 +24,10 @@ func keyedBody(key, size int) string {
 	return fmt.Sprintf(`{"key":%d}%s`, key, strings.Repeat(" ", size))
 }
 
-// putAbsent puts a job that is too large for the cache.
-func (s *cachedShop) putAbsent(key int) uint64 {
+// putAbsent puts a job with the key 1 that is too large for the cache.
+func (s *cachedShop) putAbsent() uint64 {
 	s.t.Helper()
-	id := s.put(keyedBody(key, 2*tinyCache))
+	id := s.put(keyedBody(1, 2*tinyCache))
 	equal(s.t, "the job is absent", s.scheduler.Describe(id).Absent, true)
 	return id
 }
@@ -79,7 +79,7 @@ func TestAReserveDoesNotWaitForTheDiskWithoutEnd(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newCachedShop(t)
-			s.putAbsent(1)
+			s.putAbsent()
 			test.begin(s)
 			s.wait(test.after - 1)
 			s.expectWakes(t)
@@ -93,7 +93,7 @@ func TestAReserveDoesNotWaitForTheDiskWithoutEnd(t *testing.T) {
 
 func TestAnAcceptedOfferNoLongerTimesOut(t *testing.T) {
 	s := newCachedShop(t)
-	s.putAbsent(1)
+	s.putAbsent()
 	s.expectOffer(s.client, 0)
 	s.reader.instant = true
 	s.scheduler.Accept(s.client)
@@ -135,7 +135,7 @@ func TestAJobThatAwaitsItsGroupGetsItAfterAnUpgrade(t *testing.T) {
 
 func TestKeysAreAwaitedEvenBeforeAReindex(t *testing.T) {
 	s := newCachedShop(t)
-	id := s.putAbsent(1)
+	id := s.putAbsent()
 	s.setPolicies([]tube.Policy{{Match: "a", UniqueBy: "key"}})
 	equal(t, "a put must wait", s.scheduler.AwaitsKeys("a"), true)
 	s.resume()
@@ -145,7 +145,7 @@ func TestKeysAreAwaitedEvenBeforeAReindex(t *testing.T) {
 
 func TestAnAbsentJobKeepsItsOffsetInASchedulerWithoutALimit(t *testing.T) {
 	s := newCachedShop(t)
-	id := s.putAbsent(1)
+	id := s.putAbsent()
 	restored, err := tube.Restore(write(t, s.scheduler.Snapshot(), func() {}), nil)
 	equal(t, "restoring", err, nil)
 	receipt := tube.Receipt{File: 1, Size: 2, Offset: 3}

@@ -58,10 +58,10 @@ func (b *backlog) add(id uint64) bool {
 	return b.journal.AdmitPut(bodySize) && b.Put(b.client, 0, 0, 3600, bodyOf(id)) == id
 }
 
-// damage changes a byte of a job's body on disk.
-func (b *backlog) damage(id uint64) {
+// damageSecondJob changes a byte of its body on disk.
+func (b *backlog) damageSecondJob() {
 	b.t.Helper()
-	stored := b.Describe(id).Receipt
+	stored := b.Describe(2).Receipt
 	file, err := b.dir.Open(wal.SegmentName(b.journal.Segment(stored)))
 	must(b.t, err)
 	_, err = file.WriteAt([]byte{'?'}, stored.Offset+bodySize/2)
@@ -123,11 +123,11 @@ func (b *backlog) expectDamaged(count uint64) {
 	}
 }
 
-func (b *backlog) hasSegment(n uint64) bool { return b.dir.Files()[wal.SegmentName(n)] != nil }
+func (b *backlog) hasFirstSegment() bool { return b.dir.Files()[wal.SegmentName(1)] != nil }
 
 func TestADamagedBodyIsSetAsideAndTheWorkerGetsTheNextJob(t *testing.T) {
 	b := newBacklog(t, 3)
-	b.damage(2)
+	b.damageSecondJob()
 	b.work(1, 3)
 	b.expect(2, tube.Buried, tube.Unreadable)
 	b.expectLog(`"level":"error"`, `"job":2`, `"file":"0000000001.wal"`, "checksum")
@@ -161,7 +161,7 @@ func TestAReadErrorThatPassesLosesNothing(t *testing.T) {
 
 func TestARestartRefusesADamagedBodyThatIsStillInTheLog(t *testing.T) {
 	b := newBacklog(t, 5)
-	b.damage(2)
+	b.damageSecondJob()
 	_, err := openWith(journal.Config{Dir: b.dir.Kill(), SegmentSize: 4096, BodyCache: 1}, epoch)
 	if !journal.Damaged(err) {
 		t.Errorf("the start says %v", err)
@@ -170,12 +170,12 @@ func TestARestartRefusesADamagedBodyThatIsStillInTheLog(t *testing.T) {
 
 func TestCompactionKeepsAJobWhoseBodyIsLost(t *testing.T) {
 	b := newBacklog(t, 30)
-	b.damage(2)
+	b.damageSecondJob()
 	b.deleteRange(4, 30)
 	b.rest(15 * tube.Second)
 	b.expect(2, tube.Buried, tube.Lost)
 	b.expectLog(`"job":2`, `"file":"0000000001.wal"`, "is lost")
-	if b.expectDamaged(1); b.hasSegment(1) {
+	if b.expectDamaged(1); b.hasFirstSegment() {
 		t.Fatal("the damaged segment is still there")
 	}
 	dir := b.dir
@@ -198,12 +198,12 @@ func TestCompactionWaitsOutAReadError(t *testing.T) {
 	b.deleteRange(4, 30)
 	b.rest(35 * tube.Second)
 	b.expect(2, tube.Ready, tube.Unreadable)
-	if b.expectLog(`"job":1`, "cannot be compacted"); !b.hasSegment(1) {
+	if b.expectLog(`"job":1`, "cannot be compacted"); !b.hasFirstSegment() {
 		t.Fatal("the unreadable segment has gone")
 	}
 
 	b.failing = false
-	if b.rest(25 * tube.Second); b.hasSegment(1) {
+	if b.rest(25 * tube.Second); b.hasFirstSegment() {
 		t.Error("compaction has not resumed")
 	}
 	b.open(b.dir.Kill(), 0)
@@ -219,10 +219,10 @@ func TestASegmentStaysWhileAReadNeedsIt(t *testing.T) {
 	for range 3 {
 		must(t, b.journal.Commit())
 	}
-	if !b.hasSegment(1) {
+	if !b.hasFirstSegment() {
 		t.Fatal("the segment has gone before its read")
 	}
-	if b.rest(tube.Second); b.hasSegment(1) || b.journal.FetchMemory() != 0 {
+	if b.rest(tube.Second); b.hasFirstSegment() || b.journal.FetchMemory() != 0 {
 		t.Errorf("after the read, the segment stays or %d bytes are held", b.journal.FetchMemory())
 	}
 }
@@ -237,25 +237,31 @@ func TestCompactionLetsGoOfBodiesThatItNoLongerNeeds(t *testing.T) {
 	for id := range uint64(120) { // the garbage is now too little for it
 		b.add(13 + id)
 	}
-	if b.rest(tube.Second); b.journal.FetchMemory() != 0 || !b.hasSegment(1) {
+	if b.rest(tube.Second); b.journal.FetchMemory() != 0 || !b.hasFirstSegment() {
 		t.Errorf("%d bytes are held, at %+v", b.journal.FetchMemory(), b.journal.Stats())
 	}
 }
 
-func TestAFullDiskIsReclaimedWithoutWaitingForReads(t *testing.T) {
-	b := newBacklog(t, 0)
+// newFullBacklog fills a disk, and then deletes all but one job of each segment.
+func newFullBacklog(t *testing.T) (b *backlog, kept []uint64) {
+	t.Helper()
+	b = newBacklog(t, 0)
 	b.dir.SetLimit(128 << 10)
 	last := uint64(0)
 	for b.add(last + 1) {
 		last++
 	}
-	for id := uint64(2); id <= last; id++ {
-		if id%3 != 1 { // each segment keeps a job
-			b.deleteRange(id, id)
-		}
+	for id := uint64(1); id <= last; id += 3 {
+		kept = append(kept, id)
+		b.deleteRange(id+1, id+2)
 	}
+	return b, kept
+}
+
+func TestAFullDiskIsReclaimedWithoutWaitingForReads(t *testing.T) {
+	b, _ := newFullBacklog(t)
 	for range 5 {
-		b.add(last + 1)
+		b.add(b.LastID() + 1)
 		b.journal.PrepareRetry(20 * bodySize)
 		must(t, b.journal.Commit())
 	}
@@ -263,7 +269,25 @@ func TestAFullDiskIsReclaimedWithoutWaitingForReads(t *testing.T) {
 		t.Fatalf("the loop has read %d times itself, and has begun %d reads", b.readOps, len(b.reads))
 	}
 	b.rest(tube.Second)
-	if last = b.LastID(); !b.add(last+1) || b.journal.FetchMemory() != 0 {
+	if !b.add(b.LastID()+1) || b.journal.FetchMemory() != 0 {
 		t.Errorf("puts do not resume, or %d bytes are held: %s", b.journal.FetchMemory(), &b.log)
 	}
+}
+
+func TestAFullDiskOutlastsReadErrors(t *testing.T) {
+	b, kept := newFullBacklog(t)
+	b.failing = true
+	for range 50 {
+		if b.add(b.LastID() + 1) {
+			kept = append(kept, b.LastID())
+		}
+		b.rest(11 * tube.Second)
+	}
+	b.expectLog("cannot be compacted")
+	b.failing = false
+	b.rest(25 * tube.Second)
+	if !b.add(b.LastID() + 1) {
+		t.Fatalf("puts do not resume at %+v", b.journal.Stats())
+	}
+	b.work(append(kept, b.LastID())...)
 }

@@ -62,7 +62,7 @@ func expectLostSample(t *testing.T, r *rig) {
 func generateLostSample(t *testing.T) {
 	t.Helper()
 	b := newBacklog(t, 12)
-	b.damage(2)
+	b.damageSecondJob()
 	b.deleteRange(4, 12)
 	b.rest(tube.Second)
 	must(t, b.journal.Close())

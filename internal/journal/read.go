@@ -87,7 +87,7 @@ func readSegment(dir wal.Dir, bodies []*storedBody, joined bool) {
 		}
 		return
 	}
-	defer file.Close() //nolint:errcheck // Nothing was written.
+	defer file.Close()
 	for len(bodies) > 0 {
 		n := 1
 		for joined && n < len(bodies) && bodies[n].follows(bodies[n-1]) {

@@ -16,8 +16,10 @@ import (
 
 	"beanpole/internal/crashfs"
 	"beanpole/internal/journal"
+	"beanpole/internal/rules"
 	"beanpole/internal/server"
 	"beanpole/internal/testbed"
+	"beanpole/tube"
 	"beanpole/wal"
 )
 
@@ -256,4 +258,17 @@ func TestReservesThatHaveEndedHoldNoBodies(t *testing.T) {
 	}
 	s.resume()
 	s.other.Expect("peek 15", "FOUND 15 4")
+}
+
+func TestAPutWaitsForTheKeysOfAbsentJobs(t *testing.T) {
+	s := newSlowServer(t, "one", "two")
+	s.hang()
+	s.check(s.server.SetRules(rules.Set{Policies: []tube.Policy{{Match: "default", Unique: true}}}))
+	producer := s.dial()
+	producer.Send("list-tube-used\r\n" + testbed.PutCommand(0, 0, 60, "two") + "\r\nlist-tube-used\r\n")
+	expectReplies(t, producer, "USING default")
+	s.other.Expect("use elsewhere", "USING elsewhere")
+	s.other.Expect(testbed.PutCommand(0, 0, 60, "two"), "INSERTED 3")
+	s.resume()
+	expectReplies(t, producer, "INSERTED 2", "USING default")
 }
