@@ -134,7 +134,7 @@ func (s *Scheduler) image() *image {
 	}
 	for t := s.tubes.created.end[before]; t != nil; t = t.neighbours[after] {
 		// Times are only ever appended to recentReserves, so the slice needs no copy.
-		m.Tubes = append(m.Tubes, tubeImage{t.name, t.stats, t.resumeAt, t.restored, t.recentReserves, t.overdraft, t.rulesImage()})
+		m.Tubes = append(m.Tubes, tubeImage{t.name, t.stats, t.resumeAt, t.keepsPause, t.recentReserves, t.overdraft, t.rulesImage()})
 	}
 	if t := s.tubes.unreviewed; t != nil {
 		m.Unreviewed, m.ReviewDue = t.name, s.tubes.reviewDue

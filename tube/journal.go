@@ -193,7 +193,7 @@ func (l *Loader) Pause(name string, length uint32, until Time) {
 		length, until = 0, 0
 	}
 	t := l.s.tubes.tubeNamed(name)
-	t.stats.Pause, t.resumeAt, t.restored = length, until, length > 0
+	t.stats.Pause, t.resumeAt, t.keepsPause = length, until, length > 0
 	l.s.tubes.rearm(t)
 	l.s.tubes.maybeDrop(t)
 }

@@ -29,7 +29,7 @@ func Restore(r io.Reader, wake func(*Client, Outcome, *Job)) (*Scheduler, error)
 	maps.Copy(s.schedules, m.Schedules)
 	for _, one := range m.Tubes {
 		t := s.tubes.tubeNamed(one.Name)
-		t.resumeAt, t.restored, t.recentReserves = one.ResumeAt, one.Restored, one.Granted
+		t.resumeAt, t.keepsPause, t.recentReserves = one.ResumeAt, one.Restored, one.Granted
 		s.groups.restoreRules(t, one.Rules)
 		s.tubes.rearm(t)
 	}

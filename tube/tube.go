@@ -39,10 +39,10 @@ type tube struct {
 	observedUnder *policySet // the policies that observed follows from
 
 	resumeAt Time // zero unless paused
-	// restored is set if the tube was loaded with a pause in force. It keeps the
-	// tube from being removed, since the clients that used it did not survive the
-	// restart.
-	restored bool
+	// keepsPause keeps the tube from being removed while its pause lasts. It is set by
+	// KeepPause, and if the tube was loaded with a pause in force, since the clients
+	// that used it did not survive the restart.
+	keepsPause bool
 
 	// In watchers.unserved: the waitOrder of its first waiter, or a lower one.
 	longestWait      uint64
@@ -119,7 +119,7 @@ func (ts *tubeSet) tubeNamed(name string) *tube {
 }
 
 func (ts *tubeSet) maybeDrop(t *tube) {
-	if t.stats.Using+t.stats.Watching > 0 || t.stats.Jobs.Total() > 0 || t.restored ||
+	if t.stats.Using+t.stats.Watching > 0 || t.stats.Jobs.Total() > 0 || t.keepsPause ||
 		len(t.recentReserves) > 0 || t.groups.rateExpiry() != Never {
 		return
 	}
@@ -168,11 +168,18 @@ func (s *Scheduler) Pause(name string, length uint32) bool {
 	return true
 }
 
+// KeepPause makes a paused tube last until its pause ends, even without jobs or clients.
+func (s *Scheduler) KeepPause(name string) {
+	if t := s.tubes.byName[name]; t != nil && t.resumeAt != 0 {
+		t.keepsPause = true
+	}
+}
+
 // setPause must be followed by maybeServe if it may end a pause that clients wait for.
 func (ts *tubeSet) setPause(t *tube, length uint32) {
 	t.stats.Pause, t.resumeAt = length, ts.now+seconds(length)
 	if length == 0 {
-		t.resumeAt, t.restored = 0, false
+		t.resumeAt, t.keepsPause = 0, false
 	}
 	ts.rearm(t)
 	if ts.journal != nil {

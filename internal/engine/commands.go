@@ -91,6 +91,9 @@ func (s *Session) replyReserved(job *tube.Job) {
 }
 
 func deleteJob(e *Engine, s *Session, cmd *protocol.Command) {
+	if s.origin.Peer.Inside { // a client's delete ends the pause, as in beanstalkd
+		e.keepPauseOfJob(cmd.ID)
+	}
 	s.replyIfFound(protocol.Deleted, e.scheduler.Delete(s.client, cmd.ID))
 }
 

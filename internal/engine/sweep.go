@@ -68,6 +68,7 @@ func kickJobs(e *Engine, s *Session, cmd *protocol.Command) {
 
 func flushTube(e *Engine, s *Session, cmd *protocol.Command) {
 	if name, ok := e.existingTube(s, cmd); ok {
+		e.keepPause(name)
 		s.sweep = &sweep{Sweep: e.scheduler.Flush(name, statesOf(cmd)...), word: protocol.Flushed}
 	}
 }
@@ -78,12 +79,14 @@ func moveJobs(e *Engine, s *Session, cmd *protocol.Command) {
 		return
 	}
 	if to, ok := e.possibleTube(s, cmd.To); ok {
+		e.keepPause(name)
 		s.sweep = &sweep{Sweep: e.scheduler.MoveAll(name, to, statesOf(cmd)...), word: protocol.Moved}
 	}
 }
 
 func returnJobs(e *Engine, s *Session, cmd *protocol.Command) {
 	if name, ok := e.existingTube(s, cmd); ok {
+		e.keepPause(name)
 		s.sweep = &sweep{Sweep: e.scheduler.ReturnAll(name), word: protocol.Moved}
 	}
 }
