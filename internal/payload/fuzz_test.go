@@ -24,6 +24,13 @@ func FuzzBody(f *testing.F) {
 		if ok && value[0] == '"' && (json.Unmarshal(value, &text) != nil || !decodesTo(value[1:len(value)-1], text)) {
 			t.Errorf("%s is not read as %q", value, text)
 		}
+		content := Open(body)
+		if text, cut := content.JSON(1000); text != "" && !cut && !json.Valid([]byte(text)) {
+			t.Errorf("%q is shown as %q", body, text)
+		}
+		if summary := content.Summary(100); len(summary) > 100+len("…") {
+			t.Errorf("%q has the summary %q", body, summary)
+		}
 		// AppendKey has the buffers of earlier searches, and Try has new ones.
 		key, found := AppendKey(nil, body, []string{path}, IntoPHP)
 		shown, err := Try(body, path)
