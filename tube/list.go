@@ -79,6 +79,15 @@ func (s *Scheduler) Holder(job uint64) uint64 {
 	return 0
 }
 
+// HeldFor returns how long ago a job was reserved, or zero if nobody holds it. A touch
+// does not change that.
+func (s *Scheduler) HeldFor(job uint64) Time {
+	if res := s.store.reservations.find(job); res != nil {
+		return s.now - res.since
+	}
+	return 0
+}
+
 // Held returns how many jobs the client has reserved, and yields their ids in
 // no particular order.
 func (c *Client) Held() (int, iter.Seq[uint64]) {

@@ -90,6 +90,15 @@ func (set *policySet) match(name string) (policy *Policy, permanent bool) {
 	return policy, permanent
 }
 
+// Policy returns the policy that a tube has, or would have if it existed. It is nil if
+// none matches.
+func (s *Scheduler) Policy(tube string) *Policy {
+	if policy, _ := s.tubes.policies.match(tube); policy != &noPolicy {
+		return policy
+	}
+	return nil
+}
+
 // policy returns the tube's policy. A tube finds its new policy only when it is next
 // asked, so that SetPolicies need not visit a million tubes.
 func (t *tube) policy() *Policy {

@@ -23,6 +23,7 @@ type Job struct {
 	Origin   string `json:"origin,omitempty" yaml:"origin"` // of a dead letter or an expired job
 	Cursor   string `json:"cursor,omitempty" yaml:"cursor"` // in a list
 
+	Held      *uint64 `json:"held,omitempty" yaml:"held"` // since it was reserved; nil if nobody holds it
 	Group     string  `json:"group,omitempty" yaml:"group"`
 	ExpiresIn *uint64 `json:"expires_in,omitempty" yaml:"expires-in"` // nil if it never expires
 
@@ -86,6 +87,7 @@ type Connection struct {
 	Watching []string `json:"watching" yaml:"watching"`
 	Reserved int      `json:"reserved" yaml:"reserved"`
 	Jobs     []uint64 `json:"jobs"     yaml:"jobs"` // up to 1,000 of the reserved
+	Held     []uint64 `json:"held"     yaml:"held"` // how long ago each of those was reserved
 
 	Node string `json:"node,omitempty" yaml:"node"` // in a cluster
 }

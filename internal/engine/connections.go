@@ -62,7 +62,8 @@ type connectionView struct {
 	using    string
 	watching []string
 	held     int
-	jobs     []uint64
+	jobs     []uint64 // in order
+	heldFor  []uint64 // the seconds since each of those was reserved
 }
 
 // viewOf leaves out the tubes that the viewer may not oversee, and their jobs. A connection
@@ -89,6 +90,10 @@ func (e *Engine) viewOf(s, viewer *Session) (view connectionView, seen bool) {
 			view.jobs = append(view.jobs, id)
 		}
 	}
+	slices.Sort(view.jobs)
+	for _, id := range view.jobs {
+		view.heldFor = append(view.heldFor, wholeSeconds(e.scheduler.HeldFor(id)))
+	}
 	if view.held = len(view.jobs); seesAll {
 		view.held = held
 	}
@@ -110,6 +115,6 @@ func addConnection(d *protocol.Document, s *Session, view *connectionView) {
 	d.Text("using", view.using)
 	d.Texts("watching", slices.Values(view.watching))
 	d.Number("reserved", uint64(view.held))
-	slices.Sort(view.jobs)
 	d.Numbers("jobs", view.jobs)
+	d.Numbers("held", view.heldFor)
 }

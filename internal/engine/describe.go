@@ -32,6 +32,7 @@ func (e *Engine) addJob(job *tube.Job) {
 	d.Number("attempts", uint64(job.Attempts))
 	if job.State == tube.Reserved {
 		d.Number("holder", e.scheduler.Holder(job.ID))
+		d.Number("held", wholeSeconds(e.scheduler.HeldFor(job.ID)))
 	}
 	if job.Origin != "" {
 		d.Text("origin", job.Origin)

@@ -115,6 +115,8 @@ type Queue interface {
 	TubeStats(name string) (tube.TubeStats, bool)
 	OldestWait(name string) tube.Time
 	KeepFinished(name string) tube.Time
+	Policy(name string) *tube.Policy
+	LastID() uint64
 	Survey(from, limit int, visit func(name string, stats tube.TubeStats)) (next int)
 	Record(journal tube.Journal)
 

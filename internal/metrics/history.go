@@ -30,12 +30,16 @@ type Point struct {
 	Buried   int     `json:"buried"`
 	Puts     float32 `json:"puts"`    // a second
 	Deletes  float32 `json:"deletes"` // a second
+	Flushed  float32 `json:"flushed"` // those of the deletes that flushes made
 }
 
+// totals are the counters whose rates a Point has.
+type totals struct{ puts, deletes, flushed uint64 }
+
 type series struct {
-	points        []Point
-	puts, deletes uint64 // at the last point
-	sample        int    // which made the last point
+	points []Point
+	last   totals // at the last point
+	sample int    // which made the last point
 }
 
 // A History is the last hour of a server and its busiest tubes. One goroutine
@@ -70,16 +74,16 @@ func (h *History) Sample(ctx context.Context, source Source, now time.Time) erro
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.samples++
-	h.add("", now, &o.Stats.Jobs, o.Stats.Puts, o.Stats.Deletes)
+	h.add("", now, &o.Stats.Jobs, totals{o.Stats.Puts, o.Stats.Deletes, o.Stats.Flushed})
 	for _, t := range tubes {
-		h.add(t.Name, now, &t.Jobs, t.Puts, t.Deletes)
+		h.add(t.Name, now, &t.Jobs, totals{t.Puts, t.Deletes, t.Flushed})
 	}
 	h.last, h.complete = now, count == len(tubes)
 	h.forget(now)
 	return nil
 }
 
-func (h *History) add(name string, now time.Time, jobs *tube.Counts, puts, deletes uint64) {
+func (h *History) add(name string, now time.Time, jobs *tube.Counts, total totals) {
 	s := h.series[name]
 	if s == nil {
 		s = &series{sample: -1}
@@ -87,9 +91,9 @@ func (h *History) add(name string, now time.Time, jobs *tube.Counts, puts, delet
 	}
 	switch followed := s.sample == h.samples-1; {
 	case !followed && !h.complete: // nobody knows since when it has counted
-		s.puts, s.deletes = puts, deletes
-	case !followed || puts < s.puts || deletes < s.deletes: // the tube is new
-		s.puts, s.deletes = 0, 0
+		s.last = total
+	case !followed || total.puts < s.last.puts || total.deletes < s.last.deletes || total.flushed < s.last.flushed: // the tube is new
+		s.last = totals{}
 	}
 	rate := func(count uint64) float32 {
 		return float32(math.Round(float64(count)/max(1, now.Sub(h.last).Seconds())*100) / 100)
@@ -97,9 +101,9 @@ func (h *History) add(name string, now time.Time, jobs *tube.Counts, puts, delet
 	by := &jobs.ByState
 	s.points = append(s.points, Point{
 		now.Unix(), by[tube.Ready], by[tube.Reserved], by[tube.Delayed], by[tube.Buried],
-		rate(puts - s.puts), rate(deletes - s.deletes),
+		rate(total.puts - s.last.puts), rate(total.deletes - s.last.deletes), rate(total.flushed - s.last.flushed),
 	})
-	s.puts, s.deletes, s.sample = puts, deletes, h.samples
+	s.last, s.sample = total, h.samples
 }
 
 // forget drops old points, and the series that no longer fit. It keeps the series

@@ -33,6 +33,7 @@ type Overview struct {
 	DiskFree   *int64            // nil without a data directory, or if the system does not tell
 	Refusals   map[string]uint64 // counts, by cause
 
+	LastID       uint64 // no job has had a higher one
 	Stats        tube.Stats
 	Waits, Works tube.Histogram
 	Commands     map[string]uint64 // counts, by verb
@@ -72,6 +73,7 @@ func (s *Server) Overview(ctx context.Context) (*Overview, error) {
 		o.Uptime = s.uptime()
 		o.Draining, o.Memory, o.Stats = s.draining, s.memory.Held(), s.engine.Queue().Stats()
 		o.ClusterDraining, o.Stopping = s.engine.ClusterDrains(), s.grace != nil
+		o.LastID = s.engine.Queue().LastID()
 		o.Waits, o.Works = s.engine.Queue().Times()
 		o.MaxMemory, o.Refusals = s.config.MaxMemory, s.refusals.byName()
 		o.Schedules, o.History = s.engine.Schedules(), s.history.Stats(s.driver.queueTime())
@@ -121,6 +123,38 @@ func (s *Server) Tube(ctx context.Context, name string) (*Tube, error) {
 		return nil, err
 	}
 	return found, nil
+}
+
+// Rules returns what applies to a tube, whether or not it exists. The policy may be nil.
+func (s *Server) Rules(ctx context.Context, name string) (_ *tube.Policy, keepFinished tube.Time, _ error) {
+	var policy *tube.Policy
+	var keep tube.Time
+	if err := s.call(ctx, func() { policy, keep = s.engine.Queue().Policy(name), s.engine.Queue().KeepFinished(name) }); err != nil {
+		return nil, 0, err
+	}
+	return policy, keep, nil
+}
+
+// Workers counts the workers, a slice of the connections at a time.
+func (s *Server) Workers(ctx context.Context) (engine.WorkerCounts, error) {
+	var counts engine.WorkerCounts
+	for next := uint64(0); ; {
+		if err := s.call(ctx, func() { next = s.engine.CountWorkers(&counts, next, turnLength) }); err != nil {
+			return engine.WorkerCounts{}, err
+		}
+		if next == 0 {
+			return counts, nil
+		}
+	}
+}
+
+// Addresses returns where the server listens for clients.
+func (s *Server) Addresses() []net.Addr {
+	addresses := make([]net.Addr, len(s.config.Listeners))
+	for i, l := range s.config.Listeners {
+		addresses[i] = l.Addr()
+	}
+	return addresses
 }
 
 // tubeNow brings a tube's times up to the present.
