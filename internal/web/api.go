@@ -8,8 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/beanstalkd/go-beanstalk"
+
 	"beanpole/internal/client"
 	"beanpole/internal/server"
+	"beanpole/protocol"
 )
 
 // A route is one call of the API. Each has a row in docs/http.md.
@@ -23,11 +26,12 @@ var routes = []route{
 	{"GET", "overview", "", getOverview},
 	{"GET", "history", "tube", getHistory},
 	{"GET", "schedules", "", getSchedules},
-	{"GET", "connections", "limit after", getConnections},
+	{"GET", "connections", "filter sort order limit offset after", getConnections},
 	{"POST", "drain", "on! all", drain},
 
 	{"GET", "tubes", "filter sort order limit offset", getTubes},
 	{"GET", "tube", "tube!", getTube},
+	{"GET", "tube/policy", "tube!", getPolicy},
 	{"GET", "tube/count", "tube! state" + filterParams, countJobs},
 	{"GET", "tube/classes", "tube!", getClasses},
 	{"GET", "groups", "tube! limit", getGroups},
@@ -43,10 +47,10 @@ var routes = []route{
 	{"GET", "jobs/{id}", "", getJob},
 	{"GET", "jobs/{id}/preview", "", getPreview},
 	{"GET", "jobs/{id}/body", "", getBody},
-	{"DELETE", "jobs/{id}", "", deleteJob},
-	{"POST", "jobs/{id}/kick", "", kickJob},
-	{"POST", "jobs/{id}/move", "to!", moveJob},
-	{"POST", "jobs/{id}/return", "", returnJob},
+	{"DELETE", "jobs/{id}", "tube state", deleteJob},
+	{"POST", "jobs/{id}/kick", "tube state", kickJob},
+	{"POST", "jobs/{id}/move", "to! tube state", moveJob},
+	{"POST", "jobs/{id}/return", "tube state", returnJob},
 
 	{"GET", "jobs/{id}/history", "", getEvents},
 	{"GET", "finished/{id}", "", finished(getFinished)},
@@ -101,9 +105,10 @@ func (r *request) run(route route) error {
 // even if the browser disconnects.
 func (r *request) withSession(f func(*client.Session) error) error {
 	// A node that is not ready would keep the request waiting, or hang up on it.
-	if o, err := r.server.Overview(r.ctx); err != nil {
+	before, err := r.server.Overview(r.ctx)
+	if err != nil {
 		return err
-	} else if o.Node != nil && !o.Node.Ready {
+	} else if before.Node != nil && !before.Node.Ready {
 		return errApart
 	}
 	conn, err := r.server.Dial(callerOf(r.ctx).peer)
@@ -117,6 +122,9 @@ func (r *request) withSession(f func(*client.Session) error) error {
 	err = f(client.NewSession(conn))
 	if expired := !timer.Stop(); expired && err != nil {
 		return os.ErrDeadlineExceeded
+	}
+	if refusedWith(err, beanstalk.ErrOOM, protocol.OutOfMemory) {
+		return r.noRoom(before)
 	}
 	return err
 }

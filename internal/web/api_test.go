@@ -219,7 +219,7 @@ func TestJobsPageInTheOrderOfService(t *testing.T) {
 
 func TestConnectionsPageAndLeaveOutTheSite(t *testing.T) {
 	f := start(t, "")
-	f.want("GET connections", 200, `{"connections":[]}`)
+	f.want("GET connections", 200, `{"connections":[],"matched":0}`)
 	worker := f.use("a")
 	worker.Put(0, 0, 60, "job")
 	worker.Do("reserve")

@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -20,6 +23,7 @@ import (
 
 var screenshots = flag.String("screenshots", "", "save pictures of the dashboard in this directory")
 
+// A chromium has one tab, which the tests use in turn, since a new tab costs a new process.
 type chromium struct{ ctx context.Context }
 
 // launch starts Chromium until the test ends.
@@ -38,17 +42,38 @@ func launch(t *testing.T) chromium {
 	return chromium{ctx}
 }
 
+// apart gives a test its own tab, whose settings it may change.
+func (browser chromium) apart(t *testing.T) chromium {
+	t.Helper()
+	ctx, closeTab := chromedp.NewContext(browser.ctx)
+	t.Cleanup(closeTab)
+	if err := chromedp.Do(ctx); err != nil {
+		t.Fatal(err)
+	}
+	return chromium{ctx}
+}
+
+// timings stand in for the page's own. They are in milliseconds.
+type timings struct{ interval, late, settling int }
+
+// brisk refreshes often, and never takes a busy machine for a hung server.
+var brisk = timings{interval: 200, late: 60_000}
+
+func (ms timings) script() string {
+	return fmt.Sprintf("export const INTERVAL = %d, LATE = %d, SETTLING = %d, PATIENCE = 60000;", ms.interval, ms.late, ms.settling)
+}
+
 // A tab is a user of the dashboard. An exception, or anything that the content
 // policy blocks, fails the test.
 type tab struct {
-	*fixture
+	t   *testing.T
 	ctx context.Context
 }
 
-func (f *fixture) open(browser chromium, page string) *tab {
-	f.t.Helper()
-	ctx, closeTab := chromedp.NewContext(browser.ctx)
-	messages, ended := chromedp.Console(ctx), make(chan struct{})
+func (browser chromium) open(t *testing.T, address string) *tab {
+	t.Helper()
+	listening, stop := context.WithCancel(browser.ctx)
+	messages, ended := chromedp.Console(listening), make(chan struct{})
 	go func() {
 		defer close(ended)
 		for m, err := range messages {
@@ -56,14 +81,40 @@ func (f *fixture) open(browser chromium, page string) *tab {
 				return
 			}
 			if m.IsException() || m.Type == "error" && m.Source != "network" {
-				f.t.Errorf("the console says: %s", m)
+				t.Errorf("the console says: %s", m)
 			}
 		}
 	}()
-	f.t.Cleanup(func() { closeTab(); <-ended })
-	b := &tab{f, ctx}
-	b.run(chromedp.Navigate(f.http.URL + "/#/" + page))
+	t.Cleanup(func() { stop(); <-ended })
+	b := &tab{t, browser.ctx}
+	b.pointAt(point{})
+	b.run(chromedp.Navigate(address))
 	return b
+}
+
+// front serves the site with other timings, and returns the dashboard's address.
+func (f *fixture) front(ms timings) string {
+	mux := http.NewServeMux()
+	mux.Handle("/", f.site)
+	mux.HandleFunc("/static/timing.js", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/javascript")
+		_, _ = io.WriteString(w, ms.script())
+	})
+	front := httptest.NewServer(mux)
+	f.t.Cleanup(front.Close)
+	return front.URL + "/#/"
+}
+
+func (f *fixture) open(browser chromium, page string) *tab {
+	f.t.Helper()
+	return browser.open(f.t, f.front(brisk)+page)
+}
+
+func (b *tab) check(err error) {
+	b.t.Helper()
+	if err != nil {
+		b.t.Fatal(err)
+	}
 }
 
 func (b *tab) run(steps ...chromedp.Action[chromedp.Void]) {
@@ -112,17 +163,57 @@ func (b *tab) seeOnly(selector string, texts ...string) {
 	b.await(visible(selector) + ".map(e => e.textContent).join('|') === " + quote(strings.Join(texts, "|")))
 }
 
-// click uses the mouse on the first link or button with the text, inside some element.
-func (b *tab) click(inside, text string) {
+// seeJobs waits until the list has exactly the jobs from one id to another.
+func (b *tab) seeJobs(first, last int) {
 	b.t.Helper()
-	target := fmt.Sprintf("%s.find(e => e.textContent === %s)", visible(inside+" :is(a, button)"), quote(text))
+	var ids []string
+	for id := first; id <= last; id++ {
+		ids = append(ids, fmt.Sprint("#", id))
+	}
+	b.seeOnly("td .id", ids...)
+}
+
+// row is a selector for the row of a job.
+func row(id int) string { return fmt.Sprintf(`tr:has(.id[href$="id=%d"])`, id) }
+
+// A point is a place in the window.
+type point [2]float64
+
+// locate brings into view the first control with the text or label, inside some element.
+func (b *tab) locate(inside, text string) point {
+	b.t.Helper()
+	target := fmt.Sprintf("%s.find(e => [e.textContent, e.ariaLabel].includes(%s))", visible(inside+" :is(a, button, input, summary)"), quote(text))
 	b.await(target)
-	at := evaluate[[2]float64](b, `(e => {
-		e.scrollIntoView({block: 'center'});
+	return evaluate[point](b, `(e => {
+		e.scrollIntoView({block: 'nearest'});
 		const box = e.getClientRects()[0];
 		return [box.x + box.width / 2, box.y + box.height / 2];
 	})(`+target+")")
-	b.run(chromedp.MouseClickXY(at[0], at[1]))
+}
+
+func (b *tab) pointAt(at point) {
+	b.t.Helper()
+	b.run(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, at[0], at[1]))
+}
+
+// clickAt makes the first or the second click of a double click.
+func (b *tab) clickAt(at point, count int) {
+	b.t.Helper()
+	b.run(chromedp.MouseClickXY(at[0], at[1], chromedp.ClickCount(count)))
+}
+
+// click uses the mouse, and then takes it away, since rows stay in place under it.
+func (b *tab) click(inside, text string) {
+	b.t.Helper()
+	b.clickAt(b.locate(inside, text), 1)
+	b.pointAt(point{})
+}
+
+// confirm waits for a dialog's question, and answers it with a button.
+func (b *tab) confirm(question, verb string) {
+	b.t.Helper()
+	b.see("dialog h2", question)
+	b.click("dialog", verb)
 }
 
 // press sends each character with its key's way down, as a keyboard does.
@@ -143,7 +234,12 @@ func (b *tab) press(keys string) {
 // visit follows a link to a page.
 func (b *tab) visit(page string) {
 	b.t.Helper()
-	b.run(chromedp.Evaluate[chromedp.Void]("location.hash = " + quote("#/"+page)))
+	b.do("location.hash = " + quote("#/"+page))
+}
+
+func (b *tab) do(script string) {
+	b.t.Helper()
+	b.run(chromedp.Evaluate[chromedp.Void](script))
 }
 
 func (b *tab) photograph(name string) {

@@ -2,24 +2,29 @@ package web
 
 import (
 	"fmt"
-	"net/url"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"beanpole/internal/cluster"
 )
 
+// TestDashboard runs the tests of the files dashboard_*_test.go in one browser.
 func TestDashboard(t *testing.T) {
 	browser := launch(t)
 	for name, test := range map[string]func(*testing.T, chromium){
-		"tubes": testTubes, "jobs": testJobs, "bulk": testBulk, "policies": testPolicies, "bodies": testBodies,
-		"names": testNames, "charts": testCharts, "trouble": testTrouble, "node": testNode, "read-only": testReadOnly, "looks": testLooks,
+		"tubes": testTubes, "jobs": testJobs, "bulk": testBulk, "names": testNames, "charts": testCharts,
+		"trouble": testTrouble, "node": testNode, "read-only": testReadOnly,
+
+		"double-click": testDoubleClick, "aim": testAim, "moved-page": testMovedPage, "flush": testFlush, "refusals": testRefusals,
+		"outages": testOutages, "lost-reply": testLostReply,
+		"search": testSearch, "place": testPlace, "history": testHistory, "groups": testGroups, "dead-letters": testDeadLetters,
+		"payloads": testPayloads, "markup": testMarkup, "damage": testDamage,
+		"figures": testFigures, "workers": testWorkers, "schedules": testSchedules,
+		"looks": testLooks, "no-storage": testNoStorage,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, browser) })
 	}
@@ -42,9 +47,11 @@ func testTubes(t *testing.T, browser chromium) {
 	b.seeOnly("td .name", "maps", "mail")
 	b.press("x")
 	b.see(".empty", "No tubes match")
-	b.press(kb.Backspace)
+	b.press(kb.Backspace + " ") // a phone's keyboard adds the space
 	b.seeOnly("td .name", "maps", "mail")
-	b.press(kb.Escape + "jjk" + kb.Enter)
+	b.press(kb.Escape)
+	b.seeOnly("td .name", "maps", "mail", "default")
+	b.press("jjk" + kb.Enter)
 	b.seeOnly("h1", "maps")
 
 	c.Do("reserve")
@@ -100,10 +107,8 @@ func testBulk(t *testing.T, browser chromium) {
 		c.Put(0, 600, 60, "job")
 	}
 	b := f.open(browser, "tube?name=a&state=delayed")
-	b.click(".pager", "Next")
-	b.seeOnly("td .id", "#21")
 	b.click("main", "Kick all")
-	b.click("dialog", "Kick all")
+	b.confirm("Kick 21 delayed jobs?", "Kick")
 	b.click(".tabs", "Ready 21")
 
 	b.click("main", "Pause")
@@ -115,14 +120,14 @@ func testBulk(t *testing.T, browser chromium) {
 	c.Expect("reserve-with-timeout 0", "RESERVED 1 3")
 
 	b.click("main", "Move all")
+	b.see("dialog", "Move 20 ready jobs?")
 	b.press("b" + kb.Enter)
 	b.see("#toast", "Moved 20 jobs to b")
 	b.click("#toast", "b")
 	b.see(".notice", "No workers")
 	b.click("main", "Flush")
-	b.see("dialog", "Delete 20 jobs?")
-	b.click("dialog", "Delete all")
-	b.see(".empty", "This tube is empty and unused")
+	b.confirm("Delete 20 jobs?", "Delete")
+	b.see(".notice", "Empty and unused")
 	f.want("GET overview", 200, `"ready":0,"reserved":1,"delayed":0`)
 
 	b.press("t")
@@ -132,67 +137,6 @@ func testBulk(t *testing.T, browser chromium) {
 	f.want("GET /readyz", 503, "draining")
 	b.click(".notice", "Take jobs again")
 	b.seeOnly(".notice")
-}
-
-func testPolicies(t *testing.T, browser chromium) {
-	f := start(t, deadLetterRules)
-	for _, body := range []string{"one", "two", "three"} {
-		f.deadLetter(body)
-	}
-	b := f.open(browser, "tube?name=failed")
-	b.see("td", "#1 from emails")
-	b.photograph("dead-letters")
-	b.click("td", "Send back")
-	b.seeOnly("td .id", "#2", "#3")
-	b.click("main", "Send all back")
-	b.click("dialog", "Send all back")
-	b.see("#toast", "Sent 2 jobs back")
-
-	c := f.use("emails")
-	c.Put(0, 0, 60, "two")
-	c.Do("reserve")
-	b.visit("tube?name=emails")
-	b.see(".notice", "At concurrency")
-	for _, fact := range []string{"dead_letterfailed", "Deduplicated1", "Dead-lettered3"} {
-		b.see("dl div", fact)
-	}
-	b.press("s")
-	b.see("tbody tr", "<b>yearly</b>0 0 29 2 * Europe/Berlin")
-}
-
-func testBodies(t *testing.T, browser chromium) {
-	const markup = `<img src="static/icon.svg" onload="document.title = 1"><script>document.title = 1</script>&amp;`
-	f := start(t, "")
-	c := f.use("a")
-	b := f.open(browser, "")
-	for body, shown := range map[string][]string{
-		markup: {markup},
-		`{"job":"a","displayName":` + quote(markup) + `}`: {"\n  \"displayName\": " + quote(markup) + "\n}"},
-		"\x00<b>":                               {"00 3c 62 3e"},
-		`{ "a" : [ ] , "a" : "\",{" }`:          {"{\n  \"a\": [ ],\n  \"a\": \"\\\",{\"\n}"},
-		`"` + strings.Repeat("x", 70_000) + `"`: {"the first 64 KiB of 68.4 KiB"},
-		`{"data":{"command":"O:1:\"A\":999999999999:{s:9:\""}}`: {"999999999999"},
-		symfonyJob:       {`Symfony classApp\Message\Sms`, `"text": "hi"`},
-		symfonyBinaryJob: {"\"text\": \"\uFFFD\""},
-		laravel4Job:      {`Laravel classApp\SendEmail`},
-		customJob:        {`Laravel classApp\Sync`, "\"(class)\": \"Money\",\n      \"(data)\": \"i:5;€}\"", `"after": 7`},
-		laravelJob: {
-			`Laravel classApp\Jobs\Mail`, `"id": 12345678901234567890,`,
-			"\"to\": \"Zoë\",\n  \"ids\": [\n    7,\n    true\n  ]",
-		},
-	} {
-		id := c.Put(0, 0, 60, body)
-		b.visit("job?id=" + id)
-		for _, text := range shown {
-			b.see("main", text)
-		}
-		b.await("!document.querySelector('main :is(img, script, b)') && document.title.startsWith('Job #" + id + "')")
-	}
-	b.visit("tube?name=a")
-	b.await(visible("td.excerpt") + ".filter(e => e.textContent === " + quote(markup) + ").length === 2")
-	b.visit("tube?name=" + url.QueryEscape(markup))
-	b.see(".empty", "onload")
-	b.await("!document.querySelector('main :is(img, script)')")
 }
 
 func testNames(t *testing.T, browser chromium) {
@@ -238,11 +182,8 @@ func testTrouble(t *testing.T, browser chromium) {
 	b.see(".empty", "There is no such page")
 
 	b.click("main", "Show all tubes")
-	b.seeOnly("td .name", "default")
-	f.http.Close()
-	b.see(".notice", "The server cannot be reached")
-	b.seeOnly("#live, td .name", "Offline", "default")
-	b.photograph("offline")
+	b.see(".notice", "Connect any beanstalkd client to "+f.addr)
+	b.photograph("empty")
 }
 
 func testNode(t *testing.T, browser chromium) {
@@ -262,61 +203,17 @@ func testNode(t *testing.T, browser chromium) {
 }
 
 func testReadOnly(t *testing.T, browser chromium) {
-	f := startSite(t, Config{ReadOnly: true, Password: "secret"})
-	f.attach("", nil)
-	f.use("a").Put(0, 600, 60, "job")
-	f.http.URL = strings.Replace(f.http.URL, "//", "//anyone:secret@", 1)
-	b := f.open(browser, "tube?name=a&state=delayed")
-	b.seeOnly(".bar .badge, td .id", "Read-only", "#1")
-	b.press("a")
-	b.seeOnly("main button, dialog")
-}
-
-// testLooks shows each page on a desk and on a phone, with the longest names.
-func testLooks(t *testing.T, browser chromium) {
-	f := start(t, deadLetterRules)
-	long := oddNames[len(oddNames)-1]
-	c := f.use(long)
-	c.Put(0, 0, 60, laravelJob)
-	c.Put(0, 0, 60, strings.Repeat("\xff", 100))
-	c.Put(0, 0, 60, strings.Repeat("x", 1000))
-	c.Do("reserve")
-	const backlog = 12_345
-	c.Send(strings.Repeat("put 0 600 60 0\r\n\r\n", backlog))
-	for range backlog {
-		c.Reply()
-	}
-	b := f.open(browser, "")
-	b.see(".tile", "Delayed12.3K")
-	for _, screen := range []struct {
-		width  int64
-		scheme string
-		light  bool
-	}{{1280, "light", true}, {360, "dark", false}} {
-		b.run(chromedp.EmulateViewport(screen.width, 800))
-		_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: screen.scheme}},
-		})
-		f.check(err)
-		b.awaitLight(screen.light)
-		for i, page := range [][2]string{
-			{"", "Since the start"}, {"tube?name=" + long, "No policy"}, {"job?id=1", "Laravel"},
-			{"job?id=2", "ff ff"}, {"workers", "Working"}, {"schedules", "yearly"},
-		} {
-			b.visit(page[0])
-			b.see("main", page[1])
-			b.photograph(fmt.Sprint(screen.scheme, i))
-			if over := evaluate[int](b, "(e => e.scrollWidth - e.clientWidth)(document.documentElement)"); over > 0 {
-				t.Errorf("%.20q is %d pixels wider than a screen of %d", page[0], over, screen.width)
-			}
-		}
-	}
-	b.click("footer", "Theme: auto")
-	b.run(chromedp.Reload())
-	b.awaitLight(true)
-}
-
-func (b *tab) awaitLight(light bool) {
-	b.t.Helper()
-	b.await(`getComputedStyle(document.body).backgroundColor.match(/\d+/) > 128 === ` + strconv.FormatBool(light))
+	f := startWithTokens(t, "")
+	f.queue.Drain(true)
+	b := browser.open(t, strings.Replace(f.front(brisk), "//", "//reader:"+readerSecret+"@", 1)+"tube?name=failed")
+	b.seeOnly(".bar .badge, td .id", "reader", "Read-only", "#1")
+	b.press("jxa")
+	b.seeOnly("main :is(button, [type=checkbox]), dialog", "Search", "Clear")
+	b.press(kb.Enter)
+	b.see("h1", "Job #1")
+	b.see("pre", "private")
+	b.seeOnly("main button")
+	b.press("t")
+	b.see("main", "Since the start")
+	b.seeOnly("main button:not(th *)")
 }

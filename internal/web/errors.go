@@ -49,8 +49,6 @@ func explain(err error) *statusError {
 		return fail(http.StatusInternalServerError, "%v", err)
 	case errors.Is(err, client.ErrClusterDrains), errors.Is(err, client.ErrUnsupported):
 		return fail(http.StatusConflict, "%v", err)
-	case refusedWith(err, beanstalk.ErrOOM, protocol.OutOfMemory):
-		return fail(http.StatusInsufficientStorage, "there is no room: the tube, the job's group, the memory or the disk is full")
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded):
 		return fail(http.StatusGatewayTimeout, "the request took over %s; a change to many jobs may be partly done", requestTime)
 	}

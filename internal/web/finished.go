@@ -46,18 +46,6 @@ func getFinished(r *request) error {
 	return ask(r, func(c *client.Session) (client.Job, error) { return c.FinishedJob(r.id) })
 }
 
-type newJob struct {
-	ID   uint64 `json:"id"`
-	Tube string `json:"tube"`
-}
-
-func putAgain(r *request) error {
-	return ask(r, func(c *client.Session) (job newJob, err error) {
-		job.ID, job.Tube, err = c.PutAgain(r.id, r.to, r.delay)
-		return job, err
-	})
-}
-
 // bodyOf reads the body of a live job, or of a finished one if that is the call's state.
 func (r *request) bodyOf(c *client.Session, id uint64) ([]byte, error) {
 	if r.state == client.Finished {

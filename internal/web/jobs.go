@@ -3,20 +3,22 @@ package web
 import (
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 
 	"beanpole/internal/client"
 	"beanpole/protocol"
 )
 
-// maxListedBody is the largest body that is fetched to describe a job in a list.
-const maxListedBody = 64 << 10
+// A list describes each job of up to maxListedBody bytes, and the first larger ones
+// that together fit in maxListedLarge.
+const (
+	maxListedBody  = 64 << 10
+	maxListedLarge = 8 << 20
+)
 
 type jobRow struct {
 	client.Job
-	Class   string `json:"class,omitempty"`
-	Excerpt string `json:"excerpt,omitempty"`
+	outline
 }
 
 type jobPage struct {
@@ -36,45 +38,25 @@ func getJobs(r *request) error {
 		if len(jobs) > r.limit {
 			jobs, page.Next = jobs[:r.limit], jobs[r.limit-1].Cursor
 		}
+		room := maxListedLarge
 		for _, job := range jobs {
 			row := jobRow{Job: job}
-			if job.Size <= maxListedBody && job.Damage == "" {
-				body, err := r.bodyOf(c, job.ID)
-				if errors.Is(err, client.ErrDamaged) {
+			if job.Size <= max(maxListedBody, room) && job.Damage == "" {
+				if job.Size > maxListedBody {
+					room -= job.Size
+				}
+				switch body, err := r.bodyOf(c, job.ID); {
+				case err == nil:
+					row.outline = outlineOf(body)
+				case errors.Is(err, client.ErrDamaged):
 					row.Damage = client.Unreadable
-				} else if err != nil && !client.IsNotFound(err) { // it may be done by now
+				case !client.IsNotFound(err): // it may be done by now
 					return page, err
 				}
-				_, row.Class = classOf(body)
-				row.Excerpt = excerpt(body)
 			}
 			page.Jobs = append(page.Jobs, row)
 		}
 		return page, nil
-	})
-}
-
-func putJob(r *request) error {
-	o, err := r.server.Overview(r.ctx)
-	if err != nil {
-		return err
-	}
-	tooBig := fail(http.StatusRequestEntityTooLarge, "the body is over the server's limit of %d bytes", o.MaxJobSize)
-	if r.http.ContentLength > int64(o.MaxJobSize) {
-		return tooBig
-	}
-	body, err := io.ReadAll(http.MaxBytesReader(r.w, r.http.Body, int64(o.MaxJobSize)))
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return tooBig
-	} else if err != nil {
-		return fail(http.StatusBadRequest, "cannot read the body: %v", err)
-	}
-	return ask(r, func(c *client.Session) (map[string]uint64, error) {
-		if err := c.Use(r.tube); err != nil {
-			return nil, err
-		}
-		id, err := c.Put(body, r.priority, r.delay, r.ttr)
-		return map[string]uint64{"id": id}, err
 	})
 }
 
@@ -106,15 +88,24 @@ func getBody(r *request) error {
 	return nil
 }
 
-// changeJob tells a job that is missing from one that the change does not fit,
-// which the protocol answers alike.
+// changeJob makes a change unless the job has left the tube or the state that the call
+// names. It tells a job that is missing from one that the change does not fit, which the
+// protocol answers alike.
 func changeJob(r *request, unfit string, f func(*client.Session) error) error {
 	return change(r, func(c *client.Session) (int, error) {
+		job, err := c.Job(r.id)
+		switch {
+		case err != nil:
+			return 0, err
+		case r.tube != "" && r.tube != job.Tube, r.state != "" && r.state != job.State:
+			return 0, fail(http.StatusConflict, "job %d is now %s in %s, so it was left alone", r.id, job.State, job.Tube)
+		case r.to == job.Tube:
+			return 0, fail(http.StatusConflict, "job %d is already in %s", r.id, job.Tube)
+		}
 		if err := f(c); !client.IsNotFound(err) {
 			return 1, err
 		}
-		job, err := c.Job(r.id)
-		if err != nil {
+		if job, err = c.Job(r.id); err != nil {
 			return 0, err
 		}
 		return 0, fail(http.StatusConflict, "job %d is %s: %s", r.id, job.State, unfit)

@@ -2,7 +2,6 @@ package web
 
 import (
 	"math"
-	"slices"
 
 	"beanpole/internal/client"
 	"beanpole/internal/metrics"
@@ -28,6 +27,8 @@ type overview struct {
 	BodyCache *bodyCache `json:"body_cache"` // null without one
 	Damaged   int        `json:"damaged"`    // jobs whose bodies cannot be read
 
+	Addresses []string `json:"addresses"` // for the queue's clients
+
 	Tubes     int `json:"tubes"`
 	Schedules int `json:"schedules"`
 	Ready     int `json:"ready"`
@@ -39,6 +40,7 @@ type overview struct {
 	Producers   int `json:"producers"`
 	Workers     int `json:"workers"`
 	Waiting     int `json:"waiting"`
+	Idle        int `json:"idle"` // workers that hold no job
 
 	Puts        uint64 `json:"puts"`
 	Deletes     uint64 `json:"deletes"`
@@ -80,15 +82,26 @@ func getOverview(r *request) error {
 	if err != nil {
 		return err
 	}
+	workers, err := r.server.Workers(r.ctx)
+	if err != nil {
+		return err
+	}
 	s, by, who := &o.Stats, &o.Stats.Jobs.ByState, callerOf(r.ctx)
 	answer := overview{
 		Version: o.Version, Uptime: int64(o.Uptime.Seconds()), ReadOnly: who.readOnly, Token: who.peer.Name(),
 		Draining: o.Draining || o.ClusterDraining, Stopping: o.Stopping,
 		MaxJobSize: o.MaxJobSize, Memory: o.Memory, MaxMemory: o.MaxMemory, DiskFree: o.DiskFree, Tubes: s.Tubes, Schedules: len(o.Schedules),
 		Ready: by[tube.Ready], Reserved: by[tube.Reserved], Delayed: by[tube.Delayed], Buried: by[tube.Buried],
-		Connections: s.Connections, Producers: s.Producers, Workers: s.Workers, Waiting: s.Waiting,
+		Connections: s.Connections, Producers: s.Producers, Workers: s.Workers, Waiting: s.Waiting, Idle: workers.Idle,
 		Puts: s.Puts, Deletes: s.Deletes, Flushed: s.Flushed, Timeouts: s.Timeouts, Buries: s.Buries,
 		Duplicates: s.Duplicates, DeadLetters: s.DeadLetters, Overflows: s.Overflows, Expired: s.Expired, Refusals: o.Refusals,
+	}
+	for _, address := range r.server.Addresses() {
+		text := address.String()
+		if address.Network() == "unix" {
+			text = "unix:" + text
+		}
+		answer.Addresses = append(answer.Addresses, text)
 	}
 	if o.Log != nil {
 		c := &o.Log.Cache
@@ -105,38 +118,6 @@ func getOverview(r *request) error {
 func getHistory(r *request) error {
 	return reply(r, map[string][]metrics.Point{"points": r.site.history.Points(r.tube, math.MaxInt)})
 }
-
-func getSchedules(r *request) error {
-	return ask(r, func(c *client.Session) (map[string][]client.Schedule, error) {
-		all, err := c.Schedules()
-		return map[string][]client.Schedule{"schedules": append([]client.Schedule{}, all...)}, err
-	})
-}
-
-type connectionPage struct {
-	Connections []client.Connection `json:"connections"`
-	Next        uint64              `json:"next,omitempty"`
-}
-
-func getConnections(r *request) error {
-	return ask(r, func(c *client.Session) (page connectionPage, err error) {
-		page.Connections = []client.Connection{}
-		// One more than was asked for shows whether there is a next page.
-		for after := r.after; len(page.Connections) <= r.limit; {
-			more, err := c.Connections(r.limit, after)
-			if err != nil || len(more) == 0 {
-				return page, err
-			}
-			after = more[len(more)-1].ID
-			page.Connections = append(page.Connections, slices.DeleteFunc(more, isOurs)...)
-		}
-		page.Connections = page.Connections[:r.limit]
-		page.Next = page.Connections[r.limit-1].ID
-		return page, nil
-	})
-}
-
-func isOurs(c client.Connection) bool { return c.Address == "internal" }
 
 func drain(r *request) error {
 	return ask(r, func(c *client.Session) (map[string]bool, error) {

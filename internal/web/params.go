@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -34,7 +35,7 @@ type params struct {
 // parse is strict, since a mistyped state that was ignored would make a flush
 // delete the jobs in all states.
 func (p *params) parse(r *http.Request, accepted []string) error {
-	*p = params{sort: "name", order: "asc", limit: 100, priority: 1024, ttr: 60}
+	*p = params{order: "asc", limit: 100, priority: 1024, ttr: 60}
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
 		return fail(http.StatusBadRequest, "%v: percent-encode the values", err)
@@ -85,7 +86,7 @@ func (p *params) set(name, text string) error {
 	case "filter":
 		p.filter = text
 	case "sort":
-		return setWord(&p.sort, text, slices.Sorted(maps.Keys(tubeOrders))...)
+		p.sort = text // each list has its own orders
 	case "order":
 		return setWord(&p.order, text, "asc", "desc")
 	case "on":
@@ -117,6 +118,25 @@ func setWord(to *string, text string, words ...string) error {
 		return fmt.Errorf("want one of %s", strings.Join(words, ", "))
 	}
 	return nil
+}
+
+// An order compares two items of a list.
+type order[T any] func(a, b *T) int
+
+func by[T any, K cmp.Ordered](key func(*T) K) order[T] {
+	return func(a, b *T) int { return cmp.Compare(key(a), key(b)) }
+}
+
+// chosenOrder returns the order that sort and order name.
+func chosenOrder[T any](p *params, orders map[string]order[T], usual string) (order[T], error) {
+	if err := setWord(&p.sort, cmp.Or(p.sort, usual), slices.Sorted(maps.Keys(orders))...); err != nil {
+		return nil, fail(http.StatusBadRequest, "sort: %v", err)
+	}
+	ascending := orders[p.sort]
+	if p.order == "desc" {
+		return func(a, b *T) int { return ascending(b, a) }, nil
+	}
+	return ascending, nil
 }
 
 func setSeconds(to *uint32, text string, least uint32) (err error) {

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -46,7 +47,7 @@ func TestPreview(t *testing.T) {
 		long:       {Format: "text", Text: long[:shownText-1], Shown: shownText - 1},
 	} {
 		want.Size = len(body)
-		if got := previewOf([]byte(body)); got != want {
+		if got := previewOf([]byte(body)); !reflect.DeepEqual(got, want) {
 			t.Errorf("%.20q is shown as %d bytes of %s, %.100q", body, got.Shown, got.Format, got.Text)
 		}
 	}

@@ -63,6 +63,9 @@ func flushTube(r *request) error {
 }
 
 func moveTube(r *request) error {
+	if r.to == r.tube {
+		return fail(http.StatusBadRequest, "to: the jobs are already in %s", r.to)
+	}
 	s := r.selection()
 	return changeAll(r, s, func(c *client.Session) (int, error) { return c.MoveAll(s, r.to) })
 }

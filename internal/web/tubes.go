@@ -1,11 +1,11 @@
 package web
 
 import (
-	"cmp"
 	"maps"
 	"strings"
 
 	"beanpole/internal/client"
+	"beanpole/internal/engine"
 	"beanpole/internal/metrics"
 	"beanpole/internal/rules"
 	"beanpole/internal/server"
@@ -15,13 +15,7 @@ import (
 // recentPoints is the length of the trend in a row of the table.
 const recentPoints = 30
 
-type tubeOrder func(a, b *server.Tube) int
-
-func by[T cmp.Ordered](key func(*server.Tube) T) tubeOrder {
-	return func(a, b *server.Tube) int { return cmp.Compare(key(a), key(b)) }
-}
-
-var tubeOrders = map[string]tubeOrder{
+var tubeOrders = map[string]order[server.Tube]{
 	"name":     by(func(t *server.Tube) string { return t.Name }),
 	"ready":    by(func(t *server.Tube) int { return t.Jobs.ByState[tube.Ready] }),
 	"reserved": by(func(t *server.Tube) int { return t.Jobs.ByState[tube.Reserved] }),
@@ -30,18 +24,29 @@ var tubeOrders = map[string]tubeOrder{
 	"bytes":    by(func(t *server.Tube) int64 { return t.Bytes }),
 	"watching": by(func(t *server.Tube) int { return t.Watching }),
 	"waited":   by(func(t *server.Tube) tube.Time { return t.Waited }),
+	"oldest":   by(func(t *server.Tube) tube.Time { return t.Oldest }),
+	"finished": by(func(t *server.Tube) uint64 { return t.Deletes - t.Flushed }),
 	"puts":     by(func(t *server.Tube) uint64 { return t.Puts }),
 	"deletes":  by(func(t *server.Tube) uint64 { return t.Deletes }),
 }
 
 type tubeRow struct {
 	client.Tube
-	Trend []int `json:"trend,omitempty"` // ready jobs, at the latest samples
+	Workers int   `json:"workers"`
+	Trend   []int `json:"trend,omitempty"` // ready jobs, at the latest samples
 }
 
-func (s *Site) row(t *server.Tube) tubeRow {
+// workersOf leaves out the connections that watch the default tube only because all begin so.
+func workersOf(t *server.Tube, workers engine.WorkerCounts) int {
+	if t.Name == tube.DefaultTube {
+		return workers.OfDefault
+	}
+	return t.Watching
+}
+
+func (s *Site) row(t *server.Tube, workers engine.WorkerCounts) tubeRow {
 	jobs := &t.Jobs.ByState
-	row := tubeRow{Tube: client.Tube{
+	row := tubeRow{Workers: workersOf(t, workers), Tube: client.Tube{
 		Name: t.Name, Urgent: t.Jobs.Urgent,
 		Ready: jobs[tube.Ready], Reserved: jobs[tube.Reserved], Delayed: jobs[tube.Delayed], Buried: jobs[tube.Buried],
 		Using: t.Using, Watching: t.Watching, Waiting: t.Waiting,
@@ -65,13 +70,19 @@ type tubePage struct {
 }
 
 func getTubes(r *request) error {
-	order, filter := tubeOrders[r.sort], strings.ToLower(r.filter)
-	top := metrics.Top{Limit: r.offset + r.limit, Compare: order}
-	if r.order == "desc" {
-		top.Compare = func(a, b *server.Tube) int { return order(b, a) }
+	workers, err := r.server.Workers(r.ctx)
+	if err != nil {
+		return err
 	}
+	orders := maps.Clone(tubeOrders)
+	orders["workers"] = by(func(t *server.Tube) int { return workersOf(t, workers) })
+	compare, err := chosenOrder(&r.params, orders, "name")
+	if err != nil {
+		return err
+	}
+	top, filter := metrics.Top{Limit: r.offset + r.limit, Compare: compare}, strings.ToLower(r.filter)
 	page := tubePage{Tubes: []tubeRow{}}
-	err := r.server.Tubes(r.ctx, func(t *server.Tube) {
+	err = r.server.Tubes(r.ctx, func(t *server.Tube) {
 		if strings.Contains(strings.ToLower(t.Name), filter) {
 			page.Matched++
 			top.Offer(t)
@@ -82,7 +93,7 @@ func getTubes(r *request) error {
 	}
 	sorted := top.Sorted()
 	for _, t := range sorted[min(r.offset, len(sorted)):] {
-		page.Tubes = append(page.Tubes, r.site.row(t))
+		page.Tubes = append(page.Tubes, r.site.row(t, workers))
 	}
 	return reply(r, page)
 }
@@ -97,7 +108,24 @@ func getTube(r *request) error {
 	if t == nil {
 		return client.ErrNotFound
 	}
-	return reply(r, r.site.row(t))
+	workers, err := r.server.Workers(r.ctx)
+	if err != nil {
+		return err
+	}
+	return reply(r, r.site.row(t, workers))
+}
+
+type tubeRules struct {
+	Policy       map[string]string `json:"policy,omitempty"`
+	KeepFinished uint64            `json:"keep_finished"`
+}
+
+func getPolicy(r *request) error {
+	policy, keep, err := r.server.Rules(r.ctx, r.tube)
+	if err != nil {
+		return err
+	}
+	return reply(r, tubeRules{maps.Collect(rules.Settings(policy)), uint64(keep / tube.Second)})
 }
 
 func pauseTube(r *request) error {

@@ -39,6 +39,7 @@ type Site struct {
 	origins  *http.CrossOriginProtection
 	exporter *metrics.Exporter
 	history  *metrics.History
+	puts     recentPuts
 	server   atomic.Pointer[server.Server]
 }
 
@@ -60,6 +61,7 @@ func New(config Config) *Site {
 	files, _ := fs.Sub(static, "static") // the name is valid
 	s.mux.Handle("GET /{$}", http.FileServerFS(files))
 	s.mux.Handle("GET /static/{file}", http.FileServerFS(static))
+	s.mux.Handle("GET /static/{folder}/{file}", http.FileServerFS(static))
 	return s
 }
 

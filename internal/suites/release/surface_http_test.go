@@ -65,6 +65,24 @@ func (s survey) http() {
 	}
 }
 
+// laterCalls notes the parameters and keys that the first release would refuse or lacks.
+func (s survey) laterCalls() {
+	_, address := s.startFurnished()
+	if status, _, _ := s.request(address, "GET /api/v1/tube/policy?tube=none", "secret"); status != http.StatusOK {
+		return
+	}
+	for _, call := range []string{
+		"GET /api/v1/tube/policy?tube=app.mail",
+		"GET /api/v1/connections?filter=127&sort=held&order=desc&offset=0",
+		"POST /api/v1/jobs/" + buriedJob + "/kick?tube=app.mail&state=buried",
+		"POST /api/v1/jobs/" + buriedJob + "/move?to=app.other&tube=app.mail&state=ready",
+		"POST /api/v1/jobs/" + deadLetter + "/return?tube=app.failed&state=ready",
+		"DELETE /api/v1/jobs/" + buriedJob + "?tube=app.other&state=ready",
+	} {
+		s.noteCall(address, call)
+	}
+}
+
 func (s survey) request(address, call, password string) (status int, contentType, body string) {
 	s.Helper()
 	method, target, _ := strings.Cut(call, " ")

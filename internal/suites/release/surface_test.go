@@ -76,6 +76,7 @@ func (s survey) all() {
 	s.groups()
 	s.history()
 	s.bodyCache()
+	s.laterCalls()
 	s.cluster()
 	s.expectAllTried()
 }

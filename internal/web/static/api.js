@@ -1,39 +1,109 @@
 // The server's JSON API. Addresses are relative, so a proxy may add a prefix.
 
-const PATIENCE = 35_000; // a little over the server's own limit
+const LONGEST_CALL = 35_000; // a little over the server's own limit
 
+/** The failure of a call. Its status is zero unless the server itself has answered. */
+export class CallError extends Error {
+  /** @param {string} message */
+  constructor(message, status = 0) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** @type {(error: unknown, ...statuses: number[]) => boolean} */
+export const hasStatus = (error, ...statuses) => error instanceof CallError && statuses.includes(error.status);
+
+/** @param {Query} params */
 export function query(params = {}) {
-  const text = String(new URLSearchParams(Object.entries(params).filter(([, value]) => (value ?? '') !== '')));
+  const given = Object.entries(params).filter(([, value]) => (value ?? '') !== '');
+  const text = String(new URLSearchParams(given.map(([key, value]) => [key, String(value)])));
   return text && `?${text}`;
 }
 
-// The base leaves out any password in the page's address, which fetch would refuse.
+/**
+ * The base leaves out any password in the page's address, which fetch would refuse.
+ * @type {(path: string, params?: Query) => URL}
+ */
 export const url = (path, params) => new URL(`api/v1/${path}${query(params)}`, location.origin + location.pathname);
 
-export async function call(method, path, params, body) {
-  let response;
-  try {
-    response = await fetch(url(path, params), { method, body, signal: AbortSignal.timeout(PATIENCE) });
-  } catch {
-    throw new Error('the server cannot be reached');
-  }
-  if (response.ok) return response.json();
-  const { error } = await response.json().catch(() => ({ error: `the answer was HTTP ${response.status}` }));
-  throw Object.assign(new Error(error), { status: response.status });
+/**
+ * @template T
+ * @param {URL} address
+ * @param {RequestInit} options
+ * @returns {Promise<T>}
+ */
+async function call(address, { signal, ...options }) {
+  const timeout = AbortSignal.timeout(LONGEST_CALL);
+  const end = signal ? AbortSignal.any([signal, timeout]) : timeout;
+  const response = await fetch(address, { ...options, signal: end }).catch(() => {
+    throw new CallError(end.aborted ? 'the server does not answer' : 'the server cannot be reached');
+  });
+  const answer = await response.json().catch(() => null);
+  if (response.status === 401) throw new CallError('the sign-in was refused (HTTP 401); reload the page to sign in again', 401);
+  if (response.ok && answer) return answer;
+  // A proxy's error, or its page for signing in, has no such key.
+  if (typeof answer?.error === 'string') throw new CallError(answer.error, response.status);
+  throw new CallError(`something other than the server has answered (HTTP ${response.status})`);
 }
 
-export const get = (path, params) => call('GET', path, params);
-export const post = (path, params, body) => call('POST', path, params, body);
+/** @type {Map<string, { answer: unknown, until: number }>} */
+const kept = new Map();
 
-// find is get for something that may be gone, and then yields null.
-export const find = (path, params) => get(path, params).catch((e) => (e.status === 404 ? null : Promise.reject(e)));
+/**
+ * Returns the ways to read, which all end with the signal.
+ * @param {AbortSignal} [signal]
+ */
+export function reader(signal) {
+  /** @type {<Path extends keyof Answers>(path: Path, params?: Query) => Promise<Answers[Path]>} */
+  const get = (path, params) => call(url(path, params), { signal });
 
-let cached = { until: 0 };
+  /**
+   * Is get for something that may be gone, or that a cluster's level does not have yet.
+   * @type {<Path extends keyof Answers>(path: Path, params?: Query) => Promise<Answers[Path] | null>}
+   */
+  const find = (path, params) => get(path, params).catch((error) => (hasStatus(error, 404, 409) ? null : Promise.reject(error)));
 
-// getHistory asks less often than pages refresh, since points are ten seconds apart.
-export async function getHistory(tube) {
-  if (cached.tube !== tube || cached.until < performance.now()) {
-    cached = { tube, points: (await get('history', { tube })).points, until: performance.now() + 5000 };
+  /**
+   * Is find for a side note that may be costly. It keeps an answer for ten times as long as
+   * that took, or for the given milliseconds.
+   * @template {keyof Answers} Path
+   * @param {Path} path
+   * @param {Query} params
+   */
+  async function seldom(path, params, atLeast = 0) {
+    const [key, began] = [path + query(params), performance.now()];
+    for (const [other, { until }] of kept) if (until < began) kept.delete(other);
+    if (kept.has(key)) return /** @type {Answers[Path] | null} */ (kept.get(key)?.answer);
+    const answer = await find(path, params);
+    kept.set(key, { answer, until: began + Math.max(atLeast, 10 * (performance.now() - began)) });
+    return answer;
   }
-  return cached.points;
+
+  /**
+   * Points are ten seconds apart.
+   * @param {string} [tube]
+   */
+  const points = async (tube) => (await seldom('history', { tube }, 5000))?.points ?? [];
+
+  return { get, find, seldom, points };
+}
+
+/**
+ * Makes a change. Without the server's own answer, nobody knows whether that was done.
+ * @template [T={ count: number }]
+ * @param {string} path
+ * @param {Query} [params]
+ * @param {RequestInit} [options]
+ * @returns {Promise<T>}
+ */
+export async function change(path, params, options) {
+  try {
+    return await call(url(path, params), { method: 'POST', ...options });
+  } catch (error) {
+    if (!(error instanceof CallError) || error.status) throw error;
+    throw new CallError(`${error.message}, so the change may or may not have been made`);
+  } finally {
+    kept.clear();
+  }
 }

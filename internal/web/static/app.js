@@ -1,93 +1,90 @@
-// Loads the page that the address names, draws it, and keeps it fresh.
-//
-// A page is a module with title(params), load(params, lastData), which asks the
-// API, and view(data, params, server), which describes what to show.
+// Loads the page that the address names, and draws it.
 
-import { get } from './api.js';
-import { h, render } from './dom.js';
-import { capital } from './format.js';
-import * as job from './job.js';
+import { underPointer } from './aim.js';
+import { reader } from './api.js';
+import { h, one, part, render } from './dom.js';
+import { sentence } from './format.js';
 import { onKey } from './keys.js';
+import { Live } from './live.js';
+import * as job from './pages/job.js';
+import * as missing from './pages/missing.js';
+import * as schedules from './pages/schedules.js';
+import * as tube from './pages/tube.js';
+import * as tubes from './pages/tubes.js';
+import * as workers from './pages/workers.js';
+import { arrive, depart } from './place.js';
 import { href, route } from './route.js';
-import * as schedules from './schedules.js';
-import { bar, footer, notices } from './shell.js';
-import * as tube from './tube.js';
-import * as tubes from './tubes.js';
-import { button, empty } from './widgets.js';
-import * as workers from './workers.js';
+import { bar, footer, notices, staleness } from './shell.js';
+import { PATIENCE } from './timing.js';
+import { closeDialog } from './ui/dialog.js';
+import { button, empty, homeLink } from './ui/widgets.js';
 
+/** @type {Map<string, Page<unknown>>} */
 const PAGES = new Map(Object.entries({ '': tubes, tube, job, workers, schedules }));
-const INTERVAL = 2000;
 
-const state = {
-  page: '',
-  subject: null, // the page, and its tube or job
-  server: null,
-  shown: null, // the last load of this subject that worked: { data, params, time }
-  error: null, // of the last load
-  live: true,
-};
-let latest = 0; // numbers the loads, so that a slow one cannot undo a later one
-let timer;
+let visit = 0; // counts the changes of address
+let section = '';
+let subject = ''; // the page, and its tube or job
+/** @type {Server | null} */
+let server = null;
+/** @type {{ data: unknown, params: Params, visit: number } | null} */
+let shown = null; // the last load of this subject that worked
 
-async function refresh() {
-  const turn = ++latest;
-  const began = performance.now();
-  const { page, params } = route();
-  clearTimeout(timer);
+const live = new Live(load, () => underPointer(draw));
+const page = () => PAGES.get(section) ?? missing;
 
-  // The overview needs no cluster, so it can tell why the page could not be had.
-  const [server, data] = await Promise.allSettled([
-    get('overview').then((answer) => (state.server = answer)),
-    PAGES.get(page)?.load(params, state.shown?.data) ?? Promise.reject(Object.assign(new Error('there is no such page'), { status: 404 })),
-  ]);
-  if (turn !== latest) return;
-  state.error = server.reason ?? data.reason;
-  if (!state.error) state.shown = { data: data.value, params, time: Date.now() / 1000 };
-
-  // A slow server is asked less often, and nobody asks for a hidden tab.
-  const wait = Math.min(Math.max(INTERVAL, 5 * (performance.now() - began)), 5 * INTERVAL);
-  if (state.live) timer = setTimeout(() => document.hidden || refresh(), wait);
-  draw();
+/** @param {AbortSignal} signal */
+async function load(signal) {
+  const { params } = route();
+  const [overview, data] = [
+    reader(AbortSignal.any([signal, AbortSignal.timeout(PATIENCE)])).get('overview'),
+    page().load(reader(signal), params, shown?.data),
+  ];
+  // The overview needs no cluster, so it comes first: it can tell why the page could not be had.
+  data.catch(() => {});
+  server = await overview;
+  const loaded = await data;
+  if (!signal.aborted) shown = { data: loaded, params, visit };
 }
 
 function navigate() {
-  const { page, params } = route();
-  const subject = href(page, { name: params.name, id: params.id });
-  if (subject !== state.subject) {
-    const first = state.subject === null;
-    Object.assign(state, { page, subject, shown: null, error: null });
-    document.title = `${PAGES.get(page)?.title(params) ?? 'Not found'} · beanpole`;
+  const { page: to, params } = route();
+  const [from, next] = [subject, href(to, { name: params.name, id: params.id })];
+  visit++;
+  closeDialog();
+  depart(next !== from);
+  if (next !== from) {
+    [section, subject, shown, live.error] = [to, next, null, null];
+    document.title = `${page().title(params)} · beanpole`;
     draw();
-    if (!first) document.querySelector('main').focus({ preventScroll: true });
+    if (from) one('main')?.focus({ preventScroll: true });
   }
-  refresh();
+  live.refresh();
 }
 
-function toggleLive() {
-  state.live = !state.live;
-  refresh();
-}
-
-function content({ page, server, shown, error }) {
-  // The filter is the address's: what was loaded may be some keystrokes behind.
-  if (shown) return PAGES.get(page).view(shown.data, { ...shown.params, filter: route().params.filter }, server);
-  if (!error) return h('p.loading', 'Loading…');
-  return h('section.card', { role: 'alert' }, empty('This page cannot be shown', `${capital(error.message)}.`,
-    button('Try again', refresh), h('a.button', { href: href('') }, 'Show all tubes')));
+function content() {
+  if (shown && server) return page().view(shown.data, shown.params, server);
+  if (!live.error) return h('p.loading', 'Loading…');
+  return h('section.card', { role: 'alert' },
+    empty('This page cannot be shown', sentence(live.error), button('Try again', () => live.refresh()), homeLink()));
 }
 
 function draw() {
-  const writable = state.server?.read_only === false;
-  render(document.querySelector('#app'),
-    bar(state, toggleLive),
-    h('main', { key: state.subject, tabindex: -1, class: writable && 'writable' }, notices(state), content(state)),
-    footer());
+  render([
+    bar(section, server, live),
+    h('main', { key: subject, tabindex: -1, class: server?.read_only === false && 'writable' }, server && notices(server), content()),
+    footer(),
+    shown && staleness(live),
+  ], part('#app'));
+  if (shown?.visit === visit) arrive();
 }
 
 addEventListener('hashchange', navigate);
-addEventListener('refresh', refresh);
+addEventListener('refresh', () => live.refresh());
 addEventListener('redraw', draw);
 addEventListener('keydown', onKey);
-document.addEventListener('visibilitychange', () => state.live && !document.hidden && refresh());
+document.addEventListener('visibilitychange', () => {
+  if (live.on && !document.hidden) live.refresh();
+  draw();
+});
 navigate();

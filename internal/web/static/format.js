@@ -1,26 +1,59 @@
 // Numbers and times as people read them.
 
-const formatter = (options) => new Intl.NumberFormat('en', options).format;
+export const number = new Intl.NumberFormat('en').format;
+export const compact = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 }).format;
 
-export const number = formatter();
-export const compact = formatter({ notation: 'compact', maximumSignificantDigits: 3 });
+/** @param {number} n */
 export const rate = (n) => number(n < 1 ? n : n < 100 ? Math.round(n * 10) / 10 : Math.round(n));
-export const brief = (n) => (n < 10_000 ? rate(n) : compact(n)); // fits a phone's tile
+
+/**
+ * Fits a phone's tile.
+ * @param {number} n
+ */
+export const brief = (n) => (n < 10_000 ? rate(n) : compact(n));
+
+/** @type {(n: number, noun: string) => string} */
 export const plural = (n, noun) => `${number(n)} ${noun}${n === 1 ? '' : 's'}`;
+
+/** @param {string} text */
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-// duration gives the largest unit, and the next if that is not zero.
+/** @param {unknown} error */
+export const sentence = (error) => `${capital(error instanceof Error ? error.message : String(error))}.`;
+
+/**
+ * Gives the largest unit, and the next if that is not zero.
+ * @param {number} seconds
+ */
 export function duration(seconds) {
-  const parts = [[seconds / 86400, 'd'], [(seconds / 3600) % 24, 'h'], [(seconds / 60) % 60, 'm'], [seconds % 60, 's']];
-  const first = parts.findIndex(([n]) => n >= 1);
+  const parts = Object.entries({ d: seconds / 86400, h: (seconds / 3600) % 24, m: (seconds / 60) % 60, s: seconds % 60 });
+  const first = parts.findIndex(([, n]) => n >= 1);
   if (first < 0) return '0s';
-  return parts.slice(first, first + 2).filter(([n]) => n >= 1).map(([n, unit]) => Math.floor(n) + unit).join(' ');
+  return parts.slice(first, first + 2).filter(([, n]) => n >= 1).map(([unit, n]) => Math.floor(n) + unit).join(' ');
 }
 
+/**
+ * Is duration for seconds with a fraction.
+ * @param {number} seconds
+ */
+export const exactly = (seconds) => (seconds < 1 ? `${Math.round(seconds * 1000)}ms` : seconds < 60 ? `${rate(seconds)}s` : duration(seconds));
+
+/** @param {number} n */
 export function bytes(n) {
   const power = Math.min(4, Math.floor(Math.log2(Math.max(1, n)) / 10));
   return `${number(Math.round((n / 1024 ** power) * 10) / 10)} ${['B', 'KiB', 'MiB', 'GiB', 'TiB'][power]}`;
 }
 
-export const clock = (unix) => new Date(unix * 1000).toLocaleTimeString([], { hourCycle: 'h23', timeStyle: 'medium' });
-export const date = (text) => new Date(text).toLocaleString([], { hourCycle: 'h23', dateStyle: 'medium', timeStyle: 'medium' });
+/** @typedef {number | string} Time milliseconds since 1970, or RFC 3339 */
+
+/** @param {Time} time */
+export const clock = (time) => new Date(time).toLocaleTimeString([], { hourCycle: 'h23', timeStyle: 'medium' });
+
+/** @param {Time} time */
+export const date = (time) => new Date(time).toLocaleString([], { hourCycle: 'h23', dateStyle: 'medium', timeStyle: 'medium' });
+
+/**
+ * Leaves out the day if it is today.
+ * @param {Time} time
+ */
+export const moment = (time) => (new Date(time).toDateString() === new Date().toDateString() ? clock(time) : date(time));

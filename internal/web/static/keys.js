@@ -1,43 +1,62 @@
 // Shortcuts. Everything that they do can also be reached with Tab.
 
-import { ask } from './dialog.js';
-import { h } from './dom.js';
+import { h, one } from './dom.js';
 import { href } from './route.js';
-import { facts } from './widgets.js';
+import { ask, isAsking } from './ui/dialog.js';
+import { facts } from './ui/widgets.js';
 
-const one = (selector) => document.querySelector(selector);
+/** @param {string} page */
 const go = (page) => () => location.assign(href(page));
 
+/** @param {number} step */
 function stepRow(step) {
-  const links = [...document.querySelectorAll('tbody tr')].map((row) => row.querySelector('a')).filter(Boolean);
-  const at = links.findIndex((link) => link.closest('tr').contains(document.activeElement));
-  links[at < 0 ? 0 : at + step]?.focus();
+  const rows = [...document.querySelectorAll('tbody tr:has(a)')];
+  const at = rows.findIndex((row) => row.contains(document.activeElement));
+  rows[at < 0 ? 0 : at + step]?.querySelector('a')?.focus();
 }
 
-export const showKeys = () => ask({
-  title: 'Keyboard',
-  fields: facts(...Object.entries(KEYS).map(([key, [meaning]]) => [meaning, h('kbd', key)])),
-});
+export function showKeys() {
+  ask({ title: 'Keyboard', fields: facts(...Object.entries(KEYS).map(([key, [meaning]]) => [meaning, h('kbd', key)])) });
+}
 
+/** @type {Record<string, [meaning: string, act: () => void]>} */
 const KEYS = {
   t: ['Tubes', go('')],
   w: ['Workers', go('workers')],
   s: ['Schedules', go('schedules')],
-  '/': ['Filter the tubes', () => one('#filter')?.focus()],
-  '#': ['Find a job by its id', () => one('#find').focus()],
+  '/': ['Filter the list', () => one('#filter')?.focus()],
+  '#': ['Find a job by its id', () => one('#find')?.focus()],
   j: ['Next row', () => stepRow(1)],
   k: ['Previous row', () => stepRow(-1)],
+  x: ['Tick the row', () => one('.writable tbody tr:focus-within [type=checkbox]')?.click()],
   a: ['Add a job', () => one('.writable .change.primary')?.click()],
-  p: ['Stop or start refreshing', () => one('#live').click()],
+  p: ['Stop or start refreshing', () => one('#live')?.click()],
   '?': ['This list', showKeys],
 };
 
+/**
+ * Some browsers would empty a search box without telling its list, and others not at all.
+ * @param {HTMLInputElement} box
+ */
+function leave(box) {
+  if (box.type === 'search' && box.value) {
+    box.value = '';
+    box.dispatchEvent(new Event('input'));
+    box.form?.requestSubmit();
+  }
+  box.blur();
+}
+
+/** @param {KeyboardEvent} event */
 export function onKey(event) {
-  if (event.ctrlKey || event.metaKey || event.altKey || one('dialog').open) return;
-  if (event.target.matches('input')) {
-    if (event.key === 'Escape') event.target.blur();
-  } else if (Object.hasOwn(KEYS, event.key)) {
+  const { target, key } = event;
+  // A key that is held down must not confirm the dialog that it has opened.
+  if (event.repeat && key === 'Enter' && !(target instanceof HTMLTextAreaElement)) event.preventDefault();
+  if (event.ctrlKey || event.metaKey || event.altKey || isAsking() || target instanceof HTMLSelectElement) return;
+  if (target instanceof HTMLInputElement && target.type !== 'checkbox') {
+    if (key === 'Escape') leave(target);
+  } else if (Object.hasOwn(KEYS, key)) {
     event.preventDefault();
-    KEYS[event.key][1]();
+    KEYS[key][1]();
   }
 }

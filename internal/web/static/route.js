@@ -3,19 +3,38 @@
 
 import { query } from './api.js';
 
+/** @type {(page: string, params?: Query) => string} */
 export const href = (page, params) => `#/${page}${query(params)}`;
 
+/** @returns {{ page: string, params: Params }} */
 export function route() {
-  const [, page, search] = location.hash.match(/^#?\/?([^?]*)(.*)$/s);
+  const [, page = '', search = ''] = location.hash.match(/^#?\/?([^?]*)(.*)$/s) ?? [];
   return { page, params: Object.fromEntries(new URLSearchParams(search)) };
 }
 
-// varied is the current address with some parameters changed.
+/**
+ * Returns the current address with some parameters changed.
+ * @param {Query} changes
+ */
 export const varied = (changes) => href(route().page, { ...route().params, ...changes });
 
-// vary goes there, without a new entry in the browser's history.
-export const vary = (changes) => location.replace(varied(changes));
+/**
+ * Writes that address in place of the current one, and loads nothing.
+ * @param {Query} changes
+ */
+export const amend = (changes) => history.replaceState(history.state, '', varied(changes));
 
-// refresh loads the page's data again, and redraw shows the same data again.
+/** Loads the page's data again. */
 export const refresh = () => dispatchEvent(new Event('refresh'));
+
+/** Shows the same data again. */
 export const redraw = () => dispatchEvent(new Event('redraw'));
+
+/**
+ * Goes to a varied address, without a new entry in the browser's history.
+ * @param {Query} changes
+ */
+export function vary(changes) {
+  amend(changes);
+  refresh();
+}

@@ -1,66 +1,83 @@
 // What surrounds every page: the bar, and the notices about the whole server.
 
-import { stopDrain } from './actions.js';
+import { stopDrain } from './actions/drain.js';
+import { hasStatus } from './api.js';
 import { h } from './dom.js';
-import { capital, clock } from './format.js';
+import { moment, plural, sentence } from './format.js';
 import { showKeys } from './keys.js';
-import { href, redraw } from './route.js';
-import { action, badge, button, notice } from './widgets.js';
+import { href } from './route.js';
+import { themeButton } from './theme.js';
+import { action, badge, button, notice } from './ui/widgets.js';
+
+/** @import { Live } from './live.js' */
 
 const SECTIONS = { '': 'Tubes', workers: 'Workers', schedules: 'Schedules' };
-const THEMES = ['auto', 'light', 'dark'];
 
-const root = document.documentElement;
-root.dataset.theme = localStorage.getItem('beanpole-theme') ?? THEMES[0];
-
-function nextTheme() {
-  root.dataset.theme = THEMES[(THEMES.indexOf(root.dataset.theme) + 1) % THEMES.length];
-  localStorage.setItem('beanpole-theme', root.dataset.theme);
-  redraw();
-}
-
+/** @param {SubmitEvent & { currentTarget: HTMLFormElement }} event */
 function findJob(event) {
   event.preventDefault();
-  location.assign(href('job', { id: event.target.elements.find.value.replace(/\D/g, '') }));
-  event.target.reset();
+  location.assign(href('job', { id: String(new FormData(event.currentTarget).get('id')).replace(/\D/g, '') }));
+  event.currentTarget.reset();
 }
 
-export function bar({ page, server, error, live }, toggleLive) {
+/** @param {Live} live */
+function liveness({ on, error, late }) {
+  const title = 'Try again now';
+  if (!on) return { label: 'Stopped', tone: 'plain', title: 'Start refreshing', reason: 'Refreshing is stopped.' };
+  if (error) return { label: hasStatus(error, 0, 401) ? 'Offline' : 'Error', tone: 'bad', title, reason: sentence(error) };
+  if (late) return { label: 'Waiting', tone: 'warn', title, reason: 'The server is slow to answer.' };
+  return { label: 'Live', tone: 'ready', title: 'Stop refreshing' };
+}
+
+/**
+ * Says since when the figures are old. It lies over the page, so it moves nothing.
+ * @param {Live} live
+ */
+export function staleness(live) {
+  const { tone, reason } = liveness(live);
+  return reason && h('p', { id: 'stale', class: tone, role: 'alert' }, h('strong', `These figures are from ${moment(live.time)}.`), ' ', reason);
+}
+
+/** @type {(page: string, server: Server | null, live: Live) => Content} */
+export function bar(page, server, live) {
   const section = Object.hasOwn(SECTIONS, page) ? page : '';
-  const [status, tone] = !live ? ['Stopped', ''] : error && !error.status ? ['Offline', 'buried'] : ['Live', 'ready'];
+  const { label, tone, title } = liveness(live);
   return h('header.bar', h('div',
     h('a.brand', { href: href('') }, h('img', { src: 'static/icon.svg', alt: '', width: 26, height: 26 }), 'beanpole'),
-    h('nav', { 'aria-label': 'Sections' }, Object.entries(SECTIONS).map(([to, label]) =>
-      h('a', { href: href(to), 'aria-current': to === section && 'page' }, label))),
-    h('div.end',
+    h('nav', { 'aria-label': 'Sections' }, Object.entries(SECTIONS).map(([to, text]) =>
+      h('a', { href: href(to), 'aria-current': to === section ? 'page' : null }, text))),
+    h('div.badges',
       server?.node && badge('plain', `${server.node.name}: ${server.node.role}`),
-      server?.read_only && badge('plain', 'Read-only'),
-      button(status, toggleLive, { key: 'live', id: 'live', class: tone, title: live ? 'Stop refreshing' : 'Start refreshing' })),
-    h('form', { onsubmit: findJob }, h('input', {
-      id: 'find', placeholder: 'Find job #', 'aria-label': 'Find a job by its id',
+      server?.token && badge('plain', server.token, 'The token that you have signed in with'),
+      server?.read_only && badge('plain', 'Read-only')),
+    button(label, () => live.toggle(), { key: 'live', id: 'live', class: tone, title }),
+    h('form', { onSubmit: findJob }, h('input', {
+      id: 'find', name: 'id', placeholder: 'Find job #', 'aria-label': 'Find a job by its id',
       inputmode: 'numeric', pattern: '\\s*#?\\d+\\s*', required: true, autocomplete: 'off',
     }))));
 }
 
-// Only one mode shows at a time, since ending a node's own changes nothing while the cluster drains.
+/**
+ * Only one mode shows at a time, since ending a node's own changes nothing while the cluster drains.
+ * @param {ClusterNode | null} node
+ */
 function drainNotice(node) {
-  const [subject, effect, all] = node?.cluster_draining ? ['The whole cluster', 'Every node refuses puts. ', true]
-    : node ? [`Node ${node.name}`, 'This node refuses puts. That does not affect the others. ', false]
-      : ['The server', 'Every put is refused. ', false];
-  return notice('warn', `${subject} is draining`, effect, action('Take jobs again', () => stopDrain(subject, all)));
+  const [subject, effect] = node?.cluster_draining ? ['The whole cluster', 'Every node refuses puts. ']
+    : node ? [`Node ${node.name}`, 'This node refuses puts. That does not affect the others. ']
+      : ['The server', 'Every put is refused. '];
+  return notice('warn', `${subject} is draining`, effect, action('Take jobs again', () => stopDrain(subject, Boolean(node?.cluster_draining))));
 }
 
-export const notices = ({ server, error, shown }) => [
-  error && shown && notice('bad', capital(error.message), `This is how things stood at ${clock(shown.time)}.`),
-  server?.node?.ready === false && notice('bad', 'This node takes no clients', 'It is catching up, lagging, leaving, or cut off from its cluster.'),
-  server?.node?.rules_differ && notice('warn', 'This node’s config file differs', 'The leader’s policies and schedules are in force.'),
-  server?.stopping && notice('warn', 'The server is stopping', 'It hands out no more jobs, and waits for its workers to finish theirs.'),
-  server?.draining && drainNotice(server.node),
-  server?.max_memory > 0 && server.memory > 0.9 * server.max_memory &&
+/** @param {Server} server */
+export const notices = (server) => [
+  server.node?.ready === false && notice('bad', 'This node takes no clients', 'It is catching up, lagging, leaving, or cut off from its cluster.'),
+  server.node?.rules_differ && notice('warn', 'This node’s config file differs', 'The leader’s policies and schedules are in force.'),
+  server.stopping && notice('warn', 'The server is stopping', 'It hands out no more jobs, and waits for its workers to finish theirs.'),
+  server.draining && drainNotice(server.node),
+  server.damaged > 0 && notice('bad', 'Damaged jobs', `The server cannot read ${plural(server.damaged, 'job')} from the disk. `,
+    'Its log names each one, and the lists of jobs mark them.'),
+  server.max_memory > 0 && server.memory > 0.9 * server.max_memory &&
     notice('warn', 'Memory is nearly full', 'At the limit of --max-memory, puts are refused until jobs leave.'),
 ];
 
-export const footer = () => h('footer',
-  button(`Theme: ${root.dataset.theme}`, nextTheme, { key: 'theme' }),
-  button('Keyboard', showKeys),
-  h('a', { href: 'metrics' }, 'Metrics'));
+export const footer = () => h('footer', themeButton(), button('Keyboard', showKeys), h('a', { href: 'metrics' }, 'Metrics'));

@@ -1,0 +1,74 @@
+package web
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"net/http"
+
+	"beanpole/internal/client"
+)
+
+// This file has the calls that add a job.
+
+// An added is the answer to such a call.
+type added struct {
+	ID   uint64 `json:"id"`
+	Tube string `json:"tube,omitempty"` // if the call need not name it
+	// Duplicate is set if a unique tube has answered with a job that was there before.
+	Duplicate bool `json:"duplicate,omitempty"`
+	// Repeated is set if an earlier call with the same key has done the work.
+	Repeated bool `json:"repeated,omitempty"`
+}
+
+func putJob(r *request) error {
+	o, err := r.server.Overview(r.ctx)
+	if err != nil {
+		return err
+	}
+	tooBig := fail(http.StatusRequestEntityTooLarge, "the body is over the server's limit of %d bytes", o.MaxJobSize)
+	if r.http.ContentLength > int64(o.MaxJobSize) {
+		return tooBig
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(r.w, r.http.Body, int64(o.MaxJobSize)))
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		return tooBig
+	} else if err != nil {
+		return fail(http.StatusBadRequest, "cannot read the body: %v", err)
+	}
+	return r.add(body, func(c *client.Session) (job added, err error) {
+		if err := c.Use(r.tube); err != nil {
+			return job, err
+		}
+		job.ID, err = c.Put(body, r.priority, r.delay, r.ttr)
+		return job, err
+	})
+}
+
+func putAgain(r *request) error {
+	return r.add(nil, func(c *client.Session) (job added, err error) {
+		job.ID, job.Tube, err = c.PutAgain(r.id, r.to, r.delay)
+		r.tube = cmp.Or(job.Tube, r.to) // for a refusal to name
+		return job, err
+	})
+}
+
+// add runs a put, at most once for the request's key, and answers with its job.
+func (r *request) add(body []byte, put func(*client.Session) (added, error)) error {
+	job, err := r.site.puts.once(r.http, body, func() (job added, err error) {
+		err = r.withSession(func(c *client.Session) error {
+			before, err := r.server.Overview(r.ctx)
+			if err != nil {
+				return err
+			}
+			job, err = put(c)
+			job.Duplicate = job.ID <= before.LastID // ids only grow
+			return err
+		})
+		return job, err
+	})
+	if err != nil {
+		return err
+	}
+	return reply(r, job)
+}

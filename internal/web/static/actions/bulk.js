@@ -1,0 +1,74 @@
+// The changes to all jobs that match. Each counts them first, and takes no more than it has shown.
+
+import { change, reader } from '../api.js';
+import { plural } from '../format.js';
+import { describeFilter } from '../pages/jobfilter.js';
+import { ask } from '../ui/dialog.js';
+import { tubeField } from '../ui/fields.js';
+import { tubeLink } from '../ui/widgets.js';
+
+/**
+ * Without a state, it is all jobs but the reserved.
+ * @typedef {{ tube: string, state?: string, filter?: Params }} Matching
+ */
+
+/**
+ * @typedef {object} BulkChange
+ * @property {string} path
+ * @property {string} verb
+ * @property {string} noun
+ * @property {string} effect
+ * @property {Content} [fields]
+ * @property {boolean} [destroys]
+ * @property {(jobs: string, to: string) => Content} done
+ */
+
+/** @type {(matching: Matching, bulk: BulkChange) => Promise<void>} */
+async function changeAll({ tube, state, filter = {} }, { path, verb, noun, effect, fields, destroys, done }) {
+  const selection = { tube, state, ...filter };
+  const conditions = describeFilter(filter);
+  const text = `This is every ${noun} in ${tube}${conditions && ` ${conditions}`}. ${effect} Jobs that are put from now on are left alone.`;
+  const update = ask({ title: 'Counting…', text, fields, verb, destroys });
+
+  /** @param {Tally} tally */
+  const offer = ({ count, up_to_id }) => update(count === 0 ? { title: 'No job matches', text: null, fields: null, verb: undefined } : {
+    title: `${verb} ${plural(count, noun)}?`,
+    async run(values) {
+      // An older job may have come into the state meanwhile, as when a worker buries it.
+      const now = await reader().get('tube/count', { ...selection, up_to_id });
+      if (now.count > count) {
+        offer(now);
+        throw new Error(`nothing was done, since there are now ${plural(now.count - count, 'more job')}. To take them too, confirm again`);
+      }
+      const to = values.to?.trim();
+      return done(plural((await change(path, { ...selection, up_to_id, to })).count, 'job'), to);
+    },
+  });
+  await reader().get('tube/count', selection).then(offer, (error) => update({ title: 'The jobs cannot be counted', error }));
+}
+
+/** @param {Matching} matching */
+const nounOf = ({ state }) => (state ? `${state} job` : 'job');
+
+/** @param {Matching} matching */
+export const kickAll = (matching) => changeAll(matching, {
+  path: 'tube/kick', verb: 'Kick', noun: nounOf(matching), effect: 'Each becomes ready.', done: (jobs) => `Kicked ${jobs}.`,
+});
+
+/** @param {Matching} matching */
+export const moveAll = (matching) => changeAll(matching, {
+  path: 'tube/move', verb: 'Move', noun: nounOf(matching), effect: 'Each keeps its id.', fields: tubeField('To the tube', 'to'),
+  done: (jobs, to) => [`Moved ${jobs} to `, tubeLink(to, { state: matching.state }), '.'],
+});
+
+/** @param {Matching} matching */
+export const returnAll = ({ tube, filter }) => changeAll({ tube, filter: { origin: '*', ...filter } }, {
+  path: 'tube/return', verb: 'Send back', noun: 'dead letter', done: (jobs) => `Sent ${jobs} back.`,
+  effect: 'Whatever its state, each becomes ready in the tube that it came from, with fresh attempts.',
+});
+
+/** @param {Matching} matching */
+export const deleteAll = (matching) => changeAll(matching, {
+  path: 'tube/flush', verb: 'Delete', noun: nounOf(matching), destroys: true, done: (jobs) => `Deleted ${jobs}.`,
+  effect: matching.state ? 'Each is removed for good.' : 'Each is removed for good, unless a worker holds it.',
+});

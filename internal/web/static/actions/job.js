@@ -1,0 +1,119 @@
+// The changes to jobs that the user has picked: one, or the ticked ones.
+
+import { change, hasStatus } from '../api.js';
+import { plural, sentence } from '../format.js';
+import { ask, perform } from '../ui/dialog.js';
+import { tubeField } from '../ui/fields.js';
+import { action, jobLink, tubeLink } from '../ui/widgets.js';
+import { putAgain } from './add.js';
+
+/**
+ * The server leaves a job alone that is no longer where the page showed it.
+ * @param {Job} job
+ */
+const asShown = ({ tube, state }) => ({ tube, state });
+
+/** @type {Record<'kick' | 'return' | 'move' | 'delete', (job: Job, to?: string) => Promise<unknown>>} */
+const CALLS = {
+  kick: (job) => change(`jobs/${job.id}/kick`, asShown(job)),
+  return: (job) => change(`jobs/${job.id}/return`, asShown(job)),
+  move: (job, to) => change(`jobs/${job.id}/move`, { ...asShown(job), to }),
+  delete: (job) => change(`jobs/${job.id}`, asShown(job), { method: 'DELETE' }),
+};
+
+/** @param {Job} job */
+export const canKick = ({ state }) => state === 'buried' || state === 'delayed';
+
+/** @param {Job} job */
+const kickJob = (job) => perform(async () => {
+  await CALLS.kick(job);
+  return ['Kicked job ', jobLink(job.id), '.'];
+});
+
+/** @type {(job: Job, origin: string) => void} */
+const returnJob = (job, origin) => perform(async () => {
+  await CALLS.return(job);
+  return ['Sent job ', jobLink(job.id), ' back to ', tubeLink(origin), '.'];
+});
+
+/** @param {Job} job */
+const moveJob = (job) => ask({
+  title: `Move job #${job.id}`,
+  text: 'It keeps its id.',
+  fields: tubeField('To the tube', 'to'),
+  verb: 'Move',
+  async run({ to }) {
+    await CALLS.move(job, to.trim());
+    return ['Moved job ', jobLink(job.id), ' to ', tubeLink(to.trim()), '.'];
+  },
+});
+
+/** @param {Job} job */
+const deleteJob = (job) => ask({
+  title: `Delete job #${job.id}?`,
+  text: `It will be removed from ${job.tube} for good.`,
+  verb: 'Delete',
+  destroys: true,
+  async run() {
+    await CALLS.delete(job);
+    return `Deleted job #${job.id}.`;
+  },
+});
+
+/** @param {Job} job */
+export function jobActions(job) {
+  const { state, origin } = job;
+  if (state === 'finished') return job.body_kept && action('Put again', () => putAgain(job));
+  return state !== 'reserved' && [
+    origin && action('Send back', () => returnJob(job, origin)),
+    canKick(job) && action('Kick', () => kickJob(job)),
+    action('Move', () => moveJob(job)),
+    action('Delete', () => deleteJob(job), 'bad'),
+  ];
+}
+
+/**
+ * Changes one job after another, and passes over those that have moved on.
+ * @type {(jobs: Job[], done: string, call: (job: Job) => Promise<unknown>) => Promise<string>}
+ */
+async function changeEach(jobs, done, call) {
+  let [changed, passed] = [0, 0];
+  for (const job of jobs) {
+    try {
+      await call(job);
+      changed++;
+    } catch (error) {
+      if (!hasStatus(error, 404, 409)) throw new Error(`${sentence(error)} ${done} ${plural(changed, 'job')} before that`, { cause: error });
+      passed++;
+    }
+  }
+  return `${done} ${plural(changed, 'job')}.${passed ? ` Left alone ${plural(passed, 'job')} that had moved on.` : ''}`;
+}
+
+/**
+ * @param {Job[]} ticked all of one tube and state
+ * @param {() => void} untick
+ */
+export function tickedActions(ticked, untick) {
+  /** @type {(verb: string, done: string, call: keyof typeof CALLS, jobs: Job[]) => Content} */
+  const offer = (verb, done, call, jobs) => jobs.length > 0 && action(`${verb} ticked`, () => ask({
+    title: `${verb} ${plural(jobs.length, 'ticked job')}?`,
+    text: jobs.map(({ id }) => `#${id}`).join(', '),
+    fields: call === 'move' && tubeField('To the tube', 'to'),
+    verb,
+    destroys: call === 'delete',
+    async run({ to }) {
+      if (to?.trim() === jobs[0].tube) throw new Error(`the jobs are already in ${jobs[0].tube}`);
+      const message = await changeEach(jobs, done, (job) => CALLS[call](job, to?.trim()));
+      untick();
+      return message;
+    },
+  }), call === 'delete' ? 'bad' : '');
+
+  return [
+    offer('Send back', 'Sent back', 'return', ticked.filter((job) => job.origin)),
+    offer('Kick', 'Kicked', 'kick', ticked.filter(canKick)),
+    offer('Move', 'Moved', 'move', ticked),
+    offer('Delete', 'Deleted', 'delete', ticked),
+  ];
+}

@@ -1,0 +1,18 @@
+// The counters that a server and a tube both have.
+
+import { count } from '../ui/widgets.js';
+
+/** @param {Counters} of */
+export const finished = (of) => of.deletes - of.flushed;
+
+/** @param {Counters} of */
+export const totals = (of) => [
+  ['Puts', count(of.puts)],
+  ['Finished', count(finished(of))],
+  ['Flushed', count(of.flushed)],
+  ['Timeouts', count(of.timeouts)],
+  ['Buries', count(of.buries)],
+  ['Deduplicated', count(of.duplicates)],
+  ['Dead-lettered', count(of.dead_letters)],
+  of.expired > 0 && ['Expired', count(of.expired)],
+];

@@ -1,0 +1,111 @@
+// The first page: the server's totals, and the table of tubes.
+
+import { addJob } from '../actions/add.js';
+import { drainActions } from '../actions/drain.js';
+import { h } from '../dom.js';
+import { brief, bytes, capital, duration, number, plural } from '../format.js';
+import { charts, sparkline, withFinished } from '../ui/chart.js';
+import { filterBox } from '../ui/fields.js';
+import { offsetPager, pageSize } from '../ui/pager.js';
+import { badges } from '../ui/status.js';
+import { sortable, table } from '../ui/table.js';
+import { STATES, action, card, count, empty, facts, heading, homeLink, jobCount, none, notice, tile, tubeLink } from '../ui/widgets.js';
+import { finished, totals } from './totals.js';
+
+const PAGE = 50;
+
+export const title = () => 'Tubes';
+
+/**
+ * @param {Reader} api
+ * @param {Params} params
+ */
+export async function load(api, params) {
+  const { filter, sort, order, offset } = params;
+  const [page, points] = await Promise.all([
+    api.get('tubes', { filter: filter?.trim(), sort, order, offset, limit: pageSize(params, PAGE) }),
+    api.points(),
+  ]);
+  return { ...page, points };
+}
+
+/** @type {Page<Awaited<ReturnType<typeof load>>>['view']} */
+export function view({ tubes, matched, points }, params, server) {
+  const latest = points.map(withFinished).at(-1) ?? { puts: 0, finished: 0 };
+  const unused = server.puts === 0 && STATES.every((state) => server[state] === 0);
+  return [
+    heading('Overview', null, action('Add job', () => addJob(), 'primary')),
+    unused && notice('plain', 'No jobs yet', 'Connect any beanstalkd client to ', addresses(server), '.'),
+    h('div.tiles',
+      tile('Ready', brief(server.ready), 'for a worker', 'ready'),
+      tile('Reserved', brief(server.reserved), 'being worked', 'reserved'),
+      tile('Delayed', brief(server.delayed), 'due later', 'delayed'),
+      tile('Buried', brief(server.buried), 'need a kick', 'buried'),
+      tile('Finished', `${brief(latest.finished)}/s`, `${brief(latest.puts)}/s put`),
+      tile('Workers', number(server.workers), `${number(server.idle)} idle`)),
+    charts(points),
+    card('Tubes', [h('span.muted', number(matched)), filterBox('Filter by name')], table({
+      columns: columns({ sort: 'name', order: 'asc', ...params }), rows: tubes, keyOf: (t) => t.name, params,
+      empty: empty('No tubes match', 'A tube exists while it has jobs or clients.', homeLink()),
+      footer: (rows) => (matched > 20 || params.offset) && offsetPager(params, pageSize(params, PAGE), rows.length, matched),
+    })),
+    h('div.columns.later', serverCard(server), totalsCard(server), server.node && clusterCard(server.node)),
+  ];
+}
+
+/**
+ * A server that listens on all of its host's addresses is most likely reached as this page was.
+ * @param {Server} server
+ */
+const addresses = (server) => server.addresses?.map((address, i) =>
+  [i > 0 && ' or ', h('code', address.replace(/^(0\.0\.0\.0|\[::\])(?=:)/, location.hostname))]);
+
+/** @type {(params: Params) => import('../ui/table.js').Column<Tube>[]} */
+const columns = (params) => [
+  { ...sortable(params, 'name', 'Tube', 'asc'), class: 'lead', cell: (t) => [tubeLink(t.name), badges(t)] },
+  { label: 'Ready, 5 min', class: 'wide', cell: (t) => sparkline(t.trend) },
+  ...STATES.map((state) => ({
+    ...sortable(params, state, capital(state)), class: 'number', cell: (/** @type {Tube} */ t) => jobCount(t[state], { name: t.name, state }),
+  })),
+  { ...sortable(params, 'bytes', 'Size'), class: 'number', cell: (t) => (t.bytes ? bytes(t.bytes) : none()) },
+  { ...sortable(params, 'oldest', 'Longest wait'), class: 'number', cell: (t) => (t.ready ? duration(t.oldest) : none()) },
+  { ...sortable(params, 'workers', 'Workers'), class: 'number', cell: (t) => count(t.workers) },
+  { ...sortable(params, 'puts', 'Puts'), class: 'number', cell: (t) => count(t.puts) },
+  { ...sortable(params, 'finished', 'Finished'), class: 'number', cell: (t) => count(finished(t)) },
+];
+
+/** @param {BodyCache | null} cache */
+const cacheFacts = (cache) => (cache ? [
+  ['Body cache', `${bytes(cache.bytes)} of ${bytes(cache.limit)}`],
+  ['Bodies only on disk', count(cache.absent)],
+  ['Cache hits', `${number(cache.hits)} of ${plural(cache.hits + cache.misses, 'reservation')}`],
+] : []);
+
+/** @param {Server} server */
+const serverCard = (server) => card('Server', h('div.actions', drainActions(server)), facts(
+  ['Version', server.version],
+  ['Address', addresses(server)],
+  ['Up for', duration(server.uptime)],
+  ['Memory', bytes(server.memory), server.max_memory > 0 && ` of ${bytes(server.max_memory)}`],
+  !server.node && ['Log', server.log_bytes === null ? 'None: jobs end with the process' : bytes(server.log_bytes)],
+  server.disk_free !== null && ['Free on its disk', bytes(server.disk_free)],
+  ...cacheFacts(server.body_cache),
+  ['Limit on a job’s size', bytes(server.max_job_size)],
+  ['Connections', number(server.connections)],
+));
+
+/** @param {Server} server */
+const totalsCard = (server) => card('Since the start', null, facts(
+  ...totals(server),
+  ...Object.entries(server.refusals).map(([cause, n]) => n > 0 && [`Refused: ${cause.replaceAll('_', ' ')}`, count(n, 'alarm')]),
+));
+
+/** @param {ClusterNode} node */
+const clusterCard = (node) => card('Cluster', null, facts(
+  ['This node', node.name],
+  ['Role', capital(node.role)],
+  ['Leader', node.leader || h('span.alarm', 'None')],
+  ['Term', number(node.term)],
+  ['Entries behind', count(node.lag)],
+  ['Rules', node.rules_differ ? h('span.alarm', 'Not those in force') : 'In force'],
+));
