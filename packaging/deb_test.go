@@ -108,6 +108,7 @@ func testDocuments(t *testing.T, s system) {
 	for _, module := range program.Deps {
 		contains(t, "NOTICES", s.read(docs+"../NOTICES"), "==== "+module.Path+": ")
 	}
+	contains(t, "NOTICES", s.read(docs+"../NOTICES"), "==== Preact: LICENSE")
 }
 
 func testUnits(t *testing.T, s system) {
