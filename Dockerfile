@@ -16,6 +16,8 @@ COPY --from=build --chown=65532:65532 /data /data
 USER 65532:65532
 VOLUME /data
 EXPOSE 11300
+# Unlike the flag, this stays when arguments replace CMD, and a node or a server without -b ignores it.
+ENV BEANPOLE_BODY_CACHE=256MiB
 # The server answers only once it has replayed its log.
 HEALTHCHECK --interval=10s --timeout=5s --start-period=5m CMD ["/usr/bin/beanpole", "stats"]
 ENTRYPOINT ["/usr/bin/beanpole"]

@@ -39,6 +39,7 @@ func TestDeb(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, system){
 		"Version": testVersion, "Manual": testManual, "Documents": testDocuments, "Units": testUnits,
 		"FirstInstall": testFirstInstall, "BesideBeanstalkd": testBesideBeanstalkd, "FedorasSettings": testFedorasSettings,
+		"BodyCache": testBodyCache,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, newSystem(t, debs[0])) })
 	}
@@ -151,6 +152,27 @@ func testFirstInstall(t *testing.T, s system) {
 		}
 	}
 	testbed.Start(t, "-b", s.path("/var/lib/beanpole")).Dial().Expect("peek 1", "FOUND 1 4")
+}
+
+func testBodyCache(t *testing.T, s system) {
+	s.install()
+	web, peer := "127.0.0.1:"+testbed.FreePort(t), "127.0.0.1:"+testbed.FreePort(t)
+	for _, c := range []struct {
+		setting string
+		want    float64
+	}{
+		{"", 256 << 20},
+		{"BEANPOLE_BODY_CACHE=0", 0},
+		{"BEANPOLE_FLAGS=--binlog-dir=", 0},
+		{"BEANPOLE_FLAGS=--node a --peers a=" + peer, 0},
+	} {
+		s.write("/etc/default/beanpole", "BEANSTALKD_EXTRA=-p 0 --http "+web+"\n"+c.setting+"\n")
+		server := s.start()
+		if got := testbed.Metrics(t, web)["beanpole_body_cache_limit_bytes"]; got != c.want {
+			t.Errorf("with %q the cache has %v bytes, want %v", c.setting, got, c.want)
+		}
+		server.Kill()
+	}
 }
 
 func testBesideBeanstalkd(t *testing.T, s system) {

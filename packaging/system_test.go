@@ -62,9 +62,17 @@ func (s system) dpkg(action, name string) string {
 // unquoted is a setting without quotes, all of whose line systemd takes as the value.
 var unquoted = regexp.MustCompile(`(?m)^(\w+)=([^"'\n]*)$`)
 
-// commandLine is what systemd would run. A shell does the expanding, since apart from
-// unquoted values the unit and the defaults keep to the syntax that the two share.
+// commandLine is what systemd would run.
 func (s system) commandLine() []string {
+	s.t.Helper()
+	return s.atExecStart(func(command string) string {
+		return `printf '%s\n'` + strings.ReplaceAll(" "+command, " /", " "+s.root+"/")
+	})
+}
+
+// atExecStart returns the lines that a shell prints for a command in the place of the unit's. Apart
+// from unquoted values, the unit and the defaults keep to the syntax that it shares with systemd.
+func (s system) atExecStart(replace func(command string) string) []string {
 	s.t.Helper()
 	var script strings.Builder
 	for line := range strings.Lines(s.read(unit)) {
@@ -76,17 +84,19 @@ func (s system) commandLine() []string {
 				fmt.Fprintln(&script, unquoted.ReplaceAllString(s.read(name), `$1="$2"`))
 			}
 		case "ExecStart":
-			fmt.Fprintln(&script, `printf '%s\n'`+strings.ReplaceAll(" "+value, " /", " "+s.root+"/"))
+			fmt.Fprintln(&script, replace(value))
 		}
 	}
-	return strings.Split(strings.TrimSpace(run(s.t, "env", "-i", "/bin/sh", "-ec", script.String())), "\n")
+	return strings.Split(strings.TrimSpace(run(s.t, "env", "-i", "/bin/sh", "-aec", script.String())), "\n")
 }
 
 // start runs the service's command, without systemd's sandbox.
 func (s system) start() *testbed.Process {
 	s.t.Helper()
 	args := s.commandLine()
-	p := testbed.Spawn(s.t, exec.Command(args[0], args[1:]...))
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Env = s.atExecStart(func(string) string { return "env" })
+	p := testbed.Spawn(s.t, cmd)
 	p.AwaitLog("serving")
 	return p
 }

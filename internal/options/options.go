@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -82,7 +83,7 @@ func (o *Options) Register(f *pflag.FlagSet) {
 		"segment-size", "s", "start a new log file after `BYTES`, rounded up to a multiple of 4096")
 	o.RegisterMaxJobSize(f)
 	f.Var(&value{"", o.setMaxMemory}, "max-memory", "refuse puts beyond `SIZE`, such as 512MB or 2GiB")
-	f.Var(&value{"", o.setBodyCache}, "body-cache", "with -b, keep at most `SIZE` of job bodies in memory, and read the others from the log")
+	f.Var(&value{"", o.setBodyCache}, "body-cache", "with -b, keep at most `SIZE` of job bodies in memory, and read the others from the log (default: $"+bodyCacheVariable+")")
 	f.Var(&value{"", number(0, 1, 1<<31-1, func(n int64) { o.MaxConnections = int(n) }).set},
 		"max-connections", "refuse more than `N` connections (default: what the limit on open files allows)")
 	f.Var(&value{"0", o.setShutdownGrace}, "shutdown-grace", "on SIGTERM, give workers up to `TIME`, such as 30s, to finish their jobs")
@@ -109,7 +110,7 @@ func (o *Options) Complete(f *pflag.FlagSet) error {
 		o.Warnings = append(o.Warnings, fmt.Sprintf("the jobs are in %q, whose name starts with a space: stop the server, and move them to %q",
 			o.Dir, strings.TrimSpace(o.Dir)))
 	}
-	return cmp.Or(o.checkEmpty(f), o.checkBodyCache(), o.TLS.check(&o.HTTP), o.completeCluster(f))
+	return cmp.Or(o.checkEmpty(f), o.completeBodyCache(f), o.TLS.check(&o.HTTP), o.completeCluster(f))
 }
 
 // checkEmpty looks for the empty values that an unset variable leaves. Each turns a
@@ -169,8 +170,16 @@ func (o *Options) setBodyCache(text string) error {
 	return nil
 }
 
-func (o *Options) checkBodyCache() error {
-	switch {
+// bodyCacheVariable gives --body-cache a default. Packages use it in place of the flag,
+// since they cannot know whether the user's flags make a node, or leave out the log.
+const bodyCacheVariable = "BEANPOLE_BODY_CACHE"
+
+func (o *Options) completeBodyCache(f *pflag.FlagSet) error {
+	switch text := strings.TrimSpace(os.Getenv(bodyCacheVariable)); {
+	case text != "" && !f.Changed("body-cache") && o.Dir != "" && o.Cluster.Node == "":
+		if err := o.setBodyCache(text); err != nil {
+			return fmt.Errorf("%s is %q: %w", bodyCacheVariable, text, err)
+		}
 	case o.BodyCache == 0:
 	case o.Cluster.Node != "":
 		return errors.New("--body-cache does not work on a node of a cluster, which keeps all bodies in memory: leave the flag out")

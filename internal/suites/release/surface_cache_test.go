@@ -2,7 +2,11 @@
 
 package release_test
 
-import "beanpole/internal/testbed"
+import (
+	"os/exec"
+
+	"beanpole/internal/testbed"
+)
 
 // bodyCache notes what only a server with a body cache shows, and a tube with max_bytes.
 func (s survey) bodyCache() {
@@ -15,5 +19,13 @@ func (s survey) bodyCache() {
 	s.noteReply(server.Dial(), "describe-tube default")
 	for _, call := range []string{"/metrics", "/api/v1/overview", "/api/v1/tube?tube=default"} {
 		s.noteCall(address, "GET "+call)
+	}
+
+	serve := exec.Command(s.program, "-l", "127.0.0.1", "-p", "0", "-b", s.TempDir(), "--http", address)
+	serve.Env = append(serve.Environ(), "BEANPOLE_BODY_CACHE=1MB")
+	server.Kill()
+	testbed.Spawn(s, serve).AwaitLog("serving")
+	if testbed.Metrics(s, address)["beanpole_body_cache_limit_bytes"] == 1e6 {
+		s.note("variable BEANPOLE_BODY_CACHE")
 	}
 }
