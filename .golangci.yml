@@ -98,7 +98,7 @@ linters:
         config:
           files: ["**/internal/config/*.go", "!$test"]
           list-mode: lax
-          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/access, beanpole/internal/duration, beanpole/internal/rules, beanpole/internal/schedule]
+          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/access, beanpole/internal/bytesize, beanpole/internal/duration, beanpole/internal/rules, beanpole/internal/schedule]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
     exhaustive:

@@ -48,7 +48,7 @@ type measurement struct {
 
 type row []string
 
-var sections = []section{comparisons, growth, stalls, churn, rest, clustered, modes, tools}
+var sections = []section{comparisons, growth, stalls, churn, backlogs, rest, clustered, modes, tools}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -133,7 +133,7 @@ func usage(w io.Writer, flags *pflag.FlagSet) {
 	fmt.Fprintf(w, "Usage: scripts/compare [FLAGS] [NAME...]\n\n%s\n", flags.FlagUsages())
 	fmt.Fprintf(w, "A name is all, a section or a measurement. The default is %s.\n", comparisons.name)
 	for _, s := range sections {
-		fmt.Fprintf(w, "  %-8s", s.name+":")
+		fmt.Fprintf(w, "  %-9s", s.name+":")
 		for _, m := range s.measurements {
 			fmt.Fprint(w, " ", m.name)
 		}

@@ -182,6 +182,11 @@ func (s *server) resident() (float64, error) {
 	return procMiB(fmt.Sprintf("/proc/%d/status", s.process.Pid), "VmRSS")
 }
 
+// peak returns the most resident memory that the server has had, in MiB.
+func (s *server) peak() (float64, error) {
+	return procMiB(fmt.Sprintf("/proc/%d/status", s.process.Pid), "VmHWM")
+}
+
 // cpu returns the seconds of CPU that the server has used, its own and the kernel's.
 func (s *server) cpu() (float64, error) {
 	stats, err := s.control.Stats("stats")
