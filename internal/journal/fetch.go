@@ -127,7 +127,8 @@ func (j *Journal) Fetched(id uint64) (body []byte, ok bool) {
 func (j *Journal) FetchMemory() int64 { return j.fetchedBytes }
 
 func (j *Journal) canBeginFetch() bool {
-	return len(j.queued) > 0 && len(j.reads) < MaxReads && j.fetchedBytes < maxFetched
+	return len(j.queued) > 0 && len(j.reads) < MaxReads && j.fetchedBytes < maxFetched &&
+		(j.config.MayRead == nil || j.config.MayRead())
 }
 
 func (j *Journal) beginFetches() {

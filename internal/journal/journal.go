@@ -26,6 +26,8 @@ type Config struct {
 	SyncInterval time.Duration
 	// BodyCache bounds the bytes of the bodies in memory. Zero keeps them all there.
 	BodyCache int64
+	// MayRead is asked before a read of bodies begins. It may be nil.
+	MayRead func() bool
 	// Background must arrange for run to be called, and for Deliver and Commit to be
 	// called soon after run returns.
 	Background func(run func())

@@ -131,6 +131,7 @@ type output struct {
 	buf   []byte
 	sent  int
 	body  []byte
+	whole int // the body's size, all of which stays in memory until its end is sent
 	split int
 	lent  bool // the body is valid only until the pass's replies have been sent
 
@@ -144,7 +145,7 @@ func (out *output) share(body []byte, lent bool) {
 		out.buf = append(out.buf, body...)
 		return
 	}
-	out.body, out.split, out.lent = body, len(out.buf), lent
+	out.body, out.whole, out.split, out.lent = body, len(body), len(out.buf), lent
 }
 
 func (out *output) send(b *buffers, link transport.Link) error {
@@ -195,10 +196,13 @@ func (out *output) keep(b *buffers) {
 		out.buf = out.buf[:copy(out.buf, out.buf[out.sent:])]
 		out.split, out.sent = out.split-out.sent, 0
 	}
-	held := cap(out.buf) + len(out.body)
+	if len(out.body) == 0 {
+		out.body, out.whole = nil, 0
+	}
+	held := cap(out.buf) + out.whole
 	b.held += int64(held - out.held)
-	b.shared += int64(len(out.body) - out.shared)
-	out.held, out.shared = held, len(out.body)
+	b.shared += int64(out.whole - out.shared)
+	out.held, out.shared = held, out.whole
 }
 
 func (out *output) release(b *buffers) {

@@ -43,7 +43,7 @@ func (s *Server) pass() error {
 		return err
 	}
 	s.checkGrace()
-	s.wakeAt = min(s.driver.endPass(), s.trimHistory(), s.trimPools())
+	s.wakeAt = min(s.driver.endPass(), s.trimHistory(), s.trimPools(), s.memory.nextReclaim())
 	s.memory.settle()
 	return nil
 }

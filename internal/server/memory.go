@@ -82,6 +82,18 @@ func (b *budget) costOfPut(c *conn, size int) int64 {
 	return int64(size)
 }
 
+// admitRead reports whether more bodies may be read from the log. They were never admitted
+// as memory, so those that slow clients have yet to take would otherwise pile up.
+func (b *budget) admitRead() bool {
+	blocked := b.repliesBlockReads()
+	b.wanted = b.wanted || blocked
+	return !blocked
+}
+
+func (b *budget) repliesBlockReads() bool {
+	return b.server.buffers.shared > b.Headroom()/2 && b.Room(memory.NewJob) < 0
+}
+
 // admitStream is asked before anything is spent on a stream.
 func (b *budget) admitStream() bool { return b.admit(nil, memory.Stream, 0, "closing new connections") }
 

@@ -39,6 +39,7 @@ func (d *standalone) journalConfig() journal.Config {
 	if limit := d.server.config.MaxMemory; limit > 0 { // the cache must leave room for the jobs themselves
 		config.BodyCache = min(config.BodyCache, limit/4)
 	}
+	config.MayRead = d.server.memory.admitRead
 	config.Background = func(run func()) {
 		go func() {
 			run()

@@ -1,6 +1,14 @@
 package backlog_test
 
-import "testing"
+import (
+	"fmt"
+	"io"
+	"sync"
+	"testing"
+	"time"
+
+	"beanpole/internal/testbed"
+)
 
 // The bodies take 156 MiB, and the bound is that of docs/limits.md.
 func TestNothingBringsTheBacklogIntoMemory(t *testing.T) {
@@ -28,4 +36,44 @@ func TestNothingBringsTheBacklogIntoMemory(t *testing.T) {
 			t.Logf("%s: %.0f MiB", stage.name, peak)
 		}
 	}
+}
+
+// crowd puts bodies that no socket can take at once, and has workers ask for them until
+// their replies have filled the server's memory.
+func crowd(t *testing.T, jobs, limitMiB int) (q *queue, workers []*testbed.Client) {
+	t.Helper()
+	q = start(t, "", "--max-memory", fmt.Sprint(limitMiB, "MiB"), "-z", "8000000")
+	q.size = 8_000_000
+	q.fill(jobs)
+	for range jobs {
+		workers = append(workers, q.Dial())
+		workers[len(workers)-1].Send("reserve\r\n")
+	}
+	testbed.Eventually(t, "memory to fill", func() bool { return q.metric("beanpole_memory_bytes") > limitMiB<<20 })
+	return q, workers
+}
+
+func TestSlowWorkersGetLargeBodiesInTurn(t *testing.T) {
+	const limitMiB = 64
+	t.Setenv("BEANPOLE_BINARY", "")
+	q, workers := crowd(t, 24, limitMiB)
+	time.Sleep(time.Second) // the workers are slow
+	var reading sync.WaitGroup
+	for _, w := range workers {
+		reading.Go(func() {
+			if _, err := io.CopyN(io.Discard, w, int64(q.size)); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	reading.Wait()
+	if peak := q.MiB("VmHWM"); peak > 1.25*limitMiB+50 {
+		t.Errorf("the server took %.0f MiB", peak)
+	}
+}
+
+func TestWorkersThatNeverReadDoNotStopTheReadsForGood(t *testing.T) {
+	t.Parallel()
+	q, _ := crowd(t, 8, 24)
+	q.AwaitLog("closing a connection that is slow to read")
 }
