@@ -96,12 +96,6 @@ func testFlush(t *testing.T, browser chromium) {
 	b := f.open(browser, "tube?name=a")
 	b.click("main", "Flush")
 	b.see("dialog", "Delete 1 job?")
-	b.do("history.pushState(null, '', '#/workers'); history.pushState(null, '', '#/tube?name=a'); history.back()")
-	b.seeOnly("h1, dialog", "Workers")
-	b.do("history.forward()")
-
-	b.click("main", "Flush")
-	b.see("dialog", "Delete 1 job?")
 	for range 300 {
 		c.Put(0, 0, 60, "later")
 	}
@@ -123,6 +117,20 @@ func testFlush(t *testing.T, browser chromium) {
 	c = f.use("a")
 	c.Put(0, 0, 60, "job")
 	c.Expect("reserve-with-timeout 0", "TIMED_OUT")
+}
+
+func testBack(t *testing.T, browser chromium) {
+	f := start(t, "")
+	b := f.open(browser, "workers")
+	b.click(".bar", "Tubes")
+	b.see("h1", "Overview")
+	b.do("history.pushState(null, '')") // as a cleared filter may leave two entries with one address
+	for _, earlier := range []string{"Overview", "Workers"} {
+		b.click("main", "Add job")
+		b.see("dialog", "Add a job")
+		b.do("history.back()")
+		b.seeOnly("h1, dialog", earlier)
+	}
 }
 
 func testRefusals(t *testing.T, browser chromium) {

@@ -19,8 +19,8 @@ func TestDashboard(t *testing.T) {
 		"tubes": testTubes, "jobs": testJobs, "bulk": testBulk, "names": testNames, "charts": testCharts,
 		"trouble": testTrouble, "node": testNode, "read-only": testReadOnly,
 
-		"double-click": testDoubleClick, "aim": testAim, "moved-page": testMovedPage, "flush": testFlush, "refusals": testRefusals,
-		"outages": testOutages, "lost-reply": testLostReply,
+		"double-click": testDoubleClick, "aim": testAim, "moved-page": testMovedPage, "flush": testFlush, "back": testBack,
+		"refusals": testRefusals, "outages": testOutages, "lost-reply": testLostReply,
 		"search": testSearch, "place": testPlace, "history": testHistory, "groups": testGroups, "dead-letters": testDeadLetters,
 		"payloads": testPayloads, "markup": testMarkup, "damage": testDamage,
 		"figures": testFigures, "workers": testWorkers, "schedules": testSchedules,

@@ -79,7 +79,7 @@ function draw() {
   if (shown?.visit === visit) arrive();
 }
 
-addEventListener('hashchange', navigate);
+addEventListener('popstate', navigate); // unlike hashchange, it also comes between entries with one address
 addEventListener('refresh', () => live.refresh());
 addEventListener('redraw', draw);
 addEventListener('keydown', onKey);
