@@ -92,22 +92,23 @@ func (browser chromium) open(t *testing.T, address string) *tab {
 	return b
 }
 
-// front serves the site with other timings, and returns the dashboard's address.
-func (f *fixture) front(ms timings) string {
+// front serves a site with other timings, and returns the dashboard's address.
+func front(t *testing.T, site http.Handler, ms timings) string {
+	t.Helper()
 	mux := http.NewServeMux()
-	mux.Handle("/", f.site)
+	mux.Handle("/", site)
 	mux.HandleFunc("/static/timing.js", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "text/javascript")
 		_, _ = io.WriteString(w, ms.script())
 	})
-	front := httptest.NewServer(mux)
-	f.t.Cleanup(front.Close)
-	return front.URL + "/#/"
+	server := httptest.NewServer(mux)
+	t.Cleanup(server.Close)
+	return server.URL + "/#/"
 }
 
 func (f *fixture) open(browser chromium, page string) *tab {
 	f.t.Helper()
-	return browser.open(f.t, f.front(brisk)+page)
+	return browser.open(f.t, front(f.t, f.site, brisk)+page)
 }
 
 func (b *tab) check(err error) {

@@ -75,7 +75,7 @@ func testMovedPage(t *testing.T, browser chromium) {
 	f := start(t, "")
 	bury(f.use("a"), "job")
 	f.queue.Drain(true)
-	b := browser.open(t, f.front(timings{brisk.interval, brisk.late, 60_000})+"tube?name=a")
+	b := browser.open(t, front(t, f.site, timings{brisk.interval, brisk.late, 60_000})+"tube?name=a")
 	at := b.locate(row(1), "Kick")
 	f.queue.Drain(false)
 	b.seeOnly(".notice button")

@@ -43,7 +43,7 @@ func testSearch(t *testing.T, browser chromium) {
 	b.press("/" + kb.Escape)
 	b.seeJobs(1, 20)
 
-	b.click("form", "Older than, as 2h")
+	b.click("form", "Older than (2h)")
 	b.press("soon" + kb.Enter)
 	b.see(".empty", "This list cannot be shown")
 	b.click("form", "Clear")

@@ -33,7 +33,7 @@ func testLooks(t *testing.T, browser chromium) {
 	for range backlog {
 		c.Reply()
 	}
-	b := browser.apart(t).open(t, strings.Replace(f.front(brisk), "//", "//writer:"+writerSecret+"@", 1))
+	b := browser.apart(t).open(t, strings.Replace(front(t, f.site, brisk), "//", "//writer:"+writerSecret+"@", 1))
 	b.see(".tile", "Delayed12.3K")
 	for _, screen := range []struct {
 		width  int64

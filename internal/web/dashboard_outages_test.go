@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os/exec"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp/kb"
 
@@ -97,6 +98,21 @@ func testOutages(t *testing.T, browser chromium) {
 	p.Kill()
 	seeOld("Offline", "cannot be reached")
 	b.seeJobs(1, 20)
+}
+
+// A costly page is loaded less often, which must not delay the news of an outage.
+func testSlowPage(t *testing.T, browser chromium) {
+	f := start(t, "")
+	b := browser.open(t, front(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/api/v1/tubes" {
+			time.Sleep(time.Duration(brisk.interval) * time.Millisecond)
+		}
+		f.site.ServeHTTP(w, r)
+	}), brisk))
+	calls := func(path string) string {
+		return "performance.getEntriesByType('resource').filter(e => e.name.includes('v1/" + path + "')).length"
+	}
+	b.await(calls("tubes") + " > 1 && " + calls("overview") + " > 1 + " + calls("tubes"))
 }
 
 func testLostReply(t *testing.T, browser chromium) {

@@ -20,7 +20,7 @@ func TestDashboard(t *testing.T) {
 		"trouble": testTrouble, "node": testNode, "read-only": testReadOnly,
 
 		"double-click": testDoubleClick, "aim": testAim, "moved-page": testMovedPage, "flush": testFlush, "back": testBack,
-		"refusals": testRefusals, "outages": testOutages, "lost-reply": testLostReply,
+		"refusals": testRefusals, "outages": testOutages, "slow-page": testSlowPage, "lost-reply": testLostReply,
 		"search": testSearch, "place": testPlace, "history": testHistory, "groups": testGroups, "dead-letters": testDeadLetters,
 		"payloads": testPayloads, "markup": testMarkup, "damage": testDamage,
 		"figures": testFigures, "workers": testWorkers, "schedules": testSchedules,
@@ -205,7 +205,7 @@ func testNode(t *testing.T, browser chromium) {
 func testReadOnly(t *testing.T, browser chromium) {
 	f := startWithTokens(t, "")
 	f.queue.Drain(true)
-	b := browser.open(t, strings.Replace(f.front(brisk), "//", "//reader:"+readerSecret+"@", 1)+"tube?name=failed")
+	b := browser.open(t, strings.Replace(front(t, f.site, brisk), "//", "//reader:"+readerSecret+"@", 1)+"tube?name=failed")
 	b.seeOnly(".bar .badge, td .id", "reader", "Read-only", "#1")
 	b.press("jxa")
 	b.seeOnly("main :is(button, [type=checkbox]), dialog", "Search", "Clear")

@@ -33,18 +33,18 @@ let shown = null; // the last load of this subject that worked
 const live = new Live(load, () => underPointer(draw));
 const page = () => PAGES.get(section) ?? missing;
 
-/** @param {AbortSignal} signal */
-async function load(signal) {
+/** @type {(signal: AbortSignal, whole: boolean) => Promise<void>} */
+async function load(signal, whole) {
   const { params } = route();
   const [overview, data] = [
     reader(AbortSignal.any([signal, AbortSignal.timeout(PATIENCE)])).get('overview'),
-    page().load(reader(signal), params, shown?.data),
+    whole ? page().load(reader(signal), params, shown?.data) : null,
   ];
   // The overview needs no cluster, so it comes first: it can tell why the page could not be had.
-  data.catch(() => {});
+  data?.catch(() => {});
   server = await overview;
   const loaded = await data;
-  if (!signal.aborted) shown = { data: loaded, params, visit };
+  if (whole && !signal.aborted) shown = { data: loaded, params, visit };
 }
 
 function navigate() {

@@ -6,18 +6,19 @@ export class Live {
   on = true;
   /** @type {unknown} the failure of the last load */
   error = null;
-  /** When the last load that worked began. */
+  /** When the last whole load that worked began. */
   time = 0;
 
   #load;
   #draw;
   #freshUntil = Date.now() + LATE; // by the wall clock, which runs on while the computer sleeps
   #loading = new AbortController();
+  #wholeDue = 0;
   #nextLoad = 0;
   #nextDraw = setTimeout(() => this.#draw(), LATE + 1);
 
   /**
-   * @param {(signal: AbortSignal) => Promise<void>} load
+   * @param {(signal: AbortSignal, whole: boolean) => Promise<void>} load
    * @param {() => void} draw
    */
   constructor(load, draw) {
@@ -30,29 +31,32 @@ export class Live {
     return Date.now() >= this.#freshUntil;
   }
 
-  /** Ends any load that is under way, so that a slow one cannot undo a later one. */
-  async refresh() {
+  /**
+   * Ends any load that is under way, so that a slow one cannot undo a later one.
+   * @param {boolean} whole whether to load the page, or only the server's overview
+   */
+  async refresh(whole = true) {
     clearTimeout(this.#nextLoad);
     this.#loading.abort();
     const { signal } = (this.#loading = new AbortController());
     const began = Date.now();
-    const error = await this.#load(signal).catch((/** @type {unknown} */ failure) => failure);
+    const error = await this.#load(signal, whole).catch((/** @type {unknown} */ failure) => failure);
     if (signal.aborted) return;
 
-    // A slow server is asked less often, and nobody asks for a hidden tab.
-    const wait = error ? INTERVAL : Math.min(Math.max(INTERVAL, 5 * (Date.now() - began)), 5 * INTERVAL);
-    if (this.on) this.#nextLoad = setTimeout(() => document.hidden || this.refresh(), wait);
+    // A slow page is loaded less often. The overview in between tells whether the server still answers.
+    if (error) this.#wholeDue = 0;
+    else if (whole) [this.time, this.#wholeDue] = [began, Date.now() + 4 * Math.min(Date.now() - began, INTERVAL)];
+    // Nobody asks for a hidden tab.
+    if (this.on) this.#nextLoad = setTimeout(() => document.hidden || this.refresh(Date.now() >= this.#wholeDue), INTERVAL);
     this.error = error;
-    if (!error) this.#renew(began, wait + LATE);
+    if (!error) this.#renew();
     this.#draw();
   }
 
-  /** @type {(time: number, life: number) => void} */
-  #renew(time, life) {
-    this.time = time;
-    this.#freshUntil = Date.now() + life;
+  #renew() {
+    this.#freshUntil = Date.now() + INTERVAL + LATE;
     clearTimeout(this.#nextDraw);
-    this.#nextDraw = setTimeout(this.#draw, life + 1);
+    this.#nextDraw = setTimeout(this.#draw, INTERVAL + LATE + 1);
   }
 
   /** Stops or starts. While the figures are old it only tries again, so the tries never end by accident. */

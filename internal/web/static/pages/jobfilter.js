@@ -12,7 +12,7 @@ const CONDITIONS = {
   class: { label: 'Class', phrase: (name) => `of the class ${name}` },
   group: { label: 'Group', phrase: (name) => `in the group ${name}` },
   origin: { label: 'From the tube', phrase: (name) => (name === '*' ? 'from another tube' : `from ${name}`) },
-  older_than: { label: 'Older than, as 2h', phrase: (time) => `older than ${time}` },
+  older_than: { label: 'Older than (2h)', phrase: (time) => `older than ${time}` },
 };
 
 /**
