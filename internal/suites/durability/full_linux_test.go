@@ -10,7 +10,15 @@ import (
 )
 
 func TestAWorkerRetriesOnAFullDisk(t *testing.T) {
-	s := testbed.Start(t, "-b", filepath.Join(smallDisk(t), "data"), "-s131072")
+	for _, cache := range []string{"0", "64kB"} {
+		t.Run("with a body cache of "+cache, func(t *testing.T) {
+			retryOnAFullDisk(t, testbed.Start(t, "-b", filepath.Join(smallDisk(t), "data"), "-s131072", "--body-cache", cache))
+		})
+	}
+}
+
+func retryOnAFullDisk(t *testing.T, s *testbed.Server) {
+	t.Helper()
 	producer, worker := s.Dial(), s.Dial()
 	put := testbed.PutCommand(0, 0, 600, strings.Repeat("x", 4000))
 	for line := ""; line != "OUT_OF_MEMORY"; {

@@ -45,7 +45,7 @@ func TestKillsUnderLoad(t *testing.T) {
 		load.Wait()
 		_ = c.Close()
 
-		s.Restart([]string{"-f0", "-f5", "-F"}[round%3])
+		s.Restart([]string{"-f0", "-f5", "-F"}[round%3], "--body-cache", []string{"64kB", "0"}[round%2])
 		c = s.Dial()
 		for _, u := range users {
 			u.check(t, c, ids)
