@@ -79,15 +79,15 @@ func (s *Server) deliverBodies() {
 	})
 }
 
-// dropIdleFetch lets go of bodies that the connection cannot use soon. They would
-// otherwise keep other connections' reads from beginning.
+// dropIdleFetch lets go of the bodies of a reserve or a search that has ended without
+// them. They would otherwise keep other connections' reads from beginning.
 func (c *conn) dropIdleFetch() {
 	switch {
-	case c.fetch == nil:
-	case c.fetchUse == forOffer && !c.session.Busy():
+	case c.fetch == nil || c.fetchUse == forCommand || c.session.Busy():
+	case c.fetchUse == forOffer:
 		c.fetch.Abandon()
 		c.fetch = nil
-	case c.fetchUse == forStep && !c.session.Busy(), c.finished, c.out.len() >= maxUnsent:
+	default:
 		c.releaseBodies()
 	}
 }
