@@ -52,12 +52,15 @@ func TestCrashAtEveryOperation(t *testing.T) {
 		w, points := newWorld(p), uint64(0)
 		crash := func(op crashfs.Op) {
 			points++
-			if err := w.check(w.dir.Kill(), w.acknowledged); err != nil {
-				t.Fatalf("killed before %v, point %d: %v", op, points, err)
-			}
-			if err := w.check(w.dir.PowerCut(points), w.durable); err != nil {
-				t.Fatalf("power cut before %v, point %d: %v", op, points, err)
-			}
+			point, killed, cut := points, w.dir.Kill(), w.dir.PowerCut(points)
+			w.whenNoted(func() {
+				if err := w.check(killed, w.acknowledged); err != nil {
+					t.Fatalf("killed before %v, point %d: %v", op, point, err)
+				}
+				if err := w.check(cut, w.durable); err != nil {
+					t.Fatalf("power cut before %v, point %d: %v", op, point, err)
+				}
+			})
 		}
 		w.dir.Before = func(op crashfs.Op) error {
 			if !changesNothing(op) {

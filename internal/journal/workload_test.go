@@ -38,8 +38,7 @@ var operations = []struct {
 	{1, func(w *world) {
 		w.Use(w.client, tube.DefaultTube) // a tube that goes ends its pause, which is a record
 		w.note()
-		w.Disconnect(w.client)
-		w.notePiecemeal(w.Scheduler)
+		w.piecemeal(func() { w.Disconnect(w.client) })
 		w.client = w.Connect(1)
 	}},
 	{1, func(w *world) { w.sweep(w.ReturnAll(w.tubeName())) }},

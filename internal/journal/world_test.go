@@ -40,6 +40,9 @@ type world struct {
 	acknowledged, durable int
 	syncing               int // what the background sync will make durable
 
+	midway bool     // through a piecemeal change
+	checks []func() // that wait for its end
+
 	lastBody []byte // of the latest put
 	read     uint64
 	refused  int
@@ -76,6 +79,25 @@ func (w *world) notePiecemeal(s *tube.Scheduler) {
 	seen := w.observe(s)
 	seen.piecemeal = true
 	w.history = append(w.history, seen)
+}
+
+// piecemeal makes such a change. A crash within it can be judged only once its end is noted.
+func (w *world) piecemeal(change func()) {
+	w.midway = true
+	change()
+	w.notePiecemeal(w.Scheduler)
+	for _, check := range w.checks {
+		check()
+	}
+	w.midway, w.checks = false, nil
+}
+
+func (w *world) whenNoted(check func()) {
+	if w.midway {
+		w.checks = append(w.checks, check)
+	} else {
+		check()
+	}
 }
 
 // later is a time for a restart, at which nothing has happened yet.
