@@ -38,18 +38,16 @@ func TestNothingBringsTheBacklogIntoMemory(t *testing.T) {
 	}
 }
 
-// crowd puts bodies that no socket can take at once, and has workers ask for them until
-// their replies have filled the server's memory.
-func crowd(t *testing.T, jobs, limitMiB int) (q *queue, workers []*testbed.Client) {
+// crowd puts bodies that no socket can take at once, and has workers ask for them.
+func crowd(t *testing.T, jobs, limitMiB int, flags ...string) (q *queue, workers []*testbed.Client) {
 	t.Helper()
-	q = start(t, "", "--max-memory", fmt.Sprint(limitMiB, "MiB"), "-z", "8000000")
+	q = start(t, "", append(flags, "--max-memory", fmt.Sprint(limitMiB, "MiB"), "-z", "8000000")...)
 	q.size = 8_000_000
-	q.fill(jobs)
+	q.put(jobs)
 	for range jobs {
 		workers = append(workers, q.Dial())
 		workers[len(workers)-1].Send("reserve\r\n")
 	}
-	testbed.Eventually(t, "memory to fill", func() bool { return q.metric("beanpole_memory_bytes") > limitMiB<<20 })
 	return q, workers
 }
 
@@ -57,6 +55,7 @@ func TestSlowWorkersGetLargeBodiesInTurn(t *testing.T) {
 	const limitMiB = 64
 	t.Setenv("BEANPOLE_BINARY", "")
 	q, workers := crowd(t, 24, limitMiB)
+	testbed.Eventually(t, "memory to fill", func() bool { return q.metric("beanpole_memory_bytes") > limitMiB<<20 })
 	time.Sleep(time.Second) // the workers are slow
 	var reading sync.WaitGroup
 	for _, w := range workers {
@@ -74,6 +73,6 @@ func TestSlowWorkersGetLargeBodiesInTurn(t *testing.T) {
 
 func TestWorkersThatNeverReadDoNotStopTheReadsForGood(t *testing.T) {
 	t.Parallel()
-	q, _ := crowd(t, 8, 24)
+	q, _ := crowd(t, 8, 24, "--http=") // whose samples would wake the server
 	q.AwaitLog("closing a connection that is slow to read")
 }
