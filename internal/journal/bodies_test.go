@@ -291,3 +291,19 @@ func TestAFullDiskOutlastsReadErrors(t *testing.T) {
 	}
 	b.work(append(kept, b.LastID())...)
 }
+
+// A pass of the loop delivers first, and takes in its wake-ups afterwards.
+func TestAReadThatEndsDuringAPassKeepsTheLoopAwake(t *testing.T) {
+	b := newBacklog(t, 3)
+	f := b.journal.Fetch([]uint64{1}, func(*journal.Fetch) {})
+	b.pass()
+	b.journal.Deliver()
+	if next := b.journal.NextCommit(); next <= b.Now() {
+		t.Fatal("the loop would spin while the read runs")
+	}
+	b.reads[0]()
+	must(t, b.journal.Commit())
+	if next := b.journal.NextCommit(); next > b.Now() && !f.Delivered() {
+		t.Errorf("the loop would sleep until %d", next)
+	}
+}

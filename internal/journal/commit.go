@@ -57,7 +57,7 @@ func (j *Journal) SyncHasRoom() bool {
 
 // NextCommit returns when Deliver or Commit has work to do even if nothing changes.
 func (j *Journal) NextCommit() tube.Time {
-	if j.unfinished && !j.log.Lingering() || len(j.complete) > 0 || j.canBeginFetch() {
+	if j.unfinished && !j.log.Lingering() || j.canDeliver() || j.canBeginFetch() {
 		return 0
 	}
 	next := min(j.syncDue(), j.probeDue())

@@ -206,6 +206,12 @@ func (j *Journal) collectReads() {
 	})
 }
 
+// canDeliver counts the reads that have ended since the last Deliver. The loop may have
+// used up their wake-ups in the same pass.
+func (j *Journal) canDeliver() bool {
+	return len(j.complete) > 0 || slices.ContainsFunc(j.reads, func(r *read) bool { return r.done.Load() })
+}
+
 // Deliver ends the fetches whose reads have ended. It may change the scheduler, so it
 // must be called between commands.
 func (j *Journal) Deliver() {
