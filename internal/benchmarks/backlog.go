@@ -37,11 +37,14 @@ func (b backlog) with(measure backlogMeasure) measurement {
 		rows, err := with(ctx, l, l.beanpole, setup{logged: true, flags: b.flags}, func(s *server) ([]row, error) {
 			return measure(ctx, s, scaled)
 		})
+		if err != nil {
+			return nil, err
+		}
 		load := fmt.Sprintf("`%s`: %s jobs of %s bytes", b.name, count(scaled.jobs), count(b.size))
 		for i := range rows {
 			rows[i], load = append(row{load}, rows[i]...), ""
 		}
-		return rows, err
+		return rows, nil
 	}}
 }
 

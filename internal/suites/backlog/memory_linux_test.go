@@ -39,22 +39,22 @@ func TestNothingBringsTheBacklogIntoMemory(t *testing.T) {
 }
 
 // crowd puts bodies that no socket can take at once, and has workers ask for them.
-func crowd(t *testing.T, jobs, limitMiB int, flags ...string) (q *queue, workers []*testbed.Client) {
-	t.Helper()
-	q = start(t, "", append(flags, "--max-memory", fmt.Sprint(limitMiB, "MiB"), "-z", "8000000")...)
+func (q *queue) crowd(jobs int) (workers []*testbed.Client) {
+	q.t.Helper()
 	q.size = 8_000_000
 	q.put(jobs)
 	for range jobs {
 		workers = append(workers, q.Dial())
 		workers[len(workers)-1].Send("reserve\r\n")
 	}
-	return q, workers
+	return workers
 }
 
 func TestSlowWorkersGetLargeBodiesInTurn(t *testing.T) {
 	const limitMiB = 64
 	t.Setenv("BEANPOLE_BINARY", "")
-	q, workers := crowd(t, 24, limitMiB)
+	q := start(t, "", "--max-memory", fmt.Sprint(limitMiB, "MiB"), "-z", "8000000")
+	workers := q.crowd(24)
 	testbed.Eventually(t, "memory to fill", func() bool { return q.metric("beanpole_memory_bytes") > limitMiB<<20 })
 	time.Sleep(time.Second) // the workers are slow
 	var reading sync.WaitGroup
@@ -73,6 +73,9 @@ func TestSlowWorkersGetLargeBodiesInTurn(t *testing.T) {
 
 func TestWorkersThatNeverReadDoNotStopTheReadsForGood(t *testing.T) {
 	t.Parallel()
-	q, _ := crowd(t, 8, 24, "--http=") // whose samples would wake the server
+	// It has no --http, whose samples would wake it.
+	s := testbed.Start(t, "-b", t.TempDir(), "-F", "--body-cache", "64kB", "--max-memory", "24MiB", "-z", "8000000")
+	q := &queue{Server: s, t: t, c: s.Dial()}
+	q.crowd(8)
 	q.AwaitLog("closing a connection that is slow to read")
 }
