@@ -138,3 +138,15 @@ func TestMaxBytesCountsTheBodiesOnDisk(t *testing.T) {
 	q.c.Expect(testbed.PutCommand(0, 0, 60, strings.Repeat("x", q.size+1)), "OUT_OF_MEMORY")
 	q.put(1)
 }
+
+func TestMaxBytesHoldsOnEveryNode(t *testing.T) {
+	t.Parallel()
+	cluster := testbed.StartCluster(t, 3, "--config", testbed.File(t, "beanpole.toml", configOf("max_bytes = 10")))
+	c := cluster.Nodes[0].Dial()
+	testbed.Eventually(t, "the policy to be in force", func() bool { return c.Stats("describe-tube default")["policy-max_bytes"] != "" })
+	c.Put(0, 0, 60, "123456")
+	for _, node := range cluster.Nodes {
+		node.Dial().Expect(testbed.PutCommand(0, 0, 60, "12345"), "OUT_OF_MEMORY")
+	}
+	cluster.Nodes[2].Dial().Put(0, 0, 60, "1234")
+}
