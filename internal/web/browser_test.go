@@ -26,12 +26,13 @@ var screenshots = flag.String("screenshots", "", "save pictures of the dashboard
 // A chromium has one tab, which the tests use in turn, since a new tab costs a new process.
 type chromium struct{ ctx context.Context }
 
-// launch starts Chromium until the test ends.
+// launch starts Chromium until the test ends. Its headless shell needs far less time than the whole browser.
 func launch(t *testing.T) chromium {
 	t.Helper()
 	// The sandbox does not run as root, and only our own pages are loaded.
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(testbed.Program(t, "chromium")), chromedp.NoSandbox, chromedp.DisableGPU, chromedp.WindowSize(1280, 900))
+		chromedp.ExecPath(testbed.Program(t, "chromium-headless-shell")),
+		chromedp.NoSandbox, chromedp.DisableGPU, chromedp.WindowSize(1280, 900))
 	ctx, free := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
 	t.Cleanup(free)
 	ctx, _ = chromedp.NewContext(ctx)
