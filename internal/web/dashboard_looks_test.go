@@ -11,9 +11,9 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-// misplaced lists the controls that overlap another, or whose text does not fit them.
+// misplaced lists the controls and figures that overlap another, or whose text does not fit them.
 const misplaced = `(() => {
-	const all = [...document.querySelectorAll('button, input, select, .button, nav a, .brand, .bar .badge')].filter(e => e.checkVisibility());
+	const all = [...document.querySelectorAll('button, input, select, .button, nav a, .brand, .bar .badge, td.number')].filter(e => e.checkVisibility());
 	const overlap = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1 && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 1;
 	const boxes = all.map(e => e.getBoundingClientRect());
 	return all.filter((e, i) => e.scrollWidth > e.clientWidth + 1 || boxes.some((box, j) => j !== i && overlap(box, boxes[i]))).map(e => e.outerHTML);

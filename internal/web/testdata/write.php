@@ -3,7 +3,7 @@
 // a new server with -z 200000, whose address is in QUEUE_ADDRESS:
 //
 //   APP_STORAGE=$(mktemp -d); touch $APP_STORAGE/database.sqlite; export APP_STORAGE
-//   php compat_test/testdata/laravel/artisan eval 'require "internal/web/testdata/write.php";'
+//   .tools/current-php/bin/php compat_test/testdata/laravel/artisan eval 'require "internal/web/testdata/write.php";'
 
 namespace App;
 

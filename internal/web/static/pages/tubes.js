@@ -67,7 +67,7 @@ const columns = (params) => [
   ...STATES.map((state) => ({
     ...sortable(params, state, capital(state)), class: 'number', cell: (/** @type {Tube} */ t) => jobCount(t[state], { name: t.name, state }),
   })),
-  { ...sortable(params, 'bytes', 'Size'), class: 'number', cell: (t) => (t.bytes ? bytes(t.bytes) : none()) },
+  { ...sortable(params, 'bytes', 'Size'), class: 'number wide', cell: (t) => (t.bytes ? bytes(t.bytes) : none()) },
   { ...sortable(params, 'oldest', 'Longest wait'), class: 'number', cell: (t) => (t.ready ? duration(t.oldest) : none()) },
   { ...sortable(params, 'workers', 'Workers'), class: 'number', cell: (t) => count(t.workers) },
   { ...sortable(params, 'puts', 'Puts'), class: 'number', cell: (t) => count(t.puts) },

@@ -82,5 +82,5 @@ const columns = (params) => [
   },
   { ...sortable(params, 'held', 'Longest held'), class: 'number', cell: (c) => (c.reserved ? duration(heldJobs(c)[0].held) : none()) },
   { label: 'Puts to', class: 'triple', cell: (c) => (c.producer ? tubeLink(c.using) : none()) },
-  { ...sortable(params, 'id', 'Connected', 'asc'), class: 'number', cell: (c) => `${duration(c.age)} ago` },
+  { ...sortable(params, 'id', 'Age', 'asc'), class: 'number', cell: (c) => duration(c.age) },
 ];
