@@ -105,8 +105,9 @@ func testDamage(t *testing.T, browser chromium) {
 	b.see(row(50), "Damaged")
 	b.see(".notice", "cannot read 1 job")
 	b.photograph("damaged")
-	b.click(row(50), "Delete")
+	b.visit("job?id=50")
+	b.click(".heading", "Delete")
 	b.confirm("Delete job #50?", "Delete")
-	b.see(".tabs", "Ready 99")
-	b.seeOnly(".notice.bad")
+	b.seeOnly(".notice strong", "This job is gone")
+	c.Expect("peek 50", "NOT_FOUND")
 }
