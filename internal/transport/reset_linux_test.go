@@ -57,3 +57,26 @@ func TestAClosedSocketBringsNoEventsWhileACopyOfItIsOpen(t *testing.T) {
 		t.Errorf("the loop was woken (%v)", err)
 	}
 }
+
+// A closer closes its link once that is writable, as a link over TLS does if its write fails.
+type closer struct {
+	link       Link
+	closed     bool
+	laterCalls int
+}
+
+func (c *closer) Writable()            { c.closed = true; c.link.Close() }
+func (c *closer) HangUp()              {}
+func (c *closer) Broken()              { c.laterCalls++ }
+func (c *closer) Receive([]byte, bool) { c.laterCalls++ }
+
+// Its descriptor may by then belong to another connection.
+func TestASocketThatIsClosedWhileWritableIsNotRead(t *testing.T) {
+	p := connect(t, Config{}, false)
+	sock, c := p.link.(*socket), &closer{link: p.link}
+	sock.receiver = c
+	sock.ready(unix.EPOLLIN | unix.EPOLLOUT)
+	if !c.closed || c.laterCalls > 0 {
+		t.Errorf("closed: %t; the receiver was then called %d times", c.closed, c.laterCalls)
+	}
+}

@@ -7,6 +7,10 @@ import (
 	"io"
 )
 
+// maxEncrypted is the most that one Write takes. A peer that reads as fast as the loop
+// encrypts would otherwise keep all others waiting until the end of a huge body.
+const maxEncrypted = 16 * maxWrite
+
 // A secureLink puts TLS between a socket that the poller watches and its receiver.
 // It is the socket's Receiver and the receiver's Link, and it runs on the loop.
 type secureLink struct {
@@ -63,7 +67,7 @@ func (l *secureLink) Writable() {
 
 // Write encrypts only so much at a time, so that little is left over when the socket is full.
 func (l *secureLink) Write(pieces Pieces) (taken int, err error) {
-	for pieces.Len() > 0 && len(l.records.unsent) == 0 && err == nil {
+	for pieces.Len() > 0 && taken < maxEncrypted && len(l.records.unsent) == 0 && err == nil {
 		l.records.unsent = l.all.ciphertext[:0]
 		room := maxWrite
 		for i := 0; i < len(pieces) && err == nil; i++ {

@@ -22,6 +22,7 @@ type echo struct {
 
 	unsent               []byte
 	mostSending          int
+	mostTaken            int
 	ended, broken, ready bool
 }
 
@@ -43,6 +44,7 @@ func (e *echo) Receive(data []byte, last bool) {
 		e.t.Error(err)
 	}
 	e.unsent, e.mostSending = e.unsent[n:], max(e.mostSending, e.link.Sending())
+	e.mostTaken = max(e.mostTaken, n)
 	if e.ended && len(e.unsent)+e.link.Sending() == 0 {
 		e.link.Close()
 		return
@@ -142,8 +144,8 @@ func TestTLSInTheLoopCarriesEveryByte(t *testing.T) {
 					t.Errorf("%d bytes came back of %d, or other ones: %v", len(got), len(sent), err)
 				}
 			})
-			if e.broken || e.mostSending > 2*maxWrite {
-				t.Errorf("broken: %t; the link held up to %d bytes", e.broken, e.mostSending)
+			if e.broken || e.mostSending > 2*maxWrite || e.mostTaken > maxEncrypted {
+				t.Errorf("broken: %t; the link held up to %d bytes, and took %d at once", e.broken, e.mostSending, e.mostTaken)
 			}
 		})
 	}

@@ -90,6 +90,6 @@ func (k *socket) Close() {
 	if k.events != 0 {
 		_ = k.poller.control(unix.EPOLL_CTL_DEL, k.fd, 0)
 	}
-	k.poller.sockets[k.fd] = nil
+	k.poller.sockets[k.fd], k.events = nil, 0 // ready, which may be the caller, must not read on
 	_ = unix.Close(k.fd)
 }
