@@ -126,7 +126,7 @@ func (in *input) release(b *buffers) {
 
 // output is a connection's unsent replies: buf up to split, then body, then
 // the rest of buf. A large body is sent from where the scheduler keeps it.
-// There is at most one, since two would stall the connection.
+// There is at most one: see share.
 type output struct {
 	buf   []byte
 	sent  int
@@ -140,10 +140,11 @@ type output struct {
 
 func (out *output) len() int { return len(out.buf) - out.sent + len(out.body) }
 
+// share copies what is left of any earlier body into buf. That is little, or the
+// connection would have stalled, while the new body may be of any size.
 func (out *output) share(body []byte, lent bool) {
 	if len(out.body) > 0 {
-		out.buf = append(out.buf, body...)
-		return
+		out.buf = slices.Insert(out.buf, out.split, out.body...)
 	}
 	out.body, out.whole, out.split, out.lent = body, len(body), len(out.buf), lent
 }

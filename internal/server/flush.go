@@ -18,7 +18,15 @@ func (c *conn) SetBuffer(buf []byte) {
 }
 
 // Share adds a body that is sent from where the scheduler keeps it.
-func (c *conn) Share(body []byte, lent bool) { c.out.share(body, lent) }
+func (c *conn) Share(body []byte, lent bool) {
+	if !c.out.lent {
+		c.server.produced += len(c.out.body) // it is about to be copied
+	}
+	if lent {
+		c.server.produced += len(body) // it will be copied unless it is sent at once
+	}
+	c.out.share(body, lent)
+}
 
 // Resume gives the connection a turn in the next pass.
 func (c *conn) Resume() {
