@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"net"
 	"strconv"
 	"strings"
 	"testing"
@@ -155,6 +157,32 @@ func TestALoadThatLosesItsServerNamesTheLinesInDoubt(t *testing.T) {
 	})
 	text := fmt.Sprint(err)
 	if !strings.HasPrefix(text, "line 257: ") || !strings.HasSuffix(text, "256 of 1000 jobs\nthe server did not answer, and may have loaded lines 257-512") {
+		t.Errorf("the error is %q", text)
+	}
+}
+
+// A deafConn gets no reply once it has sent a put.
+type deafConn struct {
+	net.Conn
+	deaf bool
+}
+
+func (c *deafConn) Write(p []byte) (int, error) {
+	c.deaf = c.deaf || bytes.HasPrefix(p, []byte("put "))
+	return c.Conn.Write(p)
+}
+
+func (c *deafConn) Read(p []byte) (int, error) {
+	if c.deaf {
+		return 0, io.EOF
+	}
+	return c.Conn.Read(p)
+}
+
+func TestABuriedJobWhosePutGetsNoReplyIsInDoubt(t *testing.T) {
+	session := client.NewSession(&deafConn{Conn: testbed.Start(t).Dial()})
+	_, err := backup.Load(t.Context(), session, strings.NewReader(`{"tube":"default","state":"buried","body":""}`), func(int, int) {})
+	if text := fmt.Sprint(err); !strings.HasSuffix(text, "0 of 1 jobs\nthe server did not answer, and may have loaded line 1") {
 		t.Errorf("the error is %q", text)
 	}
 }

@@ -76,5 +76,5 @@ func eachRecord(ctx context.Context, in io.ReadSeeker, maxJobSize int, visit fun
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
 		return fmt.Errorf("line %d: too long for a body of the %d bytes that the server takes; raise its -z", number, maxJobSize)
 	}
-	return lines.Err()
+	return atLine(number, lines.Err())
 }

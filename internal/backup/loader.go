@@ -47,7 +47,7 @@ func (l *loader) add(line int, r *record) error {
 		l.tube = r.Tube
 	}
 	if buried {
-		return atLine(line, l.putBuried(r))
+		return atLine(line, l.putBuried(line, r))
 	}
 	if l.filled = append(l.filled, line); r.Text != nil {
 		l.batch = client.AppendPut(l.batch, *r.Text, r.Priority, r.Delay, r.TTR)
@@ -86,7 +86,7 @@ func (l *loader) send() error {
 // await reads the replies to the batch that was sent, and returns the first failure.
 func (l *loader) await() (first error) {
 	for i, line := range l.sent {
-		err := l.session.Inserted()
+		_, err := l.session.Inserted()
 		switch {
 		case err == nil && l.failed:
 			l.loaded, l.loadedLater = l.loaded+1, append(l.loadedLater, line)
@@ -95,7 +95,7 @@ func (l *loader) await() (first error) {
 		case !l.failed:
 			l.failed, first = true, atLine(line, err)
 		}
-		if _, refused := errors.AsType[client.Refusal](err); err != nil && !refused {
+		if leavesDoubt(err) {
 			l.unanswered = l.sent[i:]
 			return first
 		}
@@ -104,9 +104,22 @@ func (l *loader) await() (first error) {
 	return first
 }
 
-func (l *loader) putBuried(r *record) error {
+// leavesDoubt reports whether a put has failed in a way that does not tell if it has run.
+func leavesDoubt(err error) bool {
+	_, refused := errors.AsType[client.Refusal](err)
+	return err != nil && !refused
+}
+
+func (l *loader) putBuried(line int, r *record) error {
 	s := l.session
-	id, err := s.Put(r.bytes(), r.Priority, parkingDelay, r.TTR)
+	var id uint64
+	err := s.SendPuts(client.AppendPut(nil, r.bytes(), r.Priority, parkingDelay, r.TTR))
+	if err == nil {
+		id, err = s.Inserted()
+	}
+	if leavesDoubt(err) {
+		l.unanswered = []int{line}
+	}
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,10 @@ func (c *Conn) SendPuts(batch []byte) error {
 }
 
 // Inserted reads the reply to a put. If the error is a Refusal, the connection can go on.
-func (c *Conn) Inserted() error {
-	_, err := c.reply(protocol.Inserted, protocol.Put)
-	return err
+func (c *Conn) Inserted() (id uint64, err error) {
+	digits, err := c.reply(protocol.Inserted, protocol.Put)
+	if err != nil {
+		return 0, err
+	}
+	return strconv.ParseUint(digits, 10, 64)
 }
