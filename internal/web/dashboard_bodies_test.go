@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/url"
 	"os"
-
 	"path/filepath"
 	"strings"
 	"testing"

@@ -48,6 +48,17 @@ func testDoubleClick(t *testing.T, browser chromium) {
 		b.pointAt(point{})
 		b.seeJobs(list.first+1, list.first+1)
 	}
+
+	// The first half closes a dialog, so the second lands on whatever was behind that.
+	behind := b.locate(row(4), "Tick job 4")
+	b.click(row(4), "Delete")
+	b.click("dialog", "Cancel")
+	b.clickAt(behind, 2)
+	if evaluate[bool](b, "Boolean(document.querySelector('td :checked'))") {
+		t.Fatal("the second half of a double click has ticked a row")
+	}
+	b.clickAt(behind, 1)
+	b.see(".toolbar", "1 job ticked")
 }
 
 func testAim(t *testing.T, browser chromium) {

@@ -83,6 +83,10 @@ func testOutages(t *testing.T, browser chromium) {
 			b.await("(scrollTo(0, " + y + "), document.elementFromPoint(20, innerHeight - 5).id === 'stale')")
 		}
 	}
+	b.click(".bar", "Live")
+	seeOld("Stopped", "Refreshing is stopped")
+	b.click(".bar", "Stopped")
+	b.seeOnly("#live, #stale", "Live")
 	for fault, reason := range map[string]string{"502": "HTTP 502", "401": "The sign-in was refused", "sign-in": "other than the server"} {
 		p.fail(fault)
 		seeOld("Offline", reason)

@@ -155,12 +155,19 @@ func testNames(t *testing.T, browser chromium) {
 func testCharts(t *testing.T, browser chromium) {
 	f := start(t, "")
 	c := f.use("a")
+	b := f.open(browser, "tube?name=a")
+	b.see(".empty", "No history yet")
+	const listTop = "document.querySelector('[aria-label=Jobs]').offsetTop"
+	before := evaluate[int](b, listTop)
 	for i := range 360 {
 		c.Put(0, 0, 60, "job")
 		f.check(f.site.history.Sample(t.Context(), f.queue, time.Unix(int64(1e9+10*i), 0)))
 	}
-	b := f.open(browser, "tube?name=a")
+	b.run(chromedp.Reload()) // or the page would keep its points for some seconds
 	b.seeOnly(".legend :is(.ready, .puts)", "Ready 360", "Puts 0.1")
+	if after := evaluate[int](b, listTop); after != before {
+		t.Errorf("the charts have moved the jobs by %d pixels", after-before)
+	}
 	b.see(".chart", "60 min ago")
 	b.await(visible(".ready polyline") + "[0].points.length === 360")
 	b.run(chromedp.Focus(chromedp.CSS(".plot")))
