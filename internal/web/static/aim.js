@@ -10,6 +10,8 @@ const AFTER_TOUCH = 5000; // a finger cannot hover, but is likely to come back
 let pointer = null;
 /** @type {{ control: Element, time: number } | null} */
 let intruder = null; // what has last moved under the pointer by itself
+/** @type {Element | null} */
+let clicked = null; // what the last single click was on
 
 const place = () => (pointer && performance.now() < pointer.until ? pointer : null);
 
@@ -48,8 +50,10 @@ function follow({ clientX, clientY, pointerType }) {
 /** @param {MouseEvent} event */
 function vet(event) {
   const control = event.target instanceof Element ? event.target.closest(CONTROLS) : null;
+  if (event.detail === 1) clicked = control;
   if (!control || event.detail === 0) return; // the keyboard acts on what has the focus
-  const repeated = event.detail > 1 && control.matches('.change, dialog button');
+  // The first half of a double click may have closed a dialog, and so uncovered another control.
+  const repeated = event.detail > 1 && (control !== clicked || control.matches('.change, dialog button'));
   const moved = control === intruder?.control && performance.now() < intruder.time + SETTLING;
   if (repeated || moved) {
     event.preventDefault();

@@ -56,8 +56,12 @@ function runs(points) {
 /** @type {(title: string, unit: string, points: Sample[], series: (keyof Sample)[], format: (n: number) => string) => Content} */
 function chart(title, unit, points, series, format) {
   const tools = h('span.muted', unit);
+  const legend = (/** @type {Sample | null} */ point) =>
+    h('ul.legend', series.map((name) => h('li', { class: name }, capital(name), ' ', h('strong', point ? format(point[name]) : '–'))));
   if (points.length < 2) {
-    return card(title, tools, empty('No history yet', 'The server and its 200 busiest tubes are sampled every ten seconds.'));
+    // It is as high as a chart, so the rows below stay in place when the first samples come.
+    return card(title, tools, legend(null),
+      h('div.chart', empty('No history yet', 'The server and its 200 busiest tubes are sampled every ten seconds.')));
   }
   const last = points[points.length - 1];
   const end = last.time;
@@ -82,7 +86,7 @@ function chart(title, unit, points, series, format) {
   const leave = () => pick(null);
 
   return card(title, [tools, h('span.muted.end', clock(1000 * shown.time))],
-    h('ul.legend', series.map((name) => h('li', { class: name }, capital(name), ' ', h('strong', format(shown[name]))))),
+    legend(shown),
     h('div.chart',
       h('div.y', [top, top / 2, 0].map((n) => h('span', compact(n)))),
       h('div.plot', {
