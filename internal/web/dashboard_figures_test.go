@@ -63,6 +63,11 @@ func testWorkers(t *testing.T, browser chromium) {
 	}
 	b := f.open(browser, "workers")
 	b.seeOnly("td .badge", "Idle", "Working")
+	b.seeOnly("th[aria-sort=descending]", "Age") // the oldest connection is first
+	b.click("th", "Age")
+	b.seeOnly("th[aria-sort=ascending], td .badge", "Age", "Working", "Idle")
+	b.click("th", "Age")
+	b.seeOnly("td .badge", "Idle", "Working")
 	b.click("th", "Longest held")
 	b.seeOnly("td .badge", "Working", "Idle")
 	b.seeSeconds(`[data-label="Longest held"]`, 1)

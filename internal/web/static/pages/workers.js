@@ -82,5 +82,8 @@ const columns = (params) => [
   },
   { ...sortable(params, 'held', 'Longest held'), class: 'number', cell: (c) => (c.reserved ? duration(heldJobs(c)[0].held) : none()) },
   { label: 'Puts to', class: 'triple', cell: (c) => (c.producer ? tubeLink(c.using) : none()) },
-  { ...sortable(params, 'id', 'Age', 'asc'), class: 'number', cell: (c) => duration(c.age) },
+  {
+    ...sortable(params, 'id', 'Age', 'asc'), class: 'number', cell: (c) => duration(c.age),
+    sort: params.sort !== 'id' ? undefined : params.order === 'asc' ? 'descending' : 'ascending', // a higher id is younger
+  },
 ];
