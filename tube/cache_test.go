@@ -72,6 +72,16 @@ func TestAReserveDoesNotWaitForTheDiskWithoutEnd(t *testing.T) {
 			s.expectOffer(s.client, tube.Never)
 			s.scheduler.Interrupt(s.client)
 		}, 5 * tube.Second, tube.TimedOut},
+		"a run of damaged jobs": {func(s *cachedShop) {
+			s.expectOffer(s.client, 0)
+			for range 3 {
+				s.putAbsent()
+				s.wait(tube.Second)
+				s.scheduler.BodyCache().MarkDamaged(s.client.Offer())
+				s.scheduler.Accept(s.client)
+			}
+			s.scheduler.KickJob(1)
+		}, 2 * tube.Second, tube.TimedOut},
 		"another job's last second": {func(s *cachedShop) {
 			s.scheduler.ReserveJob(s.client, s.scheduler.Put(s.client, 0, 0, 3, nil))
 			s.expectOffer(s.client, tube.Never)

@@ -33,12 +33,24 @@ func (s *Scheduler) Accept(c *Client) (Outcome, *Job) {
 	if r != 0 && s.store.lacksBody(s.jobs.at(r)) {
 		return Offered, nil
 	}
-	s.watchers.alarms.Remove((*clientAlarm)(c))
 	if c.offer = 0; r == 0 {
-		return s.Reserve(c, c.timeoutAt)
+		return s.resumeReserve(c)
 	}
+	s.watchers.alarms.Remove((*clientAlarm)(c))
 	s.Touch(c, s.jobs.at(r).id)
 	return Granted, s.lifecycle.countReservation(r)
+}
+
+// resumeReserve goes on with a reserve whose offer has gone. Another offer gets no more
+// time than that one had left, or a run of damaged jobs could keep the reserve from ending.
+func (s *Scheduler) resumeReserve(c *Client) (Outcome, *Job) {
+	limit, limited := c.alarm, c.position != 0
+	s.watchers.alarms.Remove((*clientAlarm)(c))
+	outcome, job := s.Reserve(c, c.timeoutAt)
+	if outcome == Offered && limited {
+		s.lifecycle.endOfferBy(c, limit)
+	}
+	return outcome, job
 }
 
 // handOut wakes a waiting client with a job.
@@ -69,7 +81,10 @@ func (lc *lifecycle) limitOffer(c *Client, deadlineSoon Time) {
 	if !lc.store.readsBodies() {
 		return
 	}
-	at := min(max(c.timeoutAt, lc.now+leastBeforeTimeout), max(deadlineSoon, lc.now+leastBeforeDeadline))
+	lc.endOfferBy(c, min(max(c.timeoutAt, lc.now+leastBeforeTimeout), max(deadlineSoon, lc.now+leastBeforeDeadline)))
+}
+
+func (lc *lifecycle) endOfferBy(c *Client, at Time) {
 	if at != Never && (c.position == 0 || at < c.alarm) {
 		c.alarm = at
 		lc.watchers.alarms.Set((*clientAlarm)(c))
