@@ -45,6 +45,9 @@ func (j *Journal) PrepareRetry(size int) (done bool) {
 	return true
 }
 
+// AwaitsReads reports whether compaction can free no room until some reads have ended.
+func (j *Journal) AwaitsReads() bool { return j.postponed > 0 }
+
 func (j *Journal) makeRoomToRetry(size int) error {
 	if j.makeRoomToStore(forPuts, size+putOverhead) == nil {
 		return nil

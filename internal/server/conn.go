@@ -33,7 +33,7 @@ type conn struct {
 	pending      pending
 	fetch        *journal.Fetch // the bodies that its present command needs, if any
 	fetchUse     fetchUse
-	awaitsKeys   bool
+	putWaits     bool // for the reads of its tube's keys, or of the compaction that makes room for it
 	addsTubes    bool // its last command may create tubes, and memory is limited
 
 	stalled  bool // the last turn ended for another reason than want of input

@@ -20,8 +20,8 @@ const (
 	forStep // of a search or a sweep
 )
 
-// awaitsDisk reports whether the connection is waiting for bodies, or for its tube's keys.
-func (c *conn) awaitsDisk() bool { return c.awaitsKeys || c.fetch != nil && !c.fetch.Delivered() }
+// awaitsDisk reports whether the connection is waiting for any read.
+func (c *conn) awaitsDisk() bool { return c.putWaits || c.fetch != nil && !c.fetch.Delivered() }
 
 func (c *conn) fetchBodies(ids []uint64, use fetchUse) {
 	c.releaseBodies()
@@ -62,20 +62,40 @@ func (c *conn) prepareBody(cmd *protocol.Command, effect engine.Effect) (ready b
 
 // prepareKeys reports whether a put's tube has all its unique keys.
 func (c *conn) prepareKeys() (ready bool) {
-	if c.awaitsKeys = c.server.engine.AwaitsKeys(c.session); c.awaitsKeys {
-		c.server.awaitingKeys = append(c.server.awaitingKeys, c)
+	if c.server.engine.AwaitsKeys(c.session) {
+		c.postponePut()
 	}
-	return !c.awaitsKeys
+	return !c.putWaits
 }
 
-// deliverBodies lets the connections go on whose reads have ended.
+// prepareRetry reports whether all has been done that can free room for a worker's retry.
+func (c *conn) prepareRetry(size int) (ready bool) {
+	s := c.server
+	if ready = s.driver.prepareRetry(size); !ready && s.journal.AwaitsReads() {
+		c.postponePut()
+		s.retryWaits = true
+	}
+	return ready
+}
+
+func (c *conn) postponePut() {
+	c.putWaits = true
+	c.server.waitingPuts = append(c.server.waitingPuts, c)
+}
+
+// canResumeRetry reports whether a retry is waiting for reads that will not come to wake the loop.
+func (s *Server) canResumeRetry() bool { return s.retryWaits && !s.journal.AwaitsReads() }
+
+// deliverBodies lets the connections go on whose reads have ended. A retry looks for room
+// again in any case.
 func (s *Server) deliverBodies() {
 	s.journal.Deliver()
-	s.awaitingKeys = slices.DeleteFunc(s.awaitingKeys, func(c *conn) bool {
-		if c.awaitsKeys = s.engine.AwaitsKeys(c.session); !c.awaitsKeys {
+	s.retryWaits = false
+	s.waitingPuts = slices.DeleteFunc(s.waitingPuts, func(c *conn) bool {
+		if c.putWaits = s.engine.AwaitsKeys(c.session); !c.putWaits {
 			c.Resume()
 		}
-		return !c.awaitsKeys
+		return !c.putWaits
 	})
 }
 

@@ -33,6 +33,7 @@ type slowServer struct {
 	stop    func()
 
 	elapsed atomic.Int64
+	looks   atomic.Int64 // at the clock, which each pass takes
 	reads   atomic.Int64 // that have begun
 	failing atomic.Bool
 	gate    sync.RWMutex // is locked while reads hang
@@ -49,7 +50,7 @@ func newSlowServer(t *testing.T, bodies ...string) *slowServer {
 	s.server, err = server.New(t.Context(), server.Config{
 		Listeners: []net.Listener{l}, MaxJobSize: 1 << 20, Log: zerolog.Nop(),
 		Journal: journal.Config{Dir: s.dir, SegmentSize: 1 << 20, SyncInterval: journal.SyncNever, BodyCache: 1},
-		Now:     func() time.Time { return time.Unix(1_800_000_000, s.elapsed.Load()) },
+		Now:     func() time.Time { s.looks.Add(1); return time.Unix(1_800_000_000, s.elapsed.Load()) },
 	})
 	s.check(err)
 	ctx, cancel := context.WithCancel(context.Background())
@@ -271,4 +272,31 @@ func TestAPutWaitsForTheKeysOfAbsentJobs(t *testing.T) {
 	s.other.Expect(testbed.PutCommand(0, 0, 60, "two"), "INSERTED 3")
 	s.resume()
 	expectReplies(t, producer, "INSERTED 2", "USING default")
+}
+
+func TestTheLoopSleepsWhileARetryWaitsForTheReadsOfAFullDisk(t *testing.T) {
+	s := newSlowServer(t)
+	s.dir.SetLimit(8 << 20)
+	put := testbed.PutCommand(0, 0, 60, strings.Repeat("x", 50_000))
+	for range 200 {
+		s.other.Do(put)
+	}
+	s.other.Expect(put, "OUT_OF_MEMORY")
+	worker := s.dial()
+	worker.Expect("reserve", "RESERVED 1 50000")
+
+	s.hang()
+	for id := 2; id <= 60; id++ {
+		s.other.Expect(fmt.Sprint("delete ", id), "DELETED")
+	}
+	worker.Send(testbed.PutCommand(0, 0, 60, strings.Repeat("x", 1<<20)) + "\r\n")
+	testbed.Eventually(t, "the loop to sleep", func() bool {
+		before := s.looks.Load()
+		time.Sleep(50 * time.Millisecond)
+		return s.looks.Load() == before
+	})
+	s.resume()
+	if line, _ := worker.Reply(); !strings.HasPrefix(line, "INSERTED") {
+		t.Errorf("the retry got %q", line)
+	}
 }

@@ -20,7 +20,7 @@ func (c *conn) preparePut(cmd *protocol.Command) (ready bool) {
 	if s.engine.NeedsReindex() && (c.pending.inputs > 0 || !s.engine.ReindexFor(c.session)) {
 		return false
 	}
-	return c.prepareKeys() && (!c.retries() || s.driver.prepareRetry(len(cmd.Body)))
+	return c.prepareKeys() && (!c.retries() || c.prepareRetry(len(cmd.Body)))
 }
 
 // retries reports whether the connection's next put may be a worker's retry. The

@@ -98,14 +98,15 @@ type Server struct {
 	buffers   buffers
 	rules     rules.Set
 
-	conns        map[uint64]*conn
-	lastConn     uint64
-	dirty        []*conn // to be flushed at the end of this pass
-	runnable     []*conn // to get a turn in the next pass, with no new input
-	running      []*conn // those of this pass
-	awaitingKeys []*conn
-	produced     int       // bytes of replies since the last flush
-	lastTurn     tube.Time // of any connection
+	conns       map[uint64]*conn
+	lastConn    uint64
+	dirty       []*conn   // to be flushed at the end of this pass
+	runnable    []*conn   // to get a turn in the next pass, with no new input
+	running     []*conn   // those of this pass
+	waitingPuts []*conn   // those with putWaits
+	retryWaits  bool      // one of them is a retry that waits for room
+	produced    int       // bytes of replies since the last flush
+	lastTurn    tube.Time // of any connection
 
 	command protocol.Command // the one being run
 

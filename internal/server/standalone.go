@@ -122,6 +122,9 @@ func (d *standalone) commit() error {
 }
 
 func (d *standalone) endPass() tube.Time {
+	if d.server.canResumeRetry() {
+		return 0
+	}
 	next := min(d.engine.Queue().NextAlarm(), d.server.nextRun())
 	if d.journal != nil {
 		next = min(next, d.journal.NextCommit())
