@@ -31,6 +31,8 @@ func (r Refusal) Error() string {
 		return "not found"
 	case ErrUnsupported:
 		return "this needs a beanpole server, and that one lacks the command"
+	case Refusal(protocol.TimedOut): // only a search gets it, since this package does not reserve
+		return "the server ended the search for an upgrade; try again"
 	default:
 		return fmt.Sprintf("the server answered %.60q", string(r))
 	}
