@@ -70,6 +70,31 @@ func TestAnOperatorSeesAndDeletesADamagedJob(t *testing.T) {
 	q.expectMetric("beanpole_damaged_jobs", 0)
 }
 
+func TestAJobWithoutItsBodyCannotSeedACluster(t *testing.T) {
+	t.Parallel()
+	q := start(t, "")
+	q.fill(100)
+	q.damage(80)
+	q.compact()
+	q.Stop()
+
+	node := testbed.NewCluster(t, 1).Nodes[0]
+	node.Dir = q.dir
+	code, output := testbed.Run(t, append(node.Args(), "-l", "127.0.0.1", "-p", "0")...)
+	if expectTexts(t, "the refusal", output, "1 of the jobs have lost their bodies"); code != 1 {
+		t.Errorf("the node exited with %d", code)
+	}
+
+	q.restart()
+	q.run("delete 80", 0)
+	q.Stop()
+	node.Start()
+	node.AwaitService()
+	q.c = node.Dial()
+	q.work(1, 79)
+	q.work(81, 100)
+}
+
 func TestRepairSavesTheOtherJobs(t *testing.T) {
 	t.Parallel()
 	q := start(t, "")
