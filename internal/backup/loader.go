@@ -23,6 +23,7 @@ const (
 type loader struct {
 	session *client.Session
 	tube    string // that the session uses, once it is known
+	maxJobs int    // in a batch for that tube
 
 	batch        []byte
 	filled, sent []int // the numbers of the lines
@@ -40,11 +41,9 @@ func (l *loader) add(line int, r *record) error {
 		if err := l.finish(); err != nil {
 			return err
 		}
-		// Puts that followed a refused use would go to the wrong tube, so it is awaited.
-		if err := l.session.Use(r.Tube); err != nil {
+		if err := l.use(r.Tube); err != nil {
 			return atLine(line, err)
 		}
-		l.tube = r.Tube
 	}
 	if buried {
 		return atLine(line, l.putBuried(line, r))
@@ -54,8 +53,27 @@ func (l *loader) add(line int, r *record) error {
 	} else {
 		l.batch = client.AppendPut(l.batch, r.Base64, r.Priority, r.Delay, r.TTR)
 	}
-	if len(l.filled) == client.MaxPipelined || len(l.batch) >= maxBatchBytes {
+	if len(l.filled) == l.maxJobs || len(l.batch) >= maxBatchBytes {
 		return l.send()
+	}
+	return nil
+}
+
+// use awaits its reply, since puts that followed a refusal would go to the wrong tube.
+func (l *loader) use(tube string) error {
+	if tube == l.tube {
+		return nil
+	}
+	if err := l.session.Use(tube); err != nil {
+		return err
+	}
+	// The jobs of a batch overtake one that is refused, which an ordered tube must not see.
+	l.tube, l.maxJobs = tube, 1
+	switch t, err := l.session.Tube(tube); {
+	case leavesDoubt(err):
+		return err
+	case err == nil && t.Policy["ordered"] == "", errors.Is(err, client.ErrUnsupported):
+		l.maxJobs = client.MaxPipelined
 	}
 	return nil
 }
@@ -104,7 +122,7 @@ func (l *loader) await() (first error) {
 	return first
 }
 
-// leavesDoubt reports whether a put has failed in a way that does not tell if it has run.
+// leavesDoubt reports whether a command has failed in a way that does not tell if it has run.
 func leavesDoubt(err error) bool {
 	_, refused := errors.AsType[client.Refusal](err)
 	return err != nil && !refused

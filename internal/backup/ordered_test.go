@@ -2,6 +2,7 @@ package backup_test
 
 import (
 	"bytes"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -61,5 +62,17 @@ func TestAnOrderedUniqueTubeKeepsABuriedTwin(t *testing.T) {
 	})
 	if stats := c.Stats("stats-tube default"); stats["current-jobs-ready"] != "1" || stats["current-jobs-buried"] != "1" {
 		t.Errorf("the tube is %v", stats)
+	}
+}
+
+func TestNoJobOvertakesARefusedOneInAnOrderedTube(t *testing.T) {
+	s := testbed.Start(t, "--config", testbed.File(t, "c.toml", "[[tube]]\nmatch = 'few'\nordered = true\nmax_bytes = '10B'"))
+	const dump = `{"tube":"few","body":"first"}
+{"tube":"few","body":"too long"}
+{"tube":"few","body":"fits"}`
+	n, err := backup.Load(t.Context(), client.NewSession(s.Dial()), strings.NewReader(dump), func(int, int) {})
+	const want = "line 2: the server answered \"OUT_OF_MEMORY\"\nthe lines before it were loaded: 1 of 3 jobs"
+	if n != 1 || fmt.Sprint(err) != want {
+		t.Errorf("%d jobs were loaded, and the error is:\n%v", n, err)
 	}
 }
