@@ -1,11 +1,8 @@
 package backup
 
 import (
-	"bufio"
 	"cmp"
-	"encoding/json"
 	"io"
-	"math"
 	"slices"
 	"strings"
 	"unique"
@@ -35,32 +32,22 @@ func Dump(s *client.Session, out io.Writer, tubes []string, progress Progress) (
 	if err != nil {
 		return 0, nil, err
 	}
-	buffer := bufio.NewWriter(out)
-	encoder := json.NewEncoder(buffer)
-	encoder.SetEscapeHTML(false)
-	done := 0
+	w, done := newRecordWriter(out), 0
 	for batch := range slices.Chunk(jobs, min(max(1, batchBytes/max(1, maxJobSize)), client.MaxPipelined)) {
+		progress(done, len(jobs))
 		ids := make([]uint64, len(batch))
 		for i, job := range batch {
 			ids[i] = job.ID
 		}
 		bodies, unread, err := s.Bodies(ids)
-		if err != nil {
-			return written, damaged, err
+		if err = cmp.Or(w.wait(), err); err != nil {
+			return w.written, damaged, err
 		}
-		damaged = append(damaged, unread...)
-		for i, body := range bodies {
-			progress(done, len(jobs))
-			if done++; body == nil {
-				continue // it is damaged, or was deleted after the scan
-			}
-			if err := encoder.Encode(newRecord(batch[i], body)); err != nil {
-				return written, damaged, err
-			}
-			written++
-		}
+		w.start(batch, bodies)
+		done, damaged = done+len(batch), append(damaged, unread...)
 	}
-	return written, damaged, buffer.Flush()
+	err = cmp.Or(w.wait(), w.buffer.Flush())
+	return w.written, damaged, err
 }
 
 // scanJobs finds the jobs with scan-jobs. Listing each tube and state in turn
@@ -135,16 +122,4 @@ func buriedFirst(a, b client.ScannedJob) int {
 		return 1
 	}
 	return place(a) - place(b)
-}
-
-func newRecord(job client.ScannedJob, body []byte) record {
-	r := record{ID: job.ID, Tube: job.Tube, State: job.State, Priority: job.Priority, TTR: job.TTR, Body: NewBody(body)}
-	switch job.State {
-	case "reserved":
-		r.State = "ready"
-	case "delayed":
-		// The server rounds down, and no job may run early.
-		r.Delay = min(job.TimeLeft, math.MaxUint32-1) + 1
-	}
-	return r
 }
