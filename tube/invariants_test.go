@@ -150,7 +150,7 @@ func (s *Scheduler) checkKeys() error {
 	return nil
 }
 
-// check returns the queue's jobs in order, if it is a sound AVL tree.
+// check returns the queue's jobs in order, if it is a sound AVL tree or chain.
 func (q *queue) check(t *table) (refs []ref, err error) {
 	f := q.in(t)
 	var walk func(r, parent ref) int
@@ -170,7 +170,11 @@ func (q *queue) check(t *table) (refs []ref, err error) {
 		}
 		refs = append(refs, r)
 		right := walk(n.child[after], r)
-		if err == nil && (int(n.balance) != right-left || max(left-right, right-left) > 1) {
+		sound := int(n.balance) == right-left && max(left-right, right-left) <= 1
+		if !q.balanced {
+			sound = n.balance == 0 && left == 0 && right < maxChain
+		}
+		if err == nil && !sound {
 			err = fmt.Errorf("job %d leans by %d over subtrees of %d and %d", j.id, n.balance, left, right)
 		}
 		return 1 + max(left, right)

@@ -5,12 +5,19 @@ package tube
 // It is an AVL tree linked through the jobs. Unlike a heap, it can be read in
 // order from any point, and has no array to copy when it grows. Appending and
 // taking the first, which is what most queues see, cost O(1) amortised.
+//
+// A short queue that has only been appended to is not balanced yet. It is a chain, in
+// which each job's only child is the next job, and so it needs no rotations.
 type queue struct {
-	root  ref
-	end   [2]ref // first, last
-	index index
-	len   int
+	root     ref
+	end      [2]ref // first, last
+	index    index
+	balanced bool
+	len      int
 }
+
+// maxChain bounds the work of balancing a chain.
+const maxChain = 1024
 
 func (q *queue) in(t *table) forest { return forest{t, q.index} }
 
@@ -25,6 +32,7 @@ func (q *queue) firstAfter(t *table, k key) (found ref) {
 	if q.len == 0 || k.less(f.key(q.first())) {
 		return q.first()
 	}
+	q.balanceChain(f)
 	for r := q.root; r != 0; {
 		if k.less(f.key(r)) {
 			found, r = r, f.node(r).child[before]
@@ -52,12 +60,18 @@ func (q *queue) insert(t *table, r ref) {
 	n := f.node(r)
 	n.parent, n.child, n.balance = 0, [2]ref{}, 0
 	if q.len++; q.len == 1 {
-		q.root, q.end = r, [2]ref{r, r}
+		q.root, q.end, q.balanced = r, [2]ref{r, r}, false
 		return
 	}
-	parent, side := q.end[after], after
-	switch k := f.key(r); {
-	case !k.less(f.key(parent)):
+	k, parent, side := f.key(r), q.end[after], after
+	isLast := !k.less(f.key(parent))
+	if isLast && !q.balanced && q.len <= maxChain {
+		f.node(parent).child[after], n.parent, q.end[after] = r, parent, r
+		return
+	}
+	q.balanceChain(f)
+	switch {
+	case isLast:
 	case k.less(f.key(q.first())): // as when a snapshot, which runs backwards, is restored
 		parent, side = q.first(), before
 	default:
@@ -80,6 +94,10 @@ func (q *queue) remove(t *table, r ref) {
 		return
 	}
 	f := q.in(t)
+	if !q.balanced {
+		q.removeFromChain(f, r)
+		return
+	}
 	for side, end := range q.end {
 		if end == r {
 			q.end[side] = f.neighbour(r, 1-side)
@@ -103,6 +121,39 @@ func (q *queue) remove(t *table, r ref) {
 	f.node(successor).balance = n.balance
 	q.replace(f, n.parent, r, successor)
 	q.shrank(f, shortened, side)
+}
+
+func (q *queue) removeFromChain(f forest, r ref) {
+	n := f.node(r)
+	previous, next := n.parent, n.child[after]
+	if previous == 0 {
+		q.root, q.end[before] = next, next
+	} else {
+		f.node(previous).child[after] = next
+	}
+	if next == 0 {
+		q.end[after] = previous
+	} else {
+		f.node(next).parent = previous
+	}
+}
+
+// balanceChain makes a tree of a queue that is still a chain, by appending its jobs anew.
+func (q *queue) balanceChain(f forest) {
+	if q.balanced {
+		return
+	}
+	q.balanced = true
+	var last ref
+	for r := q.root; r != 0; {
+		n := f.node(r)
+		next := n.child[after]
+		if n.child[after] = 0; last != 0 {
+			f.attach(last, after, r)
+			q.grew(f, last, after)
+		}
+		last, r = r, next
+	}
 }
 
 // moved updates the links to a job that has changed its place in the table.
