@@ -199,6 +199,7 @@ func TestAFaultHasItsLineAndCause(t *testing.T) {
 		{aTube + "rate = '1/0s'", "is not a rate"},
 		{aTube + "rate = '1000001/1h'", "is not a rate"},
 		{aTube + "group_by = ['a', 'a']\ngroup_rate = '1/s'", `:3: group_by: "a" is listed twice`},
+		{aTube + "group_by = 'a, b'", ":3: group_by: write several fields as a list"},
 		{aTube + "group_concurrency = 2\nordered = true", ":3: group_concurrency: without group_by"},
 		{aTube + "group_rate = '1/s'", ":3: group_rate: without group_by there are no groups; rate limits"},
 		{aTube + "group_max_jobs = 1", ":3: group_max_jobs: without group_by"},

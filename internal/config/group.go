@@ -2,6 +2,9 @@ package config
 
 import (
 	"math"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2/unstable"
 
 	"beanpole/tube"
 )
@@ -12,6 +15,9 @@ import (
 // tube's limit for a while should not take more edits than that.
 func (s *section) groups(p *tube.Policy) {
 	p.GroupBy = s.fields("group_by")
+	if s.values["group_by"].kind != unstable.Array && len(p.GroupBy) == 1 && strings.Contains(p.GroupBy[0], ",") {
+		s.refuse("group_by", `write several fields as a list, as in ["tenant", "shop"]`)
+	}
 	number(s, "group_concurrency", &p.GroupConcurrency, 1, math.MaxInt32)
 	s.text("group_rate", func(text string) (err error) {
 		p.GroupRate, p.GroupPeriod, err = parseRate(text)
