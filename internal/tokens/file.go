@@ -16,12 +16,14 @@ import (
 const (
 	maxBytes  = 1 << 20
 	maxTokens = 1000
+	maxName   = 64
 	minSecret = 16
 )
 
 var (
-	// Basic authentication allows no colon in a name.
-	validName = regexp.MustCompile(`^[\pL\pM\pN._@+-]{1,64}$`)
+	// Basic authentication allows no colon in a name. A count in the pattern would
+	// make it take megabytes.
+	validName = regexp.MustCompile(`^[\pL\pM\pN._@+-]+$`)
 	// These are the characters of a bearer token, as in RFC 6750.
 	validSecret = regexp.MustCompile(`^[A-Za-z0-9._~+/=-]+$`)
 )
@@ -77,7 +79,7 @@ func parseEntry(words []string) (one entry, err error) {
 		return one, fmt.Errorf("want three words, not %d: a name, read-only or read-write, and a secret", len(words))
 	}
 	switch name, mode, secret := words[0], strings.ToLower(words[1]), words[2]; {
-	case !validName.MatchString(name):
+	case !validName.MatchString(name) || utf8.RuneCountInString(name) > maxName:
 		return one, errors.New("the name must be at most 64 letters, digits and ._@+-")
 	case mode != "read-only" && mode != "read-write":
 		return one, errors.New("the second word must be read-only or read-write")

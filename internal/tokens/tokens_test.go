@@ -46,18 +46,19 @@ func TestABadFileChangesNothingAndIsNotQuoted(t *testing.T) {
 		t.Fatal(err)
 	}
 	for line, want := range map[string]string{
-		secret:                          ":2: want three words, not 1",
-		"a read-only " + secret + " b":  ":2: want three words, not 4",
-		"a " + secret + " read-only":    ":2: the second word must be",
-		"a readonly " + secret:          ":2: the second word must be",
-		"a:" + secret + " read-only x":  ":2: the name must be",
-		secret + " read-only a":         ":2: the secret must have at least 16",
-		secret + " read-only " + secret: ":2: the secret must differ",
-		`a read-only "` + secret + `"`:  "takes no quotes",
-		"a read-only " + password:       ":2: the secret is also the password",
-		"a read-write " + secret + "-1": ":2: an earlier line has the same secret",
-		"\xff\xfea\x00":                 "must be saved as UTF-8",
-		strings.Repeat("#", maxBytes):   "over the limit",
+		secret:                                           ":2: want three words, not 1",
+		"a read-only " + secret + " b":                   ":2: want three words, not 4",
+		"a " + secret + " read-only":                     ":2: the second word must be",
+		"a readonly " + secret:                           ":2: the second word must be",
+		"a:" + secret + " read-only x":                   ":2: the name must be",
+		strings.Repeat("ż", 65) + " read-only " + secret: ":2: the name must be",
+		secret + " read-only a":                          ":2: the secret must have at least 16",
+		secret + " read-only " + secret:                  ":2: the secret must differ",
+		`a read-only "` + secret + `"`:                   "takes no quotes",
+		"a read-only " + password:                        ":2: the secret is also the password",
+		"a read-write " + secret + "-1":                  ":2: an earlier line has the same secret",
+		"\xff\xfea\x00":                                  "must be saved as UTF-8",
+		strings.Repeat("#", maxBytes):                    "over the limit",
 	} {
 		if err := os.WriteFile(path, []byte("new read-only "+secret+"-1\n"+line), 0o600); err != nil {
 			t.Fatal(err)
