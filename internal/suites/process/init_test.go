@@ -12,6 +12,7 @@ import (
 
 // What a package builds as it starts costs every server and every command, used or not.
 func TestNoPackageStartsWithLargeTables(t *testing.T) {
+	t.Setenv("BEANPOLE_BINARY", "") // it may have the race detector, which makes pools allocate
 	cmd := exec.CommandContext(t.Context(), testbed.Binary(t), "-v")
 	cmd.Env = append(os.Environ(), "GODEBUG=inittrace=1")
 	trace, err := cmd.CombinedOutput()
