@@ -96,7 +96,7 @@ func keepOrderOfPuts(s *client.Session, jobs []client.ScannedJob) error {
 	switch {
 	case client.IsNotFound(err):
 		return nil // its jobs have gone since the scan
-	case err != nil || t.Policy["ordered"] == "":
+	case err != nil || !t.Ordered():
 		return err
 	}
 	slices.SortFunc(jobs, byID)

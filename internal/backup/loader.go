@@ -72,7 +72,7 @@ func (l *loader) use(tube string) error {
 	switch t, err := l.session.Tube(tube); {
 	case leavesDoubt(err):
 		return err
-	case err == nil && t.Policy["ordered"] == "", errors.Is(err, client.ErrUnsupported):
+	case err == nil && !t.Ordered(), errors.Is(err, client.ErrUnsupported):
 		l.maxJobs = client.MaxPipelined
 	}
 	return nil

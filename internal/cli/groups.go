@@ -85,7 +85,7 @@ func explainGroups(c *call, t client.Tube, limit int) {
 	}
 }
 
-func hasGroups(t client.Tube) bool { return t.Policy["group_by"] != "" || t.Policy["ordered"] != "" }
+func hasGroups(t client.Tube) bool { return t.Policy["group_by"] != "" || t.Ordered() }
 
 func noGroups(t client.Tube) string {
 	return t.Name + " has no groups, since no policy gives it group_by or ordered"

@@ -75,6 +75,9 @@ type Tube struct {
 	Bytes int64 `json:"bytes" yaml:"current-bytes"` // of its jobs' bodies
 }
 
+// Ordered reports whether the tube serves its jobs in the order of their puts.
+func (t Tube) Ordered() bool { return t.Policy["ordered"] != "" }
+
 // A Connection is one client of the server.
 type Connection struct {
 	ID       uint64   `json:"id"       yaml:"id"`
