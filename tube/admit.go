@@ -76,19 +76,3 @@ func (lc *lifecycle) admit(c *Client, job *newJob) bool {
 	c.retries++
 	return true
 }
-
-// HoldsInUsed reports whether the client has reserved more than n jobs of the tube
-// that it puts to.
-func (c *Client) HoldsInUsed(n int) bool {
-	if c.reservations.Len() <= n || c.used.queues[Reserved].len <= n {
-		return false
-	}
-	for res := range c.reservations.All() {
-		if res.tube == c.used.number {
-			if n--; n < 0 {
-				return true
-			}
-		}
-	}
-	return false
-}

@@ -11,6 +11,8 @@ const (
 	// letter's origin, MakeOffers has its effect, and the paths of UniqueBy go on
 	// into PHP-serialized values.
 	secondLevel = 2
+	// From thirdLevel on, the safer rules for keys, duplicates and expiry hold.
+	thirdLevel = 3
 
 	latestLevel = math.MaxInt
 )

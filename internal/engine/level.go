@@ -12,8 +12,10 @@ const (
 	FirstLevel Level = 1
 	// SecondLevel has what docs/cluster.md lists under Upgrading.
 	SecondLevel Level = 2
+	// ThirdLevel has the safer rules for keys, duplicates and expiry.
+	ThirdLevel Level = 3
 	// LatestLevel is what this program can do. A single server is always at it.
-	LatestLevel = SecondLevel
+	LatestLevel = ThirdLevel
 )
 
 // Level returns the engine's feature level.
