@@ -23,7 +23,9 @@
 // one the log starts at 1. An empty file
 // "N.end" says that the log was synced at least up to the header of segment N. It
 // lets recovery notice that the newest segment is lost, along with the marks in
-// it. The file "reserve" only holds disk space.
+// it. An empty file "N-L.end" says that the log was closed when segment N had the
+// length L, so that no crash can have made it shorter. The file "reserve" only holds
+// disk space.
 package wal
 
 import (

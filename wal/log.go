@@ -126,7 +126,7 @@ func (l *Log) Close() error {
 			break
 		}
 	}
-	return errors.Join(l.err, l.closeFiles())
+	return errors.Join(l.fail(l.noteClosed()), l.closeFiles())
 }
 
 func (l *Log) closeFiles() error {

@@ -15,6 +15,8 @@ const (
 	altered                  // a whole frame with other bytes in it
 )
 
+const endsEarly = "the file ends early"
+
 // A scanner reads every frame of a log, and steps over what is not one.
 type scanner struct {
 	dir    Dir
@@ -38,10 +40,8 @@ func (s *scanner) scan() error {
 	s.start = slices.Max(append(numbered(s.names, startSuffix), 1))
 	s.segments = slices.DeleteFunc(numbered(s.names, segmentSuffix), func(n uint64) bool { return n < s.start })
 	s.lengths = map[uint64]int64{}
-	end := slices.Max(append(numbered(s.names, endSuffix), 0))
-	if end > 0 {
-		s.synced = position{end, headerLen}
-	}
+	end := claimedEnd(s.names)
+	s.synced = end
 
 	next, whole := s.start, false
 	for _, n := range s.segments {
@@ -58,10 +58,27 @@ func (s *scanner) scan() error {
 		}
 		next = n + 1
 	}
-	if next <= end || len(s.segments) == 0 && s.start > 1 {
+	switch had := s.lengths[end.segment]; {
+	case next <= end.segment || len(s.segments) == 0 && s.start > 1:
 		s.missing(next)
+	case next == end.segment+1 && whole && had < end.offset:
+		s.report(position{end.segment, had}, end.offset-had, endsEarly, unwritten)
 	}
 	return nil
+}
+
+// claimedEnd returns how far the end files say that the log was synced.
+func claimedEnd(names []string) (end position) {
+	claims := closedAt(names)
+	for _, n := range numbered(names, endSuffix) {
+		claims = append(claims, position{n, headerLen})
+	}
+	for _, at := range claims {
+		if end.before(at) {
+			end = at
+		}
+	}
+	return end
 }
 
 func (s *scanner) missing(segment uint64) {
@@ -94,7 +111,7 @@ func (s *scanner) scanSegment(file File, n uint64, follows bool) (whole bool, er
 	case !whole:
 		s.report(position{n, 0}, headerLen, "the header is wrong", junk)
 	case follows && had != previousLen:
-		s.report(position{n - 1, had}, max(0, previousLen-had), "the file ends early", unwritten)
+		s.report(position{n - 1, had}, max(0, previousLen-had), endsEarly, unwritten)
 	}
 	var length int64
 	if whole {

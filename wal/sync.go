@@ -101,17 +101,22 @@ func (s *Sync) removeReleased() error {
 
 // moveMarker makes a new start or end file durable, then removes the old one.
 func (s *Sync) moveMarker(suffix string, from, to uint64) error {
-	file, err := s.dir.Create(fileName(to, suffix))
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(file.Close(), s.dir.Sync()); err != nil {
+	if err := createEmpty(s.dir, fileName(to, suffix)); err != nil {
 		return err
 	}
 	if err := s.dir.Remove(fileName(from, suffix)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
+}
+
+// createEmpty makes a file durably.
+func createEmpty(dir Dir, name string) error {
+	file, err := dir.Create(name)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Close(), dir.Sync())
 }
 
 // EndSync takes in the result of a sync, and returns the log's error. After a

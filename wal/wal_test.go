@@ -131,6 +131,31 @@ func TestATailCutAnywhereIsDropped(t *testing.T) {
 	}
 }
 
+func TestACutAnywhereAfterACloseIsDamage(t *testing.T) {
+	dir, log, _ := sample(t)
+	for range 2 { // the second close replaces what the first has noted
+		must(t, log.Close())
+		files := dir.Files()
+		whole := bytes.TrimRight(files[third], "\x00")
+		for length := range whole {
+			for _, rest := range [][]byte{nil, make([]byte, 4096)} {
+				files[third] = slices.Concat(whole[:length], rest)
+				var gap *wal.Gap
+				if err := refusal(t, files); !errors.As(err, &gap) || gap.File != third {
+					t.Fatalf("cut at %d of %d, before %d zeroes: got %v", length, len(whole), len(rest), err)
+				}
+			}
+		}
+		var err error
+		log, _, _, err = open(dir)
+		must(t, err)
+		log.Append([]byte("new"), nil)
+	}
+	if names, _ := dir.List(); len(names) != 5 {
+		t.Errorf("want three segments and two end files, got %v", names)
+	}
+}
+
 func TestANewerVersionIsRefused(t *testing.T) {
 	files, _ := closedSample(t)
 	files[third] = []byte("beanpole\x02\x00\x00\x00 and whatever may follow then")
