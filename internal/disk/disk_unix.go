@@ -23,7 +23,11 @@ func (d Dir) Sync() error {
 func (d Dir) Free() (int64, error) {
 	var stat unix.Statfs_t
 	err := unix.Statfs(string(d), &stat)
-	return max(0, int64(stat.Bavail)) * int64(stat.Bsize), err //nolint:unconvert // The types differ between systems.
+	return freeBytes(&stat), err
+}
+
+func freeBytes(stat *unix.Statfs_t) int64 {
+	return max(0, int64(stat.Bavail)) * blockSize(stat) //nolint:unconvert // The type differs between systems.
 }
 
 func isFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) }
