@@ -4,6 +4,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"beanpole/tube"
+	"beanpole/wal"
 )
 
 // putOverhead is the most that a new job's record takes besides its body.
@@ -64,7 +65,7 @@ func (j *Journal) admitted(err error) bool {
 
 // AdmitChange reports whether a command other than put can be recorded. When
 // the workers' margin is used up, it first compacts, however long that and its reads take. It
-// fails only if something else has taken the space that this freed.
+// fails only if a body cannot be read, or something else has taken the space that this freed.
 func (j *Journal) AdmitChange() bool {
 	for _, last := j.log.Segments(); j.oldest <= max(last, 1); {
 		if j.hasReserve(j.reserveFor(forWork, j.footprint())) {
@@ -74,11 +75,26 @@ func (j *Journal) AdmitChange() bool {
 			break
 		}
 	}
+	if j.isBlocked() { // what is left of the reserve is for the copy, or there would be no way back
+		j.refusals.Error().Uint64("job", j.blocker).Str("file", wal.SegmentName(j.oldest)).
+			Msg("refusing changes: the disk is full, and the log cannot be compacted until this file's jobs are readable again, or deleted")
+		return false
+	}
 	err := j.log.MakeRoom(maxHead, true)
 	if err != nil {
 		j.refusals.Error().Err(err).Msg("refusing all changes: the disk is full, and the log's reserve is used up")
 	}
 	return err == nil
+}
+
+// AdmitDelete is AdmitChange for the deletion of a job. That of a job which holds
+// compaction up is always let in: it spares a copy that is longer than its record.
+func (j *Journal) AdmitDelete(id uint64) bool {
+	if j.AdmitChange() {
+		return true
+	}
+	job := j.scheduler.Describe(id)
+	return job != nil && j.number(job.Receipt) == j.oldest && j.log.MakeRoom(maxHead, true) == nil
 }
 
 // AdmitGrowth is AdmitChange for a command that may add to the live data.

@@ -1,6 +1,7 @@
 package journal_test
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -11,6 +12,7 @@ import (
 	"beanpole/internal/crashfs"
 	"beanpole/internal/journal"
 	"beanpole/tube"
+	"beanpole/wal"
 )
 
 // A smallDisk is a bench on a disk that its jobs fill.
@@ -115,6 +117,83 @@ func (d *smallDisk) retry(i int) bool {
 	d.admitted().Delete(d.client, d.jobs[i])
 	d.jobs = slices.Delete(d.jobs, i, i+1)
 	return admitted
+}
+
+// workPastReadErrors has the oldest segment fail its reads for a while, in which workers
+// finish as many of the other jobs as they may. It returns how often they were refused.
+func (d *smallDisk) workPastReadErrors() (refused int) {
+	oldest := d.journal.Stats().Oldest
+	d.dir.Before = func(op crashfs.Op) error {
+		if op.Method == "ReadAt" && op.Name == wal.SegmentName(oldest) {
+			return errors.New("input/output error")
+		}
+		return nil
+	}
+	d.repeat(len(d.jobs), func(int) bool {
+		id := d.jobs[len(d.jobs)-1]
+		if d.journal.Segment(d.Describe(id).Receipt) == oldest {
+			return false
+		}
+		if d.journal.AdmitChange() && d.ReserveJob(d.client, id) != nil && d.journal.AdmitChange() && d.Delete(d.client, id) {
+			d.jobs = d.jobs[:len(d.jobs)-1]
+		} else {
+			refused++
+		}
+		return true
+	})
+	for range 20 { // each try of the compaction must leave its room as it was
+		must(d.t, d.idle(d.Now()+tube.Second))
+		d.Advance(d.Now()+11*tube.Second, 0)
+		d.journal.AdmitChange()
+	}
+	d.dir.Before = nil
+	d.Advance(d.Now()+11*tube.Second, 0)
+	must(d.t, d.idle(d.Now()+tube.Second))
+	d.Disconnect(d.client)
+	d.client = d.Connect(1)
+	return refused
+}
+
+func TestAFullDiskRecoversOnceItsOldestSegmentCanBeRead(t *testing.T) {
+	t.Parallel()
+	d := newSmallDisk(t, 1<<20, 32<<10, 1)
+	d.bodyCache = tinyCache
+	d.restart(d.segmentSize)
+	d.add(2 * tinyCache)
+	d.fill(20)
+	if d.workPastReadErrors() == 0 {
+		t.Fatal("the workers never ran out of room")
+	}
+	d.wantRecovery(d.segmentSize)
+	d.finish(len(d.jobs))
+}
+
+func TestUnreadableJobsCanBeDeletedFromAFullDisk(t *testing.T) {
+	t.Parallel()
+	d := newSmallDisk(t, 1<<20, 32<<10, 1)
+	d.bodyCache = tinyCache
+	d.restart(d.segmentSize)
+	d.add(2 * tinyCache)
+	d.fill(20)
+	d.dir.Before = func(op crashfs.Op) error {
+		if op.Method == "ReadAt" && op.Name == wal.SegmentName(1) {
+			return errors.New("input/output error")
+		}
+		return nil
+	}
+	for len(d.jobs) > 0 && d.journal.AdmitChange() {
+		d.Delete(d.client, d.jobs[len(d.jobs)-1])
+		d.jobs = d.jobs[:len(d.jobs)-1]
+	}
+	if len(d.jobs) == 0 {
+		t.Fatal("the workers never ran out of room")
+	}
+	d.jobs = slices.DeleteFunc(d.jobs, func(id uint64) bool {
+		return d.journal.AdmitDelete(id) && d.Delete(d.client, id)
+	})
+	if len(d.jobs) > 0 {
+		t.Errorf("%d jobs cannot be deleted", len(d.jobs))
+	}
 }
 
 // wantRecovery requires that garbage keeps no put out for good. A put may be
@@ -275,6 +354,14 @@ func TestAFullDiskAlwaysRecovers(t *testing.T) {
 					d.reload()
 				},
 			}
+			readsFailed := false
+			if d.bodyCache > 0 && seed%2 == 0 {
+				steps = append(steps, func() {
+					d.fill(20)
+					d.workPastReadErrors()
+					readsFailed = true
+				})
+			}
 			for range 12 {
 				steps[random.IntN(len(steps))]()
 				d.wantRecovery(largestSegment)
@@ -288,7 +375,7 @@ func TestAFullDiskAlwaysRecovers(t *testing.T) {
 			if len(d.jobs) == 0 {
 				t.Errorf("the emptied disk of %d bytes refuses a job of nearly half that, at %+v", size, d.journal.Stats())
 			}
-			if strings.Contains(d.log.String(), "refusing all") || d.journal.Stats().Damaged > 0 || d.journal.FetchMemory() > 0 {
+			if strings.Contains(d.log.String(), "refusing all") || d.journal.Stats().Damaged > 0 && !readsFailed || d.journal.FetchMemory() > 0 {
 				t.Error(&d.log)
 			}
 		})

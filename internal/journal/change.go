@@ -16,6 +16,8 @@ type change struct {
 	segment uint64
 	job     tube.Job
 	noted   *noted // for a pause or a schedule
+	// setAside replaces the limit of ids, if it is not zero and the kind is kindLastID.
+	setAside uint64
 }
 
 type noted struct {
@@ -45,8 +47,12 @@ func (c *change) decode(record wal.Record) error {
 	case kindMove:
 		d.status(&c.job, waited)
 		d.home(&c.job)
-	case kindDelete, kindLastID:
+	case kindDelete:
 		c.job.ID = d.id()
+	case kindLastID:
+		if c.job.ID, c.setAside = d.id(), 0; d.Len() > 0 {
+			c.setAside, c.job.ID = c.job.ID, d.id()
+		}
 	case kindPause:
 		c.noted = &noted{length: d.Uint32(), note: note{slices.Clone(record.Data), stored, d.time()}, name: d.name("")}
 	case kindSchedule:

@@ -13,6 +13,9 @@ type syncs struct {
 	running *runningSync
 	began   tube.Time // of the last one
 
+	// Syncs are numbered from 1. A reply is waiting for the one that is wanted.
+	begun, ended, wanted uint64
+
 	syncCount atomic.Uint64
 	syncTime  atomic.Int64
 }
@@ -21,6 +24,8 @@ type runningSync struct {
 	work   *wal.Sync
 	result func() error // runs the work, or waits for whoever does
 	done   atomic.Bool
+
+	idLimit uint64 // that it makes durable
 }
 
 // Commit does a bounded amount of compaction and writes the changes so far. Once
@@ -34,6 +39,8 @@ func (j *Journal) Commit() error {
 	j.supply()
 	j.beginFetches()
 	switch {
+	case j.ids.newest > j.ids.synced: // the disk is far behind, or was full at the start
+		return j.syncNow()
 	case j.syncDue() > j.scheduler.Now():
 	case j.config.SyncInterval == 0:
 		// The sync appends a mark, which need not be flushed until the next records are.
@@ -46,6 +53,29 @@ func (j *Journal) Commit() error {
 		})
 	}
 	return j.log.Flush()
+}
+
+// AwaitSync follows a put. It returns the number of the sync that the reply must wait
+// for, which begins as soon as the one before it has ended.
+func (j *Journal) AwaitSync() uint64 {
+	if !j.config.SyncPuts {
+		return 0
+	}
+	if j.wanted = j.begun; j.log.Unsynced() {
+		j.wanted++
+	}
+	return j.wanted
+}
+
+// Synced returns the number of the last sync that has ended. Like all changes, that
+// counts only once the next Commit has returned nil.
+func (j *Journal) Synced() uint64 { return j.ended }
+
+// SyncAwaited waits for the syncs that AwaitSync has named.
+func (j *Journal) SyncAwaited() {
+	if j.wanted > j.ended {
+		_ = j.syncNow() // the log keeps its error
+	}
 }
 
 // SyncHasRoom reports whether the next Commit will wait for a sync, and has so
@@ -71,7 +101,7 @@ func (j *Journal) syncDue() tube.Time {
 	switch interval := j.config.SyncInterval; {
 	case j.running != nil:
 		return tube.Never
-	case j.log.Lingering():
+	case j.log.Lingering(), j.wanted > j.begun, j.ids.written > j.ids.synced:
 		return 0
 	case interval == SyncNever && j.log.Rolled():
 		// Even with SyncNever, full segments are synced, since a hole in one would lose
@@ -85,14 +115,16 @@ func (j *Journal) syncDue() tube.Time {
 
 func (j *Journal) beginSync() *runningSync {
 	work := j.log.BeginSync()
-	j.running, j.began = &runningSync{work: work, result: sync.OnceValue(func() error { return j.timed(work) })}, j.scheduler.Now()
+	j.running = &runningSync{work: work, result: sync.OnceValue(func() error { return j.timed(work) }), idLimit: j.ids.written}
+	j.began = j.scheduler.Now()
+	j.begun++
 	return j.running
 }
 
 // endSync waits for the running sync, if any. The log keeps its error.
 func (j *Journal) endSync() {
 	if running := j.running; running != nil {
-		j.running = nil
+		j.running, j.ended, j.ids.synced = nil, j.begun, running.idLimit
 		_ = j.log.EndSync(running.work, running.result())
 	}
 }
@@ -100,6 +132,8 @@ func (j *Journal) endSync() {
 func (j *Journal) syncNow() error {
 	j.endSync()
 	work := j.log.BeginSync()
+	j.begun++
+	j.ended, j.ids.synced = j.begun, j.ids.written
 	return j.log.EndSync(work, j.timed(work))
 }
 
@@ -115,5 +149,6 @@ func (j *Journal) timed(work *wal.Sync) error {
 // Close syncs all changes, and closes the log.
 func (j *Journal) Close() error {
 	j.endSync()
+	j.returnIDs()
 	return j.log.Close()
 }

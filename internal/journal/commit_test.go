@@ -39,6 +39,7 @@ func TestOneSyncServesAPass(t *testing.T) {
 }
 
 func TestASlowSyncHoldsUpNoCommit(t *testing.T) {
+	defer journal.SetIDsAhead(1000)()
 	b := newBench(t, new(crashfs.Dir), 4096, interval)
 	b.put(1)
 	b.pass()
@@ -93,6 +94,7 @@ func TestAQuietServerSyncsWithinTheIntervalAndThenRests(t *testing.T) {
 }
 
 func TestWithoutSyncingOnlyFullSegmentsAreSynced(t *testing.T) {
+	defer journal.SetIDsAhead(1000)()
 	b := newBench(t, new(crashfs.Dir), 4096, journal.SyncNever)
 	calls := count(b.dir)
 	for b.put(100); b.journal.Stats().Newest == 1; b.put(100) {
@@ -104,6 +106,36 @@ func TestWithoutSyncingOnlyFullSegmentsAreSynced(t *testing.T) {
 	b.pass()
 	if must(t, b.idle(b.Now())); calls["Sync"] == 0 {
 		t.Error("a full segment was not synced")
+	}
+}
+
+func TestIdsJumpOnlyAfterACrash(t *testing.T) {
+	for _, mode := range modes {
+		b, last := newBench(t, new(crashfs.Dir), 4096, mode.interval), uint64(0)
+		putMany := func(after string, mayJump bool) {
+			t.Helper()
+			for range 2*journal.IDsAhead + 3 {
+				id := b.put(10)
+				if id <= last || id > last+1 && !mayJump {
+					t.Fatalf("%s: after %s, the id %d follows %d", mode.name, after, id, last)
+				}
+				last, mayJump = id, false
+				must(t, b.journal.Commit()) // and no sync ends in the background
+			}
+		}
+		stop := func() {
+			must(t, b.journal.Close())
+			b = newBench(t, b.dir.Kill(), 4096, mode.interval)
+		}
+		putMany("the start", false)
+		stop()
+		putMany("a clean stop", false)
+		for seed := range uint64(10) {
+			if b = newBench(t, b.dir.PowerCut(seed), 4096, mode.interval); seed%2 == 0 {
+				stop()
+			}
+			putMany("a power cut", mode.interval != 0)
+		}
 	}
 }
 

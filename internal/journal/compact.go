@@ -3,7 +3,6 @@ package journal
 import (
 	"encoding/binary"
 
-	"beanpole/internal/codec"
 	"beanpole/tube"
 )
 
@@ -32,7 +31,8 @@ type compaction struct {
 	cursorID uint64
 
 	copying     *Fetch    // of the next bodies to copy, if they are absent
-	pausedUntil tube.Time // after one of them could not be read
+	blocker     uint64    // the last of those that could not be read, or zero
+	pausedUntil tube.Time // when to try that again
 
 	postponed  int64    // the threshold of a reclaim that awaits reads, or zero
 	prefetches []*Fetch // those reads
@@ -141,7 +141,7 @@ func (j *Journal) canReleaseOldest() bool {
 
 // releaseDead releases the oldest segments while they hold nothing live.
 func (j *Journal) releaseDead() {
-	if j.canReleaseOldest() && j.log.MakeRoom(binary.MaxVarintLen64+1, true) == nil {
+	if j.canReleaseOldest() && j.log.MakeRoom(maxIDRecord, true) == nil {
 		j.release()
 	}
 }
@@ -150,12 +150,11 @@ func (j *Journal) releaseDead() {
 // segment, and room for one short record.
 func (j *Journal) release() {
 	// Those segments may hold the only record of the highest id.
-	j.head = codec.AppendNumbers(append(j.head[:0], kindLastID), j.lastID)
-	j.append(nil)
+	j.appendIDs(j.setAside)
 	for j.canReleaseOldest() {
 		j.dropOldest()
 	}
-	j.cursor, j.cursorID = 0, 0
+	j.cursor, j.cursorID, j.blocker, j.pausedUntil = 0, 0, 0, 0
 	j.stopCopying()
 	j.log.Release(j.oldest)
 }

@@ -43,11 +43,30 @@ func (j *Journal) fetchForCopy(id uint64) bool {
 	case b.err != nil: // the error may pass, so the body must not be given up
 		j.config.Log.Error().Err(b.err).Uint64("job", id).Str("file", wal.SegmentName(b.segment)).
 			Msg("the log cannot be compacted until this job is readable again, or deleted")
-		j.pausedUntil = j.scheduler.Now() + probeInterval
+		j.blocker, j.pausedUntil = id, j.scheduler.Now()+probeInterval
 		j.stopCopying()
 		return false
 	}
 	return true
+}
+
+// isBlocked reports whether compaction has met a body that it cannot read, in a job that
+// is still there.
+func (j *Journal) isBlocked() bool {
+	job := j.scheduler.Describe(j.blocker)
+	return job != nil && needsRead(job) && j.number(job.Receipt) == j.oldest
+}
+
+// isUnblocked tries the blocker again when that is due. It comes before a copy on a full
+// disk, since one that cannot begin would use up a block and win nothing.
+func (j *Journal) isUnblocked() bool {
+	if !j.isBlocked() {
+		j.pausedUntil = 0
+		return true
+	}
+	j.reclaiming = true
+	defer func() { j.reclaiming = false }()
+	return j.fetchForCopy(j.blocker)
 }
 
 // fetchOldest has the oldest segment's absent bodies read, up to maxFetched of them. It

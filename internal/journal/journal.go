@@ -24,6 +24,8 @@ type Config struct {
 	// SyncInterval is the longest that a change waits for its sync to begin.
 	// With zero, Commit itself syncs.
 	SyncInterval time.Duration
+	// SyncPuts has a sync begin at once for each put, whose reply waits for it.
+	SyncPuts bool
 	// BodyCache bounds the bytes of the bodies in memory. Zero keeps them all there.
 	BodyCache int64
 	// MayRead is asked before a read of bodies begins. It may be nil.
@@ -47,6 +49,7 @@ type Journal struct {
 	compaction
 	admission
 	syncs
+	ids idLimit
 	fetches
 	damage
 	resuming bool // the scheduler's deferred work has a fetch under way
@@ -97,6 +100,9 @@ func (j *Journal) append(body []byte) tube.Receipt {
 
 // Store records a whole job.
 func (j *Journal) Store(job *tube.Job) tube.Receipt {
+	if job.Receipt.Size == 0 {
+		j.useID(job.ID)
+	}
 	j.head = appendJob(j.head[:0], j.storable(job), j.skew)
 	stored := j.append(job.Body)
 	j.forget(job.Receipt)

@@ -17,6 +17,7 @@ type liveRecords struct {
 	live     int64 // counts each job at the size of its next copy, or more
 	records  int64
 	lastID   uint64
+	setAside uint64 // the highest id that a start would skip; see ids.go
 	notes    map[noteKey]note
 	scratch  []byte
 }

@@ -61,7 +61,7 @@ func (j *Journal) reclaimNow(threshold int64) bool {
 func (j *Journal) copyOldest(largestCopy int64) (gain int64, ok bool) {
 	oldest, newest := j.log.Segments()
 	s := j.segment(oldest)
-	if j.scheduler.Now() < j.pausedUntil || !j.hasReserve(copySize(s.live)+fileRoom) {
+	if !j.isUnblocked() || !j.hasReserve(copySize(s.live)+fileRoom) {
 		return 0, false
 	}
 	gain = roundToBlocks(j.log.Length(oldest)) - max(blockSize, copySize(s.live))

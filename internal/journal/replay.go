@@ -1,7 +1,9 @@
 package journal
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -23,9 +25,13 @@ func Open(ctx context.Context, config Config, now tube.Time, scheduling tube.Con
 	if err != nil {
 		return nil, nil, err
 	}
+	r.useID(r.setAside)
 	j := newJournal(config, log, r.liveRecords)
 	scheduling.Journal = j
 	j.scheduler = r.loader.Finish(scheduling)
+	if err := j.setFirstIDsAside(); err != nil {
+		return nil, nil, errors.Join(err, log.Close())
+	}
 	return j, j.scheduler, nil
 }
 
@@ -98,6 +104,7 @@ func (r *replay) apply(c *change) {
 		r.useID(job.ID)
 	case kindLastID:
 		r.useID(job.ID)
+		r.setAside = cmp.Or(c.setAside, r.setAside)
 	case kindPause:
 		r.pause(c.noted.name, c.noted.length, c.noted.note)
 	case kindSchedule:

@@ -54,7 +54,7 @@ func Survey(dir wal.Dir, now tube.Time) (*Salvage, error) {
 		return nil, err
 	}
 	stats := r.loader.Finish(tube.Config{}).Stats()
-	s.Lost, s.Jobs, s.LastID = tracker.IDs(), stats.Jobs.Total(), r.lastID
+	s.Lost, s.Jobs, s.LastID = tracker.IDs(), stats.Jobs.Total(), max(r.lastID, r.setAside)
 	return s, nil
 }
 

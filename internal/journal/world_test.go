@@ -34,6 +34,7 @@ type world struct {
 	dir     *crashfs.Dir
 	random  *rand.Rand
 	lastID  uint64
+	given   uint64 // the last id that a client may have seen
 	history []state
 
 	// The first states of history that a kill and a power cut may lead back to.
@@ -165,6 +166,7 @@ func (w *world) commit() error {
 	if w.read = max(w.read, stats.Reads); stats.Damaged > 0 {
 		return fmt.Errorf("a body could not be read: %s", &w.log)
 	}
+	w.given = w.lastID
 	if w.acknowledged = len(w.history) - 1; w.interval == 0 {
 		w.durable = w.acknowledged
 	}
@@ -238,10 +240,14 @@ func (w *world) start(dir *crashfs.Dir, oldest int) error {
 // find returns the last state of history, from the given one on, that a
 // restart may have made this one of.
 func (w *world) find(got state, oldest int, now tube.Time) (int, error) {
+	if got.lastID < w.given {
+		return 0, fmt.Errorf("the ids after %d are given out again, up to %d", got.lastID, w.given)
+	}
 	for i, want := range slices.Backward(w.history[oldest:]) {
 		// One change can take two records: a tube's last job goes, then its pause.
 		previous := w.history[oldest+max(0, i-1)]
-		if want.lastID == got.lastID && want.sameJobs(got, previous, now) && (want.sameNotes(got, now) || previous.sameNotes(got, now)) {
+		skipped := w.interval != 0 && want.lastID < got.lastID
+		if (want.lastID == got.lastID || skipped) && want.sameJobs(got, previous, now) && (want.sameNotes(got, now) || previous.sameNotes(got, now)) {
 			return oldest + i, nil
 		}
 	}

@@ -4,8 +4,8 @@ package lost
 
 import "slices"
 
-// maxSkip is the longest run of unseen ids that is counted as jobs lost in a gap.
-const maxSkip = 1 << 19
+// MaxSkip is the longest run of unseen ids that is counted as jobs lost in a gap.
+const MaxSkip = 1 << 19
 
 // A Tracker is told of a log's records and gaps in order.
 type Tracker struct {
@@ -46,7 +46,7 @@ func (t *Tracker) Used(id uint64) {
 	if id <= t.highest {
 		return
 	}
-	if t.afterGap && t.highest > 0 && id-t.highest <= maxSkip {
+	if t.afterGap && t.highest > 0 && id-t.highest <= MaxSkip {
 		for skipped := t.highest + 1; skipped < id; skipped++ {
 			t.whole[skipped] = false
 		}

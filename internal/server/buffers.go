@@ -149,11 +149,11 @@ func (out *output) share(body []byte, lent bool) {
 	out.body, out.whole, out.split, out.lent = body, len(body), len(out.buf), lent
 }
 
-func (out *output) send(b *buffers, link transport.Link) error {
-	if out.len() > 0 {
-		n, err := link.Write(out.pieces())
-		if err != nil {
-			return err
+// send writes at most limit bytes.
+func (out *output) send(b *buffers, link transport.Link, limit int) (n int, err error) {
+	if min(out.len(), limit) > 0 {
+		if n, err = link.Write(out.pieces().Prefix(limit)); err != nil {
+			return 0, err
 		}
 		out.drop(n)
 	}
@@ -162,7 +162,7 @@ func (out *output) send(b *buffers, link transport.Link) error {
 	} else {
 		out.release(b)
 	}
-	return nil
+	return n, nil
 }
 
 func (out *output) pieces() transport.Pieces {

@@ -26,8 +26,9 @@ type conn struct {
 	session *engine.Session
 	parser  protocol.Parser
 
-	in  input
-	out output
+	in    input
+	out   output
+	holds holds
 	// holdingSince is when it last made progress, if it holds a buffer.
 	holdingSince tube.Time
 	pending      pending
@@ -149,8 +150,12 @@ func (c *conn) submitCommand(cmd *protocol.Command, effect engine.Effect) {
 		s.engine.Queue().Adopt(cmd.Body)
 		defer s.engine.Queue().Adopt(nil)
 	}
-	if c.submit(engine.Input{Kind: engine.Command, Command: cmd}); quits {
+	unsent := c.out.len()
+	switch c.submit(engine.Input{Kind: engine.Command, Command: cmd}); {
+	case quits:
 		c.finish()
+	case effect == engine.Stores && cmd.Fault == "" && s.journal != nil:
+		c.holdForSync(unsent)
 	}
 }
 

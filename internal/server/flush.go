@@ -53,10 +53,12 @@ func (c *conn) flush() error {
 	if c.closed {
 		return nil
 	}
-	s, wasUnsent := c.server, c.out.len()
-	if err := c.out.send(&s.buffers, c.link); err != nil {
+	s := c.server
+	sent, err := c.out.send(&s.buffers, c.link, c.holds.limit())
+	if err != nil {
 		return err
 	}
+	c.holds.sent(sent)
 	c.dropIdleFetch()
 	unsent, backlog := c.out.len(), len(c.in.unused())
 	allSent := unsent == 0 && c.link.Sending() == 0
@@ -70,7 +72,7 @@ func (c *conn) flush() error {
 	switch {
 	case backlog == 0 && allSent:
 		c.holdingSince = 0
-	case c.holdingSince == 0 || unsent < wasUnsent:
+	case c.holdingSince == 0 || sent > 0 || c.holds.limit() == 0: // a slow disk is not the client's fault
 		c.holdingSince = s.clock.read()
 	}
 
@@ -81,6 +83,6 @@ func (c *conn) flush() error {
 		c.runnable = true
 		s.runnable = append(s.runnable, c)
 	}
-	c.link.Want(!c.finished && !c.drained && (!c.stalled || backlog < maxBacklog), unsent > 0)
+	c.link.Want(!c.finished && !c.drained && (!c.stalled || backlog < maxBacklog), min(unsent, c.holds.limit()) > 0)
 	return nil
 }

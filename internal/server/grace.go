@@ -91,7 +91,7 @@ func (g *grace) allAre(done func(*conn) bool) bool {
 	return len(g.awaited) == 0
 }
 
-func (c *conn) isAnswered() bool { return c.closed || c.pending.inputs == 0 }
+func (c *conn) isAnswered() bool { return c.closed || c.pending.inputs == 0 && len(c.holds) == 0 }
 
 // isDoneWithJobs reports whether the connection holds no job and can get none. On a
 // node it can still get one until its Suspend has been applied.

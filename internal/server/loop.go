@@ -104,6 +104,7 @@ func (s *Server) commitAndFlush() error {
 		if err := s.driver.commit(); err != nil {
 			return err
 		}
+		s.releaseSynced()
 		// A connection that is closed here frees its client's jobs, and the
 		// workers who get them need a commit of their own.
 		if !s.flushDirty() && !s.memory.reclaimBuffers() {

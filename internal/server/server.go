@@ -104,6 +104,8 @@ type Server struct {
 	runnable    []*conn   // to get a turn in the next pass, with no new input
 	running     []*conn   // those of this pass
 	waitingPuts []*conn   // those with putWaits
+	holding     []*conn   // those with replies that wait for a sync
+	synced      uint64    // the last sync that they have been told of
 	retryWaits  bool      // one of them is a retry that waits for room
 	produced    int       // bytes of replies since the last flush
 	lastTurn    tube.Time // of any connection
@@ -178,6 +180,9 @@ func (s *Server) Serve(ctx context.Context) (err error) {
 	}
 	for err == nil && !s.stopping {
 		err = s.pass()
+	}
+	if err == nil {
+		err = s.syncAndFlush() // a producer that got no answer would put its job again
 	}
 
 	s.transport.Stop()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"slices"
 	"sync"
 	"time"
 )
@@ -83,7 +84,8 @@ func (t *stream) Write(pieces Pieces) (int, error) {
 	if t.sending > 0 {
 		return 0, nil
 	}
-	p := pieces.prefix(maxWrite)
+	pieces = pieces.Prefix(maxWrite)
+	p := slices.Concat(pieces[:]...)
 	t.setSending(len(p))
 	go func() {
 		_, err := t.socket.Write(p)
