@@ -34,13 +34,22 @@ func (j *Journal) AdmitRetry(size int) bool { return j.admitted(j.makeRoomToRetr
 // is no more to do for it. The garbage may lie behind all the live data, so this is
 // called again and again, with other commands in between.
 func (j *Journal) PrepareRetry(size int) (done bool) {
-	if j.makeRoomToRetry(size) != nil {
+	if !j.HasRoomToRetry(size) {
 		if j.retryUpTo == 0 {
 			_, j.retryUpTo = j.log.Segments()
 		}
 		if j.oldest <= j.retryUpTo && (j.reclaim(j.margin()/2) || j.postponed > 0) {
 			return false
 		}
+	}
+	j.retryUpTo = 0
+	return true
+}
+
+// HasRoomToRetry reports whether a retry needs no PrepareRetry.
+func (j *Journal) HasRoomToRetry(size int) bool {
+	if j.makeRoomToRetry(size) != nil {
+		return false
 	}
 	j.retryUpTo = 0
 	return true

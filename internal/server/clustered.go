@@ -157,7 +157,6 @@ func (d *clustered) queueTime() tube.Time         { return d.replica.Time() }
 // The engine's time and durability both come from the cluster's log.
 
 func (d *clustered) hasRoomFor(engine.Effect) bool { return true }
-func (d *clustered) prepareRetry(int) bool         { return true }
 func (d *clustered) clockRead()                    {}
 func (d *clustered) syncCanTakeMore() bool         { return false }
 func (d *clustered) commit() error                 { return nil }

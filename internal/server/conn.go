@@ -37,6 +37,9 @@ type conn struct {
 	putWaits     bool // for the reads of its tube's keys, or of the compaction that makes room for it
 	addsTubes    bool // its last command may create tubes, and memory is limited
 
+	awaitsStep bool // it is in a queue of longWork
+	stepped    bool // its present command has had a step
+
 	stalled  bool // the last turn ended for another reason than want of input
 	hungUp   bool // the peer has closed its side
 	drained  bool // and all that it sent has been read
@@ -79,16 +82,20 @@ func (c *conn) Receive(data []byte, last bool) {
 
 func (c *conn) canRun() bool {
 	return !c.finished && !c.session.Waiting() && c.out.len() < maxUnsent && c.pending.hasRoom() &&
-		!c.awaitsDisk() && !c.server.grace.isClosing()
+		!c.awaitsDisk() && !c.awaitsStep && !c.server.grace.isClosing()
 }
 
 // takeTurn submits commands until the input or the turn ends.
 func (c *conn) takeTurn(in []byte) (used int) {
 	s := c.server
 	for left := turnLength; left > 0 && c.canRun() && s.produced <= maxProduced; left-- {
-		if c.session.Busy() {
-			left -= c.takeStep()
+		if c.session.Offered() {
+			c.takeStep()
 			continue
+		}
+		if c.session.Busy() {
+			s.longWork.add(c)
+			break
 		}
 		parser := c.parser
 		n, ok := c.parser.Next(in[used:], &s.command)
@@ -113,25 +120,6 @@ func (c *conn) takeTurn(in []byte) (used int) {
 	}
 	c.stalled = true
 	return used
-}
-
-// takeStep goes on with the session's last command, and returns how many commands that counts as.
-func (c *conn) takeStep() (cost int) {
-	switch s := c.server; {
-	case s.journal != nil && !c.prepareStep():
-		return 0
-	case c.session.NeedsStep():
-		noRoom := !s.driver.hasRoomFor(c.session.StepEffect()) || !s.memory.admitStep(c)
-		c.submit(engine.Input{Kind: engine.Step, Jobs: engine.SweepStep, NoRoom: noRoom})
-		cost = engine.SweepStep
-	default:
-		s.engine.ContinueReply(c.session)
-		cost = replyStepCost
-	}
-	if !c.session.Busy() {
-		c.releaseBodies()
-	}
-	return cost
 }
 
 func (c *conn) submitCommand(cmd *protocol.Command, effect engine.Effect) {

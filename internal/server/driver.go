@@ -14,9 +14,6 @@ type driver interface {
 	// hasRoomForJob reports whether the disk can take a job with a body of this size,
 	// and logs why not. A retry replaces a job that its worker will delete next.
 	hasRoomForJob(size int, retry bool) bool
-	// prepareRetry does a slice of the work that frees room for a retry, and reports
-	// whether there is no more.
-	prepareRetry(size int) (done bool)
 	// hasRoomFor reports whether the disk can record a command that stores no job.
 	hasRoomFor(effect engine.Effect) bool
 	// submit has the engine apply a connection's input, at once or later.

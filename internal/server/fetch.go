@@ -71,7 +71,13 @@ func (c *conn) prepareKeys() (ready bool) {
 // prepareRetry reports whether all has been done that can free room for a worker's retry.
 func (c *conn) prepareRetry(size int) (ready bool) {
 	s := c.server
-	if ready = s.driver.prepareRetry(size); !ready && s.journal.AwaitsReads() {
+	if s.journal == nil || s.journal.HasRoomToRetry(size) {
+		return true
+	}
+	if !s.longWork.takeAll() {
+		return false
+	}
+	if ready = s.journal.PrepareRetry(size); !ready && s.journal.AwaitsReads() {
 		c.postponePut()
 		s.retryWaits = true
 	}

@@ -9,10 +9,8 @@ import (
 
 const (
 	// turnLength is the most commands that one connection runs in a turn, and the
-	// most timers that fire in a pass. A job that a sweep moves counts as a command.
+	// budget of a pass's long work. A timer, or a job that a sweep moves, counts as a command.
 	turnLength = 1024
-	// replyStepCost is how many commands a step of a long reply counts as.
-	replyStepCost = turnLength / 4
 	// maxProduced is how many bytes of replies a pass gathers for all its
 	// connections before it sends them.
 	maxProduced = 4 << 20
@@ -27,6 +25,7 @@ func (s *Server) pass() error {
 	}
 	s.readClock()
 	s.skew = s.clock.skew()
+	s.longWork.renew()
 	s.driver.beginPass()
 	s.transport.Read()
 	if err := s.gatherForSync(); err != nil {
@@ -34,6 +33,7 @@ func (s *Server) pass() error {
 	}
 	s.transport.Deliver()
 	s.resumeRunnable()
+	s.takeSteps()
 	if s.engine.NeedsReindex() {
 		s.engine.Reindex()
 		s.memory.Overdraw() // the index cannot be refused
@@ -51,7 +51,7 @@ func (s *Server) pass() error {
 // idleTime returns how long the loop may sleep.
 func (s *Server) idleTime() time.Duration {
 	switch {
-	case len(s.runnable) > 0 || s.engine.NeedsReindex():
+	case len(s.runnable) > 0 || s.longWork.hasStep() || s.engine.NeedsReindex():
 		return 0
 	case s.wakeAt == tube.Never:
 		return transport.Forever

@@ -48,7 +48,7 @@ func TestCommandsThatComeDuringAPassShareItsSync(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			link, turns := &syncedLink{server: s}, 0
+			link, turns, atStart := &syncedLink{server: s}, 0, s.journal.Stats().Syncs
 			s.transport = hotWire{s.transport, func() {
 				if turns < test.clients {
 					turns++
@@ -60,7 +60,7 @@ func TestCommandsThatComeDuringAPassShareItsSync(t *testing.T) {
 				t.Fatalf("the pass had %d turns and %d replies, want %d: %v", turns, len(link.syncs), test.turns, err)
 			}
 			for _, syncs := range link.syncs {
-				if syncs != uint64(test.syncs) {
+				if syncs -= atStart; syncs != uint64(test.syncs) {
 					t.Errorf("a reply left after %d syncs, want %d", syncs, test.syncs)
 				}
 			}

@@ -96,6 +96,7 @@ type Server struct {
 	journal   *journal.Journal // of a single server with a log; only for fetching bodies
 	memory    budget
 	buffers   buffers
+	longWork  longWork
 	rules     rules.Set
 
 	conns       map[uint64]*conn

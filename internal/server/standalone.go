@@ -49,10 +49,6 @@ func (d *standalone) journalConfig() journal.Config {
 	return config
 }
 
-func (d *standalone) prepareRetry(size int) bool {
-	return d.journal == nil || d.journal.PrepareRetry(size)
-}
-
 func (d *standalone) hasRoomForJob(size int, retry bool) bool {
 	switch {
 	case d.journal == nil:
@@ -103,7 +99,7 @@ func (d *standalone) fireTimers() {
 	// The records of one step fit in the margin that the journal keeps on a full disk.
 	const step = 32
 	queue := d.engine.Queue()
-	for fired := 0; fired < turnLength && queue.NextAlarm() <= queue.Now(); fired += step {
+	for work := &d.server.longWork; work.hasBudget() && queue.NextAlarm() <= queue.Now(); work.spend(step) {
 		d.makeRoom()
 		d.engine.Advance(queue.Now(), step)
 	}
