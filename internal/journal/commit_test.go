@@ -39,7 +39,6 @@ func TestOneSyncServesAPass(t *testing.T) {
 }
 
 func TestASlowSyncHoldsUpNoCommit(t *testing.T) {
-	defer journal.SetIDsAhead(1000)()
 	b := newBench(t, new(crashfs.Dir), 4096, interval)
 	b.put(1)
 	b.pass()
@@ -94,7 +93,6 @@ func TestAQuietServerSyncsWithinTheIntervalAndThenRests(t *testing.T) {
 }
 
 func TestWithoutSyncingOnlyFullSegmentsAreSynced(t *testing.T) {
-	defer journal.SetIDsAhead(1000)()
 	b := newBench(t, new(crashfs.Dir), 4096, journal.SyncNever)
 	calls := count(b.dir)
 	for b.put(100); b.journal.Stats().Newest == 1; b.put(100) {
@@ -111,10 +109,15 @@ func TestWithoutSyncingOnlyFullSegmentsAreSynced(t *testing.T) {
 
 func TestIdsJumpOnlyAfterACrash(t *testing.T) {
 	for _, mode := range modes {
-		b, last := newBench(t, new(crashfs.Dir), 4096, mode.interval), uint64(0)
+		start := func(dir *crashfs.Dir) *bench {
+			r, err := openWithFewIDs(journal.Config{Dir: dir, SegmentSize: 4096, SyncInterval: mode.interval}, epoch)
+			must(t, err)
+			return &bench{r, t, dir}
+		}
+		b, last := start(new(crashfs.Dir)), uint64(0)
 		putMany := func(after string, mayJump bool) {
 			t.Helper()
-			for range 2*journal.IDsAhead + 3 {
+			for range 2*fewIDs + 3 {
 				id := b.put(10)
 				if id <= last || id > last+1 && !mayJump {
 					t.Fatalf("%s: after %s, the id %d follows %d", mode.name, after, id, last)
@@ -125,13 +128,13 @@ func TestIdsJumpOnlyAfterACrash(t *testing.T) {
 		}
 		stop := func() {
 			must(t, b.journal.Close())
-			b = newBench(t, b.dir.Kill(), 4096, mode.interval)
+			b = start(b.dir.Kill())
 		}
 		putMany("the start", false)
 		stop()
 		putMany("a clean stop", false)
 		for seed := range uint64(10) {
-			if b = newBench(t, b.dir.PowerCut(seed), 4096, mode.interval); seed%2 == 0 {
+			if b = start(b.dir.PowerCut(seed)); seed%2 == 0 {
 				stop()
 			}
 			putMany("a power cut", mode.interval != 0)

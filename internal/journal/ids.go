@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"encoding/binary"
 
 	"beanpole/internal/codec"
@@ -13,7 +14,7 @@ import (
 
 // idsAhead is how many ids are set aside, each time that half of them are used. A repair
 // must not take those that a start has skipped for lost jobs.
-var idsAhead uint64 = 2 * lost.MaxSkip
+const idsAhead = 2 * lost.MaxSkip
 
 // maxIDRecord is the most that a record of ids takes.
 const maxIDRecord = 1 + 2*binary.MaxVarintLen64
@@ -39,8 +40,9 @@ func (j *Journal) useID(id uint64) {
 	if j.config.SyncInterval == 0 {
 		return // no id is seen before it is synced
 	}
-	if j.ids.newest = id; id+idsAhead/2 > j.ids.written {
-		j.ids.written = id + idsAhead
+	ahead := cmp.Or(j.config.idsAhead, idsAhead)
+	if j.ids.newest = id; id+ahead/2 > j.ids.written {
+		j.ids.written = id + ahead
 		j.appendIDs(j.ids.written)
 	}
 }

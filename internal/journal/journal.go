@@ -34,6 +34,8 @@ type Config struct {
 	// called soon after run returns.
 	Background func(run func())
 	Log        zerolog.Logger
+
+	idsAhead uint64 // lower in tests
 }
 
 // A Journal is the tube.Journal of one scheduler, and is used on its goroutine.

@@ -40,6 +40,14 @@ func open(dir wal.Dir, segmentSize int64, interval time.Duration, now tube.Time,
 	return openWith(journal.Config{Dir: dir, SegmentSize: segmentSize, SyncInterval: interval}, now, policies...)
 }
 
+// fewIDs are soon used up. A state is also observed id by id, so it must not jump far.
+const fewIDs = 16
+
+func openWithFewIDs(config journal.Config, now tube.Time, policies ...tube.Policy) (*rig, error) {
+	config.SetIDsAhead(fewIDs)
+	return openWith(config, now, policies...)
+}
+
 func openWith(config journal.Config, now tube.Time, policies ...tube.Policy) (r *rig, err error) {
 	r = new(rig)
 	config.Background, config.Log = func(run func()) { r.sync = run }, zerolog.New(&r.log)

@@ -212,11 +212,11 @@ func (w *world) start(dir *crashfs.Dir, oldest int) error {
 	dir.Before, w.dir, w.acknowledged = w.dir.Before, dir, oldest
 	// Opening may itself write and crash, so copies tell first what it will find
 	// and what the policies will make of that.
-	plain, err := open(dir.Kill(), w.segmentSize, w.interval, w.later())
+	plain, err := open(dir.Kill(), w.segmentSize, 0, w.later())
 	if err != nil {
 		return err
 	}
-	ruled, err := open(dir.Kill(), w.segmentSize, w.interval, w.later(), w.policies...)
+	ruled, err := open(dir.Kill(), w.segmentSize, 0, w.later(), w.policies...)
 	if err != nil {
 		return err
 	}
@@ -229,7 +229,7 @@ func (w *world) start(dir *crashfs.Dir, oldest int) error {
 	w.lastID, w.history = lastID, append(w.history[:found+1], got)
 	w.notePiecemeal(ruled.Scheduler)
 
-	r, err := openWith(journal.Config{Dir: dir, SegmentSize: w.segmentSize, SyncInterval: w.interval, BodyCache: w.bodyCache}, w.later(), w.policies...)
+	r, err := openWithFewIDs(journal.Config{Dir: dir, SegmentSize: w.segmentSize, SyncInterval: w.interval, BodyCache: w.bodyCache}, w.later(), w.policies...)
 	if err != nil {
 		return err
 	}
