@@ -11,17 +11,31 @@ import (
 	"testing"
 )
 
-// releasedCommit is the first release, whose files are format version 1.
-const releasedCommit = "10cbcffdd5bad89fef77f791acd3e334b83e28dd"
+var (
+	firstRelease  = release("10cbcffdd5bad89fef77f791acd3e334b83e28dd")
+	latestRelease = release("28ebc954c2d0dca9ef077d0ebfa44660d715d835")
 
-var errNoHistory = errors.New("the released program is built from commit " + releasedCommit +
-	", which this checkout lacks; in a shallow clone, run: git fetch --unshallow")
+	errNoHistory = errors.New("a released program is built from a commit that this checkout lacks; " +
+		"in a shallow clone, run: git fetch --unshallow")
+)
 
-// Released returns the path of the released program. The first call in a checkout
-// builds it from the git history, and keeps it in .tools.
+// Released returns the path of the latest release's program. The first call in a
+// checkout builds it from the git history, and keeps it in .tools.
 func Released(t testing.TB) string {
 	t.Helper()
-	path, err := released()
+	return releasedProgram(t, latestRelease)
+}
+
+// FirstRelease is like Released for the first release, which has only format
+// version 1 and feature level 1, and cannot upgrade in place.
+func FirstRelease(t testing.TB) string {
+	t.Helper()
+	return releasedProgram(t, firstRelease)
+}
+
+func releasedProgram(t testing.TB, build func() (string, error)) string {
+	t.Helper()
+	path, err := build()
 	if errors.Is(err, errNoHistory) && os.Getenv("BEANPOLE_TEST_ALL") == "" {
 		t.Skip(err)
 	}
@@ -31,24 +45,27 @@ func Released(t testing.TB) string {
 	return path
 }
 
-var released = sync.OnceValues(func() (string, error) {
-	root, err := runIn(".", "go", "list", "-m", "-f", "{{.Dir}}")
-	if err != nil {
-		return "", err
-	}
-	program := filepath.Join(root, ".tools", "release-"+releasedCommit[:7], "beanpole")
-	if _, err := os.Stat(program); err == nil {
-		return program, nil
-	}
-	if _, err := runIn(root, "git", "cat-file", "-e", releasedCommit); err != nil {
-		return "", fmt.Errorf("%w (%w)", errNoHistory, err)
-	}
-	return program, buildRelease(root, program)
-})
+// release returns a function that finds or builds the program of a commit, once.
+func release(commit string) func() (string, error) {
+	return sync.OnceValues(func() (string, error) {
+		root, err := runIn(".", "go", "list", "-m", "-f", "{{.Dir}}")
+		if err != nil {
+			return "", err
+		}
+		program := filepath.Join(root, ".tools", "release-"+commit[:7], "beanpole")
+		if _, err := os.Stat(program); err == nil {
+			return program, nil
+		}
+		if _, err := runIn(root, "git", "cat-file", "-e", commit); err != nil {
+			return "", fmt.Errorf("%w (%w)", errNoHistory, err)
+		}
+		return program, buildRelease(root, commit, program)
+	})
+}
 
 // buildRelease renames the finished program into place, so that the tests of
 // several packages may build it at once.
-func buildRelease(root, program string) error {
+func buildRelease(root, commit, program string) error {
 	if err := os.MkdirAll(filepath.Dir(program), 0o755); err != nil {
 		return err
 	}
@@ -58,7 +75,7 @@ func buildRelease(root, program string) error {
 	}
 	defer func() { _ = os.RemoveAll(source) }()
 	for _, step := range [][]string{
-		{"git", "-C", root, "archive", "-o", filepath.Join(source, "source.tar"), releasedCommit},
+		{"git", "-C", root, "archive", "-o", filepath.Join(source, "source.tar"), commit},
 		{"tar", "-xf", "source.tar"},
 		{"go", "build", "-pgo=off", "-buildvcs=false", "-o", "beanpole", "."},
 	} {

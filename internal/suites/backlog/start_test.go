@@ -19,11 +19,11 @@ func TestADirectoryOpensWithAndWithoutTheCache(t *testing.T) {
 	q.work(101, 600)
 }
 
-func TestADirectoryOfTheReleaseOpensWithTheCache(t *testing.T) {
+func TestADirectoryOfTheFirstReleaseOpensWithTheCache(t *testing.T) {
 	t.Parallel()
 	q := &queue{t: t, web: "127.0.0.1:" + testbed.FreePort(t), size: 2000}
 	dir := t.TempDir()
-	released := testbed.StartProgram(t, testbed.Released(t), "-b", dir, "-s", "262144")
+	released := testbed.StartProgram(t, testbed.FirstRelease(t), "-b", dir, "-s", "262144")
 	q.c = released.Dial()
 	q.put(300)
 	released.Kill()

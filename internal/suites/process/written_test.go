@@ -21,7 +21,7 @@ func TestFlagsAsAComposeFilePassesThem(t *testing.T) {
 	wantStats(t, c, "stats-job 1", "delay: 216000", "ttr: 60")
 }
 
-func TestJobsThatTheReleaseKeptBehindASpaceAreFound(t *testing.T) {
+func TestJobsThatTheFirstReleaseKeptBehindASpaceAreFound(t *testing.T) {
 	workingDir := t.TempDir()
 	start := func(program string) (*testbed.Process, *testbed.Client) {
 		cmd := exec.Command(program, "-l", "127.0.0.1", "-p", "0", "-b volume")
@@ -29,7 +29,7 @@ func TestJobsThatTheReleaseKeptBehindASpaceAreFound(t *testing.T) {
 		p, address := serve(t, cmd)
 		return p, testbed.Dial(t, address)
 	}
-	p, c := start(testbed.Released(t))
+	p, c := start(testbed.FirstRelease(t))
 	c.Put(0, 0, 60, "kept")
 	p.Stop()
 	p, c = start(testbed.Binary(t))

@@ -40,7 +40,7 @@ func TestTheFirstReleaseOpensALogInWhichNothingExpires(t *testing.T) {
 	t.Parallel()
 	server, dir := serveAndBury(t, "group_by = 'id'\nordered = true")
 	server.Stop()
-	expectStats(t, testbed.StartProgram(t, testbed.Released(t), "-b", dir).Dial(), "stats-job 1", map[string]string{"state": "buried"})
+	expectStats(t, testbed.StartProgram(t, testbed.FirstRelease(t), "-b", dir).Dial(), "stats-job 1", map[string]string{"state": "buried"})
 }
 
 func TestTheFirstReleaseRefusesALogWithJobsThatExpireButTakesItsDump(t *testing.T) {
@@ -51,7 +51,7 @@ func TestTheFirstReleaseRefusesALogWithJobsThatExpireButTakesItsDump(t *testing.
 
 	before := logFiles(t, dir)
 	for _, args := range [][]string{{"-l", "127.0.0.1", "-p", "0", "-b", dir}, {"repair", dir}} {
-		code, _, stderr := run(t, exec.Command(testbed.Released(t), args...))
+		code, _, stderr := run(t, exec.Command(testbed.FirstRelease(t), args...))
 		if code != 1 || !strings.Contains(stderr, "written by a newer version") {
 			t.Errorf("%v exited with %d: %s", args, code, stderr)
 		}
@@ -60,7 +60,7 @@ func TestTheFirstReleaseRefusesALogWithJobsThatExpireButTakesItsDump(t *testing.
 		}
 	}
 
-	old := testbed.StartProgram(t, testbed.Released(t), "-b", t.TempDir())
-	mustRun(t, testbed.Released(t), "load", "--server", old.Addr, dump)
+	old := testbed.StartProgram(t, testbed.FirstRelease(t), "-b", t.TempDir())
+	mustRun(t, testbed.FirstRelease(t), "load", "--server", old.Addr, dump)
 	expectStats(t, old.Dial(), "stats-job 1", map[string]string{"state": "buried"})
 }

@@ -31,6 +31,10 @@ const (
 	longTime   = 1000 * time.Hour
 )
 
+// customers are the groups of the jobs. Nodes that disagreed on whether 42 and "42" are
+// one group would hand out different jobs.
+var customers = []string{`42`, `"42"`, `"acme"`}
+
 // A load is a producer and a worker on each node, and all that they were told.
 type load struct {
 	nodes []*testbed.Node
@@ -114,7 +118,7 @@ func (l *load) produce(conn *beanstalk.Conn) error {
 	time.Sleep(pace)
 	var number int
 	l.locked(func() { l.sent++; number = l.sent })
-	body, delay := fmt.Sprint("job ", number), time.Duration(0)
+	body, delay := fmt.Sprintf(`{"job":%d,"customer":%s}`, number, customers[number%len(customers)]), time.Duration(0)
 	if number%keepEvery == 0 {
 		delay = longTime
 	}

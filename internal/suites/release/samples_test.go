@@ -18,65 +18,80 @@ import (
 	"beanpole/internal/testbed"
 )
 
-// The released program wrote the samples, in samples_write_test.go, and they must
-// never be written again. Beside each is a text file with all that the released
-// program found in it.
+// A sampleSet is a directory of files that a release wrote, as samples_write_test.go does,
+// and that must never be written again. Beside each is a text file with all that the
+// release found in it.
+type sampleSet string
+
 const (
-	samples      = "testdata/version1"
-	sampleConfig = samples + "/beanpole.toml"
+	firstSamples  sampleSet = "testdata/version1"
+	latestSamples sampleSet = "testdata/28ebc95"
 )
 
+// writers has the release that wrote each set.
+var writers = map[sampleSet]func(testing.TB) string{firstSamples: testbed.FirstRelease, latestSamples: testbed.Released}
+
+func (set sampleSet) path(name string) string { return filepath.Join(string(set), name) }
+func (set sampleSet) config() string          { return set.path("beanpole.toml") }
+
+func (set sampleSet) copy(t *testing.T, name, dir string) string {
+	t.Helper()
+	check(t, os.CopyFS(dir, os.DirFS(set.path(name))))
+	return dir
+}
+
 // openers has, for each way to open a sample, the function that makes a program serve it.
-var openers = map[string]func(t *testing.T, program string) *testbed.Server{
-	"server": func(t *testing.T, program string) *testbed.Server {
-		return testbed.StartProgram(t, program, "-b", copySample(t, "server", t.TempDir()), "--config", sampleConfig)
+var openers = map[string]func(t *testing.T, set sampleSet, program string) *testbed.Server{
+	"server": func(t *testing.T, set sampleSet, program string) *testbed.Server {
+		return testbed.StartProgram(t, program, "-b", set.copy(t, "server", t.TempDir()), "--config", set.config())
 	},
-	"node": func(t *testing.T, program string) *testbed.Server {
-		n := testbed.NewCluster(t, 1, "--config", sampleConfig).Nodes[0]
-		copySample(t, "node", n.Dir)
+	"node": func(t *testing.T, set sampleSet, program string) *testbed.Server {
+		n := testbed.NewCluster(t, 1, "--config", set.config()).Nodes[0]
+		set.copy(t, "node", n.Dir)
 		n.StartAs(program)
 		n.AwaitService()
 		return n.Server
 	},
-	"node-export": func(t *testing.T, program string) *testbed.Server {
+	"node-export": func(t *testing.T, set sampleSet, program string) *testbed.Server {
 		exported := filepath.Join(t.TempDir(), "exported")
-		mustRun(t, program, "cluster", "export", copySample(t, "node", t.TempDir()), exported)
-		return testbed.StartProgram(t, program, "-b", exported, "--config", sampleConfig)
+		mustRun(t, program, "cluster", "export", set.copy(t, "node", t.TempDir()), exported)
+		return testbed.StartProgram(t, program, "-b", exported, "--config", set.config())
 	},
-	"dump": func(t *testing.T, program string) *testbed.Server {
-		s := testbed.StartProgram(t, program)
-		mustRun(t, program, "load", "--server", s.Addr, samples+"/dump.jsonl")
+	"dump": func(t *testing.T, set sampleSet, program string) *testbed.Server {
+		s := testbed.StartProgram(t, program, "-b", t.TempDir())
+		mustRun(t, program, "load", "--server", s.Addr, set.path("dump.jsonl"))
 		return s
 	},
 }
 
-func copySample(t *testing.T, name, dir string) string {
-	t.Helper()
-	check(t, os.CopyFS(dir, os.DirFS(filepath.Join(samples, name))))
-	return dir
-}
-
 func TestTheSamplesOpenWhole(t *testing.T) {
 	t.Parallel()
-	for name, open := range openers {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			c := open(t, testbed.Binary(t)).Dial()
-			if name != "dump" { // its jobs are put anew
-				expectTimes(t, c)
-			}
-			got, want := contents(t, c), readLines(t, filepath.Join(samples, name+".txt"))
-			if name == "server" || name == "node-export" {
-				uncountInterrupted(want)
-			}
-			if !slices.Equal(got, want) {
-				t.Errorf("the sample lacks\n%s\nand has instead\n%s", strings.Join(without(want, got), "\n"), strings.Join(without(got, want), "\n"))
-			}
-		})
+	for set := range writers {
+		for name, open := range openers {
+			t.Run(filepath.Base(string(set))+"/"+name, func(t *testing.T) {
+				t.Parallel()
+				c := open(t, set, testbed.Binary(t)).Dial()
+				if name != "dump" { // its jobs are put anew
+					expectTimes(t, set, c)
+				}
+				got, want := contents(t, c), readLines(t, set.path(name+".txt"))
+				if set == firstSamples && (name == "server" || name == "node-export") {
+					uncountInterrupted(want)
+				}
+				expectLines(t, got, want)
+			})
+		}
 	}
 }
 
-// uncountInterrupted makes the one intended change to what the release found: a single
+func expectLines(t *testing.T, got, want []string) {
+	t.Helper()
+	if !slices.Equal(got, want) {
+		t.Errorf("the server lacks\n%s\nand has instead\n%s", strings.Join(without(want, got), "\n"), strings.Join(without(got, want), "\n"))
+	}
+}
+
+// uncountInterrupted makes the one intended change to what the first release found: a single
 // server no longer counts the reservations that its stop ended.
 func uncountInterrupted(lines []string) {
 	for i, line := range lines {
@@ -86,12 +101,14 @@ func uncountInterrupted(lines []string) {
 	}
 }
 
-// These are the release's keys whose values do not depend on the date.
+// These are the releases' keys whose values do not depend on the date.
 const (
-	jobKeys  = "tube state pri delay ttr reserves timeouts releases buries kicks size attempts origin"
+	jobKeys  = "tube state pri delay ttr reserves timeouts releases buries kicks size attempts origin group expires-in"
 	tubeKeys = `pause held-back total-jobs cmd-delete cmd-pause-tube total-timeouts total-buries total-duplicates
 		total-dead-letters policy-match policy-max_attempts policy-dead_letter policy-backoff
-		policy-release_to_back policy-unique policy-unique_by policy-concurrency policy-rate policy-max_jobs`
+		policy-release_to_back policy-unique policy-unique_by policy-concurrency policy-rate policy-max_jobs
+		policy-max_bytes policy-group_by policy-group_concurrency policy-group_rate policy-group_max_jobs
+		policy-ordered policy-expire_after policy-expire_to policy-keep_finished total-expired`
 	scheduleKeys = "name cron timezone tube last-job total-puts"
 	serverKeys   = "total-jobs job-timeouts cmd-put cmd-delete cmd-release cmd-bury cmd-kick cmd-touch cmd-pause-tube"
 )
@@ -108,6 +125,7 @@ func contents(t *testing.T, c *testbed.Client) []string {
 			if len(body) > 100 {
 				body = fmt.Sprintf("SHA-256 %x", sha256.Sum256([]byte(body)))
 			}
+			job["group"] = strings.Trim(job["group"], `"`) // the quotes are only how a name is shown
 			lines = append(lines, fmt.Sprintf("  job %s%s body=%q", job["id"], pick(job, jobKeys), body))
 		}
 	}
@@ -145,9 +163,9 @@ func jobs(t *testing.T, c *testbed.Client, tube string) (all []map[string]string
 }
 
 // expectTimes requires that ages, delays and pauses count from when the samples were written.
-func expectTimes(t *testing.T, c *testbed.Client) {
+func expectTimes(t *testing.T, set sampleSet, c *testbed.Client) {
 	t.Helper()
-	written, err := time.Parse(time.RFC3339, readLines(t, samples+"/written.txt")[0])
+	written, err := time.Parse(time.RFC3339, readLines(t, set.path("written.txt"))[0])
 	check(t, err)
 	if time.Now().Before(written) {
 		t.Log("the clock is set before the samples were written, so their times are not checked")
@@ -177,11 +195,20 @@ func expectTimes(t *testing.T, c *testbed.Client) {
 }
 
 // The policies' settings are in the samples' text files. This test covers the rest of the file.
-func TestTheSampleConfigMeansWhatItDid(t *testing.T) {
+func TestTheSampleConfigsMeanWhatTheyDid(t *testing.T) {
 	t.Parallel()
+	for set, writer := range writers {
+		t.Run(filepath.Base(string(set)), func(t *testing.T) {
+			t.Parallel()
+			testSampleConfig(t, set.config(), writer(t))
+		})
+	}
+}
+
+func testSampleConfig(t *testing.T, sampleConfig, release string) {
 	text, err := os.ReadFile(sampleConfig)
 	check(t, err)
-	for _, key := range configKeys(t, testbed.Released(t)) {
+	for _, key := range configKeys(t, release) {
 		section, name, _ := strings.Cut(key, " ")
 		if !regexp.MustCompile(regexp.QuoteMeta(section) + `\n(.+\n)*` + name + " = ").Match(text) {
 			t.Errorf("the sample lacks %s", key)

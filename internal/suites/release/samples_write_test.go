@@ -20,24 +20,24 @@ import (
 
 var writeSamples = flag.Bool("write-samples", false, "have the released program write the samples, which must not exist")
 
-// TestWriteSamples is how the samples were made. A later format version can start from it.
+// TestWriteSamples is how the latest samples were made. The next release can start from it.
 func TestWriteSamples(t *testing.T) {
 	if !*writeSamples {
 		t.Skip("it runs only with -write-samples")
 	}
-	if _, err := os.Stat(samples + "/written.txt"); err == nil {
+	if _, err := os.Stat(latestSamples.path("written.txt")); err == nil {
 		t.Fatal("the samples exist, and must stay as they are")
 	}
 	program := testbed.Released(t)
-	writeLines(t, samples+"/written.txt", []string{time.Now().UTC().Format(time.RFC3339)})
+	writeLines(t, latestSamples.path("written.txt"), []string{time.Now().UTC().Format(time.RFC3339)})
 
 	dir, config := t.TempDir(), configWithExtraSchedule(t)
 	s := testbed.StartProgram(t, program, "-b", dir, "-s", "4096", "-f0", "--config", config)
 	playHistory(t, s, config, filepath.Join(dir, "*.start"))
-	mustRun(t, program, "dump", "--server", s.Addr, samples+"/dump.jsonl")
+	mustRun(t, program, "dump", "--server", s.Addr, latestSamples.path("dump.jsonl"))
 	s.Kill()
-	keepSample(t, samples+"/server", dir)
-	if kinds := recordKinds(t, dir); !slices.Equal(kinds, []byte{1, 2, 3, 4, 5, 6, 7}) {
+	keepSample(t, latestSamples.path("server"), dir)
+	if kinds := recordKinds(t, dir); !slices.Equal(kinds, []byte{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}) {
 		t.Fatalf("the log has only records of the kinds %v", kinds)
 	}
 
@@ -45,18 +45,19 @@ func TestWriteSamples(t *testing.T) {
 	n := testbed.NewCluster(t, 1, "-s", "4096", "--config", config).Nodes[0]
 	n.StartAs(program)
 	n.AwaitService()
+	n.AwaitLog("feature level has risen")
 	playHistory(t, n.Server, config, filepath.Join(n.Dir, "cluster", "*.snap"))
 	n.Kill()
-	keepSample(t, samples+"/node", n.Dir)
+	keepSample(t, latestSamples.path("node"), n.Dir)
 
 	for name, open := range openers {
-		writeLines(t, filepath.Join(samples, name+".txt"), contents(t, open(t, program).Dial()))
+		writeLines(t, latestSamples.path(name+".txt"), contents(t, open(t, latestSamples, program).Dial()))
 	}
 }
 
 func configWithExtraSchedule(t *testing.T) (path string) {
 	extra := "\n[[schedule]]\nname = 'removed'\ncron = '@yearly'\ntube = 'app.single'\n"
-	return testbed.File(t, "beanpole.toml", strings.Join(readLines(t, sampleConfig), "\n")+extra)
+	return testbed.File(t, "beanpole.toml", strings.Join(readLines(t, latestSamples.config()), "\n")+extra)
 }
 
 // playHistory gives a server jobs with every kind of past. Half way, it writes
@@ -105,6 +106,24 @@ func playHistory(t *testing.T, s *testbed.Server, config, pattern string) {
 		release(letter, 19, 0)
 		release(letter, 20, 0)
 		c.Expect("pause-tube "+tube+" "+strconv.Itoa(forever), "PAUSED")
+
+		for _, customer := range []string{`"acme"`, `7`, `"acme"`} {
+			put("app.ordered", 27, 0, 73, `{"customer":`+customer+`}`)
+		}
+		put("app.ordered", 27, 0, 73, "has no group")
+		put("app.ordered-mixed", 27, 0, 73, `{"customer":42}`)
+		put("app.ordered-mixed", 27, 0, 73, `{"customer":"42"}`)
+		put("app.shared", 28, 0, 74, `{"tenant":"`+tube+`","shop":7,"order":1}`)
+		c.Expect("delete "+put("app.shared", 28, 0, 74, "is finished"), "DELETED")
+		awaitStat(t, c, "stats-job "+put("app.brief", 29, 0, 75, "has expired"), "tube", "app.expired")
+		// These end up delayed, or they would expire a year after they were written.
+		waited, moved := put("app.expiring", 30, 0, 76, "has waited"), put("app.expiring", 31, 0, 77, "was moved while buried")
+		bury(moved, 32)
+		c.Expect("move-job "+moved+" app.expiring-too", "MOVED")
+		time.Sleep(2 * time.Second) // a wait that whole seconds show
+		release(waited, 33, forever)
+		release(moved, 34, forever)
+		put("app.expiring", 35, forever, 78, "has never been ready")
 	}
 
 	testbed.Eventually(t, "the schedule to run", func() bool { return c.Stats("stats")["total-jobs"] == "1" })
@@ -132,7 +151,7 @@ func playHistory(t *testing.T, s *testbed.Server, config, pattern string) {
 	holder.Expect("release "+failing+" 26 0", "RELEASED")
 	c.Expect("delete "+doomed, "DELETED")
 	c.Expect("pause-tube app.resumed 0", "PAUSED")
-	writeLines(t, config, readLines(t, sampleConfig))
+	writeLines(t, config, readLines(t, latestSamples.config()))
 	s.Signal(syscall.SIGHUP)
 	testbed.Eventually(t, "a schedule to be removed", func() bool { return len(list[map[string]string](t, c, "list-schedules")) == 2 })
 	c.Expect("delete "+put("app.late", 0, 0, 60, "has the highest id"), "DELETED")

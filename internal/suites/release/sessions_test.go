@@ -20,7 +20,7 @@ type sessions struct {
 	held, twin string // the ids of the reserved job, and of one that holds a unique key
 }
 
-func openSessions(t *testing.T, n *testbed.Node) *sessions {
+func openSessions(t *testing.T, n *testbed.Server) *sessions {
 	t.Helper()
 	s := &sessions{holder: n.Dial(), waiter: n.Dial(), refused: n.Dial()}
 	s.holder.Expect("use app.held", "USING app.held")
@@ -38,8 +38,8 @@ func openSessions(t *testing.T, n *testbed.Node) *sessions {
 	return s
 }
 
-// finish lets each client go on, and requires that another node sees the same effects.
-func (s *sessions) finish(t *testing.T, other *testbed.Node) {
+// finish lets each client go on, and requires that a new client of a node or server sees the same effects.
+func (s *sessions) finish(t *testing.T, other *testbed.Server) {
 	t.Helper()
 	observer := other.Dial()
 	expectAgreement := func(command string, keys ...string) {

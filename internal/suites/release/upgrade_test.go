@@ -9,8 +9,11 @@ import (
 	"strings"
 	"testing"
 
+	"beanpole/internal/engine"
 	"beanpole/internal/testbed"
 )
+
+const releasedLevel = int(engine.SecondLevel)
 
 // An upgrade is a cluster under load whose nodes run the released program, the
 // current one, or some of each.
@@ -29,6 +32,7 @@ func TestAClusterOfTheReleaseUpgradesNodeByNode(t *testing.T) {
 	}
 	cluster.Start()
 	a, b, c := cluster.Nodes[0], cluster.Nodes[1], cluster.Nodes[2]
+	awaitLevel(t, c, releasedLevel)
 	u := upgrade{t, startLoad(t, cluster)}
 	u.serveUnder(c, 1)
 
@@ -44,8 +48,15 @@ func TestAClusterOfTheReleaseUpgradesNodeByNode(t *testing.T) {
 	u.restart(b, current)
 	u.serveUnder(c, 1)
 
+	for _, n := range cluster.Nodes {
+		if level := levelOf(n); level > releasedLevel {
+			t.Errorf("node %s is at feature level %d while a node runs the release", n.Name, level)
+		}
+	}
+
 	t.Log("node c is upgraded while it leads")
 	u.restart(c, current)
+	awaitLevel(t, c, int(engine.LatestLevel))
 	u.serveUnder(c, 1)
 
 	u.load.stopAndAudit(t)
@@ -122,7 +133,7 @@ func (u upgrade) sendSnapshot(leader, follower *testbed.Node, program string) {
 	u.Helper()
 	u.whileLeading(leader, func() {
 		u.stop(follower)
-		sessions := openSessions(u.T, leader)
+		sessions := openSessions(u.T, leader.Server)
 		opened := leader.Status()[leader.Name].Applied
 		u.discardLog(leader)
 		follower.RestartAs(program)
@@ -130,7 +141,7 @@ func (u upgrade) sendSnapshot(leader, follower *testbed.Node, program string) {
 		if installed := installedSnapshot(follower); installed < opened {
 			u.Fatalf("node %s installed no snapshot from index %d on; the last was at %d", follower.Name, opened, installed)
 		}
-		sessions.finish(u.T, follower)
+		sessions.finish(u.T, follower.Server)
 	})
 }
 
@@ -160,4 +171,19 @@ func installedSnapshot(n *testbed.Node) (index uint64) {
 		index, _ = strconv.ParseUint(match[1], 10, 64) // the pattern admits only digits
 	}
 	return index
+}
+
+var levelRise = regexp.MustCompile(`feature level has risen.*level=(\d+)`)
+
+// levelOf returns the last feature level that the node's process has logged, or 0.
+func levelOf(n *testbed.Node) (level int) {
+	for _, match := range levelRise.FindAllStringSubmatch(n.Log(), -1) {
+		level, _ = strconv.Atoi(match[1]) // the pattern admits only digits
+	}
+	return level
+}
+
+func awaitLevel(t *testing.T, n *testbed.Node, level int) {
+	t.Helper()
+	testbed.Eventually(t, "feature level "+strconv.Itoa(level), func() bool { return levelOf(n) == level })
 }
