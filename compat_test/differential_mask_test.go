@@ -45,7 +45,7 @@ func maskValue(key, value string, ofServer bool) string {
 		if n, err := strconv.Atoi(value); err == nil && n > 0 {
 			return fmt.Sprint("about ", (n+500)/1000*1000)
 		}
-	case "name", "tube", "hostname", "os", "platform":
+	case "hostname", "os", "platform":
 		return strings.Trim(value, `"`) // beanpole quotes what YAML would misread
 	}
 	return value

@@ -26,7 +26,7 @@ func describeJob(e *Engine, s *Session, cmd *protocol.Command) {
 var damageNames = [...]string{tube.Unreadable: "unreadable", tube.Lost: "lost"}
 
 func (e *Engine) addJob(job *tube.Job) {
-	e.addJobStats(job)
+	e.addJobStats(job, yamlName)
 	d := &e.document
 	d.Number("size", uint64(job.Size))
 	d.Number("attempts", uint64(job.Attempts))
@@ -54,7 +54,7 @@ func describeTube(e *Engine, s *Session, cmd *protocol.Command) {
 		return
 	}
 	d := &e.document
-	stats := e.addTubeStats(name)
+	stats := e.addTubeStats(name, yamlName)
 	d.Number("waited", wholeSeconds(stats.Waited))
 	d.Text("held-back", stats.Gate.String())
 	d.Number("total-timeouts", stats.Timeouts)

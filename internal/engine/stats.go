@@ -72,14 +72,23 @@ func statsJob(e *Engine, s *Session, cmd *protocol.Command) {
 		s.reply(protocol.NotFound)
 		return
 	}
-	e.addJobStats(job)
+	e.addJobStats(job, bareName)
 	s.replyDocument(&e.document)
 }
 
-func (e *Engine) addJobStats(job *tube.Job) {
+// A nameStyle adds a tube's name to a reply.
+type nameStyle func(d *protocol.Document, key, name string)
+
+// bareName is for the standard replies, whose readers may take quotes for a part of the name.
+func bareName(d *protocol.Document, key, name string) { d.Literal(key, name) }
+
+// yamlName is for beanpole's own replies, in which YAML must read every name as a string.
+func yamlName(d *protocol.Document, key, name string) { d.Text(key, name) }
+
+func (e *Engine) addJobStats(job *tube.Job, addName nameStyle) {
 	d := &e.document
 	d.Number("id", job.ID)
-	d.Text("tube", job.Tube)
+	addName(d, "tube", job.Tube)
 	d.Literal("state", job.State.String())
 	d.Number("pri", uint64(job.Priority))
 	d.Number("age", wholeSeconds(e.scheduler.Now()-job.Created))
@@ -103,15 +112,15 @@ func (e *Engine) timeLeft(job *tube.Job) uint64 {
 
 func statsTube(e *Engine, s *Session, cmd *protocol.Command) {
 	if name, ok := e.existingTube(s, cmd); ok {
-		e.addTubeStats(name)
+		e.addTubeStats(name, bareName)
 		s.replyDocument(&e.document)
 	}
 }
 
-func (e *Engine) addTubeStats(name string) tube.TubeStats {
+func (e *Engine) addTubeStats(name string, addName nameStyle) tube.TubeStats {
 	stats, _ := e.scheduler.TubeStats(name)
 	d := &e.document
-	d.Text("name", name)
+	addName(d, "name", name)
 	addCounts(d, &stats.Jobs)
 	d.Number("total-jobs", stats.Puts)
 	d.Number("current-using", uint64(stats.Using))

@@ -24,7 +24,7 @@ import (
 const maxJobSize = 100_000
 
 // oddNames are valid tubes that a path, a query string or a script could misread.
-var oddNames = []string{"..", ".", "a/b", "/", "a/../b", "a+b", "a;b", "$(x)", "__proto__", "007", "null", strings.Repeat("n", 200)}
+var oddNames = []string{"..", ".", "a/b", "/", "a/../b", "a+b", "a;b", "$(x)", "__proto__", "007", "2024", "1e3", "true", "null", "$x", "+-", strings.Repeat("n", 200)}
 
 // A fixture is a queue and its site, each on a loopback port.
 type fixture struct {
