@@ -3,13 +3,13 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"os"
 	"slices"
+	"sort"
 	"strings"
 
 	"beanpole/internal/rules"
@@ -33,7 +33,9 @@ var kinds = map[string]func(*reader, *section){
 type reader struct {
 	maxJobSize int
 	rules      rules.Set
-	faults     []fault
+	faults     []fault         // the first maxFaults, by line
+	faultCount int             // of all
+	keysListed map[string]bool // the kinds of section whose keys a fault has listed
 
 	matches       []value // of the [[tube]] sections so far
 	expireToLines []int   // of each policy
@@ -61,12 +63,16 @@ func Load(path string, maxJobSize int) (rules.Set, error) {
 		return rules.Set{}, fmt.Errorf("%s: the file is over the limit of %d bytes", path, maxBytes)
 	}
 
-	r := reader{maxJobSize: maxJobSize, scheduleLines: map[string]int{}}
+	data = normalize(data)
+	r := reader{maxJobSize: maxJobSize, scheduleLines: map[string]int{}, keysListed: map[string]bool{}}
 	for _, s := range r.sections(data) {
 		kinds[s.kind](&r, s)
 		s.refuseUnread()
 	}
 	r.refuseCircles()
+	if len(r.faults) == 0 {
+		r.decode(data)
+	}
 	if len(r.faults) > 0 {
 		return rules.Set{}, r.report(path)
 	}
@@ -74,16 +80,19 @@ func Load(path string, maxJobSize int) (rules.Set, error) {
 }
 
 func (r *reader) faultf(line int, format string, args ...any) {
-	r.faults = append(r.faults, fault{line, fmt.Sprintf(format, args...)})
+	r.faultCount++
+	if at := sort.Search(len(r.faults), func(i int) bool { return r.faults[i].line > line }); at < maxFaults {
+		r.faults = slices.Insert(r.faults, at, fault{line, fmt.Sprintf(format, args...)})
+		r.faults = r.faults[:min(len(r.faults), maxFaults)]
+	}
 }
 
 func (r *reader) report(path string) error {
-	slices.SortStableFunc(r.faults, func(a, b fault) int { return cmp.Compare(a.line, b.line) })
 	var errs []error
-	for _, f := range r.faults[:min(len(r.faults), maxFaults)] {
+	for _, f := range r.faults {
 		errs = append(errs, fmt.Errorf("%s:%d: %s", path, f.line, f.cause))
 	}
-	if more := len(r.faults) - maxFaults; more > 0 {
+	if more := r.faultCount - maxFaults; more > 0 {
 		errs = append(errs, fmt.Errorf("%s: and %d more", path, more))
 	}
 	return errors.Join(errs...)

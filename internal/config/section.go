@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -38,9 +39,16 @@ func (s *section) require(keys ...string) {
 // refuse notes a fault of a key that is present.
 func (s *section) refuse(key, cause string) { s.faultf(s.values[key].line, "%s: %s", key, cause) }
 
+// refuseUnread lists the known keys once in a file, which keeps the report short.
 func (s *section) refuseUnread() {
-	for _, key := range slices.Sorted(maps.Keys(s.values)) {
-		if !slices.Contains(s.known, key) {
+	byLine := func(a, b string) int { return cmp.Compare(s.values[a].line, s.values[b].line) }
+	for _, key := range slices.SortedFunc(maps.Keys(s.values), byLine) {
+		switch {
+		case slices.Contains(s.known, key):
+		case s.keysListed[s.kind]:
+			s.faultf(s.values[key].line, "unknown key %.60q in [[%s]]", key, s.kind)
+		default:
+			s.keysListed[s.kind] = true
 			s.faultf(s.values[key].line, "unknown key %.60q: [[%s]] has %s", key, s.kind, strings.Join(s.known, ", "))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -20,11 +21,15 @@ type value struct {
 	items []value // of an array
 }
 
+// normalize makes a body of several lines the same whichever editor saved it.
+func normalize(data []byte) []byte {
+	return slices.Clip(bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\uFEFF")), []byte("\r\n"), []byte("\n")))
+}
+
 // sections cuts a file into those of its sections that are of a known kind.
 func (r *reader) sections(data []byte) (all []*section) {
-	// So a body of several lines is the same whichever editor saved it.
-	data = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\uFEFF")), []byte("\r\n"), []byte("\n"))
-	if !r.wellFormed(data) {
+	if before, _, found := bytes.Cut(data, []byte{0}); found {
+		r.faultf(1+bytes.Count(before, []byte("\n")), "the file has zero bytes, as UTF-16 does: save it as UTF-8")
 		return nil
 	}
 	var p unstable.Parser
@@ -35,9 +40,12 @@ func (r *reader) sections(data []byte) (all []*section) {
 		name, offset := keyOf(node)
 		line, counted = line+bytes.Count(data[counted:offset], []byte("\n")), offset
 		if node.Kind == unstable.KeyValue {
-			if current == nil {
+			switch {
+			case current == nil:
 				r.faultf(line, "%.60q must come under %s", name, headings())
-			} else {
+			case current.has(name):
+				r.faultf(line, "not valid TOML: key %.60q is already defined on line %d", name, current.values[name].line)
+			default:
 				current.values[name] = valueOf(node.Value(), line)
 			}
 			continue
@@ -55,30 +63,36 @@ func (r *reader) sections(data []byte) (all []*section) {
 			all = append(all, current)
 		}
 	}
+	if err, ok := errors.AsType[*unstable.ParserError](p.Error()); ok {
+		at := p.Shape(p.Range(err.Highlight)).Start
+		r.refuseSyntax(data, at.Line, at.Column, err.Message)
+		return nil
+	}
 	return all
 }
 
-// wellFormed reports whether a file is TOML.
-func (r *reader) wellFormed(data []byte) bool {
-	if before, _, found := bytes.Cut(data, []byte{0}); found {
-		r.faultf(1+bytes.Count(before, []byte("\n")), "the file has zero bytes, as UTF-16 does: save it as UTF-8")
-		return false
-	}
+// decode finds what the parser lets pass and TOML forbids. The decoder compares each
+// key with those before it, so it must see only a file without other faults, whose
+// keys are all known and therefore few.
+func (r *reader) decode(data []byte) {
 	err := toml.Unmarshal(data, new(map[string]any))
 	if err == nil {
-		return true
+		return
 	}
 	line, column := 1, 1
 	if located, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, column = located.Position()
 	}
-	text, cause := strings.Split(string(data), "\n")[line-1], strings.TrimPrefix(err.Error(), "toml: ")
+	r.refuseSyntax(data, line, column, strings.TrimPrefix(err.Error(), "toml: "))
+}
+
+func (r *reader) refuseSyntax(data []byte, line, column int, cause string) {
+	text := strings.Split(string(data), "\n")[line-1]
 	// Of a pasted curly quote or no-break space, the library names only the first byte.
 	if c, size := utf8.DecodeRuneInString(text[min(column-1, len(text)):]); size > 1 {
 		cause = fmt.Sprintf("unexpected character %#U", c)
 	}
 	r.faultf(line, "not valid TOML: %.200s, in %.80q", cause, text)
-	return false
 }
 
 func keyOf(node *unstable.Node) (name string, offset uint32) {
