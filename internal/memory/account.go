@@ -13,7 +13,7 @@ type Use uint8
 const (
 	Jobs    Use = iota // jobs and their indexes, and the copies that a log, a link or a snapshot holds
 	Tubes              // tubes, sessions and watch lists
-	Streams            // connections that cost memory even while they are idle
+	Streams            // connections that cost memory even while they are idle, and requests over HTTP
 	Buffers            // input and replies, which can be taken from their connections
 	Caches             // what can be dropped without losing a job
 	uses
@@ -34,7 +34,9 @@ var (
 	RetriedJob = Claim{Jobs, jobsEighths}
 	// ExtraTube is a tube or a watch that an ordinary worker does not need.
 	ExtraTube = Claim{Tubes, 3}
-	// WorkerTube is one that it does need.
+	// Request is what a request over HTTP holds. It is charged to Streams.
+	Request = Claim{Streams, 4}
+	// WorkerTube is a tube or a watch that a worker does need.
 	WorkerTube = Claim{Tubes, tubesEighths}
 	// Stream is a new connection of those that are charged to Streams.
 	Stream = Claim{Streams, 6}

@@ -15,6 +15,7 @@ type budget struct {
 	*memory.Account
 	server       *Server
 	stallTimeout tube.Time
+	leases       *leases
 
 	wanted      bool // a claim was refused since buffers were last reclaimed
 	reclaimedAt tube.Time
@@ -28,10 +29,12 @@ func newBudget(s *Server) budget {
 	})
 	a.Charge(memory.Tubes, func() int64 { return s.engine.Queue().Overhead() })
 	a.Charge(memory.Streams, func() int64 { return s.transport.Streams().Overhead })
+	leased := newLeases()
+	a.Charge(memory.Streams, func() int64 { return leased.bytes })
 	a.Charge(memory.Buffers, s.bufferedBytes)
 	a.Charge(memory.Caches, s.pooledBytes)
 	a.Charge(memory.Caches, func() int64 { return s.history.Memory() })
-	b := budget{Account: a, server: s, stallTimeout: tube.Time(cmp.Or(s.config.StallTimeout, 10*time.Second))}
+	b := budget{Account: a, server: s, leases: leased, stallTimeout: tube.Time(cmp.Or(s.config.StallTimeout, 10*time.Second))}
 	if s.config.NodeMemory != nil {
 		b.chargeNode(s.config.NodeMemory)
 	}
@@ -48,10 +51,14 @@ func (b *budget) admit(c *conn, claim memory.Claim, bytes int64, refusal string)
 	if bytes <= b.Room(claim) {
 		return true
 	}
+	b.refuse(c, bytes, refusal)
+	return false
+}
+
+func (b *budget) refuse(c *conn, bytes int64, refusal string) {
 	b.wanted = true
 	b.server.refusals.add(c, forMemory).Int64("limit", b.server.config.MaxMemory).Int64("held", b.Held()).Int64("bytes", bytes).
 		Msg(refusal + ": the memory limit is reached")
-	return false
 }
 
 // admitJob reports whether a body of this size fits. The connection may be nil.

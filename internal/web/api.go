@@ -67,6 +67,7 @@ type request struct {
 	w      http.ResponseWriter
 	site   *Site
 	server *server.Server
+	lease  *server.Lease // what it holds until it is answered
 }
 
 func (s *Site) endpoint(route route) http.HandlerFunc {
@@ -90,6 +91,8 @@ func (r *request) run(route route) error {
 	if r.server == nil {
 		return errReplaying
 	}
+	r.lease = r.server.NewLease()
+	defer r.lease.Release()
 	err := route.handle(r)
 	switch {
 	case !client.IsNotFound(err):
@@ -147,7 +150,11 @@ func change(r *request, f func(*client.Session) (int, error)) error {
 }
 
 func reply[T any](r *request, answer T) error {
+	text, err := json.Marshal(answer)
+	if err != nil {
+		return err
+	}
 	r.w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(r.w).Encode(answer) // the client may have gone
+	r.send(append(text, '\n'))
 	return nil
 }

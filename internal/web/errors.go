@@ -11,6 +11,7 @@ import (
 	"github.com/beanstalkd/go-beanstalk"
 
 	"beanpole/internal/client"
+	"beanpole/internal/server"
 	"beanpole/protocol"
 )
 
@@ -45,6 +46,10 @@ func explain(err error) *statusError {
 	switch {
 	case refusedWith(err, beanstalk.ErrDraining, protocol.Draining):
 		return errDraining
+	case errors.Is(err, server.ErrMemoryFull):
+		return fail(http.StatusInsufficientStorage, "there is no room: the server's --max-memory leaves too little for this call")
+	case errors.Is(err, server.ErrMemoryBusy):
+		return fail(http.StatusServiceUnavailable, "other calls hold all the memory that --max-memory leaves to HTTP; nothing was changed, so try again")
 	case errors.Is(err, client.ErrDamaged):
 		return fail(http.StatusInternalServerError, "%v", err)
 	case errors.Is(err, client.ErrClusterDrains), errors.Is(err, client.ErrUnsupported):

@@ -45,11 +45,3 @@ func finished(handle func(*request) error) func(*request) error {
 func getFinished(r *request) error {
 	return ask(r, func(c *client.Session) (client.Job, error) { return c.FinishedJob(r.id) })
 }
-
-// bodyOf reads the body of a live job, or of a finished one if that is the call's state.
-func (r *request) bodyOf(c *client.Session, id uint64) ([]byte, error) {
-	if r.state == client.Finished {
-		return c.FinishedBody(id)
-	}
-	return c.Peek(id)
-}

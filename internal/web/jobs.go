@@ -16,6 +16,9 @@ const (
 	maxListedLarge = 8 << 20
 )
 
+// rowBytes is about what a row of a list takes, with its JSON.
+const rowBytes = 2 << 10
+
 type jobRow struct {
 	client.Job
 	outline
@@ -28,7 +31,7 @@ type jobPage struct {
 
 func getJobs(r *request) error {
 	return search(r, func(c *client.Session) (jobPage, error) {
-		page := jobPage{Jobs: []jobRow{}}
+		var page jobPage
 		jobs, err := c.Find(r.selection(), r.limit+1, r.cursor)
 		if errors.Is(err, client.ErrArgument) || errors.Is(err, client.Refusal(protocol.BadFormat)) {
 			return page, fail(http.StatusBadRequest, "cursor: want the value of next from an earlier page")
@@ -38,39 +41,49 @@ func getJobs(r *request) error {
 		if len(jobs) > r.limit {
 			jobs, page.Next = jobs[:r.limit], jobs[r.limit-1].Cursor
 		}
-		room := maxListedLarge
-		for _, job := range jobs {
-			row := jobRow{Job: job}
-			if job.Size <= max(maxListedBody, room) && job.Damage == "" {
-				if job.Size > maxListedBody {
-					room -= job.Size
-				}
-				switch body, err := r.bodyOf(c, job.ID); {
-				case err == nil:
-					row.outline = outlineOf(body)
-				case errors.Is(err, client.ErrDamaged):
-					row.Damage = client.Unreadable
-				case !client.IsNotFound(err): // it may be done by now
-					return page, err
-				}
-			}
-			page.Jobs = append(page.Jobs, row)
-		}
-		return page, nil
+		page.Jobs, err = r.rowsOf(c, jobs)
+		return page, err
 	})
+}
+
+// rowsOf adds an outline of its body to each job for which there is memory just now.
+func (r *request) rowsOf(c *client.Session, jobs []client.Job) ([]jobRow, error) {
+	rows, room := make([]jobRow, len(jobs)), maxListedLarge
+	pageBytes, largest := len(jobs)*rowBytes, 0
+	if err := r.hold(pageBytes); err != nil {
+		return nil, err
+	}
+	for i, job := range jobs {
+		if rows[i].Job = job; job.Size > max(maxListedBody, room) || job.Damage != "" {
+			continue
+		}
+		if job.Size > largest {
+			if r.lease.Resize(r.ctx, int64(pageBytes+decodedCopies*job.Size), 0) != nil {
+				continue
+			}
+			largest = job.Size
+		}
+		if job.Size > maxListedBody {
+			room -= job.Size
+		}
+		switch body, err := r.bodyOf(c, job.ID); {
+		case err == nil:
+			rows[i].outline = outlineOf(body)
+		case errors.Is(err, client.ErrDamaged):
+			rows[i].Damage = client.Unreadable
+		case !client.IsNotFound(err): // it may be done by now
+			return nil, err
+		}
+	}
+	return rows, r.hold(pageBytes)
 }
 
 func getJob(r *request) error {
 	return ask(r, func(c *client.Session) (client.Job, error) { return c.Job(r.id) })
 }
 
-func (r *request) peek() (body []byte, err error) {
-	err = r.withSession(func(c *client.Session) error { body, err = r.bodyOf(c, r.id); return err })
-	return body, err
-}
-
 func getPreview(r *request) error {
-	body, err := r.peek()
+	body, err := r.peek(decodedCopies)
 	if err != nil {
 		return err
 	}
@@ -78,13 +91,13 @@ func getPreview(r *request) error {
 }
 
 func getBody(r *request) error {
-	body, err := r.peek()
+	body, err := r.peek(1)
 	if err != nil {
 		return err
 	}
 	r.w.Header().Set("Content-Type", "application/octet-stream")
 	r.w.Header().Set("Content-Disposition", fmt.Sprintf(`attachment; filename="job-%d.bin"`, r.id))
-	_, _ = r.w.Write(body) // the client may have gone
+	r.send(body)
 	return nil
 }
 

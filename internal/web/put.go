@@ -2,9 +2,6 @@ package web
 
 import (
 	"cmp"
-	"errors"
-	"io"
-	"net/http"
 
 	"beanpole/internal/client"
 )
@@ -26,15 +23,9 @@ func putJob(r *request) error {
 	if err != nil {
 		return err
 	}
-	tooBig := fail(http.StatusRequestEntityTooLarge, "the body is over the server's limit of %d bytes", o.MaxJobSize)
-	if r.http.ContentLength > int64(o.MaxJobSize) {
-		return tooBig
-	}
-	body, err := io.ReadAll(http.MaxBytesReader(r.w, r.http.Body, int64(o.MaxJobSize)))
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return tooBig
-	} else if err != nil {
-		return fail(http.StatusBadRequest, "cannot read the body: %v", err)
+	body, err := r.receive(o.MaxJobSize)
+	if err != nil {
+		return err
 	}
 	return r.add(body, func(c *client.Session) (job added, err error) {
 		if err := c.Use(r.tube); err != nil {
