@@ -92,7 +92,7 @@ func testRefused(t *testing.T, m machine) {
 }
 
 func testRelease(t *testing.T, m machine) {
-	m.serve(testbed.Released(t))
+	m.serve(testbed.FirstRelease(t))
 	contains(t, "the output", m.upgrade(), "too old")
 	m.expectActions("try-restart beanpole.service\n")
 }

@@ -40,7 +40,7 @@ func TestOnlyTheClientsOwnNodeAudits(t *testing.T) {
 	own, watched, old := c.Nodes[0], c.Nodes[1], c.Nodes[2]
 	own.Start("--http", site, "--http-token-file", testbed.File(t, "tokens", "ci read-write "+secret))
 	watched.Start("--config", rules)
-	old.StartAs(testbed.Released(t))
+	old.StartAs(testbed.FirstRelease(t))
 	c.Start()
 
 	response, err := http.Post("http://ci:"+secret+"@"+site+"/api/v1/jobs?tube=a", "", strings.NewReader("job"))

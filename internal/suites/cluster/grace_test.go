@@ -63,7 +63,7 @@ func TestAStoppingNodeAnswersEveryPutThatItRuns(t *testing.T) {
 func TestAClusterWithAnOldNodeSaysWhatItCannotDo(t *testing.T) {
 	t.Parallel()
 	c := testbed.NewCluster(t, 3)
-	c.Nodes[2].StartAs(testbed.Released(t))
+	c.Nodes[2].StartAs(testbed.FirstRelease(t))
 	c.Nodes[1].Start()
 	node := c.Nodes[0]
 	node.Start("--shutdown-grace", "1h")

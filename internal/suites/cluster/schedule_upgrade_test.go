@@ -18,7 +18,7 @@ import (
 
 // The released nodes' hosts have a zone that the upgraded nodes' hosts lack.
 func TestNodesReplayAndFollowAZoneThatTheirHostsLack(t *testing.T) {
-	released := testbed.Released(t)
+	released := testbed.FirstRelease(t)
 	rules := testbed.File(t, "b.toml", "[[schedule]]\nname = 'beat'\ncron = '@every 1s'\ntimezone = 'Office'\ntube = 'default'\n")
 	t.Setenv("ZONEINFO", zoneDirectory(t, "Office"))
 	c := testbed.NewCluster(t, 3)
@@ -68,7 +68,7 @@ func TestAMisreadScheduleIsCorrectedOnceAllNodesAreUpgraded(t *testing.T) {
 	rules := testbed.File(t, "b.toml", fmt.Sprintf("[[schedule]]\nname = 'n'\ncron = '0 6 20,* * %d'\ntube = 't'\n", weekday))
 	c := testbed.NewCluster(t, 3, "--config", rules)
 	for _, n := range c.Nodes {
-		n.StartAs(testbed.Released(t))
+		n.StartAs(testbed.FirstRelease(t))
 	}
 	c.Start()
 	runsIn := func(n *testbed.Node) time.Duration {

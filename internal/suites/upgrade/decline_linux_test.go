@@ -27,7 +27,7 @@ func TestTheOldProgramServesOnIfTheNewCannot(t *testing.T) {
 		{func() { check(t, os.Remove(s.path)) }, "no such file"},
 		{func() { s.putBytes([]byte("\x7fELF and no more")) }, "exec format error"},
 		{script("true"), "is not a version of beanpole that can take over"},
-		{func() { s.put(testbed.Released(t)) }, "unknown command"},
+		{func() { s.put(testbed.FirstRelease(t)) }, "unknown command"},
 		{script(`BEANPOLE_HANDOVER_CHECK=99 exec ` + testbed.Binary(t) + ` "$@"`), "the state has version 99"},
 		{script(confirms + `; touch -d 2001-01-01 "$0"`), "has changed since it was checked"},
 		{script(confirms + `; chmod -x "$0"`), "execve: permission denied"},
