@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/rs/zerolog"
 )
@@ -9,14 +10,22 @@ import (
 // A raftPanic is raft's finding that one of its invariants is broken.
 type raftPanic string
 
-// recoverRaftPanic turns a raftPanic into an error, since an operator can cause one
-// by restoring an old copy of a directory.
+// commitPastLog starts raft's panic at a heartbeat that commits more than the log
+// has. A leader sends that only if the node has acknowledged those entries.
+const commitPastLog = "tocommit("
+
+// recoverRaftPanic turns a raftPanic into an error. Only one has a known cause. After
+// any other, this directory may have the best copy of the jobs.
 func recoverRaftPanic(err *error) {
 	switch r := recover().(type) {
 	case nil:
 	case raftPanic:
-		*err = fmt.Errorf("this node's log contradicts the cluster's, as it would if the directory were an old copy; "+
-			"start the node on an empty directory (raft says: %s)", r)
+		if strings.HasPrefix(string(r), commitPastLog) {
+			*err = fmt.Errorf("this node has lost entries that it once stored, as it would if the directory were an old copy; "+
+				"if a majority is up, start the node on an empty directory (raft says: %s)", r)
+		} else {
+			*err = fmt.Errorf("raft has stopped, for a reason that is not known; keep this node's directory (raft says: %s)", r)
+		}
 	default:
 		panic(r)
 	}
