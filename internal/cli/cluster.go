@@ -81,7 +81,7 @@ func (n nodeRow) cells() []any {
 	if n.Term == 0 {
 		return []any{n.Name, n.Address, n.Role, "-", "-", "-", "-", version, level, cmp.Or(n.Note, "-")}
 	}
-	return []any{n.Name, n.Address, n.Role, n.Term, n.Last, n.Applied, n.Lag, version, level, "-"}
+	return []any{n.Name, n.Address, n.Role, n.Term, n.Last, n.Applied, n.Lag, version, level, cmp.Or(n.Note, "-")}
 }
 
 func clusterStatusCommand() *cobra.Command {
@@ -102,7 +102,7 @@ no node is the leader.`,
 		for _, s := range survey.Nodes {
 			row := nodeRow{Name: s.Name, Address: s.Address, Role: "unreachable", Note: s.Problem, ClusterLevel: survey.Level()}
 			if r := s.Report; r != nil {
-				row = nodeRow{s.Name, s.Address, r.Role, r.Leader, r.Term, r.Last, r.Applied, r.Lag, r.Waiting, r.Version, r.Level, survey.Level()}
+				row = nodeRow{s.Name, s.Address, r.Role, r.Leader, r.Term, r.Last, r.Applied, r.Lag, r.Note, r.Version, r.Level, survey.Level()}
 			}
 			rows = append(rows, row)
 		}

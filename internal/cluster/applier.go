@@ -115,7 +115,8 @@ func (a *applier) restore(s *store.Snapshot) error {
 }
 
 func (a *applier) needsSnapshot() bool {
-	return a.snapshotDue || a.weight > min(a.usualThreshold(), a.node.memory.part(snapshotEighths)) || a.diskNeedsSnapshot()
+	return a.snapshotDue || a.node.store.SnapshotDamaged() ||
+		a.weight > min(a.usualThreshold(), a.node.memory.part(snapshotEighths)) || a.diskNeedsSnapshot()
 }
 
 // usualThreshold is the weight of entries above which a snapshot is taken, if memory

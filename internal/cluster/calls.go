@@ -44,7 +44,7 @@ func (n *Node) Answer(ctx context.Context, text []byte, w io.Writer) error {
 	var answer replyV1
 	switch r.Op {
 	case opSnapshot:
-		return n.sendSnapshot(w)
+		return n.sendSnapshot(ctx, w)
 	case opReport:
 		answer.Report = toReportV2(n.report.Load())
 	case opSurvey:
@@ -56,14 +56,4 @@ func (n *Node) Answer(ctx context.Context, text []byte, w io.Writer) error {
 		answer = refuse("this version knows no request %q", r.Op)
 	}
 	return json.NewEncoder(w).Encode(answer)
-}
-
-func (n *Node) sendSnapshot(w io.Writer) error {
-	s := n.store.Snapshot()
-	if s == nil {
-		return errors.New("this node has no snapshot yet")
-	}
-	defer s.Release()
-	_, err := s.WriteTo(w)
-	return err
 }

@@ -32,8 +32,8 @@ func (n *Node) form(ctx context.Context) error {
 		if snapshot != nil {
 			return n.becomeMember(snapshot)
 		}
-		if report := *n.report.Load(); waiting != report.Waiting && ctx.Err() == nil {
-			report.Waiting = waiting
+		if report := *n.report.Load(); waiting != report.Note && ctx.Err() == nil {
+			report.Note = waiting
 			n.report.Store(&report)
 			n.config.Log.Info().Msg("joining: " + waiting)
 		}

@@ -36,6 +36,7 @@ func (noop) Restore(io.Reader) error                                     { retur
 func (noop) Now() int64                                                  { return 0 }
 func (noop) Level() int                                                  { return 1 }
 func (noop) Size() int64                                                 { return 0 }
+func (noop) Note() string                                                { return "" }
 func (noop) Observe(Status)                                              {}
 func (noop) Snapshot() (func(io.Writer) error, error)                    { return noState, nil }
 

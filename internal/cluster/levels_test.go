@@ -31,6 +31,7 @@ type levelMachine struct {
 func (m *levelMachine) Level() int       { return int(m.level.Load()) }
 func (m *levelMachine) Now() int64       { return 0 }
 func (m *levelMachine) Size() int64      { return 0 }
+func (m *levelMachine) Note() string     { return "" }
 func (m *levelMachine) Observe(s Status) { m.status.Store(&s) }
 
 func (m *levelMachine) Apply(entries []Entry) error {
@@ -57,16 +58,18 @@ type testNode struct {
 	*Node
 	state levelMachine
 	dir   *crashfs.Dir
+	log   bytes.Buffer // to be read once it has halted
 	halt  func() error // stops the node, and returns what Run did
 }
 
 // A testCluster is nodes on a fake clock, and the Transport between them.
 type testCluster struct {
-	t          *testing.T
-	peers      []Peer
-	startLevel int64 // of each machine, before it has restored anything
-	nodes      sync.Map
-	calls      atomic.Int64
+	t             *testing.T
+	peers         []Peer
+	startLevel    int64 // of each machine, before it has restored anything
+	snapshotFloor int64
+	nodes         sync.Map
+	calls         atomic.Int64
 }
 
 func withCluster(t *testing.T, test func(*testing.T, *testCluster)) {
@@ -111,11 +114,13 @@ func (c *testCluster) config(name string, level int, dir *crashfs.Dir) Config {
 
 func (c *testCluster) start(name string, level int, dir *crashfs.Dir) *testNode {
 	c.t.Helper()
-	node, err := Open(c.config(name, level, dir))
+	n, config := &testNode{dir: dir}, c.config(name, level, dir)
+	config.Log, config.SnapshotFloor = zerolog.New(zerolog.SyncWriter(&n.log)), c.snapshotFloor
+	node, err := Open(config)
 	if err != nil {
 		c.t.Fatal(err)
 	}
-	n := &testNode{Node: node, dir: dir}
+	n.Node = node
 	n.state.level.Store(c.startLevel)
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error, 1)
@@ -229,7 +234,7 @@ func TestAnOldNodeHoldsUpTheFoundingOfANewerCluster(t *testing.T) {
 	withCluster(t, func(t *testing.T, c *testCluster) {
 		c.startLevel = 2
 		c.found(2, 1, 2)
-		expectTooOld(t, errors.New(c.node("a").report.Load().Waiting), "b")
+		expectTooOld(t, errors.New(c.node("a").report.Load().Note), "b")
 		if c.node("a").ClusterID() != 0 {
 			t.Error("the cluster was founded")
 		}

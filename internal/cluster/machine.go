@@ -19,7 +19,7 @@ type Machine interface {
 	Restore(r io.Reader) error
 
 	// Now returns the time for a leader to stamp on an entry, in nanoseconds. It
-	// does not block, and neither do Level, Size and Observe.
+	// does not block, and neither do Level, Size, Note and Observe.
 	Now() int64
 	// Level returns the feature level that the state is at, after the entries so
 	// far. It is at least 1 and never falls. Any goroutine may call it.
@@ -27,6 +27,9 @@ type Machine interface {
 	// Size returns the most that a snapshot would take, after the entries so far.
 	// Any goroutine may call it.
 	Size() int64
+	// Note returns what an operator should know about this copy, if anything. Any
+	// goroutine may call it.
+	Note() string
 	// Observe is told of each change to the status.
 	Observe(Status)
 }

@@ -30,10 +30,12 @@ type Report struct {
 	ClusterLevel int    // the level that its state is at; zero while it is joining
 	Capacity     int64  // the bytes that its files could take; zero from the first release
 
+	// Note is for an operator: what a joining node waits for, or what is wrong with a member.
+	Note string
+
 	// These are set only while the node is joining.
-	Peers   []Peer
-	Seeded  bool // it holds a single server's log
-	Waiting string
+	Peers  []Peer
+	Seeded bool // it holds a single server's log
 }
 
 // A Probe is the result of asking a node for its report.

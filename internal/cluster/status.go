@@ -94,6 +94,13 @@ func (l *loop) role() string {
 	return roleCandidate
 }
 
+func (l *loop) note() string {
+	if l.store.SnapshotDamaged() {
+		return "its snapshot is damaged, and it is writing a new one"
+	}
+	return l.machine.Note()
+}
+
 // publish brings the report up to date, and tells the machine of any change.
 func (l *loop) publish() {
 	leader, _ := l.roster.ByID(l.leader)
@@ -109,7 +116,7 @@ func (l *loop) publish() {
 	l.level = max(l.level, l.machine.Level())
 	l.setReport(Report{
 		Cluster: l.ClusterID(), ClusterLevel: l.level, Role: l.role(), Term: l.term, Leader: leader.Name,
-		Last: last, Applied: applied, Lag: lag, Roster: l.roster,
+		Last: last, Applied: applied, Lag: lag, Roster: l.roster, Note: l.note(),
 	})
 
 	old := l.observed

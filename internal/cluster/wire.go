@@ -61,7 +61,7 @@ type reportV2 struct {
 	Roster  rosterV1 `json:"roster,omitzero"`
 	Peers   []peerV1 `json:"peers,omitempty"`
 	Seeded  bool     `json:"seeded,omitempty"`
-	Waiting string   `json:"waiting,omitempty"`
+	Note    string   `json:"waiting,omitempty"`
 
 	// The first release sends none of these.
 	Version      string `json:"version,omitempty"`
@@ -96,7 +96,7 @@ func toReportV2(r *Report) *reportV2 {
 	return &reportV2{
 		Cluster: r.Cluster, ID: r.ID, Name: r.Name, Role: r.Role, Term: r.Term, Leader: r.Leader,
 		Last: r.Last, Applied: r.Applied, Lag: r.Lag, Roster: toRosterV1(r.Roster),
-		Peers: convert(r.Peers, func(p Peer) peerV1 { return peerV1(p) }), Seeded: r.Seeded, Waiting: r.Waiting,
+		Peers: convert(r.Peers, func(p Peer) peerV1 { return peerV1(p) }), Seeded: r.Seeded, Note: r.Note,
 		Version: r.Version, Level: r.Level, ClusterLevel: r.ClusterLevel, Capacity: r.Capacity,
 	}
 }
@@ -108,7 +108,7 @@ func (r *reportV2) report() *Report {
 	report := &Report{
 		Cluster: r.Cluster, ID: r.ID, Name: r.Name, Role: r.Role, Term: r.Term, Leader: r.Leader,
 		Last: r.Last, Applied: r.Applied, Lag: r.Lag, Roster: r.Roster.roster(),
-		Peers: convert(r.Peers, func(p peerV1) Peer { return Peer(p) }), Seeded: r.Seeded, Waiting: r.Waiting,
+		Peers: convert(r.Peers, func(p peerV1) Peer { return Peer(p) }), Seeded: r.Seeded, Note: r.Note,
 		Version: r.Version, Level: max(r.Level, firstLevel), Capacity: r.Capacity,
 	}
 	if r.Cluster != 0 {

@@ -1,7 +1,6 @@
 package replica
 
 import (
-	"bytes"
 	"maps"
 	"slices"
 
@@ -29,7 +28,11 @@ func (r *Replica) apply(entry cluster.Entry) (err error) {
 		}
 	case entryRules:
 		if wallClock := tube.Time(in.Number()); !in.Failed() {
-			err = r.applyRules(in.Rest(), wallClock)
+			err = r.applyLeadersRules(in.Rest(), wallClock)
+		}
+	case entryFile:
+		if file := readFile(&in); !in.Failed() {
+			err = r.applyFile(file)
 		}
 	case entryRun:
 		if run := readRun(&in); !in.Failed() {
@@ -137,13 +140,4 @@ func (r *Replica) endIncarnation(node uint64) {
 			r.engine.Apply(engine.Input{Kind: kind, Session: old.sessions[conn]})
 		}
 	}
-}
-
-func (r *Replica) applyRules(encoded []byte, wallClock tube.Time) error {
-	set, err := decodeRules(encoded)
-	if err == nil && !bytes.Equal(encoded, r.shared.rules) {
-		r.shared.rules = bytes.Clone(encoded)
-		r.engine.SetRules(set, wallClock)
-	}
-	return err
 }

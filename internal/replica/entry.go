@@ -16,9 +16,10 @@ const (
 	entryInputs = 1 // a batch from one node's clients
 	entryTick   = 2 // only its time counts
 	entryEvict  = 3
-	entryRules  = 4
+	entryRules  = 4 // the leader's
 	entryRun    = 5 // of a schedule
 	entryLevel  = 6 // proposed only when every member knows it
+	entryFile   = 7 // the rules that a node has read; from the third level on
 )
 
 // An input of a batch starts with its kind, and its connection's number on the node.
@@ -43,6 +44,22 @@ func evictEntry(node, epoch uint64) []byte { return codec.AppendNumbers(nil, ent
 
 func rulesEntry(encoded []byte, wallClock tube.Time) []byte {
 	return append(codec.AppendNumbers(nil, entryRules, uint64(wallClock)), encoded...)
+}
+
+func fileEntry(f loadedFile) []byte {
+	var reloaded uint64
+	if f.reloaded {
+		reloaded = 1
+	}
+	entry := codec.AppendNumbers(nil, entryFile, f.node, f.previous, f.load, reloaded, uint64(f.wallClock))
+	return append(codec.AppendBytes(entry, f.name), f.rules...)
+}
+
+func readFile(in *codec.Reader) loadedFile {
+	return loadedFile{
+		node: in.Number(), previous: in.Number(), load: in.Number(), reloaded: in.NumberUpTo(1) == 1,
+		wallClock: tube.Time(in.Number()), name: string(in.Bytes()), rules: in.Rest(),
+	}
 }
 
 func runEntry(run engine.Run) []byte {

@@ -11,7 +11,7 @@ import (
 // proposed again until the state shows its effect, and does no harm twice.
 type proposalTimes struct {
 	tickAt  tube.Time // when a tick may next be proposed
-	retryAt tube.Time // likewise for levels, rules and evictions
+	retryAt tube.Time // likewise for levels and evictions
 }
 
 // proposeTick makes an entry of a timer only when it is due, so an idle cluster
@@ -28,15 +28,11 @@ func (r *Replica) proposeTick(now tube.Time) (next tube.Time) {
 	return max(alarm, r.proposalTimes.tickAt)
 }
 
-// proposeChanges raises the level, puts the leader's rules in force, and evicts
-// the clients of members that have gone silent.
-func (r *Replica) proposeChanges(now, wallClock tube.Time) (next tube.Time) {
+// proposeChanges raises the level, and evicts the clients of members that have gone silent.
+func (r *Replica) proposeChanges(now tube.Time) (next tube.Time) {
 	var entries [][]byte
 	if level := r.commonLevel(); level > r.engine.Level() {
 		entries = append(entries, codec.AppendNumbers(nil, entryLevel, uint64(level)))
-	}
-	if r.rulesDiffer() && r.outbox.joined() && r.ownRules.level <= r.engine.Level() {
-		entries = append(entries, rulesEntry(r.ownRules.encoded, wallClock))
 	}
 	for _, node := range r.absentMembers() {
 		entries = append(entries, evictEntry(node, r.shared.epochOf(node)))

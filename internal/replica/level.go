@@ -27,7 +27,6 @@ func (r *Replica) applyLevel(level engine.Level) error {
 	if level > r.engine.Level() {
 		r.engine.RaiseLevel(level)
 		r.level.Store(int64(level))
-		r.proposalTimes.retryAt = 0 // rules may have been waiting for this
 		r.log.Info().Int("feature_level", int(level)).Msg("the cluster's feature level has risen")
 	}
 	return nil

@@ -24,6 +24,13 @@ func (m machine) Level() int { return int(m.r.level.Load()) }
 
 func (m machine) Size() int64 { return m.r.size.Load() }
 
+func (m machine) Note() string {
+	if m.r.rulesNotInForce.Load() {
+		return "its policies or schedules are not those in force"
+	}
+	return ""
+}
+
 func (m machine) Observe(status cluster.Status) { m.r.loop.Post(func() { m.r.observe(status) }) }
 
 func (m machine) Apply(entries []cluster.Entry) error {
@@ -74,7 +81,7 @@ func (r *Replica) askToLeave() (left bool) {
 // have applied the same entries. It reads every job.
 func (r *Replica) Digest() uint64 {
 	hash := fnv.New64a()
-	fmt.Fprintln(hash, r.engine.Digest(), r.shared.lastEpoch, string(r.shared.rules))
+	fmt.Fprintln(hash, r.engine.Digest(), r.shared.lastEpoch, r.shared.rules) // a map is printed in order
 	for _, node := range slices.Sorted(maps.Keys(r.shared.members)) {
 		m := r.shared.members[node]
 		fmt.Fprintln(hash, node, m.name, m.incarnation, m.epoch, m.nextBatch)

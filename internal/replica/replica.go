@@ -56,7 +56,7 @@ type Config struct {
 	Loop     Loop
 	Clients  Clients
 	Proposer Proposer
-	// Rules are this node's own. They come into force when it leads.
+	// Rules are this node's own. rules.go says when they come into force.
 	Rules rules.Set
 	Log   zerolog.Logger
 	// Random stands in for rand.Uint64.
@@ -85,6 +85,8 @@ type Replica struct {
 	level atomic.Int64 // the engine's, for other goroutines
 	size  atomic.Int64 // stateSize, likewise
 
+	rulesNotInForce atomic.Bool // ownRules.warned, likewise
+
 	shared        shared
 	outbox        outbox
 	dropped       uint64 // the incarnation before the outbox's, whose inputs may still come
@@ -98,7 +100,12 @@ type Replica struct {
 type shared struct {
 	members   map[uint64]*member // by node id
 	lastEpoch uint64
-	rules     []byte // those in force, encoded
+	rules     sharedRules
+}
+
+// newShared returns the state of a new cluster.
+func newShared() shared {
+	return shared{members: map[uint64]*member{}, rules: sharedRules{awaited: true, files: map[uint64]fileRecord{}}}
 }
 
 // A member is a node, as a source of inputs. Its clients belong to one
@@ -125,15 +132,14 @@ func New(config Config) *Replica {
 	r := &Replica{
 		engine: config.Engine, loop: config.Loop, clients: config.Clients, proposer: config.Proposer,
 		log: config.Log, random: config.Random, levelOf: engine.LevelOf, limitedMemory: config.LimitedMemory,
-		shared:   shared{members: map[uint64]*member{}},
-		ownRules: newOwnRules(config.Rules),
+		shared: newShared(),
 	}
 	if r.random == nil {
 		r.random = rand.Uint64
 	}
 	r.engine.MakeOffers()
 	r.level.Store(int64(r.engine.Level()))
-	r.outbox = newOutbox(r.random())
+	r.outbox, r.ownRules = newOutbox(r.random()), newOwnRules(config.Rules, r.random())
 	return r
 }
 
@@ -163,7 +169,7 @@ func (r *Replica) observe(status cluster.Status) {
 		r.dropClients("this node lags behind the majority")
 	}
 	if status.Term != r.status.Term || status.Leader != r.status.Leader {
-		r.outbox.sent, r.proposalTimes.retryAt = 0, 0 // the old leader may have lost anything
+		r.outbox.sent, r.proposalTimes.retryAt, r.ownRules.proposeAt = 0, 0, 0 // the old leader may have lost anything
 	}
 	r.status = status
 }

@@ -151,16 +151,15 @@ func TestAFilteredChangeNeedsTheSecondLevelAndTakesFewEntries(t *testing.T) {
 	}
 }
 
-func TestRulesAboveTheLevelWaitForIt(t *testing.T) {
-	l := newLeader(t, nil, 2, 1)
+func TestFirstRulesAboveTheLevelWaitForIt(t *testing.T) {
 	set := rules.Set{Policies: []tube.Policy{{Match: "t", UniqueBy: "a", UniqueByAlso: []string{"b"}}}}
-	if err := l.SetRules(set); err == nil || !strings.HasSuffix(err.Error(), "upgrade b") {
+	if err := newLeader(t, nil, 2, 1).SetRules(set); err == nil || !strings.HasSuffix(err.Error(), "upgrade b") {
 		t.Errorf("a reload gave %v", err)
 	}
 
-	l.ownRules = newOwnRules(set) // as at a start
-	if l.settle(); l.shared.rules != nil || !l.Status().RulesDiffer || !strings.Contains(l.log.String(), "upgrade b") {
-		t.Errorf("the rules in force are %q, and the log has %s", l.shared.rules, &l.log)
+	l := startLeader(t, set, nil, 2, 1)
+	if l.settle(); l.shared.rules.encoded != nil || !l.Status().RulesDiffer || !strings.Contains(l.log.String(), "upgrade b") {
+		t.Errorf("the rules in force are %q, and the log has %s", l.shared.rules.encoded, &l.log)
 	}
 	l.setLevels(2, 2)
 	if l.settle(); l.rulesDiffer() || l.Status().RulesDiffer {

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"bufio"
+	"crypto/sha256"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -24,6 +25,14 @@ type image struct {
 	Origins               []memberImage
 	Level                 int // zero from the first release
 	ClusterDrains         bool
+	AwaitsRules           bool
+	RulesFrom             string
+	Files                 []fileImage
+}
+
+type fileImage struct {
+	Node, Load uint64
+	Hash       [sha256.Size]byte
 }
 
 type memberImage struct {
@@ -68,8 +77,11 @@ func newImage(s *shared, state *engine.State) *image {
 	for i := range state.Sessions {
 		byClient[state.Sessions[i].Client] = &state.Sessions[i]
 	}
-	own := &image{LastEpoch: s.lastEpoch, LastClient: state.LastClient, Rules: s.rules, Commands: state.Counts, Level: int(state.Level)}
-	own.ClusterDrains = state.ClusterDrains
+	own := &image{LastEpoch: s.lastEpoch, LastClient: state.LastClient, Rules: s.rules.encoded, Commands: state.Counts, Level: int(state.Level)}
+	own.ClusterDrains, own.AwaitsRules, own.RulesFrom = state.ClusterDrains, s.rules.awaited, s.rules.from
+	for _, node := range slices.Sorted(maps.Keys(s.rules.files)) {
+		own.Files = append(own.Files, fileImage{Node: node, Load: s.rules.files[node].Load, Hash: s.rules.files[node].Hash})
+	}
 	for _, node := range slices.Sorted(maps.Keys(s.members)) {
 		m := s.members[node]
 		one := memberImage{Node: node, Session: m.incarnation, Epoch: m.epoch, NextBatch: m.nextBatch, Name: m.name}
@@ -105,7 +117,7 @@ func (s *sessionImage) state(node string) engine.SessionState {
 
 func (m machine) Restore(from io.Reader) error {
 	if m.r.limitedMemory { // there may be no room for two queues
-		if err := m.onLoop(func() { m.r.install(m.r.engine.Blank(), shared{members: map[uint64]*member{}}) }); err != nil {
+		if err := m.onLoop(func() { m.r.install(m.r.engine.Blank(), newShared()) }); err != nil {
 			return err
 		}
 	}
@@ -155,7 +167,11 @@ func (r *Replica) readSnapshot(from *bufio.Reader) (*engine.Restored, shared, er
 }
 
 func (own *image) shared(restored *engine.Restored) shared {
-	s := shared{members: map[uint64]*member{}, lastEpoch: own.LastEpoch, rules: own.Rules}
+	s := newShared()
+	s.lastEpoch, s.rules.encoded, s.rules.awaited, s.rules.from = own.LastEpoch, own.Rules, own.AwaitsRules, own.RulesFrom
+	for _, one := range own.Files {
+		s.rules.files[one.Node] = fileRecord{Load: one.Load, Hash: one.Hash}
+	}
 	for _, one := range own.Origins {
 		m := &member{name: one.Name, incarnation: one.Session, epoch: one.Epoch, nextBatch: one.NextBatch, sessions: map[uint64]*engine.Session{}}
 		for _, conn := range one.Conns {

@@ -34,9 +34,9 @@ func (r *Replica) SubmitRun(run engine.Run) { r.proposer.Propose(runEntry(run)) 
 // Propose ends a pass of the loop with whatever there is to propose. It returns
 // when, by the node's clock, there will be more.
 func (r *Replica) Propose(now, wallClock tube.Time) (next tube.Time) {
-	next = min(r.watchRules(now), r.sendInputs(now), r.watchProgress(now))
+	next = min(r.watchRules(now), r.proposeRules(now, wallClock), r.sendInputs(now), r.watchProgress(now))
 	if r.Leads() {
-		next = min(next, r.proposeTick(now), r.proposeChanges(now, wallClock))
+		next = min(next, r.proposeTick(now), r.proposeChanges(now))
 	}
 	return next
 }

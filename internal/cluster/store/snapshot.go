@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 	"sync/atomic"
+	"syscall"
 
 	"beanpole/wal"
 )
@@ -26,6 +27,7 @@ type Snapshot struct {
 	dir     wal.Dir
 	number  uint64
 	holders atomic.Int32
+	damaged atomic.Bool
 }
 
 func (s *Snapshot) name() string { return fmt.Sprintf("%010d%s", s.number, snapshotSuffix) }
@@ -49,12 +51,35 @@ func (s *Snapshot) Release() {
 	}
 }
 
-// WriteTo copies the file, for Decode to read.
-func (s *Snapshot) WriteTo(w io.Writer) (n int64, err error) {
-	err = s.read(func(r io.Reader) error {
-		n, err = io.Copy(w, r)
-		return err
+// Send writes the snapshot for Decode to read. It passes on only what it has
+// checked, since a receiver would take a damaged header for a newer format.
+func (s *Snapshot) Send(to io.Writer) error {
+	w := &watchedWriter{to: to}
+	err := s.ReadState(func(state io.Reader) error {
+		return encode(w, s.Meta, func(out io.Writer) error {
+			_, err := io.Copy(out, state)
+			return err
+		})
 	})
+	// A new file would not cure a want of descriptors, and the failure to write it would stop the node.
+	if err != nil && !w.failed && !errors.Is(err, syscall.EMFILE) && !errors.Is(err, syscall.ENFILE) {
+		s.damaged.Store(true)
+	}
+	return err
+}
+
+// Damaged reports whether Send has found the file missing, unreadable or changed.
+func (s *Snapshot) Damaged() bool { return s.damaged.Load() }
+
+// A watchedWriter tells its own failure from that of the data's source.
+type watchedWriter struct {
+	to     io.Writer
+	failed bool
+}
+
+func (w *watchedWriter) Write(p []byte) (int, error) {
+	n, err := w.to.Write(p)
+	w.failed = w.failed || err != nil
 	return n, err
 }
 

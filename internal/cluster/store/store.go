@@ -20,7 +20,7 @@ import (
 var ErrDisk = errors.New("cannot write the cluster's data")
 
 // A Store is changed by one goroutine at a time. Any goroutine may use Memory,
-// Identity, Snapshot, Backlog, InMemory, LogSize and Write.
+// Identity, Snapshot, SnapshotDamaged, Backlog, InMemory, LogSize and Write.
 type Store struct {
 	// Memory has the entries since the snapshot, and some before, for raft to read.
 	Memory *raft.MemoryStorage
@@ -68,6 +68,13 @@ func (s *Store) Snapshot() *Snapshot {
 		return nil
 	}
 	return s.snapshot.Hold()
+}
+
+// SnapshotDamaged reports whether the current snapshot needs to be replaced.
+func (s *Store) SnapshotDamaged() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.snapshot != nil && s.snapshot.Damaged()
 }
 
 // Backlog returns the weight of the entries since the snapshot.
@@ -143,6 +150,9 @@ func (s *Store) Install(snapshot *Snapshot) error {
 // and takes over the caller's hold. The last of them, up to a weight, stay in
 // memory for nodes that are only a little behind.
 func (s *Store) Compact(snapshot *Snapshot, keep int64) error {
+	if snapshot.Index == s.snapshot.Index && s.snapshot.Damaged() {
+		return s.writeBase(snapshot, false)
+	}
 	if snapshot.Index <= s.snapshot.Index {
 		snapshot.Release() // overtaken by one that was installed
 		return nil

@@ -241,7 +241,7 @@ func TestMissingFilesAreRefused(t *testing.T) {
 
 func TestAnyDamageToASnapshotIsFound(t *testing.T) {
 	var file bytes.Buffer
-	_, err := open(t, lived(t)).Snapshot().WriteTo(&file)
+	err := open(t, lived(t)).Snapshot().Send(&file)
 	check(t, err)
 	read := func(p []byte) error {
 		_, state, err := Decode(bytes.NewReader(p))

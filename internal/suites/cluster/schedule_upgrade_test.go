@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -88,17 +89,19 @@ func TestAMisreadScheduleIsCorrectedOnceAllNodesAreUpgraded(t *testing.T) {
 		n.RestartAs(testbed.Binary(t))
 		n.AwaitService()
 	}
-	// An upgraded node must lead, since only a leader's file can come into force.
 	old.Kill()
-	c.Nodes[1].Leader()
+	upgraded := c.Nodes[1].Leader()
 	old.Restart()
+	upgraded.Signal(syscall.SIGHUP)
+	upgraded.AwaitLog("reload this node once the level has risen")
 	for _, n := range c.Nodes {
 		if n.AwaitService(); runsIn(n) < 2*day {
 			t.Errorf("while a node is not upgraded, %s would run it in %v", n.Name, runsIn(n))
 		}
 	}
 	old.RestartAs(testbed.Binary(t))
-	old.AwaitService()
+	old.AwaitLog("feature level has risen")
+	old.Signal(syscall.SIGHUP)
 	testbed.Eventually(t, "the schedule to be daily", func() bool {
 		in := runsIn(c.Nodes[0])
 		return in > 0 && in <= day

@@ -161,7 +161,7 @@ func TestANodeSaysThatItsFileDiffers(t *testing.T) {
 	t.Parallel()
 	const (
 		unique  = "[[tube]]\nmatch = 'default'\nunique = true\n"
-		warning = "differ from the leader's"
+		warning = "are not those in force"
 	)
 	c := testbed.NewCluster(t, 3)
 	paths := map[*testbed.Node]string{}
@@ -173,16 +173,12 @@ func TestANodeSaysThatItsFileDiffers(t *testing.T) {
 	odd := leader.Others()[0]
 	check(t, os.WriteFile(paths[odd], nil, 0o600))
 	odd.Signal(syscall.SIGHUP)
-	odd.AwaitLog(warning)
-	first := leader.Dial().Put(0, 0, 60, "same")
-	if odd.Dial().Put(0, 0, 60, "same") != first {
-		t.Fatal("the leader's policy is not in force on the node that differs")
-	}
-
-	order(t, leader, "leader "+odd.Name, "transfer", odd.Name)
 	leader.AwaitLog(warning)
-	if leader.Dial().Put(0, 0, 60, "same") == first {
-		t.Fatal("the old leader's policy is still in force")
+	if first := leader.Dial().Put(0, 0, 60, "same"); leader.Dial().Put(0, 0, 60, "same") == first {
+		t.Fatal("the leader's own policy is still in force on it")
+	}
+	if strings.Contains(odd.Log(), warning) {
+		t.Error("the node whose file is in force has warned")
 	}
 }
 
