@@ -76,7 +76,7 @@ func TestADamagedSnapshotIsReplacedForANodeThatNeedsIt(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			withCluster(t, func(t *testing.T, c *testCluster) { c.catchUpDespite(damage) })
+			withCluster(t, func(_ *testing.T, c *testCluster) { c.catchUpDespite(damage) })
 		})
 	}
 }

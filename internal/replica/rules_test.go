@@ -232,3 +232,10 @@ func TestUntilAllNodesAreUpgradedOnlyALeadersReloadChangesTheRules(t *testing.T)
 	g.start(1, file("five"))
 	g.expect("five")
 }
+
+func TestAFileEntryKeepsItsBytes(t *testing.T) {
+	entry := fileEntry(loadedFile{node: 1, previous: 2, load: 3, reloaded: true, wallClock: 5, name: "a", rules: []byte("\x02{}")})
+	if want := "\x07\x01\x02\x03\x01\x05\x01a\x02{}"; string(entry) != want {
+		t.Errorf("got %q, want %q", entry, want)
+	}
+}
