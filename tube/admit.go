@@ -5,16 +5,25 @@ type newJob struct {
 	body        []byte
 	fingerprint fingerprint
 	group       string
+	isCopy      bool // of the job that its client has peeked
 }
 
-// inspect reads the keys of a body that is about to be put. It also returns the id of a
-// waiting job with the same unique key, or zero.
+// inspect is inspectPut for a job that the server itself puts.
 func (lc *lifecycle) inspect(t *tube, body []byte) (job newJob, duplicate uint64) {
+	return lc.inspectPut(t, body, 0, 0)
+}
+
+// inspectPut reads the keys of a body that is about to be put. It also returns the id of a
+// waiting job with the same unique key, or zero if there is none or the peeked job is one.
+func (lc *lifecycle) inspectPut(t *tube, body []byte, delay uint32, peeked uint64) (job newJob, duplicate uint64) {
 	job.body = body
-	if duplicate, job.fingerprint = lc.store.duplicate(t, body); duplicate == 0 {
-		job.group = lc.groups.nameFor(t, body)
+	duplicate, job.fingerprint = lc.store.duplicate(t, body, delay)
+	job.isCopy = peeked != 0 && lc.store.waitsWithKey(peeked, job.fingerprint)
+	if duplicate != 0 && !job.isCopy {
+		return job, duplicate
 	}
-	return job, duplicate
+	job.group = lc.groups.nameFor(t, body)
+	return job, 0
 }
 
 // full reports whether the tube's limits leave no room for a job of some size.

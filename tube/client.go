@@ -7,7 +7,8 @@ type Client struct {
 	id           uint64
 	used         *tube // nil once it has departed
 	reservations heap.Heap[*reservation]
-	retries      int // its puts past a limit, less the reservations that have ended since
+	retries      int    // its puts past a limit, less the reservations that have ended since
+	peeked       uint64 // see NotePeek
 
 	watched        watchList        // never empty
 	byTube         map[*tube]*watch // an index of watched; nil while that list is short

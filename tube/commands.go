@@ -11,7 +11,7 @@ import "beanpole/internal/payload"
 func (s *Scheduler) Put(c *Client, priority, delay, ttr uint32, body []byte) uint64 {
 	s.CountProducer(c)
 	t := c.used
-	job, id := s.lifecycle.inspect(t, body)
+	job, id := s.lifecycle.inspectPut(t, body, delay, c.peeked)
 	switch {
 	case id != 0:
 		t.stats.Duplicates++
@@ -21,6 +21,9 @@ func (s *Scheduler) Put(c *Client, priority, delay, ttr uint32, body []byte) uin
 		t.stats.Overflows++
 		s.stats.Overflows++
 	default:
+		if job.isCopy {
+			c.peeked = 0
+		}
 		id = s.lifecycle.put(t, priority, delay, ttr, &job)
 		s.lifecycle.serve()
 	}

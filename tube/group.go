@@ -66,10 +66,17 @@ type groupRule struct {
 	Concurrency, Rate, MaxJobs int
 	Period                     Time
 	Ordered                    bool
+	// KeyLevel is the level at which By is read. It is zero for secondLevel, whose
+	// snapshots lack it.
+	KeyLevel int
 }
 
-func (p *Policy) groupRule() groupRule {
-	return groupRule{p.GroupBy, p.GroupConcurrency, p.GroupRate, p.GroupMaxJobs, p.GroupPeriod, p.Ordered}
+func (p *Policy) groupRule(level int) groupRule {
+	rule := groupRule{p.GroupBy, p.GroupConcurrency, p.GroupRate, p.GroupMaxJobs, p.GroupPeriod, p.Ordered, 0}
+	if len(rule.By) > 0 && level > secondLevel {
+		rule.KeyLevel = keyLevel(level)
+	}
+	return rule
 }
 
 func (rule *groupRule) enabled() bool { return len(rule.By) > 0 || rule.Ordered }

@@ -18,7 +18,7 @@ func (gi *groupIndex) nameFor(t *tube, body []byte) string {
 	if !t.groups.enabled() {
 		return ""
 	}
-	name := payload.AppendGroup(gi.scratch[:0], body, t.groups.rule.By)
+	name := payload.AppendGroup(gi.scratch[:0], body, t.groups.rule.By, max(secondLevel, t.groups.rule.KeyLevel))
 	if g := t.groups.byName[string(name)]; g != nil {
 		return g.name // which saves an allocation
 	}

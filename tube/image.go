@@ -83,6 +83,7 @@ type clientImage struct {
 	Retries                   int
 	Evicted, Suspended        bool
 	Offer                     uint64
+	Peeked                    uint64
 }
 
 type watchImage struct {
@@ -142,7 +143,7 @@ func (s *Scheduler) image() *image {
 	for _, c := range s.watchers.clients {
 		one := clientImage{
 			ID: c.id, Producer: c.producer, Worker: c.worker, Waiting: c.waiting, Ticket: c.waitOrder, GiveUpAt: c.timeoutAt,
-			Retries: c.retries, Evicted: c.evicted, Suspended: c.suspended, Offer: c.offer,
+			Retries: c.retries, Evicted: c.evicted, Suspended: c.suspended, Offer: c.offer, Peeked: c.peeked,
 		}
 		if !c.departed() {
 			one.Used = c.used.name

@@ -38,7 +38,7 @@ func holds[T heap.Item[T]](h *heap.Heap[T], n int) bool {
 
 func (s *Scheduler) checkGroups(t *tube) error {
 	rule, expiry := t.rules()
-	if want := t.policy().groupRule(); s.tubes.unreviewed == nil &&
+	if want := t.policy().groupRule(s.level); s.tubes.unreviewed == nil &&
 		((rule.enabled() || want.enabled()) && !rule.equal(&want) || expiry.After != s.tubes.policies.expiryRule(t.name, t.policy()).After) {
 		return errors.New("its rules are not its policy's")
 	}

@@ -17,14 +17,22 @@ const (
 	latestLevel = math.MaxInt
 )
 
+// keyLevel returns the last level, up to the given one, that has changed how keys are read.
+func keyLevel(level int) int { return min(level, thirdLevel) }
+
 // SetLevel makes the scheduler follow the rules of a feature level, so that it
 // stays equal to a copy that an earlier release runs. The first release is level
-// 1. A new or restored scheduler follows the latest rules. Reading the keys
-// that the level changes is left to Reindex.
+// 1. A new or restored scheduler follows the latest rules.
+//
+// It wakes no client. Reading the unique keys that the level changes is left to
+// Reindex, and regrouping to the timers.
 func (s *Scheduler) SetLevel(level int) {
-	changesKeys := func(p Policy) bool { return p.reach(level) != p.reach(s.level) }
-	if slices.ContainsFunc(s.tubes.policies.all, changesKeys) {
+	policies := s.tubes.policies.all
+	if keyLevel(level) != keyLevel(s.level) && slices.ContainsFunc(policies, func(p Policy) bool { return p.unique() }) {
 		s.unvisitedTubes = len(s.tubes.byNumber)
+	}
+	if s.level < thirdLevel && level >= thirdLevel && slices.ContainsFunc(policies, hasReviewedRules) {
+		s.tubes.unreviewed, s.tubes.reviewDue = s.tubes.created.end[before], s.now
 	}
 	s.level = level
 }

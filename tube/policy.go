@@ -20,9 +20,8 @@ type Policy struct {
 	Backoff       []Time
 	ReleaseToBack bool
 
-	// Unique makes a put of a body that is ready or delayed add nothing.
-	// UniqueBy does the same by one field of a JSON body, named as in a.b.c. The
-	// path may go on into a string that holds a PHP-serialized value.
+	// Unique makes a put add nothing if an equal job is ready or delayed. UniqueBy
+	// compares only the value at a path, such as a.b.c. See payload.Identify.
 	Unique   bool
 	UniqueBy string
 	// UniqueByAlso adds fields to UniqueBy. A duplicate is equal in all of them.

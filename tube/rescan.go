@@ -38,18 +38,25 @@ func (rule *groupRule) equal(other *groupRule) bool {
 
 // servesLike reports whether two rules give out the same jobs. MaxJobs concerns only puts.
 func (rule *groupRule) servesLike(other *groupRule) bool {
-	return slices.Equal(rule.By, other.By) && rule.Ordered == other.Ordered &&
+	return rule.namesLike(other) && rule.Ordered == other.Ordered &&
 		rule.Concurrency == other.Concurrency && rule.Rate == other.Rate && rule.Period == other.Period
 }
 
+// namesLike reports whether two rules put each job in the same group.
+func (rule *groupRule) namesLike(other *groupRule) bool {
+	return slices.Equal(rule.By, other.By) && rule.KeyLevel == other.KeyLevel
+}
+
+// hasReviewedRules reports whether a policy has rules for groups or expiry.
+func hasReviewedRules(p Policy) bool { return len(p.GroupBy) > 0 || p.Ordered || p.ExpireAfter > 0 }
+
 // needsReview reports whether any tube may get other rules for groups or expiry.
 func needsReview(old, next []Policy) bool {
-	uses := func(p Policy) bool { return len(p.GroupBy) > 0 || p.Ordered || p.ExpireAfter > 0 }
 	same := func(a, b Policy) bool {
 		return a.Match == b.Match && a.ExpireAfter == b.ExpireAfter && a.ExpireTo == b.ExpireTo &&
-			new(a.groupRule()).equal(new(b.groupRule()))
+			new(a.groupRule(latestLevel)).equal(new(b.groupRule(latestLevel)))
 	}
-	return (slices.ContainsFunc(old, uses) || slices.ContainsFunc(next, uses)) && !slices.EqualFunc(old, next, same)
+	return (slices.ContainsFunc(old, hasReviewedRules) || slices.ContainsFunc(next, hasReviewedRules)) && !slices.EqualFunc(old, next, same)
 }
 
 // rules returns those that are in force in a tube, which may lag behind its policy.
@@ -95,14 +102,14 @@ func (t *tube) expiryState() *expiry {
 // jobs need one.
 func (ts *tubeSet) adoptRules(t *tube) {
 	oldGroups, oldExpiry := t.rules()
-	groups, expiry := t.policy().groupRule(), ts.policies.expiryRule(t.name, t.policy())
+	groups, expiry := t.policy().groupRule(ts.level), ts.policies.expiryRule(t.name, t.policy())
 	if !groups.enabled() {
 		groups = groupRule{}
 	}
 	t.setRules(groups, expiry)
 	regroup := !groups.servesLike(&oldGroups)
 	if t.stats.Jobs.Total() > 0 && (regroup || (expiry.After > 0) != (oldExpiry.After > 0)) {
-		reread := !slices.Equal(groups.By, oldGroups.By) || groups.enabled() != oldGroups.enabled()
+		reread := !groups.namesLike(&oldGroups) || groups.enabled() != oldGroups.enabled()
 		t.rescan = &rescan{Due: ts.now, Regroup: regroup || t.rescan.regroups(), Reread: reread || t.rescan.readsKeys()}
 	}
 	ts.rearm(t)

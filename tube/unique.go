@@ -1,10 +1,6 @@
 package tube
 
-import (
-	"math"
-
-	"beanpole/internal/payload"
-)
+import "math"
 
 // The index of unique keys follows from the jobs, the policies and the level, so it is
 // no part of a snapshot, and copies of a scheduler may build it at their own pace.
@@ -16,8 +12,8 @@ type indexing struct {
 	// salt is mixed into the tube's fingerprints, which keeps them apart from other
 	// tubes', and from those of its earlier policies. Zero means none yet.
 	salt uint64
-	// reach is how far the paths went for all the fingerprints with this salt.
-	reach payload.Reach
+	// level is the keyLevel of all the fingerprints with this salt.
+	level int
 	// While stale, the jobs from state and cursor on may have outdated keys.
 	stale  bool
 	state  State
@@ -27,9 +23,9 @@ type indexing struct {
 // renewIndex must come before any use of a tube's index. Like its policy, the index
 // follows a change only when it is next used, so that SetLevel need not visit the tubes.
 func (js *jobStore) renewIndex(t *tube) {
-	p := t.policy()
-	if reach := p.reach(js.level); reach != t.index.reach {
-		t.index = indexing{reach: reach, stale: t.index.stale || t.index.salt != 0}
+	t.policy() // a new one resets the index
+	if level := keyLevel(js.level); level != t.index.level {
+		t.index = indexing{level: level, stale: t.index.stale || t.index.salt != 0}
 	}
 }
 
@@ -39,12 +35,12 @@ func (js *jobStore) fingerprintFor(t *tube, body []byte) fingerprint {
 		js.lastSalt++
 		t.index.salt = js.lastSalt
 	}
-	return p.fingerprint(t.index.salt, t.index.reach, body)
+	return p.fingerprint(t.index.salt, t.index.level, body)
 }
 
-// duplicate returns the id of a waiting job with the same key as the body, or
-// zero, and the fingerprint of that key.
-func (js *jobStore) duplicate(t *tube, body []byte) (id uint64, fp fingerprint) {
+// duplicate returns the id of a waiting job with the same key as a body that is put with
+// a delay, or zero, and the fingerprint of that key.
+func (js *jobStore) duplicate(t *tube, body []byte, delay uint32) (id uint64, fp fingerprint) {
 	if !t.policy().unique() {
 		return 0, unread
 	}
@@ -52,10 +48,30 @@ func (js *jobStore) duplicate(t *tube, body []byte) (id uint64, fp fingerprint) 
 	for t.index.stale {
 		js.reindex(t, reindexStep)
 	}
-	if fp = js.fingerprintFor(t, body); fp != noKey {
+	if fp = js.fingerprintFor(t, body).delayedBy(delay); fp != noKey {
 		id = js.jobs.at(*js.keys.link(fp)).id
 	}
 	return id, fp
+}
+
+// NotePeek tells that a client has been shown a job. A console moves or edits a job by
+// putting a copy and deleting the original, so the client's next put with that job's key
+// is no duplicate.
+func (s *Scheduler) NotePeek(c *Client, id uint64) {
+	if s.level >= thirdLevel {
+		c.peeked = id
+	}
+}
+
+// waitsWithKey reports whether a job is ready or delayed, and has a key. That must be
+// from duplicate, which has brought the tube's index up to date.
+func (js *jobStore) waitsWithKey(id uint64, fp fingerprint) bool {
+	r := js.jobs.find(id)
+	if r == 0 || fp == unread || fp == noKey || !js.jobs.at(r).state.waiting() {
+		return false
+	}
+	e := js.keys.find(r)
+	return e != nil && e.fingerprint.hash == fp.hash
 }
 
 // indexJob follows a job's entering a queue of a unique tube.
@@ -80,6 +96,7 @@ func (js *jobStore) indexJob(t *tube, r ref) {
 		}
 	}
 	if e.fingerprint != noKey {
+		e.fingerprint = e.fingerprint.delayedBy(j.currentDelay())
 		js.keys.add(r)
 	}
 }

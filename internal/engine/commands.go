@@ -133,13 +133,21 @@ func ignore(e *Engine, s *Session, cmd *protocol.Command) {
 }
 
 func peek(e *Engine, s *Session, cmd *protocol.Command) {
-	s.replyJob(protocol.Found, e.scheduler.Peek(cmd.ID))
+	e.replyPeeked(s, e.scheduler.Peek(cmd.ID))
 }
 
 func peekFirst(state tube.State) handler {
 	return func(e *Engine, s *Session, _ *protocol.Command) {
-		s.replyJob(protocol.Found, e.scheduler.PeekFirst(s.client, state))
+		e.replyPeeked(s, e.scheduler.PeekFirst(s.client, state))
 	}
+}
+
+// replyPeeked runs on every node, since a peek decides whether a later put is a duplicate.
+func (e *Engine) replyPeeked(s *Session, job *tube.Job) {
+	if job != nil {
+		e.scheduler.NotePeek(s.client, job.ID)
+	}
+	s.replyJob(protocol.Found, job)
 }
 
 func kickJob(e *Engine, s *Session, cmd *protocol.Command) {

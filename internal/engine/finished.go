@@ -59,7 +59,7 @@ func (e *Engine) matchesFinished(h *search, end *history.Event) bool {
 	}
 	body, _ := e.history.Body(end)
 	h.selection.Credit -= len(body)
-	return h.filter.MatchBody(body)
+	return h.filter.MatchBody(body, int(e.level))
 }
 
 func (p *page) addFinished(e *Engine, at tube.Cursor, end *history.Event) (work int) {

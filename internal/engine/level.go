@@ -1,6 +1,12 @@
 package engine
 
-import "beanpole/internal/rules"
+import (
+	"slices"
+	"strings"
+
+	"beanpole/internal/rules"
+	"beanpole/tube"
+)
 
 // A Level numbers a set of features. The nodes of a cluster may run different
 // releases, so whatever an older release would not understand, or would do in
@@ -29,6 +35,9 @@ func (e *Engine) RaiseLevel(level Level) {
 
 // LevelOfRules returns the lowest level at which a set of rules can be in force.
 func LevelOfRules(set rules.Set) Level {
+	if slices.ContainsFunc(set.Policies, hasAlternativePaths) {
+		return ThirdLevel
+	}
 	if !schedulesFitFirstLevel(set.Schedules) {
 		return SecondLevel
 	}
@@ -40,4 +49,9 @@ func LevelOfRules(set rules.Set) Level {
 		}
 	}
 	return FirstLevel
+}
+
+func hasAlternativePaths(p tube.Policy) bool {
+	paths := slices.Concat([]string{p.UniqueBy}, p.UniqueByAlso, p.GroupBy)
+	return slices.ContainsFunc(paths, func(path string) bool { return strings.Contains(path, "|") })
 }

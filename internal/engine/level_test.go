@@ -18,3 +18,11 @@ func TestPoliciesThatTheFirstReleaseLacksNeedTheSecondLevel(t *testing.T) {
 		}
 	}
 }
+
+func TestAlternativePathsNeedTheThirdLevel(t *testing.T) {
+	for _, p := range []tube.Policy{{UniqueBy: "a|b"}, {UniqueBy: "a", UniqueByAlso: []string{"b|c"}}, {GroupBy: []string{"a", "b|c"}}} {
+		if got := LevelOfRules(rules.Set{Policies: []tube.Policy{{Ordered: true}, p}}); got != ThirdLevel {
+			t.Errorf("%+v needs level %d", p, got)
+		}
+	}
+}

@@ -48,7 +48,7 @@ func (e *Engine) matches(c *Selection, f *filter.Filter, job *tube.Job) bool {
 		return true
 	}
 	c.Credit -= int(job.Size)
-	return f.MatchBody(e.scheduler.Peek(job.ID).Body)
+	return f.MatchBody(e.scheduler.Peek(job.ID).Body, int(e.level))
 }
 
 // filterOf reads a command's filter, or answers what is wrong with it.

@@ -40,9 +40,14 @@ func fold(name []byte) []byte {
 	return folded
 }
 
-// isOf reports whether the name is a job's class, or its last parts.
-func (c className) isOf(body []byte) bool {
-	class, _ := payload.AppendClass(make([]byte, 0, 256), body)
+// isOf reports whether the name is one that a job goes by.
+func (c className) isOf(body []byte, level int) bool {
+	class, other := payload.Classes(make([]byte, 0, 256), body, level)
+	return c.matches(class) || c.matches(other)
+}
+
+// matches reports whether the name is a class, or its last parts. It overwrites the class.
+func (c className) matches(class []byte) bool {
 	class = fold(class)
 	if namespace, ok := bytes.CutSuffix(class, []byte(c.name)); ok {
 		return len(namespace) == 0 || !c.whole && namespace[len(namespace)-1] == '\\'

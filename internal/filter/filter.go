@@ -22,7 +22,7 @@ type Key uint8
 // The keys.
 const (
 	Grep      Key = iota // the body has this text
-	Class                // the job is of this PHP class
+	Class                // the job is of this class
 	Origin               // it came from this tube, or with AnyOrigin from any
 	OlderThan            // it was put at least this long ago
 	Group                // it is in this group
@@ -122,12 +122,7 @@ func (f *Filter) Names() (given []string) {
 // IsEmpty reports whether the filter has no condition, and so matches every job.
 func (f *Filter) IsEmpty() bool { return f.values == [len(names)]string{} }
 
-// Match reports whether a job, with its body, meets all conditions. Its age counts up to now.
-func (f *Filter) Match(job *tube.Job, now tube.Time) bool {
-	return f.MatchHead(job, now) && f.MatchBody(job.Body)
-}
-
-// MatchHead is the half of Match that is quick, and needs no body.
+// MatchHead reports whether a job meets the conditions that need no body. Its age counts up to now.
 func (f *Filter) MatchHead(job *tube.Job, now tube.Time) bool {
 	origin, group := f.values[Origin], f.values[Group]
 	return (origin == "" || origin == job.Origin || origin == AnyOrigin && job.Origin != "") &&
@@ -139,7 +134,8 @@ func (f *Filter) MatchHead(job *tube.Job, now tube.Time) bool {
 // ReadsBody reports whether MatchBody could be false.
 func (f *Filter) ReadsBody() bool { return f.values[Grep] != "" || f.values[Class] != "" }
 
-// MatchBody is the other half of Match. Its cost is in proportion to the body's size.
-func (f *Filter) MatchBody(body []byte) bool {
-	return (f.values[Grep] == "" || f.phrase.In(body)) && (f.values[Class] == "" || f.class.isOf(body))
+// MatchBody reports whether a body meets the other conditions, as they are read at a feature
+// level. Its cost is in proportion to the body's size.
+func (f *Filter) MatchBody(body []byte, level int) bool {
+	return (f.values[Grep] == "" || f.phrase.In(body)) && (f.values[Class] == "" || f.class.isOf(body, level))
 }

@@ -4,8 +4,13 @@ import (
 	"strings"
 	"testing"
 
+	"beanpole/internal/payload"
 	"beanpole/tube"
 )
+
+func matches(f *Filter, job *tube.Job) bool {
+	return f.MatchHead(job, 70*tube.Second) && f.MatchBody(job.Body, payload.Level)
+}
 
 func TestMatch(t *testing.T) {
 	job := &tube.Job{
@@ -44,13 +49,46 @@ func TestMatch(t *testing.T) {
 		"origin=mail grep=of up-to-id=1": false,
 	} {
 		f, err := Parse(text)
-		if err != nil || f.Match(job, 70*tube.Second) != want {
+		if err != nil || matches(&f, job) != want {
 			t.Errorf("%s: want %t; error %v", text, want, err)
 		}
 	}
 	for _, text := range []string{"origin=*", "group=-", "class=A"} {
-		if f, _ := Parse(text); f.Match(&tube.Job{}, 0) {
+		if f, _ := Parse(text); matches(&f, &tube.Job{}) {
 			t.Errorf("%s matches a job that has none", text)
+		}
+	}
+}
+
+func TestAClassMatchesByEachNameFromItsLevelOn(t *testing.T) {
+	const (
+		renamed    = `{"displayName":"Mail for Ada","job":"x","data":{"commandName":"App\\SendMail"}}`
+		backburner = `{"class":"Mail::Sender","args":[7]}`
+		never      = payload.Level + 1
+	)
+	for _, c := range []struct {
+		body, class string
+		from        int
+	}{
+		{renamed, "Mail for Ada", 2},
+		{renamed, "SendMail", 3},
+		{renamed, `\App\SendMail`, 3},
+		{renamed, "Mail", never},
+		{`O:13:"app\jobs\Send":0:{}`, "Send", 2},
+		{`{"class":"app\\jobs\\Send","to":7}`, "Send", 3},
+		{backburner, "Mail::Sender", 3},
+		{backburner, "Sender", 3},
+		{backburner, "Mail", never},
+		{`{"class":"economy","seat":7}`, "economy", never},
+	} {
+		var f Filter
+		if err := f.Set(Class, c.class); err != nil {
+			t.Fatal(err)
+		}
+		for level := 2; level <= payload.Level; level++ {
+			if got := f.MatchBody([]byte(c.body), level); got != (level >= c.from) {
+				t.Errorf("at level %d, %s matches %s: %t", level, c.class, c.body, got)
+			}
 		}
 	}
 }

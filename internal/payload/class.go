@@ -10,18 +10,35 @@ type Framework string
 
 // The frameworks whose jobs have a class.
 const (
-	Laravel Framework = "Laravel"
-	Symfony Framework = "Symfony"
-	PHP     Framework = "PHP" // an object that was passed to serialize
+	Laravel    Framework = "Laravel"
+	Symfony    Framework = "Symfony"
+	PHP        Framework = "PHP" // an object that was passed to serialize
+	Yii        Framework = "Yii" // with its JSON serializer
+	Backburner Framework = "Backburner"
 )
 
-// AppendClass appends the PHP class of a job, if it has one, and tells what wrote it.
+// AppendClass appends the class of a job, if it has one, and tells what wrote it.
 // The class is the body's own text, so it may be long and need not be printable.
 func AppendClass(dst, body []byte) ([]byte, Framework) {
 	f := finders.Get().(*finder)
 	defer f.release()
 	class, framework := f.class(body)
 	return append(dst, class...), framework
+}
+
+// Classes returns the class that AppendClass gives at a feature level, and another name that
+// the job goes by. Either may be empty. They are copies, which use the room in buffer.
+func Classes(buffer, body []byte, level int) (class, other []byte) {
+	class, framework := AppendClass(buffer[:0], body)
+	switch room := class[len(class):]; {
+	case level < Level:
+		return level2Class(class, framework), nil
+	case framework == Laravel: // a listener or a mailable has a wrapper, and any job may rename itself
+		return class, appendUnescaped(room, commandName(body))
+	case framework == Backburner: // so that Ruby's modules count as namespaces
+		return class, bytes.ReplaceAll(class, []byte("::"), []byte(`\`))
+	}
+	return class, nil
 }
 
 // class returns a name that is valid until the finder's next call.
@@ -49,6 +66,13 @@ func (f *finder) class(body []byte) ([]byte, Framework) {
 	if class := objectClass(body); len(class) > 0 {
 		return class, PHP
 	}
+	// Other JSON has a class too, such as a seat's, so it takes arguments or a namespace.
+	switch class := f.unescape(fields.class); {
+	case len(class) > 0 && fields.hasArgs:
+		return class, Backburner
+	case isClass(class) && bytes.ContainsRune(class, '\\'):
+		return class, Yii
+	}
 	return nil, ""
 }
 
@@ -62,6 +86,8 @@ type classFields struct {
 	job, displayName, commandName, command []byte // Laravel's
 	hasData                                bool
 	body, headerType                       []byte // Symfony's
+	class                                  []byte // Backburner's and Yii's
+	hasArgs                                bool
 }
 
 // readClassFields passes over a field of another type, as when PHP writes empty
@@ -76,6 +102,11 @@ func readClassFields(body []byte) (c classFields) {
 			c.displayName = s.stringValue()
 		case "body":
 			c.body = s.stringValue()
+		case "class":
+			c.class = s.stringValue()
+		case "args":
+			c.hasArgs = s.peek() == '['
+			s.skipValue()
 		case "data":
 			c.hasData = true
 			c.readData(&s)
@@ -92,7 +123,7 @@ func readClassFields(body []byte) (c classFields) {
 			return c
 		}
 	}
-	if s.peek(); s.failed || s.at < len(body) {
+	if !s.end() {
 		return classFields{}
 	}
 	return c

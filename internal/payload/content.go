@@ -59,8 +59,6 @@ func unquote(value json.RawMessage) []byte {
 	return appendUnescaped(nil, value[1:len(value)-1])
 }
 
-var errDamaged = errors.New("is cut short or damaged")
-
 // parse overwrites the text.
 func (c *Content) parse(text []byte) {
 	serialized, _ := openEnvelope(text)

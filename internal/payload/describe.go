@@ -14,7 +14,7 @@ import (
 
 // Readable returns a key from AppendKey as one line of printable text. Its values have
 // commas between them, and a missing one is a dash. A string keeps its quotes only
-// where it could be taken for something else, as "7" could.
+// where it could be taken for something else, as "true" could.
 func Readable(key []byte) string { return string(appendReadable(nil, key)) }
 
 func appendReadable(dst, key []byte) []byte {
@@ -74,25 +74,36 @@ func printable(text []byte) string {
 	return string(out)
 }
 
-// Try returns the readable value at a path. Its error says where the path stops, and why.
+// Try returns the readable value at a path. Its error says where the path, or each of its
+// alternatives, stops and why.
 func Try(body []byte, path string) (string, error) {
 	var f finder
-	value, stop, err := f.find(body, path, IntoPHP)
-	if err == nil {
-		return Readable(value), nil
+	var faults []string
+	for one := range Alternatives(path) {
+		value, stop, err := f.find(body, one)
+		if err == nil {
+			return Readable(appendValue(nil, value)), nil
+		}
+		if fault := f.explain(body, stop, err); !slices.Contains(faults, fault) {
+			faults = append(faults, fault)
+		}
 	}
+	return "", errors.New(strings.Join(faults, "; and "))
+}
+
+func (f *finder) explain(body []byte, stop stop, err error) string {
 	place := "the body"
 	if stop.at > 0 {
-		place = printable([]byte(path[:stop.at-1]))
+		place = printable([]byte(stop.path[:stop.at-1]))
 	}
 	switch {
 	case errors.Is(err, errNotJSON):
-		return "", fmt.Errorf("%s %w: %s", place, err, syntaxFault(body))
+		return fmt.Sprintf("%s %v: %s", place, err, syntaxFault(body))
 	case errors.Is(err, errNoMember):
 		name, _ := stop.next()
-		return "", fmt.Errorf("%s %w %q; %s", place, err, name, listNames(f.namesAt(stop)))
+		return fmt.Sprintf("%s %v %q; %s", place, err, name, listNames(f.namesAt(stop)))
 	}
-	return "", fmt.Errorf("%s %w", place, err)
+	return fmt.Sprintf("%s %v", place, err)
 }
 
 // syntaxFault says what is wrong with a body that is not JSON.
@@ -107,6 +118,14 @@ func syntaxFault(body []byte) string {
 
 // namesAt returns the names with which a path could have gone on.
 func (f *finder) namesAt(s stop) (names []string) {
+	if s.object != nil && s.object[0] == '[' {
+		var elements []json.RawMessage
+		_ = json.Unmarshal(s.object, &elements) // the whole body is valid
+		for i := range elements {
+			names = append(names, strconv.Itoa(i))
+		}
+		return names
+	}
 	if s.object != nil {
 		var fields map[string]json.RawMessage
 		_ = json.Unmarshal(s.object, &fields) // the whole body is valid

@@ -15,6 +15,12 @@ func FuzzBody(f *testing.F) {
 	f.Add(sample(f, "symfony-base64"), "body.message.name")
 	f.Add([]byte(`"\ud83d\ude42 \ud83d\u0041 \ude42\/\b"`), "")
 	f.Add([]byte(` [-0.1e+2, {"": false}, []] `), ".")
+	for _, c := range pathCases {
+		f.Add([]byte(c.body), c.path)
+	}
+	for _, c := range duplicateCases {
+		f.Add(c.a, strings.Join(c.paths, "|"))
+	}
 	f.Fuzz(func(t *testing.T, body []byte, path string) {
 		value, _, ok := followJSON(body, cursor{path: path})
 		if ok != json.Valid(body) {
@@ -32,10 +38,19 @@ func FuzzBody(f *testing.F) {
 			t.Errorf("%q has the summary %q", body, summary)
 		}
 		// AppendKey has the buffers of earlier searches, and Try has new ones.
-		key, found := AppendKey(nil, body, []string{path}, IntoPHP)
+		key, found := AppendKey(nil, body, []string{path})
 		shown, err := Try(body, path)
 		if found != (err == nil) || found && shown != Readable(key) {
 			t.Errorf("the key is %q, but Try gives %q, %v", key, shown, err)
+		}
+		if id := Identify(body, []string{path}, Level); id.Basis != MustRun && id.Comparable() != found {
+			t.Errorf("the key is %q, but the identity is %+v", key, id)
+		}
+		if id := Identify(body, nil, Level); id.Basis != MustRun && id.Basis != WholeJob {
+			t.Errorf("without paths, the identity is %+v", id)
+		}
+		if class, other := Classes(nil, body, Level); len(class) == 0 && len(other) > 0 {
+			t.Errorf("%q has no class, but goes by %q", body, other)
 		}
 		if strings.ContainsFunc(fmt.Sprint(shown, err), func(r rune) bool { return !strconv.IsPrint(r) }) {
 			t.Errorf("%q, %q is not printable", shown, err)

@@ -11,10 +11,16 @@ const NoGroup = "-"
 
 const longestName = 120
 
-// AppendGroup appends the name of the group that some paths put a body in. For the usual
-// keys, numbers and plain words, it allocates nothing.
-func AppendGroup(dst, body []byte, paths []string) []byte {
-	withKey, found := AppendKey(dst, body, paths, IntoPHP)
+// AppendGroup appends the name of the group that some paths put a body in at a feature level.
+// For the usual keys, numbers and plain words, it allocates nothing.
+func AppendGroup(dst, body []byte, paths []string, level int) []byte {
+	var withKey []byte
+	var found bool
+	if level < Level {
+		withKey, found = appendLevel2Key(dst, body, paths, level)
+	} else {
+		withKey, found = AppendKey(dst, body, paths)
+	}
 	if !found {
 		return append(dst, NoGroup...)
 	}

@@ -17,8 +17,7 @@ const maxJSONDepth = 10_000
 func followJSON(body []byte, c cursor) (value []byte, rest cursor, ok bool) {
 	s := scanner{text: body}
 	value, rest = s.follow(c)
-	s.peek()
-	return value, rest, !s.failed && s.at == len(body)
+	return value, rest, s.end()
 }
 
 // A scanner reads JSON. Once it has failed, it is at the end of its text.
@@ -77,13 +76,27 @@ func (s *scanner) fields(yield func(name []byte) bool) {
 	}
 }
 
+// value reads a value, and returns it as it is written.
+func (s *scanner) value() []byte {
+	s.peek()
+	start := s.at
+	s.skipValue()
+	return s.text[start:s.at]
+}
+
+// end reports whether all of the text has been read, and was valid.
+func (s *scanner) end() bool {
+	s.peek()
+	return !s.failed && s.at == len(s.text)
+}
+
 // stringValue reads a value, and if that is a string, returns its inside.
 func (s *scanner) stringValue() []byte {
-	first, start := s.peek(), s.at
-	if s.skipValue(); first != '"' || s.failed {
+	value := s.value()
+	if s.failed || value[0] != '"' {
 		return nil
 	}
-	return s.text[start+1 : s.at-1]
+	return value[1 : len(value)-1]
 }
 
 func (s *scanner) skipValue() {

@@ -1,8 +1,10 @@
-// Package payload finds the value at a path in a job's body, and makes a key of it.
+// Package payload reads what a job's body says: the value at a path, the job's class, its
+// group, and what makes another job its duplicate. All knowledge of frameworks is here.
 //
-// A path is names with dots between them. It follows the fields of a JSON body, and
-// goes on into a string that holds a PHP-serialized value or Symfony Messenger's
-// envelope. There a name is a property of any visibility, or an array's key.
+// A path is names with dots between them. It follows the fields and elements of a JSON
+// body, and goes on into a string that holds a PHP-serialized value or Symfony Messenger's
+// envelope. There a name is a property of any visibility, or an array's key. The body may
+// itself be such a value.
 //
 // The nodes of a cluster must agree on which keys are equal. A change to that, or to
 // any limit in this package, needs a new feature level.
@@ -11,22 +13,14 @@ package payload
 import (
 	"bytes"
 	"errors"
+	"strconv"
 	"strings"
 	"sync"
 )
 
-// Reach says how far a path may go.
-type Reach uint8
-
-const (
-	// JSONOnly ends a path at a string, as the first release does.
-	JSONOnly Reach = iota
-	// IntoPHP lets a path go on into a serialized value.
-	IntoPHP
-)
-
-// separator stands between the values of a key. No value's text has a line break.
-const separator = '\n'
+// Level is the feature level that last changed how bodies are read. Functions that take a
+// level follow the rules in level2.go below it.
+const Level = 3
 
 // A missingError says that a body has no value at a path. Like the errors below, its
 // text follows the place where the path stops.
@@ -43,40 +37,13 @@ const (
 // With these errors, a body may have a value that cannot be read.
 var (
 	errNotJSON       = errors.New("is not JSON")
+	errDamaged       = errors.New("is cut short or damaged")
 	errOpaque        = errors.New("is serialized in its class's own format")
-	errJSONArray     = errors.New("is a JSON array, which a path cannot enter")
 	errNotSerialized = errors.New("is a string that holds no whole PHP-serialized value; it may be encrypted")
 	errTooDeep       = errors.New("is nested too deeply, or contains itself")
 	errTooLarge      = errors.New("holds too many values")
 	errReference     = errors.New("has a reference that a class's own format makes impossible to follow")
 )
-
-// AppendKey appends the key that some paths find in a body. Two keys are equal if
-// each path finds the same value in both bodies, or none in both.
-//
-// A body has no key if no path finds a value. It also has none if any path leads to
-// something unreadable, since two encrypted jobs must not count as equal in that path.
-// AppendKey then appends nothing.
-func AppendKey(dst, body []byte, paths []string, reach Reach) (_ []byte, found bool) {
-	f := finders.Get().(*finder)
-	defer f.release()
-	key := dst
-	for i, path := range paths {
-		if i > 0 {
-			key = append(key, separator)
-		}
-		value, _, err := f.find(body, path, reach)
-		if err == nil {
-			key, found = append(key, value...), true
-		} else if _, missing := errors.AsType[missingError](err); !missing {
-			return dst, false
-		}
-	}
-	if !found {
-		return dst, false
-	}
-	return key, true
-}
 
 // A cursor is a place in a path.
 type cursor struct {
@@ -101,6 +68,7 @@ type finder struct {
 	compact  bytes.Buffer
 	document document
 	writer   keyWriter
+	identity []byte // what Identify hashes
 }
 
 var finders = sync.Pool{New: func() any { return new(finder) }}
@@ -108,7 +76,7 @@ var finders = sync.Pool{New: func() any { return new(finder) }}
 // release keeps the buffers for another search, unless a huge body has grown them.
 func (f *finder) release() {
 	const maxKept = 256 << 10
-	if cap(f.text)+f.compact.Cap()+cap(f.writer.key) <= maxKept {
+	if cap(f.text)+f.compact.Cap()+cap(f.writer.key)+cap(f.identity) <= maxKept {
 		finders.Put(f)
 	}
 }
@@ -116,30 +84,73 @@ func (f *finder) release() {
 // A stop is where a path has ended without a value.
 type stop struct {
 	cursor
-	object []byte // the JSON object there, if it is one
+	object []byte // the JSON object or array there, if it is one
 	node   int    // or else the place in the finder's document
 }
 
 // find returns the text of the value at a path. It is valid until the next call.
-func (f *finder) find(body []byte, path string, reach Reach) ([]byte, stop, error) {
+func (f *finder) find(body []byte, path string) ([]byte, stop, error) {
 	value, c, ok := followJSON(body, cursor{path: path})
+	if !ok {
+		return f.findInSerializedBody(body, cursor{path: path})
+	}
+	for value[0] == '[' && !c.done() {
+		name, after := c.next()
+		next := element(value, name)
+		if next == nil {
+			break
+		}
+		value, c, _ = followJSON(next, after)
+	}
 	switch {
-	case !ok:
-		return nil, stop{cursor: cursor{path: path}}, errNotJSON
 	case value[0] == 'n':
 		return nil, stop{cursor: c}, errNull
+	case value[0] == '"' && c.at > 0 && (!c.done() || strings.HasPrefix(path, laravelContext)):
+		return f.findInString(value, c)
 	case c.done():
 		return compactJSON(&f.compact, value), stop{}, nil
-	case value[0] == '{':
+	case value[0] == '{', value[0] == '[' && !isEmptyArray(value):
 		return nil, stop{cursor: c, object: value}, errNoMember
-	case value[0] == '[' && len(bytes.TrimSpace(value[1:])) > len("]"): // PHP writes an empty map as []
-		return nil, stop{cursor: c}, errJSONArray
-	case value[0] != '"' || c.at == 0 || reach == JSONOnly:
-		return nil, stop{cursor: c}, errNoMembers
 	}
-	f.text = appendUnescaped(f.text[:0], value[1:len(value)-1])
-	serialized, _ := openEnvelope(f.text)
+	return nil, stop{cursor: c}, errNoMembers
+}
+
+// element returns the element of a valid JSON array that a name such as 0 stands for, or nil.
+func element(array []byte, name string) []byte {
+	index, err := strconv.Atoi(name)
+	if err != nil || !isInteger([]byte(name)) {
+		return nil
+	}
+	s := scanner{text: array}
+	for more := s.open(']'); more; more = s.more(']') {
+		if value := s.value(); index == 0 {
+			return value
+		}
+		index--
+	}
+	return nil
+}
+
+// isEmptyArray is also true of an empty map, as PHP writes it.
+func isEmptyArray(array []byte) bool { return len(bytes.TrimSpace(array[1:])) == len("]") }
+
+func (f *finder) findInString(quoted []byte, c cursor) ([]byte, stop, error) {
+	serialized, _ := openEnvelope(f.unescape(quoted[1 : len(quoted)-1]))
 	return f.findSerialized(serialized, c)
+}
+
+// findInSerializedBody allows for a line break after the value, as PHP does.
+func (f *finder) findInSerializedBody(body []byte, c cursor) ([]byte, stop, error) {
+	f.text = append(f.text[:0], bytes.TrimRight(body, " \t\r\n")...)
+	serialized, _ := openEnvelope(f.text)
+	if d := (document{rest: serialized}); !strings.ContainsRune("aOC", rune(d.tag())) {
+		return nil, stop{cursor: c}, errNotJSON
+	}
+	value, at, err := f.findSerialized(serialized, c)
+	if at.at == 0 && errors.Is(err, errNotSerialized) {
+		err = errDamaged
+	}
+	return value, at, err
 }
 
 func (f *finder) findSerialized(serialized []byte, c cursor) ([]byte, stop, error) {

@@ -115,10 +115,10 @@ func TestWorkIsBounded(t *testing.T) {
 func TestDifferentValuesHaveDifferentKeysAndLookDifferent(t *testing.T) {
 	seen := map[string]string{}
 	for _, value := range []string{
-		`i:1;`, `d:1;`, `b:1;`, `s:1:"1";`, `s:4:"true";`, `s:0:"";`, `s:1:"-";`, `s:3:""1"";`, "s:1:\"\n\";", `s:2:"\n";`, `s:6:"\u000a";`,
+		`i:1;`, `d:1;`, `b:1;`, `s:2:"01";`, `s:4:"true";`, `s:0:"";`, `s:1:"-";`, `s:3:""1"";`, "s:1:\"\n\";", `s:2:"\n";`, `s:6:"\u000a";`,
 		`a:0:{}`, `a:1:{i:0;N;}`, `a:1:{i:1;N;}`, `O:1:"A":0:{}`, `O:1:"B":0:{}`, `C:1:"A":0:{}`, `E:3:"A:B";`, `N;`,
 	} {
-		key, _ := AppendKey(nil, inField(`a:2:{i:0;i:0;i:1;`+value+`}`), []string{"v.0", "v.1"}, IntoPHP)
+		key, _ := AppendKey(nil, inField(`a:2:{i:0;i:0;i:1;`+value+`}`), []string{"v.0", "v.1"})
 		if other, ok := seen[Readable(key)]; ok || !strings.HasPrefix(Readable(key), "0, ") {
 			t.Errorf("%q has the key %s, as has %q", value, Readable(key), other)
 		}
@@ -145,22 +145,12 @@ func TestPathsInRealPayloads(t *testing.T) {
 
 func TestAnUnreadableValueIsNotTakenForAMissingOne(t *testing.T) {
 	for value, want := range map[string]bool{
-		`null`: true, `7`: true, `{}`: true, `[ ]`: true, `"a:0:{}"`: true, `"N;"`: true,
-		`[7]`: false, `"eyJpdiI6"`: false, `"C:1:\"M\":1:{x}"`: false, `"a:1:{i:0;R:1;}"`: false,
+		`null`: true, `7`: true, `{}`: true, `[ ]`: true, `[null]`: true, `"a:0:{}"`: true, `"N;"`: true,
+		`"eyJpdiI6"`: false, `"C:1:\"M\":1:{x}"`: false, `"a:1:{i:0;R:1;}"`: false,
 	} {
-		if key, found := AppendKey(nil, []byte(`{"a":1,"v":`+value+`}`), []string{"a", "v.0"}, IntoPHP); found != want {
+		if key, found := AppendKey(nil, []byte(`{"a":1,"v":`+value+`}`), []string{"a", "v.0"}); found != want {
 			t.Errorf("a body with %s has the key %q", value, key)
 		}
-	}
-}
-
-func TestReachEndsAtAString(t *testing.T) {
-	body, paths := inField(`a:1:{i:0;i:5;}`), []string{"v.0", "w"}
-	if key, found := AppendKey([]byte("x"), body, paths, JSONOnly); found || string(key) != "x" {
-		t.Errorf("JSONOnly finds %q", key)
-	}
-	if key, found := AppendKey([]byte("x"), body, paths, IntoPHP); !found || string(key) != "x5\n" {
-		t.Errorf("IntoPHP finds %q", key)
 	}
 }
 
@@ -176,7 +166,7 @@ func BenchmarkAppendKey(b *testing.B) {
 			b.SetBytes(int64(len(body)))
 			b.ReportAllocs()
 			for b.Loop() {
-				if _, found := AppendKey(key, body, paths, IntoPHP); !found {
+				if _, found := AppendKey(key, body, paths); !found {
 					b.Fatal("no key")
 				}
 			}

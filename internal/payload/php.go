@@ -35,6 +35,14 @@ type node struct {
 	target int    // the place of what a reference refers to, which is no reference
 }
 
+// class returns nil for a node that is no object.
+func (n node) class() []byte {
+	if n.kind != phpObject {
+		return nil
+	}
+	return n.text
+}
+
 // A document is a parsed value, which is its first node. It points into its text.
 type document struct {
 	nodes []node
@@ -66,6 +74,19 @@ func (d *document) member(parent int, name string) (at int, ok bool) {
 		}
 	}
 	return at, ok
+}
+
+// nodeAt returns the value that some names lead to from the first, or a null.
+func (d *document) nodeAt(names ...string) node {
+	at := 0
+	for _, name := range names {
+		member, ok := d.member(at, name)
+		if !ok {
+			return node{}
+		}
+		at = d.resolve(member)
+	}
+	return d.nodes[at]
 }
 
 // resolve follows a reference. It returns the place of any other value as it is.

@@ -12,6 +12,7 @@ func setOf(members string) (set byteSet) {
 
 var (
 	boolBytes  = setOf("01")
+	digitBytes = setOf("0123456789")
 	intBytes   = setOf("-0123456789")
 	floatBytes = setOf("-0123456789.E+INFA") // with INF and NAN
 	classBytes = func() byteSet {
