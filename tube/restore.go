@@ -36,7 +36,7 @@ func Restore(r io.Reader, wake func(*Client, Outcome, *Job)) (*Scheduler, error)
 	s.tubes.unreviewed, s.tubes.reviewDue = s.tubes.byName[m.Unreviewed], m.ReviewDue
 	for _, one := range m.Clients {
 		c := &Client{id: one.ID, producer: one.Producer, worker: one.Worker, retries: one.Retries, evicted: one.Evicted, offer: one.Offer}
-		c.suspended = one.Suspended
+		c.suspended, c.peeked = one.Suspended, one.Peeked
 		if one.Used != "" {
 			c.used = s.tubes.tubeNamed(one.Used)
 		}

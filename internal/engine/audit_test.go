@@ -114,7 +114,9 @@ func everyUse(t *testing.T, verb protocol.Verb, permit *access.Permit, check fun
 func TestAnObserverChangesNothing(t *testing.T) {
 	for verb := range protocol.Verbs() {
 		// An older node does not know the right, and runs all commands but those that only read.
-		if row := table[verb]; row.guard.rights&access.Observe != 0 && row.effect != Reads {
+		// To such a node, a peek only reads: it is noted from the third level on.
+		isPeek := verb == protocol.Peek || verb == protocol.PeekReady || verb == protocol.PeekDelayed || verb == protocol.PeekBuried
+		if row := table[verb]; row.guard.rights&access.Observe != 0 && row.effect != Reads && !isPeek {
 			t.Errorf("%v is open to observers, and its effect is not Reads", verb)
 		}
 		everyUse(t, verb, permitTo(access.Observe, "*"), func(a *audited, changed bool) {
