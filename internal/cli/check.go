@@ -24,7 +24,8 @@ func checkCommand() *cobra.Command {
 schedule's next runs and the access rules, or else the line and the cause of each fault.
 
 With --sample, it prints instead what each policy's paths find in a job's body:
-its key, its group, or where a path stops.`,
+its key, its group, or where a path stops. It also says if removing the job would
+strand a Laravel batch or a ShouldBeUnique lock.`,
 		Example: `  beanpole check /etc/beanpole.toml
   beanpole peek 12 --body | beanpole check /etc/beanpole.toml --sample -`,
 		Args: cobra.ExactArgs(1),
@@ -39,7 +40,7 @@ its key, its group, or where a path stops.`,
 				if err != nil {
 					return err
 				}
-				text = describeKeys(set, body)
+				text = describeSample(set, body)
 			}
 			_, err = io.WriteString(cmd.OutOrStdout(), text)
 			return err

@@ -19,7 +19,10 @@ func flushCommand() *cobra.Command {
 		Use:   "flush TUBE",
 		Short: "Delete a tube's jobs (needs beanpole)",
 		Long: `Flush deletes a tube's ready, delayed and buried jobs, and leaves the reserved
-ones. It asks first if standard input is a terminal; in a script it does not.`,
+ones. It asks first if standard input is a terminal; in a script it does not.
+
+The question, and --dry-run, warn of jobs whose deletion would strand a Laravel batch
+or a ShouldBeUnique lock.`,
 		Example: `  beanpole flush emails
   beanpole flush emails --state buried --yes
   beanpole flush emails --class Newsletter --older-than 2d --dry-run`,
@@ -31,7 +34,10 @@ ones. It asks first if standard input is a terminal; in a script it does not.`,
 	return connected(cmd, func(c *call) error {
 		s := client.Selection{Tube: c.args[0], State: *state, Filter: *conditions}
 		if *dryRun {
-			return c.dryRun("delete", s, math.MaxInt)
+			if err := c.dryRun("delete", s, math.MaxInt); err != nil {
+				return err
+			}
+			return aboutTube(s.Tube, c.warnOfDependents(s))
 		}
 		if !*yes && isTerminal(os.Stdin) {
 			if err := confirmFlush(c, &s); err != nil {
@@ -52,7 +58,7 @@ func confirmFlush(c *call, s *client.Selection) error {
 			return err
 		}
 		counts := map[string]int{"": t.Ready + t.Delayed + t.Buried, "ready": t.Ready, "delayed": t.Delayed, "buried": t.Buried}
-		return askToDelete(c, fmt.Sprintf("the %s jobs of %s (now %d)", states, s.Tube, counts[s.State]))
+		return askToDelete(c, *s, fmt.Sprintf("the %s jobs of %s (now %d)", states, s.Tube, counts[s.State]))
 	}
 	tally, err := c.Count(*s)
 	if err != nil {
@@ -62,10 +68,13 @@ func confirmFlush(c *call, s *client.Selection) error {
 	if tally.Count == 0 {
 		return nil
 	}
-	return askToDelete(c, fmt.Sprintf("the %s jobs of %s that match (%d)", states, s.Tube, tally.Count))
+	return askToDelete(c, *s, fmt.Sprintf("the %s jobs of %s that match (%d)", states, s.Tube, tally.Count))
 }
 
-func askToDelete(c *call, what string) error {
+func askToDelete(c *call, s client.Selection, what string) error {
+	if err := c.warnOfDependents(s); err != nil {
+		return err
+	}
 	c.cmd.PrintErrf("Delete %s? [y/N] ", what)
 	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is a no
 	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {

@@ -13,8 +13,8 @@ func returnCommand() *cobra.Command {
 		Use:   "return ID... | --tube TUBE",
 		Short: "Send dead letters back to the tubes they came from (needs beanpole)",
 		Example: `  beanpole return 42
-  beanpole return --tube failed
-  beanpole return --tube failed --origin emails --class SendMail --dry-run`,
+  beanpole return --tube dead
+  beanpole return --tube dead --origin emails --class SendMail --dry-run`,
 	}
 	which := targetArgs(cmd, "send back all dead letters that are in `TUBE`", andChangeFlags()...)
 	conditions, dryRun := changeFlags(cmd)

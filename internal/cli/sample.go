@@ -17,6 +17,13 @@ func readSample(path string, stdin io.Reader) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
+func describeSample(set rules.Set, body []byte) string {
+	var text strings.Builder
+	text.WriteString(describeKeys(set, body))
+	describeDependents(&text, set.Policies, body)
+	return text.String()
+}
+
 // describeKeys shows what the paths of each policy find in a body.
 func describeKeys(set rules.Set, body []byte) string {
 	var text strings.Builder
