@@ -25,26 +25,28 @@ func TestRecipeLaravelFairTenants(t *testing.T) {
 }
 
 func TestRecipeLaravelWebhooksInOrder(t *testing.T) {
-	oldNew := []string{`"webhooks"`, `"default"`, "customerId", "tenantId", "max_attempts = 5", "max_attempts = 3", `"10s", "1m", "10m"`, `"300ms"`}
-	onEachLaravel(t, "A customer's webhooks in order", oldNew, func(t *testing.T, s service, app *laravelApp) {
-		app.eval(`foreach (["a1" => "throw,hang,throw", "a2" => "", "a3" => "", "b1" => "", "b2" => ""] as $name => $steps) {
+	oldNew := []string{`"webhooks"`, `"default"`, "customerId", "tenantId", `"10s", "1m", "10m"`, `"100ms"`}
+	const heading = "A customer's webhooks in order"
+	tries := triesFlag(t, heading)
+	onEachLaravel(t, heading, oldNew, func(t *testing.T, s service, app *laravelApp) {
+		app.eval(`foreach (["a1" => "throw,hang,throw,throw,throw", "a2" => "", "a3" => "", "b1" => "", "b2" => ""] as $name => $steps) {
 			dispatch(new TenantJob($name, $steps));
 		}`)
 		recordOf := func(customer string) string {
 			others := func(event string) bool { return !strings.HasPrefix(event, customer) }
 			return strings.Join(slices.DeleteFunc(app.record(), others), " ")
 		}
-		doomed := app.startWorker("--tries=0")
+		doomed := app.startWorker(tries)
 		app.awaitRecord("a1#2")
-		app.work("--tries=0") // a second worker gets only the other customer's jobs
+		app.work(tries) // a second worker gets only the other customer's jobs
 		expectEqual(t, recordOf("a"), "a1#1 a1#2")
 		expectEqual(t, recordOf("b"), "b1#1 b2#1")
 		s.expectStats(t, "describe-group default a", map[string]string{"ready": "2", "held-back": "order"})
 
 		doomed.Kill()
-		app.startWorker("--tries=0")
+		app.startWorker(tries)
 		app.awaitRecord("a3#1")
-		expectEqual(t, recordOf("a"), "a1#1 a1#2 a1#3 a2#1 a3#1")
-		s.expectStats(t, "describe-job 1", map[string]string{"tube": "failed", "origin": "default"})
+		expectEqual(t, recordOf("a"), "a1#1 a1#2 a1#3 a1#4 a1#5 a1 failed a2#1 a3#1")
+		expectEqual(t, app.countFailedJobs(), "1")
 	})
 }

@@ -1,10 +1,7 @@
 package compat_test
 
 import (
-	"os/exec"
 	"testing"
-
-	"beanpole/internal/testbed"
 )
 
 // These tests hold what the recipes say of Laravel's own behaviour.
@@ -18,71 +15,6 @@ func onEachLaravel(t *testing.T, heading string, oldNew []string, test func(*tes
 	onEachPHP(t, func(t *testing.T, php phpStack) {
 		s := serveRecipe(t, heading, oldNew...)
 		test(t, s, php.newLaravelApp(t, s.addr))
-	})
-}
-
-var withoutBackoff = []string{`backoff = ["10s", "1m"]`, ""}
-
-func (s service) returnDeadLetters(t *testing.T) {
-	t.Helper()
-	runToSuccess(t, exec.Command(testbed.Binary(t), "return", "--tube", "failed", "--server", s.addr))
-}
-
-func TestRecipeLaravelTriesUpToMaxAttempts(t *testing.T) {
-	onEachLaravel(t, laravelRecipe, withoutBackoff, func(t *testing.T, s service, app *laravelApp) {
-		app.push("a:throw,throw,throw")
-		app.work("--tries=3")
-		app.expectRecord("a#1", "a#2", "a#3", "a failed")
-		s.expectEmpty(t)
-	})
-}
-
-func TestRecipeLaravelTriesAboveMaxAttempts(t *testing.T) {
-	onEachLaravel(t, laravelRecipe, withoutBackoff, func(t *testing.T, s service, app *laravelApp) {
-		app.push("a:throw,throw,throw,throw")
-		app.work("--tries=4")
-		s.expectStats(t, "stats-job 1", map[string]string{"tube": "failed"})
-		s.returnDeadLetters(t)
-		app.work("--tries=4")
-		app.expectRecord("a#1", "a#2", "a#3", "a#4", "a failed")
-	})
-}
-
-func TestRecipeLaravelTriesFailAReturnedJobUnrun(t *testing.T) {
-	onEachLaravel(t, laravelRecipe, withoutBackoff, func(t *testing.T, s service, app *laravelApp) {
-		app.push("a:throw,throw,crash")
-		expectEqual(t, app.startWorker("--tries=3").Wait(), -1)
-		s.awaitStat(t, "stats-job 1", "tube", "failed")
-		s.returnDeadLetters(t)
-		app.work("--tries=3")
-		app.expectRecord("a#1", "a#2", "a#3", "a failed")
-	})
-}
-
-func TestRecipeLaravelDeadLetterKeepsItsUniqueLock(t *testing.T) {
-	onEachLaravel(t, laravelRecipe, withoutBackoff, func(t *testing.T, s service, app *laravelApp) {
-		const dispatch = `dispatch(new UniqueJob("a", "throw,throw,throw"));`
-		app.eval(dispatch)
-		app.work("--tries=0")
-		app.eval(dispatch)
-		s.expectStats(t, "stats", map[string]string{"cmd-put": "1"})
-
-		s.returnDeadLetters(t)
-		app.work("--tries=0")
-		app.eval(dispatch)
-		s.expectStats(t, "stats", map[string]string{"cmd-put": "2"})
-	})
-}
-
-func TestRecipeLaravelOverlapUsesUpAttempts(t *testing.T) {
-	onEachLaravel(t, laravelRecipe, withoutBackoff, func(t *testing.T, s service, app *laravelApp) {
-		app.eval(`$guard = new \Illuminate\Queue\Middleware\WithoutOverlapping("key");
-			$job = (new ScriptedJob("a"))->through([$guard]);
-			app("cache")->lock($guard->getLockKey($job))->get();
-			dispatch($job);`)
-		app.work("--tries=0")
-		app.expectRecord()
-		s.expectStats(t, "stats-job 1", map[string]string{"tube": "failed", "releases": "3"})
 	})
 }
 

@@ -114,36 +114,3 @@ func TestRecipeCronRobot(t *testing.T) {
 	}
 	expectEqual(t, strings.ReplaceAll(readText(t, runs), started+ended, ""), "")
 }
-
-const laravelRecipe = "Laravel jobs that crash"
-
-func TestRecipeLaravelJobThatKillsItsWorker(t *testing.T) {
-	s := serveRecipe(t, laravelRecipe, `["10s", "1m"]`, `["100ms"]`)
-	app := newLaravelApp(t, s.addr)
-	app.push("fatal:crash,crash,crash", "a", "b")
-	for range 3 {
-		s.crash()
-		expectEqual(t, app.startWorker("--tries=0").Wait(), -1)
-		s.awaitStat(t, "stats", "current-jobs-reserved", "0") // or the crash, not the worker, would end the reservation
-	}
-	s.crash()
-	app.work("--tries=0")
-	expectEqual(t, slices.Sorted(slices.Values(app.record())), []string{"a#1", "b#1", "fatal#1", "fatal#2", "fatal#3"})
-	s.expectStats(t, "stats-job 1", map[string]string{"tube": "failed", "state": "ready", "reserves": "3"})
-
-	// Its fourth attempt has no crash in it, as if the bug had been fixed.
-	runToSuccess(t, exec.Command(testbed.Binary(t), "return", "--tube", "failed", "--server", s.addr))
-	app.work("--tries=0")
-	app.awaitRecord("fatal#4")
-	s.expectEmpty(t)
-}
-
-func TestRecipeLaravelWorksOnDuringTheBackoff(t *testing.T) {
-	s := serveRecipe(t, laravelRecipe, `["10s", "1m"]`, `["1h"]`)
-	app := newLaravelApp(t, s.addr)
-	app.push("fatal:crash,crash", "a", "b")
-	expectEqual(t, app.startWorker("--tries=0").Wait(), -1)
-	app.work("--tries=0")
-	app.expectRecord("fatal#1", "a#1", "b#1")
-	s.expectStats(t, "stats-job 1", map[string]string{"tube": "default", "state": "delayed"})
-}
