@@ -86,28 +86,31 @@ func TestRecipeLaravelWorksOnDuringTheBackoff(t *testing.T) {
 	s.expectStats(t, "stats-job 1", map[string]string{"tube": "default", "state": "delayed"})
 }
 
-// Kicks stand in for the ends of the delays, and clearing the cache for the end of the limit.
+// The middleware releases without a delay here, and clearing the cache ends its limit.
 func TestRecipeLaravelRunsAJobThatMiddlewareHeldBack(t *testing.T) {
 	t.Parallel()
-	const releases = 5 // more than the worker's tries
+	tries := triesFlag(t, crashRecipe)
 	for middleware, arguments := range map[string]string{"RateLimited": `"api"`, "ThrottlesExceptions": "1, 600"} {
 		t.Run(middleware, func(t *testing.T) {
-			onEachLaravel(t, crashRecipe, nil, func(t *testing.T, s service, app *laravelApp) {
+			onEachLaravel(t, crashRecipe, shortBackoff, func(t *testing.T, s service, app *laravelApp) {
 				app.env = append(app.env, `APP_BOOT=class PatientJob extends App\ScriptedJob {`+snippet(t, "recipes.md", crashRecipe, "php")+`}
+					class Limiter extends Illuminate\Queue\Middleware\`+middleware+` { function getTimeUntilNextRetry($key) { return 0; } }
 					app(Illuminate\Cache\RateLimiter::class)->for("api", fn () => Illuminate\Cache\RateLimiting\Limit::perHour(1));`)
-				app.eval(fmt.Sprintf(`dispatch((new \PatientJob("a", "throw"))->through([new \Illuminate\Queue\Middleware\%s(%s)]));`,
-					middleware, arguments))
-				app.startWorker(triesFlag(t, crashRecipe))
-				c := testbed.Dial(t, s.addr)
-				for n := 1; n <= releases; n++ {
-					s.awaitStat(t, "stats-job 1", "releases", strconv.Itoa(n))
-					if n == releases {
-						app.eval(`app("cache")->flush();`)
-					}
-					c.Expect("kick-job 1", "KICKED")
+				app.eval(`dispatch((new \PatientJob("a", "throw"))->through([new \Limiter(` + arguments + `)]));`)
+				worker, c := app.startWorker(tries), testbed.Dial(t, s.addr)
+				releases := func() int {
+					n, _ := strconv.Atoi(c.Stats("stats")["cmd-release"])
+					return n
 				}
+				testbed.Eventually(t, "more releases than tries", func() bool { return releases() > 5 })
+				expectEqual(t, worker.Stop(), 0)
+				app.expectRecord("a#1")
+
+				lastTry := "a#" + strconv.Itoa(releases()+1)
+				app.eval(`app("cache")->flush();`)
+				app.startWorker(tries)
 				s.awaitStat(t, "stats", "cmd-delete", "1")
-				app.expectRecord("a#1", "a#6")
+				app.expectRecord("a#1", lastTry)
 			})
 		})
 	}
