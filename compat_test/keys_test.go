@@ -34,10 +34,11 @@ func TestKeysOfLaravelJobs(t *testing.T) {
 		php.newLaravelApp(t, s.addr).eval(`require "testdata/keys/Import.php";
 			$next = new Import("next.csv", 1, [], Customer::withId(1));
 			Queue::push((new Import("Zoë.csv", 42, ["mode" => "full"], Customer::withId(7)))->chain([$next]));
+			Queue::push(new Import("first.csv", 42, [], Customer::withId(7)));
 			Queue::push(new Import("same.csv", 42, [], Customer::withId(7)->setRelation("parent", Customer::withId(1))));
 			Queue::push(new Import("a.csv", 43, [], Customer::withId(7)));
 			Queue::push(new Import("a.csv", 42, [], Customer::withId(8)));`)
-		s.expectStats(t, "stats", map[string]string{"cmd-put": "4", "current-jobs-ready": "3"})
+		s.expectStats(t, "stats", map[string]string{"cmd-put": "5", "current-jobs-ready": "4"})
 		expectAtPaths(t, s.body(t, "1"), map[string]string{
 			"data.command.file":           "Zoë.csv",
 			"data.command.tenantId":       "42",

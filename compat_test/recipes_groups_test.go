@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"beanpole/internal/testbed"
 )
 
 func TestRecipeLaravelFairTenants(t *testing.T) {
@@ -25,7 +27,7 @@ func TestRecipeLaravelFairTenants(t *testing.T) {
 }
 
 func TestRecipeLaravelWebhooksInOrder(t *testing.T) {
-	oldNew := []string{`"webhooks"`, `"default"`, "customerId", "tenantId", `"10s", "1m", "10m"`, `"100ms"`}
+	oldNew := []string{`"webhooks"`, `"default"`, "customer.id", "tenant.id", `"10s", "1m", "10m"`, `"100ms"`}
 	const heading = "A customer's webhooks in order"
 	tries := triesFlag(t, heading)
 	onEachLaravel(t, heading, oldNew, func(t *testing.T, s service, app *laravelApp) {
@@ -49,4 +51,37 @@ func TestRecipeLaravelWebhooksInOrder(t *testing.T) {
 		expectEqual(t, recordOf("a"), "a1#1 a1#2 a1#3 a1#4 a1#5 a1 failed a2#1 a3#1")
 		expectEqual(t, app.countFailedJobs(), "1")
 	})
+}
+
+const mixedRecipe = "Jobs, listeners, mail and notifications in one tube"
+
+func TestRecipeLaravelFindsTheCustomerInEachKindOfJob(t *testing.T) {
+	config := testbed.File(t, "recipe.toml", snippet(t, "recipes.md", mixedRecipe, "toml"))
+	onEachLaravel(t, mixedRecipe, nil, func(t *testing.T, s service, app *laravelApp) {
+		app.eval(`require "testdata/recipes/customers.php";
+			foreach ([42, "42", 7] as $id) { queueEachKind(Customer::withId($id)); }`)
+		s.expectStats(t, "describe-group default 42", map[string]string{"ready": "10"})
+		s.expectStats(t, "describe-group default 7", map[string]string{"ready": "5"})
+		for id := 1; id <= 10; id++ {
+			expectEqual(t, s.checkSample(t, config, id)["group"], "42")
+		}
+	})
+}
+
+// Laravel 8 has no morph aliases in payloads, and writes every property.
+func TestRecipeCurrentLaravelAliasesAndDefaults(t *testing.T) {
+	s := serveRecipe(t, mixedRecipe)
+	currentPHP.newLaravelApp(t, s.addr).eval(`require "testdata/recipes/customers.php";
+		dispatch(new Export(Customer::withId(42)));
+		\Illuminate\Database\Eloquent\Relations\Relation::morphMap(["client" => Customer::class]);
+		\Illuminate\Contracts\Database\ModelIdentifier::useMorphMap();
+		dispatch(new Export(Customer::withId(42), "pdf"));`)
+	expectAtPaths(t, s.body(t, "2"), map[string]string{"data.command.customer.class": "client"})
+	s.expectStats(t, "describe-group default 42", map[string]string{"ready": "2"})
+
+	byFormat := testbed.File(t, "format.toml", "[[tube]]\nmatch = '*'\ngroup_by = 'data.command.format'")
+	if note := s.checkSample(t, byFormat, 1)["note"]; !strings.Contains(note, "equals its default") {
+		t.Errorf("the note on a job with the default format is %q", note)
+	}
+	expectValues(t, s.checkSample(t, byFormat, 2), map[string]string{"group": "pdf", "note": ""})
 }

@@ -1,7 +1,10 @@
 package compat_test
 
 import (
+	"strconv"
 	"testing"
+
+	"beanpole/internal/testbed"
 )
 
 // These tests hold what the recipes say of Laravel's own behaviour.
@@ -57,19 +60,47 @@ func TestRecipeCurrentLaravelContextsAndDelaysStayApart(t *testing.T) {
 	s.expectStats(t, "stats", map[string]string{"cmd-put": "6", "current-jobs-delayed": "1", "current-jobs-ready": "3"})
 }
 
-func TestRecipeOldLaravelPushMergesIntoALater(t *testing.T) {
-	s := serveRecipe(t, uniqueRecipe, inDefaultTube...)
-	newLaravelApp(t, s.addr).eval(`Queue::later(3600, new ScriptedJob("a")); Queue::push(new ScriptedJob("a"));`)
-	s.expectStats(t, "stats", map[string]string{"cmd-put": "2", "current-jobs-delayed": "1", "current-jobs-ready": "0"})
+func TestRecipeLaravelPushDoesNotWaitForALater(t *testing.T) {
+	onEachLaravel(t, uniqueRecipe, inDefaultTube, func(t *testing.T, s service, app *laravelApp) {
+		app.eval(`Queue::later(3600, new ScriptedJob("a")); Queue::push(new ScriptedJob("a"));`)
+		s.expectStats(t, "stats", map[string]string{"current-jobs-delayed": "1", "current-jobs-ready": "1"})
+	})
 }
 
-func TestRecipeLaravelBatchOfEqualJobsNeverFinishes(t *testing.T) {
-	onEachLaravel(t, uniqueRecipe, inDefaultTube, func(t *testing.T, s service, app *laravelApp) {
-		app.eval(`\Illuminate\Support\Facades\Bus::batch([new BatchedJob("a"), new BatchedJob("a")])->dispatch();`)
+func TestRecipeLaravelBatchOfEqualJobsFinishes(t *testing.T) {
+	onEachLaravel(t, uniqueRecipe, inDefaultTube, func(_ *testing.T, _ service, app *laravelApp) {
+		app.eval(`\Illuminate\Support\Facades\Bus::batch([new BatchedJob("a"), new BatchedJob("a")])->then(new BatchCallback())->dispatch();`)
 		app.work()
-		app.expectRecord("a#1")
-		s.expectEmpty(t)
-		expectEqual(t, app.eval(`echo app("db")->table("job_batches")->value("pending_jobs");`), "1")
+		app.expectRecord("a#1", "a#1", "batch ended")
+	})
+}
+
+// The same jobs go to a plain tube, where check reads each, and to the recipe's.
+func TestRecipeCheckShowsTheDuplicatesThatTheServerFinds(t *testing.T) {
+	config := testbed.File(t, "recipe.toml", snippet(t, "recipes.md", uniqueRecipe, "toml"))
+	onEachLaravel(t, uniqueRecipe, nil, func(t *testing.T, s service, app *laravelApp) {
+		const kinds = 6 // the five of queueEachKind, and the job of a batch
+		app.eval(`require "testdata/recipes/customers.php";
+			foreach ([1, 2] as $round) {
+				queueEachKind(Customer::withId(42));
+				\Illuminate\Support\Facades\Bus::batch([new BatchedJob("a")])->dispatch();
+			}`)
+		c := testbed.Dial(t, s.addr)
+		c.Expect("use refresh", "USING refresh")
+		byFingerprint := map[string]string{}
+		for id := 1; id <= 2*kinds; id++ {
+			fingerprint := s.checkSample(t, config, id)["fingerprint"]
+			before, _ := strconv.Atoi(c.Stats("stats-tube refresh")["current-jobs-ready"])
+			copyID := c.Put(0, 0, 60, s.body(t, strconv.Itoa(id)))
+			if original, seen := byFingerprint[fingerprint]; seen && fingerprint != "" {
+				expectEqual(t, copyID, original)
+			} else {
+				byFingerprint[fingerprint] = copyID
+				s.expectStats(t, "stats-tube refresh", map[string]string{"current-jobs-ready": strconv.Itoa(before + 1)})
+			}
+		}
+		// The batch's job comes twice, and so does the notification, which has an id of its own.
+		s.expectStats(t, "stats-tube refresh", map[string]string{"current-jobs-ready": strconv.Itoa(kinds + 2)})
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -32,6 +33,19 @@ func serveRecipe(t *testing.T, heading string, oldNew ...string) service {
 	t.Helper()
 	t.Parallel()
 	return serve(t, "--config", testbed.File(t, "recipe.toml", snippet(t, "recipes.md", heading, "toml", oldNew...)))
+}
+
+// checkSample returns the rows that check --sample prints for a job. Of two with one name, the last counts.
+func (s service) checkSample(t *testing.T, config string, id int) map[string]string {
+	t.Helper()
+	cmd := exec.Command(testbed.Binary(t), "check", config, "--sample", "-")
+	cmd.Stdin = strings.NewReader(s.body(t, strconv.Itoa(id)))
+	rows := map[string]string{}
+	for line := range strings.Lines(runToSuccess(t, cmd)) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), " ")
+		rows[name] = strings.TrimSpace(value)
+	}
+	return rows
 }
 
 func readText(t *testing.T, path string) string {

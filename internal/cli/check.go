@@ -23,8 +23,8 @@ func checkCommand() *cobra.Command {
 		Long: `Check reads a config file as the server would. It prints the policies, each
 schedule's next runs and the access rules, or else the line and the cause of each fault.
 
-With --sample, it prints instead what each policy's paths find in a job's body:
-its key, its group, or where a path stops. It also says if removing the job would
+With --sample, it prints instead what each policy makes of a job's body: its key, its
+duplicates, its group, or where a path stops. It also says if removing the job would
 strand a Laravel batch or a ShouldBeUnique lock.`,
 		Example: `  beanpole check /etc/beanpole.toml
   beanpole peek 12 --body | beanpole check /etc/beanpole.toml --sample -`,
@@ -47,7 +47,7 @@ strand a Laravel batch or a ShouldBeUnique lock.`,
 		},
 	}
 	o.RegisterMaxJobSize(cmd.Flags())
-	cmd.Flags().StringVar(&samplePath, "sample", "", "try the paths on the job's body in `FILE`; - is standard input")
+	cmd.Flags().StringVar(&samplePath, "sample", "", "try the policies on the job's body in `FILE`; - is standard input")
 	return cmd
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"beanpole/internal/payload"
 	"beanpole/internal/rules"
+	"beanpole/tube"
 )
 
 func readSample(path string, stdin io.Reader) ([]byte, error) {
@@ -17,30 +18,25 @@ func readSample(path string, stdin io.Reader) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
+// describeSample shows what each policy makes of a body.
 func describeSample(set rules.Set, body []byte) string {
 	var text strings.Builder
-	text.WriteString(describeKeys(set, body))
-	describeDependents(&text, set.Policies, body)
-	return text.String()
-}
-
-// describeKeys shows what the paths of each policy find in a body.
-func describeKeys(set rules.Set, body []byte) string {
-	var text strings.Builder
 	for _, policy := range set.Policies {
-		if policy.UniqueBy != "" || len(policy.GroupBy) > 0 {
+		unique, grouped := policy.Unique || policy.UniqueBy != "", len(policy.GroupBy) > 0
+		if unique || grouped {
 			fmt.Fprintf(&text, "tube %s\n", policy.Match)
 		}
-		if policy.UniqueBy != "" {
-			describeUniqueBy(&text, append([]string{policy.UniqueBy}, policy.UniqueByAlso...), body)
+		if unique {
+			describeDuplicates(&text, &policy, body)
 		}
-		if len(policy.GroupBy) > 0 {
-			describeGroupBy(&text, policy.GroupBy, body)
+		if grouped {
+			describeGroup(&text, policy.GroupBy, body)
 		}
 	}
 	if text.Len() == 0 {
-		return "No policy has a path to try.\n"
+		text.WriteString("No policy is unique or has groups.\n")
 	}
+	describeDependents(&text, set.Policies, body)
 	return text.String()
 }
 
@@ -51,23 +47,46 @@ func describePaths(text io.Writer, setting string, paths []string, body []byte) 
 		} else {
 			writeSetting(text, setting, "%q finds %s", path, value)
 		}
+		if payload.MayBeOmitted(body, path) {
+			writeSetting(text, "note", "Laravel leaves a property out if it equals its default; declare it without one")
+		}
 	}
 }
 
-func describeUniqueBy(text io.Writer, paths []string, body []byte) {
+func describeDuplicates(text io.Writer, policy *tube.Policy, body []byte) {
+	var paths []string
+	if policy.UniqueBy != "" {
+		paths = append([]string{policy.UniqueBy}, policy.UniqueByAlso...)
+	}
 	describePaths(text, "unique_by", paths, body)
-	if key, found := payload.AppendKey(nil, body, paths, payload.IntoPHP); found {
+	id := payload.Identify(body, paths, payload.Level)
+	var duplicates string
+	switch id.Basis {
+	case payload.NoKey:
+		duplicates = "none, since this body has no key"
+	case payload.MustRun:
+		duplicates = "none, since this Laravel job is in a batch or a chain, or is debounced, locked or encrypted"
+	case payload.Values:
+		key, _ := payload.AppendKey(nil, body, paths)
 		writeSetting(text, "key", "%s", payload.Readable(key))
-	} else {
-		writeSetting(text, "no key", "this body has none")
+		duplicates = "jobs of the same class with this key"
+	case payload.WholeJob:
+		duplicates = "jobs that are equal as a whole"
+	}
+	if id.Comparable() && id.ByDelay {
+		duplicates += ", and with the same delay"
+	}
+	writeSetting(text, "duplicates", "%s", duplicates)
+	if id.Comparable() {
+		writeSetting(text, "fingerprint", "%x", id.Hash[:8])
 	}
 }
 
-func describeGroupBy(text io.Writer, paths []string, body []byte) {
+func describeGroup(text io.Writer, paths []string, body []byte) {
 	describePaths(text, "group_by", paths, body)
-	if key, found := payload.AppendKey(nil, body, paths, payload.IntoPHP); found {
-		writeSetting(text, "group", "%s", payload.GroupName(key))
-	} else {
-		writeSetting(text, "group", "- (that of all jobs without a key)")
+	name := string(payload.AppendGroup(nil, body, paths, payload.Level))
+	if name == payload.NoGroup {
+		name += " (that of all jobs without a key)"
 	}
+	writeSetting(text, "group", "%s", name)
 }

@@ -1,9 +1,6 @@
 package payload
 
-import (
-	"encoding/json"
-	"strings"
-)
+import "bytes"
 
 // Dependents are what Laravel keeps outside the queue until a worker has finished or
 // failed a job. They are stranded if the job leaves the queue in any other way.
@@ -15,34 +12,23 @@ type Dependents struct {
 // DependentsOf returns those that a body shows. It need not show them all: an older Laravel
 // leaves no trace of most locks, and none of a batch in an encrypted job.
 func DependentsOf(body []byte) Dependents {
-	var fields struct {
-		Job  string
-		Data struct{ CommandName, BatchID string }
-		// Each value of the context is serialized.
-		Context struct {
-			Hidden struct {
-				LockName string `json:"laravel_unique_job_key"`
-			}
-		} `json:"illuminate:log:context"`
-	}
-	_ = json.Unmarshal(body, &fields) // a field of another type is passed over, such as an empty map written as []
-	if fields.Job == "" || fields.Data.CommandName == "" {
+	job, ok := readLaravel(body)
+	if !ok || !job.isObject() {
 		return Dependents{}
 	}
-	command := &Open(body).object
+	var f finder
+	property := func(name string) []byte {
+		value, _, _ := f.find(body, "data.command."+name) // nil if there is none
+		return value
+	}
 	// A job inherits the context of the job that dispatched it, so the lock must name its class.
-	lockInContext := strings.Contains(fields.Context.Hidden.LockName, `"laravel_unique_job:`+fields.Data.CommandName+":")
+	lockName, _, _ := f.find(body, laravelContext+"hidden.laravel_unique_job_key")
+	lockInContext := bytes.HasPrefix(lockName, []byte(`"laravel_unique_job:`+string(job.commandName)+":"))
 	return Dependents{
-		Batch:      fields.Data.BatchID != "" || command.hasValue("batchId"),
-		UniqueLock: lockInContext || command.hasValue("uniqueLockOwner") || command.hasValue("uniqueFor"),
+		Batch:      len(job.batchID) > 0 || isText(property("batchId")),
+		UniqueLock: lockInContext || isText(property("uniqueLockOwner")) || property("uniqueFor") != nil,
 	}
 }
 
-// hasValue reports whether the outermost object has a property that is neither null nor "".
-func (d *document) hasValue(property string) bool {
-	if len(d.nodes) == 0 {
-		return false
-	}
-	at, ok := d.member(0, property)
-	return ok && len(d.nodes[d.resolve(at)].text) > 0
-}
+// isText reports whether a value is a string that is not empty.
+func isText(value []byte) bool { return len(value) > len(`""`) && value[0] == '"' }

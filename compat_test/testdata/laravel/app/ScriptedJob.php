@@ -22,7 +22,7 @@ class ScriptedJob implements ShouldQueue
     use InteractsWithQueue;
     use Queueable;
 
-    public function __construct(private string $name, private string $steps = '')
+    public function __construct(protected string $name, protected string $steps = '')
     {
     }
 
