@@ -33,6 +33,7 @@ var routes = []route{
 	{"GET", "tube", "tube!", getTube},
 	{"GET", "tube/policy", "tube!", getPolicy},
 	{"GET", "tube/count", "tube! state" + filterParams, countJobs},
+	{"GET", "tube/dependents", "tube! state" + filterParams, countDependents},
 	{"GET", "tube/classes", "tube!", getClasses},
 	{"GET", "groups", "tube! limit", getGroups},
 	{"GET", "group", "tube! name!", getGroup},

@@ -166,3 +166,14 @@ func testDeadLetters(t *testing.T, browser chromium) {
 	b.see("#toast", "Sent 2 jobs back")
 	f.want("GET tube?tube=emails", 200, `"ready":2,`)
 }
+
+func testStranded(t *testing.T, browser chromium) {
+	f := start(t, "")
+	c := f.use("a")
+	bury(c, "plain")
+	bury(c, `{"job":"Illuminate\\Queue\\CallQueuedHandler@call","data":{"commandName":"Import","batchId":"b"}}`)
+	f.want("GET tube/dependents?tube=a", 200, `{"inspected":2,"in_batches":1,"holding_locks":0}`)
+	b := f.open(browser, "tube?name=a")
+	b.click("main", "Delete all")
+	b.see("dialog", "It would strand a Laravel batch, which then never finishes (1 of the 2 jobs inspected).")
+}

@@ -36,6 +36,10 @@ func count(r *request, s client.Selection) error {
 
 func countJobs(r *request) error { return count(r, r.selection()) }
 
+func countDependents(r *request) error {
+	return search(r, func(c *client.Session) (client.DependentCount, error) { return c.CountDependents(r.selection()) })
+}
+
 // changeAll is like change, but in a dry run only counts the selection's jobs.
 func changeAll(r *request, s client.Selection, f func(*client.Session) (int, error)) error {
 	switch {

@@ -198,6 +198,7 @@ interface Answers {
   tube: Tube;
   'tube/policy': TubeRules;
   'tube/count': Tally;
+  'tube/dependents': Record<'inspected' | 'in_batches' | 'holding_locks', number>;
   'tube/classes': { classes: JobClass[] | null };
   groups: { groups: Group[] };
   jobs: { jobs: ListedJob[]; next?: string };

@@ -23,6 +23,18 @@ import { tubeLink } from '../ui/widgets.js';
  * @property {(jobs: string, to: string) => Content} done
  */
 
+/**
+ * Says what a deletion would leave waiting in Laravel.
+ * @param {Params} selection
+ */
+async function describeStranded(selection) {
+  const { inspected, in_batches, holding_locks } = await reader().get('tube/dependents', selection);
+  /** @type {(jobs: number, harm: string) => string} */
+  const warn = (jobs, harm) => (jobs ? ` It would strand ${harm} (${jobs} of the ${plural(inspected, 'job')} inspected).` : '');
+  return warn(in_batches, 'a Laravel batch, which then never finishes')
+    + warn(holding_locks, 'a ShouldBeUnique lock, so that Laravel drops new dispatches of the job');
+}
+
 /** @type {(matching: Matching, bulk: BulkChange) => Promise<void>} */
 async function changeAll({ tube, state, filter = {} }, { path, verb, noun, effect, fields, destroys, done }) {
   const selection = { tube, state, ...filter };
@@ -44,7 +56,12 @@ async function changeAll({ tube, state, filter = {} }, { path, verb, noun, effec
       return done(plural((await change(path, { ...selection, up_to_id, to })).count, 'job'), to);
     },
   });
-  await reader().get('tube/count', selection).then(offer, (error) => update({ title: 'The jobs cannot be counted', error }));
+  try {
+    if (destroys) update({ text: text + await describeStranded(selection) });
+    offer(await reader().get('tube/count', selection));
+  } catch (error) {
+    update({ title: 'The jobs cannot be counted', error });
+  }
 }
 
 /** @param {Matching} matching */
