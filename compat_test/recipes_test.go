@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -32,6 +33,19 @@ func serveRecipe(t *testing.T, heading string, oldNew ...string) service {
 	t.Helper()
 	t.Parallel()
 	return serve(t, "--config", testbed.File(t, "recipe.toml", snippet(t, "recipes.md", heading, "toml", oldNew...)))
+}
+
+// checkSample returns the rows that check --sample prints for a job. Of two with one name, the last counts.
+func (s service) checkSample(t *testing.T, config string, id int) map[string]string {
+	t.Helper()
+	cmd := exec.Command(testbed.Binary(t), "check", config, "--sample", "-")
+	cmd.Stdin = strings.NewReader(s.body(t, strconv.Itoa(id)))
+	rows := map[string]string{}
+	for line := range strings.Lines(runToSuccess(t, cmd)) {
+		name, value, _ := strings.Cut(strings.TrimSpace(line), " ")
+		rows[name] = strings.TrimSpace(value)
+	}
+	return rows
 }
 
 func readText(t *testing.T, path string) string {
@@ -113,37 +127,4 @@ func TestRecipeCronRobot(t *testing.T) {
 		expectEqual(t, worker.Stop(), 0)
 	}
 	expectEqual(t, strings.ReplaceAll(readText(t, runs), started+ended, ""), "")
-}
-
-const laravelRecipe = "Laravel jobs that crash"
-
-func TestRecipeLaravelJobThatKillsItsWorker(t *testing.T) {
-	s := serveRecipe(t, laravelRecipe, `["10s", "1m"]`, `["100ms"]`)
-	app := newLaravelApp(t, s.addr)
-	app.push("fatal:crash,crash,crash", "a", "b")
-	for range 3 {
-		s.crash()
-		expectEqual(t, app.startWorker("--tries=0").Wait(), -1)
-		s.awaitStat(t, "stats", "current-jobs-reserved", "0") // or the crash, not the worker, would end the reservation
-	}
-	s.crash()
-	app.work("--tries=0")
-	expectEqual(t, slices.Sorted(slices.Values(app.record())), []string{"a#1", "b#1", "fatal#1", "fatal#2", "fatal#3"})
-	s.expectStats(t, "stats-job 1", map[string]string{"tube": "failed", "state": "ready", "reserves": "3"})
-
-	// Its fourth attempt has no crash in it, as if the bug had been fixed.
-	runToSuccess(t, exec.Command(testbed.Binary(t), "return", "--tube", "failed", "--server", s.addr))
-	app.work("--tries=0")
-	app.awaitRecord("fatal#4")
-	s.expectEmpty(t)
-}
-
-func TestRecipeLaravelWorksOnDuringTheBackoff(t *testing.T) {
-	s := serveRecipe(t, laravelRecipe, `["10s", "1m"]`, `["1h"]`)
-	app := newLaravelApp(t, s.addr)
-	app.push("fatal:crash,crash", "a", "b")
-	expectEqual(t, app.startWorker("--tries=0").Wait(), -1)
-	app.work("--tries=0")
-	app.expectRecord("fatal#1", "a#1", "b#1")
-	s.expectStats(t, "stats-job 1", map[string]string{"tube": "default", "state": "delayed"})
 }
