@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/beanstalkd/go-beanstalk"
 	"github.com/spf13/cobra"
@@ -17,6 +18,7 @@ import (
 	"beanpole/internal/client"
 	"beanpole/internal/cluster"
 	"beanpole/internal/disk"
+	"beanpole/internal/logging"
 	"beanpole/internal/options"
 	"beanpole/protocol"
 )
@@ -66,7 +68,7 @@ func Main(args []string) (exitCode int) {
 	parsed := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
 
-	cmd, err := root.ExecuteC()
+	cmd, err := execute(root)
 	switch {
 	case err == nil:
 		return 0
@@ -96,6 +98,15 @@ func Main(args []string) (exitCode int) {
 		return exitLocked
 	}
 	return exitFailure
+}
+
+// lastLines is how long the program's end waits for its log to be read.
+const lastLines = 2 * time.Second
+
+// execute runs a command, and lets its log get out even if it panics.
+func execute(root *cobra.Command) (*cobra.Command, error) {
+	defer logging.Flush(lastLines)
+	return root.ExecuteC()
 }
 
 func allFlags(cmd *cobra.Command) *pflag.FlagSet {
