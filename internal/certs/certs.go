@@ -23,25 +23,56 @@ type Store struct {
 	loaded atomic.Pointer[loaded]
 }
 
+// Contents are the texts of the Files. An upgrade in place hands them over, so the
+// names of the fields are a format.
+type Contents struct {
+	Cert, Key, CA []byte
+}
+
 type loaded struct {
+	contents    Contents
 	own         []tls.Certificate
 	authorities *x509.CertPool
 	expiries    []Expiry
 }
 
-// Open reads the files.
+// Open reads the files. After an error the store has no certificate, so that every
+// handshake of its Server fails until a Reload or a Use succeeds.
 func Open(files Files) (*Store, error) {
 	s := &Store{files: files}
+	s.loaded.Store(new(loaded))
 	return s, s.Reload()
 }
 
 // Reload reads the files again. If that fails, nothing changes.
-func (s *Store) Reload() error {
-	var l loaded
-	if f := s.files; f.Cert != "" {
-		pair, err := tls.LoadX509KeyPair(f.Cert, f.Key)
+func (s *Store) Reload() (err error) {
+	var c Contents
+	if s.files.Cert != "" {
+		if c.Cert, err = os.ReadFile(s.files.Cert); err == nil {
+			c.Key, err = os.ReadFile(s.files.Key)
+		}
 		if err != nil {
-			return fmt.Errorf("cannot load the certificate %s with the key %s: %w", f.Cert, f.Key, err)
+			return s.pairError(err)
+		}
+	}
+	if s.files.CA != "" {
+		if c.CA, err = os.ReadFile(s.files.CA); err != nil {
+			return err
+		}
+	}
+	return s.Use(c)
+}
+
+// Contents returns the texts that are in use.
+func (s *Store) Contents() Contents { return s.loaded.Load().contents }
+
+// Use is Reload with texts in place of the files.
+func (s *Store) Use(c Contents) error {
+	l := loaded{contents: c}
+	if s.files.Cert != "" {
+		pair, err := tls.X509KeyPair(c.Cert, c.Key)
+		if err != nil {
+			return s.pairError(err)
 		}
 		l.own = []tls.Certificate{pair}
 		for i, der := range pair.Certificate {
@@ -49,19 +80,19 @@ func (s *Store) Reload() error {
 		}
 	}
 	if s.files.CA != "" {
-		text, err := os.ReadFile(s.files.CA)
-		if err != nil {
-			return err
-		}
-		if l.authorities = x509.NewCertPool(); !l.authorities.AppendCertsFromPEM(text) {
+		if l.authorities = x509.NewCertPool(); !l.authorities.AppendCertsFromPEM(c.CA) {
 			return fmt.Errorf("%s holds no certificate in PEM form", s.files.CA)
 		}
-		for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
+		for block, rest := pem.Decode(c.CA); block != nil; block, rest = pem.Decode(rest) {
 			l.noteExpiry(block.Bytes, authority)
 		}
 	}
 	s.loaded.Store(&l)
 	return nil
+}
+
+func (s *Store) pairError(err error) error {
+	return fmt.Errorf("cannot load the certificate %s with the key %s: %w", s.files.Cert, s.files.Key, err)
 }
 
 // Server returns a configuration that follows reloads. With a CA, it requires

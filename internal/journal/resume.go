@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/maphash"
+	"maps"
+	"slices"
 
 	"beanpole/tube"
 	"beanpole/wal"
@@ -12,16 +15,26 @@ import (
 // A Resumption is an open log, whose jobs come from a snapshot and not from a
 // replay. That is how a server carries on after an upgrade in place.
 type Resumption struct {
-	config Config
-	log    *wal.Log
-	live   liveRecords // with the notes, but no jobs yet
-	copies []storedJob // every whole copy of a job, oldest first
+	config  Config
+	log     *wal.Log
+	live    liveRecords // with the notes, but no jobs yet
+	records []jobRecord // oldest first
 }
 
-type storedJob struct {
-	id     uint64
-	stored tube.Receipt
+// A jobRecord is what a resumption keeps of a record about a job.
+type jobRecord struct {
+	id            uint64
+	stored        tube.Receipt
+	changes, tube uint16 // see changeCount and tubeHash
+	kind          byte
 }
+
+// changeCount counts the changes to a job's status that the log is always told of.
+func changeCount(job *tube.Job) uint16 { return uint16(job.Releases + job.Buries + job.Kicks) }
+
+var tubeSeed = maphash.MakeSeed()
+
+func tubeHash(job *tube.Job) uint16 { return uint16(maphash.String(tubeSeed, job.Tube)) }
 
 // Resume opens a log and finds where its jobs are stored. It needs no scheduler
 // yet, so it can run while the snapshot is read.
@@ -30,19 +43,68 @@ func Resume(ctx context.Context, config Config, wallClock tube.Time) (*Resumptio
 	notes := newReplay(wallClock)
 	var err error
 	r.log, err = readLog(ctx, config, func(c *change) {
+		switch job := &c.job; {
+		case c.kind == kindStatus && changeCount(job) == 0: // most are of a first reservation
+		case c.kind == kindJob, c.kind == kindStatus, c.kind == kindMove, c.kind == kindDelete:
+			r.records = append(r.records, jobRecord{job.ID, job.Receipt, changeCount(job), tubeHash(job), c.kind})
+		}
 		if c.kind == kindJob {
-			r.copies = append(r.copies, storedJob{c.job.ID, c.job.Receipt})
 			c.kind = kindLastID
 		}
 		notes.apply(c) // it has no jobs, so it passes over changes to them
 	})
+	if err != nil {
+		return nil, err
+	}
 	r.live = notes.liveRecords
-	return r, err
+	return r, nil
 }
 
-// Attach returns the journal, and makes it the scheduler's. The scheduler must have
-// the state that the log was last told of, and its clock is skew behind the wall's.
+// compare returns an error unless a restart from the log would bring back the
+// scheduler's jobs, and no others.
+func (r *Resumption) compare(scheduler *tube.Scheduler) error {
+	var found []uint64
+	// These have the jobs of which the log's last word so far is not the scheduler's.
+	outdated, misplaced := map[uint64]bool{}, map[uint64]bool{}
+	for _, one := range r.records {
+		job := scheduler.Describe(one.id)
+		setMember(outdated, one.id, one.kind != kindDelete && (job == nil || changeCount(job) != one.changes))
+		if job == nil {
+			continue
+		}
+		if one.kind == kindJob || one.kind == kindMove {
+			setMember(misplaced, one.id, tubeHash(job) != one.tube)
+		}
+		if one.kind == kindJob {
+			found = append(found, one.id)
+		}
+	}
+	slices.Sort(found)
+	stats := scheduler.Stats()
+	if stored := len(slices.Compact(found)); stored != stats.Jobs.Total() {
+		return fmt.Errorf("the log has %d of the %d jobs that were handed over", stored, stats.Jobs.Total())
+	}
+	if maps.Copy(outdated, misplaced); len(outdated) > 0 {
+		return fmt.Errorf("the log lacks the last changes to %d jobs", len(outdated))
+	}
+	return nil
+}
+
+func setMember(set map[uint64]bool, id uint64, member bool) {
+	if member {
+		set[id] = true
+	} else {
+		delete(set, id)
+	}
+}
+
+// Attach returns the journal, and makes it the scheduler's, whose clock is skew behind
+// the wall's. If the log does not have the scheduler's jobs, Attach closes the log and
+// leaves the scheduler as it was.
 func (r *Resumption) Attach(scheduler *tube.Scheduler, skew tube.Time) (*Journal, error) {
+	if err := r.compare(scheduler); err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
 	j := newJournal(r.config, r.log, r.live)
 	j.scheduler, j.skew = scheduler, skew
 	scheduler.BodyCache().SetLimit(r.config.BodyCache)
@@ -52,7 +114,10 @@ func (r *Resumption) Attach(scheduler *tube.Scheduler, skew tube.Time) (*Journal
 			j.notes[key] = n
 		}
 	}
-	for _, one := range r.copies {
+	for _, one := range r.records {
+		if one.kind != kindJob {
+			continue
+		}
 		if job := scheduler.Describe(one.id); job != nil {
 			j.forget(job.Receipt)
 			j.keepJob(one.id, one.stored)
@@ -60,10 +125,6 @@ func (r *Resumption) Attach(scheduler *tube.Scheduler, skew tube.Time) (*Journal
 			// The log may have had no room for the job's wait. Its next record asks again.
 			scheduler.SetReceipt(one.id, j.amend(j.withWait(job, min(0, job.Waited))))
 		}
-	}
-	stats := scheduler.Stats()
-	if stored := int(j.records) - len(j.notes); stored != stats.Jobs.Total() {
-		return nil, errors.Join(fmt.Errorf("the log has %d of the %d jobs that were handed over", stored, stats.Jobs.Total()), r.Close())
 	}
 	scheduler.SetJournal(j)
 	return j, nil

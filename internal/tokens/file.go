@@ -29,7 +29,7 @@ var (
 )
 
 // read returns errors that quote nothing of the file, where any word may be a secret.
-func (s *Store) read() (entries []entry, err error) {
+func (s *Store) read() (entries []Entry, err error) {
 	text, err := readText(s.path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the tokens for HTTP: %w", err)
@@ -74,7 +74,7 @@ func readText(path string) (string, error) {
 	}
 }
 
-func parseEntry(words []string) (one entry, err error) {
+func parseEntry(words []string) (one Entry, err error) {
 	if len(words) != 3 {
 		return one, fmt.Errorf("want three words, not %d: a name, read-only or read-write, and a secret", len(words))
 	}
@@ -90,17 +90,17 @@ func parseEntry(words []string) (one entry, err error) {
 	case name == secret:
 		return one, errors.New("the secret must differ from the name, which is logged")
 	default:
-		return entry{Token{name, mode == "read-only"}, sha256.Sum256([]byte(secret))}, nil
+		return Entry{Token{name, mode == "read-only"}, sha256.Sum256([]byte(secret))}, nil
 	}
 }
 
-func (s *Store) checkNew(one entry, earlier []entry) error {
+func (s *Store) checkNew(one Entry, earlier []Entry) error {
 	switch {
 	case len(earlier) == maxTokens:
 		return fmt.Errorf("a file may have at most %d tokens", maxTokens)
-	case one.hash == s.taken:
+	case one.Hash == s.taken:
 		return errors.New("the secret is also the password")
-	case slices.ContainsFunc(earlier, func(other entry) bool { return other.hash == one.hash }):
+	case slices.ContainsFunc(earlier, func(other Entry) bool { return other.Hash == one.Hash }):
 		return errors.New("an earlier line has the same secret")
 	}
 	return nil
