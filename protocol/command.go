@@ -69,6 +69,9 @@ const (
 	DescribeFinished
 	PeekFinished
 	ListClasses
+	Reload
+	Upgrade
+	DescribeUpgrade
 )
 
 // MaxPage is the most entries that a list may be asked for. The server builds a
@@ -210,6 +213,10 @@ var grammar = [...]syntax{
 	DescribeFinished: {"describe-finished", []argument{argID}, "describe a finished job, and how it ended"},
 	PeekFinished:     {"peek-finished", []argument{argID}, "show a finished job"},
 	ListClasses:      {"list-classes", []argument{argTube}, "give figures for each PHP class in a tube"},
+
+	Reload:          {"reload", nil, "read the config file, certificates and tokens again"},
+	Upgrade:         {"upgrade", nil, "begin to replace the program in place"},
+	DescribeUpgrade: {"describe-upgrade", nil, "tell how the last upgrade has gone"},
 }
 
 // String returns the verb as it is written on the wire.

@@ -47,6 +47,8 @@ func Root() *cobra.Command {
 	addGroup(root, "Set up and maintain",
 		// Each command has a line of its own.
 		checkCommand(),
+		reloadCommand(),
+		upgradeCommand(),
 		benchCommand(),
 		repairCommand(),
 		clusterCommand(),

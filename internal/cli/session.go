@@ -12,10 +12,11 @@ import (
 // A call is one run of a subcommand that has connected to its server.
 type call struct {
 	*client.Session
-	cmd  *cobra.Command
-	args []string
-	out  *bufio.Writer // it keeps its first error, so only Flush is checked
-	json bool
+	server *remote
+	cmd    *cobra.Command
+	args   []string
+	out    *bufio.Writer // it keeps its first error, so only Flush is checked
+	json   bool
 }
 
 // connected gives a command --server and --json, and has it run on a connection.
@@ -23,14 +24,14 @@ func connected(cmd *cobra.Command, run func(*call) error) *cobra.Command {
 	c := &call{cmd: cmd}
 	cmd.Flags().SortFlags = false
 	cmd.Flags().BoolVar(&c.json, "json", false, "print JSON")
-	server := serverFlag(cmd)
+	c.server = serverFlag(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		conn, err := server.dial(cmd.Context())
+		conn, err := c.server.dial(cmd.Context())
 		if err != nil {
 			return err
 		}
 		c.Session, c.args, c.out = client.NewSession(conn), args, bufio.NewWriter(cmd.OutOrStdout())
-		defer c.Close()
+		defer func() { c.Close() }() // run may have connected again
 		return cmp.Or(run(c), c.out.Flush())
 	}
 	return cmd

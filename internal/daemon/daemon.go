@@ -34,13 +34,17 @@ type process struct {
 	version string
 	log     zerolog.Logger
 
-	program  string             // the path at which an upgrade looks
-	received *handover.Received // nil unless this program has come by an upgrade in place
-	signals  *signals
-	sockets  sockets
-	lock     *os.File // nil without a data directory
-	node     *member  // nil outside a cluster
-	server   *server.Server
+	program   string             // the path at which an upgrade looks
+	received  *handover.Received // nil unless this program has come by an upgrade in place
+	inherited inheritance
+	signals   *signals
+	password  string // for HTTP
+	sockets   sockets
+	lock      *os.File // nil without a data directory
+	node      *member  // nil outside a cluster
+	server    *server.Server
+	reloader  *reloader
+	upgrader  *upgrader
 }
 
 // Run serves until SIGTERM or SIGINT and the grace after it, or until the log fails.
@@ -55,9 +59,9 @@ func Run(o *options.Options, version string, log zerolog.Logger) error {
 		return err
 	}
 	shutdown.attach(p.server)
-	reloader := p.newReloader()
+	p.reloader, p.upgrader = p.newReloader(), p.newUpgrader()
 	p.announce(ctx)
-	p.followSignals(ctx, reloader)
+	p.followSignals(ctx)
 	if p.node != nil {
 		return p.node.serve(ctx, p.server)
 	}
@@ -71,9 +75,12 @@ func (p *process) start(ctx context.Context) (err error) {
 	}
 	if p.received != nil {
 		defer p.received.Close()
-		p.program, p.sockets.kept, p.sockets.upgraded = p.received.Program, p.received.Listeners, true
+		p.inherit()
 	}
-	if err := p.sockets.open(ctx, o); err != nil {
+	if err := p.openSecrets(); err != nil {
+		return err
+	}
+	if err := p.sockets.open(ctx, o, p.password); err != nil {
 		return err
 	}
 	if o.User != "" && p.received == nil {
@@ -83,14 +90,12 @@ func (p *process) start(ctx context.Context) (err error) {
 	}
 
 	// As the new user, so that a file that starts the server can also be reloaded.
-	rules, err := loadRules(o)
-	if err != nil {
+	rules, rulesErr := loadRules(o)
+	if err := p.tolerate(rulesErr, "the config file"); err != nil {
 		return err
 	}
-	if site := p.sockets.site; site != nil && site.tokens != nil {
-		if err := site.tokens.Reload(); err != nil {
-			return err
-		}
+	if err := p.openTokens(); err != nil {
+		return err
 	}
 	config := server.Config{
 		Rules:          rules,
@@ -102,17 +107,20 @@ func (p *process) start(ctx context.Context) (err error) {
 		Journal:        journal.Config{SegmentSize: o.SegmentSize, SyncInterval: o.SyncInterval, BodyCache: o.BodyCache},
 		Version:        p.version,
 		Log:            p.log,
+		Controller:     p,
 		Memory:         memory.Start(ctx, o.MaxMemory).Observe,
 	}
 	applyTiming(&config)
-	switch {
-	case p.received != nil:
-		config.Handover = p.received.State
-	case p.sockets.site != nil:
+	if o.Dir != "" {
+		config.DiskFree = disk.Dir(o.Dir).Free
+	}
+	if p.received != nil {
+		return p.takeOver(ctx, config, rulesErr != nil)
+	}
+	if p.sockets.site != nil {
 		p.sockets.site.start(p.log) // probes are answered during a long replay
 	}
 	if o.Dir != "" {
-		config.DiskFree = disk.Dir(o.Dir).Free
 		if err := p.openData(ctx, &config); err != nil {
 			return err
 		}
@@ -126,10 +134,6 @@ func (p *process) start(ctx context.Context) (err error) {
 // openData locks the data directory, and tells the server's config where the jobs are.
 func (p *process) openData(ctx context.Context, config *server.Config) (err error) {
 	o, dir := p.options, disk.Dir(p.options.Dir)
-	if p.received != nil {
-		p.lock, config.Journal.Dir = p.received.LockFile(), logDir(o)
-		return dir.Relock(p.lock)
-	}
 	if p.lock, err = claim(dir); err != nil {
 		return err
 	}
@@ -150,7 +154,11 @@ func (p *process) announce(ctx context.Context) {
 			site.start(p.log) // only now, so that no probe finds the server starting
 		}
 	}
-	serving := p.log.Info().Stringer("address", &p.sockets).Str("durability", p.options.Durability())
+	durability := p.options.Durability()
+	if p.options.Dir != "" && p.lock == nil {
+		durability = "memory only"
+	}
+	serving := p.log.Info().Stringer("address", &p.sockets).Str("durability", durability)
 	if p.node != nil {
 		serving.Str("node", p.options.Cluster.Node)
 	} else {
@@ -166,20 +174,15 @@ func (p *process) announce(ctx context.Context) {
 	}
 }
 
-func (p *process) followSignals(ctx context.Context, reloader *reloader) {
+func (p *process) followSignals(ctx context.Context) {
 	go func() {
 		for range p.signals.drain {
 			p.server.Drain(true)
 			audit.Line{Command: protocol.Drain.String(), On: new(true), Signal: "SIGUSR1"}.Write(p.log)
 		}
 	}()
-	go reloader.run(ctx, p.signals.reload)
-
-	u := &upgrader{
-		server: p.server, sockets: &p.sockets, signals: p.signals,
-		program: p.program, lock: p.lock, grace: p.options.ShutdownGrace, log: p.log,
-	}
-	go u.run(ctx)
+	go p.reloader.run(ctx, p.signals.reload)
+	go p.upgrader.run(ctx)
 }
 
 func (p *process) close() {

@@ -3,7 +3,9 @@ package daemon
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -15,9 +17,10 @@ import (
 	"beanpole/internal/options"
 	"beanpole/internal/rules"
 	"beanpole/internal/server"
+	"beanpole/protocol"
 )
 
-// A reloadable is something that SIGHUP has the server read again.
+// A reloadable is something that a reload has the server read again.
 type reloadable struct {
 	what string
 	load func() error // changes nothing if it fails
@@ -25,6 +28,7 @@ type reloadable struct {
 
 // A reloader reads the process's files again, and tells the log and the metrics how that went.
 type reloader struct {
+	mu       sync.Mutex // one reload at a time
 	all      []reloadable
 	certs    map[string]*certs.Store // by the port that they are for
 	site     *front                  // nil without HTTP
@@ -32,7 +36,7 @@ type reloader struct {
 	log      zerolog.Logger
 }
 
-// newReloader counts the start as a reload that has succeeded.
+// newReloader counts the start as a reload.
 func (p *process) newReloader() *reloader {
 	r := &reloader{certs: map[string]*certs.Store{}, site: p.sockets.site, log: p.log}
 	if p.options.Config != "" {
@@ -47,7 +51,7 @@ func (p *process) newReloader() *reloader {
 	if r.site != nil && r.site.tokens != nil {
 		r.all = append(r.all, reloadable{"token file", r.site.tokens.Reload})
 	}
-	r.publish(true)
+	r.publish(!p.inherited.staleFiles)
 	return r
 }
 
@@ -57,27 +61,32 @@ func (r *reloader) run(ctx context.Context, signals <-chan os.Signal) {
 		case <-ctx.Done():
 			return
 		case <-signals:
-			r.reload()
+			r.reload(audit.Line{Signal: "SIGHUP"})
 		}
 	}
 }
 
-// reload reads all files. One that fails does not hold up the rest.
-func (r *reloader) reload() {
+// reload reads all files. One that fails does not hold up the rest. The line says who has asked.
+func (r *reloader) reload(line audit.Line) (outcome server.Reloaded) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if len(r.all) == 0 {
 		r.log.Info().Msg("nothing to reload")
 	}
-	var failed []string
 	for _, one := range r.all {
 		if err := one.load(); err != nil {
-			failed = append(failed, one.what)
-			r.log.Error().Err(err).Msgf("cannot reload the %s, so the old stays in force", one.what)
+			message := fmt.Sprintf("cannot reload the %s, so the old stays in force", one.what)
+			r.log.Error().Err(err).Msg(message)
+			line.Failed, outcome.Errors = append(line.Failed, one.what), append(outcome.Errors, message+": "+err.Error())
 		} else {
 			r.log.Info().Msgf("reloaded the %s", one.what)
+			outcome.Files = append(outcome.Files, one.what)
 		}
 	}
-	r.publish(len(failed) == 0)
-	audit.Line{Command: "reload", Failed: failed, Signal: "SIGHUP"}.Write(r.log)
+	r.publish(len(line.Failed) == 0)
+	line.Command = protocol.Reload.String()
+	line.Write(r.log)
+	return outcome
 }
 
 func (r *reloader) publish(succeeded bool) {

@@ -111,8 +111,17 @@ func everyUse(t *testing.T, verb protocol.Verb, permit *access.Permit, check fun
 	return ever
 }
 
-func TestAnObserverChangesNothing(t *testing.T) {
+// handledVerbs yields those that the engine carries out.
+func handledVerbs(yield func(protocol.Verb) bool) {
 	for verb := range protocol.Verbs() {
+		if Knows(uint64(verb)) && !yield(verb) {
+			return
+		}
+	}
+}
+
+func TestAnObserverChangesNothing(t *testing.T) {
+	for verb := range handledVerbs {
 		// An older node does not know the right, and runs all commands but those that only read.
 		if row := table[verb]; row.guard.rights&access.Observe != 0 && row.effect != Reads {
 			t.Errorf("%v is open to observers, and its effect is not Reads", verb)
@@ -126,7 +135,7 @@ func TestAnObserverChangesNothing(t *testing.T) {
 }
 
 func TestEveryChangeByAnAdministratorIsAuditedOnce(t *testing.T) {
-	for verb := range protocol.Verbs() {
+	for verb := range handledVerbs {
 		changes := everyUse(t, verb, permitTo(access.Administer, "*"), func(a *audited, changed bool) {
 			if changed && len(a.changes) != 1 || !changed && len(a.changes) > 0 && a.changes[0].Count > 0 {
 				t.Errorf("%v has changed something: %t, and was audited as %+v", verb, changed, a.changes)

@@ -8,13 +8,14 @@ type Effect uint8
 
 // The effects.
 const (
-	Reads   Effect = iota // changes no shared state, so only the client's own node runs it
-	Sets                  // changes state that the log does not record
-	Watches               // is like Sets, and lengthens a watch list, which takes memory
-	Stores                // adds a job, with the command's body
-	Logs                  // adds records that take disk space only until the log is compacted
-	Grows                 // adds records that may take disk space for good
-	Quits                 // is the connection's last command
+	Reads    Effect = iota // changes no shared state, so only the client's own node runs it
+	Sets                   // changes state that the log does not record
+	Watches                // is like Sets, and lengthens a watch list, which takes memory
+	Stores                 // adds a job, with the command's body
+	Logs                   // adds records that take disk space only until the log is compacted
+	Grows                  // adds records that may take disk space for good
+	Quits                  // is the connection's last command
+	Controls               // is about the process, which carries it out; the engine only guards it
 
 	// These appear only in the table. What they need depends on the arguments.
 	pauses  // pauses a tube for Seconds, or with zero resumes it

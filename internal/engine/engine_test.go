@@ -58,7 +58,7 @@ func (c *client) expectReplies(want string) {
 
 func TestEveryVerbHasAWholeRow(t *testing.T) {
 	for verb := range protocol.Verbs() {
-		if !Knows(uint64(verb)) || table[verb].guard.check == nil || LevelOf(verb) < FirstLevel || LevelOf(verb) > LatestLevel {
+		if Knows(uint64(verb)) == (table[verb].effect == Controls) || table[verb].guard.check == nil || LevelOf(verb) < FirstLevel || LevelOf(verb) > LatestLevel {
 			t.Errorf("%v lacks a handler, a guard or a level", verb)
 		}
 	}

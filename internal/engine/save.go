@@ -6,12 +6,13 @@ import (
 	"errors"
 	"io"
 
+	"beanpole/internal/access"
+	"beanpole/internal/schedule"
 	"beanpole/tube"
 )
 
 // Save writes a whole snapshot at once, for another process to Load. It consists of
-// the State and the scheduler's part, as gob streams. The schedules are left out, so
-// SetRules must follow the Load.
+// the State and the scheduler's part, as gob streams. The schedules are left out.
 func (e *Engine) Save(w io.Writer) error {
 	state, scheduler := e.Snapshot()
 	return errors.Join(gob.NewEncoder(w).Encode(state), scheduler.Write(w, func(step func()) error {
@@ -28,6 +29,12 @@ func (e *Engine) Load(r *bufio.Reader) (*Restored, error) {
 	}
 	return e.Restore(state, nil, r)
 }
+
+// KeepSchedules names the schedules that were in force when the snapshot was taken.
+func (r *Restored) KeepSchedules(schedules []schedule.Schedule) { r.schedules = schedules }
+
+// Permit returns what a restored session may do.
+func (s *Session) Permit() *access.Permit { return s.permit }
 
 // Scheduler returns the restored scheduler, so that it can be given a journal.
 func (r *Restored) Scheduler() *tube.Scheduler { return r.scheduler }

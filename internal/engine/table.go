@@ -82,6 +82,10 @@ var table = [...]row{
 	protocol.DescribeFinished: {ifFinished(describeFinished), Reads, onJob(inspect), awaited, 2, noBody},
 	protocol.PeekFinished:     {ifFinished(peekFinished), Reads, onJob(inspect), awaited, 2, noBody},
 	protocol.ListClasses:      {listClasses, Reads, onNamed(inspect), awaited, 2, noBody},
+
+	protocol.Reload:          {nil, Controls, administrator, awaited, 1, noBody},
+	protocol.Upgrade:         {nil, Controls, administrator, awaited, 1, noBody},
+	protocol.DescribeUpgrade: {nil, Controls, administrator, awaited, 1, noBody},
 }
 
 // Knows reports whether a number is that of a verb with a handler.

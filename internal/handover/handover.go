@@ -18,7 +18,7 @@ import (
 // Version numbers the format of all that is handed over, the caller's part too. It
 // must rise when an older program would misread that, as it would after a new
 // feature level. A program takes over every version up to its own.
-const Version = 1
+const Version = 2
 
 const (
 	fileVariable  = "BEANPOLE_HANDOVER"
@@ -31,6 +31,7 @@ type Manifest struct {
 	Program   string // the path at which the next upgrade looks
 	Lock      int    // the descriptor of the data directory's lock; zero for none
 	Listeners []Listener
+	Process   json.RawMessage `json:",omitempty"` // the caller's; from version 2 on
 }
 
 // A Listener is a listening socket.

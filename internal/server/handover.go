@@ -24,6 +24,7 @@ type serverImage struct {
 	Refusals          map[string]uint64
 	Written, Migrated uint64 // records of the log
 	Conns             []connImage
+	Rules             []byte // see rulesImage; from version 2 on
 }
 
 type connImage struct {
@@ -95,7 +96,7 @@ func (s *Server) handOver(w io.Writer, exec func(descriptors []int) error) error
 func (s *Server) image() *serverImage {
 	image := &serverImage{
 		ID: s.id, Started: s.started, Skew: s.clock.skew(), Draining: s.draining,
-		LastConn: s.lastConn, Refusals: s.refusals.byName(),
+		LastConn: s.lastConn, Refusals: s.refusals.byName(), Rules: s.rulesImage(),
 	}
 	if log, _ := s.driver.describe(); log != nil {
 		image.Written, image.Migrated = log.Written, log.Migrated

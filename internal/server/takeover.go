@@ -6,15 +6,33 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"os"
 
 	"beanpole/internal/engine"
 	"beanpole/internal/journal"
+	"beanpole/tube"
 )
 
+// A Takeover is how a server carries on from another. That one is gone by then, so
+// nothing but a State that cannot be read makes a takeover fail.
+type Takeover struct {
+	// State is what HandOver wrote.
+	State *bufio.Reader
+	// KeepRules leaves the other server's rules in force, in place of the Config's.
+	KeepRules bool
+	// OwnLog tells that the other server kept its log in the Journal's Dir.
+	OwnLog bool
+	// ReplaceLog puts the log that fill writes in the place of whatever is in that Dir.
+	ReplaceLog func(fill func(*journal.Writer) error) error
+	// Report is told of each thing that the operator must see to.
+	Report func(error)
+}
+
 // takeOver makes a new server the one that wrote a handover.
-func (s *Server) takeOver(ctx context.Context, from *bufio.Reader) error {
+func (s *Server) takeOver(ctx context.Context, t *Takeover) error {
+	ctx = context.WithoutCancel(ctx) // some jobs may be nowhere else, so a stop must wait for the log
 	var image serverImage
-	if err := gob.NewDecoder(from).Decode(&image); err != nil {
+	if err := gob.NewDecoder(t.State).Decode(&image); err != nil {
 		return fmt.Errorf("cannot read what was handed over: %w", err)
 	}
 	s.id, s.started, s.draining, s.lastConn = image.ID, image.Started, image.Draining, image.LastConn
@@ -25,55 +43,135 @@ func (s *Server) takeOver(ctx context.Context, from *bufio.Reader) error {
 
 	d := &standalone{server: s, engine: s.engine}
 	s.driver = d
-	restored, err := d.load(ctx, from)
+	restored, err := d.load(ctx, t)
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot read what was handed over: %w", err)
 	}
 	if s.journal = d.journal; d.journal != nil {
 		d.journal.AddCounts(image.Written, image.Migrated)
 	}
-	s.engine.Install(restored)
-	s.engine.RaiseLevel(engine.LatestLevel)
-	for i := range image.Conns {
-		if err := s.adopt(&image.Conns[i], restored); err != nil {
-			return errors.Join(fmt.Errorf("cannot take over a connection: %w", err), d.close())
-		}
+	if t.KeepRules {
+		s.rules = keptRules(&image, restored, t.Report)
+		restored.KeepSchedules(s.rules.Schedules)
 	}
+	s.engine.Install(restored)
+	s.adoptAll(image.Conns, restored)
 
-	// The config file may have changed, and either step may answer a waiting reserve.
+	// Each of these steps may answer a waiting reserve.
+	if d.journal == nil {
+		d.loadBodies(restored.Scheduler(), t.Report)
+	}
+	s.engine.RaiseLevel(engine.LatestLevel)
 	s.readClock()
+	if t.KeepRules { // the snapshot has the policies and the permits
+		return nil
+	}
 	for _, c := range s.connsInOrder() {
 		c.reviewPermit()
 	}
 	return d.setRules(s.rules)
 }
 
-// load reads the snapshot while it opens the log, on two processors.
-func (d *standalone) load(ctx context.Context, from *bufio.Reader) (*engine.Restored, error) {
-	s := d.server
+// load reads the snapshot while it opens the log, on two processors. It leaves the
+// driver without a journal if no log can be had.
+func (d *standalone) load(ctx context.Context, t *Takeover) (*engine.Restored, error) {
+	s, config := d.server, d.journalConfig()
+	if config.Dir == nil {
+		return d.engine.Load(t.State)
+	}
 	var (
 		log    *journal.Resumption
 		opened = make(chan error, 1)
 	)
 	go func() {
-		var err error
-		if config := d.journalConfig(); config.Dir != nil {
+		err := errors.New("the server had no log so far")
+		if t.OwnLog {
 			log, err = journal.Resume(ctx, config, s.clock.read()+s.skew)
 		}
 		opened <- err
 	}()
-	restored, err := d.engine.Load(from)
-	if err != nil {
-		err = fmt.Errorf("cannot read what was handed over: %w", err)
-	}
-	switch openErr := <-opened; {
-	case openErr != nil || log == nil:
-		return restored, errors.Join(err, openErr)
-	case err != nil:
+	restored, err := d.engine.Load(t.State)
+	logErr := <-opened
+	switch {
+	case err != nil && logErr == nil:
 		return nil, errors.Join(err, log.Close())
+	case err != nil:
+		return nil, err
+	case logErr == nil:
+		d.journal, logErr = log.Attach(restored.Scheduler(), s.skew)
 	}
-	d.journal, err = log.Attach(restored.Scheduler(), s.skew)
-	return restored, err
+	if logErr != nil {
+		s.log.Warn().AnErr("reason", logErr).Msg("writing the jobs to a new log")
+		if err := d.rewriteLog(ctx, t, restored.Scheduler()); err != nil {
+			t.Report(fmt.Errorf("%w: %w", ErrNoLog, err))
+		}
+	}
+	return restored, nil
+}
+
+// ErrNoLog is reported by a takeover that should have had a log.
+var ErrNoLog = errors.New("NO LOG IS KEPT, so the jobs end with this process; mend the cause, and upgrade again")
+
+// rewriteLog gives the driver a new log with all that a scheduler holds.
+func (d *standalone) rewriteLog(ctx context.Context, t *Takeover, scheduler *tube.Scheduler) error {
+	s, config := d.server, d.journalConfig()
+	lost := 0
+	if err := t.ReplaceLog(func(w *journal.Writer) error {
+		lost = w.StoreAll(scheduler, s.skew, config)
+		return nil
+	}); err != nil {
+		return err
+	}
+	if lost > 0 {
+		t.Report(fmt.Errorf("the bodies of %d jobs were neither in memory nor intact in the log; "+
+			"each of them is buried when its turn comes", lost))
+	}
+	log, err := journal.Resume(ctx, config, s.clock.read()+s.skew)
+	if err == nil {
+		d.journal, err = log.Attach(scheduler, s.skew)
+	}
+	return err
+}
+
+// loadBodies is for a server without a log, which must have every body in memory.
+func (d *standalone) loadBodies(scheduler *tube.Scheduler, report func(error)) {
+	old := journal.FindBodies(scheduler, d.journalConfig())
+	defer old.Close()
+	limit := d.server.config.MaxMemory
+	removed := scheduler.BodyCache().LoadAll(func(id uint64) ([]byte, bool) {
+		if limit > 0 && scheduler.Memory() >= limit {
+			return nil, false
+		}
+		return old.Read(id)
+	})
+	if removed > 0 {
+		report(fmt.Errorf("%d jobs have left the queue, since their bodies cannot be read or do not fit in memory; "+
+			"beanpole repair can save those that are intact in the old log", removed))
+	}
+}
+
+// HasLog reports whether a single server keeps a log. It must be called before Serve.
+func (s *Server) HasLog() bool { return s.journal != nil }
+
+// adoptAll closes the connections that it cannot take over.
+func (s *Server) adoptAll(images []connImage, restored *engine.Restored) {
+	var orphans []*engine.Session
+	for i := range images {
+		image := &images[i]
+		if err := s.adopt(image, restored); err != nil {
+			s.log.Error().Err(err).Stringer("peer", image.Peer).Msg("closing a connection that cannot be taken over")
+			_ = os.NewFile(uintptr(image.Descriptor), "connection").Close()
+			if session := restored.Session(image.Client); session != nil {
+				orphans = append(orphans, session)
+			}
+		}
+	}
+	// Only now can their jobs go to other clients. All stop waiting first, so that none gets another's.
+	for _, kind := range [...]engine.Kind{engine.HangUp, engine.Evict} {
+		for _, session := range orphans {
+			s.engine.Apply(engine.Input{Kind: kind, Session: session})
+		}
+	}
 }
 
 func (s *Server) adopt(image *connImage, restored *engine.Restored) (err error) {

@@ -1,9 +1,11 @@
 package server
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"flag"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -13,15 +15,17 @@ import (
 
 	"beanpole/internal/access"
 	"beanpole/internal/handover"
+	"beanpole/internal/rules"
+	"beanpole/internal/schedule"
 	"beanpole/internal/transport"
 )
 
 var writeSample = flag.Bool("write-sample", false, "write the sample of a new version of the handover")
 
-const (
-	samplePath     = "testdata/handover-1"
-	sampleManifest = `{"Version":1,"Program":"/usr/bin/beanpole","Lock":4,"Listeners":[{"Role":"plain","Descriptor":3,"OwnsFile":true}]}` + "\n"
-)
+// sampleManifest is for the version as its argument.
+const sampleManifest = `{"Version":%d,"Program":"/usr/bin/beanpole","Lock":4,"Listeners":[{"Role":"plain","Descriptor":3,"OwnsFile":true}]}` + "\n"
+
+func samplePath(version int) string { return fmt.Sprint("testdata/handover-", version) }
 
 // A socketLink stands for a socket whose peer reads only when it is open.
 type socketLink struct {
@@ -47,6 +51,9 @@ type adoptingWire struct {
 }
 
 func (w adoptingWire) Adopt(descriptor int, r transport.Receiver) (transport.Link, error) {
+	if link := w.links[descriptor]; link != nil {
+		return nil, errors.New("the descriptor is taken")
+	}
 	w.links[descriptor] = &socketLink{descriptor: descriptor, receiver: r, open: true}
 	return w.links[descriptor], nil
 }
@@ -65,6 +72,16 @@ func sampleServer(t *testing.T) (*Server, map[int]*socketLink) {
 
 func writeHandover(t *testing.T) {
 	s, _ := sampleServer(t)
+	yearly, err := schedule.Parse("@yearly", time.UTC)
+	if err == nil {
+		err = s.setRules(rules.Set{
+			Schedules: []schedule.Schedule{{Name: "report", Times: yearly, Tube: "reports", Priority: 7, TTR: 8, Body: []byte("run")}},
+			Access:    []access.Rule{{Unix: true, Grant: access.Grant{Match: "*", Rights: access.Any}}},
+		})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
 	for i, input := range []string{
 		"put 5 0 60 4\r\nheld\r\nput 6 9 60 7\r\ndelayed\r\nreserve\r\npause-tube default 99\r\n",
 		"watch mail\r\nreserve\r\nlist-tube-used\r\n",
@@ -74,21 +91,27 @@ func writeHandover(t *testing.T) {
 		c, _ := acceptor{s}.Accept(&socketLink{descriptor: 10 + i}, access.Peer{})
 		c.Receive([]byte(input), false)
 	}
-	data, written := bytes.NewBufferString(sampleManifest), errors.New("written")
+	data, written := bytes.NewBufferString(fmt.Sprintf(sampleManifest, handover.Version)), errors.New("written")
 	if err := s.handOver(data, func([]int) error { return written }); !errors.Is(err, written) {
 		t.Fatal(err)
 	}
-	if err := os.WriteFile(samplePath, data.Bytes(), 0o644); err != nil {
+	if err := os.WriteFile(samplePath(handover.Version), data.Bytes(), 0o644); err != nil {
 		t.Fatal(err)
 	}
 }
 
-// Every later release must take over from a server that wrote this sample.
+// Every later release must take over from a server that wrote one of these samples.
 func TestTheSampleOfAHandoverIsTakenOverWhole(t *testing.T) {
 	if *writeSample {
 		writeHandover(t)
 	}
-	data, err := os.ReadFile(samplePath)
+	for version := 1; version <= handover.Version; version++ {
+		t.Run(fmt.Sprint("version", version), func(t *testing.T) { takeOverSample(t, version) })
+	}
+}
+
+func takeOverSample(t *testing.T, version int) {
+	data, err := os.ReadFile(samplePath(version))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -98,8 +121,13 @@ func TestTheSampleOfAHandoverIsTakenOverWhole(t *testing.T) {
 		t.Fatalf("the manifest is %+v (%v)", received, err)
 	}
 	s, links := sampleServer(t)
-	if err := s.takeOver(t.Context(), received.State); err != nil {
+	if err := s.takeOver(t.Context(), &Takeover{State: received.State, KeepRules: true, Report: func(error) {}}); err != nil {
 		t.Fatal(err)
+	}
+	const sampleRules = `{"Policies":null,"Schedules":[{"Name":"report","Times":"UTC @yearly","Tube":"reports","Priority":7,"TTR":8,"Body":"cnVu"}],` +
+		`"Access":[{"Network":"","Unix":true,"Certificate":"","Match":"*","Rights":15}]}`
+	if got := string(s.rulesImage()); version > 1 && got != sampleRules {
+		t.Errorf("the rules are %s", got)
 	}
 	links[12].receiver.Receive([]byte("def\r\n"), false)
 	links[10].receiver.Receive([]byte("stats-job 2\r\nstats-tube default\r\nstats\r\ntouch 1\r\n"), false)
@@ -122,5 +150,26 @@ func TestTheSampleOfAHandoverIsTakenOverWhole(t *testing.T) {
 	}
 	if len(s.conns) != 3 {
 		t.Errorf("%d connections are open, though one has quit", len(s.conns))
+	}
+}
+
+func TestAConnectionThatCannotBeTakenOverCostsOnlyItself(t *testing.T) {
+	const broken, waiting = 1_000_001, 1_000_002 // no such descriptors are open
+	old, _ := sampleServer(t)
+	for i, input := range []string{"put 0 0 60 1\r\nx\r\nreserve\r\n", "reserve\r\n"} {
+		c, _ := acceptor{old}.Accept(&socketLink{descriptor: broken + i}, access.Peer{})
+		c.Receive([]byte(input), false)
+	}
+	var state bytes.Buffer
+	if err := old.handOver(&state, func([]int) error { return nil }); err != nil {
+		t.Fatal(err)
+	}
+	s, links := sampleServer(t)
+	links[broken] = new(socketLink)
+	if err := errors.Join(s.takeOver(t.Context(), &Takeover{State: bufio.NewReader(&state)}), s.pass()); err != nil {
+		t.Fatal(err)
+	}
+	if got := links[waiting].written.String(); got != "RESERVED 1 1\r\nx\r\n" || len(s.conns) != 1 {
+		t.Errorf("the other connection got %q, and %d are open", got, len(s.conns))
 	}
 }

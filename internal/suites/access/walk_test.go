@@ -87,6 +87,9 @@ var rights = map[protocol.Verb]struct{ arguments, roles string }{
 	protocol.DescribeFinished:   {"ID", lookers},
 	protocol.PeekFinished:       {"ID", lookers},
 	protocol.ListClasses:        {"mine", lookers},
+	protocol.Reload:             {"", "operator"},
+	protocol.Upgrade:            {"", "operator"},
+	protocol.DescribeUpgrade:    {"", "operator"},
 }
 
 func TestEveryCommandUnderEveryRole(t *testing.T) {
@@ -110,7 +113,9 @@ func TestEveryCommandUnderEveryRole(t *testing.T) {
 				command := strings.TrimSpace(verb.String() + " " + strings.ReplaceAll(entry.arguments, "ID", id))
 				c := s.as(role)
 				c.Expect("use mine", "USING mine")
-				c.Do("watch mine")
+				if verb == protocol.Reserve || verb == protocol.ReserveWithTimeout || verb == protocol.Ignore {
+					c.Do("watch mine") // not for all, since the log takes only so many denials at once
+				}
 				reply := answer(c, verb, command)
 
 				if reply == "BAD_FORMAT" || reply == "UNKNOWN_COMMAND" || (reply != denied) != slices.Contains(strings.Fields(entry.roles), role) {

@@ -110,6 +110,9 @@ func TestUpgradesUnderLoadLoseAndRepeatNothing(t *testing.T) {
 		clients.Wait()
 
 		if flags != nil { // the log must agree with what was handed over
+			if strings.Contains(s.Log(), rewritten) {
+				t.Error("a sound log was written anew")
+			}
 			if admin.Stats("stats")["binlog-records-migrated"] == "0" {
 				t.Error("the log was never compacted")
 			}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -25,8 +26,13 @@ type install struct {
 
 func start(t testing.TB, flags ...string) *install {
 	t.Helper()
+	return startProgram(t, testbed.Binary(t), flags...)
+}
+
+func startProgram(t testing.TB, program string, flags ...string) *install {
+	t.Helper()
 	i := &install{t: t, path: filepath.Join(sharedDir(t), "beanpole")}
-	i.put(testbed.Binary(t))
+	i.put(program)
 	i.Server = testbed.StartProgram(t, i.path, flags...)
 	return i
 }
@@ -55,6 +61,31 @@ func (i *install) putBytes(program []byte) {
 	syscall.ForkLock.RUnlock()
 	check(i.t, err)
 	check(i.t, os.Rename(i.path+".new", i.path))
+}
+
+// putWith installs the current program, with more flags, behind shell commands that run
+// after all checks, when the old program is gone.
+func (i *install) putWith(commands, flags string) {
+	i.t.Helper()
+	i.putBytes(fmt.Appendf(nil, `#!/bin/sh -e
+if [ "$1" = takeover-version ]; then exec %[1]s "$@"; fi
+if [ -n "$BEANPOLE_HANDOVER" ]; then :; %[2]s
+fi
+exec %[1]s "$@" %[3]s`, testbed.Binary(i.t), commands, flags))
+}
+
+// run runs a subcommand against the server, and requires its exit code and parts of its output.
+func (i *install) run(command string, wantCode int, wants ...string) {
+	i.t.Helper()
+	expectRun(i.t, []string{command, "--server", i.Addr}, wantCode, wants...)
+}
+
+func expectRun(t testing.TB, args []string, wantCode int, wants ...string) {
+	t.Helper()
+	code, output := testbed.Run(t, args...)
+	if code != wantCode || slices.ContainsFunc(wants, func(want string) bool { return !strings.Contains(output, want) }) {
+		t.Fatalf("%s exited with %d and said %q, want %d and %q", args[0], code, output, wantCode, wants)
+	}
 }
 
 // signal sends SIGUSR2, and returns a function that waits for one more such line in the log.
