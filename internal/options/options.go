@@ -33,6 +33,7 @@ type Options struct {
 
 	Dir          string
 	SyncInterval time.Duration // or journal.SyncNever
+	SyncPuts     bool          // whether a put's reply waits for its sync, whatever the interval
 	SegmentSize  int64
 	MaxJobSize   int
 
@@ -62,6 +63,7 @@ func Defaults() *Options {
 		Listen:        "0.0.0.0",
 		Port:          11300,
 		SyncInterval:  50 * time.Millisecond,
+		SyncPuts:      true,
 		SegmentSize:   10 << 20,
 		MaxJobSize:    65535,
 		HistoryMemory: 64 << 20,
@@ -76,9 +78,9 @@ func (o *Options) Register(f *pflag.FlagSet) {
 	f.VarP(number(int64(o.Port), 0, 65535, func(n int64) { o.Port = int(n) }), "port", "p", "listen on `PORT`")
 	f.StringVarP(&o.Dir, "binlog-dir", "b", "", "keep jobs in a write-ahead log in `DIR`")
 	// As in beanstalkd, the later of -f and -F wins.
-	f.VarP(&value{strconv.FormatInt(o.SyncInterval.Milliseconds(), 10), o.setSyncInterval},
-		"fsync-interval", "f", "sync the log within `MS` milliseconds; 0 syncs before every reply")
-	toggle(f, "no-fsync", "F", "leave syncing to the system", func() { o.SyncInterval = journal.SyncNever })
+	f.VarP(&value{"", o.setSyncInterval},
+		"fsync-interval", "f", "sync the log within `MS` milliseconds, and let no put wait for that; 0 syncs before every reply")
+	toggle(f, "no-fsync", "F", "leave syncing to the system", func() { o.SyncInterval, o.SyncPuts = journal.SyncNever, false })
 	f.VarP(number(o.SegmentSize, 1, 1<<40, func(n int64) { o.SegmentSize = (n + segmentUnit - 1) / segmentUnit * segmentUnit }),
 		"segment-size", "s", "start a new log file after `BYTES`, rounded up to a multiple of 4096")
 	o.RegisterMaxJobSize(f)
@@ -134,6 +136,7 @@ func (o *Options) checkEmpty(f *pflag.FlagSet) error {
 // setSyncInterval takes a bare number as milliseconds, as beanstalkd does.
 func (o *Options) setSyncInterval(text string) (err error) {
 	const longest = 1 << 31 * time.Millisecond
+	o.SyncPuts = false
 	if _, err := strconv.Atoi(text); err == nil {
 		text += "ms"
 	}
@@ -224,6 +227,8 @@ func (o *Options) Durability() string {
 		return "cluster, fsync on a majority before every reply"
 	case o.Dir == "":
 		return "memory only"
+	case o.SyncPuts:
+		return "log, fsync before a put's reply"
 	case o.SyncInterval == journal.SyncNever:
 		return "log, no fsync"
 	case o.SyncInterval == 0:
