@@ -121,7 +121,8 @@ func (s *server) start(ctx context.Context) error {
 
 func (s *server) launch(ctx context.Context) error {
 	cmd := exec.CommandContext(ctx, s.command[0], s.command[1:]...)
-	cmd.Stderr = &s.output
+	// As beanstalkd does, and the earlier builds that lack the flag, keep no log without -b.
+	cmd.Env, cmd.Stderr = append(os.Environ(), "BEANPOLE_IN_MEMORY=true"), &s.output
 	if err := cmd.Start(); err != nil {
 		return err
 	}

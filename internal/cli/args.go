@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"beanpole/internal/bytesize"
 	"beanpole/internal/client"
 	"beanpole/internal/duration"
 )
@@ -66,6 +67,15 @@ func parseInt(text string) (int, error) {
 		return 0, errors.New("want a whole number")
 	}
 	return n, nil
+}
+
+// parseSize leaves the range to its caller.
+func parseSize(text string) (int, error) {
+	n, ok := bytesize.Parse(text)
+	if !ok {
+		return 0, errors.New("want a size, such as 256 or 4KiB")
+	}
+	return int(min(n, math.MaxInt)), nil
 }
 
 func oneOf(words ...string) func(string) (string, error) {

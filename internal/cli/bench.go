@@ -26,7 +26,7 @@ which it leaves empty, also after Ctrl-C. Progress goes to standard error.`,
 	flags := cmd.Flags()
 	server := serverFlag(cmd)
 	flags.VarP(checked[int]{&config.Connections, parseInt}, "connections", "c", "run `N` connections at once")
-	flags.VarP(checked[int]{&config.BodySize, parseInt}, "body-size", "s", "put bodies of so many `BYTES`")
+	flags.VarP(checked[int]{&config.BodySize, parseSize}, "body-size", "s", "put bodies of this `SIZE`, such as 256 or 4KiB")
 	flags.VarP(checked[int]{&config.Pipeline, parseInt}, "pipeline", "P", "send `N` commands in each write")
 	flags.VarP(checked[time.Duration]{&config.Duration, parseDuration}, "duration", "d", "run for this `TIME`, as in 30, 5m or 500ms")
 	flags.BoolVar(&config.Reconnect, "reconnect", false, "make each put on a new connection, as a web request does")

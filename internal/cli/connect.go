@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"beanpole/internal/certs"
+	"beanpole/internal/options"
 )
 
 const dialTimeout = 10 * time.Second
@@ -75,7 +76,7 @@ func (r *remote) route() (way route, err error) {
 			return way, err
 		}
 		way.dial = (&tls.Dialer{NetDialer: dialer, Config: store.Client()}).DialContext
-	case r.tls != certs.Files{} && way.network == "tcp":
+	case r.tls != certs.Files{} && r.tls != options.ServersCertificate() && way.network == "tcp":
 		return way, usageError{fmt.Errorf("certificates are given, but %q is a plain address: write tls:%s", r.address, way.address)}
 	}
 	return way, nil

@@ -54,6 +54,7 @@ func runScripts(t *testing.T, dir string, start starter) {
 			env.Values["state"] = &scriptState{t: env.T().(testing.TB)}
 			env.Setenv("PATH", bin+string(os.PathListSeparator)+env.Getenv("PATH"))
 			env.Setenv("BEANPOLE_SERVER", "unix:no-server") // never the default port
+			env.Setenv("STATE_DIRECTORY", filepath.Join(env.WorkDir, ".state"))
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},

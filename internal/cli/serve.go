@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"os"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
@@ -17,8 +18,9 @@ func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "beanpole",
 		Short: "A work-queue server that replaces beanstalkd",
-		Long:  "Without a command, beanpole serves the beanstalk protocol.",
-		Example: `  beanpole                      serve on port 11300, with the jobs in memory only
+		Long: `Without a command, beanpole serves the beanstalk protocol. Each of the server's flags
+has a variable, such as BEANPOLE_MAX_JOB_SIZE for --max-job-size. The flag wins.`,
+		Example: `  beanpole                      serve on port 11300, and keep the jobs in ~/.local/state/beanpole
   beanpole -l 127.0.0.1 -b data serve on loopback, and keep the jobs in ./data`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -26,7 +28,7 @@ func serveCommand() *cobra.Command {
 				_, err := fmt.Fprintln(cmd.OutOrStdout(), "beanpole", version())
 				return err
 			}
-			if err := o.Complete(cmd.Flags()); err != nil {
+			if err := o.Complete(cmd.Flags(), os.Args[0]); err != nil {
 				return usageError{err}
 			}
 			if asked, err := handover.Asked(); asked {

@@ -21,6 +21,7 @@ type sockets struct {
 	site      *front       // nil without HTTP
 	certs     *certs.Store // nil without TLS
 	peers     *peerPort    // nil outside a cluster
+	inherited net.Addr     // of the first socket from systemd; nil if there is none
 
 	// kept are the listeners for an upgrade in place. After one, they come from there.
 	kept     []handover.Listener
@@ -36,6 +37,12 @@ func (s *sockets) open(ctx context.Context, o *options.Options) (err error) {
 		}
 	}
 	if err = s.openPlain(ctx, o); err != nil {
+		return err
+	}
+	if len(s.kept) > 0 && s.kept[0].Role == handover.Plain && !s.kept[0].OwnsFile {
+		s.inherited = s.queue[0].Addr()
+	}
+	if err = o.SettleDir(s.inherited); err != nil {
 		return err
 	}
 	for _, l := range s.queue {
@@ -139,6 +146,9 @@ func (s *sockets) pause(patience time.Duration) (resume func()) {
 		}
 	}
 }
+
+// privateOnly reports whether the plain port is open to the world without anyone's asking.
+func (s *sockets) privateOnly(o *options.Options) bool { return !o.ListenGiven && s.inherited == nil }
 
 func (s *sockets) String() string { return strings.Join(s.addresses, " ") }
 

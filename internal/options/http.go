@@ -26,7 +26,7 @@ func (h *HTTP) register(f *pflag.FlagSet) {
 	f.Var(&value{"", h.setAddress}, "http", "serve the dashboard, API and metrics on `HOST:PORT`")
 	f.StringVar(&h.PasswordFile, "http-password-file", "", "read the password for HTTP from `FILE`, not from $"+HTTPPasswordVariable)
 	f.StringVar(&h.TokenFile, "http-token-file", "", "read named tokens for HTTP from `FILE`, and again on SIGHUP")
-	f.Var(&value{"", h.addHost}, "http-host", "expect HTTP requests under the host `NAME` too; may be repeated")
+	f.Var(&value{"", h.addHosts}, "http-host", "expect HTTP requests under the host `NAME` too; may be repeated, or a list with commas")
 	f.BoolVar(&h.ReadOnly, "http-read-only", false, "refuse all changes over HTTP")
 }
 
@@ -41,11 +41,13 @@ func (h *HTTP) setAddress(address string) error {
 	return nil
 }
 
-func (h *HTTP) addHost(name string) error {
-	if name == "" || strings.ContainsAny(name, ":/*, ") {
-		return errors.New("want one host name, with no scheme, port or pattern")
+func (h *HTTP) addHosts(list string) error {
+	for name := range strings.SplitSeq(list, ",") {
+		if name = strings.TrimSpace(name); name == "" || strings.ContainsAny(name, ":/* ") {
+			return errors.New("want one host name, or several with commas, and no scheme, port or pattern")
+		}
+		h.Hosts = append(h.Hosts, name)
 	}
-	h.Hosts = append(h.Hosts, name)
 	return nil
 }
 

@@ -1,15 +1,13 @@
-// Package options reads the server's command line, which extends beanstalkd's.
+// Package options reads the server's command line, which extends beanstalkd's, and its
+// variables. It works out the defaults that depend on the host.
 package options
 
 import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/spf13/pflag"
 
@@ -28,10 +26,14 @@ type Options struct {
 	Listen string
 	Port   int
 	Plain  bool // whether to listen there
-	TLS    TLS
-	User   string
+	// ListenGiven tells that the user has chosen the address, and so who may reach it.
+	ListenGiven bool
+	TLS         TLS
+	User        string
 
-	Dir          string
+	Dir          string        // empty for no log
+	InMemory     bool          // no log is wanted
+	stateDir     string        // what Dir is in, unless the user has named it
 	SyncInterval time.Duration // or journal.SyncNever
 	SyncPuts     bool          // whether a put's reply waits for its sync, whatever the interval
 	SegmentSize  int64
@@ -60,7 +62,6 @@ type Options struct {
 // Defaults returns the settings of an empty command line.
 func Defaults() *Options {
 	return &Options{
-		Listen:        "0.0.0.0",
 		Port:          11300,
 		SyncInterval:  50 * time.Millisecond,
 		SyncPuts:      true,
@@ -74,18 +75,20 @@ func Defaults() *Options {
 func (o *Options) Register(f *pflag.FlagSet) {
 	f.SortFlags = false
 
-	f.StringVarP(&o.Listen, "listen", "l", o.Listen, "listen on `ADDR`: an IP address, a host name or unix:PATH")
+	f.StringVarP(&o.Listen, "listen", "l", "", "listen on `ADDR`: an IP address, a host name or unix:PATH (default: 0.0.0.0, for private addresses only)")
 	f.VarP(number(int64(o.Port), 0, 65535, func(n int64) { o.Port = int(n) }), "port", "p", "listen on `PORT`")
-	f.StringVarP(&o.Dir, "binlog-dir", "b", "", "keep jobs in a write-ahead log in `DIR`")
+	// The later of these two wins.
+	f.VarP(&value{"", o.setDir}, "binlog-dir", "b", "keep jobs in a write-ahead log in `DIR` (default: one for the port, in ~/.local/state/beanpole)")
+	toggle(f, "in-memory", "", "keep no log, so that the jobs end with the process", func() { o.Dir, o.InMemory = "", true })
 	// As in beanstalkd, the later of -f and -F wins.
 	f.VarP(&value{"", o.setSyncInterval},
 		"fsync-interval", "f", "sync the log within `MS` milliseconds, and let no put wait for that; 0 syncs before every reply")
 	toggle(f, "no-fsync", "F", "leave syncing to the system", func() { o.SyncInterval, o.SyncPuts = journal.SyncNever, false })
-	f.VarP(number(o.SegmentSize, 1, 1<<40, func(n int64) { o.SegmentSize = (n + segmentUnit - 1) / segmentUnit * segmentUnit }),
-		"segment-size", "s", "start a new log file after `BYTES`, rounded up to a multiple of 4096")
+	f.VarP(&value{"10MiB", o.setSegmentSize},
+		"segment-size", "s", "start a new log file after `SIZE`, rounded up to a multiple of 4096")
 	o.RegisterMaxJobSize(f)
-	f.Var(&value{"", o.setMaxMemory}, "max-memory", "refuse puts beyond `SIZE`, such as 512MB or 2GiB")
-	f.Var(&value{"", o.setBodyCache}, "body-cache", "with -b, keep at most `SIZE` of job bodies in memory, and read the others from the log (default: $"+bodyCacheVariable+")")
+	f.Var(&value{"", o.setMaxMemory}, "max-memory", "refuse puts beyond `SIZE`, such as 512MB or 2GiB; 0 sets no bound (default: 40% of the memory)")
+	f.Var(&value{"", o.setBodyCache}, "body-cache", "keep at most `SIZE` of job bodies in memory, and read the others from the log; 0 keeps all (default: 256MiB)")
 	f.Var(&value{"", number(0, 1, 1<<31-1, func(n int64) { o.MaxConnections = int(n) }).set},
 		"max-connections", "refuse more than `N` connections (default: what the limit on open files allows)")
 	f.Var(&value{"0", o.setShutdownGrace}, "shutdown-grace", "on SIGTERM, give workers up to `TIME`, such as 30s, to finish their jobs")
@@ -97,6 +100,7 @@ func (o *Options) Register(f *pflag.FlagSet) {
 	o.Cluster.register(f)
 	f.CountVarP(&o.Verbosity, "verbose", "V", "log connections; -VV logs commands too")
 	f.Var(&value{"text", o.setLogFormat}, "log-format", "write the log as `FORMAT`: text or json")
+	f.VisitAll(giveVariable)
 
 	for _, old := range [][2]string{{"compact", "c"}, {"no-compact", "n"}} {
 		toggle(f, old[0], old[1], "", func() {
@@ -105,14 +109,26 @@ func (o *Options) Register(f *pflag.FlagSet) {
 	}
 }
 
-// Complete checks the flags against each other, once they have been parsed.
-func (o *Options) Complete(f *pflag.FlagSet) error {
-	o.Plain = o.TLS.Listen == "" || f.Changed("listen") || f.Changed("port")
-	if strings.IndexFunc(o.Dir, unicode.IsSpace) == 0 {
-		o.Warnings = append(o.Warnings, fmt.Sprintf("the jobs are in %q, whose name starts with a space: stop the server, and move them to %q",
-			o.Dir, strings.TrimSpace(o.Dir)))
+// Complete follows the parsing of the flags. It reads the variables, works out the
+// defaults, and checks the settings against each other. The program is the path or
+// name that the process was started by.
+func (o *Options) Complete(f *pflag.FlagSet, program string) error {
+	if err := o.checkEmpty(f); err != nil {
+		return err
 	}
-	return cmp.Or(o.checkEmpty(f), o.completeBodyCache(f), o.TLS.check(&o.HTTP), o.completeCluster(f))
+	onCommandLine := givenFlags(f)
+	if err := ReadVariables(f); err != nil {
+		return err
+	}
+	o.Plain = o.TLS.Listen == "" || f.Changed("listen") || f.Changed("port")
+	if o.ListenGiven = o.Listen != ""; !f.Changed("listen") {
+		o.Listen = "0.0.0.0"
+	}
+	o.dropClientCertificate(onCommandLine)
+	if err := cmp.Or(o.TLS.check(&o.HTTP), o.completeCluster(f), o.completeDir(program), o.completeMemory(f, onCommandLine)); err != nil {
+		return withVariables(err, f, onCommandLine)
+	}
+	return nil
 }
 
 // checkEmpty looks for the empty values that an unset variable leaves. Each turns a
@@ -157,60 +173,34 @@ func (o *Options) setShutdownGrace(text string) (err error) {
 	return nil
 }
 
-func (o *Options) setMaxMemory(text string) error {
-	var ok bool
-	if o.MaxMemory, ok = bytesize.Parse(text); !ok || o.MaxMemory < 1e6 {
-		return errors.New("want a size from 1MB up, such as 512MB or 2GiB")
+func (o *Options) setSegmentSize(text string) error {
+	n, ok := bytesize.Parse(text)
+	if !ok || n < 1 || n > 1<<40 {
+		return errors.New("want a size from 1 byte to 1TiB, such as 10MiB")
 	}
-	return nil
-}
-
-func (o *Options) setBodyCache(text string) error {
-	var ok bool
-	if o.BodyCache, ok = bytesize.Parse(text); !ok || o.BodyCache != 0 && o.BodyCache < 64e3 {
-		return errors.New("want a size from 64kB up, such as 256MiB, or 0 to keep all bodies in memory")
-	}
-	return nil
-}
-
-// bodyCacheVariable gives --body-cache a default. Packages use it in place of the flag,
-// since they cannot know whether the user's flags make a node, or leave out the log.
-const bodyCacheVariable = "BEANPOLE_BODY_CACHE"
-
-func (o *Options) completeBodyCache(f *pflag.FlagSet) error {
-	switch text := strings.TrimSpace(os.Getenv(bodyCacheVariable)); {
-	case text != "" && !f.Changed("body-cache") && o.Dir != "" && o.Cluster.Node == "":
-		if err := o.setBodyCache(text); err != nil {
-			return fmt.Errorf("%s is %q: %w", bodyCacheVariable, text, err)
-		}
-	case o.BodyCache == 0:
-	case o.Cluster.Node != "":
-		return errors.New("--body-cache does not work on a node of a cluster, which keeps all bodies in memory: leave the flag out")
-	case o.Dir == "":
-		return errors.New("--body-cache needs -b, since the other bodies are read from the log")
-	}
-	return nil
-}
-
-func (o *Options) setHistoryMemory(text string) error {
-	var ok bool
-	if o.HistoryMemory, ok = bytesize.Parse(text); !ok || o.HistoryMemory != 0 && o.HistoryMemory < 64e3 || o.HistoryMemory > 1<<40 {
-		return errors.New("want a size from 64kB to 1TiB, such as 256MiB, or 0")
-	}
+	o.SegmentSize = (n + segmentUnit - 1) / segmentUnit * segmentUnit
 	return nil
 }
 
 // RegisterMaxJobSize adds -z alone.
 func (o *Options) RegisterMaxJobSize(f *pflag.FlagSet) {
-	f.VarP(number(int64(o.MaxJobSize), 0, 1<<63-1, o.setMaxJobSize), "max-job-size", "z", "refuse bodies over `BYTES`, at most 1073741824")
+	giveVariable(f.VarPF(&value{strconv.Itoa(o.MaxJobSize), o.setMaxJobSize}, "max-job-size", "z", "refuse bodies over `SIZE`, at most 1GiB"))
 }
 
 // setMaxJobSize lowers a size that is too large, as beanstalkd does, so that any
 // command line that starts beanstalkd also starts beanpole.
-func (o *Options) setMaxJobSize(n int64) {
+func (o *Options) setMaxJobSize(text string) error {
+	n, err := strconv.ParseInt(text, 10, 64) // a bare number may be beyond any size
+	if err != nil || n < 0 {
+		var ok bool
+		if n, ok = bytesize.Parse(text); !ok {
+			return errors.New("want a size, such as 65535 or 1MiB")
+		}
+	}
 	if o.MaxJobSize = int(min(n, maxJobSize)); n > maxJobSize {
 		o.Warnings = append(o.Warnings, "-z is lowered to its limit of "+strconv.Itoa(maxJobSize)+" bytes")
 	}
+	return nil
 }
 
 func (o *Options) setLogFormat(format string) error {

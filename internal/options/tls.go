@@ -3,6 +3,7 @@ package options
 import (
 	"errors"
 	"net"
+	"os"
 
 	"github.com/spf13/pflag"
 
@@ -32,6 +33,25 @@ func hostPort(to *string) *value {
 		*to = address
 		return nil
 	}}
+}
+
+// ServersCertificate returns the files that the variables give to a server with TLS. The
+// other commands read the same variables, and in a container they share its environment.
+func ServersCertificate() certs.Files {
+	if os.Getenv(variableOf("tls-listen"))+os.Getenv(variableOf("http-tls")) == "" {
+		return certs.Files{}
+	}
+	return certs.Files{Cert: os.Getenv(variableOf("tls-cert")), Key: os.Getenv(variableOf("tls-key"))}
+}
+
+// dropClientCertificate lets a server without TLS start where the variables name the
+// certificate of the other commands.
+func (o *Options) dropClientCertificate(onCommandLine flagNames) {
+	t := &o.TLS
+	if t.Listen == "" && !t.HTTP && t.Cert+t.Key != "" && !onCommandLine["tls-cert"] && !onCommandLine["tls-key"] {
+		t.Cert, t.Key = "", ""
+		o.Warnings = append(o.Warnings, "BEANPOLE_TLS_CERT and BEANPOLE_TLS_KEY have no effect without --tls-listen or --http-tls")
+	}
 }
 
 func (t *TLS) check(http *HTTP) error {

@@ -19,8 +19,14 @@ type Process struct {
 	exited chan struct{}
 }
 
-// Spawn starts a command, and gathers whichever of its outputs has no other use.
+// Spawn starts a command, and gathers whichever of its outputs has no other use. A server
+// without -b keeps its log in a directory that ends with the test.
 func Spawn(t testing.TB, cmd *exec.Cmd) *Process {
+	t.Helper()
+	return spawn(t, cmd, t.TempDir())
+}
+
+func spawn(t testing.TB, cmd *exec.Cmd, stateDir string) *Process {
 	t.Helper()
 	p := &Process{t: t, cmd: cmd, exited: make(chan struct{})}
 	if cmd.Stdout == nil {
@@ -30,7 +36,7 @@ func Spawn(t testing.TB, cmd *exec.Cmd) *Process {
 		cmd.Stderr = &p.output
 	}
 	// The race detector would otherwise sleep for a second at every exit.
-	cmd.Env = append(cmd.Environ(), "GORACE=atexit_sleep_ms=0")
+	cmd.Env = append(cmd.Environ(), "GORACE=atexit_sleep_ms=0", "STATE_DIRECTORY="+stateDir)
 	cmd.WaitDelay = time.Second
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)

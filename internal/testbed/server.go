@@ -17,8 +17,9 @@ type Server struct {
 	Host string
 	Port string
 
-	program string
-	args    []string
+	program  string
+	args     []string
+	stateDir string
 }
 
 // Start runs beanpole with the given flags on a free port, and waits until it serves.
@@ -37,14 +38,14 @@ func Beanstalkd(t testing.TB, args ...string) *Server {
 // StartProgram is Start for any build of beanpole, such as the Released one.
 func StartProgram(t testing.TB, program string, args ...string) *Server {
 	t.Helper()
-	s := &Server{Host: "127.0.0.1", Port: FreePort(t), program: program, args: args}
+	s := &Server{Host: "127.0.0.1", Port: FreePort(t), program: program, args: args, stateDir: t.TempDir()}
 	s.Addr = net.JoinHostPort(s.Host, s.Port)
 	s.launch(t)
 	return s
 }
 
 // Restart kills the server if it is running, and starts it on the same port
-// with the same flags and any more.
+// with the same flags and any more. It finds its log again, also without -b.
 func (s *Server) Restart(more ...string) {
 	s.t.Helper()
 	s.Kill()
@@ -61,7 +62,7 @@ func (s *Server) RestartAs(program string) {
 
 func (s *Server) launch(t testing.TB) {
 	t.Helper()
-	s.Process = Spawn(t, exec.Command(s.program, slices.Concat([]string{"-l", s.Host, "-p", s.Port}, s.args)...))
+	s.Process = spawn(t, exec.Command(s.program, slices.Concat([]string{"-l", s.Host, "-p", s.Port}, s.args)...), s.stateDir)
 	Eventually(t, "the server to start", func() bool {
 		if s.Exited() {
 			t.Fatalf("%s exited at its start", s.program)

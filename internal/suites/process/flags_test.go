@@ -16,7 +16,7 @@ func TestBadFlagExits5(t *testing.T) {
 		"--nonsense":       "--nonsense",
 		"-b":               "needs an argument",
 		"-p70000":          "0 to 65535",
-		"-z 1k":            "--max-job-size",
+		"-z 1x":            "--max-job-size",
 		"--log-format xml": "text or json",
 		"stray":            `"stray"`,
 	} {
