@@ -24,7 +24,7 @@ func (a acceptor) HandshakeFailed(peer access.Peer, err error) {
 func (a acceptor) Accept(link transport.Link, peer access.Peer) (transport.Receiver, string) {
 	s := a.server
 	switch {
-	case !s.driver.takesClients():
+	case !s.driver.takesClients(), !a.admitAddress(link, peer):
 		return nil, ""
 	case !peer.Inside && !a.hasRoomForConn(0):
 		return nil, string(protocol.OutOfMemory) + protocol.CRLF
@@ -43,6 +43,18 @@ func (a acceptor) Accept(link transport.Link, peer access.Peer) (transport.Recei
 		e.Uint64("conn", c.id).Stringer("peer", peer).Msg("connection opened")
 	}
 	return c, ""
+}
+
+// admitAddress keeps the internet off a plain port that nobody has opened to it. Access
+// rules decide for themselves, and the ports of TLS and HTTP are always named by the user.
+func (a acceptor) admitAddress(link transport.Link, peer access.Peer) bool {
+	s := a.server
+	if !s.config.PrivateOnly || len(s.rules.Access) > 0 || peer.Inside || !peer.IsPublic() || transport.Encrypted(link) {
+		return true
+	}
+	s.refusals.add(nil, forAccess).Stringer("peer", peer).
+		Msg("closing a connection from a public address: to admit it, add [[access]] rules, or admit everyone with -l 0.0.0.0")
+	return false
 }
 
 // hasRoomForConn reports whether one more connection is within the limit, or
