@@ -79,7 +79,9 @@ func (s *Server) Overview(ctx context.Context) (*Overview, error) {
 		o.Schedules, o.History = s.engine.Schedules(), s.history.Stats(s.driver.queueTime())
 		o.Log, o.Node = s.driver.describe()
 		for verb := range protocol.Verbs() {
-			o.Commands[verb.String()] = s.engine.Count(verb)
+			if engine.Knows(uint64(verb)) { // the others never reach it
+				o.Commands[verb.String()] = s.engine.Count(verb)
+			}
 		}
 	})
 	if err != nil {

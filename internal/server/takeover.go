@@ -110,7 +110,7 @@ func (d *standalone) load(ctx context.Context, t *Takeover) (*engine.Restored, e
 }
 
 // ErrNoLog is reported by a takeover that should have had a log.
-var ErrNoLog = errors.New("NO LOG IS KEPT, so the jobs end with this process; mend the cause, and upgrade again")
+var ErrNoLog = errors.New("NO LOG IS KEPT, so the jobs end with this process; mend the cause, and run: beanpole upgrade")
 
 // rewriteLog gives the driver a new log with all that a scheduler holds.
 func (d *standalone) rewriteLog(ctx context.Context, t *Takeover, scheduler *tube.Scheduler) error {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -109,7 +110,7 @@ func TestUpgradesUnderLoadLoseAndRepeatNothing(t *testing.T) {
 		stop.Store(true)
 		clients.Wait()
 
-		if flags != nil { // the log must agree with what was handed over
+		if slices.Contains(flags, "-b") { // the log must agree with what was handed over
 			if strings.Contains(s.Log(), rewritten) {
 				t.Error("a sound log was written anew")
 			}

@@ -166,6 +166,20 @@ func TestAServerWithoutALogGetsOne(t *testing.T) {
 	expectJobs(t, s.Dial(), 1, 4)
 }
 
+func TestTheReleaseWithoutFlagsGetsALogInTheStateDirectory(t *testing.T) {
+	t.Parallel()
+	s := startProgram(t, testbed.Released(t))
+	putJobs(s.Dial(), 1, 3)
+	s.put(testbed.Binary(t))
+	s.upgrade()
+	s.run("upgrade", 0)
+	if n := strings.Count(s.Log(), rewritten); n != 1 {
+		t.Errorf("the log was written %d times", n)
+	}
+	s.Restart()
+	expectJobs(t, s.Dial(), 1, 3)
+}
+
 func TestAnOlderLogIsSetAsideWhole(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
