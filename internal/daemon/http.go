@@ -32,13 +32,9 @@ type front struct {
 }
 
 // openFront does what may need privileges. It returns nil if HTTP is off.
-func openFront(o *options.HTTP, listen func(address string) (net.Listener, error)) (*front, error) {
+func openFront(o *options.HTTP, password string, listen func(address string) (net.Listener, error)) (*front, error) {
 	if o.Address == "" {
 		return nil, nil
-	}
-	password, err := o.Password()
-	if err != nil {
-		return nil, err
 	}
 	address, err := net.ResolveTCPAddr("tcp", o.Address)
 	if err != nil {

@@ -30,12 +30,7 @@ type sockets struct {
 }
 
 // open leaves what it has opened to close, also if it fails.
-func (s *sockets) open(ctx context.Context, o *options.Options) (err error) {
-	if o.TLS.Cert != "" {
-		if s.certs, err = certs.Open(o.TLS.Files); err != nil {
-			return err
-		}
-	}
+func (s *sockets) open(ctx context.Context, o *options.Options, password string) (err error) {
 	if err = s.openPlain(ctx, o); err != nil {
 		return err
 	}
@@ -59,7 +54,7 @@ func (s *sockets) open(ctx context.Context, o *options.Options) (err error) {
 	if s.peers, err = openPeerPort(ctx, &o.Cluster); err != nil {
 		return err
 	}
-	s.site, err = openFront(&o.HTTP, func(address string) (net.Listener, error) { return s.openTCP(ctx, handover.HTTP, address) })
+	s.site, err = openFront(&o.HTTP, password, func(address string) (net.Listener, error) { return s.openTCP(ctx, handover.HTTP, address) })
 	if err == nil && o.TLS.HTTP {
 		s.site.listener = tls.NewListener(s.site.listener, s.certs.PublicServer())
 	}

@@ -11,6 +11,9 @@ func (c *conn) prepare(cmd *protocol.Command, effect engine.Effect) (ready bool)
 	if effect == engine.Stores && cmd.Fault == "" {
 		return c.preparePut(cmd)
 	}
+	if effect == engine.Controls {
+		return c.control(cmd)
+	}
 	return c.prepareBody(cmd, effect)
 }
 

@@ -8,7 +8,6 @@
 package server
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -37,6 +36,8 @@ type Config struct {
 	Listeners []net.Listener
 	// Portable chooses the net.Conn transport even where there is epoll.
 	Portable bool
+	// PrivateOnly closes plain connections from public addresses while there are no access rules.
+	PrivateOnly bool
 
 	MaxJobSize     int
 	MaxConnections int   // zero for no limit
@@ -57,8 +58,10 @@ type Config struct {
 
 	Rules rules.Set
 
-	// Handover is what HandOver wrote in this process, if the server carries on from there.
-	Handover *bufio.Reader
+	// Takeover is nil unless the server carries on from a HandOver in this process.
+	Takeover *Takeover
+	// Controller is nil if the server is not a process of its own.
+	Controller Controller
 
 	Version string
 	Log     zerolog.Logger
@@ -109,6 +112,7 @@ type Server struct {
 	lastTurn    tube.Time // of any connection
 
 	command protocol.Command // the one being run
+	reloads reloads
 
 	draining, stopping bool
 	streamsSuspended   bool   // before a handover
@@ -139,8 +143,8 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 		return s, nil
 	}
 	s.openEngine(engine.LatestLevel, s.now)
-	if config.Handover != nil {
-		err = s.takeOver(ctx, config.Handover)
+	if config.Takeover != nil {
+		err = s.takeOver(ctx, config.Takeover)
 	} else {
 		s.driver, err = openStandalone(ctx, s)
 	}

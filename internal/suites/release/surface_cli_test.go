@@ -87,7 +87,7 @@ var uses = []string{
 	"move " + buriedJob + " --to app.other", "move --tube app.other --to app.new",
 	"return " + deadLetter, "return --tube app.failed",
 	"delete " + binaryJob, "flush app.mail", "pause app.mail 1", "resume app.mail",
-	"drain on", "drain off", "drain off --all",
+	"drain on", "drain off", "drain off --all", "reload", "upgrade",
 }
 
 func (s survey) commandLine() {
