@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -109,7 +110,10 @@ func TestUpgradesUnderLoadLoseAndRepeatNothing(t *testing.T) {
 		stop.Store(true)
 		clients.Wait()
 
-		if flags != nil { // the log must agree with what was handed over
+		if slices.Contains(flags, "-b") { // the log must agree with what was handed over
+			if strings.Contains(s.Log(), rewritten) {
+				t.Error("a sound log was written anew")
+			}
 			if admin.Stats("stats")["binlog-records-migrated"] == "0" {
 				t.Error("the log was never compacted")
 			}
