@@ -62,7 +62,7 @@ func newComparison(t *testing.T, seed uint64) *comparison {
 	limit := "-z" + strconv.Itoa(largestBody)
 	c := &comparison{t: t, rand: rand.New(rand.NewPCG(seed, 0)), excess: map[string]int{}}
 	c.servers[1] = testbed.Beanstalkd(t, limit)
-	c.servers[0] = testbed.Start(t, limit)
+	c.servers[0] = testbed.Start(t, limit, "--in-memory")
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("the conversation ended:\n%s", strings.Join(c.transcript[max(0, len(c.transcript)-60):], "\n"))

@@ -52,7 +52,8 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 	}{
 		{"-c0", "connections must be from 1 to 10000", 5},
 		{"-P10001", "depth must be from 1 to 10000", 5},
-		{"-s-1", "size must be from 0", 5},
+		{"-s-1", "want a size", 5},
+		{"-s1GiB", "size must be from 0", 5},
 		{"-P1000 -s1000000", "size must be from 0 to 268435", 5},
 		{"-d0", "duration must be more than zero", 5},
 		{"--reconnect -P2", "nothing to pipeline", 5},

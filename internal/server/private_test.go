@@ -67,7 +67,11 @@ func serveOn(t *testing.T, l net.Listener, privateOnly bool) (*Server, logLines)
 	}
 	done := make(chan error)
 	go func() { done <- s.Serve(t.Context()) }()
-	t.Cleanup(func() { <-done })
+	t.Cleanup(func() {
+		if err := <-done; err != nil {
+			t.Error(err)
+		}
+	})
 	return s, lines
 }
 

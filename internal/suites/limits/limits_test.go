@@ -32,6 +32,8 @@ func start(t *testing.T, flags ...string) *server {
 		t: t, secure: "127.0.0.1:" + testbed.FreePort(t), site: "127.0.0.1:" + testbed.FreePort(t),
 		trust: authority.Trust(), started: time.Now(),
 	}
+	// These tests fill the memory with bodies, so none may leave it. Those that want a log give -b.
+	flags = append([]string{"--in-memory", "--body-cache", "0"}, flags...)
 	flags = append(flags, authority.Issue("server").Flags(s.secure)...)
 	s.Server = testbed.Start(t, append(flags, "--http", s.site)...)
 	return s

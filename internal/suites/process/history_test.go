@@ -18,7 +18,7 @@ func TestHistoryGivesWayToJobs(t *testing.T) {
 	body := strings.Repeat("x", 50_000)
 	fit := func(flags ...string) (jobs int, before, after map[string]float64) {
 		site := "127.0.0.1:" + testbed.FreePort(t)
-		c := testbed.Start(t, append(flags, "--max-memory", "8MiB", "--http", site, "--config", testbed.File(t, "c.toml", keeping("1h")))...).Dial()
+		c := testbed.Start(t, append(flags, "--in-memory", "--max-memory", "8MiB", "--http", site, "--config", testbed.File(t, "c.toml", keeping("1h")))...).Dial()
 		for range 200 {
 			c.Expect("delete "+c.Put(0, 0, 60, body), "DELETED")
 		}

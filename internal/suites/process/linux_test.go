@@ -34,7 +34,7 @@ func status(t *testing.T, p *testbed.Process, key string) []string {
 func TestMoreConnectionsThanDescriptors(t *testing.T) {
 	const limit = 64
 	start := time.Now()
-	p, address := serve(t, shell(t, fmt.Sprintf(`ulimit -n %d; exec "$0" "$@"`, limit), "-b", t.TempDir(), "-s4096", "-F"))
+	p, address := serve(t, shell(t, fmt.Sprintf(`ulimit -n %d; exec "$0" "$@"`, limit), "-b", t.TempDir(), "-s4096", "-F", "--body-cache", "0"))
 	var served []*testbed.Client
 	for range 3 * limit {
 		c := testbed.Dial(t, address)

@@ -14,11 +14,13 @@ import (
 )
 
 func TestOneLineAtStart(t *testing.T) {
-	s := testbed.Start(t, "-b", t.TempDir())
+	dir := t.TempDir()
+	s := testbed.Start(t, "-b", dir, "--max-memory", "2MB")
 	c := s.Dial()
 	c.Put(0, 0, 60, "ready")
 	c.Put(0, 600, 60, "delayed")
-	text := `^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d INF serving address=` + s.Addr + ` durability="log, fsync every 50ms" recovered=0 version=\S+\n$`
+	text := `^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d INF serving address=` + s.Addr +
+		` dir=` + regexp.QuoteMeta(dir) + ` durability="log, fsync before a put's reply" max_memory=2000000 recovered=0 version=\S+\n$`
 	if !regexp.MustCompile(text).MatchString(s.Log()) {
 		t.Errorf("the log does not match %s", text)
 	}

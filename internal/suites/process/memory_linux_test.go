@@ -54,7 +54,7 @@ func (m measured) awaitReturn() {
 }
 
 func TestMemoryIsGivenBack(t *testing.T) {
-	for name, flags := range map[string][]string{"memory only": nil, "with a log": {"-F", "-b", t.TempDir()}} {
+	for name, flags := range map[string][]string{"memory only": {"--in-memory"}, "with a log": {"-F", "-b", t.TempDir()}} {
 		t.Run(name, func(t *testing.T) {
 			s := startMeasured(t, flags...)
 			c := s.Dial()

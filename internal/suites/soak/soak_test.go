@@ -51,6 +51,7 @@ func TestSoak(t *testing.T) {
 		"-c", fmt.Sprintf(`ulimit -n %d; exec "$0" "$@"`, descriptors), testbed.Binary(t),
 		"-l", "127.0.0.1", "-p", port, "-b", dir, "--http", site,
 		"-z", fmt.Sprint(maxJobSize), "--max-memory", fmt.Sprint(limitMiB, "MiB"),
+		"--body-cache", "0", // so that the bodies fill the memory
 	}, s.authority.Issue("server").Flags(s.secure)...)...))
 	server.AwaitLog("serving")
 
