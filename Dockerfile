@@ -16,10 +16,9 @@ COPY --from=build --chown=65532:65532 /data /data
 USER 65532:65532
 VOLUME /data
 EXPOSE 11300
-# Unlike the flag, this stays when arguments replace CMD, and a node or a server without -b ignores it.
-ENV BEANPOLE_BODY_CACHE=256MiB
+# Unlike a CMD, these stay when arguments are given. Docker kills a container 10 seconds
+# after it has asked it to stop.
+ENV BEANPOLE_BINLOG_DIR=/data BEANPOLE_SHUTDOWN_GRACE=8s
 # The server answers only once it has replayed its log.
 HEALTHCHECK --interval=10s --timeout=5s --start-period=5m CMD ["/usr/bin/beanpole", "stats"]
 ENTRYPOINT ["/usr/bin/beanpole"]
-# Docker kills a container 10 seconds after it has asked it to stop.
-CMD ["-b", "/data", "--shutdown-grace", "8s"]

@@ -5,8 +5,10 @@ name: beanpole
 services:
   beanpole:
     build: ..
-    command: ["-b", "/data", "--max-memory", "512MB", "--shutdown-grace", "30s"]
-    stop_grace_period: 40s # longer than --shutdown-grace
+    environment:
+      BEANPOLE_SHUTDOWN_GRACE: 30s
+    stop_grace_period: 40s # longer than that
+    mem_limit: 1g # the server bounds its memory to fit
     ports:
       - 127.0.0.1:11300:11300 # for producers on the host
     volumes:

@@ -21,7 +21,7 @@ func TestGraceEndsBeforeTheSupervisorKills(t *testing.T) {
 			}
 			return n
 		}
-		grace := seconds(`--shutdown-grace[", ]+(\d+)s`)
+		grace := seconds(`BEANPOLE_SHUTDOWN_GRACE(?:=|: )(\d+)s`)
 		timeout := cmp.Or(seconds(`(?:TimeoutStopSec=|stop_grace_period: )(\d+)`), dockersTimeout)
 		if grace == 0 || grace >= timeout {
 			t.Errorf("%s has a grace of %d seconds, and a timeout of %d", file, grace, timeout)

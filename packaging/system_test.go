@@ -78,7 +78,7 @@ func (s system) atExecStart(replace func(command string) string) []string {
 	for line := range strings.Lines(s.read(unit)) {
 		switch key, value, _ := strings.Cut(strings.TrimSpace(line), "="); key {
 		case "Environment":
-			fmt.Fprintln(&script, value)
+			fmt.Fprintln(&script, strings.ReplaceAll(value, "=/", "="+s.root+"/"))
 		case "EnvironmentFile":
 			if name, optional := strings.CutPrefix(value, "-"); !optional || s.has(name) {
 				fmt.Fprintln(&script, unquoted.ReplaceAllString(s.read(name), `$1="$2"`))
