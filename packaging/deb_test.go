@@ -39,7 +39,7 @@ func TestDeb(t *testing.T) {
 	for name, test := range map[string]func(*testing.T, system){
 		"Version": testVersion, "Manual": testManual, "Documents": testDocuments, "Units": testUnits,
 		"FirstInstall": testFirstInstall, "BesideBeanstalkd": testBesideBeanstalkd, "FedorasSettings": testFedorasSettings,
-		"BodyCache": testBodyCache,
+		"BodyCache": testBodyCache, "Switch": testSwitch, "LateSwitch": testLateSwitch, "SwitchWithoutALog": testSwitchWithoutALog,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, newSystem(t, debs[0])) })
 	}
@@ -131,7 +131,7 @@ func testFirstInstall(t *testing.T, s system) {
 	if !s.has(enabled) {
 		t.Error("the service is not enabled")
 	}
-	contains(t, "the command line", strings.Join(s.commandLine(), " "), " -l 127.0.0.1 -p 11300 ")
+	contains(t, "the command line", strings.Join(s.commandLine(), " ")+" ", " -l 127.0.0.1 -p 11300 ")
 
 	port := testbed.FreePort(t)
 	settings := "BEANSTALKD_LISTEN_PORT=" + port + "\n"
@@ -163,7 +163,7 @@ func testBodyCache(t *testing.T, s system) {
 	}{
 		{"", 256 << 20},
 		{"BEANPOLE_BODY_CACHE=0", 0},
-		{"BEANPOLE_FLAGS=--binlog-dir=", 0},
+		{"BEANPOLE_FLAGS=--in-memory", 0},
 		{"BEANPOLE_FLAGS=--node a --peers a=" + peer, 0},
 	} {
 		s.write("/etc/default/beanpole", "BEANSTALKD_EXTRA=-p 0 --http "+web+"\n"+c.setting+"\n")
@@ -185,7 +185,7 @@ func testBesideBeanstalkd(t *testing.T, s system) {
 	s.write("/etc/default/beanstalkd", defaults)
 
 	contains(t, "dpkg's output", s.install(), "switching.md")
-	contains(t, "the guide", s.read("/usr/share/doc/beanpole/docs/switching.md"), "chown")
+	contains(t, "the guide", s.read("/usr/share/doc/beanpole/docs/switching.md"), "/usr/libexec/beanpole/switch")
 	if s.has(enabled) {
 		t.Error("the service is enabled, and would fight beanstalkd for the port")
 	}

@@ -28,6 +28,7 @@ contents:
   - { src: packaging/beanpole.sysusers, dst: /usr/lib/sysusers.d/beanpole.conf }
   - { dst: /usr/libexec/beanpole, type: dir }
   - { src: packaging/upgrade, dst: /usr/libexec/beanpole/upgrade }
+  - { src: packaging/switch, dst: /usr/libexec/beanpole/switch }
   - { src: packaging/needrestart.conf, dst: /etc/needrestart/conf.d/beanpole.conf, type: config|noreplace, packager: deb }
 
   - { dst: /usr/share/doc/beanpole, type: dir }
