@@ -29,6 +29,9 @@ its key, its group, or where a path stops.`,
   beanpole peek 12 --body | beanpole check /etc/beanpole.toml --sample -`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := options.ReadVariables(cmd.Flags()); err != nil {
+				return usageError{err}
+			}
 			set, err := config.Load(args[0], o.MaxJobSize)
 			if err != nil {
 				return err

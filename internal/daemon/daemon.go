@@ -95,6 +95,7 @@ func (p *process) start(ctx context.Context) (err error) {
 	config := server.Config{
 		Rules:          rules,
 		Listeners:      p.sockets.queue,
+		PrivateOnly:    p.sockets.privateOnly(o),
 		MaxJobSize:     o.MaxJobSize,
 		MaxConnections: maxConnections(o, p.log),
 		MaxMemory:      o.MaxMemory,
@@ -131,7 +132,7 @@ func (p *process) openData(ctx context.Context, config *server.Config) (err erro
 		return dir.Relock(p.lock)
 	}
 	if p.lock, err = claim(dir); err != nil {
-		return err
+		return o.ExplainDir(err)
 	}
 	if p.sockets.peers == nil {
 		config.Journal.Dir = logDir(o)
@@ -151,7 +152,10 @@ func (p *process) announce(ctx context.Context) {
 		}
 	}
 	serving := p.log.Info().Stringer("address", &p.sockets).Str("durability", p.options.Durability())
-	if p.node != nil {
+	if p.lock != nil {
+		serving.Str("dir", p.options.Dir)
+	}
+	if serving.Int64("max_memory", p.options.MaxMemory); p.node != nil {
 		serving.Str("node", p.options.Cluster.Node)
 	} else {
 		serving.Int("recovered", p.server.Recovered())

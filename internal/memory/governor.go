@@ -11,9 +11,6 @@ const (
 	// Garbage may reach minGarbage, or garbagePercent of the heap if that is more.
 	minGarbage     = 16 << 20
 	garbagePercent = 4
-	// startingPercent holds under a limit while the log is read, since nothing is
-	// observed until then.
-	startingPercent = 12
 
 	// runtimeBytes is what the runtime may take beside a limit and its share of
 	// garbage. The program's own pages come on top of it.
@@ -51,10 +48,8 @@ type Governor struct {
 // Start runs a governor until the context ends. The limit is the most
 // bytes that the process means to hold, or zero.
 func Start(ctx context.Context, limit int64) *Governor {
-	if limit > 0 {
-		debug.SetGCPercent(startingPercent)
-	}
 	g := &Governor{limit: limit, changed: make(chan struct{}, 1), low: -2 * minChange}
+	g.boundHeap(0) // nothing is observed while the log is read
 	go g.run(ctx)
 	return g
 }
@@ -86,14 +81,18 @@ func (g *Governor) run(ctx context.Context) {
 		}
 		usage := g.usage.Load()
 		debug.SetGCPercent(int(min(100, max(garbagePercent, 100*minGarbage/(usage.Total-usage.Log+1)))))
-		if g.limit > 0 {
-			// No collection would help against an overdraft.
-			debug.SetMemoryLimit(max(g.limit+g.limit/5, usage.Total+usage.Total/16) + runtimeBytes)
-		}
+		g.boundHeap(usage.Total)
 		if g.shrunk.Load() {
 			time.Sleep(releaseDelay)
 			g.shrunk.Store(false)
 			debug.FreeOSMemory()
 		}
+	}
+}
+
+func (g *Governor) boundHeap(held int64) {
+	if g.limit > 0 {
+		// No collection would help against an overdraft.
+		debug.SetMemoryLimit(max(g.limit+g.limit/5, held+held/16) + runtimeBytes)
 	}
 }

@@ -177,6 +177,9 @@ func (c *conn) trace(cmd *protocol.Command) {
 
 // reviewPermit follows a change of the access rules.
 func (c *conn) reviewPermit() {
+	if !(acceptor{c.server}).admitAddress(c.link, c.peer()) {
+		c.evict()
+	}
 	if !c.finished {
 		c.submit(engine.Input{Kind: engine.SetPermit, Permit: access.For(c.server.rules.Access, c.peer())})
 	}

@@ -37,6 +37,8 @@ type Config struct {
 	Listeners []net.Listener
 	// Portable chooses the net.Conn transport even where there is epoll.
 	Portable bool
+	// PrivateOnly closes plain connections from public addresses while there are no access rules.
+	PrivateOnly bool
 
 	MaxJobSize     int
 	MaxConnections int   // zero for no limit

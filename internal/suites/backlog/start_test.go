@@ -40,7 +40,7 @@ func TestTheFlagIsRefusedWhereItCannotWork(t *testing.T) {
 	t.Parallel()
 	for cause, args := range map[string][]string{
 		"does not work on a node": testbed.NewCluster(t, 1).Nodes[0].Args(),
-		"needs -b":                nil,
+		"needs -b":                {"--in-memory"},
 	} {
 		code, output := testbed.Run(t, append(args, "-l", "127.0.0.1", "-p", "0", "--body-cache", "1MB")...)
 		if expectTexts(t, "the refusal", output, "--body-cache "+cause); code != 5 {
@@ -64,7 +64,7 @@ func TestTheVariableAppliesOnlyWhereTheFlagWould(t *testing.T) {
 		{[]string{"-b", t.TempDir(), "--body-cache", "2MB"}, 2e6},
 		{[]string{"-b", t.TempDir(), "--body-cache", "0"}, 0},
 		{[]string{"-b", t.TempDir(), "--max-memory", "2MB"}, 5e5},
-		{[]string{"-b", t.TempDir(), "-b", ""}, 0},
+		{[]string{"-b", t.TempDir(), "--in-memory"}, 0},
 		{testbed.NewCluster(t, 1).Nodes[0].Args(), 0},
 	} {
 		if got := limit(c.flags...); got != c.want {

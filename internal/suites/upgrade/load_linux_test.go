@@ -109,7 +109,7 @@ func TestUpgradesUnderLoadLoseAndRepeatNothing(t *testing.T) {
 		stop.Store(true)
 		clients.Wait()
 
-		if flags != nil { // the log must agree with what was handed over
+		if flags[0] == "-b" { // the log must agree with what was handed over
 			if admin.Stats("stats")["binlog-records-migrated"] == "0" {
 				t.Error("the log was never compacted")
 			}

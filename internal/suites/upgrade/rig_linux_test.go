@@ -120,6 +120,6 @@ func awaitStat(t testing.TB, c *testbed.Client, key, want string) {
 func withAndWithoutLog(t *testing.T, test func(t *testing.T, flags []string)) {
 	t.Helper()
 	t.Parallel()
-	t.Run("memory", func(t *testing.T) { t.Parallel(); test(t, nil) })
+	t.Run("memory", func(t *testing.T) { t.Parallel(); test(t, []string{"--in-memory"}) })
 	t.Run("log", func(t *testing.T) { t.Parallel(); test(t, []string{"-b", t.TempDir(), "-s", "65536"}) })
 }
