@@ -58,13 +58,15 @@ func (l *Log) mention(r *record) {
 	l.tracker.Mentioned(r.id)
 }
 
-// Jobs yields the jobs by id, as a restart at the given time finds them.
+// Jobs yields the jobs by id, as a restart at the given time finds them. No job has waited
+// by then: beanstalkd records neither a reserve nor a release without a delay, so a
+// worker may have held any job until the end.
 func (l *Log) Jobs(now tube.Time) iter.Seq[*tube.Job] {
 	return func(yield func(*tube.Job) bool) {
 		for _, id := range slices.Sorted(maps.Keys(l.jobs)) {
 			j := l.jobs[id]
 			status := tube.Status{
-				State: tube.Ready, At: j.created, Order: id, Priority: j.priority, Delay: uint32(j.delay / tube.Second),
+				State: tube.Ready, At: now, Order: id, Priority: j.priority, Delay: uint32(j.delay / tube.Second),
 				Reserves: j.reserves, Timeouts: j.timeouts, Releases: j.releases, Buries: j.buries, Kicks: j.kicks,
 			}
 			if j.kicks == 0 { // after a kick, the binlog does not say how many attempts followed it
@@ -75,7 +77,7 @@ func (l *Log) Jobs(now tube.Time) iter.Seq[*tube.Job] {
 				// The server's stop ended this reservation, so only Attempts counts it.
 				status.Reserves = max(1, j.reserves) - 1
 			case delayed:
-				status.State, status.At = tube.Delayed, j.deadline
+				status.State, status.At = tube.Delayed, max(now, j.deadline)
 			case buried:
 				// Only the order of burials is known. Those before the oldest file come first.
 				status.State, status.At = tube.Buried, now-tube.Time(l.records-l.burials[id])
