@@ -60,7 +60,9 @@ func (s *Scheduler) Fire(run *Run) {
 	job, duplicate := s.lifecycle.inspect(t, run.Body)
 	if unfinished || duplicate != 0 || t.full(len(run.Body)) || t.groups.full(job.group) != nil {
 		state.Skips++
-		s.setSchedule(run.Schedule, state)
+		if s.setSchedule(run.Schedule, state); s.level >= thirdLevel {
+			s.tubes.maybeDrop(t)
+		}
 		return
 	}
 	// In this order, a crash between the two records cannot repeat the run.

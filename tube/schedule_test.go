@@ -81,3 +81,13 @@ func TestAChangedScheduleKeepsItsJobAndOwesNoRun(t *testing.T) {
 	s.expectRun(400, 0)
 	equal(t, "state", s.scheduler.Schedule("tick"), tube.Schedule{})
 }
+
+func TestASkippedRunLeavesNoTubeBehind(t *testing.T) {
+	for level, stays := range map[int]bool{2: true, 3: false} {
+		s := newScheduledShop(t, tube.Policy{Match: "*", MaxBytes: 1})
+		s.scheduler.SetLevel(level)
+		s.scheduler.Disconnect(s.client)
+		s.expectRun(101, 0)
+		equal(t, "the tube exists", s.scheduler.Exists("a"), stays)
+	}
+}
