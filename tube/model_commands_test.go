@@ -152,7 +152,13 @@ func (m *model) move(id uint64, to string) bool {
 	if j.Origin == to {
 		j.Origin = ""
 	}
-	m.relocate(j, to, j.Origin, j.State, j.At)
+	at := j.At
+	if j.State == tube.Ready {
+		at = m.now
+	} else if j.State == tube.Buried {
+		at = m.nextBurial(j, to)
+	}
+	m.relocate(j, to, j.Origin, j.State, at)
 	return true
 }
 

@@ -200,13 +200,17 @@ func (m *model) grant(c *modelClient, j *modelJob) {
 	m.expireRate(t)
 }
 
-// setAside buries a job, at a later time than the others of its tube.
-func (m *model) setAside(j *modelJob) {
+// nextBurial returns a later time than those of a tube's other buried jobs.
+func (m *model) nextBurial(j *modelJob, name string) tube.Time {
 	at := m.now
-	for _, other := range m.queue(j.Tube, tube.Buried) {
+	for _, other := range without(m.queue(name, tube.Buried), j) {
 		at = max(at, other.At+1)
 	}
-	m.setState(j, tube.Buried, at)
+	return at
+}
+
+func (m *model) setAside(j *modelJob) {
+	m.setState(j, tube.Buried, m.nextBurial(j, j.Tube))
 	j.Buries++
 }
 

@@ -1,8 +1,8 @@
 package tube
 
 // Move takes a job that nobody holds to another tube. It keeps its id, its state
-// and its order among jobs of equal priority. Its Attempts start again at zero.
-// A dead letter keeps its origin, unless that is where it goes.
+// and its order among jobs of equal priority. Its Attempts start again at zero, and so does
+// its wait. A dead letter keeps its origin, unless that is where it goes.
 func (s *Scheduler) Move(id uint64, to string) bool {
 	r := s.jobs.find(id)
 	if r == 0 || s.jobs.at(r).state == Reserved {
@@ -31,7 +31,19 @@ func (lc *lifecycle) move(r ref, to string) {
 		origin = ""
 	}
 	lc.leave(r)
-	lc.relocate(r, to, origin, j.state, j.at)
+	lc.relocate(r, to, origin, j.state, lc.timeAfterMove(j, to))
+}
+
+// timeAfterMove returns the At of a job that is moved. A wait is counted from there,
+// perhaps by an ExpireAfter that comes later, so it must not reach back into the old tube.
+func (lc *lifecycle) timeAfterMove(j *job, to string) Time {
+	switch {
+	case lc.level < thirdLevel || !j.state.expires():
+		return j.at
+	case j.state == Buried:
+		return lc.nextBurial(lc.tubes.tubeNamed(to))
+	}
+	return lc.now
 }
 
 func (lc *lifecycle) returnToOrigin(r ref) bool {
@@ -51,7 +63,7 @@ func (lc *lifecycle) relocate(r ref, to, origin string, state State, at Time) {
 	j.attempts = 0
 	lc.setTube(r, to, origin)
 	if lc.tubes.tubeOf(j).expiry.enabled() && state.expires() {
-		lc.jobs.setWaited(r, min(0, at-lc.now)) // its wait in the old tube does not count
+		lc.jobs.setWaited(r, min(0, at-lc.now)) // below thirdLevel, at may lie in the old tube
 	}
 	lc.enter(r, state, at)
 	if lc.journal != nil {

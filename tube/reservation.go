@@ -122,15 +122,13 @@ func (lc *lifecycle) bury(r ref) {
 	j.buries++
 	lc.tubes.tubeOf(j).stats.Buries++
 	lc.stats.Buries++
-	lc.enterBuried(r)
+	lc.enter(r, Buried, lc.nextBurial(lc.tubes.tubeOf(j)))
 }
 
-// enterBuried puts a job last among its tube's buried jobs. They are sorted by
-// time, so it gives the job a later time than the others even if the clock has
-// stood still or, across a restart, gone back.
-func (lc *lifecycle) enterBuried(r ref) {
-	last := lc.tubes.tubeOf(lc.jobs.at(r)).queues[Buried].end[after]
-	lc.enter(r, Buried, max(lc.now, lc.jobs.at(last).at+1))
+// nextBurial returns the time that puts a job last among a tube's buried jobs. It is
+// later than theirs even if the clock has stood still or, across a restart, gone back.
+func (lc *lifecycle) nextBurial(t *tube) Time {
+	return max(lc.now, lc.jobs.at(t.queues[Buried].end[after]).at+1)
 }
 
 // abandon takes back a job whose client is gone. The journal must be told, or a
