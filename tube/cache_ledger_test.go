@@ -1,6 +1,7 @@
 package tube_test
 
 import (
+	"cmp"
 	"slices"
 
 	"pgregory.net/rapid"
@@ -20,6 +21,12 @@ type slowLedger struct {
 	failed   map[uint64]bool // a read of the job has, so its keys may be unknown
 	grants   map[uint64]uint32
 	reserves map[string][]tube.Time // by tube, under the present policies
+	offers   map[uint64]slowOffer   // those of them that are not accepted yet, by job
+}
+
+type slowOffer struct {
+	tube string
+	at   tube.Time
 }
 
 func newSlowLedger(t *rapid.T, bodies map[uint64][]byte, seen map[string]int) *slowLedger {
@@ -30,13 +37,15 @@ func newSlowLedger(t *rapid.T, bodies map[uint64][]byte, seen map[string]int) *s
 }
 
 func (l *slowLedger) setPolicies(policies []tube.Policy) {
-	l.policies, l.reserves = policies, map[string][]tube.Time{}
+	l.policies, l.reserves, l.offers = policies, map[string][]tube.Time{}, map[uint64]slowOffer{}
 }
 
 func (l *slowLedger) observe(e *tube.Event) {
 	switch id := e.Job.ID; {
 	case e.Kind == tube.EventReserve:
-		l.grants[id]++
+		if l.grants[id]++; l.offers[id].tube == e.Job.Tube {
+			delete(l.offers, id)
+		}
 	case e.Kind == tube.EventDelete:
 		l.gone[id] = true
 	case e.Kind == tube.EventExpire && e.To == "":
@@ -72,7 +81,7 @@ func (l *slowLedger) check(s *tube.Scheduler) {
 		}
 		equal(l.t, "only a handover counts as a reservation", job.Reserves, l.grants[id])
 		old := before.job(id)
-		j := &modelJob{facts: facts{ID: id, Tube: job.Tube, State: job.State}}
+		j := &modelJob{facts: facts{ID: id, Tube: job.Tube, State: job.State, Reserves: job.Reserves}}
 		if old != nil {
 			j.Body = old.Body
 		} else {
@@ -84,9 +93,27 @@ func (l *slowLedger) check(s *tube.Scheduler) {
 			equal(l.t, "the group of a job in an open tube", group, j.Group)
 		}
 	}
+	l.forgetWithdrawnOffers()
 	for _, j := range inState(l.jobs, tube.Reserved) {
-		if old := before.job(j.ID); old == nil || old.State != tube.Reserved {
-			l.judgeReservation(s, j, settled)
+		old := cmp.Or(before.job(j.ID), new(modelJob))
+		if old.State == tube.Reserved {
+			continue
+		}
+		if l.judgeReservation(s, j, settled); j.Reserves == old.Reserves {
+			l.offers[j.ID] = slowOffer{j.Tube, l.now}
+		}
+	}
+}
+
+// forgetWithdrawnOffers takes those out of the reservations that count against a rate.
+func (l *slowLedger) forgetWithdrawnOffers() {
+	for id, offer := range l.offers {
+		if j := l.job(id); j != nil && j.State == tube.Reserved && j.Tube == offer.tube {
+			continue
+		}
+		delete(l.offers, id)
+		if i := slices.Index(l.reserves[offer.tube], offer.at); i >= 0 {
+			l.reserves[offer.tube] = slices.Delete(l.reserves[offer.tube], i, i+1)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 )
@@ -77,6 +78,31 @@ func (s *Scheduler) checkReservations() error {
 		j := s.jobs.at(r + 1)
 		if res := s.store.reservations.find(j.id); (res != nil) != (j.state == Reserved) || res != nil && j.at != res.deadline {
 			return fmt.Errorf("job %d disagrees with its reservation", j.id)
+		}
+	}
+	return s.checkHolders()
+}
+
+func (s *Scheduler) checkHolders() error {
+	want := map[uint32]map[*Client]int{}
+	for _, c := range s.watchers.clients {
+		counted := 0
+		for res := range c.reservations.All() {
+			if !res.counted {
+				continue
+			}
+			if counted++; want[res.tube] == nil {
+				want[res.tube] = map[*Client]int{}
+			}
+			want[res.tube][c]++
+		}
+		if held := c.reservations.Len(); counted != held && (counted > 0 || held > maxUncounted) {
+			return fmt.Errorf("%d of the %d reservations of client %d are counted", counted, held, c.id)
+		}
+	}
+	for _, t := range s.tubes.byName {
+		if !maps.Equal(t.holders, want[t.number]) {
+			return fmt.Errorf("tube %s miscounts its holders", t.name)
 		}
 	}
 	return nil

@@ -86,6 +86,9 @@ func (lc *lifecycle) leave(r ref) {
 	lc.store.keys.remove(r)
 	switch j.state {
 	case Reserved:
+		if t.recentReserves != nil || t.groups != nil {
+			lc.refundOffer(t, r)
+		}
 		lc.store.removeReservation(j.id)
 		lc.tubes.rearm(t)
 		if t.policy().Concurrency > 0 {

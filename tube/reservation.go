@@ -9,6 +9,7 @@ type reservation struct {
 	client   *Client
 	job      uint64
 	tube     uint32 // its number
+	counted  bool   // among that tube's holders
 	since    Time
 	waited   Time // before that; only the observer is told, so no snapshot has it
 	deadline Time
@@ -38,7 +39,7 @@ func (js *jobStore) addReservation(c *Client, j *job) *reservation {
 		res = new(reservation)
 	}
 	*res = reservation{client: c, job: j.id, tube: j.tube, since: js.now, deadline: j.at}
-	c.reservations.Set(res)
+	js.tubes.hold(res)
 	js.reservations.add(res)
 	return res
 }
@@ -49,7 +50,7 @@ func (js *jobStore) removeReservation(id uint64) {
 		return // a job that was reserved before a restart
 	}
 	js.workTimes.observe(js.now - res.since)
-	res.client.reservations.Remove(res)
+	js.tubes.unhold(res)
 	res.client.retries = max(0, res.client.retries-1)
 	if res.client = nil; len(js.freeReservations) < maxFreeReservations {
 		js.freeReservations = append(js.freeReservations, res)

@@ -1,5 +1,10 @@
 package tube
 
+import (
+	"slices"
+	"sort"
+)
+
 // A groupReserve is a reservation that counts against a group's rate. Snapshots store it.
 type groupReserve struct {
 	At    Time
@@ -34,18 +39,23 @@ func (l *reserveList) takeOldest() groupReserve {
 	return oldest
 }
 
-// HoldsInUsed reports whether the client has reserved more than n jobs of the tube
-// that it puts to.
-func (c *Client) HoldsInUsed(n int) bool {
-	if c.reservations.Len() <= n || c.used.queues[Reserved].len <= n {
-		return false
-	}
-	for res := range c.reservations.All() {
-		if res.tube == c.used.number {
-			if n--; n < 0 {
-				return true
-			}
+// remove takes out the group's reservation of some time, and reports whether there was one.
+func (l *reserveList) remove(reserve groupReserve) bool {
+	pages := *l
+	from := sort.Search(len(pages), func(i int) bool { return pages[i][len(pages[i])-1].At >= reserve.At })
+	for i := from; i < len(pages) && pages[i][0].At <= reserve.At; i++ {
+		n := slices.Index(pages[i], reserve)
+		switch {
+		case n < 0:
+			continue
+		case len(pages[i]) > 1:
+			pages[i] = slices.Concat(pages[i][:n], pages[i][n+1:])
+		case len(pages) > 1:
+			*l = slices.Delete(pages, i, i+1)
+		default:
+			*l = nil
 		}
+		return true
 	}
 	return false
 }

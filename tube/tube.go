@@ -23,9 +23,10 @@ type tube struct {
 	deferred  int   // its share of the store's deferrals
 	readAhead readAhead
 
-	waiters       watchList      // only the waiting clients that share no list
-	sharedWatches []*sharedWatch // of the shared lists that have it
-	stats         TubeStats      // without the fields that statsOf computes
+	holders       map[*Client]int // the jobs of each client that holds many; see holders.go
+	waiters       watchList       // only the waiting clients that share no list
+	sharedWatches []*sharedWatch  // of the shared lists that have it
+	stats         TubeStats       // without the fields that statsOf computes
 
 	// matched and permanent follow from policies, which may be outdated. See policy.
 	policies       *policySet
