@@ -1,25 +1,48 @@
 package tube
 
+import "slices"
+
 // An expiryRule is the part of a policy that concerns expiry. Snapshots store it.
 type expiryRule struct {
 	After Time
 	To    string
+	// SparesOrigins leaves out the jobs that have an origin: dead letters and expired jobs.
+	SparesOrigins bool
 }
 
-// expiryRule returns the rule for a tube. Nothing expires in a tube to which its
-// expired jobs would come back by expiring, so expiry cannot loop.
-func (set *policySet) expiryRule(name string, p *Policy) expiryRule {
+// coversLike reports whether the same jobs can expire by two rules.
+func (rule expiryRule) coversLike(other expiryRule) bool {
+	return (rule.After > 0) == (other.After > 0) && rule.SparesOrigins == other.SparesOrigins
+}
+
+// expiryRule returns the rule that a tube's policy gives it. Nothing expires in a tube to
+// which its expired jobs would come back by expiring, so expiry cannot loop.
+func (ts *tubeSet) expiryRule(t *tube) expiryRule {
+	rule := ts.expiryRuleOf(t.name, t.policy())
+	for hops, to := len(ts.policies.all), rule.To; hops > 0 && to != ""; hops-- {
+		if to == t.name {
+			return expiryRule{}
+		}
+		p, _ := ts.policies.match(to)
+		to = ts.expiryRuleOf(to, p).To
+	}
+	return rule
+}
+
+// expiryRuleOf is expiryRule without regard to loops.
+//
+// A job is set aside so that someone can look at it, and a pattern may match its new tube
+// by accident. So a pattern expires nothing in a tube that jobs are sent to. Nor does it
+// expire such a job anywhere else, since a later policy may no longer name its tube.
+func (ts *tubeSet) expiryRuleOf(name string, p *Policy) expiryRule {
 	if p.ExpireAfter <= 0 {
 		return expiryRule{}
 	}
-	rule := expiryRule{p.ExpireAfter, p.ExpireTo}
-	for hops := len(set.all); hops > 0 && p.ExpireAfter > 0 && p.ExpireTo != ""; hops-- {
-		if p.ExpireTo == name {
-			return expiryRule{}
-		}
-		p, _ = set.match(p.ExpireTo)
+	spares := ts.level >= thirdLevel && p.Match != name
+	if spares && slices.ContainsFunc(ts.policies.all, func(from Policy) bool { return from.DeadLetter == name || from.ExpireTo == name }) {
+		return expiryRule{}
 	}
-	return rule
+	return expiryRule{p.ExpireAfter, p.ExpireTo, spares}
 }
 
 // An expiry is the state of a tube whose jobs expire, or once did.
@@ -66,21 +89,26 @@ func (s *Status) waitedBy(now Time) Time {
 	return s.Waited + max(0, now-s.At)
 }
 
-// ExpiresIn returns how much longer a job may be ready or buried, or false if nothing
-// expires in its tube.
+// ExpiresIn returns how much longer a job may be ready or buried, or false if it cannot
+// expire in its tube.
 func (s *Scheduler) ExpiresIn(job *Job) (Time, bool) {
 	t := s.tubes.byName[job.Tube]
-	if t == nil || !t.expiry.enabled() {
+	if t == nil || !s.store.mayExpire(t, job.ID) {
 		return 0, false
 	}
 	return max(0, t.expiry.rule.After-job.waitedBy(s.now)), true
+}
+
+// mayExpire reports whether the tube's rule covers one of its jobs.
+func (js *jobStore) mayExpire(t *tube, id uint64) bool {
+	return t.expiry.enabled() && (!t.expiry.rule.SparesOrigins || js.origins[id] == "")
 }
 
 // indexExpiry puts a job into its tube's queue of those that can expire, or takes it
 // out, as its state and the rule ask.
 func (js *jobStore) indexExpiry(t *tube, r ref) {
 	j := js.jobs.at(r)
-	js.setExpiring(t, r, t.expiry.enabled() && j.state.expires())
+	js.setExpiring(t, r, j.state.expires() && js.mayExpire(t, j.id))
 }
 
 func (js *jobStore) setExpiring(t *tube, r ref, expiring bool) {
@@ -107,6 +135,10 @@ func (js *jobStore) stopExpiry(t *tube, r ref) {
 
 // expire deletes or moves the job that has waited longest in a tube.
 func (lc *lifecycle) expire(t *tube) {
+	if lc.catchUpExpiry(t) {
+		lc.watchers.maybeServe(t)
+		return
+	}
 	r, to := t.expiry.jobs.first(), t.expiry.rule.To
 	rationer, _ := lc.journal.(Rationer)
 	if to != "" && rationer != nil && !rationer.MayGrow() {
@@ -117,6 +149,7 @@ func (lc *lifecycle) expire(t *tube) {
 	}
 	t.expiry.notBefore = lc.now
 	lc.observe(EventExpire, r, to)
+	lc.notify(EventExpire, r, to)
 	t.stats.Expired++
 	lc.stats.Expired++
 	if to == "" {
@@ -127,6 +160,22 @@ func (lc *lifecycle) expire(t *tube) {
 	if rationer != nil {
 		rationer.MakeRoom(lc.scheduler)
 	}
+}
+
+// catchUpExpiry does what the review and the rescan have yet to do about the next job to
+// expire, and reports whether there was anything. So no job expires by an outdated rule.
+func (lc *lifecycle) catchUpExpiry(t *tube) bool {
+	if lc.level >= thirdLevel && lc.tubes.unreviewed != nil && t.expiry.rule != lc.tubes.expiryRule(t) {
+		lc.tubes.adoptRules(t)
+		return true
+	}
+	r := t.expiry.jobs.first()
+	if lc.store.mayExpire(t, lc.jobs.at(r).id) {
+		return false
+	}
+	lc.store.copyForSnapshot(r)
+	lc.store.setExpiring(t, r, false)
+	return true
 }
 
 // expireTo moves a job. A dead letter keeps its origin, which is where it can be worked.

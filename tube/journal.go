@@ -212,7 +212,7 @@ func (l *Loader) UseID(id uint64) { l.s.store.nextID = max(l.s.store.nextID, id+
 // Evict puts them back. The loader must not be used again.
 func (l *Loader) Finish(config Config) *Scheduler {
 	s := l.s
-	s.wake, s.journal = config.Wake, config.Journal
+	s.wake, s.journal, s.noticed = config.Wake, config.Journal, config.Notify
 	s.setPolicies(config.Policies, math.MaxInt)
 	for _, id := range l.reserved() {
 		r := s.jobs.find(id)

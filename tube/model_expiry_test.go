@@ -7,10 +7,16 @@ import (
 	"beanpole/tube"
 )
 
+// asksForExpiry is false for a tube that jobs are sent to, unless its policy names it.
+func (m *model) asksForExpiry(name string) bool {
+	sendsThere := func(p tube.Policy) bool { return p.DeadLetter == name || p.ExpireTo == name }
+	return m.policy(name).ExpireAfter > 0 && (m.policy(name).Match == name || !slices.ContainsFunc(m.policies, sendsThere))
+}
+
 // expires is false for a tube to which its expired jobs would come back.
 func (m *model) expires(name string) bool {
 	var path []string
-	for at := name; at != "" && m.policy(at).ExpireAfter > 0 && !slices.Contains(path, at); {
+	for at := name; at != "" && m.asksForExpiry(at) && !slices.Contains(path, at); {
 		if path, at = append(path, at), m.policy(at).ExpireTo; at == name {
 			return false
 		}
@@ -34,7 +40,7 @@ func (m *model) setState(j *modelJob, state tube.State, at tube.Time) {
 }
 
 func (m *model) expiryTimer(t *modelTube) timer {
-	jobs := filter(m.jobsIn(t.name), (*modelJob).ages)
+	jobs := filter(m.jobsIn(t.name), func(j *modelJob) bool { return j.ages() && (j.Origin == "" || m.policy(t.name).Match == t.name) })
 	if len(jobs) == 0 || !m.expires(t.name) {
 		return timer{at: tube.Never}
 	}

@@ -15,13 +15,16 @@ package tube
 // DefaultTube always exists, and is where every client starts.
 const DefaultTube = "default"
 
-// Config connects a scheduler to its surroundings. Wake and Journal must not call
-// the scheduler.
+// Config connects a scheduler to its surroundings. Wake, Journal and Notify must not
+// call the scheduler.
 type Config struct {
 	// Wake ends a reserve that was Waiting. The job is nil unless Granted.
 	Wake func(c *Client, outcome Outcome, job *Job)
 	// Journal is told of every change that must survive a restart. It may be nil.
 	Journal Journal
+	// Notify is told of each dead letter and each expiry, but not of those that a Loader
+	// replays. It may be nil.
+	Notify func(Notice)
 	// Policies are in force from the start, as if given to SetPolicies.
 	Policies []Policy
 }
@@ -44,6 +47,7 @@ type Scheduler struct {
 type common struct {
 	wake    func(*Client, Outcome, *Job)
 	journal Journal
+	noticed func(Notice)
 	level   int
 	offers  bool
 
@@ -60,7 +64,7 @@ type common struct {
 // New returns an empty scheduler whose clock reads now.
 func New(now Time, config Config) *Scheduler {
 	s := empty(now)
-	s.wake, s.journal = config.Wake, config.Journal
+	s.wake, s.journal, s.noticed = config.Wake, config.Journal, config.Notify
 	s.tubes.tubeNamed(DefaultTube)
 	s.SetPolicies(config.Policies)
 	return s

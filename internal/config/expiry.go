@@ -38,7 +38,7 @@ func (s *section) expiry(p *tube.Policy) {
 type target struct {
 	name                 string
 	policy               int     // the index of the first that matches it, or -1
-	expireTo, deadLetter *target // nil if its jobs stay, as when the policy names the tube itself
+	expireTo, deadLetter *target // nil if its jobs stay, as when the policy sends them to the tube itself
 }
 
 // refuseCircles notes a fault for each expire_to by which a job could come back to its
@@ -78,7 +78,7 @@ func targets(policies []tube.Policy) (all []*target) {
 			continue
 		}
 		p := &policies[t.policy]
-		if p.ExpireTo != t.name {
+		if p.Match == t.name && p.ExpireTo != t.name { // a pattern expires nothing in a target
 			t.expireTo = byName[p.ExpireTo]
 		}
 		if p.DeadLetter != t.name {

@@ -28,6 +28,7 @@ const (
 type Engine struct {
 	host      Host
 	auditor   func(access.Peer, Change) // may be nil
+	notify    func(tube.Notice)         // likewise
 	scheduler *tube.Scheduler
 	timetable timetable
 	level     Level
@@ -59,7 +60,7 @@ func New(host Host, level Level, now tube.Time) *Engine {
 // Recover replaces the scheduler of a new engine with the one that open reads
 // from a log. The policies are in force while the log is read.
 func (e *Engine) Recover(policies []tube.Policy, open func(tube.Config) (*tube.Scheduler, error)) error {
-	scheduler, err := open(tube.Config{Wake: e.endReserve, Policies: policies})
+	scheduler, err := open(tube.Config{Wake: e.endReserve, Notify: e.notify, Policies: policies})
 	if err == nil {
 		e.setScheduler(scheduler)
 	}
@@ -70,6 +71,7 @@ func (e *Engine) setScheduler(scheduler *tube.Scheduler) {
 	e.scheduler = scheduler
 	e.history.Clear() // it would have a gap, and ids might be used again
 	scheduler.Observe(e.record)
+	scheduler.SetNotify(e.notify)
 	if scheduler.SetLevel(int(e.level)); e.offers {
 		scheduler.MakeOffers()
 	}

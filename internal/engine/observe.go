@@ -15,6 +15,12 @@ func (e *Engine) KeepHistory(limit int64) *history.History {
 	return e.history
 }
 
+// SetNotify has f told of each dead letter and each expiry. It must not call the engine back.
+func (e *Engine) SetNotify(f func(tube.Notice)) {
+	e.notify = f
+	e.scheduler.SetNotify(f)
+}
+
 func (e *Engine) record(event *tube.Event) {
 	var by history.Client
 	switch {

@@ -1,0 +1,85 @@
+package server
+
+import (
+	"github.com/rs/zerolog"
+
+	"beanpole/tube"
+)
+
+// Each kind of notice gets this many lines in a period, and one more that counts the rest.
+const (
+	noticeLines  = 20
+	noticePeriod = 10 * tube.Second
+)
+
+// notices logs the jobs that policies take out of their tubes. Each kind has a limit of
+// its own, so that a flood of one hides no other.
+type notices struct {
+	log zerolog.Logger
+	now *tube.Time // the server's
+	// since is when a node started. It replays its log, whose earlier events are no news.
+	since                       tube.Time
+	deadLetters, moved, deleted noticeKind
+}
+
+type noticeKind struct {
+	message        string
+	until          tube.Time // the end of its period
+	lines, leftOut int
+}
+
+func newNotices(log zerolog.Logger, now *tube.Time) *notices {
+	return &notices{
+		log: log, now: now,
+		deadLetters: noticeKind{message: "used up its attempts, and is now a dead letter"},
+		moved:       noticeKind{message: "expired, and was moved"},
+		deleted:     noticeKind{message: "expired, and was deleted"},
+	}
+}
+
+func (n *notices) add(notice tube.Notice) {
+	if notice.At < n.since {
+		return
+	}
+	kind := &n.moved
+	if notice.Kind == tube.EventDeadLetter {
+		kind = &n.deadLetters
+	} else if notice.To == "" {
+		kind = &n.deleted
+	}
+	if *n.now >= kind.until {
+		n.count(kind)
+		kind.until, kind.lines = *n.now+noticePeriod, 0
+	}
+	if kind.lines == noticeLines {
+		kind.leftOut++
+		return
+	}
+	kind.lines++
+	line := n.log.Warn().Uint64("job", notice.Job).Str("tube", notice.Tube)
+	if notice.To != "" {
+		line.Str("to", notice.To)
+	}
+	line.Msg("a job " + kind.message)
+}
+
+// countBy logs how many lines were left out in the periods that end by some time. It
+// returns when to call it next.
+func (n *notices) countBy(at tube.Time) (next tube.Time) {
+	next = tube.Never
+	for _, kind := range [...]*noticeKind{&n.deadLetters, &n.moved, &n.deleted} {
+		if kind.until <= at {
+			n.count(kind)
+		} else if kind.leftOut > 0 {
+			next = min(next, kind.until)
+		}
+	}
+	return next
+}
+
+func (n *notices) count(kind *noticeKind) {
+	if kind.leftOut > 0 {
+		n.log.Warn().Int("jobs", kind.leftOut).Msg("left out more lines of the kind: a job " + kind.message)
+		kind.leftOut = 0
+	}
+}
