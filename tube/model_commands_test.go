@@ -152,11 +152,13 @@ func (m *model) move(id uint64, to string) bool {
 	if j.Origin == to {
 		j.Origin = ""
 	}
-	at := j.At
-	if j.State == tube.Ready {
-		at = m.now
-	} else if j.State == tube.Buried {
+	at := m.now
+	switch j.State {
+	case tube.Delayed:
+		at = j.At
+	case tube.Buried:
 		at = m.nextBurial(j, to)
+	default:
 	}
 	m.relocate(j, to, j.Origin, j.State, at)
 	return true
