@@ -47,7 +47,7 @@ func TestALaterPolicyDoesNotCountTheTimeHeldOrDelayed(t *testing.T) {
 
 func TestFreshWaitsKeepTheOrderOfBuriedJobs(t *testing.T) {
 	s := newShop(t, tube.Policy{Match: "a", ExpireAfter: lifetime})
-	s.putKeys(1, 2, 3)
+	s.putKeys(1, 2, 3, 4)
 	s.wait(lifetime / 2)
 	for _, id := range []uint64{3, 1} {
 		s.scheduler.ReserveJob(s.client, id)
@@ -58,11 +58,12 @@ func TestFreshWaitsKeepTheOrderOfBuriedJobs(t *testing.T) {
 	for _, replay := range s.journal.records {
 		replay(loader)
 	}
-	for job := range loader.FreshWaits {
+	for job := range loader.FreshWaits(map[uint64]bool{4: true}) {
 		s.journal.Update(job)
 	}
 	s.restart()
 	equal(t, "the first buried", s.scheduler.PeekFirst(s.client, tube.Buried).ID, 3)
 	s.expectExpiresIn(1, lifetime, true)
 	s.expectExpiresIn(2, lifetime, true)
+	s.expectExpiresIn(4, lifetime/4, true)
 }

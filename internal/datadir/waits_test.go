@@ -35,7 +35,7 @@ func TestTheWaitOfAnImportedJobStartsWithTheImport(t *testing.T) {
 	expectNoWaitBefore(t, dir, at)
 }
 
-func TestARepairStartsEachWaitAnew(t *testing.T) {
+func TestARepairStartsAWaitFromBeforeTheDamageAnew(t *testing.T) {
 	bothServers(t, func(t *testing.T, start starter) {
 		dir := filled(t, start, 30)
 		spoil(t, dir, 5)
