@@ -39,7 +39,7 @@ func holds[T heap.Item[T]](h *heap.Heap[T], n int) bool {
 func (s *Scheduler) checkGroups(t *tube) error {
 	rule, expiry := t.rules()
 	if want := t.policy().groupRule(s.level); s.tubes.unreviewed == nil &&
-		((rule.enabled() || want.enabled()) && !rule.equal(&want) || expiry.After != s.tubes.policies.expiryRule(t.name, t.policy()).After) {
+		((rule.enabled() || want.enabled()) && !rule.equal(&want) || expiry != s.tubes.expiryRule(t)) {
 		return errors.New("its rules are not its policy's")
 	}
 	members := map[*keyedGroup][]ref{}
@@ -126,7 +126,7 @@ func (s *Scheduler) checkExpiry(t *tube) error {
 	f, expiring := forest{&s.jobs, byExpiry}, 0
 	for _, r := range s.jobsOf(t) {
 		j := s.jobs.at(r)
-		since, expires := j.at-s.store.describe(r).Waited, t.expiry.enabled() && j.state.expires()
+		since, expires := j.at-s.store.describe(r).Waited, s.store.mayExpire(t, j.id) && j.state.expires()
 		if f.has(r) {
 			expiring++
 		}

@@ -25,7 +25,7 @@ func keyLevel(level int) int { return min(level, thirdLevel) }
 // 1. A new or restored scheduler follows the latest rules.
 //
 // It wakes no client. Reading the unique keys that the level changes is left to
-// Reindex, and regrouping to the timers.
+// Reindex, and the new rules for groups and expiry to the timers.
 func (s *Scheduler) SetLevel(level int) {
 	policies := s.tubes.policies.all
 	if keyLevel(level) != keyLevel(s.level) && slices.ContainsFunc(policies, func(p Policy) bool { return p.unique() }) {

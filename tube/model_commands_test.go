@@ -152,7 +152,15 @@ func (m *model) move(id uint64, to string) bool {
 	if j.Origin == to {
 		j.Origin = ""
 	}
-	m.relocate(j, to, j.Origin, j.State, j.At)
+	at := m.now
+	switch j.State {
+	case tube.Delayed:
+		at = j.At
+	case tube.Buried:
+		at = m.nextBurial(j, to)
+	default:
+	}
+	m.relocate(j, to, j.Origin, j.State, at)
 	return true
 }
 

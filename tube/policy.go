@@ -147,7 +147,7 @@ func (s *Scheduler) setPolicies(policies []Policy, budget int) {
 			s.tubes.tubeNamed(p.Match)
 		}
 	}
-	if needsReview(old.all, policies) {
+	if needsReview(old.all, policies, s.level) {
 		s.tubes.unreviewed = s.tubes.created.end[before]
 		s.lifecycle.review(budget)
 	}
@@ -210,6 +210,7 @@ func (lc *lifecycle) requeue(r ref, delay Time) {
 		lc.store.recordStatus(r)
 	default:
 		lc.observe(EventDeadLetter, r, p.DeadLetter)
+		lc.notify(EventDeadLetter, r, p.DeadLetter)
 		t.stats.DeadLetters++
 		lc.stats.DeadLetters++
 		j.order = lc.store.takeOrder()

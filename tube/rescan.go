@@ -51,9 +51,10 @@ func (rule *groupRule) namesLike(other *groupRule) bool {
 func hasReviewedRules(p Policy) bool { return len(p.GroupBy) > 0 || p.Ordered || p.ExpireAfter > 0 }
 
 // needsReview reports whether any tube may get other rules for groups or expiry.
-func needsReview(old, next []Policy) bool {
+func needsReview(old, next []Policy, level int) bool {
 	same := func(a, b Policy) bool {
 		return a.Match == b.Match && a.ExpireAfter == b.ExpireAfter && a.ExpireTo == b.ExpireTo &&
+			(level < thirdLevel || a.DeadLetter == b.DeadLetter) &&
 			new(a.groupRule(latestLevel)).equal(new(b.groupRule(latestLevel)))
 	}
 	return (slices.ContainsFunc(old, hasReviewedRules) || slices.ContainsFunc(next, hasReviewedRules)) && !slices.EqualFunc(old, next, same)
@@ -102,13 +103,13 @@ func (t *tube) expiryState() *expiry {
 // jobs need one.
 func (ts *tubeSet) adoptRules(t *tube) {
 	oldGroups, oldExpiry := t.rules()
-	groups, expiry := t.policy().groupRule(ts.level), ts.policies.expiryRule(t.name, t.policy())
+	groups, expiry := t.policy().groupRule(ts.level), ts.expiryRule(t)
 	if !groups.enabled() {
 		groups = groupRule{}
 	}
 	t.setRules(groups, expiry)
 	regroup := !groups.servesLike(&oldGroups)
-	if t.stats.Jobs.Total() > 0 && (regroup || (expiry.After > 0) != (oldExpiry.After > 0)) {
+	if t.stats.Jobs.Total() > 0 && (regroup || !expiry.coversLike(oldExpiry)) {
 		reread := !groups.namesLike(&oldGroups) || groups.enabled() != oldGroups.enabled()
 		t.rescan = &rescan{Due: ts.now, Regroup: regroup || t.rescan.regroups(), Reread: reread || t.rescan.readsKeys()}
 	}

@@ -9,6 +9,7 @@ type reservation struct {
 	client   *Client
 	job      uint64
 	tube     uint32 // its number
+	counted  bool   // among that tube's holders
 	since    Time
 	waited   Time // before that; only the observer is told, so no snapshot has it
 	deadline Time
@@ -38,7 +39,7 @@ func (js *jobStore) addReservation(c *Client, j *job) *reservation {
 		res = new(reservation)
 	}
 	*res = reservation{client: c, job: j.id, tube: j.tube, since: js.now, deadline: j.at}
-	c.reservations.Set(res)
+	js.tubes.hold(res)
 	js.reservations.add(res)
 	return res
 }
@@ -49,7 +50,7 @@ func (js *jobStore) removeReservation(id uint64) {
 		return // a job that was reserved before a restart
 	}
 	js.workTimes.observe(js.now - res.since)
-	res.client.reservations.Remove(res)
+	js.tubes.unhold(res)
 	res.client.retries = max(0, res.client.retries-1)
 	if res.client = nil; len(js.freeReservations) < maxFreeReservations {
 		js.freeReservations = append(js.freeReservations, res)
@@ -122,15 +123,13 @@ func (lc *lifecycle) bury(r ref) {
 	j.buries++
 	lc.tubes.tubeOf(j).stats.Buries++
 	lc.stats.Buries++
-	lc.enterBuried(r)
+	lc.enter(r, Buried, lc.nextBurial(lc.tubes.tubeOf(j)))
 }
 
-// enterBuried puts a job last among its tube's buried jobs. They are sorted by
-// time, so it gives the job a later time than the others even if the clock has
-// stood still or, across a restart, gone back.
-func (lc *lifecycle) enterBuried(r ref) {
-	last := lc.tubes.tubeOf(lc.jobs.at(r)).queues[Buried].end[after]
-	lc.enter(r, Buried, max(lc.now, lc.jobs.at(last).at+1))
+// nextBurial returns the time that puts a job last among a tube's buried jobs. It is
+// later than theirs even if the clock has stood still or, across a restart, gone back.
+func (lc *lifecycle) nextBurial(t *tube) Time {
+	return max(lc.now, lc.jobs.at(t.queues[Buried].end[after]).at+1)
 }
 
 // abandon takes back a job whose client is gone. The journal must be told, or a

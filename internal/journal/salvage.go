@@ -23,6 +23,7 @@ type Salvage struct {
 
 	dir       wal.Dir
 	malformed map[int]bool // by the records' numbers, from 1
+	waits     [][]byte     // records that start anew the waits that lost records leave unknown
 }
 
 // Survey replays every intact record of a log, and changes nothing. A log of a
@@ -32,26 +33,35 @@ func Survey(dir wal.Dir, now tube.Time) (*Salvage, error) {
 	r, tracker, n := newReplay(now), lost.NewTracker(), 0
 	r.loader.LimitBodies(1) // CopyTo reads the bodies again
 	var c change
+	var known map[uint64]bool // the jobs with a record after the last loss; nil before the first
 	err := wal.Salvage(dir, func(record wal.Record) error {
 		n++
 		switch err := c.decode(record); {
 		case errors.Is(err, errMalformed):
-			s.malformed[n] = true
+			s.malformed[n], known = true, map[uint64]bool{}
 			tracker.Gap()
 		case err != nil:
 			return err
 		default:
 			r.apply(&c)
 			track(tracker, &c)
+			if known != nil && (c.kind == kindJob || c.kind == kindStatus || c.kind == kindMove) {
+				known[c.job.ID] = true
+			}
 			s.LastOrder = max(s.LastOrder, c.job.Order)
 		}
 		return nil
 	}, func(gap wal.Gap) {
-		s.Gaps = append(s.Gaps, gap)
+		s.Gaps, known = append(s.Gaps, gap), map[uint64]bool{}
 		tracker.Gap()
 	})
 	if err != nil {
 		return nil, err
+	}
+	if known != nil {
+		for job := range r.loader.FreshWaits(known) {
+			s.waits = append(s.waits, appendStatus(nil, kindStatus, job, 0))
+		}
 	}
 	stats := r.loader.Finish(tube.Config{}).Stats()
 	s.Lost, s.Jobs, s.LastID = tracker.IDs(), stats.Jobs.Total(), max(r.lastID, r.setAside)
@@ -76,13 +86,17 @@ func track(tracker *lost.Tracker, c *change) {
 // Malformed returns the number of records that have a valid checksum, but make no sense.
 func (s *Salvage) Malformed() int { return len(s.malformed) }
 
-// CopyTo writes the intact records as they are, whatever their kind.
+// CopyTo writes the intact records as they are, whatever their kind, and then the new waits.
 func (s *Salvage) CopyTo(w *Writer) error {
 	n := 0
-	return wal.Salvage(s.dir, func(record wal.Record) error {
+	err := wal.Salvage(s.dir, func(record wal.Record) error {
 		if n++; !s.malformed[n] {
 			w.log.Append(record.Data, nil)
 		}
 		return nil
 	}, func(wal.Gap) {})
+	for _, record := range s.waits {
+		w.log.Append(record, nil)
+	}
+	return err
 }

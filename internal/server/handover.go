@@ -82,6 +82,7 @@ func (s *Server) handOver(w io.Writer, exec func(descriptors []int) error) error
 		return err
 	}
 
+	s.notices.countBy(tube.Never)
 	image := s.image()
 	if err := errors.Join(gob.NewEncoder(w).Encode(image), s.engine.Save(w)); err != nil {
 		return err

@@ -84,6 +84,7 @@ type Server struct {
 	log      zerolog.Logger
 	tracing  bool // the log's level, which costs too much to ask for each command
 	refusals refusals
+	notices  *notices
 	id       string
 	started  tube.Time
 
@@ -142,7 +143,7 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 	}
 	if config.Cluster != nil {
 		s.openEngine(engine.FirstLevel, 0)
-		s.driver = newClustered(s)
+		s.driver, s.notices.since = newClustered(s), s.now
 		return s, nil
 	}
 	s.openEngine(engine.LatestLevel, s.now)
@@ -161,6 +162,8 @@ func (s *Server) openEngine(level engine.Level, now tube.Time) {
 	s.engine = engine.New(newProcess(s), level, now)
 	s.history = s.engine.KeepHistory(s.config.HistoryMemory)
 	s.engine.SetAuditor(s.audit)
+	s.notices = newNotices(s.log, &s.now)
+	s.engine.SetNotify(s.notices.add)
 }
 
 func (s *Server) openTransport() (transport.Transport, error) {
@@ -192,6 +195,7 @@ func (s *Server) Serve(ctx context.Context) (err error) {
 
 	s.transport.Stop()
 	s.engine.AuditUnfinished()
+	s.notices.countBy(tube.Never)
 	// The engine is not told, or it would record the end of tubes and pauses
 	// that the clients will want again after a restart.
 	for _, c := range s.conns {
