@@ -90,7 +90,7 @@ groups:
       # Producers watch the default tube too, so there it may be the alert above that fires.
       - alert: BeanpoleTubeHasNoWorkers
         expr: |
-          beanpole_tube_jobs{state="ready", tube!="failed"} > 0
+          beanpole_tube_jobs{state="ready", tube!~"dead|failed"} > 0
             and ignoring (state) beanpole_tube_watchers == 0
         for: 10m
         labels: {severity: warning}

@@ -105,7 +105,7 @@ func (p *process) start(ctx context.Context) (err error) {
 		MaxConnections: maxConnections(o, p.log),
 		MaxMemory:      o.MaxMemory,
 		HistoryMemory:  o.HistoryMemory,
-		Journal:        journal.Config{SegmentSize: o.SegmentSize, SyncInterval: o.SyncInterval, BodyCache: o.BodyCache},
+		Journal:        journal.Config{SegmentSize: o.SegmentSize, SyncInterval: o.SyncInterval, SyncPuts: o.SyncPuts, BodyCache: o.BodyCache},
 		Version:        p.version,
 		Log:            p.log,
 		Controller:     p,

@@ -24,7 +24,7 @@ func claim(dir disk.Dir) (*os.File, error) {
 }
 
 func logDir(o *options.Options) wal.Dir {
-	if o.SyncInterval == 0 {
+	if o.SyncInterval == 0 || o.SyncPuts {
 		return disk.Filled{Dir: disk.Dir(o.Dir)}
 	}
 	return disk.Dir(o.Dir)

@@ -127,6 +127,8 @@ func (r *Resumption) Attach(scheduler *tube.Scheduler, skew tube.Time) (*Journal
 		}
 	}
 	scheduler.SetJournal(j)
+	j.lastID = max(j.lastID, scheduler.LastID())
+	_ = j.setFirstIDsAside() // the log keeps its error
 	return j, nil
 }
 

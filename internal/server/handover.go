@@ -67,7 +67,7 @@ func (s *Server) HandOver(w io.Writer, exec func(descriptors []int) error) error
 }
 
 func (s *Server) handOver(w io.Writer, exec func(descriptors []int) error) error {
-	if err := errors.Join(s.canHandOver(), s.commitAndFlush()); err != nil {
+	if err := errors.Join(s.canHandOver(), s.syncAndFlush()); err != nil {
 		return err
 	}
 	for _, c := range s.connsInOrder() {

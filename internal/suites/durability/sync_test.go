@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -19,8 +22,9 @@ import (
 
 // serve runs the real event loop on a directory whose syncs a test can see,
 // hold up and fail. The channel gets Serve's result.
-func serve(t *testing.T, dir *crashfs.Dir, interval time.Duration) (*testbed.Client, <-chan error) {
+func serve(t *testing.T, onSync func() error, interval time.Duration) (*testbed.Client, <-chan error) {
 	t.Helper()
+	dir := new(crashfs.Dir)
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	address := l.Addr().String()
@@ -29,6 +33,12 @@ func serve(t *testing.T, dir *crashfs.Dir, interval time.Duration) (*testbed.Cli
 		Journal: journal.Config{Dir: dir, SegmentSize: 65536, SyncInterval: interval},
 	})
 	must(t, err)
+	dir.Before = func(op crashfs.Op) error {
+		if op.Method == "Sync" && op.Name != "" {
+			return onSync()
+		}
+		return nil
+	}
 	result := make(chan error, 1)
 	go func() {
 		result <- s.Serve(t.Context())
@@ -38,18 +48,9 @@ func serve(t *testing.T, dir *crashfs.Dir, interval time.Duration) (*testbed.Cli
 	return testbed.Dial(t, address), result
 }
 
-func onSync(f func() error) *crashfs.Dir {
-	return &crashfs.Dir{Before: func(op crashfs.Op) error {
-		if op.Method == "Sync" && op.Name != "" {
-			return f()
-		}
-		return nil
-	}}
-}
-
 func TestNoReplyPrecedesItsSync(t *testing.T) {
 	errDisk := errors.New("input/output error")
-	c, result := serve(t, onSync(func() error { return errDisk }), 0)
+	c, result := serve(t, func() error { return errDisk }, 0)
 	wantNoReply(t, c, testbed.PutCommand(0, 0, 60, "lost"))
 	if err := <-result; !errors.Is(err, errDisk) {
 		t.Errorf("the server ended with: %v", err)
@@ -58,7 +59,7 @@ func TestNoReplyPrecedesItsSync(t *testing.T) {
 
 func TestCommandsThatComeTogetherShareASync(t *testing.T) {
 	var syncs atomic.Int64
-	c, _ := serve(t, onSync(func() error { syncs.Add(1); return nil }), 0)
+	c, _ := serve(t, func() error { syncs.Add(1); return nil }, 0)
 	c.Send(strings.Repeat(testbed.PutCommand(0, 0, 60, "x")+"\r\n", 100))
 	for range 100 {
 		c.Reply()
@@ -71,7 +72,7 @@ func TestCommandsThatComeTogetherShareASync(t *testing.T) {
 func TestASyncThatHangsHoldsUpNoClient(t *testing.T) {
 	hanging, hang := context.WithCancel(t.Context())
 	defer hang()
-	c, _ := serve(t, onSync(func() error { hang(); <-t.Context().Done(); return nil }), time.Millisecond)
+	c, _ := serve(t, func() error { hang(); <-t.Context().Done(); return nil }, time.Millisecond)
 	c.Put(0, 0, 60, "first")
 	testbed.Eventually(t, "a sync", func() bool { return hanging.Err() != nil })
 	for range 200 { // several segments
@@ -81,9 +82,39 @@ func TestASyncThatHangsHoldsUpNoClient(t *testing.T) {
 
 func TestTheLastPutIsSyncedThoughNothingFollows(t *testing.T) {
 	var syncs atomic.Int64
-	c, _ := serve(t, onSync(func() error { syncs.Add(1); return nil }), 500*time.Millisecond)
+	c, _ := serve(t, func() error { syncs.Add(1); return nil }, 500*time.Millisecond)
 	c.Put(0, 0, 60, "one")
 	testbed.Eventually(t, "the first sync", func() bool { return syncs.Load() == 1 })
 	c.Put(0, 0, 60, "two")
 	testbed.Eventually(t, "the second sync", func() bool { return syncs.Load() == 2 })
+}
+
+func TestPutsWaitForTheirSyncUnlessAFlagSaysOtherwise(t *testing.T) {
+	t.Parallel()
+	const puts = 50
+	for flag, waits := range map[string]bool{"-V": true, "-f0": true, "-f60000": false, "-F": false} {
+		http := "127.0.0.1:" + testbed.FreePort(t)
+		c := testbed.Start(t, "--http", http, flag).Dial()
+		for range puts {
+			c.Put(0, 0, 60, "x")
+		}
+		if syncs := testbed.Metrics(t, http)["beanpole_log_sync_seconds_count"]; (syncs >= puts) != waits {
+			t.Errorf("with %s, %d puts in a row took %v syncs", flag, puts, syncs)
+		}
+	}
+}
+
+func TestALogThatIsCutShortAfterACleanStopIsDamaged(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	s := testbed.Start(t, "-b", dir)
+	for c, i := s.Dial(), 0; i < 100; i++ {
+		c.Put(0, 0, 60, strings.Repeat("x", 100))
+	}
+	s.Stop()
+	must(t, os.Truncate(filepath.Join(dir, "0000000001.wal"), 8192))
+	refused := testbed.Spawn(t, exec.Command(testbed.Binary(t), "-l", s.Host, "-p", s.Port, "-b", dir))
+	if code := refused.Wait(); code == 0 || !strings.Contains(refused.Log(), "beanpole repair") {
+		t.Errorf("the server has exited with %d, and said: %s", code, refused.Log())
+	}
 }

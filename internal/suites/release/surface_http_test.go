@@ -42,6 +42,7 @@ var calls = []string{
 	"POST /api/v1/jobs/" + deadLetter + "/return",
 	"DELETE /api/v1/jobs/" + binaryJob,
 	"DELETE /api/v1/jobs/" + heldJob,
+	"GET /api/v1/tube/dependents?tube=app.mail",
 	"POST /api/v1/tube/pause?tube=app.mail&seconds=1",
 	"POST /api/v1/tube/kick?tube=app.mail&state=buried",
 	"POST /api/v1/tube/move?tube=app.mail&state=ready&to=app.other",

@@ -84,7 +84,7 @@ func (u upgrade) restart(n *testbed.Node, program string) {
 // its own, although both read the same file.
 func (u upgrade) expectSameRules(n *testbed.Node) {
 	u.Helper()
-	if strings.Contains(n.Log(), "differ from the leader's") {
+	if strings.Contains(n.Log(), "this node's policies or schedules") {
 		u.Errorf("node %s finds that its rules differ from the leader's", n.Name)
 	}
 }

@@ -71,7 +71,7 @@ function drainNotice(node) {
 /** @param {Server} server */
 export const notices = (server) => [
   server.node?.ready === false && notice('bad', 'This node takes no clients', 'It is catching up, lagging, leaving, or cut off from its cluster.'),
-  server.node?.rules_differ && notice('warn', 'This node’s config file differs', 'The leader’s policies and schedules are in force.'),
+  server.node?.rules_differ && notice('warn', 'This node’s config file differs', 'Its policies or schedules are not those in force in the cluster.'),
   server.stopping && notice('warn', 'The server is stopping', 'It hands out no more jobs, and waits for its workers to finish theirs.'),
   server.draining && drainNotice(server.node),
   server.damaged > 0 && notice('bad', 'Damaged jobs', `The server cannot read ${plural(server.damaged, 'job')} from the disk. `,
