@@ -39,26 +39,26 @@ linters:
     depguard:
       rules:
         leaves:
-          files: ["**/heap/*.go", "**/protocol/*.go", "**/wal/*.go", "**/internal/codec/*.go", "**/internal/payload/*.go", "!$test"]
+          files: ["**/heap/*.go", "**/protocol/*.go", "**/wal/*.go", "**/internal/storage/codec/*.go", "**/internal/payload/*.go", "!$test"]
           list-mode: lax
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
         tube:
           files: ["**/tube/*.go", "!$test"]
           list-mode: lax
-          allow: [beanpole/heap, beanpole/internal/codec, beanpole/internal/payload]
+          allow: [beanpole/heap, beanpole/internal/storage/codec, beanpole/internal/payload]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
         rules:
-          files: ["**/internal/rules/*.go", "!$test"]
+          files: ["**/internal/config/rules/*.go", "!$test"]
           list-mode: lax
-          allow: [beanpole/tube, beanpole/internal/access, beanpole/internal/schedule]
+          allow: [beanpole/tube, beanpole/internal/config/access, beanpole/internal/config/schedule]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
         engine:
           files: ["**/internal/engine/*.go", "!$test"]
           list-mode: lax
-          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/access, beanpole/internal/filter, beanpole/internal/history, beanpole/internal/payload, beanpole/internal/rules, beanpole/internal/schedule]
+          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/config/access, beanpole/internal/payload/filter, beanpole/internal/storage/history, beanpole/internal/payload, beanpole/internal/config/rules, beanpole/internal/config/schedule]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
             - {pkg: net, desc: The engine does no I/O.}
@@ -66,39 +66,39 @@ linters:
             - {pkg: syscall, desc: The engine does no I/O.}
             - {pkg: golang.org/x/sys, desc: The engine does no I/O.}
         transport:
-          files: ["**/internal/transport/*.go", "!$test"]
+          files: ["**/internal/server/transport/*.go", "!$test"]
           list-mode: lax
-          allow: [beanpole/internal/access]
+          allow: [beanpole/internal/config/access]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
         cluster:
           files: ["**/internal/cluster/**", "!$test"]
           list-mode: lax
-          allow: [beanpole/wal, beanpole/internal/access, beanpole/internal/audit, beanpole/internal/certs, beanpole/internal/listen, beanpole/internal/cluster, beanpole/internal/codec, beanpole/internal/disk, beanpole/internal/logging]
+          allow: [beanpole/wal, beanpole/internal/config/access, beanpole/internal/sys/audit, beanpole/internal/sys/certs, beanpole/internal/sys/listen, beanpole/internal/cluster, beanpole/internal/storage/codec, beanpole/internal/storage/disk, beanpole/internal/sys/logging]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
         journal:
-          files: ["**/internal/journal/*.go", "!$test"]
+          files: ["**/internal/storage/journal/*.go", "!$test"]
           list-mode: lax
-          allow: [beanpole/heap, beanpole/tube, beanpole/wal, beanpole/internal/codec, beanpole/internal/logging, beanpole/internal/lost]
+          allow: [beanpole/heap, beanpole/tube, beanpole/wal, beanpole/internal/storage/codec, beanpole/internal/sys/logging, beanpole/internal/storage/lost]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
         replica:
-          files: ["**/internal/replica/*.go", "!$test"]
+          files: ["**/internal/cluster/replica/*.go", "!$test"]
           list-mode: lax
-          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/access, beanpole/internal/cluster$, beanpole/internal/codec, beanpole/internal/engine, beanpole/internal/rules, beanpole/internal/schedule]
+          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/config/access, beanpole/internal/cluster$, beanpole/internal/storage/codec, beanpole/internal/engine, beanpole/internal/config/rules, beanpole/internal/config/schedule]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
         server:
           files: ["**/internal/server/*.go", "!$test"]
           list-mode: lax
-          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/access, beanpole/internal/audit, beanpole/internal/cluster$, beanpole/internal/engine, beanpole/internal/history, beanpole/internal/host, beanpole/internal/journal, beanpole/internal/logging, beanpole/internal/memory, beanpole/internal/replica, beanpole/internal/rules, beanpole/internal/transport]
+          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/config/access, beanpole/internal/sys/audit, beanpole/internal/cluster$, beanpole/internal/engine, beanpole/internal/storage/history, beanpole/internal/sys/host, beanpole/internal/storage/journal, beanpole/internal/sys/logging, beanpole/internal/server/memory, beanpole/internal/cluster/replica, beanpole/internal/config/rules, beanpole/internal/server/transport]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
         config:
           files: ["**/internal/config/*.go", "!$test"]
           list-mode: lax
-          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/access, beanpole/internal/bytesize, beanpole/internal/duration, beanpole/internal/rules, beanpole/internal/schedule]
+          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/config/access, beanpole/internal/config/bytesize, beanpole/internal/config/duration, beanpole/internal/config/rules, beanpole/internal/config/schedule]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
     exhaustive:

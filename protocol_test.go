@@ -4,12 +4,12 @@ import (
 	"sync"
 	"testing"
 
-	"beanpole/internal/conversation"
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/conversation"
+	"beanpole/internal/test/testbed"
 )
 
 // These tests cover the whole protocol over real sockets. Their cases are the
-// scripts in internal/conversation/scripts.
+// scripts in internal/test/conversation/scripts.
 
 func TestConversations(t *testing.T) {
 	for _, script := range conversation.Scripts(t) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 var through = flag.String("through", "", "test the clients with clusters, on the leader or on a follower")

@@ -8,7 +8,7 @@ import (
 
 	"github.com/beanstalkd/go-beanstalk"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 // denying is the flags of a server whose rules cover no client on TCP.

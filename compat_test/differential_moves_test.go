@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 func (c *comparison) makeMove() {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 var differentialSeeds = flag.Uint64("seeds", 12, "how many random conversations to compare with beanstalkd")

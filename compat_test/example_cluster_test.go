@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 // This runs the manual's own commands, with free ports in place of its fixed ones.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/beanstalkd/go-beanstalk"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 // A goClient is a go-beanstalk connection, with checks that take the results of

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"beanpole/internal/client"
-	"beanpole/internal/testbed"
+	"beanpole/internal/cli/client"
+	"beanpole/internal/test/testbed"
 )
 
 func TestLaravelsFailedJobIsFinishedAndCanBePutAgain(t *testing.T) {

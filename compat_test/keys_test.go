@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"beanpole/internal/payload"
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 func serveUniqueBy(t *testing.T, paths string) service {

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 // laravelTest starts a parallel test with a server and an application of its own.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 // A laravelApp is an installation of the application in testdata/laravel. An

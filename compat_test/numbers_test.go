@@ -4,7 +4,7 @@ import (
 	"os/exec"
 	"testing"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 // beaneater sends a number as Ruby prints it.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 func TestRecipeLaravelFairTenants(t *testing.T) {

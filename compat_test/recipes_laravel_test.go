@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"testing"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 // These tests hold what the recipes say of Laravel's own behaviour.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 // snippet returns the first block of code in a language under a heading of a page

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 const crashRecipe = "Laravel jobs that crash"

@@ -4,7 +4,7 @@ import (
 	"os/exec"
 	"testing"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 // The docs warn of this, and name access rules as a guard.

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 // A busyApp is a Laravel application whose servers are restarted while every one of

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 // A library is client code in another language.

@@ -4,7 +4,7 @@ package compat_test
 import (
 	"testing"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 // A service is all that a test may know of what it talks to, so that the same

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 // serveMutualTLS starts a server whose rules admit one certificate, and returns

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 // serveKinds starts a server with a policy for all tubes, and an application that knows

@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"beanpole/internal/cli"
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 const enabled = "/etc/systemd/system/multi-user.target.wants/beanpole.service"

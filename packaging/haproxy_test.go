@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 // A balancer is HAProxy with the shipped config, in front of a cluster.

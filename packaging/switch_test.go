@@ -7,7 +7,7 @@ import (
 	"os/exec"
 	"testing"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 // runSwitch runs the script as if it were root, and every unit were in the given state.

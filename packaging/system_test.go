@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 const unit = "/usr/lib/systemd/system/beanpole.service"

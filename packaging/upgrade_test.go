@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 // standIns take the place of systemd's programs. They answer from the files in

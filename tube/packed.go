@@ -3,7 +3,7 @@ package tube
 import (
 	"math"
 
-	"beanpole/internal/codec"
+	"beanpole/internal/storage/codec"
 )
 
 // From the second level on, a snapshot packs its jobs into bytes, which takes a

@@ -8,7 +8,7 @@ import (
 	"maps"
 	"slices"
 
-	"beanpole/internal/codec"
+	"beanpole/internal/storage/codec"
 )
 
 var errSnapshot = errors.New("the snapshot contradicts itself")

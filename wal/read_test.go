@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"beanpole/internal/crashfs"
+	"beanpole/internal/test/crashfs"
 	"beanpole/wal"
 )
 

@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"testing"
 
-	"beanpole/internal/crashfs"
+	"beanpole/internal/test/crashfs"
 	"beanpole/wal"
 )
 

@@ -3,7 +3,7 @@ package wal_test
 import (
 	"testing"
 
-	"beanpole/internal/disk"
+	"beanpole/internal/storage/disk"
 	"beanpole/wal"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"beanpole/internal/crashfs"
+	"beanpole/internal/test/crashfs"
 	"beanpole/wal"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/bytesize"
-	"beanpole/internal/client"
-	"beanpole/internal/duration"
+	"beanpole/internal/cli/client"
+	"beanpole/internal/config/bytesize"
+	"beanpole/internal/config/duration"
 )
 
 // Arguments are checked before a command connects, so a typing mistake changes nothing.

@@ -8,7 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/bench"
+	"beanpole/internal/cli/bench"
 )
 
 func benchCommand() *cobra.Command {

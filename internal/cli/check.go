@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/access"
 	"beanpole/internal/config"
-	"beanpole/internal/options"
-	"beanpole/internal/rules"
+	"beanpole/internal/config/access"
+	"beanpole/internal/config/options"
+	"beanpole/internal/config/rules"
 )
 
 func checkCommand() *cobra.Command {

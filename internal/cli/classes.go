@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/client"
+	"beanpole/internal/cli/client"
 )
 
 func classesCommand() *cobra.Command {

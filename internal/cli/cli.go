@@ -15,11 +15,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"beanpole/internal/client"
+	"beanpole/internal/cli/client"
 	"beanpole/internal/cluster"
-	"beanpole/internal/disk"
-	"beanpole/internal/logging"
-	"beanpole/internal/options"
+	"beanpole/internal/config/options"
+	"beanpole/internal/storage/disk"
+	"beanpole/internal/sys/logging"
 	"beanpole/protocol"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"beanpole/internal/cluster"
-	"beanpole/internal/datadir"
-	"beanpole/internal/options"
+	"beanpole/internal/config/options"
+	"beanpole/internal/storage/datadir"
 )
 
 func clusterCommand() *cobra.Command {

@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/certs"
-	"beanpole/internal/options"
+	"beanpole/internal/config/options"
+	"beanpole/internal/sys/certs"
 )
 
 const dialTimeout = 10 * time.Second

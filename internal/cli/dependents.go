@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 
-	"beanpole/internal/client"
+	"beanpole/internal/cli/client"
 	"beanpole/internal/payload"
 	"beanpole/tube"
 )

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/backup"
-	"beanpole/internal/client"
+	"beanpole/internal/cli/backup"
+	"beanpole/internal/cli/client"
 )
 
 func dumpCommand() *cobra.Command {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/client"
-	"beanpole/internal/filter"
+	"beanpole/internal/cli/client"
+	"beanpole/internal/payload/filter"
 )
 
 var conditionUsage = [...]string{

@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/client"
+	"beanpole/internal/cli/client"
 )
 
 func flushCommand() *cobra.Command {

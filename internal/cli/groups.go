@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/client"
+	"beanpole/internal/cli/client"
 	"beanpole/protocol"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/client"
+	"beanpole/internal/cli/client"
 )
 
 func historyCommand() *cobra.Command {

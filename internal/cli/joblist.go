@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"slices"
 
-	"beanpole/internal/client"
+	"beanpole/internal/cli/client"
 	"beanpole/internal/payload"
 )
 

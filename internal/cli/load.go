@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/backup"
+	"beanpole/internal/cli/backup"
 )
 
 func loadCommand() *cobra.Command {

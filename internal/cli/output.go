@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/term"
 
-	"beanpole/internal/client"
+	"beanpole/internal/cli/client"
 )
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/duration"
+	"beanpole/internal/config/duration"
 )
 
 func pauseCommand() *cobra.Command {

@@ -11,8 +11,8 @@ import (
 	"github.com/beanstalkd/go-beanstalk"
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/backup"
-	"beanpole/internal/client"
+	"beanpole/internal/cli/backup"
+	"beanpole/internal/cli/client"
 )
 
 func peekCommand() *cobra.Command {

@@ -5,7 +5,7 @@ import (
 	"os"
 	"time"
 
-	"beanpole/internal/backup"
+	"beanpole/internal/cli/backup"
 )
 
 // showProgress writes to standard error: one line that changes on a terminal,

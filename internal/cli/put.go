@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/backup"
-	"beanpole/internal/duration"
+	"beanpole/internal/cli/backup"
+	"beanpole/internal/config/duration"
 )
 
 func putCommand() *cobra.Command {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/client"
-	"beanpole/internal/duration"
+	"beanpole/internal/cli/client"
+	"beanpole/internal/config/duration"
 )
 
 func putAgainCommand() *cobra.Command {

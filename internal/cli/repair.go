@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/datadir"
-	"beanpole/internal/disk"
+	"beanpole/internal/storage/datadir"
+	"beanpole/internal/storage/disk"
 )
 
 func repairCommand() *cobra.Command {

@@ -6,8 +6,8 @@ import (
 	"os"
 	"strings"
 
+	"beanpole/internal/config/rules"
 	"beanpole/internal/payload"
-	"beanpole/internal/rules"
 	"beanpole/tube"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"beanpole/internal/config/options"
 	"beanpole/internal/daemon"
-	"beanpole/internal/handover"
-	"beanpole/internal/logging"
-	"beanpole/internal/options"
+	"beanpole/internal/daemon/handover"
+	"beanpole/internal/sys/logging"
 )
 
 func serveCommand() *cobra.Command {

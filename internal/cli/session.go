@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/client"
+	"beanpole/internal/cli/client"
 )
 
 // A call is one run of a subcommand that has connected to its server.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/client"
+	"beanpole/internal/cli/client"
 )
 
 // textStats are strings in JSON, even where they look like numbers.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"beanpole/internal/config/options"
 	"beanpole/internal/daemon"
-	"beanpole/internal/handover"
-	"beanpole/internal/options"
+	"beanpole/internal/daemon/handover"
 )
 
 // takeoverVersionCommand is for a running server and for packages to ask, and not for users.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/client"
+	"beanpole/internal/cli/client"
 )
 
 const clearScreen = "\x1b[H\x1b[2J"

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/duration"
-	"beanpole/internal/logging"
-	"beanpole/internal/worker"
+	"beanpole/internal/cli/worker"
+	"beanpole/internal/config/duration"
+	"beanpole/internal/sys/logging"
 )
 
 func workCommand() *cobra.Command {

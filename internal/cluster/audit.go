@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"beanpole/internal/access"
-	"beanpole/internal/audit"
+	"beanpole/internal/config/access"
+	"beanpole/internal/sys/audit"
 )
 
 // auditedOrders keeps an order from being audited each time that its Admin repeats it.

@@ -15,7 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"beanpole/internal/cluster/store"
-	"beanpole/internal/crashfs"
+	"beanpole/internal/test/crashfs"
 )
 
 const fuzzCluster = 99

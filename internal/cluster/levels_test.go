@@ -19,7 +19,7 @@ import (
 	pb "go.etcd.io/raft/v3/raftpb"
 
 	"beanpole/internal/cluster/store"
-	"beanpole/internal/crashfs"
+	"beanpole/internal/test/crashfs"
 )
 
 // A levelMachine's whole state is its level, which each entry sets.

@@ -10,7 +10,7 @@ import (
 	pb "go.etcd.io/raft/v3/raftpb"
 
 	"beanpole/internal/cluster/store"
-	"beanpole/internal/crashfs"
+	"beanpole/internal/test/crashfs"
 )
 
 func TestTheLastNodeLeadsAfterACrashThatFollowsARemoval(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"net/netip"
 
-	"beanpole/internal/access"
+	"beanpole/internal/config/access"
 )
 
 func (r *reader) addAccess(s *section) {

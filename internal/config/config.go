@@ -12,7 +12,7 @@ import (
 	"sort"
 	"strings"
 
-	"beanpole/internal/rules"
+	"beanpole/internal/config/rules"
 )
 
 // The limits of a file. A new tube is tried against every [[tube]].

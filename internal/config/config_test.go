@@ -12,7 +12,7 @@ import (
 	"unicode/utf16"
 
 	"beanpole/internal/config"
-	"beanpole/internal/rules"
+	"beanpole/internal/config/rules"
 	"beanpole/tube"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"beanpole/internal/duration"
+	"beanpole/internal/config/duration"
 	"beanpole/protocol"
 	"beanpole/tube"
 )

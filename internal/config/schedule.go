@@ -8,7 +8,7 @@ import (
 	"time"
 	"unicode"
 
-	"beanpole/internal/schedule"
+	"beanpole/internal/config/schedule"
 )
 
 // maxScheduleName keeps a name within what a record of the log holds.

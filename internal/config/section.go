@@ -12,8 +12,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"beanpole/internal/bytesize"
-	"beanpole/internal/duration"
+	"beanpole/internal/config/bytesize"
+	"beanpole/internal/config/duration"
 )
 
 // A section is a [[heading]] and its keys. The methods that read a key do

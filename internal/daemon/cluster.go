@@ -12,12 +12,12 @@ import (
 
 	"beanpole/internal/cluster"
 	"beanpole/internal/cluster/tcp"
-	"beanpole/internal/datadir"
-	"beanpole/internal/disk"
+	"beanpole/internal/config/options"
 	"beanpole/internal/engine"
-	"beanpole/internal/journal"
-	"beanpole/internal/options"
 	"beanpole/internal/server"
+	"beanpole/internal/storage/datadir"
+	"beanpole/internal/storage/disk"
+	"beanpole/internal/storage/journal"
 )
 
 const (

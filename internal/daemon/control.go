@@ -1,9 +1,9 @@
 package daemon
 
 import (
-	"beanpole/internal/access"
-	"beanpole/internal/audit"
+	"beanpole/internal/config/access"
 	"beanpole/internal/server"
+	"beanpole/internal/sys/audit"
 )
 
 // These methods make the process its server's Controller.

@@ -12,15 +12,15 @@ import (
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 	"github.com/rs/zerolog"
 
-	"beanpole/internal/audit"
 	"beanpole/internal/cluster/tcp"
-	"beanpole/internal/disk"
-	"beanpole/internal/handover"
-	"beanpole/internal/host"
-	"beanpole/internal/journal"
-	"beanpole/internal/memory"
-	"beanpole/internal/options"
+	"beanpole/internal/config/options"
+	"beanpole/internal/daemon/handover"
 	"beanpole/internal/server"
+	"beanpole/internal/server/memory"
+	"beanpole/internal/storage/disk"
+	"beanpole/internal/storage/journal"
+	"beanpole/internal/sys/audit"
+	"beanpole/internal/sys/host"
 	"beanpole/protocol"
 )
 

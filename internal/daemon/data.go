@@ -8,10 +8,10 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"beanpole/internal/datadir"
-	"beanpole/internal/disk"
-	"beanpole/internal/journal"
-	"beanpole/internal/options"
+	"beanpole/internal/config/options"
+	"beanpole/internal/storage/datadir"
+	"beanpole/internal/storage/disk"
+	"beanpole/internal/storage/journal"
 	"beanpole/wal"
 )
 

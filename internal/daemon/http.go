@@ -12,10 +12,10 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/net/netutil"
 
-	"beanpole/internal/logging"
-	"beanpole/internal/options"
-	"beanpole/internal/tokens"
+	"beanpole/internal/config/options"
+	"beanpole/internal/sys/logging"
 	"beanpole/internal/web"
+	"beanpole/internal/web/tokens"
 )
 
 // httpConnections is how many descriptors HTTP may take, so that it cannot

@@ -10,13 +10,13 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"beanpole/internal/audit"
-	"beanpole/internal/certs"
 	"beanpole/internal/config"
-	"beanpole/internal/metrics"
-	"beanpole/internal/options"
-	"beanpole/internal/rules"
+	"beanpole/internal/config/options"
+	"beanpole/internal/config/rules"
 	"beanpole/internal/server"
+	"beanpole/internal/sys/audit"
+	"beanpole/internal/sys/certs"
+	"beanpole/internal/web/metrics"
 	"beanpole/protocol"
 )
 

@@ -5,7 +5,7 @@ import (
 	"crypto/rand"
 	"fmt"
 
-	"beanpole/internal/certs"
+	"beanpole/internal/sys/certs"
 )
 
 // After an upgrade in place, a secret that cannot be read stays as it was. If the old

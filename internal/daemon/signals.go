@@ -5,8 +5,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"beanpole/internal/handover"
-	"beanpole/internal/host"
+	"beanpole/internal/daemon/handover"
+	"beanpole/internal/sys/host"
 )
 
 // signals are those that a server acts on and then goes on serving.

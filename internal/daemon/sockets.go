@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"beanpole/internal/certs"
-	"beanpole/internal/handover"
-	"beanpole/internal/listen"
-	"beanpole/internal/options"
-	"beanpole/internal/transport"
+	"beanpole/internal/config/options"
+	"beanpole/internal/daemon/handover"
+	"beanpole/internal/server/transport"
+	"beanpole/internal/sys/certs"
+	"beanpole/internal/sys/listen"
 )
 
 // sockets is what the process opens before it gives up its privileges.

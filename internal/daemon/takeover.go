@@ -7,14 +7,14 @@ import (
 	"os"
 	"path/filepath"
 
-	"beanpole/internal/certs"
-	"beanpole/internal/datadir"
-	"beanpole/internal/disk"
-	"beanpole/internal/handover"
-	"beanpole/internal/journal"
-	"beanpole/internal/logging"
+	"beanpole/internal/daemon/handover"
 	"beanpole/internal/server"
-	"beanpole/internal/tokens"
+	"beanpole/internal/storage/datadir"
+	"beanpole/internal/storage/disk"
+	"beanpole/internal/storage/journal"
+	"beanpole/internal/sys/certs"
+	"beanpole/internal/sys/logging"
+	"beanpole/internal/web/tokens"
 )
 
 // This file is the new program's side of an upgrade in place. The old program is gone by

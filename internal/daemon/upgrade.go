@@ -12,16 +12,16 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"beanpole/internal/audit"
-	"beanpole/internal/certs"
-	"beanpole/internal/disk"
-	"beanpole/internal/handover"
-	"beanpole/internal/host"
-	"beanpole/internal/journal"
-	"beanpole/internal/logging"
-	"beanpole/internal/options"
+	"beanpole/internal/config/options"
+	"beanpole/internal/daemon/handover"
 	"beanpole/internal/server"
-	"beanpole/internal/tokens"
+	"beanpole/internal/storage/disk"
+	"beanpole/internal/storage/journal"
+	"beanpole/internal/sys/audit"
+	"beanpole/internal/sys/certs"
+	"beanpole/internal/sys/host"
+	"beanpole/internal/sys/logging"
+	"beanpole/internal/web/tokens"
 	"beanpole/protocol"
 )
 

@@ -3,7 +3,7 @@ package engine
 import (
 	"strings"
 
-	"beanpole/internal/access"
+	"beanpole/internal/config/access"
 	"beanpole/protocol"
 )
 

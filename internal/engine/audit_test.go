@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"beanpole/internal/access"
-	"beanpole/internal/rules"
+	"beanpole/internal/config/access"
+	"beanpole/internal/config/rules"
 	"beanpole/protocol"
 	"beanpole/tube"
 )

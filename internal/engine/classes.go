@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"beanpole/internal/history"
 	"beanpole/internal/payload"
+	"beanpole/internal/storage/history"
 	"beanpole/protocol"
 	"beanpole/tube"
 )

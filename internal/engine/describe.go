@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"beanpole/internal/rules"
+	"beanpole/internal/config/rules"
 	"beanpole/protocol"
 	"beanpole/tube"
 )

@@ -11,9 +11,9 @@
 package engine
 
 import (
-	"beanpole/internal/access"
-	"beanpole/internal/history"
-	"beanpole/internal/rules"
+	"beanpole/internal/config/access"
+	"beanpole/internal/config/rules"
+	"beanpole/internal/storage/history"
 	"beanpole/protocol"
 	"beanpole/tube"
 )

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"beanpole/internal/access"
-	"beanpole/internal/rules"
-	"beanpole/internal/schedule"
+	"beanpole/internal/config/access"
+	"beanpole/internal/config/rules"
+	"beanpole/internal/config/schedule"
 	"beanpole/protocol"
 	"beanpole/tube"
 )

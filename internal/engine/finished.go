@@ -3,7 +3,7 @@ package engine
 import (
 	"strconv"
 
-	"beanpole/internal/history"
+	"beanpole/internal/storage/history"
 	"beanpole/protocol"
 	"beanpole/tube"
 )

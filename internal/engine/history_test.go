@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"beanpole/internal/access"
-	"beanpole/internal/history"
-	"beanpole/internal/rules"
-	"beanpole/internal/schedule"
+	"beanpole/internal/config/access"
+	"beanpole/internal/config/rules"
+	"beanpole/internal/config/schedule"
+	"beanpole/internal/storage/history"
 	"beanpole/protocol"
 	"beanpole/tube"
 )

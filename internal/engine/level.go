@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"beanpole/internal/rules"
+	"beanpole/internal/config/rules"
 	"beanpole/tube"
 )
 

@@ -3,7 +3,7 @@ package engine
 import (
 	"cmp"
 
-	"beanpole/internal/access"
+	"beanpole/internal/config/access"
 	"beanpole/protocol"
 	"beanpole/tube"
 )

@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"beanpole/internal/access"
+	"beanpole/internal/config/access"
 	"beanpole/protocol"
 	"beanpole/tube"
 )

@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"beanpole/internal/filter"
+	"beanpole/internal/payload/filter"
 	"beanpole/protocol"
 	"beanpole/tube"
 )

@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"beanpole/internal/history"
+	"beanpole/internal/storage/history"
 	"beanpole/tube"
 )
 

@@ -3,7 +3,7 @@ package engine
 import (
 	"testing"
 
-	"beanpole/internal/rules"
+	"beanpole/internal/config/rules"
 	"beanpole/tube"
 )
 

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"io"
 
-	"beanpole/internal/access"
-	"beanpole/internal/schedule"
+	"beanpole/internal/config/access"
+	"beanpole/internal/config/schedule"
 	"beanpole/tube"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"beanpole/internal/access"
-	"beanpole/internal/schedule"
+	"beanpole/internal/config/access"
+	"beanpole/internal/config/schedule"
 	"beanpole/protocol"
 	"beanpole/tube"
 )

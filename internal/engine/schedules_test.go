@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"beanpole/internal/rules"
-	"beanpole/internal/schedule"
+	"beanpole/internal/config/rules"
+	"beanpole/internal/config/schedule"
 	"beanpole/tube"
 )
 

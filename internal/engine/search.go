@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"iter"
 
-	"beanpole/internal/filter"
-	"beanpole/internal/history"
+	"beanpole/internal/payload/filter"
+	"beanpole/internal/storage/history"
 	"beanpole/protocol"
 	"beanpole/tube"
 )

@@ -6,9 +6,9 @@ import (
 	"io"
 	"slices"
 
-	"beanpole/internal/access"
-	"beanpole/internal/filter"
-	"beanpole/internal/schedule"
+	"beanpole/internal/config/access"
+	"beanpole/internal/config/schedule"
+	"beanpole/internal/payload/filter"
 	"beanpole/protocol"
 	"beanpole/tube"
 )

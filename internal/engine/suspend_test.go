@@ -3,7 +3,7 @@ package engine
 import (
 	"testing"
 
-	"beanpole/internal/access"
+	"beanpole/internal/config/access"
 	"beanpole/tube"
 )
 

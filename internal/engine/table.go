@@ -1,8 +1,8 @@
 package engine
 
 import (
-	"beanpole/internal/access"
-	"beanpole/internal/history"
+	"beanpole/internal/config/access"
+	"beanpole/internal/storage/history"
 	"beanpole/protocol"
 	"beanpole/tube"
 )

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"time"
 
-	"beanpole/internal/history"
+	"beanpole/internal/storage/history"
 	"beanpole/protocol"
 	"beanpole/tube"
 )

@@ -1,9 +1,9 @@
 package server
 
 import (
-	"beanpole/internal/access"
+	"beanpole/internal/config/access"
 	"beanpole/internal/engine"
-	"beanpole/internal/transport"
+	"beanpole/internal/server/transport"
 	"beanpole/protocol"
 )
 

@@ -1,9 +1,9 @@
 package server
 
 import (
-	"beanpole/internal/access"
-	"beanpole/internal/audit"
+	"beanpole/internal/config/access"
 	"beanpole/internal/engine"
+	"beanpole/internal/sys/audit"
 	"beanpole/protocol"
 )
 

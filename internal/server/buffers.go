@@ -3,7 +3,7 @@ package server
 import (
 	"slices"
 
-	"beanpole/internal/transport"
+	"beanpole/internal/server/transport"
 	"beanpole/protocol"
 )
 

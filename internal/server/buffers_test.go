@@ -8,8 +8,8 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"beanpole/internal/access"
-	"beanpole/internal/transport"
+	"beanpole/internal/config/access"
+	"beanpole/internal/server/transport"
 )
 
 // A slowLink takes a random part of each write.

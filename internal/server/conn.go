@@ -1,10 +1,10 @@
 package server
 
 import (
-	"beanpole/internal/access"
+	"beanpole/internal/config/access"
 	"beanpole/internal/engine"
-	"beanpole/internal/journal"
-	"beanpole/internal/transport"
+	"beanpole/internal/server/transport"
+	"beanpole/internal/storage/journal"
 	"beanpole/protocol"
 	"beanpole/tube"
 )

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"beanpole/internal/access"
+	"beanpole/internal/config/access"
 	"beanpole/internal/engine"
 	"beanpole/protocol"
 )

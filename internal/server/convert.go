@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"beanpole/internal/cluster"
+	"beanpole/internal/cluster/replica"
 	"beanpole/internal/engine"
-	"beanpole/internal/journal"
-	"beanpole/internal/replica"
+	"beanpole/internal/storage/journal"
 	"beanpole/tube"
 )
 

@@ -1,10 +1,10 @@
 package server
 
 import (
+	"beanpole/internal/cluster/replica"
+	"beanpole/internal/config/rules"
 	"beanpole/internal/engine"
-	"beanpole/internal/journal"
-	"beanpole/internal/replica"
-	"beanpole/internal/rules"
+	"beanpole/internal/storage/journal"
 	"beanpole/tube"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"beanpole/internal/engine"
-	"beanpole/internal/journal"
+	"beanpole/internal/storage/journal"
 	"beanpole/protocol"
 )
 

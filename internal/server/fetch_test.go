@@ -14,11 +14,11 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"beanpole/internal/crashfs"
-	"beanpole/internal/journal"
-	"beanpole/internal/rules"
+	"beanpole/internal/config/rules"
 	"beanpole/internal/server"
-	"beanpole/internal/testbed"
+	"beanpole/internal/storage/journal"
+	"beanpole/internal/test/crashfs"
+	"beanpole/internal/test/testbed"
 	"beanpole/tube"
 	"beanpole/wal"
 )

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"net/netip"
 
-	"beanpole/internal/access"
+	"beanpole/internal/config/access"
+	"beanpole/internal/config/rules"
 	"beanpole/internal/engine"
-	"beanpole/internal/rules"
 )
 
 // rulesImage has the rules in force that the engine's snapshot lacks. The names of

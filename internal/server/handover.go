@@ -8,7 +8,7 @@ import (
 	"io"
 	"time"
 
-	"beanpole/internal/access"
+	"beanpole/internal/config/access"
 	"beanpole/internal/engine"
 	"beanpole/tube"
 )

@@ -1,7 +1,7 @@
 package server
 
 import (
-	"beanpole/internal/memory"
+	"beanpole/internal/server/memory"
 	"beanpole/tube"
 )
 

@@ -6,11 +6,11 @@ import (
 	"net"
 	"time"
 
-	"beanpole/internal/access"
+	"beanpole/internal/cluster/replica"
+	"beanpole/internal/config/access"
 	"beanpole/internal/engine"
-	"beanpole/internal/history"
-	"beanpole/internal/journal"
-	"beanpole/internal/replica"
+	"beanpole/internal/storage/history"
+	"beanpole/internal/storage/journal"
 	"beanpole/protocol"
 	"beanpole/tube"
 )

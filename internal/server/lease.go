@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"beanpole/internal/memory"
+	"beanpole/internal/server/memory"
 )
 
 // The reasons for which a lease cannot grow.

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"beanpole/internal/access"
-	"beanpole/internal/bench"
-	"beanpole/internal/transport"
+	"beanpole/internal/cli/bench"
+	"beanpole/internal/config/access"
+	"beanpole/internal/server/transport"
 )
 
 // A recordingLink keeps the replies.

@@ -3,7 +3,7 @@ package server
 import (
 	"time"
 
-	"beanpole/internal/transport"
+	"beanpole/internal/server/transport"
 	"beanpole/tube"
 )
 

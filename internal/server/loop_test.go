@@ -6,11 +6,11 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"beanpole/internal/access"
-	"beanpole/internal/bench"
-	"beanpole/internal/crashfs"
-	"beanpole/internal/journal"
-	"beanpole/internal/transport"
+	"beanpole/internal/cli/bench"
+	"beanpole/internal/config/access"
+	"beanpole/internal/server/transport"
+	"beanpole/internal/storage/journal"
+	"beanpole/internal/test/crashfs"
 )
 
 // A syncedLink notes how many syncs had ended when it got its reply.

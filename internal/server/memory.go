@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"beanpole/internal/memory"
+	"beanpole/internal/server/memory"
 	"beanpole/protocol"
 	"beanpole/tube"
 )

@@ -1,6 +1,6 @@
 package server
 
-import "beanpole/internal/memory"
+import "beanpole/internal/server/memory"
 
 // NodeMemory is the memory that a node holds outside the server's loop. Its methods
 // are called on the loop, and must not block.

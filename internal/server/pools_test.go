@@ -6,9 +6,9 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"beanpole/internal/access"
-	"beanpole/internal/bench"
-	"beanpole/internal/transport"
+	"beanpole/internal/cli/bench"
+	"beanpole/internal/config/access"
+	"beanpole/internal/server/transport"
 )
 
 func TestPoolsAreEmptiedOnceTrafficStops(t *testing.T) {

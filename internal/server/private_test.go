@@ -11,11 +11,11 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"beanpole/internal/access"
-	"beanpole/internal/certs"
-	"beanpole/internal/rules"
-	"beanpole/internal/testbed"
-	"beanpole/internal/transport"
+	"beanpole/internal/config/access"
+	"beanpole/internal/config/rules"
+	"beanpole/internal/server/transport"
+	"beanpole/internal/sys/certs"
+	"beanpole/internal/test/testbed"
 )
 
 // A posingListener is on loopback, but says that its clients come from another address.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"beanpole/internal/engine"
-	"beanpole/internal/host"
+	"beanpole/internal/sys/host"
 	"beanpole/tube"
 )
 

@@ -3,9 +3,9 @@ package server
 import (
 	"github.com/rs/zerolog"
 
-	"beanpole/internal/audit"
 	"beanpole/internal/engine"
-	"beanpole/internal/logging"
+	"beanpole/internal/sys/audit"
+	"beanpole/internal/sys/logging"
 )
 
 // A cause is why the server turned a client away.

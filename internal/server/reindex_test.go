@@ -6,10 +6,10 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"beanpole/internal/access"
-	"beanpole/internal/bench"
-	"beanpole/internal/rules"
-	"beanpole/internal/transport"
+	"beanpole/internal/cli/bench"
+	"beanpole/internal/config/access"
+	"beanpole/internal/config/rules"
+	"beanpole/internal/server/transport"
 	"beanpole/tube"
 )
 

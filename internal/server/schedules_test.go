@@ -11,12 +11,12 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"beanpole/internal/disk"
-	"beanpole/internal/journal"
-	"beanpole/internal/rules"
-	"beanpole/internal/schedule"
+	"beanpole/internal/config/rules"
+	"beanpole/internal/config/schedule"
 	"beanpole/internal/server"
-	"beanpole/internal/testbed"
+	"beanpole/internal/storage/disk"
+	"beanpole/internal/storage/journal"
+	"beanpole/internal/test/testbed"
 )
 
 // A robot works the jobs of one schedule, on a durable server with a fake clock.

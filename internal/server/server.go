@@ -18,14 +18,14 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"beanpole/internal/cluster/replica"
+	"beanpole/internal/config/rules"
 	"beanpole/internal/engine"
-	"beanpole/internal/history"
-	"beanpole/internal/journal"
-	"beanpole/internal/logging"
-	"beanpole/internal/memory"
-	"beanpole/internal/replica"
-	"beanpole/internal/rules"
-	"beanpole/internal/transport"
+	"beanpole/internal/server/memory"
+	"beanpole/internal/server/transport"
+	"beanpole/internal/storage/history"
+	"beanpole/internal/storage/journal"
+	"beanpole/internal/sys/logging"
 	"beanpole/protocol"
 	"beanpole/tube"
 )

@@ -13,11 +13,11 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"beanpole/internal/access"
-	"beanpole/internal/bench"
-	"beanpole/internal/disk"
-	"beanpole/internal/journal"
-	"beanpole/internal/transport"
+	"beanpole/internal/cli/bench"
+	"beanpole/internal/config/access"
+	"beanpole/internal/server/transport"
+	"beanpole/internal/storage/disk"
+	"beanpole/internal/storage/journal"
 	"beanpole/protocol"
 )
 

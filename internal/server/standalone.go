@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
+	"beanpole/internal/cluster/replica"
+	"beanpole/internal/config/rules"
 	"beanpole/internal/engine"
-	"beanpole/internal/journal"
-	"beanpole/internal/replica"
-	"beanpole/internal/rules"
+	"beanpole/internal/storage/journal"
 	"beanpole/tube"
 )
 

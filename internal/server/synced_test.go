@@ -7,9 +7,9 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"beanpole/internal/crashfs"
-	"beanpole/internal/journal"
-	"beanpole/internal/testbed"
+	"beanpole/internal/storage/journal"
+	"beanpole/internal/test/crashfs"
+	"beanpole/internal/test/testbed"
 )
 
 // A syncRig has a disk whose syncs end one at a time, when they are told to.

@@ -9,7 +9,7 @@ import (
 	"os"
 
 	"beanpole/internal/engine"
-	"beanpole/internal/journal"
+	"beanpole/internal/storage/journal"
 	"beanpole/tube"
 )
 

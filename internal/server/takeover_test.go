@@ -13,11 +13,11 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"beanpole/internal/access"
-	"beanpole/internal/handover"
-	"beanpole/internal/rules"
-	"beanpole/internal/schedule"
-	"beanpole/internal/transport"
+	"beanpole/internal/config/access"
+	"beanpole/internal/config/rules"
+	"beanpole/internal/config/schedule"
+	"beanpole/internal/daemon/handover"
+	"beanpole/internal/server/transport"
 )
 
 var writeSample = flag.Bool("write-sample", false, "write the sample of a new version of the handover")

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"beanpole/internal/client"
-	"beanpole/internal/testbed"
+	"beanpole/internal/cli/client"
+	"beanpole/internal/test/testbed"
 )
 
 func TestAJobsLife(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"beanpole/internal/client"
+	"beanpole/internal/cli/client"
 )
 
 // Every body that a call holds passes through this file, which charges it to the

@@ -18,7 +18,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 var screenshots = flag.String("screenshots", "", "save pictures of the dashboard in this directory")

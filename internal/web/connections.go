@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"beanpole/internal/client"
+	"beanpole/internal/cli/client"
 )
 
 var connectionOrders = map[string]order[client.Connection]{

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 // written returns a body that Laravel or Symfony wrote, when testdata/write.php ran.

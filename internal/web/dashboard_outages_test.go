@@ -11,7 +11,7 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 // proxyConfig serves the dashboard under a prefix. A request for /fault?is=NAME begins a fault.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/beanstalkd/go-beanstalk"
 
-	"beanpole/internal/client"
+	"beanpole/internal/cli/client"
 	"beanpole/internal/server"
 	"beanpole/protocol"
 )

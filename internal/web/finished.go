@@ -4,7 +4,7 @@ import (
 	"errors"
 	"net/http"
 
-	"beanpole/internal/client"
+	"beanpole/internal/cli/client"
 )
 
 // This file has the calls that read the history of jobs.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"beanpole/internal/client"
+	"beanpole/internal/cli/client"
 )
 
 func TestTheHistoryOfJobs(t *testing.T) {

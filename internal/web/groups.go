@@ -3,7 +3,7 @@ package web
 import (
 	"net/http"
 
-	"beanpole/internal/client"
+	"beanpole/internal/cli/client"
 )
 
 func getGroups(r *request) error {

@@ -4,7 +4,7 @@ import (
 	"net/url"
 	"testing"
 
-	"beanpole/internal/client"
+	"beanpole/internal/cli/client"
 )
 
 const groupRules = `

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"beanpole/internal/access"
-	"beanpole/internal/tokens"
+	"beanpole/internal/config/access"
+	"beanpole/internal/web/tokens"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 
 	"github.com/beanstalkd/go-beanstalk"
 
-	"beanpole/internal/client"
+	"beanpole/internal/cli/client"
 	"beanpole/protocol"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
-	"beanpole/internal/client"
+	"beanpole/internal/cli/client"
 	"beanpole/protocol"
 )
 

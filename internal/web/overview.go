@@ -3,8 +3,8 @@ package web
 import (
 	"math"
 
-	"beanpole/internal/client"
-	"beanpole/internal/metrics"
+	"beanpole/internal/cli/client"
+	"beanpole/internal/web/metrics"
 	"beanpole/tube"
 )
 

@@ -11,9 +11,9 @@ import (
 	"strconv"
 	"strings"
 
-	"beanpole/internal/client"
-	"beanpole/internal/duration"
-	"beanpole/internal/filter"
+	"beanpole/internal/cli/client"
+	"beanpole/internal/config/duration"
+	"beanpole/internal/payload/filter"
 )
 
 const (

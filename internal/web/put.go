@@ -3,7 +3,7 @@ package web
 import (
 	"cmp"
 
-	"beanpole/internal/client"
+	"beanpole/internal/cli/client"
 )
 
 // This file has the calls that add a job.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"time"
 
-	"beanpole/internal/client"
+	"beanpole/internal/cli/client"
 )
 
 // lateRun is how long after its time a run must still be missing to count as overdue.

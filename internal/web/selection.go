@@ -5,7 +5,7 @@ import (
 	"math"
 	"net/http"
 
-	"beanpole/internal/client"
+	"beanpole/internal/cli/client"
 )
 
 // The parameters of the calls that take a filter, and of those that also change its jobs.

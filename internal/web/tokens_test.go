@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"beanpole/internal/testbed"
-	"beanpole/internal/tokens"
+	"beanpole/internal/test/testbed"
+	"beanpole/internal/web/tokens"
 )
 
 const (

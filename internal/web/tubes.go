@@ -4,11 +4,11 @@ import (
 	"maps"
 	"strings"
 
-	"beanpole/internal/client"
+	"beanpole/internal/cli/client"
+	"beanpole/internal/config/rules"
 	"beanpole/internal/engine"
-	"beanpole/internal/metrics"
-	"beanpole/internal/rules"
 	"beanpole/internal/server"
+	"beanpole/internal/web/metrics"
 	"beanpole/tube"
 )
 

@@ -14,9 +14,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"beanpole/internal/metrics"
 	"beanpole/internal/server"
-	"beanpole/internal/tokens"
+	"beanpole/internal/web/metrics"
+	"beanpole/internal/web/tokens"
 )
 
 //go:embed static

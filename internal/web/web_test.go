@@ -15,10 +15,10 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"beanpole/internal/cluster/replica"
 	"beanpole/internal/config"
-	"beanpole/internal/replica"
 	"beanpole/internal/server"
-	"beanpole/internal/testbed"
+	"beanpole/internal/test/testbed"
 )
 
 const maxJobSize = 100_000

@@ -7,7 +7,7 @@ import (
 
 	pb "go.etcd.io/raft/v3/raftpb"
 
-	"beanpole/internal/codec"
+	"beanpole/internal/storage/codec"
 	"beanpole/wal"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	pb "go.etcd.io/raft/v3/raftpb"
 
-	"beanpole/internal/crashfs"
+	"beanpole/internal/test/crashfs"
 	"beanpole/wal"
 )
 

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"beanpole/internal/certs"
+	"beanpole/internal/sys/certs"
 )
 
 // Security says how links are protected. Its zero value keeps them on loopback.

@@ -13,9 +13,9 @@ import (
 
 	"golang.org/x/net/netutil"
 
-	"beanpole/internal/access"
 	"beanpole/internal/cluster"
-	"beanpole/internal/listen"
+	"beanpole/internal/config/access"
+	"beanpole/internal/sys/listen"
 )
 
 const (

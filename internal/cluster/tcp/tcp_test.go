@@ -15,9 +15,9 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"beanpole/internal/certs"
 	"beanpole/internal/cluster"
-	"beanpole/internal/testbed"
+	"beanpole/internal/sys/certs"
+	"beanpole/internal/test/testbed"
 )
 
 // A fakeNode refuses the message "bad", and answers a request with many copies of it.

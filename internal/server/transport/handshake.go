@@ -1,0 +1,77 @@
+package transport
+
+import (
+	"context"
+	"crypto/tls"
+	"net"
+
+	"beanpole/internal/config/access"
+)
+
+// admit adds a connection from a listener, after its handshake if it needs one.
+func (s *streams) admit(socket net.Conn) {
+	peer := access.PeerOf(socket)
+	secure, ok := socket.(*tls.Conn)
+	raw := socket
+	if ok {
+		raw = secure.NetConn()
+	}
+	if records, ok := raw.(*recordConn); ok {
+		raw = records.Conn
+	}
+	if tcp, ok := raw.(*net.TCPConn); ok {
+		_ = tuneStream(tcp) // the socket works without these options
+	}
+	if !s.handler.AdmitStream() {
+		_ = raw.Close()
+		return
+	}
+	if !ok {
+		s.add(socket, peer)
+		return
+	}
+	s.handshakes++
+	go func() {
+		ctx, cancel := context.WithTimeout(context.Background(), s.handshakeTimeout)
+		defer cancel()
+		err := secure.HandshakeContext(ctx)
+		if !s.mailbox.post(func() { s.endHandshake(secure, peer, err) }) {
+			_ = secure.Close()
+		}
+	}()
+}
+
+func (s *streams) endHandshake(socket *tls.Conn, peer access.Peer, err error) {
+	s.handshakes--
+	if err != nil {
+		s.handler.HandshakeFailed(peer, err)
+		_ = socket.NetConn().Close()
+		return
+	}
+	if peer = access.PeerOf(socket); !s.moveToLoop(socket, peer) {
+		s.add(socket, peer)
+	}
+}
+
+// moveToLoop has the poller watch a connection whose handshake is over, and reports whether it can.
+func (s *streams) moveToLoop(socket *tls.Conn, peer access.Peer) bool {
+	records, ok := socket.NetConn().(*recordConn)
+	if !ok {
+		return false
+	}
+	l := &secureLink{all: s, tls: socket, records: records}
+	var err error
+	if l.socket, err = s.poller.take(records.Conn, l); err != nil {
+		return false
+	}
+	records.detached = true
+	s.linked++
+	var refusal string
+	if l.receiver, refusal = s.handler.Accept(l, peer); l.receiver == nil {
+		_, _ = l.Write(Pieces{[]byte(refusal)})
+		l.Close()
+	} else if !s.stopped {
+		l.Receive(nil, false) // the first commands may have come with the handshake
+	}
+	return true
+}

@@ -1,0 +1,36 @@
+package journal_test
+
+import (
+	"testing"
+
+	"beanpole/internal/storage/disk"
+	"beanpole/internal/storage/journal"
+	"beanpole/tube"
+)
+
+// BenchmarkReplay times the opening of a log with 100,000 waiting jobs.
+func BenchmarkReplay(b *testing.B) {
+	const jobs, segmentSize = 100_000, 10 << 20
+	dir := disk.Dir(b.TempDir())
+	w, err := journal.NewWriter(dir, segmentSize)
+	if err != nil {
+		b.Fatal(err)
+	}
+	job := tube.Job{Tube: tube.DefaultTube, Created: version1Time, TTR: 60, Body: make([]byte, 256)}
+	for job.ID = 1; job.ID <= jobs; job.ID++ {
+		job.Status = tube.Status{At: version1Time, Order: job.ID, Priority: 1024}
+		w.Store(&job)
+	}
+	if err := w.Close(); err != nil {
+		b.Fatal(err)
+	}
+	for b.Loop() {
+		j, s, err := journal.Open(b.Context(), journal.Config{Dir: dir, SegmentSize: segmentSize}, version1Time, tube.Config{})
+		if err != nil {
+			b.Fatal(err)
+		}
+		if got, err := s.Stats().Jobs, j.Close(); got.Total() != jobs || err != nil {
+			b.Fatalf("got %d jobs: %v", got.Total(), err)
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+
+	"beanpole/internal/cli/bench"
+)
+
+var modes = section{"modes", "What each mode costs", "Mode | Jobs/s | Without it | Ratio | CPU a job, µs | Without it", []measurement{
+	mode{"tls", "TLS", usual, setup{}, setup{secure: true}}.measurement(),
+	mode{"groups", "Groups, on a framework's load", framework, logged, setup{logged: true, config: policy(`group_by = "data.command.tenantId"`)}}.measurement(),
+	mode{"history", "History, on a framework's load", framework, logged, setup{logged: true, config: policy(`keep_finished = "1h"`)}}.measurement(),
+	mode{"body-cache", "`--body-cache`, while workers keep up", framework, logged, setup{logged: true, flags: []string{"--body-cache", "32MiB"}}}.measurement(),
+	{"nodes", nodesBesideOne},
+}}
+
+func policy(keys string) string { return "[[tube]]\nmatch = '*'\n" + keys }
+
+// A load runs for the lab's duration, and returns the number of jobs and the seconds.
+type load func(context.Context, *server) (jobs, seconds float64, err error)
+
+func usual(ctx context.Context, s *server) (jobs, seconds float64, err error) {
+	config := usualLoad
+	config.Dial, config.Duration = s.dialClient, s.duration
+	result, err := bench.Run(ctx, config)
+	return float64(result.Jobs), float64(result.Jobs) / result.JobsPerSecond, err
+}
+
+// A mode compares beanpole with itself.
+type mode struct {
+	name, text    string
+	load          load
+	without, with setup
+}
+
+func (m mode) measurement() measurement {
+	return measurement{m.name, func(ctx context.Context, l *lab) ([]row, error) {
+		return l.compareModes(m.text, func(side int) (figures, error) {
+			return with(ctx, l, l.beanpole, [...]setup{m.with, m.without}[side], func(s *server) (figures, error) {
+				return speedAndCost(ctx, m.load, s)
+			})
+		})
+	}}
+}
+
+func nodesBesideOne(ctx context.Context, l *lab) ([]row, error) {
+	return l.compareModes("The leader of three nodes, beside one server with `-f0`", func(side int) (figures, error) {
+		if side == 1 {
+			return with(ctx, l, l.beanpole, synced, func(s *server) (figures, error) { return speedAndCost(ctx, usual, s) })
+		}
+		return withCluster(ctx, l, func(nodes []*server) (figures, error) { return speedAndCost(ctx, usual, nodes...) })
+	})
+}
+
+func (l *lab) compareModes(text string, measure func(side int) (figures, error)) ([]row, error) {
+	medians, err := l.alternate(measure)
+	if err != nil {
+		return nil, err
+	}
+	on, off := medians[0], medians[1]
+	return []row{{text, number(on[0]), number(off[0]), ratio(on[0], off[0]), number(on[1]), number(off[1])}}, nil
+}
+
+// speedAndCost loads the first server, and returns the jobs a second and the microseconds
+// of CPU that all the servers have spent on each.
+func speedAndCost(ctx context.Context, apply load, servers ...*server) (figures, error) {
+	before, err := totalCPU(servers)
+	if err != nil {
+		return nil, err
+	}
+	jobs, seconds, err := apply(ctx, servers[0])
+	if err != nil {
+		return nil, err
+	}
+	after, err := totalCPU(servers)
+	return figures{jobs / seconds, (after - before) * 1e6 / jobs}, err
+}
+
+func totalCPU(servers []*server) (total float64, err error) {
+	for _, s := range servers {
+		seconds, err := s.cpu()
+		if err != nil {
+			return 0, err
+		}
+		total += seconds
+	}
+	return total, nil
+}

@@ -1,0 +1,81 @@
+package backlog_test
+
+import (
+	"fmt"
+	"io"
+	"sync"
+	"testing"
+	"time"
+
+	"beanpole/internal/test/testbed"
+)
+
+// The bodies take 156 MiB, and the bound is that of docs/limits.md.
+func TestNothingBringsTheBacklogIntoMemory(t *testing.T) {
+	const jobs, boundMiB = 5000, 1.25*16 + 50
+	t.Setenv("BEANPOLE_BINARY", "") // the race detector multiplies memory
+	q := start(t, "", "--body-cache", "4MiB", "--max-memory", "16MiB", "-s", "4194304")
+	q.size = 32 << 10
+	for _, stage := range []struct {
+		name string
+		run  func()
+	}{
+		{"the puts", func() { q.fill(jobs) }},
+		{"a search", func() { q.run("jobs default --grep job-4999.", 0, "\n4999 ") }},
+		{"a dump", func() { q.run("dump /dev/null", 0, "dumped 5000 jobs") }},
+		{"compaction", q.compact},
+		{"a reload", func() { q.reload("unique = true\nkeep_finished = '1h'"); q.put(1) }},
+		{"an upgrade in place", q.upgrade},
+		{"a restart", func() { q.restart(); q.put(1) }},
+		{"the work", func() { q.work(1, jobs) }},
+	} {
+		stage.run()
+		if peak := q.MiB("VmHWM"); peak > boundMiB {
+			t.Errorf("by the end of %s, the server had taken %.0f MiB", stage.name, peak)
+		} else {
+			t.Logf("%s: %.0f MiB", stage.name, peak)
+		}
+	}
+}
+
+// crowd puts bodies that no socket can take at once, and has workers ask for them.
+func (q *queue) crowd(jobs int) (workers []*testbed.Client) {
+	q.t.Helper()
+	q.size = 8_000_000
+	q.put(jobs)
+	for range jobs {
+		workers = append(workers, q.Dial())
+		workers[len(workers)-1].Send("reserve\r\n")
+	}
+	return workers
+}
+
+func TestSlowWorkersGetLargeBodiesInTurn(t *testing.T) {
+	const limitMiB = 64
+	t.Setenv("BEANPOLE_BINARY", "")
+	q := start(t, "", "--max-memory", fmt.Sprint(limitMiB, "MiB"), "-z", "8000000")
+	workers := q.crowd(24)
+	testbed.Eventually(t, "memory to fill", func() bool { return q.metric("beanpole_memory_bytes") > limitMiB<<20 })
+	time.Sleep(time.Second) // the workers are slow
+	var reading sync.WaitGroup
+	for _, w := range workers {
+		reading.Go(func() {
+			if _, err := io.CopyN(io.Discard, w, int64(q.size)); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	reading.Wait()
+	if peak := q.MiB("VmHWM"); peak > 1.25*limitMiB+50 {
+		t.Errorf("the server took %.0f MiB", peak)
+	}
+}
+
+func TestWorkersThatNeverReadDoNotStopTheReadsForGood(t *testing.T) {
+	t.Parallel()
+	// It has no --http, whose samples would wake it.
+	s := testbed.Start(t, "-b", t.TempDir(), "-F", "--body-cache", "64kB", "--max-memory", "24MiB", "-z", "8000000")
+	q := &queue{Server: s, t: t, c: s.Dial()}
+	q.crowd(8)
+	q.AwaitLog("closing a connection that is slow to read")
+}
