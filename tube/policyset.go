@@ -1,0 +1,108 @@
+package tube
+
+import (
+	"slices"
+	"strings"
+)
+
+// A policySet is the policies that were in force at some time.
+type policySet struct {
+	all        []Policy
+	replacedBy *policySet // nil while they are in force
+}
+
+// match returns a tube's policy, and whether the tube exists even when it is unused.
+func (set *policySet) match(name string) (policy *Policy, permanent bool) {
+	policy, permanent = &noPolicy, name == DefaultTube
+	for i := range slices.Backward(set.all) {
+		if p := &set.all[i]; Matches(p.Match, name) {
+			policy, permanent = p, permanent || p.Match == name
+		}
+	}
+	return policy, permanent
+}
+
+// Policy returns the policy that a tube has, or would have if it existed. It is nil if
+// none matches.
+func (s *Scheduler) Policy(tube string) *Policy {
+	if policy, _ := s.tubes.policies.match(tube); policy != &noPolicy {
+		return policy
+	}
+	return nil
+}
+
+// policy returns the tube's policy. A tube finds its new policy only when it is next
+// asked, so that SetPolicies need not visit a million tubes.
+func (t *tube) policy() *Policy {
+	if t.policies.replacedBy != nil {
+		t.renewPolicy()
+	}
+	return t.matched
+}
+
+func (t *tube) renewPolicy() {
+	for t.policies.replacedBy != nil {
+		t.policies = t.policies.replacedBy
+	}
+	old := t.matched
+	if t.matched, t.permanent = t.policies.match(t.name); !old.sameKeyAs(t.matched) {
+		t.index = indexing{stale: t.matched.unique()}
+	}
+}
+
+// SetPolicies replaces the policies, of which the first that matches a tube
+// applies. The scheduler keeps the slice. The policies are in force at once, but
+// reading the keys of jobs whose tube has become unique is left to Reindex. If the
+// rules for groups or expiry change for many tubes or jobs, timers finish that work.
+func (s *Scheduler) SetPolicies(policies []Policy) { s.setPolicies(policies, reviewStep) }
+
+func (s *Scheduler) setPolicies(policies []Policy, budget int) {
+	old := s.tubes.policies
+	s.tubes.policies, s.unvisitedTubes = &policySet{all: policies}, 0
+	if old.replacedBy = s.tubes.policies; len(old.all)+len(policies) > 0 {
+		s.unvisitedTubes = len(s.tubes.byNumber)
+	}
+	s.renewObserving()
+	if mayLiftLimits(old.all, policies) {
+		for _, t := range s.tubes.limitedTubes() {
+			s.tubes.expireRate(t)
+			s.watchers.maybeServe(t)
+			s.tubes.maybeDrop(t)
+		}
+	}
+	for _, p := range old.all {
+		if t := s.tubes.byName[p.Match]; t != nil {
+			s.tubes.maybeDrop(t)
+		}
+	}
+	for _, p := range policies {
+		if !strings.Contains(p.Match, "*") {
+			s.tubes.tubeNamed(p.Match)
+		}
+	}
+	if needsReview(old.all, policies, s.level) {
+		s.tubes.unreviewed = s.tubes.created.end[before]
+		s.lifecycle.review(budget)
+	}
+	s.lifecycle.serve()
+}
+
+// mayLiftLimits reports whether any tube may have had a concurrency or a rate that
+// it no longer has. Only then must those tubes be visited at once.
+func mayLiftLimits(old, next []Policy) bool {
+	return slices.ContainsFunc(old, func(p Policy) bool { return p.Concurrency > 0 || p.Rate > 0 }) &&
+		!slices.EqualFunc(old, next, func(a, b Policy) bool {
+			return a.Match == b.Match && a.Concurrency == b.Concurrency && a.Rate == b.Rate && a.Period == b.Period
+		})
+}
+
+// limitedTubes returns those that a concurrency or a rate may be holding back.
+// Each of them has a timer.
+func (ts *tubeSet) limitedTubes() (tubes []*tube) {
+	for t := range ts.alarms.All() {
+		if len(t.recentReserves) > 0 || t.matched.Concurrency > 0 {
+			tubes = append(tubes, t)
+		}
+	}
+	return tubes
+}

@@ -1,0 +1,48 @@
+package tube
+
+// isDeadLetterIn reports whether a job is where its origin sends dead letters, and
+// was not moved there by hand.
+func (js *jobStore) isDeadLetterIn(t *tube, j *job) bool {
+	origin := js.origins[j.id]
+	if origin == "" || js.level < secondLevel {
+		return origin != ""
+	}
+	policy, _ := js.tubes.policies.match(origin)
+	return policy.DeadLetter == t.name
+}
+
+// requeue handles a job whose reservation has ended without a delete or a bury.
+// Depending on the tube's policy, the job becomes ready, delayed, buried or a
+// dead letter. It must have left its queue.
+func (lc *lifecycle) requeue(r ref, delay Time) {
+	j := lc.jobs.at(r)
+	t := lc.tubes.tubeOf(j)
+	var rationer Rationer
+	if t.policy() != &noPolicy {
+		rationer, _ = lc.journal.(Rationer)
+	}
+	switch p := t.policy(); {
+	case p.MaxAttempts == 0 || j.attempts < p.MaxAttempts:
+		if n := len(p.Backoff); n > 0 {
+			delay = max(delay, p.Backoff[min(n, max(1, int(j.attempts)))-1])
+		}
+		lc.enqueue(r, delay)
+		lc.store.recordStatus(r)
+	case p.DeadLetter == "", p.DeadLetter == t.name,
+		lc.store.isDeadLetterIn(t, j), // it is not moved a second time, so it cannot loop
+		rationer != nil && !rationer.MayGrow():
+		lc.observe(EventBury, r, "")
+		lc.bury(r)
+		lc.store.recordStatus(r)
+	default:
+		lc.observe(EventDeadLetter, r, p.DeadLetter)
+		lc.notify(EventDeadLetter, r, p.DeadLetter)
+		t.stats.DeadLetters++
+		lc.stats.DeadLetters++
+		j.order = lc.store.takeOrder()
+		lc.relocate(r, p.DeadLetter, t.name, Ready, lc.now)
+	}
+	if rationer != nil {
+		rationer.MakeRoom(lc.scheduler)
+	}
+}
