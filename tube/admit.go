@@ -1,31 +1,5 @@
 package tube
 
-// A newJob is what a put has found out about a body, which is read only once.
-type newJob struct {
-	body        []byte
-	fingerprint fingerprint
-	group       string
-	isCopy      bool // of the job that its client has peeked
-}
-
-// inspect is inspectPut for a job that the server itself puts.
-func (lc *lifecycle) inspect(t *tube, body []byte) (job newJob, duplicate uint64) {
-	return lc.inspectPut(t, body, 0, 0)
-}
-
-// inspectPut reads the keys of a body that is about to be put. It also returns the id of a
-// waiting job with the same unique key, or zero if there is none or the peeked job is one.
-func (lc *lifecycle) inspectPut(t *tube, body []byte, delay uint32, peeked uint64) (job newJob, duplicate uint64) {
-	job.body = body
-	duplicate, job.fingerprint = lc.store.duplicate(t, body, delay)
-	job.isCopy = peeked != 0 && lc.store.waitsWithKey(peeked, job.fingerprint)
-	if duplicate != 0 && !job.isCopy {
-		return job, duplicate
-	}
-	job.group = lc.groups.nameFor(t, body)
-	return job, 0
-}
-
 // full reports whether the tube's limits leave no room for a job of some size.
 func (t *tube) full(size int) bool {
 	p := t.policy()
@@ -57,13 +31,13 @@ func (c *Client) ExceedsMaxBytes(size int) bool { return c.used.exceedsBytes(siz
 // that put would stop a full tube or group for good. So a client may put past the limits
 // once for each job that it holds in the tube. To keep workers that put and never delete
 // from growing it without end, such puts add no more jobs to either than it has reserved.
-func (lc *lifecycle) admit(c *Client, job *newJob) bool {
+func (lc *lifecycle) admit(c *Client, job *NewJob) bool {
 	t := c.used
-	full, g := t.full(len(job.body)), t.groups.full(job.group)
+	full, g := t.full(len(job.Body)), t.groups.full(job.Keys.Group)
 	if !full && g == nil {
 		return true
 	}
-	if lc.level < secondLevel || !c.HoldsInUsed(c.retries) {
+	if lc.legacy.refusesRetries || !c.HoldsInUsed(c.retries) {
 		return false
 	}
 	var groupOverdraft int

@@ -18,7 +18,7 @@ type Client struct {
 	producer, worker bool
 	evicted          bool
 	suspended        bool   // it is given no job
-	offer            uint64 // the job that it was offered, until it calls Accept
+	unconfirmed      uint64 // see Postpone
 
 	// While waiting, the client is among its shared list's waiters. Without one, it is
 	// among the waiters of every tube that it reserves from.

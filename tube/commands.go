@@ -1,30 +1,35 @@
 package tube
 
-import "beanpole/internal/payload"
+// A NewJob is a job that is about to be put.
+type NewJob struct {
+	Priority   uint32
+	Delay, TTR uint32 // in seconds; a time to run is at least one
+	Body       []byte // is only passed on, to the Journal and the BodyStore
+	Keys       Keys   // by the tube's KeyRules
+}
 
-// Put adds a job to the client's tube, copying the body, and returns its id.
-// The delay and the time to run are in seconds; the latter is at least one.
+// Put adds a job to the client's tube, and returns its id.
 //
 // A policy can keep the job from being added. Put then returns the id of a ready
 // or delayed duplicate (any one, if there are several), or zero if the tube or the
 // job's group is full. These still take one job for each that the client holds there.
-func (s *Scheduler) Put(c *Client, priority, delay, ttr uint32, body []byte) uint64 {
+func (s *Scheduler) Put(c *Client, job *NewJob) uint64 {
 	s.CountProducer(c)
 	t := c.used
-	job, id := s.lifecycle.inspectPut(t, body, delay, c.peeked)
+	id, isCopy := s.store.duplicate(t, job, c.peeked)
 	switch {
 	case id != 0:
 		t.stats.Duplicates++
 		s.stats.Duplicates++
 		s.lifecycle.observe(EventDuplicate, s.jobs.find(id), "")
-	case !s.lifecycle.admit(c, &job):
+	case !s.lifecycle.admit(c, job):
 		t.stats.Overflows++
 		s.stats.Overflows++
 	default:
-		if job.isCopy {
+		if isCopy {
 			c.peeked = 0
 		}
-		id = s.lifecycle.put(t, priority, delay, ttr, &job)
+		id = s.lifecycle.put(t, job)
 		s.lifecycle.serve()
 	}
 	return id
@@ -40,31 +45,40 @@ func (s *Scheduler) CountProducer(c *Client) {
 }
 
 // put adds a job without checking the tube's policy.
-func (lc *lifecycle) put(t *tube, priority, delay, ttr uint32, job *newJob) uint64 {
+func (lc *lifecycle) put(t *tube, job *NewJob) uint64 {
 	r, j := lc.store.create(lc.store.nextID, t)
-	lc.store.bodies.store(r, j, job.body)
 	lc.store.nextID++
-	j.created, j.order = lc.now, lc.store.takeOrder()
-	j.priority, j.delay, j.ttr = priority, delay, max(ttr, 1)
-	if job.fingerprint != unread {
-		lc.store.keys.entry(r).fingerprint = job.fingerprint
-	}
-	if job.group != "" {
-		lc.groups.assign(t, r, job.group)
-	}
-	if job.group == payload.NoGroup && len(t.groups.rule.By) > 0 {
+	j.created, j.order, j.size = lc.now, lc.store.takeOrder(), uint32(len(job.Body))
+	j.priority, j.delay, j.ttr = job.Priority, job.Delay, max(job.TTR, 1)
+	lc.giveKeys(t, r, &job.Keys)
+	if job.Keys.Group == NoGroup {
 		t.stats.Keyless++
 		lc.stats.Keyless++
 	}
-	lc.enqueue(r, seconds(delay))
+	lc.enqueue(r, seconds(job.Delay))
 	t.stats.Puts++
 	lc.stats.Puts++
-	lc.store.recordJob(r)
-	lc.observe(EventPut, r, "")
-	if lc.store.cache.limit > 0 {
-		lc.store.cacheNew(t, r)
+	if lc.journal != nil {
+		lc.store.setReceipt(r, lc.journal.Store(lc.store.describe(r), job.Body))
 	}
+	lc.bodies.Add(j.id, job.Body, lc.jobsAhead(t, r))
+	lc.observe(EventPut, r, "")
 	return j.id
+}
+
+// jobsAhead estimates how many jobs will be served before a new one.
+func (lc *lifecycle) jobsAhead(t *tube, r ref) int {
+	q := &t.queues[Ready]
+	if g := lc.jobs.groupOf(r); g != nil {
+		q = g.ready
+	}
+	switch {
+	case lc.jobs.at(r).state != Ready:
+		return Distant
+	case q.end[after] != r: // it is more urgent than the backlog
+		return 0
+	}
+	return q.len - 1
 }
 
 // Delete removes a job, unless another client holds it.
@@ -121,23 +135,14 @@ func (lc *lifecycle) kick(r ref) {
 	lc.store.recordStatus(r)
 }
 
-// Peek returns a job, or nil.
-func (s *Scheduler) Peek(id uint64) *Job { return s.store.describeWithBody(s.jobs.find(id)) }
-
-// PeekFirst returns the first job in a state in the client's tube, or nil. Of the
+// First returns the first job in a state in the client's tube, or nil. Of the
 // ready jobs, that is the one whose turn it is, even if something holds it back.
-func (s *Scheduler) PeekFirst(c *Client, state State) *Job {
+func (s *Scheduler) First(c *Client, state State) *Job {
 	if state == Ready {
-		return s.store.describeWithBody(c.used.head())
+		return s.store.describe(c.used.head())
 	}
-	return s.store.describeWithBody(c.used.queues[state].first())
+	return s.store.describe(c.used.queues[state].first())
 }
 
-// Describe returns a job without its body, or nil.
-func (s *Scheduler) Describe(id uint64) *Job {
-	r := s.jobs.find(id)
-	if r == 0 {
-		return nil
-	}
-	return s.store.describe(r)
-}
+// Describe returns a job, or nil.
+func (s *Scheduler) Describe(id uint64) *Job { return s.store.describe(s.jobs.find(id)) }

@@ -50,7 +50,7 @@ func (lc *lifecycle) abandonJobsOf(c *Client, budget int) {
 	for ; budget > 0 && c.reservations.Len() > 0; budget-- {
 		res, _ := c.reservations.Min()
 		r := lc.jobs.find(res.job)
-		if lc.withdrawOffer(r) {
+		if lc.takeBack(r) {
 			continue
 		}
 		lc.observe(EventDisconnect, r, "")

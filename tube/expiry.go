@@ -38,7 +38,7 @@ func (ts *tubeSet) expiryRuleOf(name string, p *Policy) expiryRule {
 	if p.ExpireAfter <= 0 {
 		return expiryRule{}
 	}
-	spares := ts.level >= thirdLevel && p.Match != name
+	spares := !ts.legacy.patternsExpireAll && p.Match != name
 	if spares && slices.ContainsFunc(ts.policies.all, func(from Policy) bool { return from.DeadLetter == name || from.ExpireTo == name }) {
 		return expiryRule{}
 	}
@@ -51,8 +51,8 @@ type expiry struct {
 	// jobs has the ready and buried jobs. A job's key is when it would have begun
 	// to wait, had it never been reserved or delayed.
 	jobs queue
-	// notBefore lets other timers go first while many jobs expire, and puts off a
-	// move for which the disk has no room.
+	// notBefore lets other timers go first while many jobs expire, and puts off an
+	// expiry for which the disk has no room.
 	notBefore Time
 	due       Time // of the next expiry; rearm keeps it up to date
 }
@@ -140,8 +140,7 @@ func (lc *lifecycle) expire(t *tube) {
 		return
 	}
 	r, to := t.expiry.jobs.first(), t.expiry.rule.To
-	rationer, _ := lc.journal.(Rationer)
-	if to != "" && rationer != nil && !rationer.MayGrow() {
+	if !lc.hasRoom(to != "") {
 		t.expiry.notBefore = lc.now + Second
 		lc.tubes.rearm(t)
 		lc.watchers.maybeServe(t)
@@ -157,15 +156,12 @@ func (lc *lifecycle) expire(t *tube) {
 	} else {
 		lc.expireTo(r, to)
 	}
-	if rationer != nil {
-		rationer.MakeRoom(lc.scheduler)
-	}
 }
 
 // catchUpExpiry does what the review and the rescan have yet to do about the next job to
 // expire, and reports whether there was anything. So no job expires by an outdated rule.
 func (lc *lifecycle) catchUpExpiry(t *tube) bool {
-	if lc.level >= thirdLevel && lc.tubes.unreviewed != nil && t.expiry.rule != lc.tubes.expiryRule(t) {
+	if !lc.legacy.patternsExpireAll && lc.tubes.unreviewed != nil && t.expiry.rule != lc.tubes.expiryRule(t) {
 		lc.tubes.adoptRules(t)
 		return true
 	}

@@ -1,6 +1,7 @@
 package tube
 
 import (
+	"iter"
 	"math"
 
 	"beanpole/heap"
@@ -93,5 +94,19 @@ func (gi *groupIndex) listInTurns(t *tube, from Cursor, yield func(Cursor, *Job)
 	})
 	if more {
 		gi.store.list(&t.queues[Ready], from, func(at Cursor, job *Job) bool { return listed[job.ID] || yield(at, job) })
+	}
+}
+
+// InServiceOrder yields the ready jobs of a tube in the order in which workers are likely
+// to get them.
+func (s *Scheduler) InServiceOrder(name string) iter.Seq[*Job] {
+	return func(yield func(*Job) bool) {
+		switch t := s.tubes.byName[name]; {
+		case t == nil:
+		case t.groups.enabled() && !t.regrouping():
+			s.groups.forecast(t, func(r ref) bool { return yield(s.store.describe(r)) })
+		default:
+			s.store.list(&t.queues[Ready], Cursor{}, func(_ Cursor, job *Job) bool { return yield(job) })
+		}
 	}
 }

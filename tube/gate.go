@@ -22,7 +22,15 @@ func (g Gate) String() string {
 }
 
 // regrouping reports whether some of the tube's jobs may not be in their groups yet.
-func (t *tube) regrouping() bool { return t.rescan.regroups() || t.deferred > 0 && t.groups.enabled() }
+func (t *tube) regrouping() bool {
+	return t.rescan.regroups() || t.groups.enabled() && t.groups.linked < t.stats.Jobs.Total()
+}
+
+// Regrouping reports whether a tube is held back by that, whatever else holds it back.
+func (s *Scheduler) Regrouping(name string) bool {
+	t := s.tubes.byName[name]
+	return t != nil && t.regrouping()
+}
 
 // gate returns what holds back the whole tube, whatever the state of its groups.
 func (t *tube) gate(now Time) Gate {

@@ -66,15 +66,13 @@ type groupRule struct {
 	Concurrency, Rate, MaxJobs int
 	Period                     Time
 	Ordered                    bool
-	// KeyLevel is the level at which By is read. It is zero for secondLevel, whose
-	// snapshots lack it.
-	KeyLevel int
+	KeyLevel                   int // at which By is read; see groupLevel
 }
 
-func (p *Policy) groupRule(level int) groupRule {
+func (p *Policy) groupRule(l *legacy) groupRule {
 	rule := groupRule{p.GroupBy, p.GroupConcurrency, p.GroupRate, p.GroupMaxJobs, p.GroupPeriod, p.Ordered, 0}
-	if len(rule.By) > 0 && level > secondLevel {
-		rule.KeyLevel = keyLevel(level)
+	if len(rule.By) > 0 {
+		rule.KeyLevel = l.groupLevel()
 	}
 	return rule
 }
@@ -102,6 +100,7 @@ type groupSet struct {
 	capacity  int                     // the most that byName has held
 	byBacklog heap.Heap[*rankedGroup] // the groups that have jobs
 	lastTurn  uint64
+	linked    int // the jobs that are in a state and in a group
 
 	// All groups have the same period, so this one list gives all their timers.
 	recentReserves reserveList

@@ -1,6 +1,6 @@
 package tube
 
-import "beanpole/internal/payload"
+import "cmp"
 
 // The groupIndex keeps each job of a grouped tube in its group, and each group in its
 // place among the tube's turns. It changes no job's state.
@@ -9,20 +9,6 @@ type groupIndex struct {
 	tubes *tubeSet
 	store *jobStore
 	bytes int64 // of all groups and their recent reservations
-
-	scratch [512]byte // for a key and its name
-}
-
-// nameFor returns the group that a body belongs to, or "" if the tube has no groups.
-func (gi *groupIndex) nameFor(t *tube, body []byte) string {
-	if !t.groups.enabled() {
-		return ""
-	}
-	name := payload.AppendGroup(gi.scratch[:0], body, t.groups.rule.By, max(secondLevel, t.groups.rule.KeyLevel))
-	if g := t.groups.byName[string(name)]; g != nil {
-		return g.name // which saves an allocation
-	}
-	return string(name)
 }
 
 // assign makes a job, which is in no group's queue, a member of the named group, or
@@ -54,22 +40,24 @@ func (gi *groupIndex) named(t *tube, name string) *keyedGroup {
 	return g
 }
 
-// enter follows a job's entering a state. It reads the job's key if the job is new to
-// the tube, or may have been grouped by an earlier rule.
+// enter follows a job's entering a state. A job that may have been grouped by an earlier
+// rule loses its group.
 func (gi *groupIndex) enter(t *tube, r ref) {
 	if gi.jobs.groupOf(r) == nil || t.rescan.readsKeys() {
-		gi.assign(t, r, gi.readName(t, gi.jobs.at(r)))
+		gi.assign(t, r, gi.knownGroup(t, r))
 	}
 	gi.link(t, r)
 }
 
-// readName is nameFor a stored job. It also returns "" if the job must wait for its body.
-func (gi *groupIndex) readName(t *tube, j *job) string {
-	if !t.groups.enabled() || len(t.groups.rule.By) == 0 {
-		return gi.nameFor(t, nil)
-	}
-	if body, ok := gi.store.bodyForKeys(t, j); ok {
-		return gi.nameFor(t, body)
+// knownGroup returns the group of a job without keys, or "" if that takes its body.
+func (gi *groupIndex) knownGroup(t *tube, r ref) string {
+	switch {
+	case !t.groups.enabled():
+		return ""
+	case len(t.groups.rule.By) == 0:
+		return NoGroup
+	case gi.legacy.readGroup != nil:
+		return gi.legacy.readGroup(gi.jobs.at(r).id, &t.keys.rules.Group)
 	}
 	return ""
 }
@@ -80,6 +68,7 @@ func (gi *groupIndex) link(t *tube, r ref) {
 		return
 	}
 	g.counts[j.state]++
+	t.groups.linked++
 	switch q := g.queueOf(j.state); {
 	case q == nil:
 	case j.state == Delayed || t.groups.rule.Ordered:
@@ -98,6 +87,7 @@ func (gi *groupIndex) leave(t *tube, r ref) {
 		return
 	}
 	g.counts[state]--
+	t.groups.linked--
 	if q := g.queueOf(state); q != nil {
 		q.unlink(&gi.jobs, r)
 	}
@@ -182,12 +172,13 @@ func (gi *groupIndex) expireRate(t *tube) {
 	gi.tubes.rearm(t)
 }
 
-// full returns the named group if it is at its limit of jobs, and otherwise nil.
+// full returns the group that a new job would join, if that is at its limit of jobs.
+// It allows for nil.
 func (gs *groupSet) full(name string) *keyedGroup {
-	if name == "" || gs.rule.MaxJobs == 0 {
+	if !gs.enabled() || gs.rule.MaxJobs == 0 {
 		return nil
 	}
-	if g := gs.byName[name]; g != nil && g.size >= gs.rule.MaxJobs {
+	if g := gs.byName[cmp.Or(name, NoGroup)]; g != nil && g.size >= gs.rule.MaxJobs {
 		return g
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"iter"
 
 	"beanpole/heap"
-	"beanpole/internal/payload"
 )
 
 // GroupStats describes one group of a tube.
@@ -42,10 +41,10 @@ func (s *Scheduler) Group(tube, name string) (GroupStats, bool) {
 	return s.groups.statsOf(t, g), true
 }
 
-// FullGroup returns the group that a body would join in the client's tube, if that
+// FullGroup returns the group that a job would join in the client's tube, if that
 // group is at its limit of jobs. Otherwise it returns "".
-func (s *Scheduler) FullGroup(c *Client, body []byte) string {
-	if g := c.used.groups.full(s.groups.nameFor(c.used, body)); g != nil {
+func (s *Scheduler) FullGroup(c *Client, job *NewJob) string {
+	if g := c.used.groups.full(job.Keys.Group); g != nil {
 		return g.name
 	}
 	return ""
@@ -83,7 +82,7 @@ func (gs *groupSet) closedGate(jobs *table, head ref) Gate {
 
 func (gs *groupSet) addTo(stats *TubeStats) {
 	stats.Groups = gs.byBacklog.Len()
-	if g := gs.byName[payload.NoGroup]; g != nil && len(gs.rule.By) > 0 {
+	if g := gs.byName[NoGroup]; g != nil && len(gs.rule.By) > 0 {
 		stats.KeylessJobs = g.size
 	}
 }

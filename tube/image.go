@@ -82,7 +82,7 @@ type clientImage struct {
 	GiveUpAt                  Time
 	Retries                   int
 	Evicted, Suspended        bool
-	Offer                     uint64
+	Offer                     uint64 // its unconfirmed reservation, which the job's counts leave out
 	Peeked                    uint64
 }
 
@@ -110,8 +110,10 @@ type jobImage struct {
 	Turn         uint64 // of that group
 	Overdraft    int    // of that group
 	Expiring     bool
-	Absent       bool   // never in a cluster
+	Absent       bool   // its body is only in a log
 	Size         uint32 // of an absent body
+	UniqueRule   RuleID
+	Fingerprint  Fingerprint
 }
 
 type sweepImage struct {
@@ -143,7 +145,7 @@ func (s *Scheduler) image() *image {
 	for _, c := range s.watchers.clients {
 		one := clientImage{
 			ID: c.id, Producer: c.producer, Worker: c.worker, Waiting: c.waiting, Ticket: c.waitOrder, GiveUpAt: c.timeoutAt,
-			Retries: c.retries, Evicted: c.evicted, Suspended: c.suspended, Offer: c.offer, Peeked: c.peeked,
+			Retries: c.retries, Evicted: c.evicted, Suspended: c.suspended, Offer: c.unconfirmed, Peeked: c.peeked,
 		}
 		if !c.departed() {
 			one.Used = c.used.name
@@ -174,20 +176,29 @@ func (t *tube) rulesImage() *rulesImage {
 	return m
 }
 
-func (js *jobStore) jobImage(r ref) jobImage {
+// A BodyFunc returns a job's body for a snapshot, or false if that is not in memory. The body
+// must stay as it is until the next call, or for good if it is larger than MaxCopiedBody.
+type BodyFunc func(id uint64) (body []byte, ok bool)
+
+// MaxCopiedBody is the size above which a snapshot keeps a body, and does not copy it.
+const MaxCopiedBody = 64 << 10
+
+func (js *jobStore) jobImage(r ref, bodyOf BodyFunc) jobImage {
 	j := js.jobs.at(r)
+	t := js.tubes.tubeOf(j)
 	m := jobImage{
-		ID: j.id, Tube: js.tubes.tubeOf(j).name, Origin: js.origins[j.id], Created: j.created, TTR: j.ttr,
-		Status: js.status(r), Expiring: forest{&js.jobs, byExpiry}.has(r),
+		ID: j.id, Tube: t.name, Origin: js.origins[j.id], Created: j.created, TTR: j.ttr,
+		Status: js.confirmedStatus(r), Expiring: forest{&js.jobs, byExpiry}.has(r),
 	}
-	if m.Absent = j.absent(); m.Absent {
-		m.Size = j.size
-	} else {
-		m.Body = js.bodies.load(j)
+	var present bool
+	if m.Body, present = bodyOf(j.id); !present {
+		m.Absent, m.Size = true, j.size
 	}
-	// The group of an unreadable job may be only for want of its body, so the copy reads that again.
-	if g := js.jobs.groupOf(r); g != nil && (!m.Absent || js.damage[j.id].Damage != Unreadable) {
+	if g := js.jobs.groupOf(r); g != nil {
 		m.Group, m.Turn, m.Overdraft = g.name, g.turn, g.overdraft
+	}
+	if e := js.index.find(r); e != nil && e.key.rule.isShared() {
+		m.UniqueRule, m.Fingerprint = e.key.rule, e.key.fingerprint(t)
 	}
 	if res := js.reservations.find(j.id); res != nil {
 		m.Holder, m.HeldSince = res.client.id, res.since
@@ -197,10 +208,10 @@ func (js *jobStore) jobImage(r ref) jobImage {
 
 // Digest returns a hash of the whole state, for telling whether two copies
 // agree. It reads every job.
-func (s *Scheduler) Digest() uint64 {
+func (s *Scheduler) Digest(bodyOf BodyFunc) uint64 {
 	sum := digest(s.image())
 	for r := range s.jobs.last {
-		sum += digest(s.store.jobImage(r + 1)) // a sum, since copies may store their jobs in different orders
+		sum += digest(s.store.jobImage(r+1, bodyOf)) // a sum, since copies may store their jobs in different orders
 	}
 	return sum
 }

@@ -57,26 +57,18 @@ type Status struct {
 	Waited Time
 }
 
-// A Job is a view of one job. When the scheduler hands one out, it and its Body
-// are valid only until the scheduler next does anything.
+// A Job is a view of one job. When the scheduler hands one out, it is valid only
+// until the scheduler next does anything.
 type Job struct {
 	ID      uint64
 	Tube    string
 	Origin  string // the tube that a dead letter or an expired job came from
-	Group   string // empty unless its tube has groups; see GroupStats
 	Created Time
 	TTR     uint32 // seconds
+	Size    uint32 // of its body
 	Status
-	Size uint32 // of the body, even where that is left out
-	Body []byte
-	// Shared tells that Body is too large to be worth copying, and that it may
-	// be kept: nothing will write to it.
-	Shared bool
-	// Lent is like Shared, but only until the next call of EndLoans.
-	Lent bool
-	// Absent tells that the body is only in the journal, so Body is nil. See BodyCache.
-	Absent  bool
-	Damage  Damage
+	Keys
+	Expires bool // its tube's ExpireAfter applies to it
 	Receipt Receipt
 }
 
@@ -91,9 +83,9 @@ type job struct {
 	priority, delay, ttr                        uint32
 	reserves, timeouts, releases, buries, kicks uint32
 
-	tube             uint32 // index into tubeSet.byNumber
-	size, slot       uint32 // the body's length, and its place in the pool for that length
-	file, recordSize uint32 // of its receipt
+	tube                     uint32 // index into tubeSet.byNumber
+	size                     uint32 // of its body
+	file, recordSize, offset uint32 // of its receipt; offsetColumn has what does not fit
 
 	chain ref // next job in the same bucket of the id index
 	node      // in the queue of its tube and state

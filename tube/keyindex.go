@@ -6,22 +6,22 @@ import (
 )
 
 // A keyEntry is a job's part in the index of unique keys. It lies at the job's
-// place in the table, and keeps its fingerprint while the job is reserved or buried.
+// place in the table, and keeps its key while the job is reserved or buried.
 type keyEntry struct {
-	fingerprint fingerprint
-	ring        [2]ref // the ready and delayed jobs with this key; zero if this is not one
-	chain       ref    // for the one job of a ring that is in a bucket: the next such job
+	key   indexKey
+	ring  [2]ref // the ready and delayed jobs with this key; zero if this is not one
+	chain ref    // for the one job of a ring that is in a bucket: the next such job
 }
 
 const (
-	keyEntryBytes = 28
+	keyEntryBytes = 32
 	bucketBytes   = 4
 )
 
 // A keyIndex finds the ready and delayed jobs of unique tubes by their fingerprints.
 //
 // It is a linear hash with a bucket for each distinct key, so it never stops to
-// rehash, and it shrinks as jobs go. It takes about 32 bytes a job, where Go's maps
+// rehash, and it shrinks as jobs go. It takes about 36 bytes a job, where Go's maps
 // would take more than a small job itself.
 type keyIndex struct {
 	jobs    *table
@@ -59,9 +59,9 @@ func (x *keyIndex) memory() int64 {
 
 func (x *keyIndex) bucket(b ref) *ref { return &x.buckets[b/chunkLen][b%chunkLen] }
 
-func (x *keyIndex) bucketOf(fp fingerprint) *ref {
+func (x *keyIndex) bucketOf(k indexKey) *ref {
 	mask := ref(1)<<bits.Len32(uint32(x.keys)) - 1
-	b := ref(maphash.Comparable(x.seed, fp)) & mask
+	b := ref(maphash.Comparable(x.seed, k)) & mask
 	if b > x.keys {
 		b &= mask >> 1
 	}
@@ -70,9 +70,9 @@ func (x *keyIndex) bucketOf(fp fingerprint) *ref {
 
 // link returns the address of the ref that points to a key's ring. That ref is zero
 // if no ready or delayed job has the key.
-func (x *keyIndex) link(fp fingerprint) *ref {
-	link := x.bucketOf(fp)
-	for *link != 0 && x.find(*link).fingerprint != fp {
+func (x *keyIndex) link(k indexKey) *ref {
+	link := x.bucketOf(k)
+	for *link != 0 && x.find(*link).key != k {
 		link = &x.find(*link).chain
 	}
 	return link
@@ -81,12 +81,12 @@ func (x *keyIndex) link(fp fingerprint) *ref {
 // add indexes a job that has become ready or delayed, and whose entry has its key.
 func (x *keyIndex) add(r ref) {
 	e := x.find(r)
-	link := x.link(e.fingerprint)
+	link := x.link(e.key)
 	if first := *link; first != 0 {
 		last := x.find(first).ring[before]
 		e.ring = [2]ref{last, first}
 		x.find(last).ring[after], x.find(first).ring[before] = r, r
-		*link, e.chain = r, x.find(first).chain // a duplicate is answered with the latest, as in the first release
+		*link, e.chain = r, x.find(first).chain // a duplicate is answered with the latest
 		return
 	}
 	*link, e.ring, e.chain = r, [2]ref{r, r}, 0
@@ -102,7 +102,7 @@ func (x *keyIndex) remove(r ref) {
 	if e == nil || e.ring[after] == 0 {
 		return
 	}
-	link, ring := x.link(e.fingerprint), e.ring
+	link, ring := x.link(e.key), e.ring
 	if e.ring = [2]ref{}; ring[after] != r {
 		x.find(ring[before]).ring[after], x.find(ring[after]).ring[before] = ring[after], ring[before]
 		if *link == r {
@@ -129,12 +129,12 @@ func (x *keyIndex) forget(r ref) {
 // moved follows a job's move to the place of one that was forgotten.
 func (x *keyIndex) moved(from, to ref) {
 	old := x.find(from)
-	if old == nil || old.fingerprint == unread {
+	if old == nil || old.key.rule == 0 {
 		return
 	}
 	e := x.entry(to)
 	if *e = *old; e.ring[after] != 0 {
-		if link := x.link(e.fingerprint); *link == from {
+		if link := x.link(e.key); *link == from {
 			*link = to
 		}
 		if e.ring[after] == from {
@@ -152,7 +152,7 @@ func (x *keyIndex) rehash(b ref) {
 	*x.bucket(b) = 0
 	for r != 0 {
 		e := x.find(r)
-		head := x.bucketOf(e.fingerprint)
+		head := x.bucketOf(e.key)
 		r, e.chain, *head = e.chain, *head, r
 	}
 }

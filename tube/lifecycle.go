@@ -4,11 +4,11 @@ package tube
 // clients. It has no state of its own.
 type lifecycle struct {
 	*common
-	tubes     *tubeSet
-	store     *jobStore
-	groups    *groupIndex
-	watchers  *watchers
-	scheduler *Scheduler // only to pass to a Rationer
+	keyless  *keyless
+	tubes    *tubeSet
+	store    *jobStore
+	groups   *groupIndex
+	watchers *watchers
 }
 
 // destroy removes a job, and also its tube if nothing else keeps that in
@@ -18,9 +18,7 @@ func (lc *lifecycle) destroy(r ref) {
 	t := lc.tubes.tubeOf(j)
 	lc.leave(r)
 	lc.leaveTube(r)
-	delete(lc.store.damage, j.id)
-	lc.store.bodies.free(&lc.jobs, j)
-	lc.store.view.Body = nil // it would keep a large body alive
+	lc.bodies.Remove(j.id)
 	from := lc.jobs.remove(r)
 	if from != 0 {
 		lc.moved(from, r)
@@ -36,8 +34,7 @@ func (lc *lifecycle) moved(from, to ref) {
 	j := lc.jobs.at(to)
 	t := lc.tubes.tubeOf(j)
 	t.queues[j.state].moved(&lc.jobs, from, to)
-	lc.store.bodies.setOwner(to, j)
-	lc.store.keys.moved(from, to)
+	lc.store.index.moved(from, to)
 	if t.groups != nil {
 		lc.groups.moved(from, to)
 	}
@@ -56,6 +53,7 @@ func (lc *lifecycle) enter(r ref, state State, at Time) {
 	if t.groups != nil {
 		lc.groups.enter(t, r)
 	}
+	lc.keyless.check(t, r)
 	if t.expiry != nil {
 		lc.store.indexExpiry(t, r)
 	}
@@ -69,9 +67,7 @@ func (lc *lifecycle) insert(t *tube, r ref) {
 	j := lc.jobs.at(r)
 	t.queues[j.state].insert(&lc.jobs, r)
 	lc.store.count(t, j, +1)
-	if t.policy().unique() {
-		lc.store.indexJob(t, r)
-	}
+	lc.store.indexJob(r)
 	if j.state == Reserved || j.state == Delayed {
 		lc.tubes.rearm(t)
 	}
@@ -83,12 +79,9 @@ func (lc *lifecycle) leave(r ref) {
 	t := lc.tubes.tubeOf(j)
 	t.queues[j.state].remove(&lc.jobs, r)
 	lc.store.count(t, j, -1)
-	lc.store.keys.remove(r)
+	lc.store.index.remove(r)
 	switch j.state {
 	case Reserved:
-		if t.recentReserves != nil || t.groups != nil {
-			lc.refundOffer(t, r)
-		}
 		lc.store.removeReservation(j.id)
 		lc.tubes.rearm(t)
 		if t.policy().Concurrency > 0 {

@@ -2,8 +2,6 @@ package tube
 
 import (
 	"iter"
-
-	"beanpole/internal/payload"
 )
 
 // A Cursor is a place among a tube's jobs in one state. It stays valid when jobs
@@ -15,7 +13,7 @@ type Cursor struct {
 func (c Cursor) key() key    { return key{int64(c.Major), c.Minor} }
 func (k key) cursor() Cursor { return Cursor{uint64(k.major), k.order} }
 
-// Jobs yields a tube's jobs in one state, without their bodies, in the order of
+// Jobs yields a tube's jobs in one state, in the order of
 // service, from after the cursor. The scheduler must not be changed during the
 // iteration.
 //
@@ -29,7 +27,7 @@ func (s *Scheduler) Jobs(tube string, state State, from Cursor) iter.Seq2[Cursor
 		case state != Ready || !t.groups.enabled() || t.regrouping():
 			s.store.list(&t.queues[state], from, yield)
 		case len(t.groups.rule.By) == 0:
-			s.GroupJobs(tube, payload.NoGroup, from)(yield)
+			s.GroupJobs(tube, NoGroup, from)(yield)
 		default:
 			s.groups.listInTurns(t, from, yield)
 		}
@@ -52,7 +50,7 @@ func (js *jobStore) list(q *queue, from Cursor, yield func(Cursor, *Job) bool) {
 	}
 }
 
-// Scan yields all jobs, without their bodies, each with a place from which a
+// Scan yields all jobs, each with a place from which a
 // later Scan can go on. Zero is the start. The scheduler must not be changed
 // during the iteration.
 //
@@ -106,10 +104,10 @@ func (c *Client) Roles() (producer, worker bool) { return c.producer, c.worker }
 // Waiting reports whether the client is in a reserve that has no answer yet.
 func (c *Client) Waiting() bool { return c.waiting }
 
-// Survey visits the tubes in no particular order, at most limit in a call. Pass
+// VisitTubes visits the tubes in no particular order, at most limit in a call. Pass
 // zero as from at first, and then each call's result until that is zero again. A
 // tube that exists throughout is visited once.
-func (s *Scheduler) Survey(from, limit int, visit func(name string, stats TubeStats)) (next int) {
+func (s *Scheduler) VisitTubes(from, limit int, visit func(name string, stats TubeStats)) (next int) {
 	next = min(from+limit, len(s.tubes.byNumber))
 	for _, t := range s.tubes.byNumber[min(from, next):next] {
 		if t != nil {

@@ -27,7 +27,7 @@ func (lc *lifecycle) move(r ref, to string) {
 	lc.observe(EventMove, r, to)
 	j := lc.jobs.at(r)
 	origin := lc.store.origins[j.id]
-	if origin == to || lc.level < secondLevel {
+	if origin == to || lc.legacy.dropsOrigins {
 		origin = ""
 	}
 	lc.leave(r)
@@ -38,7 +38,7 @@ func (lc *lifecycle) move(r ref, to string) {
 // perhaps by an ExpireAfter that comes later, so it must not reach back into the old tube.
 func (lc *lifecycle) timeAfterMove(j *job, to string) Time {
 	switch {
-	case lc.level < thirdLevel || !j.state.expires():
+	case lc.legacy.movesKeepTime || !j.state.expires():
 		return j.at
 	case j.state == Buried:
 		return lc.nextBurial(lc.tubes.tubeNamed(to))
@@ -61,22 +61,21 @@ func (lc *lifecycle) relocate(r ref, to, origin string, state State, at Time) {
 	j := lc.jobs.at(r)
 	from := lc.tubes.tubeOf(j)
 	j.attempts = 0
-	lc.setTube(r, to, origin)
+	lc.setTube(r, to, origin, new(lc.store.keysOf(from, r)))
 	if lc.tubes.tubeOf(j).expiry.enabled() && state.expires() {
-		lc.jobs.setWaited(r, min(0, at-lc.now)) // below thirdLevel, at may lie in the old tube
+		lc.jobs.setWaited(r, min(0, at-lc.now)) // see movesKeepTime
 	}
 	lc.enter(r, state, at)
-	if lc.journal != nil {
-		lc.store.setReceipt(r, lc.journal.Move(lc.store.describe(r)))
-	}
+	lc.store.recordMove(r)
 	lc.tubes.maybeDrop(from)
 }
 
-// setTube gives a job that is in no queue its tube and its origin.
-func (lc *lifecycle) setTube(r ref, to, origin string) {
+// setTube gives a job that is in no queue its tube, its origin, and the keys that hold there.
+func (lc *lifecycle) setTube(r ref, to, origin string, keys *Keys) {
 	lc.leaveTube(r)
-	j := lc.jobs.at(r)
-	j.tube = lc.tubes.tubeNamed(to).number
+	j, t := lc.jobs.at(r), lc.tubes.tubeNamed(to)
+	j.tube = t.number
+	lc.giveKeys(t, r, keys)
 	if origin != "" {
 		lc.store.origins[j.id] = origin
 	}
@@ -88,7 +87,7 @@ func (lc *lifecycle) leaveTube(r ref) {
 	t := lc.tubes.tubeOf(j)
 	delete(lc.store.origins, j.id)
 	lc.jobs.setWaited(r, 0)
-	lc.store.keys.forget(r)
+	lc.store.index.forget(r)
 	if t.groups != nil {
 		lc.groups.assign(t, r, "")
 	}

@@ -9,7 +9,7 @@ type EventKind uint8
 const (
 	EventPut       EventKind = iota
 	EventDuplicate           // a put added nothing, since this job was waiting
-	EventReserve             // an offer counts only once it is accepted
+	EventReserve
 	EventRelease
 	EventTimeout
 	EventDisconnect
@@ -20,6 +20,7 @@ const (
 	EventExpire
 	EventFlush
 	EventDelete
+	EventTakeBack // of a reservation that was never confirmed
 )
 
 // An Event is one step in the life of a job. It is valid only during the call of
@@ -27,7 +28,6 @@ const (
 type Event struct {
 	Kind EventKind
 	// Job is as it is after a put or a reserve, and as it was before any other event.
-	// It has its body, except after a put or a reserve.
 	Job *Job
 	To  string // the tube that it goes to, if any
 
@@ -87,11 +87,7 @@ func (lc *lifecycle) report(kind EventKind, r ref, to string) {
 		return
 	}
 	e := &lc.event
-	if *e = (Event{Kind: kind, To: to}); kind <= EventReserve {
-		e.Job = lc.store.describe(r)
-	} else {
-		e.Job = lc.store.describeWithBody(r)
-	}
+	*e = Event{Kind: kind, Job: lc.store.describe(r), To: to}
 	if res := lc.store.reservations.find(j.id); res != nil {
 		e.Holder, e.Waited, e.Held = res.client.id, res.waited, lc.now-res.since
 	}

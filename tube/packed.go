@@ -6,14 +6,14 @@ import (
 	"beanpole/internal/storage/codec"
 )
 
-// From the second level on, a snapshot packs its jobs into bytes, which takes a
-// third of the time that gob does. docs/log-format.md has the layout.
+// A snapshot packs its jobs into bytes, which takes a third of the time that gob does.
 
 // These are added to a packed job's state.
 const (
 	packedExpiring = states
 	packedExtras   = 2 * states // its time waited, and its group's turn, overdraft and name follow
 	packedAbsent   = 4 * states // the size of its body follows
+	packedUnique   = 8 * states // its rule, ByDelay and hash follow
 )
 
 func (m *jobImage) appendPacked(dst []byte) []byte {
@@ -28,6 +28,9 @@ func (m *jobImage) appendPacked(dst []byte) []byte {
 	if m.Absent {
 		state += packedAbsent
 	}
+	if m.UniqueRule != 0 {
+		state += packedUnique
+	}
 	dst = codec.AppendNumbers(dst, m.ID, uint64(m.Created), uint64(m.TTR), m.Holder, uint64(m.HeldSince),
 		uint64(st.At), st.Order, uint64(st.Priority), uint64(st.Delay), uint64(st.Reserves), uint64(st.Timeouts),
 		uint64(st.Releases), uint64(st.Buries), uint64(st.Kicks), uint64(st.Attempts), state)
@@ -36,6 +39,9 @@ func (m *jobImage) appendPacked(dst []byte) []byte {
 	}
 	if m.Absent {
 		dst = codec.AppendNumbers(dst, uint64(m.Size))
+	}
+	if m.UniqueRule != 0 {
+		dst = m.Fingerprint.append(codec.AppendNumbers(dst, uint64(m.UniqueRule)))
 	}
 	return codec.AppendBytes(codec.AppendBytes(codec.AppendBytes(dst, m.Tube), m.Origin), m.Body)
 }
@@ -48,7 +54,7 @@ func (m *jobImage) unpack(in *codec.Reader) {
 		Reserves: in.Uint32(), Timeouts: in.Uint32(), Releases: in.Uint32(), Buries: in.Uint32(), Kicks: in.Uint32(),
 		Attempts: uint16(in.NumberUpTo(math.MaxUint16)),
 	}
-	state := in.NumberUpTo(2*packedAbsent - 1)
+	state := in.NumberUpTo(2*packedUnique - 1)
 	m.Status.State, m.Expiring, m.Turn, m.Overdraft, m.Group = State(state%states), state&packedExpiring != 0, 0, 0, ""
 	if state&packedExtras != 0 {
 		m.Status.Waited, m.Turn, m.Overdraft, m.Group = Time(in.Number()), in.Number(), int(in.Uint32()), string(in.Bytes())
@@ -56,8 +62,54 @@ func (m *jobImage) unpack(in *codec.Reader) {
 	if m.Absent = state&packedAbsent != 0; m.Absent {
 		m.Size = in.Uint32()
 	}
+	if m.UniqueRule, m.Fingerprint = 0, (Fingerprint{}); state&packedUnique != 0 {
+		m.UniqueRule, m.Fingerprint = RuleID(in.Uint32()), readFingerprint(in)
+	}
 	if name := in.Bytes(); string(name) != m.Tube { // it is mostly the same, which saves an allocation
 		m.Tube = string(name)
 	}
 	m.Origin, m.Body = string(in.Bytes()), in.Bytes()
+}
+
+// AppendKeys adds keys to a record or an entry.
+func AppendKeys(dst []byte, k *Keys) []byte {
+	if dst = codec.AppendNumbers(dst, uint64(k.GroupRule), uint64(k.UniqueRule)); k.GroupRule != 0 {
+		dst = codec.AppendBytes(dst, k.Group)
+	}
+	if k.UniqueRule != 0 {
+		dst = k.Fingerprint.append(dst)
+	}
+	return dst
+}
+
+// ReadKeys reads what AppendKeys wrote.
+func ReadKeys(in *codec.Reader) Keys {
+	k := Keys{GroupRule: RuleID(in.Uint32()), UniqueRule: RuleID(in.Uint32())}
+	if k.GroupRule != 0 {
+		if k.Group = string(in.Bytes()); k.Group == "" {
+			in.Fail()
+		}
+	}
+	if k.UniqueRule != 0 {
+		k.Fingerprint = readFingerprint(in)
+	}
+	return k
+}
+
+func (f *Fingerprint) append(dst []byte) []byte {
+	var byDelay uint64
+	if f.ByDelay {
+		byDelay = 1
+	}
+	return codec.AppendBytes(codec.AppendNumbers(dst, byDelay), f.Hash[:])
+}
+
+func readFingerprint(in *codec.Reader) Fingerprint {
+	f := Fingerprint{ByDelay: in.NumberUpTo(1) == 1}
+	if hash := in.Bytes(); len(hash) == len(f.Hash) {
+		copy(f.Hash[:], hash)
+	} else {
+		in.Fail()
+	}
+	return f
 }

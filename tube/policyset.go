@@ -44,23 +44,17 @@ func (t *tube) renewPolicy() {
 	for t.policies.replacedBy != nil {
 		t.policies = t.policies.replacedBy
 	}
-	old := t.matched
-	if t.matched, t.permanent = t.policies.match(t.name); !old.sameKeyAs(t.matched) {
-		t.index = indexing{stale: t.matched.unique()}
-	}
+	t.matched, t.permanent = t.policies.match(t.name)
 }
 
-// SetPolicies replaces the policies, of which the first that matches a tube
-// applies. The scheduler keeps the slice. The policies are in force at once, but
-// reading the keys of jobs whose tube has become unique is left to Reindex. If the
-// rules for groups or expiry change for many tubes or jobs, timers finish that work.
-func (s *Scheduler) SetPolicies(policies []Policy) { s.setPolicies(policies, reviewStep) }
-
-func (s *Scheduler) setPolicies(policies []Policy, budget int) {
+// SetPolicies replaces the policies, of which the first that matches a tube applies. The
+// scheduler keeps the slice. The policies are in force at once, but jobs may then lack
+// keys. If the rules for groups or expiry change for many tubes or jobs, timers finish that work.
+func (s *Scheduler) SetPolicies(policies []Policy) {
 	old := s.tubes.policies
-	s.tubes.policies, s.unvisitedTubes = &policySet{all: policies}, 0
-	if old.replacedBy = s.tubes.policies; len(old.all)+len(policies) > 0 {
-		s.unvisitedTubes = len(s.tubes.byNumber)
+	s.tubes.policies = &policySet{all: policies}
+	if old.replacedBy = s.tubes.policies; len(policies) > 0 {
+		s.keyless.renewAll(s.tubes)
 	}
 	s.renewObserving()
 	if mayLiftLimits(old.all, policies) {
@@ -80,9 +74,9 @@ func (s *Scheduler) setPolicies(policies []Policy, budget int) {
 			s.tubes.tubeNamed(p.Match)
 		}
 	}
-	if needsReview(old.all, policies, s.level) {
+	if needsReview(old.all, policies, &s.legacy) {
 		s.tubes.unreviewed = s.tubes.created.end[before]
-		s.lifecycle.review(budget)
+		s.lifecycle.review(reviewStep)
 	}
 	s.lifecycle.serve()
 }

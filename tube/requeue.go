@@ -4,7 +4,7 @@ package tube
 // was not moved there by hand.
 func (js *jobStore) isDeadLetterIn(t *tube, j *job) bool {
 	origin := js.origins[j.id]
-	if origin == "" || js.level < secondLevel {
+	if origin == "" || js.legacy.dropsOrigins {
 		return origin != ""
 	}
 	policy, _ := js.tubes.policies.match(origin)
@@ -17,10 +17,6 @@ func (js *jobStore) isDeadLetterIn(t *tube, j *job) bool {
 func (lc *lifecycle) requeue(r ref, delay Time) {
 	j := lc.jobs.at(r)
 	t := lc.tubes.tubeOf(j)
-	var rationer Rationer
-	if t.policy() != &noPolicy {
-		rationer, _ = lc.journal.(Rationer)
-	}
 	switch p := t.policy(); {
 	case p.MaxAttempts == 0 || j.attempts < p.MaxAttempts:
 		if n := len(p.Backoff); n > 0 {
@@ -30,7 +26,7 @@ func (lc *lifecycle) requeue(r ref, delay Time) {
 		lc.store.recordStatus(r)
 	case p.DeadLetter == "", p.DeadLetter == t.name,
 		lc.store.isDeadLetterIn(t, j), // it is not moved a second time, so it cannot loop
-		rationer != nil && !rationer.MayGrow():
+		!lc.hasRoom(true):
 		lc.observe(EventBury, r, "")
 		lc.bury(r)
 		lc.store.recordStatus(r)
@@ -42,7 +38,10 @@ func (lc *lifecycle) requeue(r ref, delay Time) {
 		j.order = lc.store.takeOrder()
 		lc.relocate(r, p.DeadLetter, t.name, Ready, lc.now)
 	}
-	if rationer != nil {
-		rationer.MakeRoom(lc.scheduler)
-	}
+}
+
+// CountsAttempts reports whether an attempt has any consequence in a tube that exists.
+func (s *Scheduler) CountsAttempts(name string) bool {
+	p := s.tubes.byName[name].policy()
+	return p.MaxAttempts > 0 || len(p.Backoff) > 0
 }

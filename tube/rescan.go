@@ -3,8 +3,8 @@ package tube
 import "slices"
 
 // Groups and expiry decide which job a worker gets, so all copies of a scheduler must
-// change over to new rules at the same step. They therefore do it by timers, unlike
-// the index of unique keys. One timer reviews the tubes, which then take up their new
+// change over to new rules at the same step. They therefore do it by timers.
+// One timer reviews the tubes, which then take up their new
 // rules. A tube with jobs goes on to rescan those by a timer of its own.
 
 // reviewStep is the work that SetPolicies does at once, in timers.
@@ -51,11 +51,11 @@ func (rule *groupRule) namesLike(other *groupRule) bool {
 func hasReviewedRules(p Policy) bool { return len(p.GroupBy) > 0 || p.Ordered || p.ExpireAfter > 0 }
 
 // needsReview reports whether any tube may get other rules for groups or expiry.
-func needsReview(old, next []Policy, level int) bool {
+func needsReview(old, next []Policy, l *legacy) bool {
 	same := func(a, b Policy) bool {
 		return a.Match == b.Match && a.ExpireAfter == b.ExpireAfter && a.ExpireTo == b.ExpireTo &&
-			(level < thirdLevel || a.DeadLetter == b.DeadLetter) &&
-			new(a.groupRule(latestLevel)).equal(new(b.groupRule(latestLevel)))
+			(l.patternsExpireAll || a.DeadLetter == b.DeadLetter) &&
+			new(a.groupRule(l)).equal(new(b.groupRule(l)))
 	}
 	return (slices.ContainsFunc(old, hasReviewedRules) || slices.ContainsFunc(next, hasReviewedRules)) && !slices.EqualFunc(old, next, same)
 }
@@ -74,6 +74,12 @@ func (t *tube) rules() (groups groupRule, expiry expiryRule) {
 func (t *tube) setRules(groups groupRule, expiry expiryRule) {
 	if t.groups != nil || groups.enabled() {
 		t.groupSet().rule = groups
+	}
+	if t.keys == nil && len(groups.By) > 0 {
+		t.keys = new(tubeKeys)
+	}
+	if t.keys != nil {
+		t.keys.rules.Group = groups.keyRule()
 	}
 	if t.expiry != nil || expiry.After > 0 {
 		t.expiryState().rule = expiry
@@ -103,7 +109,7 @@ func (t *tube) expiryState() *expiry {
 // jobs need one.
 func (ts *tubeSet) adoptRules(t *tube) {
 	oldGroups, oldExpiry := t.rules()
-	groups, expiry := t.policy().groupRule(ts.level), ts.expiryRule(t)
+	groups, expiry := t.policy().groupRule(&ts.legacy), ts.expiryRule(t)
 	if !groups.enabled() {
 		groups = groupRule{}
 	}
@@ -164,7 +170,9 @@ func (lc *lifecycle) rescanJob(t *tube) (cost int) {
 		}
 		return 1 + int(j.size)/bytesPerTimer
 	}
-	t.rescan = nil
+	if t.rescan = nil; x.Reread && t.regrouping() {
+		lc.keyless.scan(t)
+	}
 	lc.watchers.maybeServe(t)
 	return 1
 }

@@ -137,9 +137,6 @@ func (lc *lifecycle) nextBurial(t *tube) Time {
 func (lc *lifecycle) abandon(r ref) {
 	lc.leave(r)
 	lc.requeue(r, 0)
-	if rationer, ok := lc.journal.(Rationer); ok {
-		rationer.MakeRoom(lc.scheduler)
-	}
 }
 
 // uncount takes a reservation that the server has ended out of a job's reserves.
@@ -152,7 +149,7 @@ func (js *jobStore) uncount(r ref) {
 
 // timeOut takes back a job whose time to run is over.
 func (lc *lifecycle) timeOut(r ref) {
-	if lc.withdrawOffer(r) {
+	if lc.takeBack(r) {
 		return
 	}
 	j := lc.jobs.at(r)

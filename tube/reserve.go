@@ -1,10 +1,5 @@
 package tube
 
-import (
-	"bytes"
-	"math"
-)
-
 // An Outcome is how a reserve ends.
 type Outcome uint8
 
@@ -14,7 +9,6 @@ const (
 	Waiting              // Config.Wake will report one of the other outcomes later
 	TimedOut             // no job came in time
 	DeadlineSoon         // a job that the client holds is in its last second
-	Offered              // a job is set aside for the client, which must call Accept; see offer.go
 )
 
 // Reserve gives the client the most urgent job of the tubes that it watches,
@@ -24,12 +18,8 @@ func (s *Scheduler) Reserve(c *Client, until Time) (Outcome, *Job) {
 	s.watchers.becomeWorker(c)
 	s.watchers.maybeShareList(c)
 	switch r := s.watchers.bestFor(c); {
-	case r != 0 && s.store.lacksBody(s.jobs.at(r)):
-		c.timeoutAt = until
-		s.lifecycle.offer(c, r)
-		s.lifecycle.serve()
-		return Offered, nil
 	case r != 0:
+		c.timeoutAt = until
 		return Granted, s.lifecycle.grantAndServe(c, r)
 	case c.deadlineSoonAt() <= s.now:
 		return DeadlineSoon, nil
@@ -40,25 +30,21 @@ func (s *Scheduler) Reserve(c *Client, until Time) (Outcome, *Job) {
 	return Waiting, nil
 }
 
-// ReserveJob gives the client a job that nobody holds and that is not Absent, or returns nil.
+// ReserveJob gives the client a job that nobody holds, or returns nil.
 func (s *Scheduler) ReserveJob(c *Client, id uint64) *Job {
 	r := s.jobs.find(id)
-	if r == 0 || s.jobs.at(r).state == Reserved || c.suspended || s.store.lacksBody(s.jobs.at(r)) {
+	if r == 0 || s.jobs.at(r).state == Reserved || c.suspended {
 		return nil
 	}
 	s.watchers.becomeWorker(c)
 	return s.lifecycle.grantAndServe(c, r)
 }
 
-// Interrupt wakes a waiting client with TimedOut. For one that was Offered an Absent
-// job, it makes the reserve like one whose timeout is now.
+// Interrupt wakes a waiting client with TimedOut.
 func (s *Scheduler) Interrupt(c *Client) {
 	if c.waiting {
 		s.watchers.stopWaiting(c)
 		s.wake(c, TimedOut, nil)
-	} else if c.Offered() && s.store.readsBodies() {
-		c.timeoutAt = min(c.timeoutAt, s.now)
-		s.lifecycle.limitOffer(c, Never)
 	}
 }
 
@@ -85,31 +71,16 @@ func (ws *watchers) bestFor(c *Client) (best ref) {
 // tube to those that do: it may expire a rate's old reservations before their timer has
 // fired, or take the job that has held up a group or was about to expire.
 func (lc *lifecycle) grantAndServe(c *Client, r ref) *Job {
-	job := lc.grant(c, r)
+	lc.grant(c, r)
 	if t := lc.tubes.tubeOf(lc.jobs.at(r)); t.policy().Rate > 0 {
 		lc.watchers.maybeServe(t)
 	}
-	if lc.watchers.unserved.Len() == 0 {
-		return job
-	}
-	if !lc.store.readsBodies() {
-		lc.serve()
-		return lc.store.describeWithBody(r)
-	}
-	granted := *job
-	if !job.Shared { // the bodies that others get may push it out of the cache
-		granted.Body = bytes.Clone(job.Body)
-	}
 	lc.serve()
-	return &granted
+	return lc.store.describe(r)
 }
 
-func (lc *lifecycle) grant(c *Client, r ref) *Job {
-	lc.reserve(c, r)
-	return lc.countReservation(r)
-}
-
-func (lc *lifecycle) reserve(c *Client, r ref) {
+// grant reserves a job for a client, and returns it.
+func (lc *lifecycle) grant(c *Client, r ref) ref {
 	j := lc.jobs.at(r)
 	t := lc.tubes.tubeOf(j)
 	var waited Time
@@ -127,23 +98,10 @@ func (lc *lifecycle) reserve(c *Client, r ref) {
 		t.recentReserves = append(t.recentReserves, lc.now)
 		lc.tubes.expireRate(t)
 	}
-	if lc.store.cache.limit > 0 {
-		lc.followReserve(t, j)
-	}
-}
-
-func (lc *lifecycle) countReservation(r ref) *Job {
-	j := lc.jobs.at(r)
-	j.reserves++
-	if j.attempts < math.MaxUint16 {
-		j.attempts++
-	}
+	j.countReservation()
 	lc.store.recordStatus(r)
 	lc.observe(EventReserve, r, "")
-	if j.absent() {
-		lc.store.fill(r) // for its release or its delete
-	}
-	return lc.store.describeWithBody(r)
+	return r
 }
 
 func (ws *watchers) startWaiting(c *Client, until Time) {

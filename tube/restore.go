@@ -13,16 +13,17 @@ import (
 
 var errSnapshot = errors.New("the snapshot contradicts itself")
 
-// Restore returns the scheduler that a Snapshot wrote, with the policies that
-// it had. It reads no further than the snapshot if r is an io.ByteReader.
-func Restore(r io.Reader, wake func(*Client, Outcome, *Job)) (*Scheduler, error) {
+// Restore returns the scheduler that a Snapshot wrote, with the policies that it had. Of the
+// config it takes Wake and Bodies, to which it adds the bodies that the snapshot has. It reads
+// no further than the snapshot if r is an io.ByteReader.
+func Restore(r io.Reader, config Config) (*Scheduler, error) {
 	in := gob.NewDecoder(r)
 	var m image
 	if err := in.Decode(&m); err != nil {
 		return nil, err
 	}
-	s := empty(m.Now)
-	s.wake = wake
+	s := empty(m.Now, config.Bodies)
+	s.wake = config.Wake
 	for _, p := range m.Policies {
 		s.tubes.policies.all = append(s.tubes.policies.all, Policy(p))
 	}
@@ -35,7 +36,7 @@ func Restore(r io.Reader, wake func(*Client, Outcome, *Job)) (*Scheduler, error)
 	}
 	s.tubes.unreviewed, s.tubes.reviewDue = s.tubes.byName[m.Unreviewed], m.ReviewDue
 	for _, one := range m.Clients {
-		c := &Client{id: one.ID, producer: one.Producer, worker: one.Worker, retries: one.Retries, evicted: one.Evicted, offer: one.Offer}
+		c := &Client{id: one.ID, producer: one.Producer, worker: one.Worker, retries: one.Retries, evicted: one.Evicted, unconfirmed: one.Offer}
 		c.suspended, c.peeked = one.Suspended, one.Peeked
 		if one.Used != "" {
 			c.used = s.tubes.tubeNamed(one.Used)
@@ -59,9 +60,7 @@ func Restore(r io.Reader, wake func(*Client, Outcome, *Job)) (*Scheduler, error)
 			c.alarm = one.GiveUpAt
 			s.watchers.alarms.Set((*clientAlarm)(c))
 		}
-		if c.waitOrder, c.timeoutAt = one.Ticket, one.GiveUpAt; c.Offered() && !c.departed() {
-			s.lifecycle.limitOffer(c, Never)
-		}
+		c.waitOrder, c.timeoutAt = one.Ticket, one.GiveUpAt
 	}
 	if s.stats.Jobs != m.Stats.Jobs || !s.Exists(DefaultTube) {
 		return nil, errSnapshot
@@ -72,10 +71,6 @@ func Restore(r io.Reader, wake func(*Client, Outcome, *Job)) (*Scheduler, error)
 		t.stats, t.overdraft = one.Stats, one.Overdraft
 		if one.Rules != nil {
 			t.groups.lastTurn = one.Rules.LastTurn
-		}
-		// A snapshot has no deferrals. If only those held the tube back, Resume must serve it.
-		if t.groups.enabled() && t.firstWaiter() != nil && t.next(s.now) != 0 {
-			s.store.deferWork(t, s.jobs.at(t.head()))
 		}
 	}
 	return s, nil
@@ -110,10 +105,12 @@ func (lc *lifecycle) restoreJobs(in *gob.Decoder) error {
 			return err
 		}
 		for i := range next.Jobs {
+			lc.bodies.Adopt(next.Jobs[i].Body) // it has an array of its own
 			if !lc.restoreJob(&next.Jobs[i]) {
 				return errSnapshot
 			}
 		}
+		lc.bodies.Adopt(nil)
 		for packed := codec.NewReader(next.Packed); packed.Len() > 0; {
 			if unpacked.unpack(&packed); packed.Failed() || !lc.restoreJob(&unpacked) {
 				return errSnapshot
@@ -132,59 +129,46 @@ func (lc *lifecycle) restoreJob(m *jobImage) (ok bool) {
 		return false
 	}
 	r, j := lc.store.create(m.ID, t)
-	lc.store.restoreBody(r, m)
+	if j.size = m.Size; !m.Absent {
+		j.size = uint32(len(m.Body))
+		lc.bodies.Add(m.ID, m.Body, Distant)
+	}
+	if m.UniqueRule != 0 {
+		lc.store.index.entry(r).key = newIndexKey(t, &Keys{UniqueRule: m.UniqueRule, Fingerprint: m.Fingerprint})
+	}
 	if m.Origin != "" {
 		lc.store.origins[j.id] = m.Origin
 	}
 	j.created, j.ttr = m.Created, m.TTR
 	lc.store.setStatus(r, &m.Status)
+	lc.keyless.rulesOf(t) // while the tube is empty, so that it is not scanned
 	lc.insert(t, r)
 	if m.Group != "" {
 		lc.groups.assign(t, r, m.Group)
 		g := lc.jobs.groupOf(r)
 		g.turn, g.overdraft = m.Turn, m.Overdraft
 		lc.groups.link(t, r)
-	} else if j.absent() && t.groups.enabled() {
-		lc.store.deferWork(t, j)
 	}
+	lc.keyless.check(t, r)
 	if m.Expiring {
 		lc.store.setExpiring(t, r, true)
 	}
 	if j.state == Reserved {
-		lc.store.addReservation(lc.watchers.clients[m.Holder], j)
-		lc.store.reservations.find(j.id).since = m.HeldSince
+		holder := lc.watchers.clients[m.Holder]
+		if lc.store.addReservation(holder, j).since = m.HeldSince; holder.unconfirmed == j.id {
+			j.countReservation()
+		}
 	}
 	return true
-}
-
-func (js *jobStore) restoreBody(r ref, m *jobImage) {
-	j := js.jobs.at(r)
-	if !m.Absent {
-		js.bodies.large.adoptable = m.Body // a large body has an array of its own
-		js.bodies.store(r, j, m.Body)
-		js.bodies.large.adoptable = nil
-		return
-	}
-	if js.bodies.leaveOut(j, m.Size); m.Size == 0 { // an empty body is never dropped
-		js.damage[j.id] = damage{Damage: Lost}
-	}
 }
 
 // Client returns a connected client, or nil.
 func (s *Scheduler) Client(id uint64) *Client { return s.watchers.clients[id] }
 
-// Record writes to an empty journal all the state that must survive a restart.
-func (s *Scheduler) Record(journal Journal) {
-	journal.Delete(s.store.nextID-1, Receipt{}) // marks the highest id as used; if that job exists, it is stored below
-	for r := range s.jobs.last {
-		journal.Store(s.store.describeForStore(r + 1))
+// Drop removes some jobs from a restored scheduler as if they had never been.
+func (s *Scheduler) Drop(ids []uint64) {
+	for _, id := range ids {
+		s.lifecycle.destroy(s.jobs.find(id))
 	}
-	for name := range s.Tubes() {
-		if t := s.tubes.byName[name]; t.resumeAt != 0 {
-			journal.Pause(name, t.stats.Pause, t.resumeAt)
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(s.schedules)) {
-		journal.Schedule(name, s.schedules[name])
-	}
+	s.lifecycle.serve()
 }

@@ -18,11 +18,10 @@ type Schedule struct {
 
 // A Run is one occasion of a schedule.
 type Run struct {
-	Schedule      string
-	At            Time
-	Tube          string
-	Priority, TTR uint32
-	Body          []byte
+	Schedule string
+	At       Time
+	Tube     string
+	Job      NewJob
 }
 
 // SetSchedules sets which schedules exist, given each one's version by its name.
@@ -57,10 +56,10 @@ func (s *Scheduler) Fire(run *Run) {
 	t := s.tubes.tubeNamed(run.Tube)
 	r := s.jobs.find(state.Job)
 	unfinished := r != 0 && s.jobs.at(r).tube == t.number && s.jobs.at(r).state != Buried
-	job, duplicate := s.lifecycle.inspect(t, run.Body)
-	if unfinished || duplicate != 0 || t.full(len(run.Body)) || t.groups.full(job.group) != nil {
+	duplicate, _ := s.store.duplicate(t, &run.Job, 0)
+	if unfinished || duplicate != 0 || t.full(len(run.Job.Body)) || t.groups.full(run.Job.Keys.Group) != nil {
 		state.Skips++
-		if s.setSchedule(run.Schedule, state); s.level >= thirdLevel {
+		if s.setSchedule(run.Schedule, state); !s.legacy.keepsSkippedTubes {
 			s.tubes.maybeDrop(t)
 		}
 		return
@@ -68,7 +67,7 @@ func (s *Scheduler) Fire(run *Run) {
 	// In this order, a crash between the two records cannot repeat the run.
 	state.Job, state.Puts = s.store.nextID, state.Puts+1
 	s.setSchedule(run.Schedule, state)
-	s.lifecycle.put(t, run.Priority, 0, run.TTR, &job)
+	s.lifecycle.put(t, &run.Job)
 	s.lifecycle.serve()
 }
 

@@ -6,6 +6,9 @@
 // except that a blocked reserve is answered through Config.Wake; changes that
 // must survive a restart go to Config.Journal.
 //
+// It decides without bodies. Of each it knows the size, and the Keys that the caller
+// has read from it.
+//
 // No call's cost grows with the number of tubes, groups, clients or jobs, beyond
 // O(log n) and the client's own reservations and watch list. A reserve does not even walk
 // a long watch list, unless that list has just changed. A call that works on many
@@ -15,8 +18,8 @@ package tube
 // DefaultTube always exists, and is where every client starts.
 const DefaultTube = "default"
 
-// Config connects a scheduler to its surroundings. Wake, Journal and Notify must not
-// call the scheduler.
+// Config connects a scheduler to its surroundings. Nothing in it may call the
+// scheduler, except that Wake may call CountsAttempts and Postpone.
 type Config struct {
 	// Wake ends a reserve that was Waiting. The job is nil unless Granted.
 	Wake func(c *Client, outcome Outcome, job *Job)
@@ -25,6 +28,8 @@ type Config struct {
 	// Notify is told of each dead letter and each expiry, but not of those that a Loader
 	// replays. It may be nil.
 	Notify func(Notice)
+	// Bodies keeps the bodies of the jobs. It may be nil.
+	Bodies BodyStore
 	// Policies are in force from the start, as if given to SetPolicies.
 	Policies []Policy
 }
@@ -33,14 +38,14 @@ type Config struct {
 type Scheduler struct {
 	*common
 	// Each of these layers calls only those above it here.
+	keyless   *keyless
 	tubes     *tubeSet
 	store     *jobStore
 	groups    *groupIndex
 	watchers  *watchers
 	lifecycle *lifecycle
 
-	schedules      map[string]Schedule
-	unvisitedTubes int // Reindex has yet to visit the tubes with lower numbers
+	schedules map[string]Schedule
 }
 
 // common is what all layers of a scheduler share.
@@ -48,8 +53,8 @@ type common struct {
 	wake    func(*Client, Outcome, *Job)
 	journal Journal
 	noticed func(Notice)
-	level   int
-	offers  bool
+	bodies  BodyStore
+	legacy  legacy
 
 	observer  func(*Event)
 	observing bool  // there is an observer, and some policy has KeepFinished
@@ -63,21 +68,32 @@ type common struct {
 
 // New returns an empty scheduler whose clock reads now.
 func New(now Time, config Config) *Scheduler {
-	s := empty(now)
+	s := empty(now, config.Bodies)
 	s.wake, s.journal, s.noticed = config.Wake, config.Journal, config.Notify
 	s.tubes.tubeNamed(DefaultTube)
 	s.SetPolicies(config.Policies)
 	return s
 }
 
-func empty(now Time) *Scheduler {
-	c := &common{level: latestLevel, now: now, jobs: newTable()}
-	s := &Scheduler{common: c, tubes: newTubeSet(c), schedules: map[string]Schedule{}}
+func empty(now Time, bodies BodyStore) *Scheduler {
+	if bodies == nil {
+		bodies = noBodies{}
+	}
+	c := &common{now: now, jobs: newTable(), bodies: bodies}
+	s := &Scheduler{common: c, keyless: &keyless{common: c}, schedules: map[string]Schedule{}}
+	s.tubes = newTubeSet(c, s.keyless)
 	s.store, s.watchers = newJobStore(c, s.tubes), newWatchers(c, s.tubes)
+	s.keyless.index = &s.store.index
 	s.groups = &groupIndex{common: c, tubes: s.tubes, store: s.store}
-	s.lifecycle = &lifecycle{common: c, tubes: s.tubes, store: s.store, groups: s.groups, watchers: s.watchers, scheduler: s}
+	s.lifecycle = &lifecycle{common: c, keyless: s.keyless, tubes: s.tubes, store: s.store, groups: s.groups, watchers: s.watchers}
 	return s
 }
+
+type noBodies struct{}
+
+func (noBodies) Add(uint64, []byte, int) {}
+func (noBodies) Adopt([]byte)            {}
+func (noBodies) Remove(uint64)           {}
 
 // Now returns the scheduler's clock.
 func (s *Scheduler) Now() Time { return s.now }

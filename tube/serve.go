@@ -37,7 +37,7 @@ func (lc *lifecycle) serve() {
 			lc.watchers.unserved.Set(top)
 		default:
 			lc.watchers.stopWaiting(c)
-			lc.handOut(c, lc.watchers.bestFor(c))
+			lc.wake(c, Granted, lc.store.describe(lc.grant(c, lc.watchers.bestFor(c))))
 		}
 	}
 }

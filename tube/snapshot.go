@@ -1,7 +1,6 @@
 package tube
 
 import (
-	"bytes"
 	"encoding/gob"
 	"io"
 )
@@ -17,13 +16,13 @@ const (
 // included. Its jobs are copied a step at a time while the scheduler keeps
 // running. A job that is about to change is copied before the change.
 type Snapshot struct {
-	s     *Scheduler
-	image *image
+	s      *Scheduler
+	image  *image
+	bodyOf BodyFunc
 
 	cursor ref                        // places above it have been copied, or hold new jobs
 	copied map[uint64]bool            // the ids of jobs at or below the cursor that are copied already
 	groups map[*keyedGroup]groupState // as they were, of the groups that have changed
-	packs  bool
 	// parts hold the jobs that are copied and not yet written, about a step's worth each.
 	parts []part
 	bytes int64  // the sum of their sizes
@@ -36,9 +35,9 @@ type part struct {
 }
 
 // Snapshot begins a snapshot. Its Write must end before the next begins.
-func (s *Scheduler) Snapshot() *Snapshot {
+func (s *Scheduler) Snapshot(bodyOf BodyFunc) *Snapshot {
 	s.store.snapshot = &Snapshot{
-		s: s, image: s.image(), cursor: s.jobs.last, packs: s.level >= secondLevel,
+		s: s, image: s.image(), cursor: s.jobs.last, bodyOf: bodyOf,
 		copied: map[uint64]bool{}, groups: map[*keyedGroup]groupState{},
 	}
 	return s.store.snapshot
@@ -68,13 +67,10 @@ func (n *Snapshot) Write(w io.Writer, run func(step func()) error) error {
 func (n *Snapshot) step() (next jobsImage) {
 	for budget := snapshotStep; budget > 0 && n.cursor > 0; n.cursor-- {
 		j := n.s.jobs.at(n.cursor)
-		if n.isWanted(j) {
-			n.copy(n.cursor)
+		if budget -= jobCost; n.isWanted(j) {
+			budget -= n.copy(n.cursor)
 		}
 		delete(n.copied, j.id)
-		if budget -= jobCost; !j.absent() {
-			budget -= int(j.size)
-		}
 	}
 	// The jobs that were copied because they changed may fill many more parts.
 	if len(n.parts) > 0 {
@@ -127,25 +123,23 @@ func (n *Snapshot) maybeCopy(r ref) {
 
 func (n *Snapshot) isWanted(j *job) bool { return j.id < n.image.NextID && !n.copied[j.id] }
 
-func (n *Snapshot) copy(r ref) {
+// copy returns the size of the body that it has taken.
+func (n *Snapshot) copy(r ref) int {
 	if len(n.parts) == 0 || n.parts[len(n.parts)-1].size >= snapshotStep {
 		n.parts, n.spare = append(n.parts, part{jobsImage: jobsImage{Packed: n.spare}}), nil
 	}
-	last, job := &n.parts[len(n.parts)-1], n.s.store.jobImage(r)
+	last, job := &n.parts[len(n.parts)-1], n.s.store.jobImage(r, n.bodyOf)
 	if was, changed := n.groups[n.s.jobs.groupOf(r)]; changed {
 		job.Turn, job.Overdraft = was.turn, was.overdraft
 	}
 	last.size += jobCost + len(job.Body)
 	n.bytes += int64(jobCost + len(job.Body))
-	switch {
-	case len(job.Body) > maxReused: // nothing will write to the body, so it need not be copied
+	if len(job.Body) > MaxCopiedBody {
 		last.Jobs = append(last.Jobs, job)
-	case n.packs:
+	} else {
 		last.Packed = job.appendPacked(last.Packed)
-	default:
-		job.Body = bytes.Clone(job.Body)
-		last.Jobs = append(last.Jobs, job)
 	}
+	return len(job.Body)
 }
 
 // removed is called after the table has removed a job, and perhaps moved another

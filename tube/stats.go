@@ -98,15 +98,13 @@ func (ts *tubeSet) statsOf(t *tube) TubeStats {
 // long they were then held.
 func (s *Scheduler) Times() (waitTimes, workTimes Histogram) { return s.waitTimes, s.workTimes }
 
-// Memory returns the bytes that the jobs and their groups take up, with their copies
-// in a snapshot that is under way.
+// Memory returns the bytes that the jobs and their groups take up without their bodies,
+// and those of a snapshot that is under way.
 func (s *Scheduler) Memory() int64 { return s.store.memory() + s.groups.bytes }
 
 func (js *jobStore) memory() int64 {
 	const perEntry = 100 // of a map
-	entries := int64(js.reservations.len + len(js.origins) + len(js.damage))
-	return js.jobs.memory() + js.cachedBytes() + int64(len(js.deferred))*deferralBytes + entries*perEntry +
-		js.keys.memory() + js.snapshot.memory()
+	return js.jobs.memory() + int64(js.reservations.len+len(js.origins))*perEntry + js.index.memory() + js.snapshot.memory()
 }
 
 // Overhead estimates the bytes that the tubes and clients take up.
@@ -126,14 +124,5 @@ func (js *jobStore) count(t *tube, j *job, delta int) {
 	}
 }
 
-// Spare returns the bytes that are kept for the bodies of later jobs, which
-// Memory leaves out.
-func (s *Scheduler) Spare() int64 {
-	return int64(len(s.store.bodies.freePages))*pageSize + s.store.bodies.large.freeBytes
-}
-
-// DropSpare releases the bytes that Spare counts to the garbage collector.
-func (s *Scheduler) DropSpare() {
-	s.store.bodies.freePages, s.store.bodies.large.retired, s.store.bodies.large.freeBytes = nil, nil, 0
-	clear(s.store.bodies.large.freeBuffers[:])
-}
+// JobCount returns the number of jobs.
+func (s *Scheduler) JobCount() int { return int(s.jobs.last) }

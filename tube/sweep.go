@@ -78,14 +78,6 @@ func (s *Scheduler) ReturnAll(tube string) Sweep { return s.lifecycle.sweep(retu
 // LastID returns the highest id that a job has had. Jobs that are put later get higher ones.
 func (s *Scheduler) LastID() uint64 { return s.store.nextID - 1 }
 
-// Flushes returns the tube whose jobs the sweep deletes, or "" if it does something else.
-func (w *Sweep) Flushes() string {
-	if w.action != flushing {
-		return ""
-	}
-	return w.tube
-}
-
 // Count returns the number of jobs swept so far.
 func (w *Sweep) Count() int { return w.done }
 
@@ -103,12 +95,16 @@ const (
 )
 
 // Upcoming yields the jobs that a sweep has yet to look at in its present state, as Jobs does.
+// It yields none until a step has begun with that state.
 func (s *Scheduler) Upcoming(w *Sweep) iter.Seq2[Cursor, *Job] {
+	if !w.begun {
+		return func(func(Cursor, *Job) bool) {}
+	}
 	return s.JobsByKey(w.tube, w.states[0], w.cursor.cursor())
 }
 
-// StepWhere is Step for the jobs that a function picks. The function gets each job without
-// its body, and must not change the scheduler. The jobs that it passes over do not count
+// StepWhere is Step for the jobs that a function picks. The function
+// must not change the scheduler. The jobs that it passes over do not count
 // against the budget, so it must end the step itself, by reporting that it wants no more.
 // While the tube's jobs are being regrouped, their groups are not known, and it does nothing.
 func (s *Scheduler) StepWhere(w *Sweep, budget int, pick func(*Job) (_ Pick, more bool)) (ended bool) {

@@ -166,7 +166,7 @@ type column uint8
 
 const (
 	waitedColumn column = iota // see Status
-	offsetColumn               // see Receipt
+	offsetColumn               // of a Receipt, in a file of over 4 GiB
 
 	columns = 2
 )

@@ -48,11 +48,7 @@ func (lc *lifecycle) fireClient(c *Client) {
 		lc.watchers.continueDeparture(c, lc.now)
 		return
 	}
-	if c.Offered() {
-		lc.giveUpOffer(c)
-	} else {
-		lc.watchers.stopWaiting(c)
-	}
+	lc.watchers.stopWaiting(c)
 	if c.alarm < c.timeoutAt {
 		lc.wake(c, DeadlineSoon, nil)
 	} else {
@@ -78,12 +74,8 @@ func (lc *lifecycle) fire(t *tube) (cost int) {
 		lc.groups.expireRate(t)
 		lc.watchers.maybeServe(t)
 		lc.tubes.maybeDrop(t)
-	case t.expiryAlarm():
-		if lc.expiryLacksBody(t) {
-			lc.deferExpiry(t)
-		} else {
-			lc.expire(t)
-		}
+	case t.expiry.alarm():
+		lc.expire(t)
 	case t.rescan.alarm():
 		return lc.rescanJob(t)
 	default:
@@ -106,7 +98,7 @@ func (ts *tubeSet) rearm(t *tube) {
 	at := min(ts.firstDue(t, Delayed), ts.firstDue(t, Reserved), t.rateExpiry(), t.groups.rateExpiry(), t.rescan.alarm())
 	if t.expiry != nil {
 		t.expiry.renewAlarm(&ts.jobs)
-		at = min(at, t.expiryAlarm())
+		at = min(at, t.expiry.alarm())
 	}
 	if t.resumeAt != 0 {
 		at = min(at, t.resumeAt)

@@ -17,22 +17,20 @@ type tube struct {
 	// These are nil in a tube that has never needed them.
 	groups *groupSet
 	expiry *expiry
+	keys   *tubeKeys
 	rescan *rescan // nil unless one is under way
 
-	bytes     int64 // of its jobs' bodies
-	deferred  int   // its share of the store's deferrals
-	readAhead readAhead
+	bytes   int64           // of its jobs' bodies
+	holders map[*Client]int // see maxUncounted
 
-	holders       map[*Client]int // the jobs of each client that holds many; see holders.go
-	waiters       watchList       // only the waiting clients that share no list
-	sharedWatches []*sharedWatch  // of the shared lists that have it
-	stats         TubeStats       // without the fields that statsOf computes
+	waiters       watchList      // only the waiting clients that share no list
+	sharedWatches []*sharedWatch // of the shared lists that have it
+	stats         TubeStats      // without the fields that statsOf computes
 
 	// matched and permanent follow from policies, which may be outdated. See policy.
 	policies       *policySet
 	matched        *Policy // never nil
 	permanent      bool
-	index          indexing
 	overdraft      int    // the puts past its limits, less the jobs that have left since
 	recentReserves []Time // the latest reservations, oldest first, if the policy has a rate
 
@@ -80,6 +78,7 @@ func (t *tube) head() ref {
 // A tubeSet creates, finds and removes the tubes, and keeps their timers.
 type tubeSet struct {
 	*common
+	keyless     *keyless
 	byName      map[string]*tube
 	byNumber    []*tube
 	freeNumbers []uint32
@@ -91,8 +90,8 @@ type tubeSet struct {
 	reviewDue  Time
 }
 
-func newTubeSet(c *common) *tubeSet {
-	return &tubeSet{common: c, byName: map[string]*tube{}, policies: new(policySet)}
+func newTubeSet(c *common, k *keyless) *tubeSet {
+	return &tubeSet{common: c, keyless: k, byName: map[string]*tube{}, policies: new(policySet)}
 }
 
 func (ts *tubeSet) tubeOf(j *job) *tube { return ts.byNumber[j.tube] }
@@ -131,6 +130,7 @@ func (ts *tubeSet) maybeDrop(t *tube) {
 		ts.setPause(t, 0)
 	}
 	ts.alarms.Remove(t)
+	ts.keyless.forget(t)
 	if ts.unreviewed == t {
 		ts.unreviewed = t.neighbours[after]
 	}
@@ -184,6 +184,6 @@ func (ts *tubeSet) setPause(t *tube, length uint32) {
 	}
 	ts.rearm(t)
 	if ts.journal != nil {
-		ts.journal.Pause(t.name, length, t.resumeAt)
+		ts.journal.Pause(t.name, length, ts.now+seconds(length))
 	}
 }

@@ -1,162 +1,90 @@
 package tube
 
-import "math"
+import (
+	"encoding/binary"
+	"math"
+)
 
-// The index of unique keys follows from the jobs, the policies and the level, so it is
-// no part of a snapshot, and copies of a scheduler may build it at their own pace.
-// When a tube's key changes, Reindex reads its jobs again a slice at a time. A put
-// that comes before the end finishes the work first, so its answer is always right.
-
-// indexing is the state of one tube's part of the index.
-type indexing struct {
-	// salt is mixed into the tube's fingerprints, which keeps them apart from other
-	// tubes', and from those of its earlier policies. Zero means none yet.
-	salt uint64
-	// level is the keyLevel of all the fingerprints with this salt.
-	level int
-	// While stale, the jobs from state and cursor on may have outdated keys.
-	stale  bool
-	state  State
-	cursor key
+// An indexKey is what the index finds a job by. It is equal in duplicates.
+type indexKey struct {
+	hash  [12]byte // of its Fingerprint, mixed with its tube; zero if it is never a duplicate
+	delay uint32   // what the job waits for, in seconds, or anyDelay
+	rule  RuleID   // zero if the job has no key
 }
 
-// renewIndex must come before any use of a tube's index. Like its policy, the index
-// follows a change only when it is next used, so that SetLevel need not visit the tubes.
-func (js *jobStore) renewIndex(t *tube) {
-	t.policy() // a new one resets the index
-	if level := keyLevel(js.level); level != t.index.level {
-		t.index = indexing{level: level, stale: t.index.stale || t.index.salt != 0}
+// anyDelay is in the key of a job whose delay does not tell it from others.
+const anyDelay = math.MaxUint32
+
+func newIndexKey(t *tube, keys *Keys) indexKey {
+	k := indexKey{hash: mix(keys.Fingerprint.Hash, t), rule: keys.UniqueRule}
+	if !keys.Fingerprint.ByDelay {
+		k.delay = anyDelay
+	}
+	return k
+}
+
+func (k *indexKey) fingerprint(t *tube) Fingerprint {
+	return Fingerprint{Hash: mix(k.hash, t), ByDelay: k.delay != anyDelay}
+}
+
+// mix keeps the keys of different tubes apart. It is its own inverse.
+func mix(hash [12]byte, t *tube) [12]byte {
+	if hash != [12]byte{} {
+		binary.LittleEndian.PutUint32(hash[:], binary.LittleEndian.Uint32(hash[:])^t.number)
+	}
+	return hash
+}
+
+func (k *indexKey) comparable() bool { return k.hash != [12]byte{} }
+
+// delayBy makes it the key of a job that waits for a delay, or with zero is ready.
+func (k *indexKey) delayBy(seconds uint32) {
+	if k.delay != anyDelay {
+		k.delay = min(seconds, anyDelay-1)
 	}
 }
 
-func (js *jobStore) fingerprintFor(t *tube, body []byte) fingerprint {
-	p := t.policy()
-	if t.index.salt == 0 {
-		js.lastSalt++
-		t.index.salt = js.lastSalt
+// currentDelay is zero only for a job that is not delayed, also where a backoff is the cause.
+func (j *job) currentDelay() uint32 {
+	if j.state != Delayed {
+		return 0
 	}
-	return p.fingerprint(t.index.salt, t.index.level, body)
+	return max(1, j.delay)
 }
 
-// duplicate returns the id of a waiting job with the same key as a body that is put with
-// a delay, or zero, and the fingerprint of that key.
-func (js *jobStore) duplicate(t *tube, body []byte, delay uint32) (id uint64, fp fingerprint) {
-	if !t.policy().unique() {
-		return 0, unread
+// indexJob follows a job's entering a state. A key that was read by an earlier rule is
+// indexed too, since that rule may come back.
+func (js *jobStore) indexJob(r ref) {
+	if e, j := js.index.find(r), js.jobs.at(r); e != nil && e.key.comparable() && j.state.waiting() {
+		e.key.delayBy(j.currentDelay())
+		js.index.add(r)
 	}
-	js.renewIndex(t)
-	for t.index.stale {
-		js.reindex(t, reindexStep)
+}
+
+// duplicate returns a waiting job with the same key as one that is about to be put, or zero.
+// A job is no duplicate if it is a copy of the one that its client has peeked.
+func (js *jobStore) duplicate(t *tube, job *NewJob, peeked uint64) (id uint64, isCopy bool) {
+	if job.Keys.UniqueRule == 0 {
+		return 0, false
 	}
-	if fp = js.fingerprintFor(t, body).delayedBy(delay); fp != noKey {
-		id = js.jobs.at(*js.keys.link(fp)).id
+	k := newIndexKey(t, &job.Keys)
+	if !k.comparable() {
+		return 0, false
 	}
-	return id, fp
+	if r := js.jobs.find(peeked); r != 0 && js.jobs.at(r).state.waiting() {
+		if e := js.index.find(r); e != nil && e.key.hash == k.hash && e.key.rule == k.rule {
+			return 0, true
+		}
+	}
+	k.delayBy(job.Delay)
+	return js.jobs.at(*js.index.link(k)).id, false
 }
 
 // NotePeek tells that a client has been shown a job. A console moves or edits a job by
 // putting a copy and deleting the original, so the client's next put with that job's key
 // is no duplicate.
 func (s *Scheduler) NotePeek(c *Client, id uint64) {
-	if s.level >= thirdLevel {
+	if !s.legacy.ignoresPeeks {
 		c.peeked = id
 	}
-}
-
-// waitsWithKey reports whether a job is ready or delayed, and has a key. That must be
-// from duplicate, which has brought the tube's index up to date.
-func (js *jobStore) waitsWithKey(id uint64, fp fingerprint) bool {
-	r := js.jobs.find(id)
-	if r == 0 || fp == unread || fp == noKey || !js.jobs.at(r).state.waiting() {
-		return false
-	}
-	e := js.keys.find(r)
-	return e != nil && e.fingerprint.hash == fp.hash
-}
-
-// indexJob follows a job's entering a queue of a unique tube.
-func (js *jobStore) indexJob(t *tube, r ref) {
-	js.renewIndex(t)
-	if t.index.stale {
-		js.keys.forget(r) // the job may have moved behind the cursor
-	}
-	j := js.jobs.at(r)
-	if !j.state.waiting() {
-		return
-	}
-	e := js.keys.entry(r)
-	if e.fingerprint == unread {
-		switch body, ok := js.bodyForKeys(t, j); {
-		case !ok:
-			return
-		case body == nil && j.absent():
-			e.fingerprint = noKey
-		default:
-			e.fingerprint = js.fingerprintFor(t, body)
-		}
-	}
-	if e.fingerprint != noKey {
-		e.fingerprint = e.fingerprint.delayedBy(j.currentDelay())
-		js.keys.add(r)
-	}
-}
-
-// reindex goes on reading a stale tube's keys, and returns the budget that is left.
-func (js *jobStore) reindex(t *tube, budget int) int {
-	js.renewIndex(t)
-	for x := &t.index; x.stale; {
-		for r := t.queues[x.state].firstAfter(&js.jobs, x.cursor); r != 0; r = t.queues[x.state].next(&js.jobs, r) {
-			if budget <= 0 {
-				return 0
-			}
-			j := js.jobs.at(r)
-			x.cursor, budget = j.key(), budget-jobCost-int(j.size)
-			js.keys.remove(r)
-			js.indexJob(t, r)
-		}
-		x.state, x.cursor = x.state+1, key{}
-		x.stale = x.state < states
-	}
-	return budget
-}
-
-// reindexStep is the work of one slice, in bytes of bodies. A job counts as its body
-// and jobCost, and a tube as jobCost for each policy that it is compared with.
-const reindexStep = 512 << 10
-
-// NeedsReindex reports whether Reindex has work to do.
-func (s *Scheduler) NeedsReindex() bool { return s.unvisitedTubes > 0 }
-
-// Reindex does a slice of the work that SetPolicies or SetLevel has put off. It changes
-// nothing that a caller can see, but it spares a later Put from doing all of that work.
-func (s *Scheduler) Reindex() {
-	for budget := reindexStep; budget > 0 && s.unvisitedTubes > 0; budget -= jobCost {
-		if t := s.tubes.byNumber[s.unvisitedTubes-1]; t != nil {
-			if budget = s.store.reindex(t, budget-len(s.tubes.policies.all)*jobCost/16); t.index.stale {
-				return
-			}
-		}
-		s.unvisitedTubes--
-	}
-}
-
-// ReindexFor is like Reindex, for the tube that a client puts to. It reports whether the
-// client's Put would now be quick.
-func (s *Scheduler) ReindexFor(c *Client) bool {
-	s.store.reindex(c.used, reindexStep)
-	return !c.used.index.stale
-}
-
-// AwaitsKeys reports whether a Put to a tube could miss a duplicate, since some of the
-// tube's keys wait for their bodies. Like Put, it first finishes the tube's Reindex. See BodyCache.
-func (s *Scheduler) AwaitsKeys(tube string) bool {
-	if len(s.store.deferred) == 0 && (s.store.bodies.absent == 0 || !s.NeedsReindex()) {
-		return false
-	}
-	t := s.tubes.byName[tube]
-	if t == nil || !t.policy().unique() {
-		return false
-	}
-	s.store.reindex(t, math.MaxInt)
-	return t.deferred > 0
 }

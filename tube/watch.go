@@ -122,7 +122,7 @@ func (s *Scheduler) Bar(c *Client, barred func(tube string) bool) {
 
 // SetSuspended stops or resumes giving jobs to a client. While it is suspended, its
 // reserves wait as if its tubes were empty, and ReserveJob finds nothing. It keeps
-// the jobs that it holds or has been offered.
+// the jobs that it holds.
 func (s *Scheduler) SetSuspended(c *Client, suspended bool) {
 	if c.suspended != suspended {
 		s.changeSources(c, func() { c.suspended = suspended })

@@ -180,7 +180,7 @@ survivors, take the one whose export prints the highest term, then index.`,
 		Example: "  beanpole cluster export /var/lib/beanpole /var/lib/beanpole.new",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			e, err := datadir.Export(cmd.Context(), args[0], args[1])
+			e, err := datadir.Export(args[0], args[1])
 			if err != nil {
 				return fmt.Errorf("cannot export %s: %w", args[0], err)
 			}

@@ -17,6 +17,7 @@ import (
 	"beanpole/internal/daemon/handover"
 	"beanpole/internal/server"
 	"beanpole/internal/server/memory"
+	"beanpole/internal/storage/bodies"
 	"beanpole/internal/storage/disk"
 	"beanpole/internal/storage/journal"
 	"beanpole/internal/sys/audit"
@@ -206,7 +207,7 @@ func maxConnections(o *options.Options, log zerolog.Logger) int {
 		room -= httpConnections
 	}
 	if o.BodyCache > 0 {
-		room -= journal.MaxReads
+		room -= bodies.MaxReads
 	}
 	if o.Cluster.Node != "" {
 		room -= tcp.MaxFiles

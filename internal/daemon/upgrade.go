@@ -98,7 +98,7 @@ func (u *upgrader) outcome() server.Upgraded {
 
 // upgrade returns only if it has failed.
 func (u *upgrader) upgrade(ctx context.Context) error {
-	if err := u.server.CanHandOver(); err != nil {
+	if err := u.server.CanExportState(); err != nil {
 		return err
 	}
 	next, err := handover.Check(ctx, u.program)
@@ -128,7 +128,7 @@ func (u *upgrader) upgrade(ctx context.Context) error {
 	interrupted := make(chan os.Signal, 1)
 	notify(interrupted, append([]os.Signal{os.Interrupt, syscall.SIGTERM}, host.DrainSignals...))
 	defer signal.Stop(interrupted)
-	return u.server.HandOver(out, func(descriptors []int) error {
+	return u.server.ExportState(out, func(descriptors []int) error {
 		logging.Flush(lastLines)
 		if len(interrupted) > 0 || ctx.Err() != nil {
 			return errors.New("another signal came meanwhile")

@@ -58,7 +58,7 @@ func listClasses(e *Engine, s *Session, cmd *protocol.Command) {
 		t.outcomes = outcomes
 	}
 	s.search = &search{
-		selection: newSelection(cmd, now), lastID: e.scheduler.LastID(), step: t.step, result: t, findings: t, readsBodies: true,
+		selector: newSelector(cmd, now), lastID: e.scheduler.LastID(), step: t.step, result: t, findings: t, readsBodies: true, readsHistory: true,
 		states: []tube.State{tube.Reserved, tube.Ready, tube.Delayed, tube.Buried},
 	}
 }
@@ -67,12 +67,12 @@ func (t *classTable) step(e *Engine, h *search) (ended bool) {
 	if !e.stepSearch(h) {
 		return false
 	}
-	for t.outcomes != nil && h.selection.Credit > 0 {
+	for t.outcomes != nil && h.Credit > 0 {
 		event := t.outcomes.Next()
 		if event == nil {
 			return true
 		}
-		h.selection.Credit -= outcomeWork + int(event.Job.Size)
+		h.Credit -= outcomeWork + int(event.Job.Size)
 		t.name = e.history.AppendClass(t.name[:0], event)
 		t.addOutcome(t.row(), event)
 	}
@@ -96,10 +96,10 @@ func (t *classTable) row() *classRow {
 }
 
 func (t *classTable) add(e *Engine, _ tube.Cursor, job *tube.Job) (work int) {
-	job = e.scheduler.Peek(job.ID)
-	t.name, _ = payload.AppendClass(t.name[:0], job.Body)
+	body, _ := e.bodies.Bytes(job.ID)
+	t.name, _ = payload.AppendClass(t.name[:0], body)
 	t.row().jobs.ByState[job.State]++
-	return jobWork + len(job.Body)
+	return jobWork + len(body)
 }
 
 func (t *classTable) addOutcome(row *classRow, event *history.Event) {

@@ -14,15 +14,17 @@ func put(e *Engine, s *Session, cmd *protocol.Command) {
 		s.reply(protocol.Draining)
 		return
 	}
-	if id := e.scheduler.Put(s.client, cmd.Priority, cmd.Seconds, cmd.TTR, cmd.Body); id != 0 {
+	job := tube.NewJob{Priority: cmd.Priority, Delay: cmd.Seconds, TTR: cmd.TTR, Body: cmd.Body}
+	if rules := e.scheduler.UsedKeyRules(s.client); rules != nil {
+		job.Keys = keysOf(cmd.Body, rules)
+		e.catchUpKeys(s.client.Used())
+	}
+	if id := e.scheduler.Put(s.client, &job); id != 0 {
 		s.puts++
 		s.reply(protocol.Inserted, id)
 		return
 	}
-	if s.out == nil && s.changing == nil {
-		return // only the node that replies reads the body again, to tell why
-	}
-	why := Refusal{Cause: TubeFull, Tube: s.client.Used(), Group: e.scheduler.FullGroup(s.client, cmd.Body)}
+	why := Refusal{Cause: TubeFull, Tube: s.client.Used(), Group: e.scheduler.FullGroup(s.client, &job)}
 	if why.Group != "" {
 		why.Cause = GroupFull
 	} else if s.client.ExceedsMaxBytes(len(cmd.Body)) {
@@ -47,47 +49,11 @@ func reserve(e *Engine, s *Session, cmd *protocol.Command) {
 		until = e.scheduler.Now() + tube.Time(cmd.Seconds)*tube.Second
 	}
 	outcome, job := e.scheduler.Reserve(s.client, until)
-	s.answerReserve(outcome, job)
-}
-
-// endReserve is how the scheduler answers a reserve that had to wait.
-func (e *Engine) endReserve(client *tube.Client, outcome tube.Outcome, job *tube.Job) {
-	e.sessions.byClient[client.ID()].answerReserve(outcome, job)
-}
-
-// acceptOffer is the Step of a reserve that was offered a job. The step shows that
-// the client's node was still running after the offer, so the job may reach a worker.
-func (e *Engine) acceptOffer(s *Session) {
-	if s.answerReserve(e.scheduler.Accept(s.client)); s.noWait {
-		e.scheduler.Interrupt(s.client)
-	}
-}
-
-func (s *Session) answerReserve(outcome tube.Outcome, job *tube.Job) {
-	switch outcome {
-	case tube.Granted:
-		s.replyReserved(job)
-	case tube.TimedOut:
-		s.reply(protocol.TimedOut)
-	case tube.DeadlineSoon:
-		s.reply(protocol.DeadlineSoon)
-	case tube.Offered:
-		if s.out != nil {
-			s.out.Resume()
-		}
-	case tube.Waiting:
-	}
+	e.answerReserve(s, outcome, job)
 }
 
 func reserveJob(e *Engine, s *Session, cmd *protocol.Command) {
-	s.replyReserved(e.scheduler.ReserveJob(s.client, cmd.ID))
-}
-
-func (s *Session) replyReserved(job *tube.Job) {
-	if job != nil {
-		s.puts = 0
-	}
-	s.replyJob(protocol.Reserved, job)
+	e.replyGranted(s, protocol.ReserveJob, e.scheduler.ReserveJob(s.client, cmd.ID))
 }
 
 func deleteJob(e *Engine, s *Session, cmd *protocol.Command) {
@@ -133,12 +99,12 @@ func ignore(e *Engine, s *Session, cmd *protocol.Command) {
 }
 
 func peek(e *Engine, s *Session, cmd *protocol.Command) {
-	e.replyPeeked(s, e.scheduler.Peek(cmd.ID))
+	e.replyPeeked(s, e.scheduler.Describe(cmd.ID))
 }
 
 func peekFirst(state tube.State) handler {
 	return func(e *Engine, s *Session, _ *protocol.Command) {
-		e.replyPeeked(s, e.scheduler.PeekFirst(s.client, state))
+		e.replyPeeked(s, e.scheduler.First(s.client, state))
 	}
 }
 
@@ -147,7 +113,7 @@ func (e *Engine) replyPeeked(s *Session, job *tube.Job) {
 	if job != nil {
 		e.scheduler.NotePeek(s.client, job.ID)
 	}
-	s.replyJob(protocol.Found, job)
+	e.replyJob(s, protocol.Peek, job)
 }
 
 func kickJob(e *Engine, s *Session, cmd *protocol.Command) {

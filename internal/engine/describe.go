@@ -2,6 +2,7 @@ package engine
 
 import (
 	"beanpole/internal/config/rules"
+	"beanpole/internal/storage/bodies"
 	"beanpole/protocol"
 	"beanpole/tube"
 )
@@ -23,7 +24,7 @@ func describeJob(e *Engine, s *Session, cmd *protocol.Command) {
 	s.replyDocument(&e.document)
 }
 
-var damageNames = [...]string{tube.Unreadable: "unreadable", tube.Lost: "lost"}
+var damageNames = [...]string{bodies.Unreadable: "unreadable", bodies.Lost: "lost"}
 
 func (e *Engine) addJob(job *tube.Job) {
 	e.addJobStats(job, yamlName)
@@ -40,8 +41,8 @@ func (e *Engine) addJob(job *tube.Job) {
 	if job.Group != "" {
 		d.Text("group", job.Group)
 	}
-	if job.Damage != tube.Intact {
-		d.Literal("damage", damageNames[job.Damage])
+	if damage := e.bodies.Damage(job.ID); damage != bodies.Intact {
+		d.Literal("damage", damageNames[damage])
 	}
 	if left, expires := e.scheduler.ExpiresIn(job); expires {
 		d.Number("expires-in", wholeSeconds(left))

@@ -12,12 +12,12 @@ import (
 // snapshot leaves out.
 func (e *Engine) Digest() uint64 {
 	hash := fnv.New64a()
-	fmt.Fprintln(hash, e.scheduler.Digest(), e.level, e.lastClient, e.clusterDrains, e.counts)
+	fmt.Fprintln(hash, e.scheduler.Digest(e.bodies.Bytes), e.level, e.lastClient, e.clusterDrains, e.counts)
 	for _, one := range e.timetable.schedules {
 		fmt.Fprintln(hash, one.Name, one.Times.Checksum(), one.Tube, one.Priority, one.TTR, string(one.Body))
 	}
 	for s := range e.sessions.after(0) {
-		fmt.Fprintln(hash, s.Client(), s.origin, s.origin.Peer.Names, s.permit, s.opened, s.sweep, s.noWait)
+		fmt.Fprintln(hash, s.Client(), s.origin, s.origin.Peer.Names, s.permit, s.opened, s.sweep, s.byID, s.noWait)
 	}
 	return hash.Sum64()
 }

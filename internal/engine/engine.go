@@ -13,6 +13,7 @@ package engine
 import (
 	"beanpole/internal/config/access"
 	"beanpole/internal/config/rules"
+	"beanpole/internal/storage/bodies"
 	"beanpole/internal/storage/history"
 	"beanpole/protocol"
 	"beanpole/tube"
@@ -30,9 +31,11 @@ type Engine struct {
 	auditor   func(access.Peer, Change) // may be nil
 	notify    func(tube.Notice)         // likewise
 	scheduler *tube.Scheduler
+	bodies    *bodies.Store
 	timetable timetable
 	level     Level
-	offers    bool
+	legacy    legacy
+	confirms  bool
 	maxTubes  int // lower in tests
 
 	sessions      sessions
@@ -44,45 +47,38 @@ type Engine struct {
 	actor   *Session // whose input is being applied
 	firing  string   // the schedule whose job is being put
 
-	document    protocol.Document // the reply that is being built
-	listed      int               // the names in all listings
-	searchBytes int               // what all searches and censuses hold
+	verdicts    map[uint64]tube.Pick // of the Step that is being applied
+	document    protocol.Document    // the reply that is being built
+	listed      int                  // the names in all listings
+	searchBytes int                  // what all searches and censuses hold
 }
 
 // New returns an empty engine at a feature level, whose clock reads now.
 func New(host Host, level Level, now tube.Time) *Engine {
-	e := &Engine{host: host, level: level, maxTubes: maxTubes, sessions: newSessions()}
+	e := &Engine{host: host, level: level, maxTubes: maxTubes, sessions: newSessions(), verdicts: map[uint64]tube.Pick{}}
 	e.KeepHistory(0)
-	e.setScheduler(tube.New(now, tube.Config{Wake: e.endReserve}))
+	store := bodies.New()
+	e.setScheduler(tube.New(now, tube.Config{Wake: e.endReserve, Bodies: store}), store)
 	return e
 }
 
 // Recover replaces the scheduler of a new engine with the one that open reads
 // from a log. The policies are in force while the log is read.
-func (e *Engine) Recover(policies []tube.Policy, open func(tube.Config) (*tube.Scheduler, error)) error {
-	scheduler, err := open(tube.Config{Wake: e.endReserve, Notify: e.notify, Policies: policies})
+func (e *Engine) Recover(policies []tube.Policy, open func(tube.Config, *bodies.Store) (*tube.Scheduler, error)) error {
+	store := bodies.New()
+	scheduler, err := open(tube.Config{Wake: e.endReserve, Notify: e.notify, Policies: policies}, store)
 	if err == nil {
-		e.setScheduler(scheduler)
+		e.setScheduler(scheduler, store)
 	}
 	return err
 }
 
-func (e *Engine) setScheduler(scheduler *tube.Scheduler) {
-	e.scheduler = scheduler
+func (e *Engine) setScheduler(scheduler *tube.Scheduler, store *bodies.Store) {
+	e.scheduler, e.bodies = scheduler, store
 	e.history.Clear() // it would have a gap, and ids might be used again
 	scheduler.Observe(e.record)
 	scheduler.SetNotify(e.notify)
-	if scheduler.SetLevel(int(e.level)); e.offers {
-		scheduler.MakeOffers()
-	}
-}
-
-// MakeOffers is for sessions whose node may die unnoticed. In a tube that counts
-// attempts, a waiting reserve then gets its job only after one more Step, and a
-// session that never takes that step has not used up an attempt.
-func (e *Engine) MakeOffers() {
-	e.offers = true
-	e.scheduler.MakeOffers()
+	e.setLevel(e.level)
 }
 
 // Advance sets the clock, which never goes back, and fires at most budget of the
@@ -106,6 +102,9 @@ func (e *Engine) ReplyMemory() int64 { return int64(e.listed)*nameBytes + int64(
 // Queue returns a view of the scheduler. It is valid until a snapshot is installed.
 func (e *Engine) Queue() Queue { return e.scheduler }
 
+// Bodies returns the store of the jobs' bodies. Like Queue, it is valid until a snapshot is installed.
+func (e *Engine) Bodies() *bodies.Store { return e.bodies }
+
 // A Queue has those methods of a tube.Scheduler that change nothing that a client
 // could see, and that may therefore be called from outside the engine.
 type Queue interface {
@@ -119,13 +118,8 @@ type Queue interface {
 	KeepFinished(name string) tube.Time
 	Policy(name string) *tube.Policy
 	LastID() uint64
-	Survey(from, limit int, visit func(name string, stats tube.TubeStats)) (next int)
-	Record(journal tube.Journal)
+	VisitTubes(from, limit int, visit func(name string, stats tube.TubeStats)) (next int)
 
 	Memory() int64
 	Overhead() int64
-	Spare() int64
-	DropSpare()
-	Adopt(body []byte)
-	EndLoans()
 }

@@ -31,7 +31,7 @@ func (e *Engine) beginOutcomes(s *Session, cmd *protocol.Command) (outcomes *his
 
 // searchFinished begins a search whose findings get their jobs from found.
 func (e *Engine) searchFinished(s *Session, cmd *protocol.Command, into findings, found func(tube.Cursor, *history.Event) (work int)) {
-	f, ok := filterOf(s, cmd)
+	c, ok := selectorOf(s, cmd, 0)
 	if !ok {
 		return
 	}
@@ -39,14 +39,15 @@ func (e *Engine) searchFinished(s *Session, cmd *protocol.Command, into findings
 	if outcomes == nil {
 		return
 	}
-	s.search = &search{selection: newSelection(cmd, now), filter: f, result: into, step: func(e *Engine, h *search) bool {
-		for h.selection.Credit > 0 && !into.isFull() {
+	c.Began = now
+	s.search = &search{selector: c, readsHistory: true, result: into, step: func(e *Engine, h *search) bool {
+		for h.Credit > 0 && !into.isFull() {
 			event := outcomes.Next()
 			if event == nil {
 				return true
 			}
-			if h.selection.Credit -= outcomeWork; event.Ends() && e.matchesFinished(h, event) {
-				h.selection.Credit -= found(outcomes.Cursor(), event)
+			if h.Credit -= outcomeWork; event.Ends() && e.matchesFinished(h, event) {
+				h.Credit -= found(outcomes.Cursor(), event)
 			}
 		}
 		return into.isFull()
@@ -54,12 +55,10 @@ func (e *Engine) searchFinished(s *Session, cmd *protocol.Command, into findings
 }
 
 func (e *Engine) matchesFinished(h *search, end *history.Event) bool {
-	if head := h.filter.MatchHead(&end.Job, h.selection.Began); !head || !h.filter.ReadsBody() {
-		return head
-	}
-	body, _ := e.history.Body(end)
-	h.selection.Credit -= len(body)
-	return h.filter.MatchBody(body, int(e.level))
+	return h.pick(&end.Job, func() tube.Pick {
+		body, _ := e.history.Body(end)
+		return h.pickByBody(body, e.level)
+	}) == tube.Take
 }
 
 func (p *page) addFinished(e *Engine, at tube.Cursor, end *history.Event) (work int) {

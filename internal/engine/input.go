@@ -13,12 +13,14 @@ const (
 	Connect    Kind = iota // with Permit
 	SetPermit              // with Permit, after the access rules have changed
 	Command                // with Command
-	Step                   // with Jobs and NoRoom: the session's last command goes on
+	Step                   // from NextStep: the session's last command goes on
 	HangUp                 // the client will send no more, and must not wait for a job
 	Disconnect             // its jobs go back to their tubes
 	Evict                  // like Disconnect, when the server is the cause and not the client
-	Suspend                // the session is given no job from now on; needs SecondLevel
-	Resume                 // ends a Suspend; needs SecondLevel
+	Suspend                // the session is given no job from now on
+	Resume                 // ends a Suspend
+	Postpone               // with Reply; see delivery.go
+	GiveUp                 // with Command, whose Fault is the answer: the postponed reservation is taken back
 )
 
 // An Input is one event in the life of a session. Whatever depends on the host,
@@ -31,8 +33,11 @@ type Input struct {
 	// Command is answered with its Fault, if it has one, and does not run.
 	Command *protocol.Command
 
-	Jobs   int  // how many the step may go through
-	NoRoom bool // the log cannot record the step, so the sweep ends with an error
+	Jobs     int       // how many the step may go through
+	NoRoom   bool      // the log cannot record the step, so the sweep ends with an error
+	Verdicts *Verdicts // of the step's filter; may be nil
+
+	Reply *Awaited
 }
 
 // Apply runs an input, and keeps no hold on its command. A session that is
@@ -48,7 +53,11 @@ func (e *Engine) Apply(in Input) {
 	case Command:
 		e.execute(s, in.Command)
 	case Step:
-		e.step(s, in.Jobs, in.NoRoom)
+		e.step(s, in.Jobs, in.NoRoom, in.Verdicts)
+	case Postpone:
+		e.postpone(s, *in.Reply)
+	case GiveUp:
+		e.giveUp(s, in.Command.Fault)
 	case HangUp:
 		s.noWait = true
 		e.scheduler.Interrupt(s.client)
@@ -99,12 +108,12 @@ func (e *Engine) setPermit(s *Session, permit *access.Permit) {
 
 func (e *Engine) disconnect(s *Session, kind Kind) {
 	client := s.client
-	s.client, s.sweep = nil, nil
+	s.client, s.sweep, s.awaited = nil, nil, Awaited{}
 	e.dropListing(s)
 	e.dropSearch(s)
 	e.dropCensus(s)
 	switch {
-	case e.level < SecondLevel:
+	case e.legacy.departsAtOnce:
 		e.scheduler.Disconnect(client)
 	case kind == Evict:
 		e.scheduler.Evict(client)

@@ -29,8 +29,7 @@ func (e *Engine) Level() Level { return e.level }
 
 // RaiseLevel sets the feature level, unless the engine is at a higher one.
 func (e *Engine) RaiseLevel(level Level) {
-	e.level = max(e.level, level)
-	e.scheduler.SetLevel(int(e.level))
+	e.setLevel(max(e.level, level))
 }
 
 // LevelOfRules returns the lowest level at which a set of rules can be in force.

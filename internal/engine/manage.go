@@ -19,7 +19,7 @@ func returnJob(e *Engine, s *Session, cmd *protocol.Command) {
 // keepPause precedes an operator's change that may empty a tube. An unused tube would
 // then be removed with its pause, and workers would get the next jobs that are put.
 func (e *Engine) keepPause(name string) {
-	if e.level >= SecondLevel {
+	if !e.legacy.losesPauses {
 		e.scheduler.KeepPause(name)
 	}
 }

@@ -35,7 +35,21 @@ func (e *Engine) record(event *tube.Event) {
 	case e.firing != "":
 		by.Name = "schedule " + e.firing
 	}
-	e.history.Add(event, e.scheduler.Now(), by)
+	var body []byte
+	if event.Kind > tube.EventReserve {
+		var ok bool
+		if body, ok = e.bodies.Bytes(event.Job.ID); !ok && e.history.WantsBody(event) && e.recordLater(event, by) {
+			return
+		}
+	}
+	e.history.Add(event, body, e.scheduler.Now(), by)
+}
+
+// recordLater is for the end of a job whose body is not in memory. It reports whether that will be read.
+func (e *Engine) recordLater(event *tube.Event, by history.Client) bool {
+	later := *event
+	later.Job = new(*event.Job)
+	return e.bodies.Rescue(event.Job, func(body []byte, _ bool) { e.history.Add(&later, body, e.scheduler.Now(), by) })
 }
 
 func (s *Session) inHistory() history.Client {

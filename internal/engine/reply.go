@@ -1,8 +1,8 @@
 package engine
 
 import (
+	"beanpole/internal/storage/bodies"
 	"beanpole/protocol"
-	"beanpole/tube"
 )
 
 // An Output collects the replies to one session. The engine appends a reply to
@@ -12,9 +12,9 @@ type Output interface {
 	Buffer() []byte
 	SetBuffer([]byte)
 	// Share adds a large body behind the buffer's bytes. It need not be copied, since
-	// nothing will write to it: if it is lent until the Queue's EndLoans, and otherwise ever.
+	// nothing will write to it: if it is lent until the store's EndLoans, and otherwise ever.
 	Share(body []byte, lent bool)
-	// Resume tells that a session that was Waiting now NeedsStep.
+	// Resume tells that a session has become Busy.
 	Resume()
 	// Refused tells why a command is about to get an error, for logs and metrics.
 	Refused(Refusal)
@@ -68,23 +68,15 @@ func (s *Session) replyIfFound(word protocol.Reply, found bool) {
 	s.reply(word)
 }
 
-// replyJob answers with a job and its body, or with NOT_FOUND for nil.
-func (s *Session) replyJob(word protocol.Reply, job *tube.Job) {
-	if job == nil || s.out == nil {
-		s.reply(protocol.NotFound)
-		return
-	}
-	if job.Absent { // its body could not be read
-		s.reply(protocol.InternalError)
-		return
-	}
-	buf := word.Append(s.out.Buffer(), job.ID, uint64(len(job.Body)))
-	if job.Shared || job.Lent {
+// replyBody answers with a job's id and its body.
+func (s *Session) replyBody(word protocol.Reply, id uint64, body bodies.Body) {
+	buf := word.Append(s.out.Buffer(), id, uint64(len(body.Bytes)))
+	if body.Shared || body.Lent {
 		s.out.SetBuffer(buf)
-		s.out.Share(job.Body, job.Lent)
+		s.out.Share(body.Bytes, body.Lent)
 		buf = s.out.Buffer()
 	} else {
-		buf = append(buf, job.Body...)
+		buf = append(buf, body.Bytes...)
 	}
 	s.out.SetBuffer(append(buf, protocol.CRLF...))
 }

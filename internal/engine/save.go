@@ -8,6 +8,7 @@ import (
 
 	"beanpole/internal/config/access"
 	"beanpole/internal/config/schedule"
+	"beanpole/internal/storage/bodies"
 	"beanpole/tube"
 )
 
@@ -38,3 +39,9 @@ func (s *Session) Permit() *access.Permit { return s.permit }
 
 // Scheduler returns the restored scheduler, so that it can be given a journal.
 func (r *Restored) Scheduler() *tube.Scheduler { return r.scheduler }
+
+// Bodies returns the store of the restored bodies.
+func (r *Restored) Bodies() *bodies.Store { return r.bodies }
+
+// Export gives up the scheduler and the bodies, for a log to be written from them.
+func (e *Engine) Export() *Restored { return &Restored{scheduler: e.scheduler, bodies: e.bodies} }

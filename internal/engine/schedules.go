@@ -75,7 +75,7 @@ func (e *Engine) ForDueRuns(now tube.Time, visit func(run Run, size int)) {
 	t := &e.timetable
 	t.lookAt = tube.Never
 	for i := range t.schedules {
-		if due, at := &t.schedules[i], t.next[i]; at <= now && !e.clusterDrains {
+		if due, at := &t.schedules[i], t.next[i]; at <= now && !e.clusterDrains && !e.scheduler.PutAwaitsKeys(due.Tube) {
 			if nextRun(due, at) <= now {
 				at = now // one run makes up for all that were missed
 			}
@@ -89,8 +89,8 @@ func (e *Engine) ForDueRuns(now tube.Time, visit func(run Run, size int)) {
 	}
 }
 
-// Fire puts a schedule's job, unless the schedule has gone or has run since, the
-// cluster drains, or the tube's keys are still being fetched.
+// Fire puts a schedule's job, unless the schedule has gone or has run since, or the
+// cluster drains.
 func (e *Engine) Fire(run Run) {
 	t := &e.timetable
 	i := slices.IndexFunc(t.schedules, func(one schedule.Schedule) bool { return one.Name == run.Schedule })
@@ -98,11 +98,10 @@ func (e *Engine) Fire(run Run) {
 		return
 	}
 	due := &t.schedules[i]
-	if e.scheduler.AwaitsKeys(due.Tube) {
-		return
-	}
+	e.catchUpKeys(due.Tube)
+	job := tube.NewJob{Priority: due.Priority, TTR: due.TTR, Body: due.Body, Keys: keysOf(due.Body, e.scheduler.KeyRules(due.Tube))}
 	e.firing = due.Name
-	e.scheduler.Fire(&tube.Run{Schedule: due.Name, At: run.At, Tube: due.Tube, Priority: due.Priority, TTR: due.TTR, Body: due.Body})
+	e.scheduler.Fire(&tube.Run{Schedule: due.Name, At: run.At, Tube: due.Tube, Job: job})
 	e.firing = ""
 	t.next[i] = nextRun(due, run.At)
 	t.lookAt = min(t.lookAt, t.next[i])

@@ -27,12 +27,12 @@ const (
 // A search is a reply that may have to look at all of a tube's jobs, or at much of the
 // history. It changes no shared state, so it goes on in ContinueReply and not in inputs.
 type search struct {
-	selection Selection
-	filter    filter.Filter
-	step      func(*Engine, *search) (ended bool) // spends the selection's credit
-	result    result
-	lateSteps int // since the client hung up
-	charged   int // its part of the engine's searchBytes
+	selector
+	step         func(*Engine, *search) (ended bool) // spends the selector's credit
+	result       result
+	lateSteps    int // since the client hung up
+	readsHistory bool
+	charged      int // its part of the engine's searchBytes
 
 	// These are for stepSearch, which goes through live jobs.
 	states      []tube.State // those still to do, the present one first
@@ -76,7 +76,7 @@ func countJobs(e *Engine, s *Session, cmd *protocol.Command) {
 }
 
 func (e *Engine) beginSearch(s *Session, cmd *protocol.Command, into findings) {
-	f, ok := filterOf(s, cmd)
+	c, ok := selectorOf(s, cmd, e.scheduler.Now())
 	if !ok {
 		return
 	}
@@ -84,13 +84,24 @@ func (e *Engine) beginSearch(s *Session, cmd *protocol.Command, into findings) {
 		return
 	}
 	s.search = &search{
-		selection: newSelection(cmd, e.scheduler.Now()), filter: f, step: (*Engine).stepSearch, result: into, states: statesOf(cmd),
+		selector: c, step: (*Engine).stepSearch, result: into, states: statesOf(cmd),
 		cursor: tube.Cursor{Major: cmd.Cursor[0], Minor: cmd.Cursor[1]}, lastID: e.scheduler.LastID(), findings: into,
 	}
 	if s.search.states == nil {
 		s.search.states = []tube.State{tube.Delayed, tube.Buried, tube.Ready} // as a flush goes
 	}
 }
+
+// TakeWanted returns the jobs whose bodies must be fetched before the session's search goes on.
+func (s *Session) TakeWanted() (ids []uint64) {
+	if s.search != nil {
+		ids, s.search.wanted = s.search.wanted, nil
+	}
+	return ids
+}
+
+// ReadsHistory reports whether the session is in a search of the history.
+func (s *Session) ReadsHistory() bool { return s.search != nil && s.search.readsHistory }
 
 // GiveUpSearch ends the session's search with TIMED_OUT.
 func (e *Engine) GiveUpSearch(s *Session) {
@@ -106,7 +117,7 @@ func (e *Engine) continueSearch(s *Session) {
 	switch {
 	case h.lateSteps > stepsAfterHangUp:
 		e.GiveUpSearch(s)
-	case h.selection.earn(searchWork) && h.step(e, h):
+	case h.earn(searchWork) && h.step(e, h):
 		e.dropSearch(s)
 		h.result.reply(e, s)
 	default:
@@ -118,15 +129,15 @@ func (e *Engine) continueSearch(s *Session) {
 func (e *Engine) stepSearch(h *search) (ended bool) {
 	for ; len(h.states) > 0; h.states, h.cursor = h.states[1:], (tube.Cursor{}) {
 		for cursor, job := range e.candidates(h) {
-			if h.needsBody(job) {
-				h.wanted = nextWanted(e.candidates(h), h.needsBody)
+			pick := e.pickLive(&h.selector, job)
+			if pick == tube.Postpone || pick == tube.Take && h.readsBodies && e.bodies.Lacks(job.ID) {
+				h.wanted = e.wanted(&h.selector, e.candidates(h))
 				return false
 			}
-			h.cursor = cursor
-			if e.matches(&h.selection, &h.filter, job) && job.ID <= h.lastID {
-				h.selection.Credit -= h.findings.add(e, cursor, job)
+			if h.cursor = cursor; pick == tube.Take && job.ID <= h.lastID {
+				h.Credit -= h.findings.add(e, cursor, job)
 			}
-			if full := h.findings.isFull(); full || h.selection.Credit <= 0 {
+			if full := h.findings.isFull(); full || h.Credit <= 0 {
 				return full
 			}
 		}
@@ -134,16 +145,12 @@ func (e *Engine) stepSearch(h *search) (ended bool) {
 	return true
 }
 
-func (h *search) needsBody(job *tube.Job) bool {
-	return canBeFetched(job) && (h.readsBodies || h.filter.ReadsBody()) && h.filter.MatchHead(job, h.selection.Began)
-}
-
 // candidates yields the jobs that a search has yet to look at in its present state.
 func (e *Engine) candidates(h *search) iter.Seq2[tube.Cursor, *tube.Job] {
 	if group := h.filter.Value(filter.Group); group != "" && h.states[0] == tube.Ready {
-		return e.scheduler.GroupJobs(h.selection.Tube, group, h.cursor)
+		return e.scheduler.GroupJobs(h.Tube, group, h.cursor)
 	}
-	return e.scheduler.JobsByKey(h.selection.Tube, h.states[0], h.cursor)
+	return e.scheduler.JobsByKey(h.Tube, h.states[0], h.cursor)
 }
 
 func (e *Engine) dropSearch(s *Session) {

@@ -15,9 +15,11 @@ type Session struct {
 	opened tube.Time
 	client *tube.Client // nil before Connect and after Disconnect
 	sweep  *sweep       // the command under way, if it takes many steps
+	byID   bool         // its postponed reservation is from reserve-job
 	noWait bool         // its reserves time out at once, since the client has hung up
 
-	out     Output   // nil if nobody in this process wants the replies
+	out     Output // nil if nobody in this process wants the replies
+	awaited Awaited
 	listing *listing // the reply under way, if it is long
 	search  *search  // likewise
 	census  *census  // likewise
@@ -64,7 +66,7 @@ func (s *Session) Waiting() bool { return s.client != nil && s.client.Waiting() 
 // Suspended reports whether the session has had a Suspend, and no Resume since.
 func (s *Session) Suspended() bool { return s.client != nil && s.client.Suspended() }
 
-// Held returns how many jobs the session has reserved or been offered.
+// Held returns how many jobs the session has reserved.
 func (s *Session) Held() int {
 	if s.client == nil {
 		return 0
@@ -73,14 +75,11 @@ func (s *Session) Held() int {
 	return count
 }
 
-// Offered reports whether the session's reserve has been offered a job.
-func (s *Session) Offered() bool { return s.client != nil && s.client.Offered() }
-
 // NeedsStep reports whether the session's last command goes on with a Step.
-func (s *Session) NeedsStep() bool { return s.sweep != nil || s.Offered() }
+func (s *Session) NeedsStep() bool { return s.sweep != nil || s.Unconfirmed() != 0 }
 
-// Busy reports whether the session NeedsStep or is Replying.
-func (s *Session) Busy() bool { return s.NeedsStep() || s.Replying() }
+// Busy reports whether the session NeedsStep, is Replying or is Awaiting.
+func (s *Session) Busy() bool { return s.NeedsStep() || s.Replying() || s.awaited.Job != 0 }
 
 // Retries reports whether the session's next put may be a worker's copy of a job
 // that it holds in the same tube, and will delete next. It is true for as many

@@ -9,6 +9,7 @@ import (
 	"beanpole/internal/config/access"
 	"beanpole/internal/config/schedule"
 	"beanpole/internal/payload/filter"
+	"beanpole/internal/storage/bodies"
 	"beanpole/protocol"
 	"beanpole/tube"
 )
@@ -30,6 +31,8 @@ type SessionState struct {
 	Permit    *access.Permit
 	Opened    tube.Time
 	NoWait    bool
+	ByID      bool
+	Awaited   Awaited // only in its own process
 	Sweep     *tube.Sweep
 	SweepWord protocol.Reply
 	Selection *Selection // of a sweep with a filter
@@ -42,11 +45,11 @@ func (e *Engine) Snapshot() (State, *tube.Snapshot) {
 	state := State{Level: e.level, LastClient: e.lastClient, Counts: slices.Clone(e.counts[:])}
 	state.ClusterDrains = e.clusterDrains
 	for s := range e.sessions.after(0) {
-		one := SessionState{Client: s.Client(), Origin: s.origin, Permit: s.permit, Opened: s.opened, NoWait: s.noWait}
+		one := SessionState{Client: s.Client(), Origin: s.origin, Permit: s.permit, Opened: s.opened, NoWait: s.noWait, ByID: s.byID, Awaited: s.awaited}
 		if s.sweep != nil {
 			one.Sweep, one.SweepWord = new(s.sweep.Sweep), s.sweep.word
 			if s.sweep.isFiltered() {
-				one.Selection = new(s.sweep.selection)
+				one.Selection = new(s.sweep.Selection)
 			}
 		}
 		if s.changing != nil {
@@ -54,7 +57,7 @@ func (e *Engine) Snapshot() (State, *tube.Snapshot) {
 		}
 		state.Sessions = append(state.Sessions, one)
 	}
-	return state, e.scheduler.Snapshot()
+	return state, e.scheduler.Snapshot(e.bodies.Bytes)
 }
 
 // A Restored is a snapshot that has been read, and is ready to be installed.
@@ -62,6 +65,7 @@ type Restored struct {
 	state     State
 	schedules []schedule.Schedule
 	scheduler *tube.Scheduler
+	bodies    *bodies.Store
 	sessions  sessions
 }
 
@@ -72,7 +76,8 @@ func (e *Engine) Restore(state State, schedules []schedule.Schedule, r io.Reader
 	if state.Level > LatestLevel {
 		return nil, fmt.Errorf("it is at feature level %d, and this program can only run level %d", state.Level, LatestLevel)
 	}
-	scheduler, err := tube.Restore(r, e.endReserve)
+	store := bodies.New()
+	scheduler, err := tube.Restore(r, tube.Config{Wake: e.endReserve, Bodies: store})
 	if err != nil {
 		return nil, err
 	}
@@ -80,6 +85,7 @@ func (e *Engine) Restore(state State, schedules []schedule.Schedule, r io.Reader
 	slices.SortFunc(state.Sessions, func(a, b SessionState) int { return cmp.Compare(a.Client, b.Client) })
 	for _, one := range state.Sessions {
 		s := &Session{origin: one.Origin, permit: one.Permit, opened: one.Opened, client: scheduler.Client(one.Client), noWait: one.NoWait}
+		s.byID, s.awaited = one.ByID, one.Awaited
 		if s.client == nil {
 			return nil, fmt.Errorf("it has a session for the unknown client %d", one.Client)
 		}
@@ -93,14 +99,14 @@ func (e *Engine) Restore(state State, schedules []schedule.Schedule, r io.Reader
 		}
 		sessions.add(s)
 	}
-	return &Restored{state, schedules, scheduler, sessions}, nil
+	return &Restored{state, schedules, scheduler, store, sessions}, nil
 }
 
 func (one *SessionState) sweep() (w *sweep, err error) {
 	w = &sweep{Sweep: *one.Sweep, word: one.SweepWord}
 	if one.Selection != nil {
-		w.selection = *one.Selection
-		if w.filter, err = filter.Parse(w.selection.Filter); err != nil {
+		w.Selection = *one.Selection
+		if w.filter, err = filter.Parse(w.Filter); err != nil {
 			return nil, fmt.Errorf("the filter of client %d: %w", one.Client, err)
 		}
 	}
@@ -109,7 +115,8 @@ func (one *SessionState) sweep() (w *sweep, err error) {
 
 // Blank returns a state without jobs or sessions, at the engine's level and time.
 func (e *Engine) Blank() *Restored {
-	return &Restored{State{Level: e.level}, nil, tube.New(e.scheduler.Now(), tube.Config{Wake: e.endReserve}), newSessions()}
+	store := bodies.New()
+	return &Restored{State{Level: e.level}, nil, tube.New(e.scheduler.Now(), tube.Config{Wake: e.endReserve, Bodies: store}), store, newSessions()}
 }
 
 // Session returns the session of a client. It has no output.
@@ -122,7 +129,7 @@ func (e *Engine) Install(r *Restored) {
 	e.level, e.lastClient, e.sessions = r.state.Level, r.state.LastClient, r.sessions
 	e.listed, e.searchBytes = 0, 0
 	e.clusterDrains = r.state.ClusterDrains
-	e.setScheduler(r.scheduler)
+	e.setScheduler(r.scheduler, r.bodies)
 	clear(e.counts[:])
 	copy(e.counts[:], r.state.Counts)
 	e.setTimetable(r.schedules)

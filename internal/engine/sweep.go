@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"beanpole/internal/payload/filter"
 	"beanpole/protocol"
 	"beanpole/tube"
 )
@@ -14,11 +13,8 @@ const SweepStep = 8
 // that other clients' commands can run in between.
 type sweep struct {
 	tube.Sweep
-	word protocol.Reply // answers it, with the number of jobs
-
-	selection Selection     // zero if it takes all jobs
-	filter    filter.Filter // as read from the selection
-	wanted    []uint64      // see TakeWanted
+	word     protocol.Reply // answers it, with the number of jobs
+	selector                // zero if it takes all jobs
 }
 
 // StepEffect returns the effect of the session's next Step.
@@ -29,10 +25,11 @@ func (s *Session) StepEffect() Effect {
 	return Logs
 }
 
-func (e *Engine) step(s *Session, jobs int, noRoom bool) {
-	if s.client.Offered() {
-		e.acceptOffer(s)
+func (e *Engine) step(s *Session, jobs int, noRoom bool, verdicts *Verdicts) {
+	if s.Unconfirmed() != 0 {
+		e.confirm(s)
 	}
+	e.takeVerdicts(verdicts)
 	for ; jobs > 0 && s.sweep != nil; jobs -= SweepStep {
 		switch {
 		case noRoom:
@@ -46,10 +43,8 @@ func (e *Engine) step(s *Session, jobs int, noRoom bool) {
 }
 
 func (e *Engine) stepSweep(w *sweep) (ended bool) {
-	// The history keeps the bodies of flushed jobs, so absent ones must be fetched.
-	forHistory := e.HasAbsent() && w.Flushes() != "" && e.keepsBodies(w.Flushes())
-	if w.isFiltered() || forHistory {
-		return e.stepPicking(w, w.filter.ReadsBody() || forHistory)
+	if w.isFiltered() {
+		return e.stepPicking(w)
 	}
 	return e.scheduler.Step(&w.Sweep, SweepStep)
 }

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"time"
 
+	"beanpole/internal/storage/bodies"
 	"beanpole/internal/storage/history"
 	"beanpole/protocol"
 	"beanpole/tube"
@@ -18,7 +19,7 @@ var eventNames = [...]string{
 	tube.EventPut: "put", tube.EventDuplicate: "put", tube.EventReserve: "reserve", tube.EventRelease: "release",
 	tube.EventTimeout: "timeout", tube.EventDisconnect: "disconnect", tube.EventBury: "bury", tube.EventKick: "kick",
 	tube.EventMove: "move", tube.EventDeadLetter: "dead-letter", tube.EventExpire: "expire", tube.EventFlush: "flush",
-	tube.EventDelete: "delete",
+	tube.EventDelete: "delete", tube.EventTakeBack: "taken-back",
 }
 
 // A lookup is a search for one job's latest events.
@@ -31,12 +32,12 @@ func lookUp(events int, answer func(*Engine, *Session, []history.Event)) handler
 	return func(e *Engine, s *Session, cmd *protocol.Command) {
 		now, _ := e.host.Clock()
 		l := &lookup{e.history.Timeline(cmd.ID, events, now), answer}
-		s.search = &search{selection: newSelection(cmd, now), step: l.step, result: l}
+		s.search = &search{selector: newSelector(cmd, now), step: l.step, result: l, readsHistory: true}
 	}
 }
 
 func (l *lookup) step(_ *Engine, h *search) bool {
-	return l.timeline.Step(h.selection.Credit / jobWork)
+	return l.timeline.Step(h.Credit / jobWork)
 }
 func (l *lookup) bytes() int                  { return l.timeline.Len() * eventBytes }
 func (l *lookup) reply(e *Engine, s *Session) { l.answer(e, s, l.timeline.Events()) }
@@ -116,9 +117,9 @@ func describeFinished(e *Engine, s *Session, end *history.Event) {
 }
 
 func peekFinished(e *Engine, s *Session, end *history.Event) {
-	var job *tube.Job
 	if body, ok := e.history.Body(end); ok {
-		job = &tube.Job{ID: end.Job.ID, Body: body}
+		s.replyBody(protocol.Found, end.Job.ID, bodies.Body{Bytes: body})
+	} else {
+		s.reply(protocol.NotFound)
 	}
-	s.replyJob(protocol.Found, job)
 }

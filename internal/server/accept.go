@@ -24,7 +24,7 @@ func (a acceptor) HandshakeFailed(peer access.Peer, err error) {
 func (a acceptor) Accept(link transport.Link, peer access.Peer) (transport.Receiver, string) {
 	s := a.server
 	switch {
-	case !s.driver.takesClients(), !a.admitAddress(link, peer):
+	case s.replica != nil && !s.replica.TakesClients(), !a.admitAddress(link, peer):
 		return nil, ""
 	case !peer.Inside && !a.hasRoomForConn(0):
 		return nil, string(protocol.OutOfMemory) + protocol.CRLF

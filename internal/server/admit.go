@@ -24,7 +24,7 @@ func (s *Server) admit(c *conn, cmd *protocol.Command, effect engine.Effect) pro
 	case engine.Watches:
 		admitted = s.memory.admitWatch(c)
 	case engine.Logs, engine.Grows:
-		admitted = s.driver.hasRoomFor(effect) || cmd.Verb == protocol.Delete && s.journal.AdmitDelete(cmd.ID)
+		admitted = s.hasRoomFor(effect) || cmd.Verb == protocol.Delete && s.journal.Admission.Delete(cmd.ID)
 	default:
 	}
 	if !admitted || !s.memory.admitMove(c, cmd) {

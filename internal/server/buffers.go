@@ -28,7 +28,7 @@ type buffers struct {
 	pool        [][]byte
 	pooledBytes int
 	held        int64 // by connections
-	shared      int64 // of those, in bodies that the scheduler may hold too
+	shared      int64 // of those, in bodies that the store may hold too
 }
 
 func (b *buffers) take() []byte {
@@ -125,7 +125,7 @@ func (in *input) release(b *buffers) {
 }
 
 // output is a connection's unsent replies: buf up to split, then body, then
-// the rest of buf. A large body is sent from where the scheduler keeps it.
+// the rest of buf. A large body is sent from where the store keeps it.
 // There is at most one: see share.
 type output struct {
 	buf   []byte

@@ -7,7 +7,6 @@ import (
 	"beanpole/internal/cluster/replica"
 	"beanpole/internal/config/rules"
 	"beanpole/internal/engine"
-	"beanpole/internal/storage/journal"
 	"beanpole/tube"
 )
 
@@ -24,21 +23,22 @@ func newClustered(s *Server) *clustered {
 		Engine: s.engine, Loop: d, Clients: d, Proposer: s.config.Cluster, Rules: s.rules, Log: s.log, Random: s.config.Random,
 		LimitedMemory: s.memory.Limited(),
 	})
+	s.replica = d.replica
 	return d
 }
 
 // Machine returns a node as its cluster drives it. Serve must be running for as
 // long as it is used.
-func (s *Server) Machine() cluster.Machine { return s.driver.(*clustered).replica.Machine() }
+func (s *Server) Machine() cluster.Machine { return s.replica.Machine() }
 
 // Leave closes a node's clients for good, and waits until the cluster has freed
 // their jobs or the context ends.
-func (s *Server) Leave(ctx context.Context) { s.driver.(*clustered).replica.Leave(ctx) }
+func (s *Server) Leave(ctx context.Context) { s.replica.Leave(ctx) }
 
 // Digest returns a hash of a node's state, which is the same on all nodes that
 // have applied the same entries. It reads every job.
 func (s *Server) Digest() (hash uint64, err error) {
-	err = s.call(context.Background(), func() { hash = s.driver.(*clustered).replica.Digest() })
+	err = s.call(context.Background(), func() { hash = s.replica.Digest() })
 	return hash, err
 }
 
@@ -63,7 +63,7 @@ func (p *pending) hasRoom() bool {
 func (d *clustered) submit(c *conn, in engine.Input) {
 	c.pending.inputs++
 	switch {
-	case in.Kind == engine.Step:
+	case in.Kind == engine.Step, in.Kind == engine.Postpone, in.Kind == engine.GiveUp:
 		c.pending.barrier = true
 	case in.Kind == engine.Command && in.Command.Fault == "":
 		if engine.EffectOf(in.Command) == engine.Stores {
@@ -147,18 +147,7 @@ func (d *clustered) endPass() tube.Time {
 	return next
 }
 
-func (d *clustered) describe() (*journal.Stats, *replica.Status) { return nil, new(d.replica.Status()) }
-
-func (d *clustered) setRules(set rules.Set) error { return d.replica.SetRules(set) }
-func (d *clustered) takesClients() bool           { return d.replica.TakesClients() }
-func (d *clustered) memory() int64                { return d.replica.Memory() }
-func (d *clustered) queueTime() tube.Time         { return d.replica.Time() }
-
-// The engine's time and durability both come from the cluster's log.
-
-func (d *clustered) hasRoomFor(engine.Effect) bool { return true }
-func (d *clustered) clockRead()                    {}
-func (d *clustered) syncCanTakeMore() bool         { return false }
-func (d *clustered) commit() error                 { return nil }
-func (d *clustered) segment(tube.Receipt) uint64   { return 0 }
-func (d *clustered) close() error                  { return nil }
+func (d *clustered) setRules(set rules.Set) error      { return d.replica.SetRules(set) }
+func (d *clustered) submitKeys(batch []engine.JobKeys) { d.replica.SubmitKeys(batch) }
+func (d *clustered) nextKeys() tube.Time               { return d.replica.NextKeys() }
+func (d *clustered) queueTime() tube.Time              { return d.replica.Time() }

@@ -4,7 +4,7 @@ import (
 	"beanpole/internal/config/access"
 	"beanpole/internal/engine"
 	"beanpole/internal/server/transport"
-	"beanpole/internal/storage/journal"
+	"beanpole/internal/storage/bodies"
 	"beanpole/protocol"
 	"beanpole/tube"
 )
@@ -32,10 +32,10 @@ type conn struct {
 	// holdingSince is when it last made progress, if it holds a buffer.
 	holdingSince tube.Time
 	pending      pending
-	fetch        *journal.Fetch // the bodies that its present command needs, if any
-	fetchUse     fetchUse
-	putWaits     bool // for the reads of its tube's keys, or of the compaction that makes room for it
-	addsTubes    bool // its last command may create tubes, and memory is limited
+	fetch        *bodies.Fetch // the bodies that its present command needs, if any
+	delivery     *delivery     // nil unless a reply waits for one
+	waits        func() bool   // see waitWhile
+	addsTubes    bool          // its last command may create tubes, and memory is limited
 
 	awaitsStep bool // it is in a queue of longWork
 	stepped    bool // its present command has had a step
@@ -82,21 +82,22 @@ func (c *conn) Receive(data []byte, last bool) {
 
 func (c *conn) canRun() bool {
 	return !c.finished && !c.session.Waiting() && c.out.len() < maxUnsent && c.pending.hasRoom() &&
-		!c.awaitsDisk() && !c.awaitsStep && !c.server.grace.isClosing()
+		!c.fetch.Pending() && c.waits == nil && !c.awaitsStep && !c.server.grace.isClosing()
 }
 
 // takeTurn submits commands until the input or the turn ends.
 func (c *conn) takeTurn(in []byte) (used int) {
 	s := c.server
 	for left := turnLength; left > 0 && c.canRun() && s.produced <= maxProduced; left-- {
-		if c.session.Offered() {
-			c.takeStep()
+		if c.session.Busy() {
+			if !c.isDelivering() {
+				s.longWork.add(c)
+				break
+			}
+			c.deliver()
 			continue
 		}
-		if c.session.Busy() {
-			s.longWork.add(c)
-			break
-		}
+		c.endDelivery()
 		parser := c.parser
 		n, ok := c.parser.Next(in[used:], &s.command)
 		if !ok {
@@ -116,7 +117,6 @@ func (c *conn) takeTurn(in []byte) (used int) {
 		}
 		used, c.holdingSince = used+n, 0
 		c.submitCommand(&s.command, effect)
-		c.releaseBodies()
 	}
 	c.stalled = true
 	return used
@@ -135,8 +135,8 @@ func (c *conn) submitCommand(cmd *protocol.Command, effect engine.Effect) {
 	}
 	quits := cmd.Fault == "" && effect == engine.Quits
 	if cmd.Fault == "" && s.adopts(len(cmd.Body)) && c.in.giveAway(&s.buffers, cmd.Body) {
-		s.engine.Queue().Adopt(cmd.Body)
-		defer s.engine.Queue().Adopt(nil)
+		s.engine.Bodies().Adopt(cmd.Body)
+		defer s.engine.Bodies().Adopt(nil)
 	}
 	unsent := c.out.len()
 	switch c.submit(engine.Input{Kind: engine.Command, Command: cmd}); {
@@ -185,12 +185,13 @@ func (c *conn) HangUp() {
 		c.submit(engine.Input{Kind: engine.HangUp})
 	}
 	c.hungUp = true
+	c.limitDelivery()
 	c.markDirty()
 }
 
 // finish takes no more commands from the connection. It closes once its replies are out.
 func (c *conn) finish() {
-	if !c.finished {
+	if c.postpone(); !c.finished {
 		c.finished = true
 		c.submit(engine.Input{Kind: engine.Disconnect})
 	}
@@ -209,7 +210,7 @@ func (c *conn) close() {
 	c.session.Detach()
 	c.closed, c.holdingSince = true, 0
 	c.link.Close()
-	c.releaseBodies()
+	c.settleFetch()
 	c.in.release(&s.buffers)
 	c.out.release(&s.buffers)
 	delete(s.conns, c.id)

@@ -1,144 +1,177 @@
 package server
 
 import (
-	"slices"
+	"time"
 
+	"beanpole/heap"
 	"beanpole/internal/engine"
-	"beanpole/internal/storage/journal"
+	"beanpole/internal/storage/bodies"
 	"beanpole/protocol"
+	"beanpole/tube"
 )
 
-// With a body cache, a connection may have to wait for the disk. It then runs no
-// command, so its replies keep their order, and the other connections go on.
+// A connection whose reply or search needs a body from the disk runs no command meanwhile,
+// so its replies keep their order, and the other connections go on.
 
-// A fetchUse is what a connection's fetch is for.
-type fetchUse uint8
-
+// A reserve ends on time even if the disk hangs. But a job is ready, so its read gets at
+// least this long before TIMED_OUT, and before DEADLINE_SOON.
 const (
-	forCommand fetchUse = iota // which has yet to run
-	forOffer
-	forStep // of a search or a sweep
+	leastBeforeTimeout  = tube.Time(5 * time.Second)
+	leastBeforeDeadline = tube.Time(time.Second / 2)
 )
 
-// awaitsDisk reports whether the connection is waiting for any read.
-func (c *conn) awaitsDisk() bool { return c.putWaits || c.fetch != nil && !c.fetch.Delivered() }
+// A delivery is a connection's wait for the body of a reply.
+type delivery struct {
+	conn  *conn
+	reply engine.Awaited // that the connection's fetch is for
 
-func (c *conn) fetchBodies(ids []uint64, use fetchUse) {
-	c.releaseBodies()
-	c.fetch, c.fetchUse = c.server.journal.Fetch(ids, func(*journal.Fetch) { c.Resume() }), use
+	// A reserve keeps these while it meets one damaged job after another.
+	endsAt   tube.Time
+	answer   protocol.Reply
+	position int
 }
 
-func (c *conn) releaseBodies() {
+func (d *delivery) Before(other *delivery) bool { return d.endsAt < other.endsAt }
+func (d *delivery) Position() *int              { return &d.position }
+
+// deliveries are those of the reserves that have a limit.
+type deliveries = heap.Heap[*delivery]
+
+func (c *conn) fetchBodies(purpose bodies.Purpose, ids []uint64) {
+	c.fetch.Release()
+	c.fetch = c.server.engine.Bodies().Fetch(purpose, ids, c.Resume)
+}
+
+// isDelivering reports whether the connection's last reserve or peek has yet to be answered.
+func (c *conn) isDelivering() bool {
+	return c.session.Awaiting().Job != 0 || c.session.Unconfirmed() != 0
+}
+
+// deliver takes that a step further.
+func (c *conn) deliver() {
+	s := c.server
+	switch awaited, d := c.session.Awaiting(), c.delivery; {
+	case awaited.Job == 0:
+		c.confirm()
+	case awaited.Reserved():
+		c.postpone()
+		c.fetchBodies(bodies.ForWorker, []uint64{awaited.Job})
+	case d != nil && d.reply == awaited:
+		d.reply = engine.Awaited{}
+		s.engine.ContinueReply(c.session)
+	default:
+		c.delivery = &delivery{conn: c, reply: awaited}
+		c.fetchBodies(bodies.ForInspect, []uint64{awaited.Job})
+	}
+}
+
+// postpone keeps a reservation whose reply waits from counting, if there is one.
+func (c *conn) postpone() {
+	awaited := c.session.Awaiting()
+	if awaited.Job == 0 || !awaited.Reserved() || c.finished {
+		return
+	}
+	if c.delivery == nil {
+		c.delivery = &delivery{conn: c, endsAt: tube.Never}
+	}
+	c.delivery.reply = awaited
+	c.submit(engine.Input{Kind: engine.Postpone, Reply: &c.delivery.reply})
+	c.limitDelivery()
+}
+
+// limitDelivery sets when a reserve's wait for its body ends, or brings that forward.
+func (c *conn) limitDelivery() {
+	s, d := c.server, c.delivery
+	if d == nil || d.reply.Verb != protocol.Reserve || c.finished {
+		return
+	}
+	timeout, deadlineSoon := c.session.ReserveEnds()
+	if c.hungUp {
+		timeout = 0
+	}
+	now := s.driver.queueTime()
+	limit := func(at, least tube.Time, answer protocol.Reply) {
+		if at != tube.Never && s.now+max(at-now, least) < d.endsAt {
+			d.endsAt, d.answer = s.now+max(at-now, least), answer
+			s.deliveries.Set(d)
+		}
+	}
+	limit(timeout, leastBeforeTimeout, protocol.TimedOut)
+	limit(deadlineSoon, leastBeforeDeadline, protocol.DeadlineSoon)
+}
+
+func (c *conn) confirm() {
+	s, id := c.server, c.session.Unconfirmed()
+	if s.makeRoom(); c.delivery != nil && s.engine.Bodies().Damage(id) != bodies.Intact {
+		if s.setAside(id); c.delivery.reply.Verb == protocol.ReserveJob {
+			c.giveUp(protocol.NotFound)
+			return
+		}
+	}
+	c.submit(engine.Input{Kind: engine.Step})
+}
+
+func (c *conn) giveUp(answer protocol.Reply) {
+	c.submit(engine.Input{Kind: engine.GiveUp, Command: &protocol.Command{Fault: answer}})
 	c.fetch.Release()
 	c.fetch = nil
 }
 
-// prepareStep reports whether a busy session has the bodies that it needs to go on.
-func (c *conn) prepareStep() (ready bool) {
-	ids, use := c.server.engine.TakeWanted(c.session), forStep
-	if c.session.Offered() {
-		use = forOffer
-	}
-	if len(ids) > 0 {
-		c.fetchBodies(ids, use)
-	}
-	return len(ids) == 0
-}
-
-// prepareBody reports whether a command has the body that it needs, or never will.
-func (c *conn) prepareBody(cmd *protocol.Command, effect engine.Effect) (ready bool) {
-	if !c.server.hasAbsentBodies() {
-		return true
-	}
-	if effect == engine.Logs && c.server.fetchedBytes() > 0 {
-		c.server.driver.hasRoomFor(effect) // it may end a loan of the body, so it must come first
-	}
-	id, damaged := c.server.engine.AbsentFor(c.session, cmd)
-	if ready = id == 0 || damaged && c.fetch != nil && c.fetch.Has(id); !ready {
-		c.fetchBodies([]uint64{id}, forCommand)
-	}
-	return ready
-}
-
-// prepareKeys reports whether a put's tube has all its unique keys.
-func (c *conn) prepareKeys() (ready bool) {
-	if c.server.engine.AwaitsKeys(c.session) {
-		c.postponePut()
-	}
-	return !c.putWaits
-}
-
-// prepareRetry reports whether all has been done that can free room for a worker's retry.
-func (c *conn) prepareRetry(size int) (ready bool) {
-	s := c.server
-	if s.journal == nil || s.journal.HasRoomToRetry(size) {
-		return true
-	}
-	if !s.longWork.takeAll() {
-		return false
-	}
-	if ready = s.journal.PrepareRetry(size); !ready && s.journal.AwaitsReads() {
-		c.postponePut()
-		s.retryWaits = true
-	}
-	return ready
-}
-
-func (c *conn) postponePut() {
-	c.putWaits = true
-	c.server.waitingPuts = append(c.server.waitingPuts, c)
-}
-
-// canResumeRetry reports whether a retry is waiting for reads that will not come to wake the loop.
-func (s *Server) canResumeRetry() bool { return s.retryWaits && !s.journal.AwaitsReads() }
-
-// deliverBodies lets the connections go on whose reads have ended. A retry looks for room
-// again in any case.
-func (s *Server) deliverBodies() {
-	s.journal.Deliver()
-	s.retryWaits = false
-	s.waitingPuts = slices.DeleteFunc(s.waitingPuts, func(c *conn) bool {
-		if c.putWaits = s.engine.AwaitsKeys(c.session); !c.putWaits {
+// endLateDeliveries answers the reserves whose bodies have not come in time.
+func (s *Server) endLateDeliveries() {
+	for d, ok := s.deliveries.Min(); ok && d.endsAt <= s.now; d, ok = s.deliveries.Min() {
+		c := d.conn
+		if c.postpone(); c.session.Unconfirmed() != 0 && c.pending.inputs == 0 {
+			s.makeRoom()
+			c.giveUp(d.answer)
 			c.Resume()
 		}
-		return !c.putWaits
-	})
-}
-
-// dropIdleFetch lets go of the bodies of a reserve or a search that has ended without
-// them. They would otherwise keep other connections' reads from beginning.
-func (c *conn) dropIdleFetch() {
-	switch {
-	case c.fetch == nil || c.fetchUse == forCommand || c.session.Busy():
-	case c.fetchUse == forOffer:
-		c.fetch.Abandon()
-		c.fetch = nil
-	default:
-		c.releaseBodies()
+		c.endDelivery()
 	}
 }
 
-// finishReply gives the connection the rest of a long reply. It does not wait for the
-// disk: a search that needs that ends with TIMED_OUT.
-func (c *conn) finishReply() {
-	for c.session.Replying() {
-		if c.awaitsDisk() || !c.prepareStep() {
-			c.releaseBodies()
-			c.server.engine.GiveUpSearch(c.session)
-			c.Resume()
-			return
-		}
-		c.server.engine.ContinueReply(c.session)
+func (s *Server) nextLateDelivery() tube.Time {
+	if d, ok := s.deliveries.Min(); ok {
+		return d.endsAt
+	}
+	return tube.Never
+}
+
+func (c *conn) endDelivery() {
+	if c.delivery != nil {
+		c.server.deliveries.Remove(c.delivery)
+		c.delivery = nil
 	}
 }
 
-func (s *Server) fetchedBytes() int64 {
-	if s.journal == nil {
-		return 0
+// settleFetch lets go of what a connection has fetched, once it has no more use for that. A
+// large body that has yet to be sent still counts towards the share that it was read under.
+func (c *conn) settleFetch() {
+	if c.fetch == nil && c.delivery == nil || c.session.Busy() && !c.closed {
+		return
 	}
-	return s.journal.FetchMemory()
+	if c.endDelivery(); c.out.whole > 0 && !c.closed {
+		c.fetch.Drop()
+		return
+	}
+	c.fetch.Release()
+	c.fetch = nil
 }
 
-func (s *Server) hasAbsentBodies() bool {
-	return s.journal != nil && s.engine.HasAbsent()
+// setAside buries a job whose body cannot be read, so that workers get the next.
+func (s *Server) setAside(id uint64) {
+	if s.makeRoom(); s.engine.SetAside(id) {
+		s.engine.Bodies().MarkSetAside(id)
+		s.log.Error().Uint64("job", id).Msg("buried a job whose body cannot be read")
+	}
+}
+
+// putBack follows a good read of a body that had failed. Its keys may have been a guess.
+func (s *Server) putBack(id uint64, wasSetAside bool) {
+	if batch, _ := s.engine.ReadKeys([]uint64{id}); len(batch) > 0 && batch[0].Keys != (tube.Keys{}) {
+		s.driver.submitKeys(batch)
+	}
+	if s.makeRoom(); wasSetAside && s.engine.PutBack(id) {
+		s.log.Info().Uint64("job", id).Msg("a job's body can be read again, so the job is ready again")
+	}
 }

@@ -17,7 +17,7 @@ func (c *conn) SetBuffer(buf []byte) {
 	c.markDirty()
 }
 
-// Share adds a body that is sent from where the scheduler keeps it.
+// Share adds a body that is sent from where the store keeps it.
 func (c *conn) Share(body []byte, lent bool) {
 	if !c.out.lent {
 		c.server.produced += len(c.out.body) // it is about to be copied
@@ -48,6 +48,14 @@ func (c *conn) markDirty() {
 	}
 }
 
+// makeRunnable gives the connection a turn in the next pass.
+func (c *conn) makeRunnable() {
+	if !c.runnable {
+		c.runnable = true
+		c.server.runnable = append(c.server.runnable, c)
+	}
+}
+
 // flush sends what it can, and decides what the connection waits for next.
 func (c *conn) flush() error {
 	if c.closed {
@@ -59,7 +67,7 @@ func (c *conn) flush() error {
 		return err
 	}
 	c.holds.sent(sent)
-	c.dropIdleFetch()
+	c.settleFetch()
 	unsent, backlog := c.out.len(), len(c.in.unused())
 	allSent := unsent == 0 && c.link.Sending() == 0
 	if c.finished && c.pending.inputs == 0 && allSent {
@@ -79,9 +87,8 @@ func (c *conn) flush() error {
 	if c.stalled && backlog == 0 && !c.drained && !c.session.Busy() {
 		c.stalled = false // there is nothing to go on with
 	}
-	if c.stalled && c.canRun() && !c.runnable {
-		c.runnable = true
-		s.runnable = append(s.runnable, c)
+	if c.stalled && c.canRun() {
+		c.makeRunnable()
 	}
 	c.link.Want(!c.finished && !c.drained && (!c.stalled || backlog < maxBacklog), min(unsent, c.holds.limit()) > 0)
 	return nil

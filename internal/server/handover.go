@@ -38,14 +38,14 @@ type connImage struct {
 	HungUp, Drained bool
 }
 
-// CanHandOver returns why the server cannot pass its state on, or nil.
-func (s *Server) CanHandOver() error {
+// CanExportState returns why the server cannot pass its state on, or nil.
+func (s *Server) CanExportState() error {
 	var why error
-	err := s.call(context.Background(), func() { why = s.canHandOver() })
+	err := s.call(context.Background(), func() { why = s.canExportState() })
 	return cmp.Or(err, why)
 }
 
-func (s *Server) canHandOver() error {
+func (s *Server) canExportState() error {
 	switch {
 	case s.config.Cluster != nil:
 		return errors.New("this is a node of a cluster; restart one node after another")
@@ -55,19 +55,19 @@ func (s *Server) canHandOver() error {
 	return nil
 }
 
-// HandOver writes the server's state, and calls exec with the descriptors of its
+// ExportState writes the server's state, and calls exec with the descriptors of its
 // connections, while nothing else runs. It returns only if that has failed, and the
 // server then goes on. Connections without a descriptor are closed in either case.
-func (s *Server) HandOver(w io.Writer, exec func(descriptors []int) error) error {
+func (s *Server) ExportState(w io.Writer, exec func(descriptors []int) error) error {
 	var failure error
-	if err := s.call(context.Background(), func() { failure = s.handOver(w, exec) }); err != nil {
+	if err := s.call(context.Background(), func() { failure = s.exportState(w, exec) }); err != nil {
 		return err
 	}
 	return failure
 }
 
-func (s *Server) handOver(w io.Writer, exec func(descriptors []int) error) error {
-	if err := errors.Join(s.canHandOver(), s.syncAndFlush()); err != nil {
+func (s *Server) exportState(w io.Writer, exec func(descriptors []int) error) error {
+	if err := errors.Join(s.canExportState(), s.syncAndFlush()); err != nil {
 		return err
 	}
 	for _, c := range s.connsInOrder() {
@@ -99,7 +99,7 @@ func (s *Server) image() *serverImage {
 		ID: s.id, Started: s.started, Skew: s.clock.skew(), Draining: s.draining,
 		LastConn: s.lastConn, Refusals: s.refusals.byName(), Rules: s.rulesImage(),
 	}
-	if log, _ := s.driver.describe(); log != nil {
+	if log := s.journalStats(); log != nil {
 		image.Written, image.Migrated = log.Written, log.Migrated
 	}
 	for _, c := range s.connsInOrder() {
@@ -123,7 +123,7 @@ func (c *conn) isStream() bool {
 
 // evict closes a connection for the server's own sake.
 func (c *conn) evict() {
-	if !c.finished {
+	if c.postpone(); !c.finished {
 		c.finished = true
 		c.submit(engine.Input{Kind: engine.Evict})
 	}

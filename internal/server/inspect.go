@@ -77,7 +77,7 @@ func (s *Server) Overview(ctx context.Context) (*Overview, error) {
 		o.Waits, o.Works = s.engine.Queue().Times()
 		o.MaxMemory, o.Refusals = s.config.MaxMemory, s.refusals.byName()
 		o.Schedules, o.History = s.engine.Schedules(), s.history.Stats(s.driver.queueTime())
-		o.Log, o.Node = s.driver.describe()
+		o.Log, o.Node = s.journalStats(), s.nodeStatus()
 		for verb := range protocol.Verbs() {
 			if engine.Knows(uint64(verb)) { // the others never reach it
 				o.Commands[verb.String()] = s.engine.Count(verb)
@@ -101,7 +101,7 @@ func (s *Server) Tubes(ctx context.Context, visit func(*Tube)) error {
 	var batch []Tube
 	add := func(name string, stats tube.TubeStats) { batch = append(batch, s.tubeNow(name, stats)) }
 	for next := 0; ; batch = batch[:0] {
-		if err := s.call(ctx, func() { next = s.engine.Queue().Survey(next, turnLength, add) }); err != nil {
+		if err := s.call(ctx, func() { next = s.engine.Queue().VisitTubes(next, turnLength, add) }); err != nil {
 			return err
 		}
 		for i := range batch {

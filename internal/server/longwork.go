@@ -1,12 +1,16 @@
 package server
 
-import "beanpole/internal/engine"
+import "beanpole/internal/storage/bodies"
 
-// replyStepCost is how many commands a step of a long reply counts as.
-const replyStepCost = turnLength / 4
+const (
+	// replyStepCost is how many commands a step of a long reply counts as.
+	replyStepCost = turnLength / 4
+	// bytesPerCommand is how much reading of bodies counts as one.
+	bytesPerCommand = 1 << 10
+)
 
 // longWork shares one budget among all the work of a pass that is not a plain command:
-// timers, searches, sweeps, and what a put may need first. So no number of clients that
+// timers, searches, sweeps, keys, and what a put may need first. So no number of clients that
 // ask for such work makes a pass long.
 type longWork struct {
 	left  int  // of this pass's budget, in commands
@@ -66,7 +70,7 @@ func (s *Server) takeSteps() {
 	w := &s.longWork
 	for first := true; w.hasStep() && (first || w.hasBudget()); first = false {
 		c := w.next()
-		if c.canRun() && c.session.Busy() {
+		if c.canRun() && c.session.Busy() && !c.mustWait() {
 			w.spend(c.takeStep())
 			c.stepped = c.session.Busy()
 		}
@@ -80,21 +84,49 @@ func (s *Server) takeSteps() {
 	}
 }
 
-// takeStep goes on with the session's last command, and returns how many commands that counts as.
+// mustWait has a connection wait for any other work that its next step depends on.
+func (c *conn) mustWait() bool {
+	e := c.server.engine
+	if asked, ended := e.Bodies().Rescues(); !c.stepped && ended < asked && c.session.ReadsHistory() {
+		c.stepped = true // the jobs that have just ended are still on their way into the history
+		c.waitWhile(func() bool { _, ended := e.Bodies().Rescues(); return ended < asked })
+	} else if e.StepWaits(c.session) {
+		c.fetch.Release() // nothing that waits may hold a share
+		c.fetch = nil
+		c.waitWhile(func() bool { return e.StepWaits(c.session) })
+	}
+	return c.waits != nil
+}
+
+// takeStep goes on with the session's search or sweep, and returns how many commands that counts as.
 func (c *conn) takeStep() (cost int) {
-	switch s := c.server; {
-	case s.journal != nil && !c.prepareStep():
-		return 0
-	case c.session.NeedsStep():
-		noRoom := !s.driver.hasRoomFor(c.session.StepEffect()) || !s.memory.admitStep(c)
-		c.submit(engine.Input{Kind: engine.Step, Jobs: engine.SweepStep, NoRoom: noRoom})
-		cost = engine.SweepStep
-	default:
+	s := c.server
+	if !c.session.NeedsStep() {
 		s.engine.ContinueReply(c.session)
-		cost = replyStepCost
+		if wanted := c.session.TakeWanted(); wanted != nil {
+			c.fetchBodies(bodies.ForInspect, wanted)
+		}
+		return replyStepCost
 	}
-	if !c.session.Busy() {
-		c.releaseBodies()
+	step, bytes, wanted := s.engine.NextStep(c.session, s.stepJobs)
+	if wanted != nil {
+		c.fetchBodies(bodies.ForInspect, wanted)
+		return replyStepCost / 4
 	}
-	return cost
+	step.NoRoom = !s.hasRoomFor(c.session.StepEffect()) || !s.memory.admitStep(c)
+	c.submit(step)
+	return max(step.Jobs, bytes/bytesPerCommand)
+}
+
+// finishReply gives the connection the rest of a long reply. It does not wait for the
+// disk: a search that needs that ends with TIMED_OUT.
+func (c *conn) finishReply() {
+	for c.session.Replying() {
+		if c.fetch.Pending() {
+			c.server.engine.GiveUpSearch(c.session)
+			c.Resume()
+			return
+		}
+		c.takeStep()
+	}
 }

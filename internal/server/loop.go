@@ -27,6 +27,7 @@ func (s *Server) pass() error {
 	s.skew = s.clock.skew()
 	s.longWork.renew()
 	s.driver.beginPass()
+	s.endLateDeliveries()
 	s.transport.Read()
 	if err := s.gatherForSync(); err != nil {
 		return err
@@ -34,16 +35,17 @@ func (s *Server) pass() error {
 	s.transport.Deliver()
 	s.resumeRunnable()
 	s.takeSteps()
-	if s.engine.NeedsReindex() {
-		s.engine.Reindex()
-		s.memory.Overdraw() // the index cannot be refused
+	if s.hasKeysToRead() {
+		s.readKeys()
 	}
 
 	if err := s.commitAndFlush(); err != nil {
 		return err
 	}
+	s.resumeWaiting()
 	s.checkGrace()
-	s.wakeAt = min(s.driver.endPass(), s.trimHistory(), s.trimPools(), s.memory.nextReclaim(), s.notices.countBy(s.now))
+	s.wakeAt = min(s.driver.endPass(), s.nextKeys(), s.nextLateDelivery(),
+		s.trimHistory(), s.trimPools(), s.memory.nextReclaim(), s.notices.countBy(s.now))
 	s.memory.settle()
 	return nil
 }
@@ -51,7 +53,7 @@ func (s *Server) pass() error {
 // idleTime returns how long the loop may sleep.
 func (s *Server) idleTime() time.Duration {
 	switch {
-	case len(s.runnable) > 0 || s.longWork.hasStep() || s.engine.NeedsReindex():
+	case len(s.runnable) > 0 || s.longWork.hasStep():
 		return 0
 	case s.wakeAt == tube.Never:
 		return transport.Forever
@@ -63,14 +65,16 @@ func (s *Server) idleTime() time.Duration {
 // from a time before its command was sent would fire early.
 func (s *Server) readClock() {
 	s.now = s.clock.read()
-	s.driver.clockRead()
+	if s.replica == nil { // a node's engine has its time from the log
+		s.engine.Advance(s.now, 0)
+	}
 }
 
 // gatherForSync lets commands that came during the pass share its sync. It waits
 // for nobody, and stops once a look at the sockets finds no new connection.
 func (s *Server) gatherForSync() error {
 	const maxLooks = 3
-	for looks, seen := 0, 0; looks < maxLooks && seen < len(s.dirty) && s.driver.syncCanTakeMore(); looks++ {
+	for looks, seen := 0, 0; looks < maxLooks && seen < len(s.dirty) && s.journal != nil && s.journal.SyncHasRoom(); looks++ {
 		seen = len(s.dirty)
 		if err := s.transport.Wait(0); err != nil {
 			return err
@@ -101,7 +105,7 @@ func (s *Server) flushIfLarge() {
 func (s *Server) commitAndFlush() error {
 	s.produced = 0
 	for {
-		if err := s.driver.commit(); err != nil {
+		if err := s.commit(); err != nil {
 			return err
 		}
 		s.releaseSynced()
@@ -124,7 +128,7 @@ func (s *Server) flushDirty() (anyBroken bool) {
 		}
 	}
 	s.dirty = s.dirty[:0]
-	s.engine.Queue().EndLoans() // what was not sent has been copied
+	s.engine.Bodies().EndLoans() // what was not sent has been copied
 	for _, c := range broken {
 		c.close()
 	}

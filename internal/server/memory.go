@@ -25,8 +25,11 @@ func newBudget(s *Server) budget {
 	a := memory.NewAccount(s.config.MaxMemory)
 	// A shared body was admitted as a job, which it may outlive.
 	a.Charge(memory.Jobs, func() int64 {
-		return s.engine.Queue().Memory() + s.buffers.shared + s.fetchedBytes() + copiesInTransit*s.driver.memory()
+		return s.engine.Queue().Memory() + s.engine.Bodies().Memory() + s.buffers.shared
 	})
+	if s.config.Cluster != nil {
+		a.Charge(memory.Jobs, func() int64 { return copiesInTransit * s.replica.Memory() })
+	}
 	a.Charge(memory.Tubes, func() int64 { return s.engine.Queue().Overhead() })
 	a.Charge(memory.Streams, func() int64 { return s.transport.Streams().Overhead })
 	leased := newLeases()
@@ -89,16 +92,12 @@ func (b *budget) costOfPut(c *conn, size int) int64 {
 	return int64(size)
 }
 
-// admitRead reports whether more bodies may be read from the log. They were never admitted
-// as memory, so those that slow clients have yet to take would otherwise pile up.
-func (b *budget) admitRead() bool {
-	blocked := b.repliesBlockReads()
-	b.wanted = b.wanted || blocked
-	return !blocked
-}
-
-func (b *budget) repliesBlockReads() bool {
-	return b.server.buffers.shared > b.Headroom()/2 && b.Room(memory.NewJob) < 0
+// admitRead reports whether clients may hold so many bytes of bodies from the log. Those were
+// never admitted as memory, so what slow clients have yet to take would otherwise pile up.
+func (b *budget) admitRead(bytes int64) bool {
+	fits := !b.Limited() || bytes <= b.Room(memory.NewJob)/2
+	b.wanted = b.wanted || !fits
+	return fits
 }
 
 // admitStream is asked before anything is spent on a stream.

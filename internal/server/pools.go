@@ -2,7 +2,7 @@ package server
 
 import "beanpole/tube"
 
-// The server pools its buffers, and the scheduler its pages, so that traffic makes
+// The server pools its buffers, and the store of bodies its pages, so that traffic makes
 // no garbage. Once traffic has stopped for poolIdleTime, the pools are emptied,
 // if they are large enough to be worth a collection.
 const (
@@ -10,7 +10,7 @@ const (
 	smallPools   = 5 << 20
 )
 
-func (s *Server) pooledBytes() int64 { return int64(s.buffers.pooledBytes) + s.engine.Queue().Spare() }
+func (s *Server) pooledBytes() int64 { return int64(s.buffers.pooledBytes) + s.engine.Bodies().Spare() }
 
 // trimPools empties the pools if they are idle, or if the budget has no room for
 // them. It returns when it should next be called.
@@ -23,6 +23,6 @@ func (s *Server) trimPools() (next tube.Time) {
 		return due
 	}
 	s.buffers.pool, s.buffers.pooledBytes = nil, 0
-	s.engine.Queue().DropSpare()
+	s.engine.Bodies().DropSpare()
 	return tube.Never
 }

@@ -1,6 +1,8 @@
 package server
 
 import (
+	"slices"
+
 	"beanpole/internal/engine"
 	"beanpole/protocol"
 )
@@ -8,24 +10,64 @@ import (
 // prepare begins or goes on with any long work that a command needs first, and reports
 // whether the command can run. Until it can, its connection waits, and no other does.
 func (c *conn) prepare(cmd *protocol.Command, effect engine.Effect) (ready bool) {
-	if effect == engine.Stores && cmd.Fault == "" {
-		return c.preparePut(cmd)
+	// A job that the last command has moved should be there for this one.
+	if s := c.server; s.engine.MayLackKeys() && s.longWork.hasBudget() {
+		s.readKeys()
 	}
-	if effect == engine.Controls {
+	switch {
+	case effect == engine.Controls:
 		return c.control(cmd)
+	case effect == engine.Stores && cmd.Fault == "":
+		return c.prepareKeys() && (!c.retries() || c.prepareRetry(len(cmd.Body)))
 	}
-	return c.prepareBody(cmd, effect)
+	return true
 }
 
-func (c *conn) preparePut(cmd *protocol.Command) (ready bool) {
-	s := c.server
-	// Until its earlier inputs are applied, it is not known which tube the put is for.
-	if s.engine.NeedsReindex() && (c.pending.inputs > 0 || !s.engine.ReindexFor(c.session)) {
+func (c *conn) prepareKeys() (ready bool) {
+	e := c.server.engine
+	if c.pending.inputs > 0 && e.MayLackKeys() { // it is not known yet which tube the put is for
+		c.pending.barrier = true
 		return false
 	}
-	return c.prepareKeys() && (!c.retries() || c.prepareRetry(len(cmd.Body)))
+	if e.PutAwaitsKeys(c.session) {
+		c.waitWhile(func() bool { return e.PutAwaitsKeys(c.session) })
+	}
+	return c.waits == nil
+}
+
+// prepareRetry reports whether all has been done that can free room for a worker's retry.
+func (c *conn) prepareRetry(size int) (ready bool) {
+	s := c.server
+	if s.journal == nil || s.journal.Admission.HasRoomToRetry(size) {
+		return true
+	}
+	if !s.longWork.takeAll() {
+		return false
+	}
+	if ready = s.journal.Admission.PrepareRetry(size); !ready && s.journal.Admission.AwaitsReads() {
+		c.waitWhile(s.journal.Admission.AwaitsReads)
+	}
+	return ready
 }
 
 // retries reports whether the connection's next put may be a worker's retry. The
 // connection is nil for a schedule's put.
 func (c *conn) retries() bool { return c != nil && c.server.engine.Retries(c.session, c.pending.puts) }
+
+// waitWhile gives the connection no turn while a condition holds, which is checked at the
+// end of each pass.
+func (c *conn) waitWhile(condition func() bool) {
+	c.waits = condition
+	c.server.waiting = append(c.server.waiting, c)
+}
+
+func (s *Server) resumeWaiting() {
+	s.waiting = slices.DeleteFunc(s.waiting, func(c *conn) bool {
+		if !c.closed && c.waits() {
+			return false
+		}
+		c.waits = nil
+		c.makeRunnable()
+		return true
+	})
+}

@@ -32,7 +32,7 @@ func (p *process) Process() engine.Process {
 		Uptime: s.uptime(), MaxJobSize: s.config.MaxJobSize, Draining: s.draining,
 	}
 	about.UserTime, about.SystemTime = host.CPUTime()
-	log, node := s.driver.describe()
+	log, node := s.journalStats(), s.nodeStatus()
 	if log != nil {
 		about.Log = engine.LogStats{Oldest: log.Oldest, Newest: log.Newest, Written: log.Written, Migrated: log.Migrated}
 	}
@@ -43,7 +43,13 @@ func (p *process) Process() engine.Process {
 	return about
 }
 
-func (p *process) Segment(receipt tube.Receipt) uint64      { return p.server.driver.segment(receipt) }
+func (p *process) Segment(receipt tube.Receipt) uint64 {
+	if p.server.journal == nil {
+		return 0
+	}
+	return p.server.journal.Segment(receipt)
+}
+
 func (p *process) RoomForList() (bytes int64, limited bool) { return p.server.memory.roomForList() }
 func (p *process) Clock() (now, skew tube.Time)             { return p.server.driver.queueTime(), p.server.skew }
 func (p *process) SetDraining(on bool)                      { p.server.setDraining(on) }

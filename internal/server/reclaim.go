@@ -44,7 +44,7 @@ func (b *budget) reclaimBuffers() (reclaimed bool) {
 // nextReclaim returns when to look for stalled connections, even if no client does
 // anything. A client that waits for a read does not ask again, as one whose put was refused does.
 func (b *budget) nextReclaim() tube.Time {
-	if b.wanted && b.repliesBlockReads() {
+	if b.wanted && b.server.engine.Bodies().AwaitsMemory() {
 		return b.server.now + tube.Second
 	}
 	return tube.Never

@@ -58,7 +58,7 @@ type Config struct {
 
 	Rules rules.Set
 
-	// Takeover is nil unless the server carries on from a HandOver in this process.
+	// Takeover is nil unless the server carries on from a ExportState in this process.
 	Takeover *Takeover
 	// Controller is nil if the server is not a process of its own.
 	Controller Controller
@@ -97,23 +97,26 @@ type Server struct {
 	engine    *engine.Engine
 	history   *history.History // the engine's
 	driver    driver
-	journal   *journal.Journal // of a single server with a log; only for fetching bodies
+	journal   *journal.Journal // nil except in a single server with a log
+	replica   *replica.Replica // nil outside a cluster
+	stepJobs  int              // what a step of a sweep goes through
+	keys      keyReader
 	memory    budget
 	buffers   buffers
 	longWork  longWork
 	rules     rules.Set
 
-	conns       map[uint64]*conn
-	lastConn    uint64
-	dirty       []*conn   // to be flushed at the end of this pass
-	runnable    []*conn   // to get a turn in the next pass, with no new input
-	running     []*conn   // those of this pass
-	waitingPuts []*conn   // those with putWaits
-	holding     []*conn   // those with replies that wait for a sync
-	synced      uint64    // the last sync that they have been told of
-	retryWaits  bool      // one of them is a retry that waits for room
-	produced    int       // bytes of replies since the last flush
-	lastTurn    tube.Time // of any connection
+	conns      map[uint64]*conn
+	lastConn   uint64
+	dirty      []*conn // to be flushed at the end of this pass
+	runnable   []*conn // to get a turn in the next pass, with no new input
+	running    []*conn // those of this pass
+	waiting    []*conn // see waitWhile
+	deliveries deliveries
+	holding    []*conn   // those with replies that wait for a sync
+	synced     uint64    // the last sync that they have been told of
+	produced   int       // bytes of replies since the last flush
+	lastTurn   tube.Time // of any connection
 
 	command protocol.Command // the one being run
 	reloads reloads
@@ -143,14 +146,15 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 	}
 	if config.Cluster != nil {
 		s.openEngine(engine.FirstLevel, 0)
-		s.driver, s.notices.since = newClustered(s), s.now
+		s.driver, s.stepJobs, s.notices.since = newClustered(s), replica.PerEntry, s.now
 		return s, nil
 	}
 	s.openEngine(engine.LatestLevel, s.now)
+	s.driver, s.stepJobs = &standalone{s, s.engine}, engine.SweepStep
 	if config.Takeover != nil {
 		err = s.takeOver(ctx, config.Takeover)
 	} else {
-		s.driver, err = openStandalone(ctx, s)
+		err = s.recover(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.transport.Close())
@@ -201,8 +205,8 @@ func (s *Server) Serve(ctx context.Context) (err error) {
 	for _, c := range s.conns {
 		c.link.Close()
 	}
-	if closeErr := s.driver.close(); err == nil {
-		err = closeErr
+	if s.journal != nil {
+		err = cmp.Or(err, s.journal.Close())
 	}
 	return errors.Join(err, s.transport.Close())
 }

@@ -39,8 +39,8 @@ func (h *holds) sent(n int) {
 // holdForSync follows a put, whose reply comes after so many unsent bytes.
 func (c *conn) holdForSync(after int) {
 	s := c.server
-	sync := s.journal.AwaitSync()
-	if n := len(c.holds); sync <= s.journal.Synced() || n > 0 && c.holds[n-1].sync == sync {
+	sync := s.journal.Syncer.AfterPut()
+	if n := len(c.holds); sync <= s.journal.Syncer.Ended() || n > 0 && c.holds[n-1].sync == sync {
 		return
 	}
 	if len(c.holds) == 0 {
@@ -51,10 +51,10 @@ func (c *conn) holdForSync(after int) {
 
 // releaseSynced follows a commit, and has the replies sent whose sync has ended.
 func (s *Server) releaseSynced() {
-	if len(s.holding) == 0 || s.journal.Synced() == s.synced {
+	if len(s.holding) == 0 || s.journal.Syncer.Ended() == s.synced {
 		return
 	}
-	s.synced = s.journal.Synced()
+	s.synced = s.journal.Syncer.Ended()
 	s.holding = slices.DeleteFunc(s.holding, func(c *conn) bool {
 		c.holds.expire(s.synced)
 		c.markDirty()
@@ -65,7 +65,7 @@ func (s *Server) releaseSynced() {
 // syncAndFlush is commitAndFlush that leaves no reply waiting for a sync.
 func (s *Server) syncAndFlush() error {
 	if s.journal != nil {
-		s.journal.SyncAwaited()
+		s.journal.Syncer.WaitForPuts()
 	}
 	return s.commitAndFlush()
 }

@@ -10,13 +10,12 @@ import (
 
 	"beanpole/internal/engine"
 	"beanpole/internal/storage/journal"
-	"beanpole/tube"
 )
 
 // A Takeover is how a server carries on from another. That one is gone by then, so
 // nothing but a State that cannot be read makes a takeover fail.
 type Takeover struct {
-	// State is what HandOver wrote.
+	// State is what ExportState wrote.
 	State *bufio.Reader
 	// KeepRules leaves the other server's rules in force, in place of the Config's.
 	KeepRules bool
@@ -41,14 +40,12 @@ func (s *Server) takeOver(ctx context.Context, t *Takeover) error {
 		s.refusals.counts[why] = image.Refusals[why.String()]
 	}
 
-	d := &standalone{server: s, engine: s.engine}
-	s.driver = d
-	restored, err := d.load(ctx, t)
+	restored, err := s.load(ctx, t)
 	if err != nil {
 		return fmt.Errorf("cannot read what was handed over: %w", err)
 	}
-	if s.journal = d.journal; d.journal != nil {
-		d.journal.AddCounts(image.Written, image.Migrated)
+	if s.journal != nil {
+		s.journal.AddCounts(image.Written, image.Migrated)
 	}
 	if t.KeepRules {
 		s.rules = keptRules(&image, restored, t.Report)
@@ -58,8 +55,8 @@ func (s *Server) takeOver(ctx context.Context, t *Takeover) error {
 	s.adoptAll(image.Conns, restored)
 
 	// Each of these steps may answer a waiting reserve.
-	if d.journal == nil {
-		d.loadBodies(restored.Scheduler(), t.Report)
+	if s.journal == nil {
+		s.loadBodies(restored, t.Report)
 	}
 	s.engine.RaiseLevel(engine.LatestLevel)
 	s.readClock()
@@ -69,15 +66,15 @@ func (s *Server) takeOver(ctx context.Context, t *Takeover) error {
 	for _, c := range s.connsInOrder() {
 		c.reviewPermit()
 	}
-	return d.setRules(s.rules)
+	return s.driver.setRules(s.rules)
 }
 
 // load reads the snapshot while it opens the log, on two processors. It leaves the
-// driver without a journal if no log can be had.
-func (d *standalone) load(ctx context.Context, t *Takeover) (*engine.Restored, error) {
-	s, config := d.server, d.journalConfig()
+// server without a journal if no log can be had.
+func (s *Server) load(ctx context.Context, t *Takeover) (*engine.Restored, error) {
+	config := s.journalConfig()
 	if config.Dir == nil {
-		return d.engine.Load(t.State)
+		return s.engine.Load(t.State)
 	}
 	var (
 		log    *journal.Resumption
@@ -90,7 +87,7 @@ func (d *standalone) load(ctx context.Context, t *Takeover) (*engine.Restored, e
 		}
 		opened <- err
 	}()
-	restored, err := d.engine.Load(t.State)
+	restored, err := s.engine.Load(t.State)
 	logErr := <-opened
 	switch {
 	case err != nil && logErr == nil:
@@ -98,11 +95,11 @@ func (d *standalone) load(ctx context.Context, t *Takeover) (*engine.Restored, e
 	case err != nil:
 		return nil, err
 	case logErr == nil:
-		d.journal, logErr = log.Attach(restored.Scheduler(), s.skew)
+		s.journal, logErr = log.Attach(restored.Scheduler(), restored.Bodies(), s.skew)
 	}
 	if logErr != nil {
 		s.log.Warn().AnErr("reason", logErr).Msg("writing the jobs to a new log")
-		if err := d.rewriteLog(ctx, t, restored.Scheduler()); err != nil {
+		if err := s.rewriteLog(ctx, t, restored); err != nil {
 			t.Report(fmt.Errorf("%w: %w", ErrNoLog, err))
 		}
 	}
@@ -112,12 +109,12 @@ func (d *standalone) load(ctx context.Context, t *Takeover) (*engine.Restored, e
 // ErrNoLog is reported by a takeover that should have had a log.
 var ErrNoLog = errors.New("NO LOG IS KEPT, so the jobs end with this process; mend the cause, and run: beanpole upgrade")
 
-// rewriteLog gives the driver a new log with all that a scheduler holds.
-func (d *standalone) rewriteLog(ctx context.Context, t *Takeover, scheduler *tube.Scheduler) error {
-	s, config := d.server, d.journalConfig()
+// rewriteLog gives the server a new log with all that a scheduler holds.
+func (s *Server) rewriteLog(ctx context.Context, t *Takeover, restored *engine.Restored) error {
+	config := s.journalConfig()
 	lost := 0
 	if err := t.ReplaceLog(func(w *journal.Writer) error {
-		lost = w.StoreAll(scheduler, s.skew, config)
+		lost = w.StoreAll(restored.Scheduler(), restored.Bodies(), s.skew, config)
 		return nil
 	}); err != nil {
 		return err
@@ -128,25 +125,18 @@ func (d *standalone) rewriteLog(ctx context.Context, t *Takeover, scheduler *tub
 	}
 	log, err := journal.Resume(ctx, config, s.clock.read()+s.skew)
 	if err == nil {
-		d.journal, err = log.Attach(scheduler, s.skew)
+		s.journal, err = log.Attach(restored.Scheduler(), restored.Bodies(), s.skew)
 	}
 	return err
 }
 
 // loadBodies is for a server without a log, which must have every body in memory.
-func (d *standalone) loadBodies(scheduler *tube.Scheduler, report func(error)) {
-	old := journal.FindBodies(scheduler, d.journalConfig())
-	defer old.Close()
-	limit := d.server.config.MaxMemory
-	removed := scheduler.BodyCache().LoadAll(func(id uint64) ([]byte, bool) {
-		if limit > 0 && scheduler.Memory() >= limit {
-			return nil, false
-		}
-		return old.Read(id)
-	})
-	if removed > 0 {
+func (s *Server) loadBodies(restored *engine.Restored, report func(error)) {
+	scheduler, store, limit := restored.Scheduler(), restored.Bodies(), s.config.MaxMemory
+	missing := journal.LoadBodies(scheduler, store, s.journalConfig(), func() bool { return limit == 0 || scheduler.Memory()+store.Memory() < limit })
+	if scheduler.Drop(missing); len(missing) > 0 {
 		report(fmt.Errorf("%d jobs have left the queue, since their bodies cannot be read or do not fit in memory; "+
-			"beanpole repair can save those that are intact in the old log", removed))
+			"beanpole repair can save those that are intact in the old log", len(missing)))
 	}
 }
 

@@ -92,7 +92,7 @@ func writeHandover(t *testing.T) {
 		c.Receive([]byte(input), false)
 	}
 	data, written := bytes.NewBufferString(fmt.Sprintf(sampleManifest, handover.Version)), errors.New("written")
-	if err := s.handOver(data, func([]int) error { return written }); !errors.Is(err, written) {
+	if err := s.exportState(data, func([]int) error { return written }); !errors.Is(err, written) {
 		t.Fatal(err)
 	}
 	if err := os.WriteFile(samplePath(handover.Version), data.Bytes(), 0o644); err != nil {
@@ -161,7 +161,7 @@ func TestAConnectionThatCannotBeTakenOverCostsOnlyItself(t *testing.T) {
 		c.Receive([]byte(input), false)
 	}
 	var state bytes.Buffer
-	if err := old.handOver(&state, func([]int) error { return nil }); err != nil {
+	if err := old.exportState(&state, func([]int) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
 	s, links := sampleServer(t)

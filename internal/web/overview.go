@@ -104,9 +104,9 @@ func getOverview(r *request) error {
 		answer.Addresses = append(answer.Addresses, text)
 	}
 	if o.Log != nil {
-		c := &o.Log.Cache
+		c := &o.Log.Bodies
 		if answer.LogBytes, answer.Damaged = &o.Log.Bytes, c.Damaged; c.Limit > 0 {
-			answer.BodyCache = &bodyCache{c.Bytes, c.Limit, c.Absent, c.Hits, c.Misses, o.Log.Reads}
+			answer.BodyCache = &bodyCache{c.Bytes, c.Limit, c.Absent, c.Hits, c.Misses, c.Reads}
 		}
 	}
 	if n := o.Node; n != nil {

@@ -15,7 +15,7 @@ import (
 // entries alone, or the nodes would come to differ.
 
 func (r *Replica) apply(entry cluster.Entry) (err error) {
-	r.engine.Advance(tube.Time(entry.Time), perEntry)
+	r.engine.Advance(tube.Time(entry.Time), PerEntry)
 	r.proposalTimes.tickAt = 0
 	in := codec.NewReader(entry.Data)
 	switch kind := in.Number(); kind {
@@ -38,6 +38,8 @@ func (r *Replica) apply(entry cluster.Entry) (err error) {
 		if run := readRun(&in); !in.Failed() {
 			r.engine.Fire(run)
 		}
+	case entryKeys:
+		r.applyKeys(&in)
 	case entryLevel:
 		err = r.applyLevel(engine.Level(in.Uint32()))
 	default:

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"math"
 
 	"beanpole/internal/engine"
 	"beanpole/internal/storage/codec"
@@ -20,6 +21,7 @@ const (
 	entryRun    = 5 // of a schedule
 	entryLevel  = 6 // proposed only when every member knows it
 	entryFile   = 7 // the rules that a node has read; from the third level on
+	entryKeys   = 8 // of jobs that lack them; likewise
 )
 
 // An input of a batch starts with its kind, and its connection's number on the node.
@@ -27,16 +29,19 @@ const (
 	inputConnect    = 1
 	inputPermit     = 2
 	inputCommand    = 3
-	inputStep       = 4 // of a sweep, or to accept an offer
+	inputStep       = 4 // of a sweep, or to confirm a reservation
 	inputHangUp     = 5
 	inputDisconnect = 6
-	inputSuspend    = 7 // from the second level on
-	inputResume     = 8 // likewise
+	inputSuspend    = 7  // from the second level on
+	inputResume     = 8  // likewise
+	inputVerdicts   = 9  // a step with those; from the third level on
+	inputPostpone   = 10 // likewise
+	inputGiveUp     = 11 // likewise
 )
 
-// perEntry is how many timers may fire before an entry, and how many jobs a step
+// PerEntry is how many timers may fire before an entry, and how many jobs a step
 // of a sweep goes through. All nodes must agree on it.
-const perEntry = 1024
+const PerEntry = 1024
 
 var errEntry = errors.New("an entry of the cluster's log makes no sense to this version")
 
@@ -81,7 +86,14 @@ func appendInput(dst []byte, in engine.Input) []byte {
 	case engine.Command:
 		dst = appendCommand(start(inputCommand), in.Command)
 	case engine.Step:
-		dst = start(inputStep)
+		if in.Verdicts == nil {
+			return start(inputStep)
+		}
+		dst = appendIDs(appendIDs(start(inputVerdicts), in.Verdicts.Matched), in.Verdicts.Skipped)
+	case engine.Postpone:
+		dst = codec.AppendNumbers(start(inputPostpone), in.Reply.Job, uint64(in.Reply.Verb))
+	case engine.GiveUp:
+		dst = codec.AppendBytes(start(inputGiveUp), in.Command.Fault)
 	case engine.HangUp:
 		dst = start(inputHangUp)
 	case engine.Disconnect, engine.Evict:
@@ -108,7 +120,14 @@ func readInput(in *codec.Reader, cmd *protocol.Command) (input engine.Input, fro
 		readCommand(in, cmd)
 		input = engine.Input{Kind: engine.Command, Command: cmd}
 	case inputStep:
-		input = engine.Input{Kind: engine.Step, Jobs: perEntry}
+		input = engine.Input{Kind: engine.Step, Jobs: PerEntry}
+	case inputVerdicts:
+		input = engine.Input{Kind: engine.Step, Jobs: PerEntry, Verdicts: &engine.Verdicts{Matched: readIDs(in), Skipped: readIDs(in)}}
+	case inputPostpone:
+		input = engine.Input{Kind: engine.Postpone, Reply: &engine.Awaited{Job: in.Number(), Verb: protocol.Verb(in.NumberUpTo(math.MaxUint8))}}
+	case inputGiveUp:
+		*cmd = protocol.Command{Fault: protocol.Reply(in.Bytes())}
+		input = engine.Input{Kind: engine.GiveUp, Command: cmd}
 	case inputHangUp:
 		input.Kind = engine.HangUp
 	case inputDisconnect:
@@ -121,6 +140,18 @@ func readInput(in *codec.Reader, cmd *protocol.Command) (input engine.Input, fro
 		in.Fail()
 	}
 	return input, from
+}
+
+func appendIDs(dst []byte, ids []uint64) []byte {
+	return codec.AppendNumbers(codec.AppendNumbers(dst, uint64(len(ids))), ids...)
+}
+
+func readIDs(in *codec.Reader) []uint64 {
+	ids := make([]uint64, in.NumberUpTo(uint64(in.Len())))
+	for i := range ids {
+		ids[i] = in.Number()
+	}
+	return ids
 }
 
 func appendCommand(dst []byte, cmd *protocol.Command) []byte {

@@ -12,6 +12,7 @@ import (
 type proposalTimes struct {
 	tickAt  tube.Time // when a tick may next be proposed
 	retryAt tube.Time // likewise for levels and evictions
+	keysAt  tube.Time // and for keys
 }
 
 // proposeTick makes an entry of a timer only when it is due, so an idle cluster

@@ -137,7 +137,7 @@ func New(config Config) *Replica {
 	if r.random == nil {
 		r.random = rand.Uint64
 	}
-	r.engine.MakeOffers()
+	r.engine.ConfirmWakeUps()
 	r.level.Store(int64(r.engine.Level()))
 	r.outbox, r.ownRules = newOutbox(r.random()), newOwnRules(config.Rules, r.random())
 	return r

@@ -8,7 +8,7 @@ const jobOverhead = 200
 func (r *Replica) stateSize() int64 {
 	queue := r.engine.Queue()
 	jobs := queue.Stats().Jobs
-	return queue.Memory() + 2*queue.Overhead() + jobOverhead*int64(jobs.Total()) + int64(len(r.shared.rules.encoded))
+	return queue.Memory() + r.engine.Bodies().Memory() + 2*queue.Overhead() + jobOverhead*int64(jobs.Total()) + int64(len(r.shared.rules.encoded))
 }
 
 // HasRoomForJob reports whether every member's disk can take a job with a body of

@@ -61,8 +61,8 @@ func (l *Log) mention(r *record) {
 // Jobs yields the jobs by id, as a restart at the given time finds them. No job has waited
 // by then: beanstalkd records neither a reserve nor a release without a delay, so a
 // worker may have held any job until the end.
-func (l *Log) Jobs(now tube.Time) iter.Seq[*tube.Job] {
-	return func(yield func(*tube.Job) bool) {
+func (l *Log) Jobs(now tube.Time) iter.Seq2[*tube.Job, []byte] {
+	return func(yield func(*tube.Job, []byte) bool) {
 		for _, id := range slices.Sorted(maps.Keys(l.jobs)) {
 			j := l.jobs[id]
 			status := tube.Status{
@@ -83,8 +83,8 @@ func (l *Log) Jobs(now tube.Time) iter.Seq[*tube.Job] {
 				status.State, status.At = tube.Buried, now-tube.Time(l.records-l.burials[id])
 			}
 			if !yield(&tube.Job{
-				ID: id, Tube: j.tube, Created: j.created, TTR: uint32(j.ttr / tube.Second), Status: status, Body: j.body,
-			}) {
+				ID: id, Tube: j.tube, Created: j.created, TTR: uint32(j.ttr / tube.Second), Status: status, Size: uint32(len(j.body)),
+			}, j.body) {
 				return
 			}
 		}

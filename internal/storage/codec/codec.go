@@ -40,6 +40,16 @@ func (r *Reader) Failed() bool { return r.failed }
 // Len returns the number of bytes that are still to be read.
 func (r *Reader) Len() int { return len(r.rest) }
 
+// Byte reads one byte.
+func (r *Reader) Byte() (b byte) {
+	if len(r.rest) == 0 {
+		r.Fail()
+		return 0
+	}
+	b, r.rest = r.rest[0], r.rest[1:]
+	return b
+}
+
 // Number reads a number.
 func (r *Reader) Number() uint64 { return r.NumberUpTo(math.MaxUint64) }
 

@@ -33,11 +33,11 @@ func IsMember(dir string) (bool, error) {
 
 // HasHistory reports whether a single server has ever taken a job in a prepared directory.
 func HasHistory(dir string) (bool, error) {
-	found, err := journal.Survey(disk.Dir(dir), wallClock())
+	found, err := journal.Examine(disk.Dir(dir), wallClock())
 	if err != nil {
 		return false, err
 	}
-	return found.LastID > 0 || len(found.Gaps)+found.Malformed() > 0, nil
+	return found.HadJobs || len(found.Gaps)+found.Malformed() > 0, nil
 }
 
 // Retire moves a single server's log out of a member's directory. It returns the
@@ -77,7 +77,7 @@ type Exported struct {
 
 // Export writes a member's jobs as a single server's log, in a directory that is
 // empty or missing. Unlike the rest of this package, it takes the locks itself.
-func Export(ctx context.Context, dir, to string) (e Exported, err error) {
+func Export(dir, to string) (e Exported, err error) {
 	if _, err := os.Stat(string(ClusterDir(dir))); errors.Is(err, fs.ErrNotExist) {
 		return e, cluster.ErrNoData
 	}
@@ -98,23 +98,23 @@ func Export(ctx context.Context, dir, to string) (e Exported, err error) {
 		}
 		defer func() { _ = lock.Close() }()
 	}
-	return export(ctx, dir, to)
+	return export(dir, to)
 }
 
 // export commits to the new log as an import does, with one rename.
-func export(ctx context.Context, dir, to string) (e Exported, err error) {
+func export(dir, to string) (e Exported, err error) {
 	draft := disk.Dir(filepath.Join(to, draftFolder))
 	if err := errors.Join(os.RemoveAll(string(draft)), draft.Make()); err != nil {
 		return e, err
 	}
-	err = server.Export(ctx, func(m cluster.Machine) (err error) {
+	err = server.Export(func(m cluster.Machine) (err error) {
 		e.Term, e.Index, err = cluster.Replay(ClusterDir(dir), m)
 		return err
-	}, journal.Config{Dir: draft, SegmentSize: maxSegmentSize, SyncInterval: journal.SyncNever})
+	}, journal.Config{Dir: draft, SegmentSize: maxSegmentSize})
 	if err != nil {
 		return e, errors.Join(err, os.RemoveAll(string(draft)))
 	}
-	found, err := journal.Survey(draft, wallClock())
+	found, err := journal.Examine(draft, wallClock())
 	if err != nil {
 		return e, err
 	}

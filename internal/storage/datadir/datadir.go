@@ -75,11 +75,11 @@ func Prepare(ctx context.Context, dir string, segmentSize int64, log zerolog.Log
 	}
 
 	kept, err := replace(dir, "beanstalkd", files, segmentSize, func(w *journal.Writer) error {
-		for job := range old.Jobs(wallClock()) {
+		for job, body := range old.Jobs(wallClock()) {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			w.Store(job)
+			w.Store(job, body)
 		}
 		w.UseID(old.LastID)
 		return nil

@@ -41,7 +41,7 @@ func Repair(ctx context.Context, dir string) (*Report, error) {
 		return nil, err
 	}
 	now := wallClock()
-	ours, err := journal.Survey(disk.Dir(dir), now)
+	ours, err := journal.Examine(disk.Dir(dir), now)
 	if err != nil {
 		return nil, err
 	}
@@ -78,10 +78,10 @@ func Repair(ctx context.Context, dir string) (*Report, error) {
 		if err := ours.CopyTo(w); err != nil {
 			return err
 		}
-		for job := range theirs.Jobs(now) {
+		for job, body := range theirs.Jobs(now) {
 			job.ID += r.Shift
 			job.Order += ours.LastOrder
-			w.Store(job)
+			w.Store(job, body)
 		}
 		w.UseID(lastID)
 		return nil

@@ -106,27 +106,33 @@ func (h *History) logOf(name string) *tubeLog {
 	return t
 }
 
-// Add records an event, unless no tube that it concerns keeps any.
-func (h *History) Add(e *tube.Event, at tube.Time, by Client) {
+// Add records an event, unless no tube that it concerns keeps any. The body is
+// nil if it is not known.
+func (h *History) Add(e *tube.Event, body []byte, at tube.Time, by Client) {
 	h.sequence++
 	from := h.logOf(e.Job.Tube)
 	keep := h.keep(from)
 	if keep > 0 {
-		h.append(from, e, at, by, false)
+		h.append(from, e, body, at, by, false)
 	}
 	// A tube that keeps its events for longer gets its own copy of how the job came to it.
 	if e.To != "" {
 		if to := h.logOf(e.To); h.keep(to) > keep {
-			h.append(to, e, at, by, true)
+			h.append(to, e, body, at, by, true)
 		}
 	}
 }
 
-func (h *History) append(t *tubeLog, e *tube.Event, at tube.Time, by Client, arrival bool) {
-	form := recordForm{arrival: arrival, hasBody: ends(e.Kind, e.To) && !e.Job.Absent && int64(e.Job.Size) <= h.allowed/maxBodyShare}
+// WantsBody reports whether Add would keep the whole body with an event.
+func (h *History) WantsBody(e *tube.Event) bool {
+	return ends(e.Kind, e.To) && int64(e.Job.Size) <= h.allowed/maxBodyShare
+}
+
+func (h *History) append(t *tubeLog, e *tube.Event, whole []byte, at tube.Time, by Client, arrival bool) {
+	form := recordForm{arrival: arrival, hasBody: whole != nil && h.WantsBody(e)}
 	var body []byte
 	if form.hasBody {
-		body = e.Job.Body
+		body = whole
 	}
 	if !h.makeRoom(len(body)) {
 		h.evictions, h.evictedTo = h.evictions+1, at
@@ -138,7 +144,7 @@ func (h *History) append(t *tubeLog, e *tube.Event, at tube.Time, by Client, arr
 		h.used += h.indexBytes()
 	}
 	bucket := l.bucket(e.Job.ID)
-	h.scratch = appendRecord(h.scratch[:0], links{h.sequence, *bucket, t.lastOutcome}, form, e, at, by)
+	h.scratch = appendRecord(h.scratch[:0], links{h.sequence, *bucket, t.lastOutcome}, form, e, whole, at, by)
 	if *bucket = h.write(l, t, at, h.scratch, body); isOutcome(e.Kind) && !arrival {
 		t.lastOutcome = *bucket
 	}

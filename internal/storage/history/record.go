@@ -52,7 +52,7 @@ func ends(kind tube.EventKind, to string) bool {
 
 // isOutcome reports whether an event ends an attempt, or a job's time in its tube.
 func isOutcome(kind tube.EventKind) bool {
-	return kind > tube.EventReserve && kind != tube.EventKick && kind != tube.EventMove
+	return kind > tube.EventReserve && kind != tube.EventKick && kind != tube.EventMove && kind != tube.EventTakeBack
 }
 
 // links start a record, and are followed by its job's id. They have a fixed size, so
@@ -85,7 +85,7 @@ func bit(set bool, value uint64) uint64 {
 	return 0
 }
 
-func appendRecord(dst []byte, l links, form recordForm, e *tube.Event, at tube.Time, by Client) []byte {
+func appendRecord(dst []byte, l links, form recordForm, e *tube.Event, body []byte, at tube.Time, by Client) []byte {
 	j := e.Job
 	for _, n := range [fixedSize / 8]uint64{l.sequence, uint64(l.inBucket), uint64(l.previousOutcome), j.ID, uint64(at)} {
 		dst = binary.LittleEndian.AppendUint64(dst, n)
@@ -104,7 +104,7 @@ func appendRecord(dst []byte, l links, form recordForm, e *tube.Event, at tube.T
 	}
 	// The class of a body that is kept is read only on request, which spares most jobs that cost.
 	if isOutcome(e.Kind) && !form.hasBody {
-		class, _ := payload.AppendClass(make([]byte, 0, maxName), j.Body)
+		class, _ := payload.AppendClass(make([]byte, 0, maxName), body)
 		dst = codec.AppendBytes(dst, class[:min(len(class), MaxClass+1)])
 	}
 	return dst

@@ -39,14 +39,21 @@ const (
 	forPuts
 )
 
+// The budget works out from the ledger what the log's reserve must hold.
+type budget struct {
+	log         *wal.Log
+	ledger      *ledger
+	segmentSize int64
+}
+
 // margin grows with the live data, since winning it back may mean copying all of that.
-func (j *Journal) margin() int64 { return j.live/64 + blockSize/2 }
+func (b *budget) margin() int64 { return b.ledger.live/64 + blockSize/2 }
 
 // reserveFor returns the reserve that a claim needs, with this footprint.
-func (j *Journal) reserveFor(c claim, f footprint) int64 {
-	size := f.largestCopy + f.excess + fileRoom + int64(c)*j.margin()
+func (b *budget) reserveFor(c claim, f footprint) int64 {
+	size := f.largestCopy + f.excess + fileRoom + int64(c)*b.margin()
 	if c >= forGrowth {
-		size += counterRoom * j.records
+		size += counterRoom * b.ledger.records
 	}
 	return size
 }
@@ -116,11 +123,11 @@ func (c *closedSegments) changed(s *segment, liveBefore int64) {
 }
 
 // closedFootprint returns the footprint of the segments before the newest.
-func (j *Journal) closedFootprint() footprint {
-	_, newest := j.log.Segments()
-	c := &j.closed
-	for c.upTo = max(c.upTo, j.oldest); c.upTo < newest; c.upTo++ {
-		c.add(j.segment(c.upTo), j.log.Length(c.upTo))
+func (b *budget) closedFootprint() footprint {
+	_, newest := b.log.Segments()
+	c := &b.ledger.closed
+	for c.upTo = max(c.upTo, b.ledger.oldest); c.upTo < newest; c.upTo++ {
+		c.add(b.ledger.segment(c.upTo), b.log.Length(c.upTo))
 	}
 	f := c.sums
 	if s, ok := c.byCopy.Min(); ok {
@@ -130,37 +137,48 @@ func (j *Journal) closedFootprint() footprint {
 }
 
 // footprint returns that of the whole log.
-func (j *Journal) footprint() footprint {
-	f, live := j.closedFootprint(), j.newestLive()
-	_, length := j.log.Size()
+func (b *budget) footprint() footprint {
+	f, live := b.closedFootprint(), b.newestLive()
+	_, length := b.log.Size()
 	f.add(1, length, live)
 	f.largestCopy = max(f.largestCopy, copySize(live))
 	return f
 }
 
 // footprintWith returns the most that the footprint can be after one more live record.
-func (j *Journal) footprintWith(length int) footprint {
+func (b *budget) footprintWith(length int) footprint {
 	// The record fits in the newest segment, or goes into one that is almost empty.
 	const almostEmpty = 1024
-	f, size := j.footprint(), int64(length+wal.Overhead)
-	f.largestCopy = max(f.largestCopy, copySize(min(j.newestLive()+size, max(j.config.SegmentSize, almostEmpty+size))))
+	f, size := b.footprint(), int64(length+wal.Overhead)
+	f.largestCopy = max(f.largestCopy, copySize(min(b.newestLive()+size, max(b.segmentSize, almostEmpty+size))))
 	return f
 }
 
-func (j *Journal) newestLive() int64 {
-	_, newest := j.log.Segments()
-	return j.segment(max(newest, j.oldest)).live
+func (b *budget) newestLive() int64 {
+	_, newest := b.log.Segments()
+	return b.ledger.segment(max(newest, b.ledger.oldest)).live
 }
 
 // hasReserve reports whether the reserve has a size, or could be given it.
-func (j *Journal) hasReserve(size int64) bool {
-	return j.log.Reserved() >= size || j.log.Reserve(size) == nil
+func (b *budget) hasReserve(size int64) bool {
+	return b.log.Reserved() >= size || b.log.Reserve(size) == nil
 }
 
 // makeRoomToStore ensures that one more live record leaves the reserve that a claim needs.
-func (j *Journal) makeRoomToStore(c claim, length int) error {
-	if err := j.log.Reserve(j.reserveFor(c, j.footprintWith(length))); err != nil {
+func (b *budget) makeRoomToStore(c claim, length int) error {
+	if err := b.log.Reserve(b.reserveFor(c, b.footprintWith(length))); err != nil {
 		return err
 	}
-	return j.log.MakeRoom(length, false)
+	return b.log.MakeRoom(length, false)
+}
+
+// has reports whether the reserve has, or could be given, what a claim needs.
+func (b *budget) has(c claim) bool { return b.hasReserve(b.reserveFor(c, b.footprint())) }
+
+// hasRoomToGrow reports whether the live data may grow by a few hundred bytes. Space
+// that compaction can win back counts towards the reserve here, or else the
+// workers' own records would soon stop them from releasing jobs.
+func (b *budget) hasRoomToGrow() bool {
+	f := b.footprint()
+	return b.hasReserve(b.reserveFor(forGrowth, f) - f.savings)
 }

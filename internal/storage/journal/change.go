@@ -15,6 +15,8 @@ type change struct {
 	kind    byte // a plain one
 	segment uint64
 	job     tube.Job
+	body    []byte
+	lost    bool   // the job has no body any more
 	noted   *noted // for a pause or a schedule
 	// setAside replaces the limit of ids, if it is not zero and the kind is kindLastID.
 	setAside uint64
@@ -30,11 +32,18 @@ type noted struct {
 // decode replaces the change, and reuses the names that it held.
 func (c *change) decode(record wal.Record) error {
 	stored := receipt(record.Segment, record.Offset, record.Size)
-	if c.job.Damage = tube.Intact; record.Data[0] == kindLost && len(record.Data) > 1 {
-		c.job.Damage, record.Data = tube.Lost, record.Data[1:]
+	c.segment, c.job.Receipt, c.job.Keys, c.body = record.Segment, stored, tube.Keys{}, nil
+	d := decoder{codec.NewReader(record.Data)}
+	c.kind = d.Byte()
+	if c.lost = c.kind == kindLost; c.lost {
+		c.kind = d.Byte()
 	}
-	c.kind, c.segment, c.job.Receipt, c.job.Body = record.Data[0], record.Segment, stored, nil
-	d := decoder{codec.NewReader(record.Data[1:])}
+	if c.kind == kindKeys {
+		c.job.Keys, c.kind = tube.ReadKeys(&d.Reader), d.Byte()
+	}
+	if d.Failed() {
+		return fmt.Errorf("segment %d: %w", record.Segment, errMalformed)
+	}
 	var waited tube.Time
 	if kindWaitedJob <= c.kind && c.kind <= kindWaitedMove {
 		c.kind, waited = plainKinds[c.kind], d.duration()
@@ -42,6 +51,7 @@ func (c *change) decode(record wal.Record) error {
 	switch c.kind {
 	case kindJob:
 		d.job(&c.job, waited)
+		c.body = d.Rest()
 	case kindStatus:
 		d.status(&c.job, waited)
 	case kindMove:
@@ -61,7 +71,7 @@ func (c *change) decode(record wal.Record) error {
 	default:
 		return fmt.Errorf("segment %d has a record of the unknown kind %d: %w", record.Segment, c.kind, wal.ErrNewer)
 	}
-	if d.Failed() || c.job.Damage == tube.Lost && (c.kind != kindJob || len(c.job.Body) > 0) {
+	if d.Failed() || c.lost && (c.kind != kindJob || len(c.body) > 0) || hasKeys(&c.job) && c.kind != kindJob && c.kind != kindMove {
 		return fmt.Errorf("segment %d: %w", record.Segment, errMalformed)
 	}
 	return nil

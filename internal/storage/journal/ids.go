@@ -19,45 +19,57 @@ const idsAhead = 2 * lost.MaxSkip
 // maxIDRecord is the most that a record of ids takes.
 const maxIDRecord = 1 + 2*binary.MaxVarintLen64
 
-// An idLimit is the highest id that is set aside.
+// An idLimit follows how far the ids that this process has set aside are synced.
 type idLimit struct {
-	written uint64 // by this process, like the next one
-	synced  uint64
-	newest  uint64 // the last id that needed it
+	syncer *Syncer
+	ahead  uint64 // zero if no id is seen before it is synced
+
+	newest          uint64 // that has been used
+	synced, written uint64
+	sync            uint64 // the number of the one that covers written
 }
 
-// setFirstIDsAside spares the first put a sync that all clients would wait for.
-func (j *Journal) setFirstIDsAside() error {
-	if j.config.SyncInterval == 0 || j.log.MakeRoom(maxIDRecord, false) != nil {
-		return j.log.Flush()
+func newIDLimit(config Config, s *Syncer) idLimit {
+	if config.SyncInterval == 0 {
+		return idLimit{}
 	}
-	j.useID(j.lastID)
-	return j.syncNow()
+	return idLimit{syncer: s, ahead: cmp.Or(config.idsAhead, idsAhead)}
 }
 
-// useID comes before the record of a new job.
-func (j *Journal) useID(id uint64) {
-	if j.config.SyncInterval == 0 {
-		return // no id is seen before it is synced
+// isOverrun reports whether an id has been used that a power cut could bring back.
+func (l *idLimit) isOverrun() bool {
+	if l.synced < l.written && l.syncer.ended >= l.sync {
+		l.synced = l.written
 	}
-	ahead := cmp.Or(j.config.idsAhead, idsAhead)
-	if j.ids.newest = id; id+ahead/2 > j.ids.written {
-		j.ids.written = id + ahead
-		j.appendIDs(j.ids.written)
+	return l.newest > l.synced
+}
+
+// useID comes before the record of a new job. It reports whether it has set more ids aside.
+func (r *recorder) useID(id uint64) bool {
+	l := &r.ids
+	if l.ahead == 0 {
+		return false
 	}
+	if l.newest = id; id+l.ahead/2 <= l.written {
+		return false
+	}
+	l.isOverrun() // takes note of the last limit's sync
+	l.written = id + l.ahead
+	r.appendIDs(l.written)
+	l.sync = l.syncer.request()
+	return true
 }
 
 // appendIDs records the last id, and replaces the limit.
-func (j *Journal) appendIDs(limit uint64) {
-	j.setAside = limit
-	j.head = codec.AppendNumbers(append(j.head[:0], kindLastID), max(limit, j.lastID), j.lastID)
-	j.append(nil)
+func (r *recorder) appendIDs(limit uint64) {
+	r.ledger.setAside = limit
+	r.head = codec.AppendNumbers(append(r.head[:0], kindLastID), max(limit, r.ledger.lastID), r.ledger.lastID)
+	r.append(r.head, nil)
 }
 
 // returnIDs lets the next start go on without a jump, if there is room to say so.
-func (j *Journal) returnIDs() {
-	j.lastID = max(j.lastID, j.scheduler.LastID()) // it has skipped those of any crash
-	if j.setAside > j.lastID && j.log.MakeRoom(maxIDRecord, false) == nil {
-		j.appendIDs(0)
+func (r *recorder) returnIDs() {
+	if r.ledger.setAside > r.ledger.lastID && r.log.MakeRoom(maxIDRecord, false) == nil {
+		r.appendIDs(0)
 	}
 }

@@ -1,15 +1,18 @@
-// Package journal keeps a scheduler's state in a write-ahead log: it encodes
-// changes, replays them, decides when to sync, compacts, and decides which
-// commands may still run when the disk is full.
+// Package journal keeps a scheduler's state in a write-ahead log.
+//
+// The scheduler tells the recorder of each change, and the ledger follows which records are
+// still needed. The Syncer makes the records durable. The compactor reads the scheduler, and
+// copies what is needed out of the oldest segment. The budget keeps the room for that, and
+// by it the Admission decides which commands may run. Only the compactor ever asks the
+// scheduler anything, and never while the scheduler runs.
 package journal
 
 import (
-	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
 
-	"beanpole/internal/storage/codec"
+	"beanpole/internal/storage/bodies"
 	"beanpole/tube"
 	"beanpole/wal"
 )
@@ -26,37 +29,89 @@ type Config struct {
 	SyncInterval time.Duration
 	// SyncPuts has a sync begin at once for each put, whose reply waits for it.
 	SyncPuts bool
-	// BodyCache bounds the bytes of the bodies in memory. Zero keeps them all there.
-	BodyCache int64
-	// MayRead is asked before a read of bodies begins. It may be nil.
-	MayRead func() bool
-	// Background must arrange for run to be called, and for Deliver and Commit to be
-	// called soon after run returns.
+	// Background must arrange for run to be called, and for Commit to be called soon
+	// after run returns.
 	Background func(run func())
 	Log        zerolog.Logger
+
+	// BodyCache bounds the bytes of the bodies in memory. Zero keeps them all there.
+	BodyCache int64
+	// Reads says how the others are read. The journal is its Disk.
+	Reads bodies.Config
 
 	idsAhead uint64 // lower in tests
 }
 
-// A Journal is the tube.Journal of one scheduler, and is used on its goroutine.
+// A Journal is the log of one scheduler, and is used on its goroutine.
 type Journal struct {
-	config    Config
+	Admission *Admission
+	Syncer    *Syncer
+
 	log       *wal.Log
-	scheduler *tube.Scheduler
-	head      []byte    // the record being encoded
-	skew      tube.Time // the wall clock less the scheduler's
-	altered   tube.Job  // what withWait last returned
+	ledger    *ledger
+	recorder  *recorder
+	compactor *compactor
+}
 
-	liveRecords
-	compaction
-	admission
-	syncs
-	ids idLimit
-	fetches
-	damage
-	resuming bool // the scheduler's deferred work has a fetch under way
+func newJournal(config Config, log *wal.Log, l *ledger, store *bodies.Store) *Journal {
+	l.beginAt(log)
+	b := &budget{log: log, ledger: l, segmentSize: config.SegmentSize}
+	s := &Syncer{log: log, interval: config.SyncInterval, forPuts: config.SyncPuts, background: config.Background}
+	r := newRecorder(log, l, b, newIDLimit(config, s), config.Log)
+	c := &compactor{log: log, ledger: l, budget: b, recorder: r, syncer: s, source: source{store: store, log: config.Log}}
+	return &Journal{Admission: newAdmission(c, config.Log), Syncer: s, log: log, ledger: l, recorder: r, compactor: c}
+}
 
-	written, migrated uint64
+// start joins the journal to the scheduler whose state it holds.
+func (j *Journal) start(config Config, scheduler *tube.Scheduler) error {
+	j.compactor.jobs, j.compactor.source.jobs = scheduler, scheduler
+	j.ledger.lastID = max(j.ledger.lastID, scheduler.LastID())
+	config.Reads.Disk, config.Reads.Log = bodyFiles{config.Dir, j.log, j.ledger}, config.Log
+	j.compactor.source.store.Attach(scheduler, config.Reads)
+	j.Admission.writeDeferred()
+	// This spares the first put a sync that all clients would wait for.
+	if j.log.MakeRoom(maxIDRecord, false) == nil && j.recorder.useID(j.ledger.lastID) {
+		return j.Syncer.now()
+	}
+	return j.log.Flush()
+}
+
+// Commit does a bounded amount of compaction and writes the changes so far. Once
+// it has returned nil, the replies that depend on those changes may be sent.
+// After an error the journal is unusable.
+func (j *Journal) Commit(now tube.Time) error {
+	j.Syncer.collect()
+	j.Admission.writeDeferred()
+	j.compactor.step(j.recorder.takeAppended())
+	if j.recorder.ids.isOverrun() { // the disk is far behind, or was full at the start
+		return j.Syncer.now()
+	}
+	return j.Syncer.commit(now)
+}
+
+// NextCommit returns when Commit has work to do even if nothing changes.
+func (j *Journal) NextCommit() tube.Time { return min(j.compactor.nextStep(), j.Syncer.due()) }
+
+// SyncHasRoom reports whether the next Commit will wait for a sync, and has so
+// little to write that more records would hardly make that sync longer.
+func (j *Journal) SyncHasRoom() bool {
+	const small = 64 << 10
+	return j.Syncer.interval == 0 && j.recorder.appended > 0 && j.recorder.appended < small
+}
+
+// Segment returns the number of the segment that a receipt is for.
+func (j *Journal) Segment(r tube.Receipt) uint64 { return j.ledger.number(r) }
+
+// SetSkew tells how far the wall clock has been stepped ahead of the
+// scheduler's. Times on disk follow the wall clock.
+func (j *Journal) SetSkew(skew tube.Time) { j.recorder.skew = skew }
+
+// Close syncs all changes, and closes the log.
+func (j *Journal) Close() error {
+	j.Syncer.wait()
+	j.Admission.writeDeferred()
+	j.recorder.returnIDs()
+	return j.log.Close()
 }
 
 // Stats describes the log.
@@ -69,9 +124,7 @@ type Stats struct {
 	Syncs    uint64
 	SyncTime time.Duration // in all
 
-	Cache            tube.BodyCacheStats
-	Reads, ReadBytes uint64 // of bodies
-	Damaged          uint64 // bodies that were found unreadable
+	Bodies bodies.Stats
 }
 
 // Stats returns the log's counters.
@@ -79,82 +132,15 @@ func (j *Journal) Stats() Stats {
 	oldest, newest := j.log.Segments()
 	size, _ := j.log.Size()
 	return Stats{
-		Oldest: min(oldest, newest), Newest: newest, Written: j.written, Migrated: j.migrated, Bytes: size, Live: j.live,
-		Syncs: j.syncCount.Load(), SyncTime: time.Duration(j.syncTime.Load()),
-		Cache: j.scheduler.BodyCache().Stats(), Reads: j.readCount, ReadBytes: j.readBytes, Damaged: j.damageCount,
+		Oldest: min(oldest, newest), Newest: newest, Written: j.recorder.written, Migrated: j.compactor.migrated,
+		Bytes: size, Live: j.ledger.live,
+		Syncs: j.Syncer.count.Load(), SyncTime: time.Duration(j.Syncer.time.Load()),
+		Bodies: j.compactor.source.store.Stats(),
 	}
 }
 
-// Segment returns the number of the segment that a receipt is for.
-func (j *Journal) Segment(r tube.Receipt) uint64 { return j.number(r) }
-
-// SetSkew tells how far the wall clock has been stepped ahead of the
-// scheduler's. Times on disk follow the wall clock.
-func (j *Journal) SetSkew(skew tube.Time) { j.skew = skew }
-
-func (j *Journal) append(body []byte) tube.Receipt {
-	segment, size := j.log.Append(j.head, body)
-	j.written++
-	j.appended += int64(size)
-	_, end := j.log.Size()
-	return receipt(segment, end-int64(size), size)
-}
-
-// Store records a whole job.
-func (j *Journal) Store(job *tube.Job) tube.Receipt {
-	if job.Receipt.Size == 0 {
-		j.useID(job.ID)
-	}
-	j.head = appendJob(j.head[:0], j.storable(job), j.skew)
-	stored := j.append(job.Body)
-	j.forget(job.Receipt)
-	j.keepJob(job.ID, stored)
-	return stored
-}
-
-// Update records a job's status.
-func (j *Journal) Update(job *tube.Job) tube.Receipt {
-	job = j.storable(job)
-	j.head = appendStatus(j.head[:0], kindStatus, job, j.skew)
-	j.append(nil)
-	return j.amend(job)
-}
-
-// Move records a job's status, tube and origin.
-func (j *Journal) Move(job *tube.Job) tube.Receipt {
-	job = j.storable(job)
-	j.head = appendHome(appendStatus(j.head[:0], kindMove, job, j.skew), job)
-	j.append(nil)
-	return j.amend(job)
-}
-
-// Delete records that a job is gone.
-func (j *Journal) Delete(id uint64, stored tube.Receipt) {
-	j.head = codec.AppendNumbers(append(j.head[:0], kindDelete), id)
-	j.append(nil)
-	j.forget(stored)
-}
-
-// Pause records the start or the end of a tube's pause.
-func (j *Journal) Pause(name string, length uint32, until tube.Time) {
-	key := noteKey{kindPause, name}
-	old, paused := j.notes[key]
-	j.forgetNote(key)
-	if length == 0 && (!paused || old.until <= j.scheduler.Now()) {
-		return // a restart would find the tube unpaused without a record too
-	}
-	j.head = codec.AppendBytes(codec.AppendNumbers(append(j.head[:0], kindPause), uint64(length), uint64(until+j.skew)), name)
-	if stored := j.append(nil); length > 0 {
-		j.keepNote(key, note{slices.Clone(j.head), stored, until})
-	}
-}
-
-// Schedule records a schedule's last run, whose time is the wall clock's already.
-func (j *Journal) Schedule(name string, state tube.Schedule) {
-	key := noteKey{kindSchedule, name}
-	j.forgetNote(key)
-	j.head = codec.AppendBytes(codec.AppendNumbers(append(j.head[:0], kindSchedule), uint64(state.Last), state.Job, uint64(state.Version)), name)
-	if stored := j.append(nil); state.Last != 0 {
-		j.keepNote(key, note{slices.Clone(j.head), stored, tube.Never})
-	}
+// AddCounts carries the counters of an earlier journal on.
+func (j *Journal) AddCounts(written, migrated uint64) {
+	j.recorder.written += written
+	j.compactor.migrated += migrated
 }

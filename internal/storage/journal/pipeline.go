@@ -43,7 +43,7 @@ func startPipeline(apply func(*change)) *pipeline {
 
 // add queues a change. The caller may reuse c and its body afterwards.
 func (p *pipeline) add(c *change) {
-	body := c.job.Body
+	body := c.body
 	if len(body) > batchBytes { // not worth a second copy in memory
 		p.drain()
 		p.apply(c)
@@ -54,7 +54,7 @@ func (p *pipeline) add(c *change) {
 	}
 	b := p.open
 	b.changes, b.bodies = append(b.changes, *c), append(b.bodies, body...)
-	b.changes[len(b.changes)-1].job.Body = b.bodies[len(b.bodies)-len(body):]
+	b.changes[len(b.changes)-1].body = b.bodies[len(b.bodies)-len(body):]
 }
 
 func (p *pipeline) send() {

@@ -8,81 +8,92 @@ import "beanpole/wal"
 
 // putThreshold is the least gain for which it is worth reclaiming to admit puts.
 // Without one, every few deletes would cause the whole log to be copied.
-func (j *Journal) putThreshold() int64 { return 2 * j.margin() }
+func (c *compactor) putThreshold() int64 { return 2 * c.budget.margin() }
 
 // reclaim removes at least one segment, and reports whether it did. It copies
 // nothing unless compacting the whole log would gain the threshold. If it needs
-// reads, it is postponed: the Commit that follows them goes on with it.
-func (j *Journal) reclaim(threshold int64) bool {
-	if j.postponed > 0 {
-		threshold = min(threshold, j.postponed)
+// reads, it is postponed: the step that follows them goes on with it.
+func (c *compactor) reclaim(threshold int64) bool {
+	if c.postponed > 0 {
+		threshold = min(threshold, c.postponed)
 	}
-	if j.postponed = 0; !j.log.Lingering() && j.isWorthReclaiming(threshold) && !j.fetchOldest() {
-		j.postponed = threshold
+	c.postponed = 0
+	if !c.log.Lingering() && c.isWorthReclaiming(threshold) && c.hasRoomForCopy() &&
+		(!c.source.prefetch(c.uncopied) || c.source.store.Needs(c.ledger.oldest)) {
+		c.postponed = threshold
 		return false
 	}
-	return j.reclaimNow(threshold)
+	return c.reclaimNow(threshold)
 }
 
-func (j *Journal) isWorthReclaiming(threshold int64) bool {
-	f := j.footprint()
-	size, _ := j.log.Size()
+func (c *compactor) isWorthReclaiming(threshold int64) bool {
+	f := c.budget.footprint()
+	size, _ := c.log.Size()
 	return size > blockSize && max(f.savings, f.garbage) >= threshold // even a log without live records keeps one block
 }
 
+func (c *compactor) hasRoomForCopy() bool {
+	return c.budget.hasReserve(copySize(c.ledger.first().live) + fileRoom)
+}
+
 // reclaimNow is reclaim that waits for any reads.
-func (j *Journal) reclaimNow(threshold int64) bool {
-	defer j.stopCopying()
-	total := j.log.Reserved()
-	if j.segment(j.oldest).live == 0 && !j.log.Lingering() && j.isWorthReclaiming(threshold) {
-		j.awaitReadsOfOldest()
+func (c *compactor) reclaimNow(threshold int64) bool {
+	defer c.source.release()
+	total := c.log.Reserved()
+	if c.ledger.first().live == 0 && !c.log.Lingering() && c.isWorthReclaiming(threshold) {
+		c.source.store.WaitForReads(c.ledger.oldest)
 	}
-	j.releaseDead()
-	if !j.log.Lingering() {
-		if !j.isWorthReclaiming(threshold) {
+	c.releaseDead()
+	if !c.log.Lingering() {
+		if !c.isWorthReclaiming(threshold) {
 			return false
 		}
-		gain, ok := j.copyOldest(j.footprint().largestCopy)
+		gain, ok := c.copyOldest(c.budget.footprint().largestCopy)
 		if total += gain; !ok {
 			return false
 		}
 	}
-	if j.syncNow() != nil {
+	if c.syncer.now() != nil {
 		return false
 	}
 	// The freed space goes to the reserve, before another program takes it.
-	f := j.footprint()
-	_ = j.hasReserve(j.reserveFor(forPuts, f)) || j.hasReserve(j.reserveFor(forGrowth, f)) || j.hasReserve(total)
+	_ = c.budget.has(forPuts) || c.budget.has(forGrowth) || c.budget.hasReserve(total)
 	return true
 }
 
 // copyOldest copies the oldest segment's live records and releases it. It returns
 // the space that this will gain.
-func (j *Journal) copyOldest(largestCopy int64) (gain int64, ok bool) {
-	oldest, newest := j.log.Segments()
-	s := j.segment(oldest)
-	if !j.isUnblocked() || !j.hasReserve(copySize(s.live)+fileRoom) {
+func (c *compactor) copyOldest(largestCopy int64) (gain int64, ok bool) {
+	// A copy that cannot even begin would use up a block and win nothing.
+	if id := c.blocker(); id != 0 {
+		if _, _, ok := c.source.get(id, c.uncopied, true); !ok {
+			return 0, false
+		}
+	}
+	if !c.hasRoomForCopy() {
 		return 0, false
 	}
-	gain = roundToBlocks(j.log.Length(oldest)) - max(blockSize, copySize(s.live))
+	oldest, newest := c.log.Segments()
+	s := c.ledger.first()
+	gain = roundToBlocks(c.log.Length(oldest)) - max(blockSize, copySize(s.live))
 	// The copy shares a segment only if the reserve could copy the two together. It
 	// is not split either, whatever the segment size, since each part would waste
 	// the end of a block.
-	if (oldest == newest || copySize(j.newestLive()+s.live) > largestCopy) && j.log.Roll() != nil {
+	if (oldest == newest || copySize(c.budget.newestLive()+s.live) > largestCopy) && c.log.Roll() != nil {
 		return 0, false
 	}
 	const header = 32
-	if j.log.MakeRoom(int(s.live)+segmentOverhead-header-wal.Overhead, true) != nil {
+	if c.log.MakeRoom(int(s.live)+segmentOverhead-header-wal.Overhead, true) != nil {
 		return 0, false
 	}
-	j.reclaiming = true
+	c.recorder.exactRoom = true
 	for why := none; s.live > 0 && why == none; {
-		_, why = j.migrateNext(func(int) bool { return true })
+		_, why = c.copyNext()
 	}
-	if j.reclaiming = false; s.live > 0 {
+	if c.recorder.exactRoom = false; s.live > 0 {
 		return 0, false // a body cannot be read
 	}
-	j.awaitReadsOfOldest()
-	j.release()
+	c.source.store.WaitForReads(oldest)
+	c.release()
 	return gain, true
 }

@@ -25,6 +25,8 @@ const (
 	kindWaitedMove   = 10
 	// kindLost, also of format 2, comes before the whole record of a job whose body is lost.
 	kindLost = 11
+	// kindKeys, of format 3, has a job's keys. It comes before a record of the job or its move.
+	kindKeys = 12
 )
 
 var (
@@ -54,11 +56,17 @@ func appendStatus(dst []byte, kind byte, job *tube.Job, skew tube.Time) []byte {
 
 // appendJob writes all of a job's record but the body, which ends it.
 func appendJob(dst []byte, job *tube.Job, skew tube.Time) []byte {
-	if job.Damage == tube.Lost {
-		dst = append(dst, kindLost)
-	}
-	dst = appendStatus(dst, kindJob, job, skew)
+	dst = appendStatus(appendKeys(dst, job), kindJob, job, skew)
 	return appendHome(codec.AppendNumbers(dst, uint64(job.Created+skew), uint64(job.TTR)), job)
+}
+
+func hasKeys(job *tube.Job) bool { return job.GroupRule|job.UniqueRule != 0 }
+
+func appendKeys(dst []byte, job *tube.Job) []byte {
+	if !hasKeys(job) {
+		return dst
+	}
+	return tube.AppendKeys(append(dst, kindKeys), &job.Keys)
 }
 
 func appendHome(dst []byte, job *tube.Job) []byte {
@@ -113,7 +121,6 @@ func (d *decoder) job(job *tube.Job, waited tube.Time) {
 	d.status(job, waited)
 	job.Created, job.TTR = d.time(), d.Uint32()
 	d.home(job)
-	job.Body = d.Rest()
 }
 
 func (d *decoder) home(job *tube.Job) {

@@ -4,35 +4,38 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/rs/zerolog"
 
-	"beanpole/internal/sys/logging"
+	"beanpole/internal/storage/bodies"
 	"beanpole/tube"
 	"beanpole/wal"
 )
 
-// Open replays the log, and returns its journal and the scheduler that it
-// held, whose clock reads now. The journal takes the place of config.Journal.
-func Open(ctx context.Context, config Config, now tube.Time, scheduling tube.Config) (*Journal, *tube.Scheduler, error) {
-	r := newReplay(now)
-	r.loader.LimitBodies(config.BodyCache)
-	pipeline := startPipeline(r.apply)
+// Open replays the log, and returns its journal and the scheduler that it held, whose clock
+// reads now. The bodies go to an empty store. Both take their places in the scheduler's config.
+func Open(ctx context.Context, config Config, now tube.Time, scheduling tube.Config, store *bodies.Store) (*Journal, *tube.Scheduler, error) {
+	store.SetLimit(config.BodyCache)
+	scheduling.Bodies = store
+	r := newReplay(now, scheduling)
+	pipeline := startPipeline(func(c *change) {
+		if r.apply(c); c.lost {
+			store.MarkLost(c.job.ID)
+		}
+	})
 	log, err := readLog(ctx, config, pipeline.add)
 	pipeline.finish()
 	if err != nil {
 		return nil, nil, err
 	}
 	r.useID(r.setAside)
-	j := newJournal(config, log, r.liveRecords)
-	scheduling.Journal = j
-	j.scheduler = r.loader.Finish(scheduling)
-	if err := j.setFirstIDsAside(); err != nil {
+	j := newJournal(config, log, r.ledger, store)
+	scheduler := r.loader.Finish(j.recorder)
+	if err := j.start(config, scheduler); err != nil {
 		return nil, nil, errors.Join(err, log.Close())
 	}
-	return j, j.scheduler, nil
+	return j, scheduler, nil
 }
 
 // readLog opens a log, and passes on each of its records.
@@ -56,31 +59,15 @@ func readLog(ctx context.Context, config Config, use func(*change)) (*wal.Log, e
 	return log, err
 }
 
-func newJournal(config Config, log *wal.Log, live liveRecords) *Journal {
-	j := &Journal{config: config, log: log, liveRecords: live}
-	// The replay began tracking at the segment of the first record. Any segments
-	// before that one hold no records.
-	oldest, _ := log.Segments()
-	for ; j.oldest > oldest; j.oldest-- {
-		j.segments = slices.Insert(j.segments, 0, new(segment))
-	}
-	j.oldest = oldest
-	j.fetched, j.damageLog = map[uint64]*storedBody{}, logging.Limited(config.Log, 10)
-	j.startRead = config.Background
-	j.refusals = logging.Limited(config.Log, 1)
-	j.growthRefusals = logging.Limited(config.Log, 1)
-	return j
-}
-
 // A replay feeds changes to a loader, and tracks which records are live.
 type replay struct {
-	liveRecords
+	*ledger
 	loader *tube.Loader
 	now    tube.Time
 }
 
-func newReplay(now tube.Time) *replay {
-	return &replay{liveRecords: liveRecords{notes: map[noteKey]note{}}, loader: tube.NewLoader(now), now: now}
+func newReplay(now tube.Time, scheduling tube.Config) *replay {
+	return &replay{ledger: newLedger(), loader: tube.NewLoader(now, scheduling), now: now}
 }
 
 func (r *replay) apply(c *change) {
@@ -89,7 +76,7 @@ func (r *replay) apply(c *change) {
 	}
 	switch job := &c.job; c.kind {
 	case kindJob:
-		r.forget(r.loader.Store(job))
+		r.forget(r.loader.Store(job, c.body))
 		r.keepJob(job.ID, job.Receipt)
 	case kindStatus:
 		r.loader.Update(job.ID, &job.Status)

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"beanpole/internal/storage/bodies"
 	"beanpole/tube"
 	"beanpole/wal"
 )
@@ -17,7 +18,7 @@ import (
 type Resumption struct {
 	config  Config
 	log     *wal.Log
-	live    liveRecords // with the notes, but no jobs yet
+	ledger  *ledger     // with the notes, but no jobs yet
 	records []jobRecord // oldest first
 }
 
@@ -27,6 +28,7 @@ type jobRecord struct {
 	stored        tube.Receipt
 	changes, tube uint16 // see changeCount and tubeHash
 	kind          byte
+	lost          bool
 }
 
 // changeCount counts the changes to a job's status that the log is always told of.
@@ -40,23 +42,23 @@ func tubeHash(job *tube.Job) uint16 { return uint16(maphash.String(tubeSeed, job
 // yet, so it can run while the snapshot is read.
 func Resume(ctx context.Context, config Config, wallClock tube.Time) (*Resumption, error) {
 	r := &Resumption{config: config}
-	notes := newReplay(wallClock)
+	notes := newReplay(wallClock, tube.Config{})
 	var err error
 	r.log, err = readLog(ctx, config, func(c *change) {
 		switch job := &c.job; {
 		case c.kind == kindStatus && changeCount(job) == 0: // most are of a first reservation
 		case c.kind == kindJob, c.kind == kindStatus, c.kind == kindMove, c.kind == kindDelete:
-			r.records = append(r.records, jobRecord{job.ID, job.Receipt, changeCount(job), tubeHash(job), c.kind})
+			r.records = append(r.records, jobRecord{job.ID, job.Receipt, changeCount(job), tubeHash(job), c.kind, c.lost})
 		}
 		if c.kind == kindJob {
-			c.kind = kindLastID
+			c.kind, c.setAside = kindLastID, 0
 		}
 		notes.apply(c) // it has no jobs, so it passes over changes to them
 	})
 	if err != nil {
 		return nil, err
 	}
-	r.live = notes.liveRecords
+	r.ledger = notes.ledger
 	return r, nil
 }
 
@@ -101,17 +103,17 @@ func setMember(set map[uint64]bool, id uint64, member bool) {
 // Attach returns the journal, and makes it the scheduler's, whose clock is skew behind
 // the wall's. If the log does not have the scheduler's jobs, Attach closes the log and
 // leaves the scheduler as it was.
-func (r *Resumption) Attach(scheduler *tube.Scheduler, skew tube.Time) (*Journal, error) {
+func (r *Resumption) Attach(scheduler *tube.Scheduler, store *bodies.Store, skew tube.Time) (*Journal, error) {
 	if err := r.compare(scheduler); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
-	j := newJournal(r.config, r.log, r.live)
-	j.scheduler, j.skew = scheduler, skew
-	scheduler.BodyCache().SetLimit(r.config.BodyCache)
-	for key, n := range j.notes {
+	l := r.ledger
+	j := newJournal(r.config, r.log, l, store)
+	j.SetSkew(skew)
+	for key, n := range l.notes {
 		if n.until != tube.Never {
 			n.until -= skew
-			j.notes[key] = n
+			l.notes[key] = n
 		}
 	}
 	for _, one := range r.records {
@@ -119,23 +121,20 @@ func (r *Resumption) Attach(scheduler *tube.Scheduler, skew tube.Time) (*Journal
 			continue
 		}
 		if job := scheduler.Describe(one.id); job != nil {
-			j.forget(job.Receipt)
-			j.keepJob(one.id, one.stored)
-			job.Receipt = one.stored
-			// The log may have had no room for the job's wait. Its next record asks again.
-			scheduler.SetReceipt(one.id, j.amend(j.withWait(job, min(0, job.Waited))))
+			l.forget(job.Receipt)
+			l.keepJob(one.id, one.stored)
+			// The log may have had no room for the job's wait or keys. Its next record asks again.
+			job.Receipt, job.Waited, job.Keys = one.stored, min(0, job.Waited), tube.Keys{}
+			if scheduler.SetReceipt(one.id, l.amend(job)); one.lost {
+				store.MarkLost(one.id)
+			}
 		}
 	}
-	scheduler.SetJournal(j)
-	j.lastID = max(j.lastID, scheduler.LastID())
-	_ = j.setFirstIDsAside() // the log keeps its error
+	store.SetLimit(r.config.BodyCache)
+	scheduler.SetJournal(j.recorder)
+	_ = j.start(r.config, scheduler) // the log keeps its error
 	return j, nil
 }
 
 // Close gives up a resumption that was not attached.
 func (r *Resumption) Close() error { return r.log.Close() }
-
-// AddCounts carries the counters of an earlier journal on.
-func (j *Journal) AddCounts(written, migrated uint64) {
-	j.written, j.migrated = j.written+written, j.migrated+migrated
-}

@@ -18,7 +18,8 @@ type Salvage struct {
 	Gaps      []wal.Gap
 	Lost      []uint64 // jobs that seem alive, but have no intact body
 	Jobs      int      // that are saved
-	LastID    uint64
+	LastID    uint64   // that a client may have seen
+	HadJobs   bool     // as far as the records tell
 	LastOrder uint64
 
 	dir       wal.Dir
@@ -26,12 +27,11 @@ type Salvage struct {
 	waits     [][]byte     // records that start anew the waits that lost records leave unknown
 }
 
-// Survey replays every intact record of a log, and changes nothing. A log of a
+// Examine replays every intact record of a log, and changes nothing. A log of a
 // newer version is an error.
-func Survey(dir wal.Dir, now tube.Time) (*Salvage, error) {
+func Examine(dir wal.Dir, now tube.Time) (*Salvage, error) {
 	s := &Salvage{dir: dir, malformed: map[int]bool{}}
-	r, tracker, n := newReplay(now), lost.NewTracker(), 0
-	r.loader.LimitBodies(1) // CopyTo reads the bodies again
+	r, tracker, n := newReplay(now, tube.Config{}), lost.NewTracker(), 0
 	var c change
 	var known map[uint64]bool // the jobs with a record after the last loss; nil before the first
 	err := wal.Salvage(dir, func(record wal.Record) error {
@@ -63,8 +63,9 @@ func Survey(dir wal.Dir, now tube.Time) (*Salvage, error) {
 			s.waits = append(s.waits, appendStatus(nil, kindStatus, job, 0))
 		}
 	}
-	stats := r.loader.Finish(tube.Config{}).Stats()
+	stats := r.loader.Finish(nil).Stats()
 	s.Lost, s.Jobs, s.LastID = tracker.IDs(), stats.Jobs.Total(), max(r.lastID, r.setAside)
+	s.HadJobs = r.lastID > 0
 	return s, nil
 }
 

@@ -26,9 +26,9 @@ func NewWriter(dir wal.Dir, segmentSize int64) (*Writer, error) {
 }
 
 // Store adds a job, whose times are the wall clock's.
-func (w *Writer) Store(job *tube.Job) {
+func (w *Writer) Store(job *tube.Job, body []byte) {
 	w.head = appendJob(w.head[:0], job, 0)
-	w.log.Append(w.head, job.Body)
+	w.log.Append(w.head, body)
 }
 
 // UseID ensures that no new job gets this id or a lower one.

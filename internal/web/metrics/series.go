@@ -78,7 +78,7 @@ func (s *scrape) server(o *server.Overview) {
 }
 
 func (s *scrape) bodies(log *journal.Stats) {
-	cache := &log.Cache
+	cache := &log.Bodies
 	// A body that was lost stays so on a server without a cache.
 	s.gauge("damaged_jobs", "Jobs whose bodies cannot be read from the log.", float64(cache.Damaged))
 	if cache.Limit == 0 {
@@ -89,9 +89,9 @@ func (s *scrape) bodies(log *journal.Stats) {
 	s.gauge("body_cache_absent_jobs", "Jobs whose bodies are only in the log.", float64(cache.Absent))
 	s.counter("body_cache_hits_total", "Reservations that found their body in memory.", cache.Hits)
 	s.counter("body_cache_misses_total", "Reservations that had to wait for their body.", cache.Misses)
-	s.counter("body_reads_total", "Bodies read from the log.", log.Reads)
-	s.counter("body_read_bytes_total", "The bytes of the bodies read from the log.", log.ReadBytes)
-	s.counter("body_read_failures_total", "Jobs whose bodies were found to be unreadable.", log.Damaged)
+	s.counter("body_reads_total", "Bodies read from the log.", cache.Reads)
+	s.counter("body_read_bytes_total", "The bytes of the bodies read from the log.", cache.ReadBytes)
+	s.counter("body_read_failures_total", "Jobs whose bodies were found to be unreadable.", cache.FoundDamaged)
 }
 
 func (s *scrape) node(n *replica.Status) {

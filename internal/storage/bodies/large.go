@@ -1,10 +1,14 @@
-package tube
+package bodies
 
-import "bytes"
+import (
+	"bytes"
+
+	"beanpole/tube"
+)
 
 const (
 	// A body over maxReused is never written to again, so it can be shared.
-	maxReused = 64 << 10
+	maxReused = tube.MaxCopiedBody
 	// largeUnit is what the runtime rounds a large allocation up to.
 	largeUnit      = 8 << 10
 	maxFreeBuffers = 32 // of each size
@@ -22,15 +26,15 @@ type largeBodies struct {
 	retired          [][]byte // buffers that have been freed, and may still be lent
 }
 
-// Adopt lets a Put of this very slice keep it instead of copying it, if it is
+// Adopt lets an Add of this very slice keep it instead of copying it, if it is
 // large. The caller must not write to its array again. The offer stands until the
-// next call, so a call with nil should follow the Put.
-func (s *Scheduler) Adopt(body []byte) { s.store.bodies.large.adoptable = body }
+// next call, so a call with nil should follow the Add.
+func (s *Store) Adopt(body []byte) { s.cache.large.adoptable = body }
 
-// EndLoans lets the scheduler write over the bodies that it has handed out as Lent, once
+// EndLoans lets the store write over the bodies that it has handed out as Lent, once
 // their jobs are gone. It lends none before the first call.
-func (s *Scheduler) EndLoans() {
-	l := &s.store.bodies.large
+func (s *Store) EndLoans() {
+	l := &s.cache.large
 	for _, buffer := range l.retired {
 		l.freeBytes -= int64(cap(buffer))
 		l.keepForReuse(buffer)

@@ -1,4 +1,4 @@
-package tube
+package bodies
 
 import (
 	"encoding/binary"
@@ -16,28 +16,28 @@ const (
 type page [pageSize]byte
 
 // A pool is an array of slots of equal size, stored in pages. A slot may span
-// pages. It holds its job's ref, then the body.
+// pages. It holds its entry's ref, then the body.
 type pool struct {
 	pages []*page
 	len   int
 }
 
-// bodies stores the jobs' bodies in one pool for each size class. When a slot is
-// freed, the pool's last slot moves into it. So a pool has no holes, and a delete
-// leaves no garbage until a whole page is free.
-type bodies struct {
+// memory holds bodies, in one pool for each size class. When a slot is freed, the
+// pool's last slot moves into it. So a pool has no holes, and a delete leaves no
+// garbage until a whole page is free.
+type memory struct {
+	index     index
 	pools     [classes]pool
 	large     largeBodies
 	freePages []*page
 	scratch   []byte // holds a contiguous copy of a body that spans pages
 	bytes     int64  // in pools
-	absent    int    // the jobs whose bodies are not here
 }
 
 // class returns the pool for a body of the given size, and the size of that
 // pool's slots. Slots are rounded up to a multiple of 8 bytes, or by under 1% if
 // that is more.
-func class(size uint32) (index, stride int) {
+func class(size uint32) (pool, stride int) {
 	n := int(size) + ownerBytes - 1
 	shift := max(3, bits.Len(uint(n))-8)
 	steps := n>>shift + 1
@@ -47,42 +47,48 @@ func class(size uint32) (index, stride int) {
 // from returns the pool's bytes from an offset to the end of that page.
 func (p *pool) from(offset int) []byte { return p.pages[offset/pageSize][offset%pageSize:] }
 
-func (b *bodies) store(r ref, j *job, body []byte) {
-	j.size, j.slot = uint32(len(body)), 0
-	if j.size > maxPooled {
-		b.large.store(j.id, body)
+func (b *memory) size() int64 { return b.bytes + b.large.bytes + int64(b.index.last)*entryBytes }
+
+func (b *memory) has(id uint64) bool { return *b.index.link(id) != 0 }
+
+// store adds a body that is not there yet.
+func (b *memory) store(id uint64, body []byte) {
+	r, e := b.index.add(id)
+	e.size, e.slot = uint32(len(body)), 0
+	if e.size > maxPooled {
+		b.large.store(e.id, body)
 		return
 	}
-	index, stride := class(j.size)
-	p := &b.pools[index]
-	j.slot = uint32(p.len)
+	n, stride := class(e.size)
+	p := &b.pools[n]
+	e.slot = uint32(p.len)
 	p.len++
 	for len(p.pages)*pageSize < p.len*stride {
 		p.pages = append(p.pages, b.takePage())
 	}
-	b.setOwner(r, j)
-	for at := int(j.slot)*stride + ownerBytes; len(body) > 0; {
+	b.setOwner(r, e)
+	for at := int(e.slot)*stride + ownerBytes; len(body) > 0; {
 		n := copy(p.from(at), body)
 		at, body = at+n, body[n:]
 	}
 }
 
-// setOwner writes a job's ref at the start of its slot. The ref never spans
+// setOwner writes an entry's ref at the start of its slot. The ref never spans
 // pages, since slots and pages are multiples of 8 bytes.
-func (b *bodies) setOwner(r ref, j *job) {
-	if j.size <= maxPooled && !j.absent() {
-		index, stride := class(j.size)
-		binary.NativeEndian.PutUint32(b.pools[index].from(int(j.slot)*stride), uint32(r))
+func (b *memory) setOwner(r ref, e *entry) {
+	if e.size <= maxPooled {
+		n, stride := class(e.size)
+		binary.NativeEndian.PutUint32(b.pools[n].from(int(e.slot)*stride), uint32(r))
 	}
 }
 
-// load returns a body, which must not be absent. It is valid until the next call of any method.
-func (b *bodies) load(j *job) []byte {
-	if j.size > maxPooled {
-		return b.large.byID[j.id]
+// load returns a body. It is valid until the next call of any method.
+func (b *memory) load(e *entry) []byte {
+	if e.size > maxPooled {
+		return b.large.byID[e.id]
 	}
-	index, stride := class(j.size)
-	p, at, size := &b.pools[index], int(j.slot)*stride+ownerBytes, int(j.size)
+	n, stride := class(e.size)
+	p, at, size := &b.pools[n], int(e.slot)*stride+ownerBytes, int(e.size)
 	if rest := p.from(at); size <= len(rest) {
 		return rest[:size:size]
 	}
@@ -94,32 +100,28 @@ func (b *bodies) load(j *job) []byte {
 	return b.scratch
 }
 
-// drop frees the body of a job that stays.
-func (b *bodies) drop(t *table, j *job) {
-	b.free(t, j)
-	b.leaveOut(j, j.size)
-}
-
-// leaveOut is store for a job whose body is only in the journal.
-func (b *bodies) leaveOut(j *job, size uint32) {
-	j.size, j.slot = size, absentSlot
-	b.absent++
-}
-
-func (b *bodies) free(t *table, j *job) {
-	if j.absent() {
-		b.absent--
+// remove frees a body, if it is there.
+func (b *memory) remove(id uint64) {
+	link := b.index.link(id)
+	r := *link
+	if r == 0 {
 		return
 	}
-	if j.size > maxPooled {
-		b.large.free(j.id)
+	if b.free(b.index.at(r)); b.index.remove(link) {
+		b.setOwner(r, b.index.at(r))
+	}
+}
+
+func (b *memory) free(e *entry) {
+	if e.size > maxPooled {
+		b.large.free(e.id)
 		return
 	}
-	index, stride := class(j.size)
-	p := &b.pools[index]
+	n, stride := class(e.size)
+	p := &b.pools[n]
 	p.len--
-	if hole, last := int(j.slot)*stride, p.len*stride; hole != last {
-		t.at(ref(binary.NativeEndian.Uint32(p.from(last)))).slot = j.slot
+	if hole, last := int(e.slot)*stride, p.len*stride; hole != last {
+		b.index.at(ref(binary.NativeEndian.Uint32(p.from(last)))).slot = e.slot
 		for done := 0; done < stride; {
 			rest := p.from(last + done)
 			done += copy(p.from(hole+done), rest[:min(len(rest), stride-done)])
@@ -132,7 +134,7 @@ func (b *bodies) free(t *table, j *job) {
 	}
 }
 
-func (b *bodies) takePage() *page {
+func (b *memory) takePage() *page {
 	b.bytes += pageSize
 	n := len(b.freePages) - 1
 	if n < 0 {
@@ -144,7 +146,7 @@ func (b *bodies) takePage() *page {
 	return p
 }
 
-func (b *bodies) givePage(p *page) {
+func (b *memory) givePage(p *page) {
 	b.bytes -= pageSize
 	if len(b.freePages) < maxFreePages {
 		b.freePages = append(b.freePages, p)

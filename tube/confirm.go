@@ -1,0 +1,126 @@
+package tube
+
+import (
+	"math"
+	"slices"
+
+	"beanpole/heap"
+)
+
+// A reservation is decided at once, but its reply may have to wait, and may never reach the
+// worker. The caller then postpones it. Unless that is confirmed, its end counts as nothing:
+// the job is ready again as it was before.
+
+// Postpone makes a client's latest reservation unconfirmed. Wake may call it. The client
+// may then only be passed to Confirm, TakeBack, Bar and SetSuspended, or be disconnected.
+func (s *Scheduler) Postpone(c *Client, id uint64) {
+	if r := s.store.heldBy(c, id); r != 0 {
+		s.store.copyForSnapshot(r)
+	}
+	c.unconfirmed = id
+}
+
+// Unconfirmed returns the job of the client's postponed reservation, or zero. That may
+// have ended by now.
+func (c *Client) Unconfirmed() uint64 { return c.unconfirmed }
+
+// Confirm starts the time to run of a postponed reservation, and returns its job. It
+// returns nil if the reservation has ended.
+func (s *Scheduler) Confirm(c *Client) *Job {
+	id := c.unconfirmed
+	held := s.Touch(c, id)
+	if c.unconfirmed = 0; !held {
+		return nil
+	}
+	return s.Describe(id)
+}
+
+// TakeBack ends a postponed reservation.
+func (s *Scheduler) TakeBack(c *Client) {
+	if r := s.store.heldBy(c, c.unconfirmed); r != 0 {
+		s.lifecycle.takeBack(r)
+	}
+	c.unconfirmed = 0
+	s.lifecycle.serve()
+}
+
+// SetAside buries a job that no worker can be given, if it is ready or its reservation is
+// unconfirmed. It reports whether it did.
+func (s *Scheduler) SetAside(id uint64) bool {
+	r, lc := s.jobs.find(id), s.lifecycle
+	if r == 0 || !lc.takeBack(r) && s.jobs.at(r).state != Ready {
+		return false
+	}
+	lc.observe(EventBury, r, "")
+	lc.leave(r)
+	lc.bury(r)
+	s.store.recordStatus(r)
+	lc.serve()
+	return true
+}
+
+// ReserveEnds returns when the client's last reserve times out, and when the last second
+// of a confirmed reservation begins.
+func (c *Client) ReserveEnds() (timeout, deadlineSoon Time) {
+	for res := range heap.Sorted(&c.reservations) {
+		if res.job != c.unconfirmed {
+			return c.timeoutAt, res.deadline - Second
+		}
+	}
+	return c.timeoutAt, Never
+}
+
+func (js *jobStore) isUnconfirmed(id uint64) bool {
+	res := js.reservations.find(id)
+	return res != nil && res.client.unconfirmed == id
+}
+
+// takeBack undoes a reservation if it is unconfirmed, and reports whether it was.
+func (lc *lifecycle) takeBack(r ref) bool {
+	j := lc.jobs.at(r)
+	if !lc.store.isUnconfirmed(j.id) {
+		return false
+	}
+	lc.observe(EventTakeBack, r, "")
+	if !lc.legacy.keepsRate {
+		lc.refundRates(lc.tubes.tubeOf(j), r)
+	}
+	lc.leave(r)
+	j.reserves, j.attempts = j.reserves-1, j.attempts-1
+	lc.enqueue(r, 0)
+	lc.store.recordStatus(r)
+	return true
+}
+
+// refundRates must be followed by the job's leave, which refreshes its group and its timers.
+func (lc *lifecycle) refundRates(t *tube, r ref) {
+	at := lc.store.reservations.find(lc.jobs.at(r).id).since
+	if i, found := slices.BinarySearch(t.recentReserves, at); found {
+		if lc.store.snapshot != nil { // it shares the array
+			t.recentReserves = slices.Clone(t.recentReserves)
+		}
+		if t.recentReserves = slices.Delete(t.recentReserves, i, i+1); len(t.recentReserves) == 0 {
+			t.recentReserves = nil
+		}
+	}
+	if g := lc.jobs.groupOf(r); g != nil && t.groups.recentReserves.remove(groupReserve{at, g.name}) {
+		g.recent--
+		lc.groups.bytes -= groupReserveBytes
+	}
+}
+
+func (j *job) countReservation() {
+	if j.reserves++; j.attempts < math.MaxUint16 {
+		j.attempts++
+	}
+}
+
+// confirmedStatus is status without an unconfirmed reservation in its counts, which is how
+// a copy of the job must have it.
+func (js *jobStore) confirmedStatus(r ref) Status {
+	status := js.status(r)
+	if status.State == Reserved && js.isUnconfirmed(js.jobs.at(r).id) {
+		status.Reserves, status.Attempts = status.Reserves-1, status.Attempts-1
+	}
+	return status
+}

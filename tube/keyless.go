@@ -1,0 +1,210 @@
+package tube
+
+import "beanpole/heap"
+
+// A job lacks keys after its tube's rules have changed, after a move to a tube with other
+// rules, and if its log did not have them. The caller finds such jobs, reads their bodies,
+// and calls SetKeys. Until then a tube with groups gives out no job, and a put may miss
+// its duplicate.
+//
+// Which jobs lack keys is state that all copies share. The search for them is not.
+
+// tubeKeys is the state of a tube that needs keys.
+type tubeKeys struct {
+	rules KeyRules
+	// The rule for unique keys follows from these, which may be outdated.
+	policy *Policy
+	level  int
+
+	// Each job that lacks keys is among the suspects, or still to be scanned.
+	suspects []uint64
+	scanning bool
+	state    State
+	cursor   key
+
+	turn     uint64
+	position int // among the keyless tubes
+}
+
+// A keylessTube is a tube as an item of the heap in which they take turns.
+type keylessTube tube
+
+func (t *keylessTube) Before(other *keylessTube) bool { return t.keys.turn < other.keys.turn }
+func (t *keylessTube) Position() *int                 { return &t.keys.position }
+
+// keyless keeps the rules of the tubes up to date, and finds the jobs that lack keys.
+type keyless struct {
+	*common
+	index *keyIndex
+
+	tubes     heap.Heap[*keylessTube] // those that may have such jobs
+	lastTurn  uint64
+	unvisited int // tubes with lower numbers may have outdated rules
+}
+
+// rulesOf returns nil for a tube that needs no keys. Like its policy, its rules follow a
+// change only when they are next used.
+func (k *keyless) rulesOf(t *tube) *KeyRules {
+	p := t.policy()
+	if t.keys == nil {
+		if !p.unique() {
+			return nil
+		}
+		t.keys = new(tubeKeys)
+	}
+	x := t.keys
+	if level := k.legacy.keyLevel(); x.policy != p || x.level != level {
+		old := x.rules.Unique.ID
+		x.policy, x.level, x.rules.Unique = p, level, p.uniqueKeyRule(level)
+		if x.rules.Unique.ID != old && p.unique() {
+			k.scan(t)
+		}
+	}
+	if x.rules.Group.ID == 0 && x.rules.Unique.ID == 0 {
+		return nil
+	}
+	return &x.rules
+}
+
+// renewAll has FindKeyless visit every tube, after a change that may concern any.
+func (k *keyless) renewAll(ts *tubeSet) { k.unvisited = len(ts.byNumber) }
+
+// scan has all of a tube's jobs looked at.
+func (k *keyless) scan(t *tube) {
+	if x := t.keys; t.stats.Jobs.Total() > 0 {
+		x.suspects, x.scanning, x.state, x.cursor = nil, true, 0, key{}
+		k.enlist(t)
+	}
+}
+
+func (k *keyless) enlist(t *tube) {
+	if t.keys.position == 0 {
+		k.sendToBack(t)
+	}
+}
+
+func (k *keyless) sendToBack(t *tube) {
+	k.lastTurn++
+	t.keys.turn = k.lastTurn
+	k.tubes.Set((*keylessTube)(t))
+}
+
+// forget follows a tube's removal.
+func (k *keyless) forget(t *tube) {
+	if t.keys != nil {
+		k.tubes.Remove((*keylessTube)(t))
+	}
+}
+
+// lacksKeys is false for groups while a rescan takes the old ones away.
+func (k *keyless) lacksKeys(t *tube, r ref) bool {
+	rules := &t.keys.rules
+	if rules.Group.ID != 0 && k.jobs.groupOf(r) == nil && !t.rescan.readsKeys() {
+		return true
+	}
+	e := k.index.find(r)
+	return rules.Unique.ID != 0 && k.jobs.at(r).state.waiting() && (e == nil || e.key.rule != rules.Unique.ID)
+}
+
+// check follows a job's entering a state.
+func (k *keyless) check(t *tube, r ref) {
+	if k.rulesOf(t) != nil && k.lacksKeys(t, r) {
+		t.keys.suspects = append(t.keys.suspects, k.jobs.at(r).id)
+		k.enlist(t)
+	}
+}
+
+// suspect returns a job if it is in the tube and lacks keys.
+func (k *keyless) suspect(t *tube, id uint64) ref {
+	if r := k.jobs.find(id); r != 0 && k.jobs.at(r).tube == t.number && k.lacksKeys(t, r) {
+		return r
+	}
+	return 0
+}
+
+// searchStep is how many jobs or tubes one call passes over.
+const searchStep = 4096
+
+// trim takes the search up to the first job that lacks keys, and reports whether it got
+// there or to the end.
+func (k *keyless) trim(t *tube) (arrived bool) {
+	x, left := t.keys, searchStep
+	if x == nil || x.position == 0 {
+		return true
+	}
+	for ; len(x.suspects) > 0; x.suspects, left = x.suspects[1:], left-1 {
+		if left == 0 || k.suspect(t, x.suspects[0]) != 0 {
+			return left > 0
+		}
+	}
+	for x.suspects = nil; x.scanning; x.scanning = x.state < states {
+		q := &t.queues[x.state]
+		for r := q.firstAfter(&k.jobs, x.cursor); r != 0; r, left = q.next(&k.jobs, r), left-1 {
+			if left == 0 {
+				return len(x.suspects) > 0
+			}
+			if x.cursor = k.jobs.at(r).key(); k.lacksKeys(t, r) {
+				x.suspects = append(x.suspects, k.jobs.at(r).id)
+			}
+		}
+		x.state, x.cursor = x.state+1, key{}
+	}
+	if len(x.suspects) == 0 {
+		k.tubes.Remove((*keylessTube)(t))
+	}
+	return true
+}
+
+// MayLackKeys reports whether FindKeyless may find anything.
+func (s *Scheduler) MayLackKeys() bool { return s.keyless.unvisited > 0 || s.keyless.tubes.Len() > 0 }
+
+// FindKeyless visits some jobs that lack keys, of the tube whose turn it is, for as long as
+// visit returns true. It reports whether its search has more to do that needs no SetKeys.
+func (s *Scheduler) FindKeyless(visit func(*Job) bool) (searching bool) {
+	k := s.keyless
+	for left := searchStep; k.unvisited > 0 && left > 0; left -= 1 + len(s.tubes.policies.all)/4 {
+		if k.unvisited--; s.tubes.byNumber[k.unvisited] != nil {
+			k.rulesOf(s.tubes.byNumber[k.unvisited])
+		}
+	}
+	top, ok := k.tubes.Min()
+	if !ok {
+		return k.unvisited > 0
+	}
+	k.sendToBack((*tube)(top))
+	return !s.findKeyless((*tube)(top), visit) || k.unvisited > 0
+}
+
+// FindKeylessIn is FindKeyless for one tube, which need not exist.
+func (s *Scheduler) FindKeylessIn(name string, visit func(*Job) bool) (searching bool) {
+	t := s.tubes.byName[name]
+	return t != nil && !s.findKeyless(t, visit) && t.keys != nil && t.keys.position != 0
+}
+
+func (s *Scheduler) findKeyless(t *tube, visit func(*Job) bool) (found bool) {
+	if s.keyless.rulesOf(t); !s.keyless.trim(t) || t.keys == nil {
+		return false
+	}
+	for _, id := range t.keys.suspects[:min(len(t.keys.suspects), searchStep)] {
+		if r := s.keyless.suspect(t, id); r != 0 {
+			if found = true; !visit(s.store.describe(r)) {
+				break
+			}
+		}
+	}
+	return found
+}
+
+// PutAwaitsKeys reports whether a put to a tube could miss a duplicate, or pass the limit
+// of its group, since other jobs there may lack keys.
+func (s *Scheduler) PutAwaitsKeys(name string) bool {
+	t := s.tubes.byName[name]
+	if t == nil || s.keyless.rulesOf(t) == nil {
+		return false
+	}
+	if t.groups != nil && t.groups.rule.MaxJobs > 0 && t.regrouping() {
+		return true
+	}
+	s.keyless.trim(t)
+	return t.keys.rules.Unique.ID != 0 && t.keys.position != 0
+}

@@ -1,0 +1,86 @@
+package tube
+
+import "slices"
+
+// The nodes of a cluster must all come to the same state, also beside a node of an earlier
+// release and while they replay the entries that one wrote. This file has all that the
+// scheduler does in another way until its cluster is at the latest feature level.
+
+// The feature levels at which the scheduler's rules have changed.
+const (
+	secondLevel = 2
+	thirdLevel  = 3
+)
+
+// legacy is the zero value at the latest level.
+type legacy struct {
+	level int // or zero for the latest
+
+	// Below secondLevel:
+	refusesRetries bool // no worker's put passes a limit
+	dropsOrigins   bool // a job that is moved by hand is no dead letter any more
+
+	// Below thirdLevel:
+	patternsExpireAll bool // dead letters and expired jobs too
+	movesKeepTime     bool
+	keepsRate         bool // of a reservation that is taken back
+	keepsSkippedTubes bool // of schedules
+	ignoresPeeks      bool
+	// readGroup gives a job its group at once, so that none waits for SetKeys.
+	readGroup GroupReader
+}
+
+// A GroupReader returns a job's group by a rule, or "" if it does not have the body.
+type GroupReader func(id uint64, rule *KeyRule) string
+
+// SetLevel makes the scheduler follow the rules of a feature level. A new or restored
+// scheduler follows the latest. It wakes no client.
+func (s *Scheduler) SetLevel(level int, readGroup GroupReader) {
+	old := s.legacy.keyLevel()
+	if s.legacy = (legacy{}); level < thirdLevel {
+		s.legacy = legacy{
+			level: level, refusesRetries: level < secondLevel, dropsOrigins: level < secondLevel,
+			patternsExpireAll: true, movesKeepTime: true, keepsRate: true, keepsSkippedTubes: true, ignoresPeeks: true,
+			readGroup: readGroup,
+		}
+	}
+	if s.legacy.keyLevel() == old {
+		return
+	}
+	s.keyless.renewAll(s.tubes)
+	if level >= thirdLevel && slices.ContainsFunc(s.tubes.policies.all, hasReviewedRules) {
+		s.tubes.unreviewed, s.tubes.reviewDue = s.tubes.created.end[before], s.now
+	}
+}
+
+// keyLevel returns the level by whose rules keys are read.
+func (l *legacy) keyLevel() int {
+	if l.level == 0 {
+		return thirdLevel
+	}
+	return l.level
+}
+
+// groupLevel returns what a groupRule stores of the level.
+func (l *legacy) groupLevel() int {
+	if l.level != 0 {
+		return 0
+	}
+	return thirdLevel
+}
+
+// levelOfGroups reads what groupLevel has stored.
+func levelOfGroups(stored int) int { return max(secondLevel, stored) }
+
+// localRule is set in the ids of the rules of earlier levels. At those, each copy reads
+// the fingerprints by itself and at its own pace, so snapshots leave them out.
+const localRule RuleID = 1 << 31
+
+func (id RuleID) atLevel(level int) RuleID {
+	if level < thirdLevel {
+		return id | localRule
+	}
+	return id &^ localRule
+}
+
+func (id RuleID) isShared() bool { return id != 0 && id&localRule == 0 }
