@@ -4,51 +4,65 @@ import "strings"
 
 // A Policy changes how the tubes that it matches treat their jobs. A field with
 // its zero value has no effect.
+//
+// This is the only declaration of a policy's keys. From the tags, which package rules
+// explains, follow how a key is read from the config file, how it is shown, and the
+// feature level that it needs.
+//
+// It is also a format. Snapshots find the fields by name, and nodes compare policies by
+// the bytes of their JSON, so the names and the order must stay. A new field has the level
+// that brings it, and is left out of the JSON while it is zero.
 type Policy struct {
 	// Match is a pattern for Matches. A name without * is a tube that always exists.
-	Match string
+	Match string `key:"match" form:"pattern"`
 
 	// MaxAttempts is the number of reservations after which a job that comes
 	// back is buried, or moved to the tube DeadLetter.
-	MaxAttempts uint16
-	DeadLetter  string
+	MaxAttempts uint16 `key:"max_attempts" form:"count"`
+	DeadLetter  string `key:"dead_letter" form:"tube"`
 	// Backoff is the least delay before the second attempt, the third and so on. The
 	// last also applies to all later attempts.
-	Backoff       []Time
-	ReleaseToBack bool
+	Backoff       []Time `key:"backoff" form:"times"`
+	ReleaseToBack bool   `key:"release_to_back" form:"flag" after:"rate"`
 
 	// Unique makes a put add nothing if an equal job is ready or delayed. UniqueBy
 	// compares only the value at a path, such as a.b.c. See payload.Identify.
-	Unique   bool
-	UniqueBy string
-	// UniqueByAlso adds fields to UniqueBy. A duplicate is equal in all of them.
-	UniqueByAlso []string
+	Unique   bool   `key:"unique" form:"flag"`
+	UniqueBy string `key:"unique_by" form:"paths"`
 
-	Concurrency int // jobs reserved at once
-	Rate        int // reservations in any one Period
-	Period      Time
-	MaxJobs     int   // in all states; only puts are refused
-	MaxBytes    int64 // of those jobs' bodies; likewise
+	// Concurrency limits the jobs that are reserved at once, and Rate the reservations
+	// in any one Period.
+	Concurrency int  `key:"concurrency" form:"count"`
+	Rate        int  `key:"rate" form:"rate"`
+	Period      Time `key:"rate"`
+	// MaxJobs limits the jobs in all states. Only puts are refused.
+	MaxJobs int `key:"max_jobs" form:"count"`
+
+	// UniqueByAlso adds fields to UniqueBy. A duplicate is equal in all of them.
+	UniqueByAlso []string `key:"unique_by" level:"2" json:",omitempty"`
 
 	// GroupBy has paths like those of UniqueBy. Jobs that agree in all of them form a
 	// group, and the groups take turns. The limits below are like the tube's own, for
 	// each group.
-	GroupBy          []string
-	GroupConcurrency int
-	GroupRate        int
-	GroupPeriod      Time
-	GroupMaxJobs     int
+	GroupBy          []string `key:"group_by" form:"paths" level:"2" json:",omitempty"`
+	GroupConcurrency int      `key:"group_concurrency" form:"count" level:"2" json:",omitempty"`
+	GroupRate        int      `key:"group_rate" form:"rate" level:"2" json:",omitempty"`
+	GroupPeriod      Time     `key:"group_rate" level:"2" json:",omitempty"`
+	GroupMaxJobs     int      `key:"group_max_jobs" form:"count" level:"2" json:",omitempty"`
 	// Ordered gives out one job of a group at a time, in the order of their puts.
 	// Without GroupBy, the whole tube is one group.
-	Ordered bool
+	Ordered bool `key:"ordered" form:"flag" level:"2" json:",omitempty"`
 
 	// ExpireAfter is how long a job may be ready or buried, all told. It is then moved
 	// to the tube ExpireTo, or deleted if that is empty.
-	ExpireAfter Time
-	ExpireTo    string
+	ExpireAfter Time   `key:"expire_after" form:"time" level:"2" json:",omitempty"`
+	ExpireTo    string `key:"expire_to" form:"tube" level:"2" json:",omitempty"`
 
 	// KeepFinished has the events of the tube's jobs reported. See Observe.
-	KeepFinished Time
+	KeepFinished Time `key:"keep_finished" form:"time" level:"2" json:",omitempty"`
+
+	// MaxBytes is like MaxJobs, for the sum of the jobs' bodies.
+	MaxBytes int64 `key:"max_bytes" form:"size" after:"max_jobs" level:"2" json:",omitempty"`
 }
 
 // noPolicy is the policy of a tube that none matches, so that no code has to test

@@ -1,31 +1,16 @@
 package config
 
 import (
-	"errors"
 	"slices"
 	"strings"
-
-	"github.com/pelletier/go-toml/v2/unstable"
 
 	"beanpole/tube"
 )
 
-// expiry reads the keys that limit how long a job may wait.
-func (s *section) expiry(p *tube.Policy) {
-	s.read("expire_after", func(v value) (err error) {
-		if v.kind != unstable.String {
-			return errors.New(`want a time with its unit, in quotes, as in "90s" or "2d"`)
-		}
-		if p.ExpireAfter, err = parseSpan(v.text); err == nil && p.ExpireAfter == 0 {
-			return errors.New("every job would expire at once; leave the key out to have jobs never expire")
-		}
-		return err
-	})
-	s.text("expire_to", func(name string) error {
-		p.ExpireTo = name
-		return checkTube(name)
-	})
-
+func (s *section) checkExpiry(p *tube.Policy) {
+	if s.isValid("expire_after") && p.ExpireAfter == 0 {
+		s.refuse("expire_after", "every job would expire at once; leave the key out to have jobs never expire")
+	}
 	if p.ExpireTo != "" && !s.has("expire_after") {
 		s.refuse("expire_to", "without expire_after, no job would ever go there")
 	}

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"math"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
@@ -9,23 +8,14 @@ import (
 	"beanpole/tube"
 )
 
-// groups reads the keys that divide a tube's jobs into groups, and order them.
+// checkGroups checks the keys that divide a tube's jobs into groups, and order them.
 //
 // A group's limit may be above the tube's own. It then does nothing, but lowering the
 // tube's limit for a while should not take more edits than that.
-func (s *section) groups(p *tube.Policy) {
-	p.GroupBy = s.fields("group_by")
+func (s *section) checkGroups(p *tube.Policy) {
 	if s.values["group_by"].kind != unstable.Array && len(p.GroupBy) == 1 && strings.Contains(p.GroupBy[0], ",") {
 		s.refuse("group_by", `write several fields as a list, as in ["tenant", "shop"]`)
 	}
-	number(s, "group_concurrency", &p.GroupConcurrency, 1, math.MaxInt32)
-	s.text("group_rate", func(text string) (err error) {
-		p.GroupRate, p.GroupPeriod, err = parseRate(text)
-		return err
-	})
-	number(s, "group_max_jobs", &p.GroupMaxJobs, 1, math.MaxInt32)
-	s.flag("ordered", &p.Ordered)
-
 	grouped := s.has("group_by")
 	for _, limit := range []string{"concurrency", "rate", "max_jobs"} {
 		if !grouped && s.has("group_"+limit) {

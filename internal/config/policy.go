@@ -1,129 +1,57 @@
 package config
 
 import (
-	"cmp"
 	"fmt"
-	"math"
-	"strconv"
-	"strings"
 
-	"beanpole/internal/config/duration"
-	"beanpole/protocol"
 	"beanpole/tube"
 )
 
-const (
-	// maxRate bounds memory: a tube remembers each reservation of a period.
-	maxRate = 1_000_000
-	maxDays = 365
-)
-
+// addPolicy reads each key of a [[tube]] by itself, and then checks what they mean together.
 func (r *reader) addPolicy(s *section) {
 	var p tube.Policy
 	s.require("match")
-	s.text("match", func(pattern string) error {
-		p.Match = pattern
-		return r.addMatch(s.values["match"])
-	})
-	number(s, "max_attempts", &p.MaxAttempts, 1, math.MaxUint16)
-	s.text("dead_letter", func(name string) error {
-		p.DeadLetter = name
-		return checkTube(name)
-	})
-	s.texts("backoff", func(text string) error {
-		delay, err := parseSpan(text)
-		p.Backoff = append(p.Backoff, delay)
-		return err
-	})
-	s.flag("unique", &p.Unique)
-	if fields := s.fields("unique_by"); len(fields) > 0 {
-		p.UniqueBy, p.UniqueByAlso = fields[0], append([]string(nil), fields[1:]...)
+	s.readSettings(&p)
+	if s.isValid("match") {
+		r.addMatch(s)
 	}
-	number(s, "concurrency", &p.Concurrency, 1, math.MaxInt32)
-	s.text("rate", func(text string) (err error) {
-		p.Rate, p.Period, err = parseRate(text)
-		return err
-	})
-	s.flag("release_to_back", &p.ReleaseToBack)
-	number(s, "max_jobs", &p.MaxJobs, 1, math.MaxInt32)
-	s.size("max_bytes", &p.MaxBytes)
-	s.groups(&p)
-	s.expiry(&p)
-	s.keepFinished(&p)
+	s.checkAttempts(&p)
+	s.checkUnique(&p)
+	s.checkGroups(&p)
+	s.checkExpiry(&p)
+	s.checkHistory(&p)
+	r.rules.Policies = append(r.rules.Policies, p)
+	r.expireToLines = append(r.expireToLines, s.values["expire_to"].line)
+}
 
+func (s *section) checkAttempts(p *tube.Policy) {
 	if p.DeadLetter != "" && !s.has("max_attempts") {
 		s.refuse("dead_letter", "without max_attempts, no job would ever go there")
 	}
 	if p.DeadLetter != "" && p.DeadLetter == p.Match {
 		s.refuse("dead_letter", "that is the tube itself; leave the key out to have jobs buried")
 	}
+}
+
+func (s *section) checkUnique(p *tube.Policy) {
 	if p.UniqueBy != "" && s.values["unique"].text == "false" {
 		s.refuse("unique_by", "it contradicts unique = false")
 	}
-	r.rules.Policies = append(r.rules.Policies, p)
-	r.expireToLines = append(r.expireToLines, s.values["expire_to"].line)
 }
 
-func (r *reader) addMatch(match value) error {
-	if err := checkPattern(match.text); err != nil {
-		return err
+func (s *section) checkHistory(p *tube.Policy) {
+	if s.isValid("keep_finished") && p.KeepFinished < tube.Second {
+		s.refuse("keep_finished", "want at least 1s; leave the key out to keep no history")
 	}
+}
+
+func (r *reader) addMatch(s *section) {
+	match := s.values["match"]
 	// Only a star matches a star, so a pattern that fits another's text fits all its names.
 	for _, earlier := range r.matches {
 		if tube.Matches(earlier.text, match.text) {
-			return fmt.Errorf("%q would never apply, since %q on line %d comes first", match.text, earlier.text, earlier.line)
+			s.refuse("match", fmt.Sprintf("%q would never apply, since %q on line %d comes first", match.text, earlier.text, earlier.line))
+			return
 		}
 	}
 	r.matches = append(r.matches, match)
-	return nil
-}
-
-var nameRule = fmt.Sprintf("a name has 1 to %d of A-Z a-z 0-9 - + / ; . $ _ ( ) and does not start with -", protocol.MaxTubeName)
-
-func checkTube(name string) error {
-	if !protocol.ValidTube([]byte(name)) {
-		return fmt.Errorf("%.60q is not a tube's name: %s", name, nameRule)
-	}
-	return nil
-}
-
-// checkPattern tries the shortest name that a pattern could match.
-func checkPattern(pattern string) error {
-	name := strings.ReplaceAll(pattern, "*", "")
-	if strings.HasPrefix(pattern, "*") && (name == "" || name[0] == '-') {
-		name = "x" + name
-	}
-	if !protocol.ValidTube([]byte(name)) {
-		return fmt.Errorf("%.60q can match no tube: %s", pattern, nameRule)
-	}
-	if strings.Contains(pattern, "**") {
-		return fmt.Errorf("%.60q has stars in a row: one stands for any characters", pattern)
-	}
-	return nil
-}
-
-func parseSpan(text string) (tube.Time, error) {
-	d, err := duration.Parse(text)
-	if err != nil || d < 0 || d > maxDays*duration.Day {
-		return 0, fmt.Errorf(`%.60q is not a time such as "500ms", "10s", "1h30m" or "2d", up to %dd`, text, maxDays)
-	}
-	return tube.Time(d), nil
-}
-
-// periods has the ways of writing a period of one unit, as in "10/s".
-var periods = map[string]string{
-	"ms": "1ms", "s": "1s", "sec": "1s", "second": "1s", "m": "1m", "min": "1m", "minute": "1m",
-	"h": "1h", "hour": "1h", "d": "1d", "day": "1d", "w": "1w", "week": "1w",
-}
-
-func parseRate(text string) (count int, period tube.Time, err error) {
-	before, after, _ := strings.Cut(text, "/")
-	before, after = strings.TrimSpace(before), strings.TrimSpace(after)
-	count, countErr := strconv.Atoi(before)
-	period, periodErr := parseSpan(cmp.Or(periods[after], after))
-	if countErr != nil || periodErr != nil || count < 1 || count > maxRate || period == 0 {
-		return 0, 0, fmt.Errorf(`%.60q is not a rate such as "10/s" or "100/5m": 1 to %d reservations in a time of up to %dd`,
-			text, maxRate, maxDays)
-	}
-	return count, period, nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"beanpole/internal/config/bytesize"
 	"beanpole/internal/config/duration"
+	"beanpole/tube"
 )
 
 // A section is a [[heading]] and its keys. The methods that read a key do
@@ -24,9 +25,12 @@ type section struct {
 	line   int
 	values map[string]value
 	known  []string // the keys that have been asked for
+	valid  []string // those of them that are present, and whose values will do
 }
 
 func (s *section) has(key string) bool { return s.values[key].line != 0 }
+
+func (s *section) isValid(key string) bool { return slices.Contains(s.valid, key) }
 
 func (s *section) require(keys ...string) {
 	for _, key := range keys {
@@ -59,6 +63,8 @@ func (s *section) read(key string, use func(value) error) {
 	if v, ok := s.values[key]; ok {
 		if err := use(v); err != nil {
 			s.refuse(key, err.Error())
+		} else {
+			s.valid = append(s.valid, key)
 		}
 	}
 }
@@ -108,6 +114,17 @@ func (s *section) seconds(key string, to *uint32) {
 			return fmt.Errorf(`%.60q is not a time of 1 to %d whole seconds, such as "90s" or "1d"`, text, uint32(math.MaxUint32))
 		}
 		return nil
+	})
+}
+
+// span reads a length of time, which must have its unit.
+func (s *section) span(key string, to *tube.Time) {
+	s.read(key, func(v value) (err error) {
+		if v.kind != unstable.String {
+			return errors.New(`want a time with its unit, in quotes, as in "90s" or "2d"`)
+		}
+		*to, err = parseSpan(v.text)
+		return err
 	})
 }
 

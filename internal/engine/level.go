@@ -1,12 +1,6 @@
 package engine
 
-import (
-	"slices"
-	"strings"
-
-	"beanpole/internal/config/rules"
-	"beanpole/tube"
-)
+import "beanpole/internal/config/rules"
 
 // A Level numbers a set of features. The nodes of a cluster may run different
 // releases, so whatever an older release would not understand, or would do in
@@ -35,23 +29,12 @@ func (e *Engine) RaiseLevel(level Level) {
 
 // LevelOfRules returns the lowest level at which a set of rules can be in force.
 func LevelOfRules(set rules.Set) Level {
-	if slices.ContainsFunc(set.Policies, hasAlternativePaths) {
-		return ThirdLevel
-	}
+	level := FirstLevel
 	if !schedulesFitFirstLevel(set.Schedules) {
-		return SecondLevel
+		level = SecondLevel
 	}
 	for i := range set.Policies {
-		// The limits of groups and ExpireTo do nothing without one of these.
-		if p := &set.Policies[i]; len(p.UniqueByAlso) > 0 || len(p.GroupBy) > 0 || p.Ordered ||
-			p.ExpireAfter > 0 || p.KeepFinished > 0 || p.MaxBytes > 0 {
-			return SecondLevel
-		}
+		level = max(level, Level(rules.LevelOf(&set.Policies[i])))
 	}
-	return FirstLevel
-}
-
-func hasAlternativePaths(p tube.Policy) bool {
-	paths := slices.Concat([]string{p.UniqueBy}, p.UniqueByAlso, p.GroupBy)
-	return slices.ContainsFunc(paths, func(path string) bool { return strings.Contains(path, "|") })
+	return level
 }

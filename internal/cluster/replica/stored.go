@@ -32,35 +32,8 @@ type storedGrant struct {
 // storedRules are the rules that must be the same on all nodes. Access rules are
 // not among them, since a connection's permit is one of its inputs.
 type storedRules struct {
-	Policies  []storedPolicy   `json:",omitempty"`
+	Policies  []tube.Policy    `json:",omitempty"`
 	Schedules []storedSchedule `json:",omitempty"`
-}
-
-type storedPolicy struct {
-	Match         string
-	MaxAttempts   uint16
-	DeadLetter    string
-	Backoff       []int64 // nanoseconds
-	ReleaseToBack bool
-	Unique        bool
-	UniqueBy      string
-	Concurrency   int
-	Rate          int
-	Period        int64 // nanoseconds
-	MaxJobs       int
-
-	// From level 2.
-	UniqueByAlso     []string `json:",omitempty"`
-	GroupBy          []string `json:",omitempty"`
-	GroupConcurrency int      `json:",omitempty"`
-	GroupRate        int      `json:",omitempty"`
-	GroupPeriod      int64    `json:",omitempty"` // nanoseconds
-	GroupMaxJobs     int      `json:",omitempty"`
-	Ordered          bool     `json:",omitempty"`
-	ExpireAfter      int64    `json:",omitempty"` // nanoseconds
-	ExpireTo         string   `json:",omitempty"`
-	KeepFinished     int64    `json:",omitempty"` // nanoseconds
-	MaxBytes         int64    `json:",omitempty"`
 }
 
 type storedSchedule struct {
@@ -107,30 +80,6 @@ func (p *storedPermit) permit() *access.Permit {
 	})}
 }
 
-func storePolicy(p tube.Policy) storedPolicy {
-	return storedPolicy{
-		Match: p.Match, MaxAttempts: p.MaxAttempts, DeadLetter: p.DeadLetter,
-		Backoff:       convert(p.Backoff, func(t tube.Time) int64 { return int64(t) }),
-		ReleaseToBack: p.ReleaseToBack, Unique: p.Unique, UniqueBy: p.UniqueBy, UniqueByAlso: p.UniqueByAlso,
-		Concurrency: p.Concurrency, Rate: p.Rate, Period: int64(p.Period), MaxJobs: p.MaxJobs,
-		GroupBy: p.GroupBy, GroupConcurrency: p.GroupConcurrency, GroupRate: p.GroupRate, GroupPeriod: int64(p.GroupPeriod),
-		GroupMaxJobs: p.GroupMaxJobs, Ordered: p.Ordered, ExpireAfter: int64(p.ExpireAfter), ExpireTo: p.ExpireTo,
-		KeepFinished: int64(p.KeepFinished), MaxBytes: p.MaxBytes,
-	}
-}
-
-func (p storedPolicy) policy() tube.Policy {
-	return tube.Policy{
-		Match: p.Match, MaxAttempts: p.MaxAttempts, DeadLetter: p.DeadLetter,
-		Backoff:       convert(p.Backoff, func(t int64) tube.Time { return tube.Time(t) }),
-		ReleaseToBack: p.ReleaseToBack, Unique: p.Unique, UniqueBy: p.UniqueBy, UniqueByAlso: p.UniqueByAlso,
-		Concurrency: p.Concurrency, Rate: p.Rate, Period: tube.Time(p.Period), MaxJobs: p.MaxJobs,
-		GroupBy: p.GroupBy, GroupConcurrency: p.GroupConcurrency, GroupRate: p.GroupRate, GroupPeriod: tube.Time(p.GroupPeriod),
-		GroupMaxJobs: p.GroupMaxJobs, Ordered: p.Ordered, ExpireAfter: tube.Time(p.ExpireAfter), ExpireTo: p.ExpireTo,
-		KeepFinished: tube.Time(p.KeepFinished), MaxBytes: p.MaxBytes,
-	}
-}
-
 func storeSchedule(s schedule.Schedule) storedSchedule {
 	times, _ := s.Times.MarshalText() // it cannot fail
 	return storedSchedule{Name: s.Name, Times: string(times), Tube: s.Tube, Priority: s.Priority, TTR: s.TTR, Body: s.Body}
@@ -147,7 +96,7 @@ func encodeRules(set rules.Set) []byte {
 	if len(set.Policies)+len(set.Schedules) == 0 {
 		return nil
 	}
-	return appendJSON(nil, storedRules{convert(set.Policies, storePolicy), convert(set.Schedules, storeSchedule)})
+	return appendJSON(nil, storedRules{set.Policies, convert(set.Schedules, storeSchedule)})
 }
 
 func decodeRules(encoded []byte) (set rules.Set, err error) {
@@ -159,7 +108,7 @@ func decodeRules(encoded []byte) (set rules.Set, err error) {
 	if in.Failed() || in.Len() > 0 {
 		return set, errEntry
 	}
-	set.Policies = convert(stored.Policies, storedPolicy.policy)
+	set.Policies = stored.Policies
 	set.Schedules = make([]schedule.Schedule, len(stored.Schedules))
 	for i := 0; i < len(set.Schedules) && err == nil; i++ {
 		set.Schedules[i], err = stored.Schedules[i].schedule()

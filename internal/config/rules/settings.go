@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"fmt"
 	"iter"
 	"strconv"
 	"strings"
@@ -16,8 +17,8 @@ func Settings(p *tube.Policy) iter.Seq2[string, string] {
 		if p == nil {
 			return
 		}
-		for _, s := range settingsOf(p) {
-			if s.set && !yield(s.key, s.value) {
+		for _, key := range keys {
+			if key.fields[0].isSet(p) && !yield(key.Name, key.text(p)) {
 				return
 			}
 		}
@@ -25,44 +26,33 @@ func Settings(p *tube.Policy) iter.Seq2[string, string] {
 }
 
 // PolicyKeys returns every key that Settings may yield.
-func PolicyKeys() (keys []string) {
-	for _, s := range settingsOf(new(tube.Policy)) {
-		keys = append(keys, s.key)
+func PolicyKeys() (names []string) {
+	for _, key := range keys {
+		names = append(names, key.Name)
 	}
-	return keys
+	return names
 }
 
-type setting struct {
-	key, value string
-	set        bool
-}
-
-func settingsOf(p *tube.Policy) []setting {
-	var backoff []string
-	for _, delay := range p.Backoff {
-		backoff = append(backoff, span(delay))
+func (k *Key) text(p *tube.Policy) string {
+	switch k.Form {
+	case Flag, Count, Size:
+		return fmt.Sprint(k.fields[0].in(p))
+	case Tube, Pattern:
+		return *Field[string](k, p)
+	case Time:
+		return span(*Field[tube.Time](k, p))
+	case Times:
+		var spans []string
+		for _, t := range *Field[[]tube.Time](k, p) {
+			spans = append(spans, span(t))
+		}
+		return strings.Join(spans, ", ")
+	case Rate:
+		return strconv.Itoa(*Field[int](k, p)) + "/" + span(*Field[tube.Time](k, p))
+	case Paths:
+		return strings.Join(k.paths(p), ", ")
 	}
-	return []setting{
-		{"match", p.Match, true},
-		{"max_attempts", strconv.Itoa(int(p.MaxAttempts)), p.MaxAttempts > 0},
-		{"dead_letter", p.DeadLetter, p.DeadLetter != ""},
-		{"backoff", strings.Join(backoff, ", "), len(backoff) > 0},
-		{"unique", "true", p.Unique},
-		{"unique_by", strings.Join(append([]string{p.UniqueBy}, p.UniqueByAlso...), ", "), p.UniqueBy != ""},
-		{"concurrency", strconv.Itoa(p.Concurrency), p.Concurrency > 0},
-		{"rate", strconv.Itoa(p.Rate) + "/" + span(p.Period), p.Rate > 0},
-		{"release_to_back", "true", p.ReleaseToBack},
-		{"max_jobs", strconv.Itoa(p.MaxJobs), p.MaxJobs > 0},
-		{"max_bytes", strconv.FormatInt(p.MaxBytes, 10), p.MaxBytes > 0},
-		{"group_by", strings.Join(p.GroupBy, ", "), len(p.GroupBy) > 0},
-		{"group_concurrency", strconv.Itoa(p.GroupConcurrency), p.GroupConcurrency > 0},
-		{"group_rate", strconv.Itoa(p.GroupRate) + "/" + span(p.GroupPeriod), p.GroupRate > 0},
-		{"group_max_jobs", strconv.Itoa(p.GroupMaxJobs), p.GroupMaxJobs > 0},
-		{"ordered", "true", p.Ordered},
-		{"expire_after", span(p.ExpireAfter), p.ExpireAfter > 0},
-		{"expire_to", p.ExpireTo, p.ExpireTo != ""},
-		{"keep_finished", span(p.KeepFinished), p.KeepFinished > 0},
-	}
+	panic(fmt.Sprintf("%s has the unknown form %q", k.Name, k.Form))
 }
 
 // span writes 1m, not 1m0s.
