@@ -69,6 +69,9 @@ type Policy struct {
 // for nil.
 var noPolicy Policy
 
+// Policy returns the policy of the tube that the client uses, which may set nothing.
+func (c *Client) Policy() *Policy { return c.used.policy() }
+
 // Matches reports whether a name fits a pattern, in which * stands for any
 // characters.
 func Matches(pattern, name string) bool {

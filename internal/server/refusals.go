@@ -1,6 +1,8 @@
 package server
 
 import (
+	"fmt"
+
 	"github.com/rs/zerolog"
 
 	"beanpole/internal/engine"
@@ -50,9 +52,48 @@ func newRefusals(log zerolog.Logger) (r refusals) {
 	return r
 }
 
-// add counts a refusal, and begins its log line. The connection may be nil.
+// A Refusal is why a command got OUT_OF_MEMORY, which is the protocol's word for all limits.
+type Refusal struct {
+	cause cause
+	tube  string // whose policy has the limit, if one has
+	limit int64
+}
+
+// String names the limit that the command met.
+func (r Refusal) String() string {
+	switch r.cause {
+	case forMaxJobs:
+		return fmt.Sprintf("the tube %s has its %s of %d", r.tube, r.cause, r.limit)
+	case forMaxBytes:
+		return fmt.Sprintf("the tube %s would pass its %s of %d", r.tube, r.cause, r.limit)
+	case forGroupMaxJobs:
+		return fmt.Sprintf("the job's group in %s has its %s of %d", r.tube, r.cause, r.limit)
+	case forMemory, forStalling:
+		return fmt.Sprintf("the server is at its --max-memory of %d bytes", r.limit)
+	case forTubes:
+		return "the server has as many tubes as it allows"
+	case forDisk:
+		return "the disk is full"
+	default:
+		return "the server has met its limit for " + r.cause.String()
+	}
+}
+
+// add is addRefusal for a cause that no policy has a part in.
 func (r *refusals) add(c *conn, why cause) *zerolog.Event {
+	refusal := Refusal{cause: why}
+	if c != nil && (why == forMemory || why == forStalling) {
+		refusal.limit = c.server.config.MaxMemory
+	}
+	return r.addRefusal(c, refusal)
+}
+
+// addRefusal counts a refusal, tells it to the connection, and begins its log line. The
+// connection may be nil.
+func (r *refusals) addRefusal(c *conn, refusal Refusal) *zerolog.Event {
+	why := refusal.cause
 	r.counts[why]++
+	c.tell(refusal)
 	e := r.logs[why].Warn() //nolint:zerologlint // The caller sends it.
 	if c != nil && e.Enabled() {
 		audit.Identify(e.Uint64("conn", c.id), c.peer())
@@ -60,15 +101,28 @@ func (r *refusals) add(c *conn, why cause) *zerolog.Event {
 	return e
 }
 
+// fitsDisk passes on the driver's verdict, and tells the connection if that is a refusal.
+// The connection may be nil.
+func (c *conn) fitsDisk(hasRoom bool) bool {
+	if !hasRoom {
+		c.tell(Refusal{cause: forDisk})
+	}
+	return hasRoom
+}
+
 // Refused counts and logs a refusal that the engine has decided on.
 func (c *conn) Refused(why engine.Refusal) {
-	switch r := &c.server.refusals; why.Cause {
+	r := &c.server.refusals
+	byPolicy := func(key cause, limit int64) *zerolog.Event {
+		return r.addRefusal(c, Refusal{key, why.Tube, limit}).Str("tube", why.Tube)
+	}
+	switch why.Cause {
 	case engine.TubeFull:
-		r.add(c, forMaxJobs).Str("tube", why.Tube).Msg("refusing puts: the tube has its max_jobs")
+		byPolicy(forMaxJobs, int64(why.Policy.MaxJobs)).Msg("refusing puts: the tube has its max_jobs")
 	case engine.TubeFullOfBytes:
-		r.add(c, forMaxBytes).Str("tube", why.Tube).Msg("refusing puts: the tube would pass its max_bytes")
+		byPolicy(forMaxBytes, why.Policy.MaxBytes).Msg("refusing puts: the tube would pass its max_bytes")
 	case engine.GroupFull:
-		r.add(c, forGroupMaxJobs).Str("tube", why.Tube).Str("group", why.Group).Msg("refusing puts: the group has its group_max_jobs")
+		byPolicy(forGroupMaxJobs, int64(why.Policy.GroupMaxJobs)).Str("group", why.Group).Msg("refusing puts: the group has its group_max_jobs")
 	case engine.TooManyTubes:
 		r.add(c, forTubes).Int("limit", why.Limit).Msg("refusing new tubes: there are too many")
 	case engine.TooManyWatches:

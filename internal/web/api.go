@@ -109,10 +109,10 @@ func (r *request) run(route route) error {
 // even if the browser disconnects.
 func (r *request) withSession(f func(*client.Session) error) error {
 	// A node that is not ready would keep the request waiting, or hang up on it.
-	before, err := r.server.Overview(r.ctx)
+	o, err := r.server.Overview(r.ctx)
 	if err != nil {
 		return err
-	} else if before.Node != nil && !before.Node.Ready {
+	} else if o.Node != nil && !o.Node.Ready {
 		return errApart
 	}
 	conn, err := r.server.Dial(callerOf(r.ctx).peer)
@@ -127,8 +127,8 @@ func (r *request) withSession(f func(*client.Session) error) error {
 	if expired := !timer.Stop(); expired && err != nil {
 		return os.ErrDeadlineExceeded
 	}
-	if refusedWith(err, beanstalk.ErrOOM, protocol.OutOfMemory) {
-		return r.noRoom(before)
+	if why := conn.LastRefusal(); why != nil && refusedWith(err, beanstalk.ErrOOM, protocol.OutOfMemory) {
+		return fail(http.StatusInsufficientStorage, "there is no room: %v", why)
 	}
 	return err
 }

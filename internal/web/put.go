@@ -1,10 +1,6 @@
 package web
 
-import (
-	"cmp"
-
-	"beanpole/internal/cli/client"
-)
+import "beanpole/internal/cli/client"
 
 // This file has the calls that add a job.
 
@@ -39,7 +35,6 @@ func putJob(r *request) error {
 func putAgain(r *request) error {
 	return r.add(nil, func(c *client.Session) (job added, err error) {
 		job.ID, job.Tube, err = c.PutAgain(r.id, r.to, r.delay)
-		r.tube = cmp.Or(job.Tube, r.to) // for a refusal to name
 		return job, err
 	})
 }
