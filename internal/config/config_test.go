@@ -52,7 +52,7 @@ func TestTheExampleIsInertUntilUncommented(t *testing.T) {
 	}
 	set := mustLoad(t, uncommented)
 	want := []tube.Policy{{
-		Match: "emails*", MaxAttempts: 5, DeadLetter: "failed", Unique: true, UniqueBy: "data.command",
+		Match: "emails*", MaxAttempts: 5, DeadLetter: "dead", Unique: true, UniqueBy: "data.command.id",
 		Backoff:     []tube.Time{10 * tube.Second, 60 * tube.Second, 600 * tube.Second},
 		Concurrency: 4, Rate: 100, Period: 60 * tube.Second, ReleaseToBack: true, MaxJobs: 100000, MaxBytes: 2 << 30,
 	}, {
@@ -61,7 +61,7 @@ func TestTheExampleIsInertUntilUncommented(t *testing.T) {
 	}, {
 		Match: "webhooks", GroupBy: []string{"data.command.customer"}, Ordered: true,
 		ExpireAfter: 48 * 3600 * tube.Second, ExpireTo: "stale",
-	}, {Match: "failed"}}
+	}, {Match: "dead"}}
 	if !reflect.DeepEqual(set.Policies, want) {
 		t.Errorf("got %+v, want %+v", set.Policies, want)
 	}
