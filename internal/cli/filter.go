@@ -30,8 +30,8 @@ func (c conditionFlag) Set(text string) error { return c.filter.Set(c.key, text)
 
 func filterFlags(cmd *cobra.Command) *filter.Filter {
 	f := new(filter.Filter)
-	for key, usage := range conditionUsage {
-		cmd.Flags().Var(conditionFlag{f, filter.Key(key)}, filter.Key(key).String(), usage)
+	for _, key := range filter.Keys() {
+		cmd.Flags().Var(conditionFlag{f, key}, key.String(), conditionUsage[key])
 	}
 	return f
 }
@@ -43,8 +43,8 @@ func changeFlags(cmd *cobra.Command) (_ *filter.Filter, dryRun *bool) {
 
 // andChangeFlags adds the names of changeFlags to some others.
 func andChangeFlags(names ...string) []string {
-	for key := range conditionUsage {
-		names = append(names, filter.Key(key).String())
+	for _, key := range filter.Keys() {
+		names = append(names, key.String())
 	}
 	return append(names, "dry-run")
 }

@@ -4,15 +4,25 @@ import (
 	"context"
 	"math"
 	"net/http"
+	"strings"
 
 	"beanpole/internal/cli/client"
+	"beanpole/internal/payload/filter"
 )
 
 // The parameters of the calls that take a filter, and of those that also change its jobs.
-const (
-	filterParams = " grep class origin older_than group up_to_id"
+var (
+	filterParams = conditionParams()
 	changeParams = filterParams + " dry_run"
 )
+
+func conditionParams() string {
+	var names strings.Builder
+	for _, key := range filter.Keys() {
+		names.WriteString(" " + key.String())
+	}
+	return strings.ReplaceAll(names.String(), "-", "_")
+}
 
 func (r *request) selection() client.Selection {
 	return client.Selection{Tube: r.tube, State: r.state, Filter: r.conditions}

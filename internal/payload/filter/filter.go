@@ -40,6 +40,14 @@ var maxSizes = [len(names)]int{Grep: 512, Class: 256, Origin: protocol.MaxTubeNa
 // String returns the key's name on the wire and on the command line.
 func (k Key) String() string { return names[k] }
 
+// Keys returns all the keys.
+func Keys() (all []Key) {
+	for key := range names {
+		all = append(all, Key(key))
+	}
+	return all
+}
+
 // Named returns the key with a name.
 func Named(name string) (_ Key, ok bool) {
 	i := slices.Index(names[:], name)
