@@ -1,5 +1,5 @@
 # The alerts that join metrics, where a wrong label would keep them silent for ever.
-rule_files: [../../../packaging/alerts.yml]
+rule_files: [../../../../packaging/alerts.yml]
 tests:
   - input_series:
       - {series: 'beanpole_tube_next_job_wait_seconds{tube="slow"}', values: 600x20}
