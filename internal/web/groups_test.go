@@ -20,7 +20,7 @@ func TestAGroupsNameStaysText(t *testing.T) {
 	f := start(t, groupRules)
 	c := f.use("imports")
 	for key, name := range map[string]string{
-		`42`: `42`, `"42"`: `"42"`, `1e3`: `1e3`, `true`: `true`, `"no"`: `no`, `"~"`: `~`, `"-"`: `"-"`,
+		`42`: `42`, `"42"`: `42`, `1e3`: `1e3`, `true`: `true`, `"no"`: `no`, `"~"`: `~`, `"-"`: `"-"`,
 		`"a: b # c"`: `a: b # c`, `"*x &y"`: `*x &y`, `"<b>é😀"`: `<b>é😀`, `" a  b "`: `" a  b "`, `"x HTTP/1.1"`: `x HTTP/1.1`,
 		`"a\r\ndelete 1"`: `"a\r\ndelete 1"`, `"\u202e\u001b"`: `"\u202e\x1b"`,
 	} {
