@@ -12,8 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"beanpole/internal/cli/client"
-	"beanpole/internal/config/bytesize"
-	"beanpole/internal/config/duration"
+	"beanpole/internal/config/units"
 )
 
 // Arguments are checked before a command connects, so a typing mistake changes nothing.
@@ -48,12 +47,12 @@ func between(least, most uint32) func(string) (uint32, error) {
 	}
 }
 
-// parseDuration is duration.ParseSeconds with fractions of a second.
+// parseDuration is units.ParseSeconds with fractions of a second.
 func parseDuration(text string) (time.Duration, error) {
-	if n, err := duration.ParseSeconds(text); err == nil {
+	if n, err := units.ParseSeconds(text); err == nil {
 		return time.Duration(n) * time.Second, nil
 	}
-	d, err := duration.Parse(text)
+	d, err := units.ParseDuration(text)
 	if err != nil {
 		return 0, errors.New("want a time, as in 30, 5m or 500ms")
 	}
@@ -71,7 +70,7 @@ func parseInt(text string) (int, error) {
 
 // parseSize leaves the range to its caller.
 func parseSize(text string) (int, error) {
-	n, ok := bytesize.Parse(text)
+	n, ok := units.ParseSize(text)
 	if !ok {
 		return 0, errors.New("want a size, such as 256 or 4KiB")
 	}

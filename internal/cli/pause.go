@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/config/duration"
+	"beanpole/internal/config/units"
 )
 
 func pauseCommand() *cobra.Command {
@@ -16,7 +16,7 @@ func pauseCommand() *cobra.Command {
 		Short:   "Keep workers from a tube for a time",
 		Example: "  beanpole pause emails 15m",
 		Args: cobra.MatchAll(tubeAnd(1, 1), func(_ *cobra.Command, args []string) (err error) {
-			if seconds, err = duration.ParseSeconds(args[1]); err == nil && seconds == 0 {
+			if seconds, err = units.ParseSeconds(args[1]); err == nil && seconds == 0 {
 				return errors.New("a pause lasts at least a second; resume ends one")
 			}
 			return err

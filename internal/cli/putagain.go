@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"beanpole/internal/cli/client"
-	"beanpole/internal/config/duration"
+	"beanpole/internal/config/units"
 )
 
 func putAgainCommand() *cobra.Command {
@@ -20,7 +20,7 @@ func putAgainCommand() *cobra.Command {
   beanpole jobs emails --state finished --grep ada --json | jq '.[].id' | xargs beanpole put-again`,
 	}
 	to := checkedFlag(cmd, "to", "", parseTube, "put them in `TUBE` instead")
-	delay := checkedFlag(cmd, "delay", 0, duration.ParseSeconds, "the `TIME` before they are ready, as in 90, 1h30m or 2d")
+	delay := checkedFlag(cmd, "delay", 0, units.ParseSeconds, "the `TIME` before they are ready, as in 90, 1h30m or 2d")
 	var ids []uint64
 	cmd.Args = cobra.MatchAll(cobra.MinimumNArgs(1), func(_ *cobra.Command, args []string) (err error) {
 		ids, err = parseIDs(args)

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"beanpole/internal/cli/worker"
-	"beanpole/internal/config/duration"
+	"beanpole/internal/config/units"
 	"beanpole/internal/sys/logging"
 )
 
@@ -39,7 +39,7 @@ them, and gives their jobs back. If the worker itself is killed, so are its comm
 	cmd.Flags().SortFlags = false
 	concurrency := checkedFlag(cmd, "concurrency", 1, between(1, 1024), "run up to `N` commands at once")
 	tries := checkedFlag(cmd, "tries", 3, between(0, math.MaxUint16), "bury a job that has failed `N` times; 0 never buries")
-	delay := checkedFlag(cmd, "delay", 10, duration.ParseSeconds, "the `TIME` before a failed job is ready again, as in 90, 1h30m or 2d")
+	delay := checkedFlag(cmd, "delay", 10, units.ParseSeconds, "the `TIME` before a failed job is ready again, as in 90, 1h30m or 2d")
 	untilEmpty := cmd.Flags().Bool("until-empty", false, "exit when no job is ready")
 	jsonLog := cmd.Flags().Bool("json", false, "write the log as JSON")
 	server := serverFlag(cmd)

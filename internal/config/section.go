@@ -12,8 +12,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"beanpole/internal/config/bytesize"
-	"beanpole/internal/config/duration"
+	"beanpole/internal/config/units"
 	"beanpole/tube"
 )
 
@@ -110,7 +109,7 @@ func (s *section) seconds(key string, to *uint32) {
 		return
 	}
 	s.text(key, func(text string) (err error) {
-		if *to, err = duration.ParseSeconds(text); err != nil || *to == 0 {
+		if *to, err = units.ParseSeconds(text); err != nil || *to == 0 {
 			return fmt.Errorf(`%.60q is not a time of 1 to %d whole seconds, such as "90s" or "1d"`, text, uint32(math.MaxUint32))
 		}
 		return nil
@@ -135,7 +134,7 @@ func (s *section) size(key string, to *int64) {
 		if n, err := strconv.ParseInt(text, 0, 64); v.kind == unstable.Integer && err == nil {
 			text = strconv.FormatInt(n, 10) // TOML also allows 1_000 and 0x400
 		}
-		n, ok := bytesize.Parse(text)
+		n, ok := units.ParseSize(text)
 		if !ok || n < 1 || v.kind != unstable.Integer && v.kind != unstable.String {
 			return errors.New(`want a size from 1 byte to 1PiB, such as "500MB" or "2GiB"`)
 		}

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"beanpole/internal/config/duration"
+	"beanpole/internal/config/units"
 	"beanpole/protocol"
 	"beanpole/tube"
 )
@@ -42,8 +42,8 @@ func checkPattern(pattern string) error {
 }
 
 func parseSpan(text string) (tube.Time, error) {
-	d, err := duration.Parse(text)
-	if err != nil || d < 0 || d > maxDays*duration.Day {
+	d, err := units.ParseDuration(text)
+	if err != nil || d < 0 || d > maxDays*units.Day {
 		return 0, fmt.Errorf(`%.60q is not a time such as "500ms", "10s", "1h30m" or "2d", up to %dd`, text, maxDays)
 	}
 	return tube.Time(d), nil

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"beanpole/internal/cli/client"
-	"beanpole/internal/config/duration"
+	"beanpole/internal/config/units"
 	"beanpole/internal/payload/filter"
 )
 
@@ -140,7 +140,7 @@ func chosenOrder[T any](p *params, orders map[string]order[T], usual string) (or
 }
 
 func setSeconds(to *uint32, text string, least uint32) (err error) {
-	if *to, err = duration.ParseSeconds(text); err != nil || *to < least {
+	if *to, err = units.ParseSeconds(text); err != nil || *to < least {
 		return fmt.Errorf("want a whole number from %d to %d, or so many seconds as a time such as 2d12h", least, uint32(math.MaxUint32))
 	}
 	return nil

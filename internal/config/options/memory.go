@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"beanpole/internal/config/bytesize"
+	"beanpole/internal/config/units"
 	"beanpole/internal/sys/host"
 )
 
@@ -46,7 +46,7 @@ func (o *Options) completeMemory(f *pflag.FlagSet, onCommandLine flagNames) erro
 
 func (o *Options) setMaxMemory(text string) error {
 	var ok bool
-	if o.MaxMemory, ok = bytesize.Parse(text); !ok || o.MaxMemory != 0 && o.MaxMemory < 1e6 {
+	if o.MaxMemory, ok = units.ParseSize(text); !ok || o.MaxMemory != 0 && o.MaxMemory < 1e6 {
 		return errors.New("want a size from 1MB up, such as 512MB or 2GiB, or 0 for no bound")
 	}
 	return nil
@@ -54,7 +54,7 @@ func (o *Options) setMaxMemory(text string) error {
 
 func (o *Options) setBodyCache(text string) error {
 	var ok bool
-	if o.BodyCache, ok = bytesize.Parse(text); !ok || o.BodyCache != 0 && o.BodyCache < 64e3 {
+	if o.BodyCache, ok = units.ParseSize(text); !ok || o.BodyCache != 0 && o.BodyCache < 64e3 {
 		return errors.New("want a size from 64kB up, such as 256MiB, or 0 to keep all bodies in memory")
 	}
 	return nil
@@ -62,7 +62,7 @@ func (o *Options) setBodyCache(text string) error {
 
 func (o *Options) setHistoryMemory(text string) error {
 	var ok bool
-	if o.HistoryMemory, ok = bytesize.Parse(text); !ok || o.HistoryMemory != 0 && o.HistoryMemory < 64e3 || o.HistoryMemory > 1<<40 {
+	if o.HistoryMemory, ok = units.ParseSize(text); !ok || o.HistoryMemory != 0 && o.HistoryMemory < 64e3 || o.HistoryMemory > 1<<40 {
 		return errors.New("want a size from 64kB to 1TiB, such as 256MiB, or 0")
 	}
 	return nil

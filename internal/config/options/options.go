@@ -11,8 +11,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"beanpole/internal/config/bytesize"
-	"beanpole/internal/config/duration"
+	"beanpole/internal/config/units"
 	"beanpole/internal/storage/journal"
 )
 
@@ -156,7 +155,7 @@ func (o *Options) setSyncInterval(text string) (err error) {
 	if _, err := strconv.Atoi(text); err == nil {
 		text += "ms"
 	}
-	if o.SyncInterval, err = duration.Parse(text); err != nil || o.SyncInterval < 0 || o.SyncInterval > longest || o.SyncInterval%time.Millisecond != 0 {
+	if o.SyncInterval, err = units.ParseDuration(text); err != nil || o.SyncInterval < 0 || o.SyncInterval > longest || o.SyncInterval%time.Millisecond != 0 {
 		return fmt.Errorf("want whole milliseconds from 0 to %d, as in 50 or 2s", longest.Milliseconds())
 	}
 	return nil
@@ -167,14 +166,14 @@ func (o *Options) setShutdownGrace(text string) (err error) {
 	if _, err := strconv.Atoi(text); err == nil {
 		text += "s"
 	}
-	if o.ShutdownGrace, err = duration.Parse(text); err != nil || o.ShutdownGrace < 0 {
+	if o.ShutdownGrace, err = units.ParseDuration(text); err != nil || o.ShutdownGrace < 0 {
 		return errors.New("want a length of time, such as 30s or 5m")
 	}
 	return nil
 }
 
 func (o *Options) setSegmentSize(text string) error {
-	n, ok := bytesize.Parse(text)
+	n, ok := units.ParseSize(text)
 	if !ok || n < 1 || n > 1<<40 {
 		return errors.New("want a size from 1 byte to 1TiB, such as 10MiB")
 	}
@@ -193,7 +192,7 @@ func (o *Options) setMaxJobSize(text string) error {
 	n, err := strconv.ParseInt(text, 10, 64) // a bare number may be beyond any size
 	if err != nil || n < 0 {
 		var ok bool
-		if n, ok = bytesize.Parse(text); !ok {
+		if n, ok = units.ParseSize(text); !ok {
 			return errors.New("want a size, such as 65535 or 1MiB")
 		}
 	}

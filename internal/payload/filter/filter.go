@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strconv"
 
-	"beanpole/internal/config/duration"
+	"beanpole/internal/config/units"
 	"beanpole/internal/payload"
 	"beanpole/protocol"
 	"beanpole/tube"
@@ -93,7 +93,7 @@ func (f *Filter) prepare(key Key, value string) (err error) {
 			return errors.New("want a tube's name, or * for any")
 		}
 	case OlderThan:
-		seconds, err := duration.ParseSeconds(value)
+		seconds, err := units.ParseSeconds(value)
 		if err != nil {
 			return errors.New("want whole seconds, as in 90, 1h30m or 2d")
 		}
