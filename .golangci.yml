@@ -98,7 +98,7 @@ linters:
         config:
           files: ["**/internal/config/*.go", "!$test"]
           list-mode: lax
-          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/config/access, beanpole/internal/config/bytesize, beanpole/internal/config/duration, beanpole/internal/config/rules, beanpole/internal/config/schedule]
+          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/config/access, beanpole/internal/config/units, beanpole/internal/config/rules, beanpole/internal/config/schedule]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
     exhaustive:

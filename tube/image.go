@@ -16,40 +16,12 @@ type image struct {
 	Now                           Time
 	NextID, NextOrder, NextTicket uint64
 	Stats                         Stats
-	Policies                      []policyImage
+	Policies                      []Policy
 	Schedules                     map[string]Schedule
 	Tubes                         []tubeImage   // oldest first
 	Clients                       []clientImage // by id
 	Unreviewed                    string        // the tube that the review has come to, if one is under way
 	ReviewDue                     Time
-}
-
-// A policyImage converts to and from a Policy, so a new field there cannot be
-// forgotten here. Such a field needs a feature level.
-type policyImage struct {
-	Match         string
-	MaxAttempts   uint16
-	DeadLetter    string
-	Backoff       []Time
-	ReleaseToBack bool
-	Unique        bool
-	UniqueBy      string
-	UniqueByAlso  []string
-	Concurrency   int
-	Rate          int
-	Period        Time
-	MaxJobs       int
-	MaxBytes      int64
-
-	GroupBy          []string
-	GroupConcurrency int
-	GroupRate        int
-	GroupPeriod      Time
-	GroupMaxJobs     int
-	Ordered          bool
-	ExpireAfter      Time
-	ExpireTo         string
-	KeepFinished     Time
 }
 
 type tubeImage struct {
@@ -127,11 +99,9 @@ type sweepImage struct {
 func (s *Scheduler) image() *image {
 	m := &image{
 		Now: s.now, NextID: s.store.nextID, NextOrder: s.store.nextOrder, NextTicket: s.watchers.nextWaitOrder, Stats: s.stats,
+		Policies:  append([]Policy(nil), s.tubes.policies.all...),
 		Schedules: maps.Clone(s.schedules),
 		Tubes:     make([]tubeImage, 0, len(s.tubes.byName)),
-	}
-	for _, p := range s.tubes.policies.all {
-		m.Policies = append(m.Policies, policyImage(p))
 	}
 	for t := s.tubes.created.end[before]; t != nil; t = t.neighbours[after] {
 		// Times are only ever appended to recentReserves, so the slice needs no copy.

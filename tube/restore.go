@@ -23,9 +23,7 @@ func Restore(r io.Reader, wake func(*Client, Outcome, *Job)) (*Scheduler, error)
 	}
 	s := empty(m.Now)
 	s.wake = wake
-	for _, p := range m.Policies {
-		s.tubes.policies.all = append(s.tubes.policies.all, Policy(p))
-	}
+	s.tubes.policies.all = m.Policies
 	maps.Copy(s.schedules, m.Schedules)
 	for _, one := range m.Tubes {
 		t := s.tubes.tubeNamed(one.Name)

@@ -22,7 +22,7 @@ func put(e *Engine, s *Session, cmd *protocol.Command) {
 	if s.out == nil && s.changing == nil {
 		return // only the node that replies reads the body again, to tell why
 	}
-	why := Refusal{Cause: TubeFull, Tube: s.client.Used(), Group: e.scheduler.FullGroup(s.client, cmd.Body)}
+	why := Refusal{Cause: TubeFull, Tube: s.client.Used(), Policy: s.client.Policy(), Group: e.scheduler.FullGroup(s.client, cmd.Body)}
 	if why.Group != "" {
 		why.Cause = GroupFull
 	} else if s.client.ExceedsMaxBytes(len(cmd.Body)) {

@@ -25,6 +25,7 @@ type Refusal struct {
 	Cause  Cause
 	Limit  int           // for TooManyTubes and TooManyWatches
 	Tube   string        // for TubeFull, TubeFullOfBytes and GroupFull
+	Policy *tube.Policy  // likewise: the one whose limit was met
 	Group  string        // for GroupFull
 	Verb   protocol.Verb // for NoRight
 	Reason string        // likewise

@@ -24,7 +24,7 @@ func (s *Server) admit(c *conn, cmd *protocol.Command, effect engine.Effect) pro
 	case engine.Watches:
 		admitted = s.memory.admitWatch(c)
 	case engine.Logs, engine.Grows:
-		admitted = s.driver.hasRoomFor(effect) || cmd.Verb == protocol.Delete && s.journal.AdmitDelete(cmd.ID)
+		admitted = c.fitsDisk(s.driver.hasRoomFor(effect) || cmd.Verb == protocol.Delete && s.journal.AdmitDelete(cmd.ID))
 	default:
 	}
 	if !admitted || !s.memory.admitMove(c, cmd) {
@@ -41,7 +41,7 @@ func (s *Server) admitPut(c *conn, size int) protocol.Reply {
 		return protocol.Draining
 	case !s.memory.admitJob(c, size):
 		return protocol.OutOfMemory
-	case !s.driver.hasRoomForJob(size, c.retries()):
+	case !c.fitsDisk(s.driver.hasRoomForJob(size, c.retries())):
 		s.refusals.counts[forDisk]++ // the driver has logged why
 		return protocol.OutOfMemory
 	}

@@ -25,6 +25,7 @@ type conn struct {
 	link    transport.Link
 	session *engine.Session
 	parser  protocol.Parser
+	dialed  *Dialed // its other end, if that is within the process
 
 	in    input
 	out   output

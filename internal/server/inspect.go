@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"beanpole/internal/cluster/replica"
-	"beanpole/internal/config/access"
 	"beanpole/internal/engine"
 	"beanpole/internal/storage/history"
 	"beanpole/internal/storage/journal"
@@ -169,15 +168,4 @@ func (s *Server) tubeNow(name string, stats tube.TubeStats) Tube {
 		t.Oldest = queue.OldestWait(name) + idle
 	}
 	return t
-}
-
-// Dial returns a connection to the server from within the process. It acts for a
-// caller, to whom no access rule applies.
-func (s *Server) Dial(caller access.Peer) (net.Conn, error) {
-	caller.Inside = true
-	near, far := net.Pipe()
-	if !s.transport.Post(func() { s.transport.Attach(far, caller) }) {
-		return nil, ErrStopped
-	}
-	return near, nil
 }

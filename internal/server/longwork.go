@@ -86,7 +86,7 @@ func (c *conn) takeStep() (cost int) {
 	case s.journal != nil && !c.prepareStep():
 		return 0
 	case c.session.NeedsStep():
-		noRoom := !s.driver.hasRoomFor(c.session.StepEffect()) || !s.memory.admitStep(c)
+		noRoom := !c.fitsDisk(s.driver.hasRoomFor(c.session.StepEffect())) || !s.memory.admitStep(c)
 		c.submit(engine.Input{Kind: engine.Step, Jobs: engine.SweepStep, NoRoom: noRoom})
 		cost = engine.SweepStep
 	default:

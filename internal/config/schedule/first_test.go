@@ -92,7 +92,7 @@ func randomExpression(random *rand.Rand) string {
 // The rest of this file is the first release's parser, and must not change.
 
 // The fields of a crontab: how many values each has, and of what.
-var units = [...]struct {
+var firstUnits = [...]struct {
 	count int
 	name  string
 }{{60, "minutes of an hour"}, {24, "hours of a day"}, {31, "days of a month"}, {12, "months of a year"}, {7, "days of a week"}}
@@ -103,7 +103,7 @@ const dayOfMonth, dayOfWeek = 2, 4
 // cases in which that library differs from a real crontab.
 func parseAtFirst(fields []string) (*cron.SpecSchedule, error) {
 	starredDay := false
-	if len(fields) == len(units) {
+	if len(fields) == len(firstUnits) {
 		if err := checkSteps(fields); err != nil {
 			return nil, err
 		}
@@ -125,7 +125,7 @@ func parseAtFirst(fields []string) (*cron.SpecSchedule, error) {
 
 // checkSteps refuses */90, which reads as every 90 minutes but would run every 60.
 func checkSteps(fields []string) error {
-	for i, unit := range units {
+	for i, unit := range firstUnits {
 		for part := range strings.SplitSeq(fields[i], ",") {
 			_, text, _ := strings.Cut(part, "/")
 			if step, _ := strconv.Atoi(text); step > unit.count {

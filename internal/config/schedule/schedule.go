@@ -8,7 +8,7 @@ import (
 	"time"
 	_ "time/tzdata" // an empty container has no zone files
 
-	"beanpole/internal/config/duration"
+	"beanpole/internal/config/units"
 )
 
 // A Schedule is a job that the server puts at set times.
@@ -50,8 +50,8 @@ func parse(expression string, asAtFirst bool) (Times, error) {
 		return Times{}, errors.New("the zone belongs in timezone")
 	}
 	if text, ok := strings.CutPrefix(t.expression, "@every "); ok {
-		every, err := duration.Parse(text)
-		if err != nil || every < time.Second || every > maxIntervalDays*duration.Day || every%time.Second != 0 {
+		every, err := units.ParseDuration(text)
+		if err != nil || every < time.Second || every > maxIntervalDays*units.Day || every%time.Second != 0 {
 			return Times{}, fmt.Errorf("the interval is not a whole number of seconds, such as 30s, 1h30m or 2d, up to %dd", maxIntervalDays)
 		}
 		t.every, t.newSyntax = every, strings.ContainsAny(text, "dw")
