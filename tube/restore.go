@@ -24,9 +24,7 @@ func Restore(r io.Reader, config Config) (*Scheduler, error) {
 	}
 	s := empty(m.Now, config.Bodies)
 	s.wake = config.Wake
-	for _, p := range m.Policies {
-		s.tubes.policies.all = append(s.tubes.policies.all, Policy(p))
-	}
+	s.tubes.policies.all = m.Policies
 	maps.Copy(s.schedules, m.Schedules)
 	for _, one := range m.Tubes {
 		t := s.tubes.tubeNamed(one.Name)

@@ -12,8 +12,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"beanpole/internal/config/bytesize"
-	"beanpole/internal/config/duration"
+	"beanpole/internal/config/units"
+	"beanpole/tube"
 )
 
 // A section is a [[heading]] and its keys. The methods that read a key do
@@ -24,9 +24,12 @@ type section struct {
 	line   int
 	values map[string]value
 	known  []string // the keys that have been asked for
+	valid  []string // those of them that are present, and whose values will do
 }
 
 func (s *section) has(key string) bool { return s.values[key].line != 0 }
+
+func (s *section) isValid(key string) bool { return slices.Contains(s.valid, key) }
 
 func (s *section) require(keys ...string) {
 	for _, key := range keys {
@@ -59,6 +62,8 @@ func (s *section) read(key string, use func(value) error) {
 	if v, ok := s.values[key]; ok {
 		if err := use(v); err != nil {
 			s.refuse(key, err.Error())
+		} else {
+			s.valid = append(s.valid, key)
 		}
 	}
 }
@@ -104,10 +109,21 @@ func (s *section) seconds(key string, to *uint32) {
 		return
 	}
 	s.text(key, func(text string) (err error) {
-		if *to, err = duration.ParseSeconds(text); err != nil || *to == 0 {
+		if *to, err = units.ParseSeconds(text); err != nil || *to == 0 {
 			return fmt.Errorf(`%.60q is not a time of 1 to %d whole seconds, such as "90s" or "1d"`, text, uint32(math.MaxUint32))
 		}
 		return nil
+	})
+}
+
+// span reads a length of time, which must have its unit.
+func (s *section) span(key string, to *tube.Time) {
+	s.read(key, func(v value) (err error) {
+		if v.kind != unstable.String {
+			return errors.New(`want a time with its unit, in quotes, as in "90s" or "2d"`)
+		}
+		*to, err = parseSpan(v.text)
+		return err
 	})
 }
 
@@ -118,7 +134,7 @@ func (s *section) size(key string, to *int64) {
 		if n, err := strconv.ParseInt(text, 0, 64); v.kind == unstable.Integer && err == nil {
 			text = strconv.FormatInt(n, 10) // TOML also allows 1_000 and 0x400
 		}
-		n, ok := bytesize.Parse(text)
+		n, ok := units.ParseSize(text)
 		if !ok || n < 1 || v.kind != unstable.Integer && v.kind != unstable.String {
 			return errors.New(`want a size from 1 byte to 1PiB, such as "500MB" or "2GiB"`)
 		}

@@ -24,7 +24,7 @@ func put(e *Engine, s *Session, cmd *protocol.Command) {
 		s.reply(protocol.Inserted, id)
 		return
 	}
-	why := Refusal{Cause: TubeFull, Tube: s.client.Used(), Group: e.scheduler.FullGroup(s.client, &job)}
+	why := Refusal{Cause: TubeFull, Tube: s.client.Used(), Policy: s.client.Policy(), Group: e.scheduler.FullGroup(s.client, &job)}
 	if why.Group != "" {
 		why.Cause = GroupFull
 	} else if s.client.ExceedsMaxBytes(len(cmd.Body)) {

@@ -113,7 +113,7 @@ func (c *conn) takeStep() (cost int) {
 		c.fetchBodies(bodies.ForInspect, wanted)
 		return replyStepCost / 4
 	}
-	step.NoRoom = !s.hasRoomFor(c.session.StepEffect()) || !s.memory.admitStep(c)
+	step.NoRoom = !c.fitsDisk(s.hasRoomFor(c.session.StepEffect())) || !s.memory.admitStep(c)
 	c.submit(step)
 	return max(step.Jobs, bytes/bytesPerCommand)
 }

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strconv"
 
-	"beanpole/internal/config/duration"
+	"beanpole/internal/config/units"
 	"beanpole/internal/payload"
 	"beanpole/protocol"
 	"beanpole/tube"
@@ -39,6 +39,14 @@ var maxSizes = [len(names)]int{Grep: 512, Class: 256, Origin: protocol.MaxTubeNa
 
 // String returns the key's name on the wire and on the command line.
 func (k Key) String() string { return names[k] }
+
+// Keys returns all the keys.
+func Keys() (all []Key) {
+	for key := range names {
+		all = append(all, Key(key))
+	}
+	return all
+}
 
 // Named returns the key with a name.
 func Named(name string) (_ Key, ok bool) {
@@ -85,7 +93,7 @@ func (f *Filter) prepare(key Key, value string) (err error) {
 			return errors.New("want a tube's name, or * for any")
 		}
 	case OlderThan:
-		seconds, err := duration.ParseSeconds(value)
+		seconds, err := units.ParseSeconds(value)
 		if err != nil {
 			return errors.New("want whole seconds, as in 90, 1h30m or 2d")
 		}
