@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"sync/atomic"
@@ -24,10 +23,11 @@ type batch struct {
 
 // An applier is the state of the goroutine that runs the machine.
 type applier struct {
-	node   *Node
-	ctx    context.Context
-	work   *queue[batch]
-	writes *queue[write]
+	ctx       context.Context
+	machine   Machine
+	work      *queue[batch]
+	snapshots *snapshotter
+	respond   func([]*pb.Message) // passes raft's responses on, once the entries have run
 
 	at      store.Meta // what a snapshot of the machine would cover now
 	entries []Entry
@@ -38,21 +38,7 @@ type applier struct {
 	snapshotDue bool
 	restored    uint64 // the index of the last snapshot that was restored
 
-	applied      atomic.Uint64
-	snapshotSize atomic.Int64
-	snapshotting atomic.Bool
-	awaitsRetry  atomic.Bool                    // the last snapshot did not fit
-	taken        atomic.Pointer[store.Snapshot] // it waits for the writer
-}
-
-// apply passes committed entries to the applier.
-func (l *loop) apply(m *pb.Message) {
-	for _, e := range m.Entries {
-		if e.GetType() != pb.EntryNormal {
-			l.applyChange(e)
-		}
-	}
-	l.applier.work.add(batch{message: m, roster: l.roster})
+	applied atomic.Uint64 // for other goroutines
 }
 
 func (a *applier) run(batches []batch) error {
@@ -64,7 +50,7 @@ func (a *applier) run(batches []batch) error {
 				return err
 			}
 		case b.retry:
-			a.awaitsRetry.Store(false)
+			a.snapshots.allowRetry()
 			a.snapshotDue = a.at.Index > a.restored
 		case b.message != nil:
 			a.gather(b)
@@ -72,21 +58,22 @@ func (a *applier) run(batches []batch) error {
 		}
 	}
 	if len(a.entries) > 0 {
-		if err := a.node.machine.Apply(a.entries); err != nil {
+		if err := a.machine.Apply(a.entries); err != nil {
 			return fmt.Errorf("cannot apply the cluster's log: %w", err)
 		}
 		clear(a.entries)
 		a.entries = a.entries[:0]
 	}
-	if level := a.node.machine.Level(); level > a.at.Level {
+	if level := a.machine.Level(); level > a.at.Level {
 		a.at.Level, a.snapshotDue = level, true
 	}
 	a.applied.Store(a.at.Index)
 	if len(responses) > 0 {
-		a.node.post(a.ctx, func(l *loop) { l.deliver(responses) })
+		a.respond(responses)
 	}
-	if !a.snapshotting.Load() && !a.awaitsRetry.Load() && a.needsSnapshot() {
-		return a.snapshot()
+	if a.snapshots.idle() && (a.snapshotDue || a.snapshots.needed(a.weight)) {
+		a.weight, a.snapshotDue = 0, false
+		return a.snapshots.take(a.at)
 	}
 	return nil
 }
@@ -105,54 +92,11 @@ func (a *applier) gather(b batch) {
 func (a *applier) restore(s *store.Snapshot) error {
 	defer s.Release()
 	a.entries = nil // the snapshot covers them
-	err := s.ReadState(func(r io.Reader) error { return a.node.machine.Restore(contextReader{a.ctx, r}) })
+	err := s.ReadState(func(r io.Reader) error { return a.machine.Restore(contextReader{a.ctx, r}) })
 	if err != nil {
 		return fmt.Errorf("cannot restore the cluster's snapshot: %w", err)
 	}
 	a.at, a.restored, a.weight, a.snapshotDue = s.Meta, s.Index, 0, false
-	a.snapshotSize.Store(s.Size)
+	a.snapshots.noteRestored(s)
 	return nil
-}
-
-func (a *applier) needsSnapshot() bool {
-	return a.snapshotDue || a.node.store.SnapshotDamaged() ||
-		a.weight > min(a.usualThreshold(), a.node.memory.part(snapshotEighths)) || a.diskNeedsSnapshot()
-}
-
-// usualThreshold is the weight of entries above which a snapshot is taken, if memory
-// allows. It grows with the last snapshot, so that snapshots cost no more than the log does.
-func (a *applier) usualThreshold() int64 {
-	return max(a.node.config.SnapshotFloor, a.snapshotSize.Load())
-}
-
-func (a *applier) snapshot() error {
-	state, err := a.node.machine.Snapshot()
-	if err != nil {
-		return fmt.Errorf("cannot take a snapshot: %w", err)
-	}
-	meta := a.at
-	a.weight, a.snapshotDue = 0, false
-	a.snapshotting.Store(true)
-	a.node.budget.writing.Store(a.node.machine.Size())
-	a.node.spawn(func() error {
-		s, err := a.node.store.Write(meta, func(w io.Writer) error { return state(contextWriter{a.ctx, w}) })
-		if errors.Is(err, store.ErrFull) {
-			a.postponeSnapshot(err)
-			return nil
-		} else if err != nil {
-			return fmt.Errorf("cannot take a snapshot: %w", err)
-		}
-		a.node.config.Log.Debug().Uint64("index", s.Index).Int64("bytes", s.Size).Msg("took a snapshot")
-		a.snapshotSize.Store(s.Size)
-		a.taken.Store(s)
-		a.writes.add(write{})
-		return nil
-	})
-	return nil
-}
-
-func (a *applier) snapshotDone() {
-	a.node.budget.writing.Store(0)
-	a.snapshotting.Store(false)
-	a.work.add(batch{})
 }

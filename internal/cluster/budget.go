@@ -1,11 +1,8 @@
 package cluster
 
 import (
+	"slices"
 	"sync/atomic"
-
-	pb "go.etcd.io/raft/v3/raftpb"
-
-	"beanpole/internal/cluster/store"
 )
 
 // A node's disk budget has one invariant: the disk holds the last snapshot, the
@@ -48,7 +45,6 @@ type budget struct {
 	capacity atomic.Int64 // of this node's disk; zero if it is not known
 	smallest atomic.Int64 // Room.Capacity
 	queued   atomic.Int64 // the entries that wait for the writer
-	writing  atomic.Int64 // the state's size at the start of the running snapshot, or zero
 
 	readings [3]int64 // the last capacities, which only measure uses
 }
@@ -62,41 +58,17 @@ func segmentSize(snapshotFloor, capacity int64) int64 {
 	return max(1, size/4096) * 4096
 }
 
-// logLimit returns the size that the log must stay under, or false if there is none.
-// A byte of the log may also become a byte of each snapshot, so it counts three times.
-func (a *applier) logLimit() (int64, bool) {
-	b := &a.node.budget
-	capacity := b.capacity.Load()
-	snapshot := max(a.snapshotSize.Load(), b.writing.Load(), a.node.machine.Size())
-	return max(share(capacity, logShare), (capacity-2*snapshot)/3), capacity > 0
-}
-
-// diskNeedsSnapshot reports whether the log has used half of its room, or the last
-// snapshot is too large for some member while a new one would not be.
-func (a *applier) diskNeedsSnapshot() bool {
-	limit, limited := a.logLimit()
-	room := Room{Capacity: a.node.budget.smallest.Load()}
-	return a.weight > 0 && (limited && a.node.store.LogSize() > limit/2 ||
-		!room.Admits(a.snapshotSize.Load(), 0, true) && room.Admits(a.node.machine.Size(), 0, false))
-}
-
-// mustWait reports whether entries must stay out of the log for now, to keep it
-// within memory and disk.
-func (l *loop) mustWait(entries []*pb.Entry) bool {
-	if l.backlogged() {
-		return true
+// measure finds the capacity of this node's disk, which changes as other programs
+// use it. A reading is too low while a removed snapshot's space is being freed, so
+// the highest of the last few counts.
+func (b *budget) measure(read func() (int64, error)) {
+	if read == nil {
+		return
 	}
-	a := l.applier
-	limit, limited := a.logLimit()
-	queued := l.budget.queued.Load()
-	if !limited || l.store.LogSize()+queued+store.Length(entries) <= limit {
-		return false
+	if capacity, err := read(); err == nil { // otherwise the last result stands
+		readings := b.readings[:]
+		copy(readings[1:], readings)
+		readings[0] = max(1, capacity)
+		b.capacity.Store(slices.Max(readings))
 	}
-	// Waiting helps only if a snapshot is on its way, or will be once the log has
-	// been applied. Otherwise, these entries may be the ones that shrink the state.
-	applicable := l.commit
-	if l.leads() {
-		applicable, _ = l.store.Memory.LastIndex()
-	}
-	return !a.awaitsRetry.Load() && (a.snapshotting.Load() || queued > 0 || a.applied.Load() < applicable)
 }

@@ -14,6 +14,7 @@ import (
 // while it knows that a vote is being synced. That only delays timeouts, so it
 // cannot make raft unsafe.
 type election struct {
+	self     uint64
 	unsynced *pb.Message // this node's vote, for itself or another, while the writer has it
 
 	// These belong to the node's last candidacy.
@@ -22,17 +23,17 @@ type election struct {
 	waitUntil int             // the tick until which a voter is known to be syncing
 }
 
-// noteVotes looks at a message that raft hands out.
-func (l *loop) noteVotes(m *pb.Message) {
+// noteOutgoing looks at a message that raft hands out.
+func (e *election) noteOutgoing(m *pb.Message) {
 	if m.GetType() == pb.MsgVote {
-		if len(l.requests) == 0 || l.requests[0].GetTerm() != m.GetTerm() {
-			l.election = election{unsynced: l.unsynced, answered: map[uint64]bool{l.id: true}}
+		if len(e.requests) == 0 || e.requests[0].GetTerm() != m.GetTerm() {
+			e.requests, e.answered, e.waitUntil = nil, map[uint64]bool{e.self: true}, 0
 		}
-		l.requests = append(l.requests, m)
+		e.requests = append(e.requests, m)
 	}
 	for _, r := range m.Responses {
 		if r.GetType() == pb.MsgVoteResp && !r.GetReject() {
-			l.unsynced = r
+			e.unsynced = r
 		}
 	}
 }
@@ -51,46 +52,54 @@ func takePreVotes(write *pb.Message) (answers []*pb.Message) {
 	return answers
 }
 
-// noteVoter looks at a message from another node.
-func (l *loop) noteVoter(m *pb.Message) {
-	if len(l.requests) == 0 || m.GetTerm() != l.requests[0].GetTerm() {
+// noteIncoming looks at a message from another node.
+func (e *election) noteIncoming(m *pb.Message, now int) {
+	if len(e.requests) == 0 || m.GetTerm() != e.requests[0].GetTerm() {
 		return
 	}
 	switch m.GetType() {
 	case pb.MsgVoteResp:
-		l.answered[m.GetFrom()] = true
+		e.answered[m.GetFrom()] = true
 	case pb.MsgHeartbeatResp:
-		l.waitUntil = l.ticks + electionTicks/2
+		e.waitUntil = now + electionTicks/2
 	default:
 	}
 }
 
-// tickRaft advances raft's clock, unless an election is waiting for a disk.
-func (l *loop) tickRaft() {
-	voting, standing := l.unsynced != nil && l.leader == raft.None, l.awaitsVoters()
-	if !voting && !standing {
-		l.raft.Tick()
-		return
-	}
-	if l.ticks%heartbeatTicks != 0 {
-		return
-	}
-	if voting && l.unsynced.GetTo() != l.id {
-		// This tells the candidate to wait. Raft ignores it, in the first release too.
-		l.send(&pb.Message{Type: pb.MsgHeartbeatResp.Enum(), From: new(l.id), To: l.unsynced.To, Term: l.unsynced.Term})
-	}
-	if standing {
-		// The wait has no limit, so a lost request must not hide a voter with a quick disk.
-		for _, m := range l.requests {
-			if !l.answered[m.GetTo()] {
-				l.send(m)
-			}
-		}
+// noteSynced looks at a message that no longer waits for the writer.
+func (e *election) noteSynced(m *pb.Message) {
+	if m == e.unsynced {
+		e.unsynced = nil
 	}
 }
 
-// awaitsVoters reports whether this node is a candidate that needs a vote which is being
-// synced. Once a majority has answered, a new election can do without the slow nodes.
-func (l *loop) awaitsVoters() bool {
-	return l.state == raft.StateCandidate && l.ticks < l.waitUntil && len(l.answered) <= (len(l.requests)+1)/2
+func (e *election) syncsVote() bool { return e.unsynced != nil }
+
+// tick reports whether raft's clock must stand still because an election is waiting
+// for a disk, and returns the messages to send meanwhile.
+func (e *election) tick(now int, role raft.SoftState) (waits bool, send []*pb.Message) {
+	voting := e.syncsVote() && role.Lead == raft.None
+	standing := role.RaftState == raft.StateCandidate && e.awaitsVoters(now)
+	if now%heartbeatTicks != 0 {
+		return voting || standing, nil
+	}
+	if voting && e.unsynced.GetTo() != e.self {
+		// This tells the candidate to wait. Raft ignores it.
+		send = append(send, &pb.Message{Type: pb.MsgHeartbeatResp.Enum(), From: new(e.self), To: e.unsynced.To, Term: e.unsynced.Term})
+	}
+	if standing {
+		// The wait has no limit, so a lost request must not hide a voter with a quick disk.
+		for _, m := range e.requests {
+			if !e.answered[m.GetTo()] {
+				send = append(send, m)
+			}
+		}
+	}
+	return voting || standing, send
+}
+
+// awaitsVoters reports whether the candidacy needs a vote which is being synced. Once
+// a majority has answered, a new election can do without the slow nodes.
+func (e *election) awaitsVoters(now int) bool {
+	return now < e.waitUntil && len(e.answered) <= (len(e.requests)+1)/2
 }

@@ -37,7 +37,7 @@ func (n *Node) form(ctx context.Context) error {
 			n.report.Store(&report)
 			n.config.Log.Info().Msg("joining: " + waiting)
 		}
-		if !n.sleep(ctx, pause) {
+		if !n.goroutines.sleep(ctx, pause) {
 			return ctx.Err()
 		}
 	}
@@ -56,7 +56,7 @@ func (n *Node) becomeMember(s *store.Snapshot) error {
 
 // discover asks the listed nodes once. It returns a snapshot, or what it waits for.
 func (n *Node) discover(ctx context.Context) (_ *store.Snapshot, waiting string, _ error) {
-	all := n.probeAll(ctx, n.config.Peers)
+	all := n.prober.probeAll(ctx, n.config.Peers)
 	members := slices.DeleteFunc(slices.Clone(all), func(s Probe) bool { return s.Report == nil || s.Report.Cluster == 0 })
 	if len(members) > 0 {
 		return n.join(ctx, members)
@@ -90,7 +90,7 @@ func (n *Node) discover(ctx context.Context) (_ *store.Snapshot, waiting string,
 		err := fmt.Errorf("nodes %s each hold a single node's log, and only one can seed a cluster; "+
 			"start the others on empty directories", strings.Join(seeded, " and "))
 		if n.config.Seed != nil {
-			n.sleep(ctx, 2*n.config.Timing.Retry) // so that the others see it too, and none goes ahead alone
+			n.goroutines.sleep(ctx, 2*n.config.Timing.Retry) // so that the others see it too, and none goes ahead alone
 			return nil, "", err
 		}
 		return nil, err.Error(), nil
@@ -137,7 +137,7 @@ func (n *Node) join(ctx context.Context, members []Probe) (_ *store.Snapshot, wa
 		if !s.Report.Roster.Has(n.id) {
 			continue
 		}
-		snapshot, err := n.download(ctx, s.Address, s.Report.Cluster)
+		snapshot, err := n.downloader().download(ctx, s.Address, s.Report.Cluster)
 		switch {
 		case err == nil || errors.Is(err, store.ErrDisk) || errors.Is(err, errUpgrade):
 			return snapshot, "", err

@@ -63,16 +63,25 @@ func changeTo(kind pb.ConfChangeType, id uint64, next store.Roster) []byte {
 	return appendOne(pb.EntryConfChange, data)
 }
 
+// foundedStore returns the store of node a in a new cluster.
+func foundedStore(t *testing.T, dir *crashfs.Dir) *store.Store {
+	t.Helper()
+	s, err := store.Open(dir, 4096)
+	if err != nil {
+		t.Fatal(err)
+	}
+	first, err := s.Write(store.Meta{Cluster: fuzzCluster, Index: 1, Term: 1, Roster: fuzzRoster}, noState)
+	if err := errors.Join(err, s.Identify(1, "a"), s.Install(first)); err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
 // withNode runs node a on a fake clock, and returns why it stopped, if it did.
 func withNode(t *testing.T, leads bool, use func(*Node)) (stopped error) {
 	synctest.Test(t, func(t *testing.T) {
 		dir := new(crashfs.Dir)
-		s, err := store.Open(dir, 4096)
-		if err != nil {
-			t.Fatal(err)
-		}
-		first, err := s.Write(store.Meta{Cluster: fuzzCluster, Index: 1, Term: 1, Roster: fuzzRoster}, noState)
-		if err := errors.Join(err, s.Identify(1, "a"), s.Install(first), s.Close()); err != nil {
+		if err := foundedStore(t, dir).Close(); err != nil {
 			t.Fatal(err)
 		}
 		n, err := Open(Config{Name: "a", Dir: dir, Transport: noop{}, Log: zerolog.Nop(), SnapshotFloor: 1})

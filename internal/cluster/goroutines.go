@@ -20,15 +20,22 @@ type goScheduler struct{}
 
 func (goScheduler) Suspend() func() { return func() {} }
 
+// goroutines is how the parts of a node start work and wait, so that a Scheduler sees all of it.
+type goroutines struct {
+	scheduler Scheduler
+	workers   sync.WaitGroup
+	stop      context.CancelCauseFunc // ends the node's run
+}
+
 // block runs a function that waits for another goroutine or for a timer.
-func (n *Node) block(wait func()) {
-	defer n.config.Scheduler.Suspend()()
+func (g *goroutines) block(wait func()) {
+	defer g.scheduler.Suspend()()
 	wait()
 }
 
 // start runs work on a new goroutine.
-func (n *Node) start(group *sync.WaitGroup, work func()) {
-	resume := n.config.Scheduler.Suspend()
+func (g *goroutines) start(group *sync.WaitGroup, work func()) {
+	resume := g.scheduler.Suspend()
 	group.Go(func() {
 		resume()
 		work()
@@ -36,17 +43,17 @@ func (n *Node) start(group *sync.WaitGroup, work func()) {
 }
 
 // spawn starts work that Run waits for. An error from it stops the node.
-func (n *Node) spawn(work func() error) {
-	n.start(&n.workers, func() {
+func (g *goroutines) spawn(work func() error) {
+	g.start(&g.workers, func() {
 		if err := work(); err != nil {
-			n.stop(err)
+			g.stop(err)
 		}
 	})
 }
 
 // sleep waits, and reports whether the context is still live.
-func (n *Node) sleep(ctx context.Context, d time.Duration) bool {
-	n.block(func() { sleep(ctx, d) })
+func (g *goroutines) sleep(ctx context.Context, d time.Duration) bool {
+	g.block(func() { sleep(ctx, d) })
 	return ctx.Err() == nil
 }
 
@@ -73,8 +80,8 @@ func (s signal) raise() {
 // await waits for a signal or for a timer, which may be nil, and reports whether
 // the context is still live. It clears the signal, so the caller must then look
 // for all work that has arrived.
-func (n *Node) await(ctx context.Context, s signal, timer <-chan time.Time) bool {
-	n.block(func() {
+func (g *goroutines) await(ctx context.Context, s signal, timer <-chan time.Time) bool {
+	g.block(func() {
 		select {
 		case <-ctx.Done():
 		case <-s:

@@ -264,17 +264,17 @@ func TestARiseLocksOlderProgramsOut(t *testing.T) {
 }
 
 func TestANodeCountsBeforeItsAdmissionIsCommitted(t *testing.T) {
-	l := &loop{Node: &Node{id: 1, config: Config{Level: 2}}, roster: fuzzRoster}
+	ms, ls := newMembers(1, Timing{}, fuzzRoster), levels{self: 1, own: 2}
 	e, err := decode(changeTo(pb.ConfChangeAddLearnerNode, 4, fuzzRoster.With(store.Member{ID: 4, Name: "d", Address: "d:1", Learner: true})))
 	if err != nil {
 		t.Fatal(err)
 	}
-	l.notePendingChange(e.Entries)
-	if got := l.memberLevels(); len(got) != 4 || got[3] != (NodeLevel{"d", 0}) {
+	ms.notePendingChange(e.Entries)
+	if got := ls.of(ms.withPending()); len(got) != 4 || got[3] != (NodeLevel{"d", 0}) {
 		t.Errorf("with the entry in the log, the levels are %v", got)
 	}
-	l.notePendingChange([]*pb.Entry{{Index: e.Entries[0].Index}})
-	if got := l.memberLevels(); len(got) != 3 {
+	ms.notePendingChange([]*pb.Entry{{Index: e.Entries[0].Index}})
+	if got := ls.of(ms.withPending()); len(got) != 3 {
 		t.Errorf("with the entry replaced, the levels are %v", got)
 	}
 }

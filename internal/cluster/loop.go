@@ -2,8 +2,6 @@ package cluster
 
 import (
 	"context"
-	"fmt"
-	"sync/atomic"
 	"time"
 
 	"go.etcd.io/raft/v3"
@@ -18,42 +16,33 @@ const (
 	electionTicks  = 20
 )
 
-// A loop is the state of the goroutine that runs raft.
+// A loop is the goroutine that runs raft. It passes events between raft and the parts.
 type loop struct {
-	*Node
-	ctx     context.Context
-	raft    *raft.RawNode
-	writes  *queue[write]
+	node  *Node
+	ctx   context.Context
+	raft  *raft.RawNode
+	ticks int
+
+	view       *view
+	members    *members
+	election   election
+	pace       pace
+	levels     levels
+	disks      disks
+	observer   observer
+	supervisor supervisor
+	throttle   *throttle
+	proposer   proposer
+	downloader *downloader
+
+	// These have goroutines of their own.
+	writer  *writer
 	applier *applier
-
-	// The roster changes as entries are handed to the applier, not as it runs them.
-	roster   store.Roster
-	contacts map[uint64]*contact
-	view
-	election
-	pace
-	levels
-	capacities
-
-	postponed postponed
-
-	fetching bool
-	fetched  *store.Snapshot // set while raft accepts or declines it
-
-	writingSince atomic.Pointer[time.Time] // nil while the writer is idle
-	promoteAt    uint64                    // the index that a learner must reach
 }
 
 func (n *Node) runLoop(ctx context.Context) (err error) {
 	defer recoverRaftPanic(&err)
-	snapshot := n.store.Snapshot()
-	l := &loop{Node: n, ctx: ctx, writes: newQueue[write](), contacts: map[uint64]*contact{}}
-	l.applier = &applier{node: n, ctx: ctx, work: newQueue[batch](), writes: l.writes}
-	l.leaderSeenAt, l.observed = time.Now(), n.joining
-	l.level = snapshot.Level
-	l.setRoster(snapshot.Roster)
-	l.applier.work.add(batch{restore: snapshot})
-	l.raft, err = raft.NewRawNode(&raft.Config{
+	raw, err := raft.NewRawNode(&raft.Config{
 		ID: n.id, Storage: n.store.Memory, Logger: raftLogger{n.config.Log},
 		ElectionTick: electionTicks, HeartbeatTick: heartbeatTicks,
 		AsyncStorageWrites: true, PreVote: true, CheckQuorum: true, StepDownOnRemoval: true,
@@ -63,18 +52,52 @@ func (n *Node) runLoop(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	l.term, l.commit = l.raft.BasicStatus().GetTerm(), l.raft.BasicStatus().GetCommit()
-	n.spawn(func() error { return l.writes.serve(ctx, n, l.write) })
-	n.spawn(func() error { return l.applier.work.serve(ctx, n, l.applier.run) })
+	l, g := newLoop(ctx, n, raw), n.goroutines
+	g.spawn(func() error { return l.writer.work.serve(ctx, g, l.writer.run) })
+	g.spawn(func() error { return l.applier.work.serve(ctx, g, l.applier.run) })
 	l.run()
 	return nil
 }
 
+func newLoop(ctx context.Context, n *Node, raw *raft.RawNode) *loop {
+	snapshot, timing := n.store.Snapshot(), n.config.Timing
+	l := &loop{
+		node: n, ctx: ctx, raft: raw,
+		view:       &view{timing: timing, leaderSeenAt: time.Now()},
+		members:    newMembers(n.id, timing, snapshot.Roster),
+		election:   election{self: n.id},
+		pace:       pace{timing: timing},
+		levels:     levels{self: n.id, own: n.config.Level, cluster: snapshot.Level, pause: timing.Retry},
+		disks:      disks{self: n.id, timing: timing, budget: &n.budget, reported: map[uint64]reportedDisk{}},
+		observer:   observer{machine: n.machine, log: n.config.Log, last: n.joining},
+		downloader: n.downloader(),
+	}
+	l.view.noteState(raw.BasicStatus().HardState)
+	l.supervisor = supervisor{raft: raw, view: l.view, members: l.members}
+
+	batches, writes := newQueue[batch](), newQueue[write]()
+	respond := func(responses []*pb.Message) { n.post(ctx, func(l *loop) { l.deliver(responses) }) }
+	snapshots := &snapshotter{
+		ctx: ctx, config: &n.config, store: n.store, machine: n.machine, memory: &n.memory, budget: &n.budget,
+		goroutines: n.goroutines, batches: batches, writes: writes,
+	}
+	l.writer = &writer{
+		ctx: ctx, config: &n.config, store: n.store, memory: &n.memory, budget: &n.budget,
+		goroutines: n.goroutines, work: writes, compact: snapshots.compact, respond: respond,
+	}
+	l.applier = &applier{ctx: ctx, machine: n.machine, work: batches, snapshots: snapshots, respond: respond}
+	l.throttle = &throttle{view: l.view, store: n.store, memory: &n.memory, budget: &n.budget, snapshots: snapshots, applied: &l.applier.applied}
+	l.proposer = proposer{self: n.id, view: l.view, memory: &n.memory, mustWait: l.throttle.mustWait, now: n.machine.Now, step: raw.Step}
+	batches.add(batch{restore: snapshot})
+	return l
+}
+
 func (l *loop) run() {
-	interval := l.config.Timing.Tick
+	n := l.node
+	interval := n.config.Timing.Tick
 	nextTick, timer := time.Now().Add(interval), time.NewTimer(interval)
 	defer timer.Stop()
-	for l.await(l.ctx, l.wake, timer.C) {
+	for n.goroutines.await(l.ctx, n.wake, timer.C) {
 		if late := time.Since(nextTick); late >= 0 {
 			// Ticks that a stall has missed are dropped.
 			nextTick = nextTick.Add(late.Truncate(interval) + interval)
@@ -82,56 +105,37 @@ func (l *loop) run() {
 			l.tick()
 		}
 		// All waiting work goes into one round of raft, and so into one write.
-		for range len(l.tasks) {
-			(<-l.tasks)(l)
+		for range len(n.tasks) {
+			(<-n.tasks)(l)
 		}
-		l.offerPostponed()
-		for range len(l.inbox) {
-			l.receive(<-l.inbox)
+		l.proposer.offerPostponed()
+		for range len(n.inbox) {
+			l.receive(<-n.inbox)
 		}
-		if len(l.proposals) > 0 {
-			l.propose(<-l.proposals)
-		}
-		l.advance()
+		l.proposer.drain(n.proposals)
+		l.advance(nil)
 	}
-}
-
-func (l *loop) tick() {
-	l.tickRaft()
-	l.ticks++
-	l.measurePace()
-	if l.ticks%(electionTicks/2) == 0 && l.leads() {
-		l.promote()
-		if l.diskStalled() {
-			l.handOver()
-		}
-	}
-	if l.ticks%(4*electionTicks) == 0 && l.leader == raft.None {
-		l.checkRemoval()
-	}
-	l.maybeProbeLevels()
-	l.maybeMeasure()
-	l.publish()
 }
 
 // advance hands out the work that raft has. No part of it waits for another, so a
 // leader sends entries while it syncs them, and a slow disk delays no heartbeat.
-func (l *loop) advance() {
+// If raft has just been offered a snapshot, fetched is that one.
+func (l *loop) advance(fetched *store.Snapshot) {
 	for l.raft.HasReady() {
 		ready := l.raft.Ready()
 		if ready.HardState != nil {
-			l.term, l.commit = ready.GetTerm(), ready.GetCommit()
+			l.view.noteState(ready.HardState)
 		}
 		if ready.SoftState != nil {
-			l.changeRole(*ready.SoftState)
+			l.view.changeRole(*ready.SoftState)
 		}
 		for _, m := range ready.Messages {
-			l.noteVotes(m)
-			l.notePace(m)
+			l.election.noteOutgoing(m)
+			l.pace.noteOutgoing(m)
 			switch m.GetTo() {
 			case raft.LocalAppendThread:
 				preVotes := takePreVotes(m)
-				l.save(m)
+				l.save(m, fetched)
 				l.deliver(preVotes)
 			case raft.LocalApplyThread:
 				l.apply(m)
@@ -145,62 +149,45 @@ func (l *loop) advance() {
 	}
 }
 
-// deliver passes on the messages that waited for a write or for the machine.
-func (l *loop) deliver(messages []*pb.Message) {
-	for _, m := range messages {
-		if m == l.unsynced {
-			l.unsynced = nil
-		}
-		if m.GetTo() == l.id {
-			l.step(m)
-		} else {
-			l.send(m)
-		}
+// save passes raft's request to store something to the writer.
+func (l *loop) save(m *pb.Message, fetched *store.Snapshot) {
+	w := write{message: m}
+	if m.Snapshot != nil {
+		w.install = fetched.Hold()
+		l.members.restore(fetched.Roster)
+		l.applier.work.add(batch{restore: fetched.Hold()})
 	}
+	l.members.notePendingChange(m.Entries)
+	l.writer.add(w)
 }
 
-// step ignores raft's errors: each means only that a message was dropped.
-func (l *loop) step(m *pb.Message) { _ = l.raft.Step(m) }
-
-func (l *loop) send(m *pb.Message) {
-	if m.GetType() == pb.MsgSnap {
-		// The message only offers a snapshot. Reporting a failure makes raft repeat the
-		// offer until the node has downloaded the data.
-		l.raft.ReportSnapshot(m.GetTo(), raft.SnapshotFailure)
+// apply passes committed entries to the applier.
+func (l *loop) apply(m *pb.Message) {
+	for _, e := range m.Entries {
+		if e.GetType() == pb.EntryNormal {
+			continue
+		}
+		if err := l.applyChange(e); err != nil {
+			l.node.goroutines.stop(err)
+		}
 	}
-	to := l.contacts[m.GetTo()]
-	if to == nil {
-		return
-	}
-	self, _ := l.roster.ByID(l.id)
-	message, err := envelope{l.ClusterID(), l.commit, self.Address, m}.encode()
-	if err != nil {
-		l.stop(fmt.Errorf("cannot encode a message: %w", err))
-		return
-	}
-	l.config.Transport.Send(to.address, message, m.GetType() != pb.MsgApp && m.GetType() != pb.MsgProp)
+	l.applier.work.add(batch{message: m, roster: l.members.roster})
 }
 
-func (l *loop) receive(e envelope) {
-	l.noteContact(e)
-	l.noteVoter(e.Message)
-	switch e.GetType() {
-	case pb.MsgPreVote:
-		// A node that is syncing its vote helps to start no other election.
-		if l.unsynced == nil {
-			l.step(e.Message)
-		}
-	case pb.MsgProp:
-		if l.leads() {
-			l.offer(e.Entries)
-		}
-	case pb.MsgSnap:
-		l.fetch(e.Message)
-	case pb.MsgApp:
-		if len(e.Entries) == 0 || !l.mustWait(e.Entries) {
-			l.step(e.Message)
-		}
-	default:
-		l.step(e.Message)
+func (l *loop) applyChange(e *pb.Entry) error {
+	change, m, err := l.members.apply(e)
+	if change == nil {
+		return err
 	}
+	stays := l.members.roster.Has(m.ID)
+	l.node.config.Log.Info().Str("node", m.Name).Str("address", m.Address).Bool("member", stays).Bool("votes", stays && !m.Learner).
+		Msg("the membership has changed")
+	l.raft.ApplyConfChange(change)
+	// The commit index is written now. Otherwise the node could restart with the old
+	// roster, of which no majority may be left to tell it about the new one.
+	l.writer.add(write{commit: true})
+	if !l.members.roster.Has(l.node.id) {
+		return ErrRemoved
+	}
+	return nil
 }

@@ -3,10 +3,6 @@ package cluster
 import (
 	"math"
 	"sync/atomic"
-
-	pb "go.etcd.io/raft/v3/raftpb"
-
-	"beanpole/internal/cluster/store"
 )
 
 // The entries since the last snapshot are in memory, so an allowance of memory
@@ -47,47 +43,4 @@ func maxInflight(memoryLimit int64) uint64 {
 		return 16 * maxBatch
 	}
 	return uint64(min(max(memoryLimit/32, maxBatch), 16*maxBatch))
-}
-
-// backlogged reports whether the log must stop growing until the machine or its
-// snapshot has caught up.
-func (l *loop) backlogged() bool {
-	most := l.memory.part(followerEighths)
-	if l.leads() {
-		most = l.memory.part(leaderEighths)
-	}
-	a := l.applier
-	return l.store.Backlog() > min(most, 4*a.usualThreshold()) && (a.applied.Load() < l.commit || a.snapshotting.Load())
-}
-
-// postponed holds the proposals that a backlogged leader has yet to take. Their
-// senders would otherwise find out only by waiting, and then send them again.
-type postponed struct {
-	batches [][]*pb.Entry
-	weight  int64
-}
-
-// postpone keeps entries for later, unless many are kept already.
-func (l *loop) postpone(entries []*pb.Entry) {
-	if l.postponed.weight < 16*maxBatch {
-		weight := store.Weight(entries)
-		l.postponed = postponed{append(l.postponed.batches, entries), l.postponed.weight + weight}
-		l.memory.unstored.Add(weight)
-	}
-}
-
-// offerPostponed offers the postponed entries again, once there is room.
-func (l *loop) offerPostponed() {
-	if len(l.postponed.batches) == 0 || l.leads() && l.mustWait(l.postponed.batches[0]) {
-		return
-	}
-	batches := l.postponed.batches
-	l.memory.unstored.Add(-l.postponed.weight)
-	l.postponed = postponed{}
-	if !l.leads() {
-		return // each node proposes its inputs again to a new leader
-	}
-	for _, entries := range batches {
-		l.offer(entries)
-	}
 }

@@ -3,7 +3,8 @@
 //
 // A node first finds or founds its cluster (form.go). Then three goroutines pass
 // work to each other: one runs raft and never waits (loop.go), one writes the
-// log (writer.go), and one runs the Machine (applier.go).
+// log (writer.go), and one runs the Machine (applier.go). The loop only passes
+// events between raft and its parts. Each part owns its state, and none knows the loop.
 package cluster
 
 import (
@@ -14,7 +15,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -44,9 +44,9 @@ type Node struct {
 	tasks     chan func(*loop)
 	wake      signal // raised after each send to one of them
 
-	workers sync.WaitGroup
-	stop    context.CancelCauseFunc
-	stopped chan struct{}
+	goroutines *goroutines
+	prober     *prober
+	stopped    chan struct{}
 }
 
 // Open reads a node's directory, and gives an empty one its id. Run must follow.
@@ -62,7 +62,9 @@ func Open(config Config) (*Node, error) {
 		proposals: make(chan []byte, 4096), inbox: make(chan envelope, 4096), tasks: make(chan func(*loop), 64),
 	}
 	n.orders.pending = map[requestV1]time.Time{}
-	n.measure()
+	n.goroutines = &goroutines{scheduler: config.Scheduler}
+	n.prober = &prober{caller: config.Transport, timeout: config.Timing.Probe, own: &n.report, goroutines: n.goroutines}
+	n.budget.measure(config.Capacity)
 	s, err := store.Open(config.Dir, segmentSize(config.SnapshotFloor, n.budget.capacity.Load()))
 	if err != nil {
 		return nil, err
@@ -110,7 +112,7 @@ func (n *Node) identify() error {
 func (n *Node) Run(outer context.Context, machine Machine) error {
 	defer close(n.stopped)
 	ctx, stop := context.WithCancelCause(outer)
-	n.machine, n.stop = machine, stop
+	n.machine, n.goroutines.stop = machine, stop
 
 	err := n.form(ctx)
 	if err == nil && n.config.Formed != nil {
@@ -120,7 +122,7 @@ func (n *Node) Run(outer context.Context, machine Machine) error {
 		err = n.runLoop(ctx)
 	}
 	stop(err)
-	n.block(n.workers.Wait)
+	n.goroutines.block(n.goroutines.workers.Wait)
 
 	closeErr := n.store.Close()
 	if err = context.Cause(ctx); errors.Is(err, context.Cause(outer)) {

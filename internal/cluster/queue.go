@@ -23,8 +23,8 @@ func (q *queue[T]) add(item T) {
 }
 
 // serve calls handle with all the items that are waiting, until the context ends.
-func (q *queue[T]) serve(ctx context.Context, n *Node, handle func([]T) error) error {
-	for n.await(ctx, q.ready, nil) {
+func (q *queue[T]) serve(ctx context.Context, g *goroutines, handle func([]T) error) error {
+	for g.await(ctx, q.ready, nil) {
 		q.mu.Lock()
 		items := q.items
 		q.items = nil

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"beanpole/internal/cluster/store"
@@ -82,33 +81,22 @@ func probe(ctx context.Context, c Caller, p Peer, timeout time.Duration) Probe {
 	return Probe{Peer: p, Report: answer.Report.report()}
 }
 
-func (n *Node) probe(ctx context.Context, p Peer) Probe {
-	return probe(ctx, n.config.Transport, p, n.config.Timing.Probe)
-}
-
-func (n *Node) probeAll(ctx context.Context, peers []Peer) []Probe {
-	all := make([]Probe, len(peers))
-	var probes sync.WaitGroup
-	for i, p := range peers {
-		if p.Name == n.config.Name {
-			all[i] = Probe{Peer: p, Report: n.report.Load()}
-		} else {
-			n.start(&probes, func() { all[i] = n.probe(ctx, p) })
-		}
-	}
-	n.block(probes.Wait)
-	return all
-}
-
 func (n *Node) survey(ctx context.Context) Survey {
 	own := n.report.Load()
 	peers := append(peersOf(own.Roster), own.Peers...)
 	slices.SortFunc(peers, func(a, b Peer) int { return strings.Compare(a.Name, b.Name) })
-	survey := Survey{own.Name, n.probeAll(ctx, peers)}
+	survey := Survey{own.Name, n.prober.probeAll(ctx, peers)}
 	for i, p := range survey.Nodes {
 		if r := p.Report; r != nil && r.Cluster != 0 && r.Name != p.Name {
 			survey.Nodes[i] = Probe{Peer: p.Peer, Problem: fmt.Sprintf("node %q has its address", r.Name)}
 		}
 	}
 	return survey
+}
+
+func (n *Node) note() string {
+	if n.store.SnapshotDamaged() {
+		return "its snapshot is damaged, and it is writing a new one"
+	}
+	return n.machine.Note()
 }

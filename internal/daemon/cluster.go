@@ -142,7 +142,7 @@ func (m *member) serve(ctx context.Context, srv *server.Server) error {
 		served <- err
 	}()
 	defer context.AfterFunc(ctx, func() {
-		for _, step := range []func(context.Context){srv.Leave, m.HandOver} {
+		for _, step := range []func(context.Context){srv.Leave, m.TransferLeadership} {
 			limited, cancel := context.WithTimeout(running, leaveTimeout)
 			step(limited)
 			cancel()

@@ -92,7 +92,7 @@ func (w *world) restart() {
 	ctx, cancel := context.WithTimeout(n.alive, 3*time.Second)
 	defer cancel()
 	w.block(func() { n.server.Leave(ctx) })
-	n.member.HandOver(ctx)
+	n.member.TransferLeadership(ctx)
 	n.stop()
 	w.block(n.running.Wait)
 	w.start(n.Peer, n.dir.Kill())

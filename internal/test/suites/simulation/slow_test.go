@@ -166,7 +166,7 @@ func TestFailoverIsQuickWhileAMajorityHasQuickDisks(t *testing.T) {
 	})
 }
 
-func TestALeaderWhoseDiskAloneStallsHandsOver(t *testing.T) {
+func TestALeaderWhoseDiskAloneStallsTransfersItsLeadership(t *testing.T) {
 	scenario(t, "", func(w *world) {
 		w.startAll()
 		old := w.leader()

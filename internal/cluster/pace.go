@@ -52,6 +52,8 @@ func (s *stopwatch) read(now int, started, finished uint64) (age int, done bool)
 // A pace compares this node's speed with the majority's, which tells a slow node
 // from a slow cluster.
 type pace struct {
+	timing Timing
+
 	received, runnable uint64 // the last entries that went to the writer and to the applier
 	installed          uint64 // the index of the last snapshot from a leader
 
@@ -63,58 +65,52 @@ type pace struct {
 	behind  bool
 }
 
-// notePace looks at a message that raft hands out.
-func (l *loop) notePace(m *pb.Message) {
+// noteOutgoing looks at a message that raft hands out.
+func (p *pace) noteOutgoing(m *pb.Message) {
 	switch n := len(m.Entries); {
 	case n > 0 && m.GetTo() == raft.LocalAppendThread:
-		l.received = m.Entries[n-1].GetIndex()
+		p.received = m.Entries[n-1].GetIndex()
 	case n > 0 && m.GetTo() == raft.LocalApplyThread:
-		l.runnable = m.Entries[n-1].GetIndex()
+		p.runnable = m.Entries[n-1].GetIndex()
 	}
 	if m.Snapshot != nil && m.GetTo() == raft.LocalAppendThread {
-		l.installed = m.Snapshot.GetMetadata().GetIndex()
+		p.installed = m.Snapshot.GetMetadata().GetIndex()
 	}
 }
 
-// measurePace decides, at each tick, whether the node is behind.
-func (l *loop) measurePace() {
-	commit := max(l.commit, l.leaderCommit)
-	if l.ticks%paceTicks == 0 {
-		l.slowest = [2]int{0, l.slowest[0]}
+// measure decides, at each tick, whether the node is behind.
+func (p *pace) measure(now int, v *view, applied uint64) {
+	commit := v.knownCommit()
+	if now%paceTicks == 0 {
+		p.slowest = [2]int{0, p.slowest[0]}
 	}
-	if l.leader == raft.None || l.term != l.commitTerm {
+	if v.Lead == raft.None || v.term != p.commitTerm {
 		// An entry that waits for an election says nothing of the disks, and may be replaced.
-		l.commitTime, l.commitTerm = stopwatch{}, l.term
+		p.commitTime, p.commitTerm = stopwatch{}, v.term
 	}
-	age, _ := l.commitTime.read(l.ticks, l.received, commit)
-	l.slowest[0] = max(l.slowest[0], age)
+	age, _ := p.commitTime.read(now, p.received, commit)
+	p.slowest[0] = max(p.slowest[0], age)
 
 	// An entry that is slow to run is so on every node, and is not held against this
 	// one. A snapshot that is slow to read is.
-	reached := l.applier.applied.Load()
-	if reached >= l.installed {
-		reached = max(reached, l.runnable)
+	reached := applied
+	if reached >= p.installed {
+		reached = max(reached, p.runnable)
 	}
-	age, done := l.lagTime.read(l.ticks, commit, reached)
-	switch lag, limit := time.Duration(age)*l.config.Timing.Tick, l.config.Timing.Behind+l.allowance(); {
+	age, done := p.lagTime.read(now, commit, reached)
+	switch lag, limit := time.Duration(age)*p.timing.Tick, p.timing.Behind+p.allowance(); {
 	case lag > limit:
-		l.behind = true
+		p.behind = true
 	case done && lag < limit/4:
 		// Catching up is not enough, since a slow node does that whenever the cluster is idle.
-		l.behind = false
+		p.behind = false
 	}
 }
 
 // slowestCommit returns the longest that an entry has lately waited for a majority.
-func (l *loop) slowestCommit() time.Duration {
-	return time.Duration(max(l.slowest[0], l.slowest[1])) * l.config.Timing.Tick
+func (p *pace) slowestCommit() time.Duration {
+	return time.Duration(max(p.slowest[0], p.slowest[1])) * p.timing.Tick
 }
 
 // allowance is what a node's limits grow by because the whole cluster is slow.
-func (l *loop) allowance() time.Duration { return commitsAllowed * l.slowestCommit() }
-
-// diskStalled reports whether a write has taken long, and the majority has gone on without it.
-func (l *loop) diskStalled() bool {
-	since := l.writingSince.Load()
-	return since != nil && time.Since(*since) > l.config.Timing.CutOff+l.allowance() && l.matched()[l.id] < l.commit
-}
+func (p *pace) allowance() time.Duration { return commitsAllowed * p.slowestCommit() }
