@@ -18,8 +18,6 @@ type calendar struct {
 	// bothDays tells that a date must fit the day of the month and the day of the
 	// week. Otherwise one of them is enough.
 	bothDays bool
-	// horizon is how many years past the present one are searched for a run.
-	horizon int
 }
 
 // longestGap is the most years between two dates that fit one calendar, such as
@@ -29,7 +27,7 @@ const longestGap = 40
 // next returns the first minute after the given time, or zero if there is none.
 func (c *calendar) next(after time.Time) time.Time {
 	from := after.Add(time.Second)
-	lastYear := from.Year() + c.horizon
+	lastYear := from.Year() + longestGap
 	for date := from.Truncate(24 * time.Hour); date.Year() <= lastYear; date = date.Add(24 * time.Hour) {
 		if !c.hasDate(date) {
 			continue

@@ -24,6 +24,8 @@ var (
 	weekdayField = &field{"day of the week", 0, 7, "days of a week", strings.Fields("sunday monday tuesday wednesday thursday friday saturday")}
 )
 
+var fields = [...]*field{minuteField, hourField, dayField, monthField, weekdayField}
+
 // lateSunday is Sunday's other number, at the end of the week.
 const lateSunday = 7
 
@@ -35,17 +37,8 @@ var descriptors = map[string]string{
 	"@monthly": "0 0 1 * *", "@yearly": "0 0 1 1 *", "@annually": "0 0 1 1 *",
 }
 
-// A crontab is a parsed expression.
-type crontab struct {
-	calendar
-	// newSyntax tells that the first release cannot parse the expression.
-	newSyntax bool
-	// dayWildcard tells that a list of days has a * or a ? in any place.
-	dayWildcard bool
-}
-
 // parseCrontab reads five fields, or a descriptor that stands for them.
-func parseCrontab(expression string) (*crontab, error) {
+func parseCrontab(expression string) (*calendar, error) {
 	switch {
 	case expression == "":
 		return nil, errors.New("it is empty")
@@ -60,9 +53,9 @@ func parseCrontab(expression string) (*crontab, error) {
 	if len(texts) != 5 {
 		return nil, fmt.Errorf("expected exactly 5 fields, found %d: minute, hour, day of the month, month and day of the week", len(texts))
 	}
-	c := &crontab{calendar: calendar{horizon: longestGap}}
+	c := new(calendar)
 	sets := [...]*set{&c.minutes, &c.hours, &c.days, &c.months, &c.weekdays}
-	for i, f := range [...]*field{minuteField, hourField, dayField, monthField, weekdayField} {
+	for i, f := range fields {
 		var err error
 		if *sets[i], err = c.parseList(f, texts[i]); err != nil {
 			return nil, fmt.Errorf("the %s: %w", f.name, err)
@@ -74,23 +67,20 @@ func parseCrontab(expression string) (*crontab, error) {
 	return c, nil
 }
 
-func (c *crontab) parseList(f *field, list string) (values set, err error) {
+func (c *calendar) parseList(f *field, list string) (values set, err error) {
 	for i, item := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' }) {
 		if isPlace, err := c.parsePlace(f, item); err != nil {
 			return 0, err
 		} else if isPlace {
-			c.newSyntax = true
 			continue
 		}
-		more, err := c.parseRange(f, item)
+		more, err := f.parseRange(item)
 		if err != nil {
 			return 0, err
 		}
 		values |= more
 		if f == dayField || f == weekdayField {
-			wildcard := hasWildcard(item) && more == f.all()
-			c.dayWildcard = c.dayWildcard || wildcard
-			c.bothDays = c.bothDays || list[0] == '*' || wildcard && i == 0
+			c.bothDays = c.bothDays || list[0] == '*' || i == 0 && hasWildcard(item) && more == f.all()
 		}
 	}
 	return values, nil
@@ -100,7 +90,7 @@ func hasWildcard(item string) bool { return item[0] == '*' || item[0] == '?' }
 
 // parsePlace reads an item that names a day by its place in the month: L, TUE#2,
 // or FRIL, which is also written FRI#L. It reports whether the item is one.
-func (c *crontab) parsePlace(f *field, item string) (bool, error) {
+func (c *calendar) parsePlace(f *field, item string) (bool, error) {
 	if f == dayField && item == "l" {
 		c.lastDay = true
 		return true, nil
@@ -113,7 +103,7 @@ func (c *crontab) parsePlace(f *field, item string) (bool, error) {
 	if f != weekdayField || !isPlace || hasWildcard(item) {
 		return false, nil
 	}
-	weekday, err := c.parseValue(f, name)
+	weekday, err := f.parseValue(name)
 	n, _ := strconv.Atoi(place)
 	switch {
 	case err == nil && place == "l":
@@ -127,7 +117,7 @@ func (c *crontab) parsePlace(f *field, item string) (bool, error) {
 }
 
 // parseRange reads a value, a range or a wildcard, and perhaps a step.
-func (c *crontab) parseRange(f *field, item string) (values set, err error) {
+func (f *field) parseRange(item string) (values set, err error) {
 	span, stepText, stepped := strings.Cut(item, "/")
 	step := 1
 	if stepped {
@@ -139,7 +129,7 @@ func (c *crontab) parseRange(f *field, item string) (values set, err error) {
 	if step > f.count {
 		return 0, fmt.Errorf("a step of %d is more than the %d %s: for an interval, use @every", step, f.count, f.whole)
 	}
-	first, last, err := c.parseSpan(f, span, stepped)
+	first, last, err := f.parseSpan(span, stepped)
 	if err != nil {
 		return 0, err
 	}
@@ -150,12 +140,12 @@ func (c *crontab) parseRange(f *field, item string) (values set, err error) {
 }
 
 // parseSpan returns a last value beyond the field's own if the span wraps around.
-func (c *crontab) parseSpan(f *field, span string, stepped bool) (first, last int, err error) {
+func (f *field) parseSpan(span string, stepped bool) (first, last int, err error) {
 	from, to, ranged := strings.Cut(span, "-")
 	if from == "*" || from == "?" {
-		return f.first, f.last(), nil // with any end, since the first release accepts *-5
+		return f.first, f.last(), nil // whatever its end, as in *-5
 	}
-	if first, err = c.parseValue(f, from); err != nil {
+	if first, err = f.parseValue(from); err != nil {
 		return 0, 0, err
 	}
 	switch {
@@ -164,16 +154,14 @@ func (c *crontab) parseSpan(f *field, span string, stepped bool) (first, last in
 	case !ranged:
 		return first, first, nil
 	}
-	if last, err = c.parseValue(f, to); err == nil && last < first {
+	if last, err = f.parseValue(to); err == nil && last < first {
 		last += f.count
-		c.newSyntax = c.newSyntax || to != "sun" || first == lateSunday
 	}
 	return first, last, err
 }
 
-func (c *crontab) parseValue(f *field, text string) (int, error) {
+func (f *field) parseValue(text string) (int, error) {
 	if i := slices.IndexFunc(f.names, func(name string) bool { return len(text) >= 3 && strings.HasPrefix(name, text) }); i >= 0 {
-		c.newSyntax = c.newSyntax || len(text) > 3
 		return f.first + i, nil
 	}
 	last := f.last()
@@ -183,7 +171,6 @@ func (c *crontab) parseValue(f *field, text string) (int, error) {
 	n, err := strconv.Atoi(text)
 	switch {
 	case err == nil && n >= f.first && n <= last:
-		c.newSyntax = c.newSyntax || n > f.last() && text != "7"
 		return n, nil
 	case f.names != nil:
 		return 0, fmt.Errorf("%.20q is not a number from %d to %d, or a name such as %.3s", text, f.first, last, f.names[1])

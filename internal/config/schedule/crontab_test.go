@@ -20,7 +20,7 @@ func dates(times schedule.Times, want string) string {
 }
 
 // The 1st of January 2027 is a Friday.
-func TestExpressionsBeyondTheFirstRelease(t *testing.T) {
+func TestDatesOfExpressions(t *testing.T) {
 	for expression, want := range map[string]string{
 		"0 6 20,* * WED":        "2027-01-01 2027-01-02 2027-01-03",
 		"0 6 20 * 3,*":          "2027-01-01 2027-01-02 2027-01-03",
@@ -50,25 +50,13 @@ func TestExpressionsBeyondTheFirstRelease(t *testing.T) {
 			t.Errorf("%s: %v", expression, err)
 			continue
 		}
-		if got := dates(times, want); got != want || times.FitsFirstRelease() {
-			t.Errorf("%s runs on %s, want %s; it fits the first release: %t", expression, got, want, times.FitsFirstRelease())
+		if got := dates(times, want); got != want {
+			t.Errorf("%s runs on %s, want %s", expression, got, want)
 		}
 		text, _ := times.MarshalText()
 		if copied := parse(t, "UTC", strings.TrimPrefix(string(text), "UTC ")); dates(copied, want) != want || copied.Checksum() != times.Checksum() {
 			t.Errorf("%q comes back as %s", text, dates(copied, want))
 		}
-	}
-}
-
-func TestTextsOfTheFirstReleaseKeepTheirTimes(t *testing.T) {
-	const expression, wednesdays = "0 6 20,* * WED", "2027-01-06 2027-01-13"
-	stored := parse(t, "UTC", expression)
-	if got := dates(stored, wednesdays); got != wednesdays || !stored.FitsFirstRelease() {
-		t.Errorf("it runs on %s; it fits the first release: %t", got, stored.FitsFirstRelease())
-	}
-	// Or else the schedule would make up for a run that it never missed.
-	if corrected, _ := schedule.Parse(expression, time.UTC); corrected.Checksum() == stored.Checksum() {
-		t.Error("other times have the same checksum")
 	}
 }
 
@@ -80,16 +68,6 @@ func TestAZoneOfAnotherHostKeepsItsText(t *testing.T) {
 		}
 		if next := times.Next(time.Now()); !next.IsZero() {
 			t.Errorf("in %q, the next run is guessed to be at %v", name, next)
-		}
-	}
-}
-
-func TestOnlyZonesThatEveryNodeHasFitTheFirstRelease(t *testing.T) {
-	for name, want := range map[string]bool{
-		"UTC": true, "Europe/Berlin": true, "Etc/GMT+5": true, "Europe": false, "posix/Europe/Berlin": false, "localtime": false,
-	} {
-		if got := parse(t, name, "@daily").FitsFirstRelease(); got != want {
-			t.Errorf("%s: got %t", name, got)
 		}
 	}
 }

@@ -29,22 +29,20 @@ type Times struct {
 	every    time.Duration
 	calendar *calendar
 
-	newSyntax bool // the first release cannot parse the expression
-	corrected bool // the first release reads it as other times than these
+	mark string // comes before the expression in the stored text
 }
 
 const maxIntervalDays = 365
 
 // Parse reads five cron fields, or a descriptor such as @hourly or @every 30s.
 func Parse(expression string, zone *time.Location) (Times, error) {
-	t, err := parse(expression, false)
-	t.zone = zone
+	t, err := parse(expression)
+	t.zone, t.mark = zone, markFor(t)
 	return t, err
 }
 
-// parse leaves the zone to its caller. With asAtFirst, an expression that the first
-// release can parse names the times that it does there.
-func parse(expression string, asAtFirst bool) (Times, error) {
+// parse leaves the zone to its caller.
+func parse(expression string) (Times, error) {
 	t := Times{expression: strings.Join(strings.Fields(expression), " ")}
 	if strings.Contains(t.expression, "TZ=") {
 		return Times{}, errors.New("the zone belongs in timezone")
@@ -54,21 +52,14 @@ func parse(expression string, asAtFirst bool) (Times, error) {
 		if err != nil || every < time.Second || every > maxIntervalDays*duration.Day || every%time.Second != 0 {
 			return Times{}, fmt.Errorf("the interval is not a whole number of seconds, such as 30s, 1h30m or 2d, up to %dd", maxIntervalDays)
 		}
-		t.every, t.newSyntax = every, strings.ContainsAny(text, "dw")
+		t.every = every
 		return t, nil
 	}
 	c, err := parseCrontab(t.expression)
 	if err != nil {
 		return Times{}, err
 	}
-	t.calendar, t.newSyntax = &c.calendar, c.newSyntax
-	switch {
-	case c.newSyntax || !c.misreadAtFirst():
-	case asAtFirst:
-		t.calendar = c.firstReading()
-	default:
-		t.corrected = true
-	}
+	t.calendar = c
 	return t, nil
 }
 
