@@ -94,21 +94,21 @@ no node is the leader.`,
 		Example: "  beanpole cluster status --peer 127.0.0.1:11401",
 		Args:    cobra.NoArgs,
 	}, func(c *call, admin cluster.Admin) error {
-		survey, err := admin.Survey(c.cmd.Context())
+		probes, err := admin.ProbeNodes(c.cmd.Context())
 		if err != nil {
 			return err
 		}
 		var rows []nodeRow
-		for _, s := range survey.Nodes {
-			row := nodeRow{Name: s.Name, Address: s.Address, Role: "unreachable", Note: s.Problem, ClusterLevel: survey.Level()}
+		for _, s := range probes.Nodes {
+			row := nodeRow{Name: s.Name, Address: s.Address, Role: "unreachable", Note: s.Problem, ClusterLevel: probes.Level()}
 			if r := s.Report; r != nil {
-				row = nodeRow{s.Name, s.Address, r.Role, r.Leader, r.Term, r.Last, r.Applied, r.Lag, r.Note, r.Version, r.Level, survey.Level()}
+				row = nodeRow{s.Name, s.Address, r.Role, r.Leader, r.Term, r.Last, r.Applied, r.Lag, r.Note, r.Version, r.Level, probes.Level()}
 			}
 			rows = append(rows, row)
 		}
 		err = printList(c, rows, "NODE ADDRESS ROLE TERM LAST APPLIED LAG VERSION LEVEL NOTE", nodeRow.cells)
-		if err == nil && !c.json && survey.Level() != 0 {
-			_, err = fmt.Fprintf(c.out, "\nThe cluster is at feature level %d.\n", survey.Level())
+		if err == nil && !c.json && probes.Level() != 0 {
+			_, err = fmt.Fprintf(c.out, "\nThe cluster is at feature level %d.\n", probes.Level())
 		}
 		if err == nil && !slices.ContainsFunc(rows, func(n nodeRow) bool { return n.Role == "leader" }) {
 			return errors.New("the cluster has no leader")

@@ -9,34 +9,36 @@ import (
 // administer has the leader take the next step towards what a request asks for.
 // The step depends only on the current roster, so a caller repeats the request
 // until it is done.
-func (n *Node) administer(ctx context.Context, r requestV1) replyV1 {
+func (n *Node) administer(ctx context.Context, r request) reply {
 	own := n.report.Load()
 	leader, led := own.Roster.ByName(own.Leader)
 	switch {
 	case own.Cluster == 0:
 		return refuse("node %s is not in a cluster yet; give --peer the address of a member", own.Name)
 	case !led || leader.ID != n.id && r.Forwarded:
-		return replyV1{Pending: "the cluster has no leader, and can be changed only while a majority is up"}
+		return reply{Pending: "the cluster has no leader, and can be changed only while a majority is up"}
 	case leader.ID != n.id:
 		ctx, cancel := context.WithTimeout(ctx, 2*n.config.Timing.Probe)
 		defer cancel()
 		r.Forwarded = true
 		answer, err := ask(ctx, n.config.Transport, leader.Address, r)
 		if err != nil {
-			return replyV1{Pending: "cannot reach the leader: " + err.Error()}
+			return reply{Pending: "cannot reach the leader: " + err.Error()}
 		}
 		return answer
 	case r.Op == opRemove:
-		return n.onLeader(ctx, func(l *loop) replyV1 { return l.supervisor.remove(r.Name) })
+		return n.onLeader(ctx, func(l *loop) reply { return l.supervisor.remove(r.Name) })
 	case r.Op == opTransfer:
-		return n.onLeader(ctx, func(l *loop) replyV1 { return l.supervisor.transfer(r.Name) })
+		return n.onLeader(ctx, func(l *loop) reply { return l.supervisor.transfer(r.Name) })
 	}
 
-	if err := Peer(r.peerV1).check(); err != nil {
+	if err := r.check(); err != nil {
 		return refuse("%v", err)
 	}
-	s := n.prober.probe(ctx, Peer(r.peerV1))
+	s := n.prober.probe(ctx, r.Peer)
 	switch {
+	case s.outdated != 0:
+		return refuse("cannot add node %s: %s", r.Name, s.Problem)
 	case s.Report == nil:
 		return refuse("node %s must be running, on an empty directory if it is new, but the leader cannot reach it at %s: %s", r.Name, r.Address, s.Problem)
 	case s.Report.Name != r.Name:
@@ -44,7 +46,7 @@ func (n *Node) administer(ctx context.Context, r requestV1) replyV1 {
 	case s.Report.Cluster != 0 && (s.Report.Cluster != own.Cluster || !own.Roster.Has(s.Report.ID)):
 		return refuse("node %s holds the data of another cluster, or of a removed member; start it on an empty directory", r.Name)
 	}
-	return n.onLeader(ctx, func(l *loop) replyV1 {
+	return n.onLeader(ctx, func(l *loop) reply {
 		if err := checkLevel(r.Name, s.Report.Level, l.levels.admission(l.members.withPending(), n.machine.Level())); err != nil {
 			return refuse("%v", err)
 		}
@@ -52,13 +54,13 @@ func (n *Node) administer(ctx context.Context, r requestV1) replyV1 {
 	})
 }
 
-func (n *Node) onLeader(ctx context.Context, step func(*loop) replyV1) replyV1 {
-	answer, done := make(chan replyV1, 1), newSignal()
+func (n *Node) onLeader(ctx context.Context, step func(*loop) reply) reply {
+	answer, done := make(chan reply, 1), newSignal()
 	n.post(ctx, func(l *loop) {
 		if l.advance(nil); l.view.leads() {
 			answer <- step(l)
 		} else {
-			answer <- replyV1{Pending: "the leader has changed"}
+			answer <- reply{Pending: "the leader has changed"}
 		}
 		done.raise()
 	})
@@ -73,7 +75,7 @@ func (n *Node) onLeader(ctx context.Context, step func(*loop) replyV1) replyV1 {
 	case a := <-answer:
 		return a
 	default:
-		return replyV1{Pending: "the leader is stopping"}
+		return reply{Pending: "the leader is stopping"}
 	}
 }
 
@@ -84,9 +86,9 @@ func (n *Node) TransferLeadership(ctx context.Context) {
 		return
 	}
 	for {
-		alone := n.onLeader(ctx, func(l *loop) replyV1 {
+		alone := n.onLeader(ctx, func(l *loop) reply {
 			if l.supervisor.transferToBest() {
-				return replyV1{}
+				return reply{}
 			}
 			return refuse("no other node can lead")
 		}).Refusal != ""

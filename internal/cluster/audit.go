@@ -14,14 +14,14 @@ import (
 // It is audited once the leader has proposed it, since the Admin may not stay to the end.
 type auditedOrders struct {
 	mu      sync.Mutex
-	pending map[requestV1]time.Time // when each was last repeated
+	pending map[request]time.Time // when each was last repeated
 }
 
 // isNew reports whether an answer is the first to show that an order was accepted.
-func (o *auditedOrders) isNew(r requestV1, answer replyV1) bool {
+func (o *auditedOrders) isNew(r request, answer reply) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	maps.DeleteFunc(o.pending, func(_ requestV1, at time.Time) bool { return time.Since(at) > adminTimeout })
+	maps.DeleteFunc(o.pending, func(_ request, at time.Time) bool { return time.Since(at) > adminTimeout })
 	_, audited := o.pending[r]
 	switch {
 	case answer.Pending == "":
@@ -34,7 +34,7 @@ func (o *auditedOrders) isNew(r requestV1, answer replyV1) bool {
 	return false
 }
 
-func (n *Node) auditOrder(ctx context.Context, r requestV1, answer replyV1) {
+func (n *Node) auditOrder(ctx context.Context, r request, answer reply) {
 	if !r.Forwarded && n.orders.isNew(r, answer) {
 		audit.Line{Command: "cluster-" + r.Op, Node: r.Name, Address: r.Address, Peer: new(access.PeerIn(ctx))}.Write(n.config.Log)
 	}

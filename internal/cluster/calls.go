@@ -12,9 +12,9 @@ import (
 
 const maxReply = 256 << 10
 
-func refuse(format string, v ...any) replyV1 { return replyV1{Refusal: fmt.Sprintf(format, v...)} }
+func refuse(format string, v ...any) reply { return reply{Refusal: fmt.Sprintf(format, v...)} }
 
-func call(ctx context.Context, c Caller, address string, r requestV1) (io.ReadCloser, error) {
+func call(ctx context.Context, c Caller, address string, r request) (io.ReadCloser, error) {
 	text, err := json.Marshal(r)
 	if err != nil {
 		return nil, err
@@ -22,7 +22,7 @@ func call(ctx context.Context, c Caller, address string, r requestV1) (io.ReadCl
 	return c.Call(ctx, address, text)
 }
 
-func ask(ctx context.Context, c Caller, address string, r requestV1) (answer replyV1, err error) {
+func ask(ctx context.Context, c Caller, address string, r request) (answer reply, err error) {
 	stream, err := call(ctx, c, address, r)
 	if err != nil {
 		return answer, err
@@ -37,18 +37,18 @@ func (n *Node) Answer(ctx context.Context, text []byte, w io.Writer) error {
 	if len(text) > MaxRequest {
 		return errors.New("a request is too long")
 	}
-	var r requestV1
+	var r request
 	if err := store.UnmarshalStrict(text, &r); err != nil {
 		return json.NewEncoder(w).Encode(refuse("node %s cannot read the request, which may be from a newer version: %v", n.config.Name, err))
 	}
-	var answer replyV1
+	var answer reply
 	switch r.Op {
 	case opSnapshot:
 		return n.sendSnapshot(ctx, w)
 	case opReport:
-		answer.Report = toReportV2(n.report.Load())
-	case opSurvey:
-		answer.Survey = toSurveyV1(n.survey(ctx))
+		answer.Report = n.report.Load()
+	case opProbeNodes:
+		answer.Probes = n.probeNodes(ctx)
 	case opAdd, opRemove, opTransfer:
 		answer = n.administer(ctx, r)
 		n.auditOrder(ctx, r, answer)

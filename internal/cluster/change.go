@@ -16,12 +16,11 @@ var errChange = errors.New("a change of membership makes no sense")
 
 func decodeChange(e *pb.Entry) (change *pb.ConfChange, next store.Roster, err error) {
 	change = new(pb.ConfChange)
-	var sent rosterV1
 	if e.GetType() != pb.EntryConfChange || len(e.Data) > 2*MaxRequest || proto.Unmarshal(e.Data, change) != nil ||
-		store.UnmarshalStrict(change.Context, &sent) != nil {
+		store.UnmarshalStrict(change.Context, &next) != nil {
 		return nil, next, errChange
 	}
-	if next = sent.roster(); !validRoster(next) || !matchesChange(change, next) {
+	if !validRoster(next) || !matchesChange(change, next) {
 		return nil, next, errChange
 	}
 	return change, next, nil

@@ -60,8 +60,8 @@ type Config struct {
 
 // A Peer is a node as a user names it.
 type Peer struct {
-	Name    string
-	Address string
+	Name    string `json:"name"`
+	Address string `json:"address"`
 }
 
 func (p Peer) String() string { return p.Name + "=" + p.Address }

@@ -29,7 +29,7 @@ func (n *Node) downloader() *downloader {
 
 // download stores a copy of another node's snapshot, and returns it held.
 func (d *downloader) download(ctx context.Context, address string, cluster uint64) (*store.Snapshot, error) {
-	stream, err := call(ctx, d.config.Transport, address, requestV1{Op: opSnapshot})
+	stream, err := call(ctx, d.config.Transport, address, request{Op: opSnapshot})
 	if err != nil {
 		return nil, err
 	}

@@ -58,7 +58,7 @@ func appendOne(kind pb.EntryType, data []byte) []byte {
 }
 
 func changeTo(kind pb.ConfChangeType, id uint64, next store.Roster) []byte {
-	text, _ := json.Marshal(toRosterV1(next))
+	text, _ := json.Marshal(next)
 	data, _ := proto.Marshal(&pb.ConfChange{Type: kind.Enum(), NodeId: &id, Context: text})
 	return appendOne(pb.EntryConfChange, data)
 }

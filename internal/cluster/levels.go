@@ -10,7 +10,7 @@ import (
 	"beanpole/internal/cluster/store"
 )
 
-// firstLevel is the feature level of the first release, which does not report one.
+// firstLevel is the lowest feature level.
 const firstLevel = 1
 
 // errUpgrade ends the refusal of a node whose program is too old for the cluster.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -91,9 +90,6 @@ func (c *testCluster) Send(address string, message []byte, _ bool) {
 	}
 }
 
-var keysSinceFirstRelease = regexp.MustCompile(`,"version":"[^"]*","level":\d+(,"cluster_level":\d+)?`)
-
-// Call has a node of level 1 answer as the first release does.
 func (c *testCluster) Call(ctx context.Context, address string, request []byte) (io.ReadCloser, error) {
 	c.calls.Add(1)
 	n := c.node(address)
@@ -102,9 +98,6 @@ func (c *testCluster) Call(ctx context.Context, address string, request []byte) 
 	}
 	var answer bytes.Buffer
 	err := n.Answer(ctx, request, &answer)
-	if n.config.Level == firstLevel {
-		return io.NopCloser(bytes.NewReader(keysSinceFirstRelease.ReplaceAll(answer.Bytes(), nil))), err
-	}
 	return io.NopCloser(&answer), err
 }
 
@@ -195,17 +188,20 @@ func TestNodesLearnEachOthersLevels(t *testing.T) {
 	})
 }
 
-func TestASurveyThroughAnOldNodeHasTheLevels(t *testing.T) {
+func TestEachNodeRelaysTheOthersVersionsAndLevels(t *testing.T) {
 	withCluster(t, func(t *testing.T, c *testCluster) {
 		c.found(2, 3, 1)
 		for _, p := range c.peers {
-			survey, err := Admin{c, p.Address}.Survey(t.Context())
+			probes, err := Admin{c, p.Address}.ProbeNodes(t.Context())
 			if err != nil {
 				t.Fatal(err)
 			}
-			got := convert(survey.Nodes, func(p Probe) string { return fmt.Sprint(p.Report.Version, "/", p.Report.Level) })
-			if want := []string{"v2/2", "v3/3", "/1"}; !slices.Equal(got, want) || survey.Level() != 1 {
-				t.Errorf("through node %s, the nodes are %q at level %d, want %q at level 1", p.Name, got, survey.Level(), want)
+			var got []string
+			for _, p := range probes.Nodes {
+				got = append(got, fmt.Sprint(p.Report.Version, "/", p.Report.Level))
+			}
+			if want := []string{"v2/2", "v3/3", "v1/1"}; !slices.Equal(got, want) || probes.Level() != 1 {
+				t.Errorf("through node %s, the nodes are %q at level %d, want %q at level 1", p.Name, got, probes.Level(), want)
 			}
 		}
 	})

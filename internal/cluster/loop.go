@@ -34,6 +34,7 @@ type loop struct {
 	throttle   *throttle
 	proposer   proposer
 	downloader *downloader
+	outdated   outdatedNodes
 
 	// These have goroutines of their own.
 	writer  *writer
@@ -71,6 +72,7 @@ func newLoop(ctx context.Context, n *Node, raw *raft.RawNode) *loop {
 		disks:      disks{self: n.id, timing: timing, budget: &n.budget, reported: map[uint64]reportedDisk{}},
 		observer:   observer{machine: n.machine, log: n.config.Log, last: n.joining},
 		downloader: n.downloader(),
+		outdated:   outdatedNodes{log: n.config.Log, ids: map[uint64]bool{}},
 	}
 	l.view.noteState(raw.BasicStatus().HardState)
 	l.supervisor = supervisor{raft: raw, view: l.view, members: l.members}

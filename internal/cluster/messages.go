@@ -33,7 +33,7 @@ func (l *loop) send(m *pb.Message) {
 		l.raft.ReportSnapshot(m.GetTo(), raft.SnapshotFailure)
 	}
 	address, known := l.members.address(m.GetTo())
-	if !known {
+	if !known || l.outdated.has(m.GetTo(), l.levels.cluster) {
 		return
 	}
 	message, err := envelope{l.node.ClusterID(), l.view.commit, l.members.own().Address, m}.encode()
@@ -45,6 +45,9 @@ func (l *loop) send(m *pb.Message) {
 }
 
 func (l *loop) receive(e envelope) {
+	if l.outdated.has(e.GetFrom(), l.levels.cluster) {
+		return
+	}
 	l.members.noteContact(e, l.view.commit)
 	l.view.noteCommit(e.commit)
 	l.election.noteIncoming(e.Message, l.ticks)

@@ -61,7 +61,7 @@ func Open(config Config) (*Node, error) {
 		config: config, stopped: make(chan struct{}), wake: newSignal(),
 		proposals: make(chan []byte, 4096), inbox: make(chan envelope, 4096), tasks: make(chan func(*loop), 64),
 	}
-	n.orders.pending = map[requestV1]time.Time{}
+	n.orders.pending = map[request]time.Time{}
 	n.goroutines = &goroutines{scheduler: config.Scheduler}
 	n.prober = &prober{caller: config.Transport, timeout: config.Timing.Probe, own: &n.report, goroutines: n.goroutines}
 	n.budget.measure(config.Capacity)
@@ -115,6 +115,9 @@ func (n *Node) Run(outer context.Context, machine Machine) error {
 	n.machine, n.goroutines.stop = machine, stop
 
 	err := n.form(ctx)
+	if err == nil {
+		err = n.refuseOutdatedMembers(ctx)
+	}
 	if err == nil && n.config.Formed != nil {
 		err = n.config.Formed()
 	}

@@ -18,7 +18,18 @@ type prober struct {
 }
 
 func (pr *prober) probe(ctx context.Context, p Peer) Probe {
-	return probe(ctx, pr.caller, p, pr.timeout)
+	ctx, cancel := context.WithTimeout(ctx, pr.timeout)
+	defer cancel()
+	answer, err := ask(ctx, pr.caller, p.Address, request{Op: opReport})
+	switch {
+	case err != nil && ctx.Err() == nil:
+		return Probe{Peer: p, Problem: err.Error()}
+	case err != nil || answer.Report == nil:
+		return Probe{Peer: p, Problem: "no answer"}
+	case isOutdated(answer.Report):
+		return Probe{Peer: p, Problem: outdatedProblem, outdated: answer.Report.ID}
+	}
+	return Probe{Peer: p, Report: answer.Report}
 }
 
 // probeAll asks the peers at once. This node may be among them.

@@ -19,16 +19,16 @@ type supervisor struct {
 	promoteAt uint64 // the index that a learner must reach
 }
 
-var uncommitted = replyV1{Pending: "a majority has yet to accept the change, and may still do so"}
+var uncommitted = reply{Pending: "a majority has yet to accept the change, and may still do so"}
 
-func (s *supervisor) add(m store.Member) replyV1 {
+func (s *supervisor) add(m store.Member) reply {
 	old, replaces := s.members.roster.ByName(m.Name)
 	other, taken := s.members.roster.Find(func(o store.Member) bool { return o.Name != m.Name && (o.Address == m.Address || o.ID == m.ID) })
 	switch {
 	case taken:
 		return refuse("%s is the address of node %s; remove that first", m.Address, other.Name)
 	case old.ID == m.ID && old.Address == m.Address:
-		return replyV1{}
+		return reply{}
 	case old.ID == m.ID:
 		old.Address = m.Address
 		s.change(pb.ConfChangeUpdateNode, m.ID, s.members.roster.With(old))
@@ -45,10 +45,10 @@ func (s *supervisor) add(m store.Member) replyV1 {
 	return uncommitted
 }
 
-func (s *supervisor) remove(name string) replyV1 {
+func (s *supervisor) remove(name string) reply {
 	m, ok := s.members.roster.ByName(name)
 	if !ok {
-		return replyV1{}
+		return reply{}
 	}
 	next := s.members.roster.Without(m.ID)
 	voters, live := 0, 0
@@ -66,34 +66,34 @@ func (s *supervisor) remove(name string) replyV1 {
 		return s.deferIfNewLeader(refuse("without node %s, only %d of %d voters would be up, which is no majority", name, live, voters))
 	case m.ID == s.members.self:
 		s.transferToBest()
-		return replyV1{Pending: "node " + name + " has yet to transfer its leadership"}
+		return reply{Pending: "node " + name + " has yet to transfer its leadership"}
 	}
 	s.change(pb.ConfChangeRemoveNode, m.ID, next)
 	return uncommitted
 }
 
 // transfer makes the named node the leader.
-func (s *supervisor) transfer(name string) replyV1 {
+func (s *supervisor) transfer(name string) reply {
 	switch m, ok := s.members.roster.ByName(name); {
 	case !ok:
 		return refuse("the cluster has no node %q", name)
 	case m.ID == s.members.self:
-		return replyV1{}
+		return reply{}
 	case m.Learner:
 		return refuse("node %s is still catching up", name)
 	case !s.members.live(m.ID):
 		return s.deferIfNewLeader(refuse("node %s is not answering", name))
 	default:
 		s.raft.TransferLeader(m.ID)
-		return replyV1{Pending: "node " + name + " has yet to take over"}
+		return reply{Pending: "node " + name + " has yet to take over"}
 	}
 }
 
 // deferIfNewLeader turns a refusal that is based on a node's silence into a pending
 // reply, while the leader may not have heard from all nodes yet.
-func (s *supervisor) deferIfNewLeader(r replyV1) replyV1 {
+func (s *supervisor) deferIfNewLeader(r reply) reply {
 	if s.view.newLeader() {
-		return replyV1{Pending: r.Refusal}
+		return reply{Pending: r.Refusal}
 	}
 	return r
 }
@@ -130,7 +130,7 @@ func (s *supervisor) transferToBest() bool {
 // change proposes a roster that differs from the present one in a single member.
 // Raft drops it if another is under way.
 func (s *supervisor) change(kind pb.ConfChangeType, id uint64, next store.Roster) {
-	text, _ := json.Marshal(toRosterV1(next)) // strings and numbers cannot fail
+	text, _ := json.Marshal(next) // strings and numbers cannot fail
 	_ = s.raft.ProposeConfChange(&pb.ConfChange{Type: kind.Enum(), NodeId: new(id), Context: text})
 }
 

@@ -55,7 +55,10 @@ func (l *loop) probeLevels() {
 	n, peers := l.node, peersOf(l.members.roster)
 	n.goroutines.spawn(func() error {
 		probes := n.prober.probeAll(l.ctx, peers)
-		n.post(l.ctx, func(l *loop) { l.levels.endRound(probes) })
+		n.post(l.ctx, func(l *loop) {
+			l.levels.endRound(probes)
+			l.outdated.note(probes)
+		})
 		return nil
 	})
 }

@@ -208,8 +208,7 @@ func allRules(t *testing.T) rules.Set {
 	}, {Match: "bare"}}}
 }
 
-// Nodes compare rules by their bytes, so those of a policy without newer fields must stay
-// as the first release has them.
+// Nodes compare rules by their bytes, so those of a policy without newer fields must not change.
 func TestRulesKeepTheirBytesAndAllTheirFields(t *testing.T) {
 	const want = `{"Policies":[{"Match":"m","MaxAttempts":1,"DeadLetter":"d","Backoff":[2],"ReleaseToBack":true,` +
 		`"Unique":true,"UniqueBy":"u","Concurrency":3,"Rate":4,"Period":5,"MaxJobs":6,"UniqueByAlso":["v"],` +

@@ -63,7 +63,7 @@ func (r *Replica) proposeRules(now, wallClock tube.Time) (next tube.Time) {
 	if !r.outbox.joined() || own.level > r.engine.Level() {
 		return tube.Never
 	}
-	// Older programs know only the entry for a leader's rules.
+	// Below the third level, the only entry for rules is the leader's.
 	keepsRecords, record := r.engine.Level() >= engine.ThirdLevel, r.shared.rules.files[r.status.ID]
 	asLeader := r.Leads() && (r.shared.rules.awaited || own.reloaded && !keepsRecords)
 	asMember := keepsRecords && (record.Hash != own.Hash || own.reloaded && record.Load != own.Load)

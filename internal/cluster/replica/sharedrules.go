@@ -11,7 +11,7 @@ import (
 type sharedRules struct {
 	encoded []byte
 	// awaited is set in a new cluster until it has its first rules, even if they are
-	// empty. An older program's snapshot loses it, so only a proposal may depend on it.
+	// empty. Below the third level a snapshot may lack it, so only a proposal may depend on it.
 	awaited bool
 
 	// These are kept from the third level on.

@@ -23,7 +23,7 @@ type image struct {
 	Rules                 []byte
 	Commands              []uint64 // counts, by verb
 	Origins               []memberImage
-	Level                 int // zero from the first release
+	Level                 int
 	ClusterDrains         bool
 	AwaitsRules           bool
 	RulesFrom             string
@@ -151,7 +151,7 @@ func (r *Replica) readSnapshot(from *bufio.Reader) (*engine.Restored, shared, er
 		return nil, shared{}, err
 	}
 	state := engine.State{
-		Level: max(engine.FirstLevel, engine.Level(own.Level)), LastClient: own.LastClient,
+		Level: own.level(), LastClient: own.LastClient,
 		Counts: own.Commands, ClusterDrains: own.ClusterDrains,
 	}
 	for _, one := range own.Origins {

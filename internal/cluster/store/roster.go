@@ -8,16 +8,17 @@ import (
 
 // A Member is a node that the cluster has admitted.
 type Member struct {
-	ID      uint64
-	Name    string
-	Address string
-	Learner bool // it has no vote yet
+	ID      uint64 `json:"id,string"`
+	Name    string `json:"name"`
+	Address string `json:"address"`
+	Learner bool   `json:"learner"` // it has no vote yet
 }
 
-// A Roster is the membership. It is never changed in place.
+// A Roster is the membership. It is never changed in place. Its JSON is stored and sent
+// to other nodes, so a new field needs a new format.
 type Roster struct {
-	Version uint64 // counts the changes
-	Members []Member
+	Version uint64   `json:"version"` // counts the changes
+	Members []Member `json:"members"`
 }
 
 // Find returns the first member that matches.

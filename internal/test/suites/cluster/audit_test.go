@@ -30,7 +30,7 @@ func audited(t *testing.T, n *testbed.Node) (lines []string) {
 	return lines
 }
 
-// One node runs the first release, which knows neither tokens nor the right to observe.
+// One node runs the latest release.
 func TestOnlyTheClientsOwnNodeAudits(t *testing.T) {
 	t.Parallel()
 	const secret = "a-secret-for-the-api"
@@ -40,7 +40,7 @@ func TestOnlyTheClientsOwnNodeAudits(t *testing.T) {
 	own, watched, old := c.Nodes[0], c.Nodes[1], c.Nodes[2]
 	own.Start("--http", site, "--http-token-file", testbed.File(t, "tokens", "ci read-write "+secret))
 	watched.Start("--config", rules)
-	old.StartAs(testbed.FirstRelease(t))
+	old.StartAs(testbed.Released(t))
 	c.Start()
 
 	response, err := http.Post("http://ci:"+secret+"@"+site+"/api/v1/jobs?tube=a", "", strings.NewReader("job"))

@@ -60,25 +60,6 @@ func TestAStoppingNodeAnswersEveryPutThatItRuns(t *testing.T) {
 	expectStat(t, leader.Dial(), "stats", "total-jobs", strconv.FormatInt(answered.Load(), 10))
 }
 
-func TestAClusterWithAnOldNodeSaysWhatItCannotDo(t *testing.T) {
-	t.Parallel()
-	c := testbed.NewCluster(t, 3)
-	c.Nodes[2].StartAs(testbed.FirstRelease(t))
-	c.Nodes[1].Start()
-	node := c.Nodes[0]
-	node.Start("--shutdown-grace", "1h")
-	c.Start()
-	run(t, 4, "drain-cluster needs feature level 2", "drain", "on", "--all", "--server", node.Addr)
-
-	worker := node.Dial()
-	worker.Expect("reserve-job "+worker.Put(0, 0, 600, "a"), "RESERVED 1 1")
-	if code := node.Stop(); code != 0 {
-		t.Errorf("exited with %d", code)
-	}
-	node.AwaitLog("stopping without a grace")
-	c.Nodes[2].Dial().Expect("reserve", "RESERVED 1 1")
-}
-
 func TestDrainAppliesToOneNodeOrToAll(t *testing.T) {
 	t.Parallel()
 	c := testbed.NewCluster(t, 3)

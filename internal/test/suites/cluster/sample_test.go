@@ -13,7 +13,7 @@ import (
 	"beanpole/internal/test/testbed"
 )
 
-// testdata/version1 is what a cluster of one node left in the first release, and
+// testdata/version1 is what a cluster of one node left in format 1, and
 // must never be written again.
 //
 // Its snapshot has jobs 1 to 6, a policy, a schedule and a paused tube. One client

@@ -19,7 +19,7 @@ import (
 
 // The released nodes' hosts have a zone that the upgraded nodes' hosts lack.
 func TestNodesReplayAndFollowAZoneThatTheirHostsLack(t *testing.T) {
-	released := testbed.FirstRelease(t)
+	released := testbed.Released(t)
 	rules := testbed.File(t, "b.toml", "[[schedule]]\nname = 'beat'\ncron = '@every 1s'\ntimezone = 'Office'\ntube = 'default'\n")
 	t.Setenv("ZONEINFO", zoneDirectory(t, "Office"))
 	c := testbed.NewCluster(t, 3)
@@ -62,48 +62,23 @@ func zoneDirectory(t *testing.T, name string) string {
 	return filepath.Dir(testbed.File(t, name, string(data)))
 }
 
-func TestAMisreadScheduleIsCorrectedOnceAllNodesAreUpgraded(t *testing.T) {
+func TestNodesOfBothReleasesStoreAScheduleAlike(t *testing.T) {
 	t.Parallel()
-	// The first release runs it on one day of the week, which is not among the next two.
+	// Read without its mark, this would run only on a day that is not among the next two.
 	weekday := time.Now().UTC().AddDate(0, 0, 4).Weekday()
 	rules := testbed.File(t, "b.toml", fmt.Sprintf("[[schedule]]\nname = 'n'\ncron = '0 6 20,* * %d'\ntube = 't'\n", weekday))
-	c := testbed.NewCluster(t, 3, "--config", rules)
-	for _, n := range c.Nodes {
-		n.StartAs(testbed.FirstRelease(t))
-	}
+	c := testbed.NewCluster(t, 3)
+	released, current := c.Nodes[0], c.Nodes[1]
+	released.StartAs(testbed.Released(t))
+	current.Start("--config", rules)
 	c.Start()
-	runsIn := func(n *testbed.Node) time.Duration {
-		_, list := n.Dial().Do("list-schedules")
+	order(t, current, "leader "+current.Name, "transfer", current.Name)
+	current.Signal(syscall.SIGHUP)
+	testbed.Eventually(t, "the released node to run the schedule daily", func() bool {
+		_, list := released.Dial().Do("list-schedules")
 		_, next, _ := strings.Cut(list, "next: ")
 		next, _, _ = strings.Cut(next, "\n")
 		at, err := time.Parse(time.RFC3339, strings.Trim(next, `"`))
-		if err != nil {
-			return 0
-		}
-		return time.Until(at)
-	}
-	const day = 24 * time.Hour
-	testbed.Eventually(t, "the schedule to be in force", func() bool { return runsIn(c.Nodes[0]) > 2*day })
-	old := c.Nodes[0]
-	for _, n := range old.Others() {
-		n.RestartAs(testbed.Binary(t))
-		n.AwaitService()
-	}
-	old.Kill()
-	upgraded := c.Nodes[1].Leader()
-	old.Restart()
-	upgraded.Signal(syscall.SIGHUP)
-	upgraded.AwaitLog("reload this node once the level has risen")
-	for _, n := range c.Nodes {
-		if n.AwaitService(); runsIn(n) < 2*day {
-			t.Errorf("while a node is not upgraded, %s would run it in %v", n.Name, runsIn(n))
-		}
-	}
-	old.RestartAs(testbed.Binary(t))
-	old.AwaitLog("feature level has risen")
-	old.Signal(syscall.SIGHUP)
-	testbed.Eventually(t, "the schedule to be daily", func() bool {
-		in := runsIn(c.Nodes[0])
-		return in > 0 && in <= day
+		return err == nil && time.Until(at) <= 24*time.Hour
 	})
 }
