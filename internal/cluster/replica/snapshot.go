@@ -168,7 +168,7 @@ func (r *Replica) readSnapshot(from *bufio.Reader) (*engine.Restored, shared, er
 
 func (own *image) shared(restored *engine.Restored) shared {
 	s := newShared()
-	s.lastEpoch, s.rules.encoded, s.rules.awaited, s.rules.from = own.LastEpoch, own.Rules, own.AwaitsRules, own.RulesFrom
+	s.lastEpoch, s.rules.encoded, s.rules.awaited, s.rules.from = own.LastEpoch, own.Rules, own.awaitsRules(), own.RulesFrom
 	for _, one := range own.Files {
 		s.rules.files[one.Node] = fileRecord{Load: one.Load, Hash: one.Hash}
 	}
