@@ -38,9 +38,6 @@ func LevelOfRules(set rules.Set) Level {
 	if slices.ContainsFunc(set.Policies, hasAlternativePaths) {
 		return ThirdLevel
 	}
-	if !schedulesFitFirstLevel(set.Schedules) {
-		return SecondLevel
-	}
 	for i := range set.Policies {
 		// The limits of groups and ExpireTo do nothing without one of these.
 		if p := &set.Policies[i]; len(p.UniqueByAlso) > 0 || len(p.GroupBy) > 0 || p.Ordered ||

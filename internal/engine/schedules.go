@@ -32,10 +32,6 @@ type Run struct {
 	Last, At tube.Time
 }
 
-func schedulesFitFirstLevel(schedules []schedule.Schedule) bool {
-	return !slices.ContainsFunc(schedules, func(one schedule.Schedule) bool { return !one.Times.FitsFirstRelease() })
-}
-
 func (e *Engine) setSchedules(schedules []schedule.Schedule, wallClock tube.Time) {
 	versions := map[string]uint32{}
 	for i := range schedules {

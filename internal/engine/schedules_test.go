@@ -40,11 +40,3 @@ func TestCopiesAgreeWhateverTheirHostsKnowOfAZone(t *testing.T) {
 		}
 	}
 }
-
-func TestAScheduleThatTheFirstReleaseReadsOtherwiseNeedsLevel2(t *testing.T) {
-	for expression, want := range map[string]Level{"0 6 * * sat-sun": 1, "0 6 20,* * *": 1, "0 6 20,* * WED": 2, "0 6 L * *": 2, "@every 1d": 2} {
-		if got := LevelOfRules(scheduleIn(t, time.UTC, expression)); got != want {
-			t.Errorf("%s needs level %d, want %d", expression, got, want)
-		}
-	}
-}
