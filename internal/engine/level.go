@@ -29,9 +29,6 @@ func (e *Engine) RaiseLevel(level Level) {
 // LevelOfRules returns the lowest level at which a set of rules can be in force.
 func LevelOfRules(set rules.Set) Level {
 	level := FirstLevel
-	if !schedulesFitFirstLevel(set.Schedules) {
-		level = SecondLevel
-	}
 	for i := range set.Policies {
 		level = max(level, Level(rules.LevelOf(&set.Policies[i])))
 	}

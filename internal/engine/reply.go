@@ -3,6 +3,7 @@ package engine
 import (
 	"beanpole/internal/storage/bodies"
 	"beanpole/protocol"
+	"beanpole/tube"
 )
 
 // An Output collects the replies to one session. The engine appends a reply to
