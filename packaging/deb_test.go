@@ -5,6 +5,7 @@ package packaging
 
 import (
 	"debug/buildinfo"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -90,19 +91,20 @@ func testManual(t *testing.T, s system) {
 func testDocuments(t *testing.T, s system) {
 	const docs = "/usr/share/doc/beanpole/docs/"
 	s.install()
-	pages, err := os.ReadDir(s.path(docs))
+	pages, err := fs.Glob(os.DirFS(s.path(docs)), "*.md")
 	must(t, err)
 	link, links := regexp.MustCompile(`\]\((\.\./packaging/[^)#]+)`), 0
 	for _, page := range pages {
-		for _, match := range link.FindAllStringSubmatch(s.read(docs+page.Name()), -1) {
+		for _, match := range link.FindAllStringSubmatch(s.read(docs+page), -1) {
 			if links++; !s.has(docs + match[1]) {
-				t.Errorf("%s links to %s, which is not installed", page.Name(), match[1])
+				t.Errorf("%s links to %s, which is not installed", page, match[1])
 			}
 		}
 	}
 	if links == 0 {
 		t.Error("the manual links to no example")
 	}
+	contains(t, "the changelog", s.read(docs+"../CHANGELOG.md"), "# Changelog")
 
 	program, err := buildinfo.ReadFile(s.path("/usr/bin/beanpole"))
 	must(t, err)

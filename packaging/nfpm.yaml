@@ -33,6 +33,7 @@ contents:
 
   - { dst: /usr/share/doc/beanpole, type: dir }
   - { src: README.md, dst: /usr/share/doc/beanpole/README.md }
+  - { src: CHANGELOG.md, dst: /usr/share/doc/beanpole/CHANGELOG.md }
   - { src: "${STAGE}/NOTICES", dst: /usr/share/doc/beanpole/NOTICES, expand: true }
   - { src: "${STAGE}/packaging", dst: /usr/share/doc/beanpole/packaging, type: tree, expand: true }
   - { src: docs, dst: /usr/share/doc/beanpole/docs, type: tree }
