@@ -44,7 +44,7 @@ func TestOpensFormatVersion1(t *testing.T) {
 }
 
 func TestTheSamplesHoldEveryKindThatTheDocsList(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/log-format.md")
+	page, err := os.ReadFile("../../../docs/contributing/log-format.md")
 	must(t, err)
 	_, records, _ := strings.Cut(string(page), "## Records")
 	records, _, _ = strings.Cut(records, "\n## ")
