@@ -42,25 +42,25 @@ linters:
           files: ["**/heap/*.go", "**/protocol/*.go", "**/wal/*.go", "**/internal/storage/codec/*.go", "**/internal/payload/*.go", "!$test"]
           list-mode: lax
           deny:
-            - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
+            - {pkg: beanpole/, desc: See the direction of imports in docs/contributing/architecture.md.}
         tube:
           files: ["**/tube/*.go", "!$test"]
           list-mode: lax
           allow: [beanpole/heap, beanpole/internal/storage/codec, beanpole/internal/payload]
           deny:
-            - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
+            - {pkg: beanpole/, desc: See the direction of imports in docs/contributing/architecture.md.}
         rules:
           files: ["**/internal/config/rules/*.go", "!$test"]
           list-mode: lax
           allow: [beanpole/tube, beanpole/internal/config/access, beanpole/internal/config/schedule]
           deny:
-            - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
+            - {pkg: beanpole/, desc: See the direction of imports in docs/contributing/architecture.md.}
         engine:
           files: ["**/internal/engine/*.go", "!$test"]
           list-mode: lax
           allow: [beanpole/protocol, beanpole/tube, beanpole/internal/config/access, beanpole/internal/payload/filter, beanpole/internal/storage/history, beanpole/internal/payload, beanpole/internal/config/rules, beanpole/internal/config/schedule]
           deny:
-            - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
+            - {pkg: beanpole/, desc: See the direction of imports in docs/contributing/architecture.md.}
             - {pkg: net, desc: The engine does no I/O.}
             - {pkg: os, desc: The engine does no I/O.}
             - {pkg: syscall, desc: The engine does no I/O.}
@@ -70,37 +70,37 @@ linters:
           list-mode: lax
           allow: [beanpole/internal/config/access]
           deny:
-            - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
+            - {pkg: beanpole/, desc: See the direction of imports in docs/contributing/architecture.md.}
         cluster:
           files: ["**/internal/cluster/**", "!$test"]
           list-mode: lax
           allow: [beanpole/wal, beanpole/internal/config/access, beanpole/internal/sys/audit, beanpole/internal/sys/certs, beanpole/internal/sys/listen, beanpole/internal/cluster, beanpole/internal/storage/codec, beanpole/internal/storage/disk, beanpole/internal/sys/logging]
           deny:
-            - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
+            - {pkg: beanpole/, desc: See the direction of imports in docs/contributing/architecture.md.}
         journal:
           files: ["**/internal/storage/journal/*.go", "!$test"]
           list-mode: lax
           allow: [beanpole/heap, beanpole/tube, beanpole/wal, beanpole/internal/storage/codec, beanpole/internal/sys/logging, beanpole/internal/storage/lost]
           deny:
-            - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
+            - {pkg: beanpole/, desc: See the direction of imports in docs/contributing/architecture.md.}
         replica:
           files: ["**/internal/cluster/replica/*.go", "!$test"]
           list-mode: lax
           allow: [beanpole/protocol, beanpole/tube, beanpole/internal/config/access, beanpole/internal/cluster$, beanpole/internal/storage/codec, beanpole/internal/engine, beanpole/internal/config/rules, beanpole/internal/config/schedule]
           deny:
-            - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
+            - {pkg: beanpole/, desc: See the direction of imports in docs/contributing/architecture.md.}
         server:
           files: ["**/internal/server/*.go", "!$test"]
           list-mode: lax
           allow: [beanpole/protocol, beanpole/tube, beanpole/internal/config/access, beanpole/internal/sys/audit, beanpole/internal/cluster$, beanpole/internal/engine, beanpole/internal/storage/history, beanpole/internal/sys/host, beanpole/internal/storage/journal, beanpole/internal/sys/logging, beanpole/internal/server/memory, beanpole/internal/cluster/replica, beanpole/internal/config/rules, beanpole/internal/server/transport]
           deny:
-            - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
+            - {pkg: beanpole/, desc: See the direction of imports in docs/contributing/architecture.md.}
         config:
           files: ["**/internal/config/*.go", "!$test"]
           list-mode: lax
           allow: [beanpole/protocol, beanpole/tube, beanpole/internal/config/access, beanpole/internal/config/units, beanpole/internal/config/rules, beanpole/internal/config/schedule]
           deny:
-            - {pkg: beanpole/, desc: See the direction of imports in docs/architecture.md.}
+            - {pkg: beanpole/, desc: See the direction of imports in docs/contributing/architecture.md.}
     exhaustive:
       default-signifies-exhaustive: true
     gocyclo:

@@ -10,7 +10,7 @@ type Level int
 const (
 	// FirstLevel is what the first release can do.
 	FirstLevel Level = 1
-	// SecondLevel has what docs/cluster.md lists under Upgrading.
+	// SecondLevel has what docs/contributing/log-format.md lists under Feature levels.
 	SecondLevel Level = 2
 	// ThirdLevel has the safer rules for keys, duplicates and expiry.
 	ThirdLevel Level = 3

@@ -12,7 +12,7 @@ import (
 	"beanpole/tube"
 )
 
-// An entry of a cluster's log starts with its kind. docs/log-format.md has the layouts.
+// An entry of a cluster's log starts with its kind. docs/contributing/log-format.md has the layouts.
 const (
 	entryInputs = 1 // a batch from one node's clients
 	entryTick   = 2 // only its time counts

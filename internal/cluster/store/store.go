@@ -1,5 +1,5 @@
 // Package store keeps one node's identity, raft log and snapshot in a directory.
-// docs/log-format.md has the format.
+// docs/contributing/log-format.md has the format.
 package store
 
 import (

@@ -9,7 +9,7 @@ import (
 	"beanpole/tube"
 )
 
-// A record starts with its kind. docs/log-format.md has the layouts.
+// A record starts with its kind. docs/contributing/log-format.md has the layouts.
 const (
 	kindJob      = 1
 	kindStatus   = 2

@@ -165,7 +165,7 @@ func keepSample(t *testing.T, to, dir string) {
 	check(t, os.CopyFS(to, os.DirFS(dir)))
 }
 
-// recordKinds returns the kinds of record in a log, which it reads as docs/log-format.md says.
+// recordKinds returns the kinds of record in a log, which it reads as docs/contributing/log-format.md says.
 func recordKinds(t *testing.T, dir string) []byte {
 	const segmentHeader, frameHeader, markBit = 32, 12, 1 << 31
 	segments, err := filepath.Glob(filepath.Join(dir, "*.wal"))
