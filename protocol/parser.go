@@ -150,7 +150,7 @@ func (p *Parser) body(in []byte, c *Command) (used int, ok bool) {
 	case proper:
 		*c = Command{Verb: Put, Priority: p.priority, Seconds: p.delay, TTR: p.ttr, Count: p.size, Body: in[:size]}
 	default:
-		*c = Command{Verb: Put, Fault: ExpectedCRLF}
+		*c = Command{Verb: Put, Fault: expectedCRLF}
 	}
 	return size + n, true
 }

@@ -39,7 +39,7 @@ var (
 	unknown = Command{Fault: UnknownCommand}
 	stats   = Command{Verb: Stats}
 	tooBig  = Command{Verb: Put, Fault: JobTooBig}
-	noCRLF  = Command{Verb: Put, Fault: ExpectedCRLF}
+	noCRLF  = Command{Verb: Put, Fault: expectedCRLF}
 )
 
 var lines = map[string]Command{

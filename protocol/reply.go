@@ -13,7 +13,6 @@ const (
 	DeadlineSoon   Reply = "DEADLINE_SOON"
 	Deleted        Reply = "DELETED"
 	Draining       Reply = "DRAINING"
-	ExpectedCRLF   Reply = "EXPECTED_CRLF"
 	Flushed        Reply = "FLUSHED"
 	Found          Reply = "FOUND"
 	Inserted       Reply = "INSERTED"
@@ -34,6 +33,9 @@ const (
 	Using          Reply = "USING"
 	Watching       Reply = "WATCHING"
 )
+
+// Only the parser gives this one.
+const expectedCRLF Reply = "EXPECTED_CRLF"
 
 // CRLF ends every line and every body.
 const CRLF = "\r\n"
