@@ -3,6 +3,7 @@
 package testbed
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"strings"
@@ -43,10 +44,11 @@ var built = sync.OnceValues(func() ([]byte, error) {
 	return cmd.Output()
 })
 
-// Binary returns the path of beanpole: BEANPOLE_BINARY, or else a fresh build.
+// Binary returns the path of beanpole: BEANPOLE_BINARY, or else BEANPOLE_PLAIN_BINARY,
+// or else a fresh build. A test that must not have the race detector clears the first.
 func Binary(t testing.TB) string {
 	t.Helper()
-	if path := os.Getenv("BEANPOLE_BINARY"); path != "" {
+	if path := cmp.Or(os.Getenv("BEANPOLE_BINARY"), os.Getenv("BEANPOLE_PLAIN_BINARY")); path != "" {
 		return path
 	}
 	path, err := built()
