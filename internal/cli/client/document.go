@@ -13,8 +13,8 @@ import (
 )
 
 // This file reads what protocol.Document writes: one map, or a list of maps, with a key
-// on each line. A parser for all of YAML takes about thirty times as long, which would
-// be most of the time of a dump or a long list.
+// on each line. With a parser for all of YAML, a dump or a long list of jobs takes four to
+// five times the CPU.
 
 func document[T any](c *Conn, verb protocol.Verb, args ...string) (value T, err error) {
 	size, err := c.count(protocol.OK, verb, args...)
