@@ -72,7 +72,7 @@ linters:
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/contributing/architecture.md.}
         cluster:
-          files: ["**/internal/cluster/**", "!$test"]
+          files: ["**/internal/cluster/**", "!**/internal/cluster/replica/*", "!$test"]
           list-mode: lax
           allow: [beanpole/wal, beanpole/internal/config/access, beanpole/internal/sys/audit, beanpole/internal/sys/certs, beanpole/internal/sys/listen, beanpole/internal/cluster, beanpole/internal/storage/codec, beanpole/internal/storage/disk, beanpole/internal/sys/logging]
           deny:

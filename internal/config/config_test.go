@@ -59,7 +59,7 @@ func TestTheExampleIsInertUntilUncommented(t *testing.T) {
 		Match: "imports", GroupBy: []string{"data.command.tenantId"},
 		GroupConcurrency: 2, GroupRate: 100, GroupPeriod: 60 * tube.Second, GroupMaxJobs: 50000,
 	}, {
-		Match: "webhooks", GroupBy: []string{"data.command.customer"}, Ordered: true,
+		Match: "webhooks", GroupBy: []string{"data.command.customer.id"}, Ordered: true,
 		ExpireAfter: 48 * 3600 * tube.Second, ExpireTo: "stale",
 	}, {Match: "dead"}}
 	if !reflect.DeepEqual(set.Policies, want) {

@@ -39,7 +39,7 @@ func (o *Options) completeMemory(f *pflag.FlagSet, onCommandLine flagNames) erro
 	case o.Cluster.Node != "":
 		return errors.New("--body-cache does not work on a node of a cluster, which keeps all bodies in memory: leave the flag out")
 	default:
-		return errors.New("--body-cache needs -b, since the other bodies are read from the log")
+		return errors.New("--body-cache needs a log, from which the other bodies are read: leave out --in-memory, or give -b")
 	}
 	return nil
 }
