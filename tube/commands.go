@@ -50,7 +50,9 @@ func (lc *lifecycle) put(t *tube, job *NewJob) uint64 {
 	lc.store.nextID++
 	j.created, j.order, j.size = lc.now, lc.store.takeOrder(), uint32(len(job.Body))
 	j.priority, j.delay, j.ttr = job.Priority, job.Delay, max(job.TTR, 1)
-	lc.giveKeys(t, r, &job.Keys)
+	if t.mayNeedKeys() {
+		lc.giveKeys(t, r, &job.Keys)
+	}
 	if job.Keys.Group == NoGroup {
 		t.stats.Keyless++
 		lc.stats.Keyless++

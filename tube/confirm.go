@@ -9,15 +9,19 @@ import (
 
 // A reservation is decided at once, but its reply may have to wait, and may never reach the
 // worker. The caller then postpones it. Unless that is confirmed, its end counts as nothing:
-// the job is ready again as it was before.
+// the job is ready again as it was before. Snapshots leave it out of the job's counts, and
+// the journal has the job as ready.
 
 // Postpone makes a client's latest reservation unconfirmed. Wake may call it. The client
 // may then only be passed to Confirm, TakeBack, Bar and SetSuspended, or be disconnected.
 func (s *Scheduler) Postpone(c *Client, id uint64) {
-	if r := s.store.heldBy(c, id); r != 0 {
+	r := s.store.heldBy(c, id)
+	if r != 0 {
 		s.store.copyForSnapshot(r)
 	}
-	c.unconfirmed = id
+	if c.unconfirmed = id; r != 0 && s.journal != nil {
+		s.store.setReceipt(r, s.journal.Update(s.store.describeConfirmed(r)))
+	}
 }
 
 // Unconfirmed returns the job of the client's postponed reservation, or zero. That may
@@ -32,7 +36,9 @@ func (s *Scheduler) Confirm(c *Client) *Job {
 	if c.unconfirmed = 0; !held {
 		return nil
 	}
-	return s.Describe(id)
+	r := s.jobs.find(id)
+	s.store.recordStatus(r)
+	return s.store.describe(r)
 }
 
 // TakeBack ends a postponed reservation.
@@ -123,4 +129,15 @@ func (js *jobStore) confirmedStatus(r ref) Status {
 		status.Reserves, status.Attempts = status.Reserves-1, status.Attempts-1
 	}
 	return status
+}
+
+// describeConfirmed is describe as if an unconfirmed reservation had been taken back, which
+// is what a restart must find.
+func (js *jobStore) describeConfirmed(r ref) *Job {
+	job := js.describe(r)
+	if job.State == Reserved && js.isUnconfirmed(job.ID) {
+		job.Status = js.confirmedStatus(r)
+		job.State, job.At = Ready, js.now
+	}
+	return job
 }

@@ -86,7 +86,7 @@ func (js *jobStore) recordStatus(r ref) {
 
 func (js *jobStore) recordMove(r ref) {
 	if js.journal != nil {
-		js.setReceipt(r, js.journal.Move(js.describe(r)))
+		js.setReceipt(r, js.journal.Move(js.describeConfirmed(r)))
 	}
 }
 
@@ -97,11 +97,7 @@ func (c *common) hasRoom(toGrow bool) bool { return c.journal == nil || c.journa
 func (s *Scheduler) Record(journal Journal, bodyOf func(*Job) []byte) {
 	journal.Delete(s.store.nextID-1, Receipt{}) // marks the highest id as used; if that job exists, it is stored below
 	for r := ref(1); r <= s.jobs.last; r++ {
-		job := *s.store.describe(r)
-		if job.State == Reserved && s.store.isUnconfirmed(job.ID) {
-			job.Status = s.store.confirmedStatus(r)
-			job.State, job.At = Ready, s.now
-		}
+		job := *s.store.describeConfirmed(r)
 		body := bodyOf(&job)
 		job.Receipt = Receipt{}
 		journal.Store(&job, body)

@@ -42,6 +42,11 @@ type keyless struct {
 	unvisited int // tubes with lower numbers may have outdated rules
 }
 
+// mayNeedKeys is quick, so that other tubes pay nothing for keys.
+func (t *tube) mayNeedKeys() bool {
+	return t.keys != nil || t.policies.replacedBy != nil || t.matched.unique()
+}
+
 // rulesOf returns nil for a tube that needs no keys. Like its policy, its rules follow a
 // change only when they are next used.
 func (k *keyless) rulesOf(t *tube) *KeyRules {
@@ -87,6 +92,7 @@ func (k *keyless) sendToBack(t *tube) {
 	k.lastTurn++
 	t.keys.turn = k.lastTurn
 	k.tubes.Set((*keylessTube)(t))
+	k.tubes.Min() // puts it in order now, so that no later search has a million to order
 }
 
 // forget follows a tube's removal.
@@ -122,26 +128,25 @@ func (k *keyless) suspect(t *tube, id uint64) ref {
 	return 0
 }
 
-// searchStep is how many jobs or tubes one call passes over.
+// searchStep is about how many jobs or tubes one call looks at.
 const searchStep = 4096
 
-// trim takes the search up to the first job that lacks keys, and reports whether it got
-// there or to the end.
-func (k *keyless) trim(t *tube) (arrived bool) {
-	x, left := t.keys, searchStep
+// trim takes the search up to the first job that lacks keys, or as far as the budget goes.
+func (k *keyless) trim(t *tube, budget int) (left int) {
+	x := t.keys
 	if x == nil || x.position == 0 {
-		return true
+		return budget
 	}
-	for ; len(x.suspects) > 0; x.suspects, left = x.suspects[1:], left-1 {
-		if left == 0 || k.suspect(t, x.suspects[0]) != 0 {
-			return left > 0
+	for ; len(x.suspects) > 0; x.suspects, budget = x.suspects[1:], budget-1 {
+		if budget <= 0 || k.suspect(t, x.suspects[0]) != 0 {
+			return budget
 		}
 	}
 	for x.suspects = nil; x.scanning; x.scanning = x.state < states {
 		q := &t.queues[x.state]
-		for r := q.firstAfter(&k.jobs, x.cursor); r != 0; r, left = q.next(&k.jobs, r), left-1 {
-			if left == 0 {
-				return len(x.suspects) > 0
+		for r := q.firstAfter(&k.jobs, x.cursor); r != 0; r, budget = q.next(&k.jobs, r), budget-1 {
+			if budget <= 0 {
+				return budget
 			}
 			if x.cursor = k.jobs.at(r).key(); k.lacksKeys(t, r) {
 				x.suspects = append(x.suspects, k.jobs.at(r).id)
@@ -152,14 +157,14 @@ func (k *keyless) trim(t *tube) (arrived bool) {
 	if len(x.suspects) == 0 {
 		k.tubes.Remove((*keylessTube)(t))
 	}
-	return true
+	return budget
 }
 
 // MayLackKeys reports whether FindKeyless may find anything.
 func (s *Scheduler) MayLackKeys() bool { return s.keyless.unvisited > 0 || s.keyless.tubes.Len() > 0 }
 
-// FindKeyless visits some jobs that lack keys, of the tube whose turn it is, for as long as
-// visit returns true. It reports whether its search has more to do that needs no SetKeys.
+// FindKeyless visits some jobs that lack keys, for as long as visit returns true. The tubes
+// take turns. It reports whether its search has more to do that needs no SetKeys.
 func (s *Scheduler) FindKeyless(visit func(*Job) bool) (searching bool) {
 	k := s.keyless
 	for left := searchStep; k.unvisited > 0 && left > 0; left -= 1 + len(s.tubes.policies.all)/4 {
@@ -167,32 +172,32 @@ func (s *Scheduler) FindKeyless(visit func(*Job) bool) (searching bool) {
 			k.rulesOf(s.tubes.byNumber[k.unvisited])
 		}
 	}
-	top, ok := k.tubes.Min()
-	if !ok {
-		return k.unvisited > 0
+	anyFound := false
+	for turns, budget, more := k.tubes.Len(), searchStep, true; turns > 0 && budget > 0 && more; turns, budget = turns-1, budget-1 {
+		top, _ := k.tubes.Min()
+		k.sendToBack((*tube)(top))
+		var found bool
+		found, more = s.findKeyless((*tube)(top), &budget, visit)
+		anyFound = anyFound || found
 	}
-	k.sendToBack((*tube)(top))
-	return !s.findKeyless((*tube)(top), visit) || k.unvisited > 0
+	return k.unvisited > 0 || !anyFound && k.tubes.Len() > 0
 }
 
-// FindKeylessIn is FindKeyless for one tube, which need not exist.
-func (s *Scheduler) FindKeylessIn(name string, visit func(*Job) bool) (searching bool) {
-	t := s.tubes.byName[name]
-	return t != nil && !s.findKeyless(t, visit) && t.keys != nil && t.keys.position != 0
-}
-
-func (s *Scheduler) findKeyless(t *tube, visit func(*Job) bool) (found bool) {
-	if s.keyless.rulesOf(t); !s.keyless.trim(t) || t.keys == nil {
-		return false
+// findKeyless spends some of a budget on one tube, and returns the last result of visit.
+func (s *Scheduler) findKeyless(t *tube, budget *int, visit func(*Job) bool) (found, more bool) {
+	if s.keyless.rulesOf(t); t.keys == nil {
+		return false, true
 	}
+	*budget = s.keyless.trim(t, *budget)
 	for _, id := range t.keys.suspects[:min(len(t.keys.suspects), searchStep)] {
+		*budget--
 		if r := s.keyless.suspect(t, id); r != 0 {
 			if found = true; !visit(s.store.describe(r)) {
-				break
+				return true, false
 			}
 		}
 	}
-	return found
+	return found, true
 }
 
 // PutAwaitsKeys reports whether a put to a tube could miss a duplicate, or pass the limit
@@ -205,6 +210,6 @@ func (s *Scheduler) PutAwaitsKeys(name string) bool {
 	if t.groups != nil && t.groups.rule.MaxJobs > 0 && t.regrouping() {
 		return true
 	}
-	s.keyless.trim(t)
+	s.keyless.trim(t, searchStep)
 	return t.keys.rules.Unique.ID != 0 && t.keys.position != 0
 }

@@ -76,7 +76,23 @@ func (s *Scheduler) KeyRules(name string) *KeyRules {
 }
 
 // UsedKeyRules is KeyRules for the tube that a client puts to.
-func (s *Scheduler) UsedKeyRules(c *Client) *KeyRules { return s.keyless.rulesOf(c.used) }
+func (s *Scheduler) UsedKeyRules(c *Client) *KeyRules {
+	if !c.used.mayNeedKeys() {
+		return nil
+	}
+	return s.keyless.rulesOf(c.used)
+}
+
+// InternGroup returns a group's name as a string, without allocating if the tube that the
+// client puts to has that group.
+func (c *Client) InternGroup(name []byte) string {
+	if gs := c.used.groups; gs != nil {
+		if g := gs.byName[string(name)]; g != nil {
+			return g.name
+		}
+	}
+	return string(name)
+}
 
 // keysOf returns the keys that a job has.
 func (js *jobStore) keysOf(t *tube, r ref) (keys Keys) {
@@ -125,6 +141,6 @@ func (s *Scheduler) SetKeys(id uint64, keys *Keys, guess bool) {
 	if s.store.indexJob(r); !guess {
 		s.store.recordMove(r)
 	}
-	s.keyless.trim(t)
+	s.keyless.trim(t, searchStep)
 	lc.serve()
 }

@@ -26,22 +26,21 @@ type legacy struct {
 	keepsRate         bool // of a reservation that is taken back
 	keepsSkippedTubes bool // of schedules
 	ignoresPeeks      bool
-	// readGroup gives a job its group at once, so that none waits for SetKeys.
-	readGroup GroupReader
+	forgetsTimeouts   bool // of the reserves that did not wait, since none of them is postponed
+	// readGroup gives a job its group at once, so that none waits for SetKeys. It returns
+	// "" if it does not have the body.
+	readGroup func(id uint64, rule *KeyRule) string
 }
-
-// A GroupReader returns a job's group by a rule, or "" if it does not have the body.
-type GroupReader func(id uint64, rule *KeyRule) string
 
 // SetLevel makes the scheduler follow the rules of a feature level. A new or restored
 // scheduler follows the latest. It wakes no client.
-func (s *Scheduler) SetLevel(level int, readGroup GroupReader) {
+func (s *Scheduler) SetLevel(level int, readGroup func(id uint64, rule *KeyRule) string) {
 	old := s.legacy.keyLevel()
 	if s.legacy = (legacy{}); level < thirdLevel {
 		s.legacy = legacy{
 			level: level, refusesRetries: level < secondLevel, dropsOrigins: level < secondLevel,
 			patternsExpireAll: true, movesKeepTime: true, keepsRate: true, keepsSkippedTubes: true, ignoresPeeks: true,
-			readGroup: readGroup,
+			forgetsTimeouts: true, readGroup: readGroup,
 		}
 	}
 	if s.legacy.keyLevel() == old {
@@ -84,3 +83,14 @@ func (id RuleID) atLevel(level int) RuleID {
 }
 
 func (id RuleID) isShared() bool { return id != 0 && id&localRule == 0 }
+
+// FindKeylessIn is FindKeyless for one tube, which need not exist. It lets a copy that reads
+// its own keys catch up before a put.
+func (s *Scheduler) FindKeylessIn(name string, visit func(*Job) bool) (searching bool) {
+	t, budget := s.tubes.byName[name], searchStep
+	if t == nil {
+		return false
+	}
+	found, _ := s.findKeyless(t, &budget, visit)
+	return !found && t.keys != nil && t.keys.position != 0
+}

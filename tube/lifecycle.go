@@ -53,7 +53,9 @@ func (lc *lifecycle) enter(r ref, state State, at Time) {
 	if t.groups != nil {
 		lc.groups.enter(t, r)
 	}
-	lc.keyless.check(t, r)
+	if t.mayNeedKeys() {
+		lc.keyless.check(t, r)
+	}
 	if t.expiry != nil {
 		lc.store.indexExpiry(t, r)
 	}

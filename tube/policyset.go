@@ -50,7 +50,9 @@ func (t *tube) renewPolicy() {
 // SetPolicies replaces the policies, of which the first that matches a tube applies. The
 // scheduler keeps the slice. The policies are in force at once, but jobs may then lack
 // keys. If the rules for groups or expiry change for many tubes or jobs, timers finish that work.
-func (s *Scheduler) SetPolicies(policies []Policy) {
+func (s *Scheduler) SetPolicies(policies []Policy) { s.setPolicies(policies, reviewStep) }
+
+func (s *Scheduler) setPolicies(policies []Policy, budget int) {
 	old := s.tubes.policies
 	s.tubes.policies = &policySet{all: policies}
 	if old.replacedBy = s.tubes.policies; len(policies) > 0 {
@@ -76,7 +78,7 @@ func (s *Scheduler) SetPolicies(policies []Policy) {
 	}
 	if needsReview(old.all, policies, &s.legacy) {
 		s.tubes.unreviewed = s.tubes.created.end[before]
-		s.lifecycle.review(reviewStep)
+		s.lifecycle.review(budget)
 	}
 	s.lifecycle.serve()
 }

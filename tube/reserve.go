@@ -19,7 +19,9 @@ func (s *Scheduler) Reserve(c *Client, until Time) (Outcome, *Job) {
 	s.watchers.maybeShareList(c)
 	switch r := s.watchers.bestFor(c); {
 	case r != 0:
-		c.timeoutAt = until
+		if !s.legacy.forgetsTimeouts {
+			c.timeoutAt = until // see ReserveEnds
+		}
 		return Granted, s.lifecycle.grantAndServe(c, r)
 	case c.deadlineSoonAt() <= s.now:
 		return DeadlineSoon, nil

@@ -16,7 +16,7 @@ func put(e *Engine, s *Session, cmd *protocol.Command) {
 	}
 	job := tube.NewJob{Priority: cmd.Priority, Delay: cmd.Seconds, TTR: cmd.TTR, Body: cmd.Body}
 	if rules := e.scheduler.UsedKeyRules(s.client); rules != nil {
-		job.Keys = keysOf(cmd.Body, rules)
+		job.Keys = e.keysOf(cmd.Body, rules, s.client)
 		e.catchUpKeys(s.client.Used())
 	}
 	if id := e.scheduler.Put(s.client, &job); id != 0 {

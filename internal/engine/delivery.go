@@ -119,11 +119,10 @@ func (e *Engine) confirm(s *Session) {
 		e.replyGranted(s, verb, e.scheduler.ReserveJob(s.client, id))
 	default:
 		until, _ := s.client.ReserveEnds()
-		if s.noWait {
-			until = 0
-		}
 		outcome, job := e.scheduler.Reserve(s.client, until)
-		e.answerReserve(s, outcome, job)
+		if e.answerReserve(s, outcome, job); s.noWait {
+			e.scheduler.Interrupt(s.client)
+		}
 	}
 }
 

@@ -49,6 +49,7 @@ type Engine struct {
 
 	verdicts    map[uint64]tube.Pick // of the Step that is being applied
 	document    protocol.Document    // the reply that is being built
+	groupRoom   [512]byte            // for a key and its group's name
 	listed      int                  // the names in all listings
 	searchBytes int                  // what all searches and censuses hold
 }

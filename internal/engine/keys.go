@@ -18,13 +18,17 @@ type JobKeys struct {
 	Guess bool
 }
 
-// keysOf reads a body by some rules, which may be nil.
-func keysOf(body []byte, rules *tube.KeyRules) (keys tube.Keys) {
+// keysOf reads a body by some rules, which may be nil. The client is the one that puts it, or nil.
+func (e *Engine) keysOf(body []byte, rules *tube.KeyRules, from *tube.Client) (keys tube.Keys) {
 	if rules == nil {
 		return keys
 	}
 	if rule := &rules.Group; rule.ID != 0 {
-		keys.Group, keys.GroupRule = groupOf(body, rule), rule.ID
+		if keys.GroupRule = rule.ID; from != nil {
+			keys.Group = from.InternGroup(e.groupOf(body, rule))
+		} else {
+			keys.Group = string(e.groupOf(body, rule))
+		}
 	}
 	if rule := &rules.Unique; rule.ID != 0 {
 		keys.UniqueRule = rule.ID
@@ -35,9 +39,9 @@ func keysOf(body []byte, rules *tube.KeyRules) (keys tube.Keys) {
 	return keys
 }
 
-func groupOf(body []byte, rule *tube.KeyRule) string {
-	var room [512]byte
-	return string(payload.AppendGroup(room[:0], body, rule.Paths, rule.Level))
+// groupOf returns a name that is valid until the next call.
+func (e *Engine) groupOf(body []byte, rule *tube.KeyRule) []byte {
+	return payload.AppendGroup(e.groupRoom[:0], body, rule.Paths, rule.Level)
 }
 
 // MayLackKeys reports whether Keyless may find anything.
@@ -59,7 +63,7 @@ func (e *Engine) ReadKeys(ids []uint64) (batch []JobKeys, bytes int) {
 			continue
 		}
 		if body, ok := e.bodies.Bytes(id); ok || e.bodies.Damage(id) != bodies.Intact {
-			batch, bytes = append(batch, JobKeys{id, keysOf(body, e.scheduler.KeyRules(job.Tube)), !ok}), bytes+jobWork+len(body)
+			batch, bytes = append(batch, JobKeys{id, e.keysOf(body, e.scheduler.KeyRules(job.Tube), nil), !ok}), bytes+jobWork+len(body)
 		}
 	}
 	return batch, bytes

@@ -23,7 +23,7 @@ func (e *Engine) setLevel(level Level) {
 	e.level, e.legacy = level, legacy{neverConfirms: first, departsAtOnce: first, losesPauses: first, readsBodies: level < ThirdLevel}
 	e.scheduler.SetLevel(int(level), func(id uint64, rule *tube.KeyRule) string {
 		if body, ok := e.bodies.Bytes(id); ok {
-			return groupOf(body, rule)
+			return string(e.groupOf(body, rule))
 		}
 		return ""
 	})

@@ -2,13 +2,12 @@ package engine
 
 import "beanpole/internal/config/rules"
 
-// A Level numbers a set of features. The nodes of a cluster may run different
-// releases, so whatever an older release would not understand, or would do in
-// another way, waits until the engine is at the level that brought it.
+// A Level numbers a set of features. The nodes of a cluster may run different programs,
+// so a feature waits until the engine is at its level, which all of them can run.
 type Level int
 
 const (
-	// FirstLevel is what the first release can do.
+	// FirstLevel is what every node can do.
 	FirstLevel Level = 1
 	// SecondLevel has what docs/contributing/log-format.md lists under Feature levels.
 	SecondLevel Level = 2

@@ -95,7 +95,7 @@ func (e *Engine) Fire(run Run) {
 	}
 	due := &t.schedules[i]
 	e.catchUpKeys(due.Tube)
-	job := tube.NewJob{Priority: due.Priority, TTR: due.TTR, Body: due.Body, Keys: keysOf(due.Body, e.scheduler.KeyRules(due.Tube))}
+	job := tube.NewJob{Priority: due.Priority, TTR: due.TTR, Body: due.Body, Keys: e.keysOf(due.Body, e.scheduler.KeyRules(due.Tube), nil)}
 	e.firing = due.Name
 	e.scheduler.Fire(&tube.Run{Schedule: due.Name, At: run.At, Tube: due.Tube, Job: job})
 	e.firing = ""
