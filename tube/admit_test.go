@@ -110,7 +110,7 @@ func TestADuplicateIsAnsweredWithTheJobThatBeganToWaitLast(t *testing.T) {
 	equal(t, "the duplicate", s.put("x"), 1)
 }
 
-func TestTheFirstLevelKeepsTheFirstReleasesRules(t *testing.T) {
+func TestTheFirstLevelRefusesRetriesAndDropsOrigins(t *testing.T) {
 	s := newShop(t, tube.Policy{Match: "a", MaxJobs: 1, MaxAttempts: 1, DeadLetter: "failed"})
 	s.scheduler.SetLevel(1)
 	s.expectReserve(s.put(""))

@@ -45,17 +45,16 @@ func TestKeysAreReadInSlicesWhileJobsMove(t *testing.T) {
 	for i := range jobs {
 		s.put(body(i))
 	}
-	s.setPolicies([]tube.Policy{{Match: "a", UniqueBy: "key"}})
+	s.scheduler.SetPolicies([]tube.Policy{{Match: "a", UniqueBy: "key"}})
 	slices := uint64(0)
-	for ; s.scheduler.NeedsReindex(); slices++ {
-		s.scheduler.Reindex()
+	for ; s.scheduler.readSomeKeys(); slices++ {
 		// The last jobs go to the front, which has been read already.
 		s.scheduler.ReserveJob(s.client, jobs-slices)
 		s.scheduler.Release(s.client, jobs-slices, 0, uint32(slices%2))
 		s.scheduler.Delete(s.client, 1+slices)
 		equal(t, "checking", s.scheduler.Check(), nil)
 	}
-	if slices < 4 || !s.scheduler.ReindexFor(s.client) {
+	if slices < 3 || s.scheduler.PutAwaitsKeys("a") {
 		t.Fatalf("the keys were read in %d slices", slices)
 	}
 
@@ -77,10 +76,11 @@ func TestAPutBeforeTheKeysAreReadIsAnsweredRightly(t *testing.T) {
 		s.put(strconv.Itoa(i))
 	}
 	before := s.scheduler.Memory()
-	s.setPolicies([]tube.Policy{{Match: "a", Unique: true}})
-	equal(t, "done after one slice", s.scheduler.ReindexFor(s.client), false)
+	s.scheduler.SetPolicies([]tube.Policy{{Match: "a", Unique: true}})
+	s.scheduler.readSomeKeys()
+	equal(t, "a put must wait after one slice", s.scheduler.PutAwaitsKeys("a"), true)
 	equal(t, "the last job's copy", s.put(strconv.Itoa(jobs-1)), jobs)
-	if perJob := (s.scheduler.Memory() - before) / jobs; perJob < 28 || perJob > 40 {
+	if perJob := (s.scheduler.Memory() - before) / jobs; perJob < 32 || perJob > 44 {
 		t.Errorf("the index is counted as %d bytes a job", perJob)
 	}
 }
@@ -113,7 +113,7 @@ func BenchmarkServe(b *testing.B) {
 				for i := range tubes {
 					name, waiter := strconv.Itoa(i), s.Connect(uint64(i+1))
 					s.Use(holder, name)
-					s.ReserveJob(holder, s.Put(holder, 0, 0, 60, nil))
+					s.ReserveJob(holder, s.Put(holder, &tube.NewJob{TTR: 60}))
 					s.Watch(waiter, name)
 					s.Reserve(waiter, tube.Never)
 				}

@@ -13,7 +13,7 @@ import (
 )
 
 // An input is a command that any copy of a scheduler can be given. It returns its outcome.
-type input func(*tube.Scheduler) any
+type input func(*host) any
 
 // An observed is an input, and all that it led to.
 type observed struct {
@@ -27,10 +27,11 @@ const copiedClients = 4
 // The rules change a job or two at a time here, so that commands, further changes and
 // snapshots fall in between.
 func TestARestoredCopyStaysEqualWhileRulesChange(t *testing.T) {
-	midway := 0
+	midway, withKeys := 0, 0
 	rapid.Check(t, func(t *rapid.T) {
 		original := newRig()
-		original.scheduler.MakeOffers()
+		original.postpones, original.scheduler.late = true, true
+		var d inputDrawer
 		for range copiedClients {
 			c := original.connect()
 			original.scheduler.Watch(c, "a")
@@ -40,34 +41,43 @@ func TestARestoredCopyStaysEqualWhileRulesChange(t *testing.T) {
 			var log []observed
 			run := func(n int) {
 				for range n {
-					log = append(log, original.observe(t, drawInput(t, original.scheduler)))
+					log = append(log, original.observe(t, d.input(t, original.scheduler)))
 				}
 			}
 			run(20)
-			original.observe(t, drawReload(t))
+			original.observe(t, d.reload(t))
 			run(rapid.IntRange(0, 4).Draw(t, "inputs before the snapshot"))
 			if log = nil; original.scheduler.ChangesRules() {
 				midway++
+			}
+			if len(d.outstanding) > 0 {
+				withKeys++
 			}
 			digest := original.scheduler.Digest()
 			data := write(t, original.scheduler.Snapshot(), func() { run(rapid.IntRange(0, 8).Draw(t, "inputs between its steps")) })
 			run(12)
 
-			restored := new(rig)
+			restored := &rig{postpones: true, scheduler: original.scheduler}
 			restored.scheduler = restored.restore(t, data, digest)
-			restored.scheduler.MakeOffers()
 			restored.scheduler.ShareListsEarly()
 			for _, want := range log {
 				got := restored.observe(t, want.input)
 				equal(t, "the copy's outcome", got.outcome, want.outcome)
 				equal(t, "the copy's digest", got.digest, want.digest)
 			}
+			equalSlices(t, "the jobs that the copy finds keyless", restored.scheduler.allKeyless(), original.scheduler.allKeyless())
 			if rapid.Bool().Draw(t, "go on with the copy") {
 				original = restored
 			}
 		}
 		s := original.scheduler
+		s.late = false
 		s.Advance(s.Now(), math.MaxInt)
+		for _, job := range s.Scan(0) {
+			if want := keysOf(s.bodies[job.ID], s.KeyRules(job.Tube)); want.GroupRule != 0 {
+				equal(t, "a job's group in the end", job.Group, want.Group)
+			}
+		}
 		equal(t, "the rules are still changing", s.ChangesRules(), false)
 		for id := range uint64(copiedClients) {
 			s.SetSuspended(s.Client(id+1), true)
@@ -78,6 +88,7 @@ func TestARestoredCopyStaysEqualWhileRulesChange(t *testing.T) {
 		original.expectEmptying(t, s.Connect(1))
 	})
 	equal(t, "some snapshots were begun while the rules changed", midway > 0, true)
+	equal(t, "some were begun with keys outstanding", withKeys > 0, true)
 }
 
 func (r *rig) observe(t *rapid.T, in input) observed {
@@ -89,49 +100,76 @@ func (r *rig) observe(t *rapid.T, in input) observed {
 		stats, _ := r.scheduler.TubeStats(name)
 		outcome += fmt.Sprint(name, stats.Gate, stats.Groups, stats.Waited, ids(r.scheduler, name))
 	}
-	t.Log(outcome)
 	return observed{in, outcome, r.scheduler.Digest()}
 }
 
 // ids returns a tube's ready jobs as they are listed.
-func ids(s *tube.Scheduler, name string) (listed []uint64) {
+func ids(s *host, name string) (listed []uint64) {
 	for _, job := range s.Jobs(name, tube.Ready, tube.Cursor{}) {
 		listed = append(listed, job.ID)
 	}
 	return listed
 }
 
-func drawReload(t *rapid.T) input {
-	drawn := rapid.SliceOfN(rapid.OneOf(groupPolicies, policies), 1, 3).Draw(t, "policies")
-	for i := range drawn {
-		drawn[i].Unique, drawn[i].UniqueBy = false, "" // a put may name any of several duplicates
+// An inputDrawer draws the inputs of one run.
+type inputDrawer struct {
+	reloads     [][]tube.Policy // they often come again, so that old keys become right again
+	outstanding []readKeys
+}
+
+func (d *inputDrawer) reload(t *rapid.T) input {
+	if len(d.reloads) < 2 || rapid.Bool().Draw(t, "new policies") {
+		d.reloads = append(d.reloads, rapid.SliceOfN(rapid.OneOf(groupPolicies, policies), 1, 3).Draw(t, "policies"))
+	} else {
+		d.reloads = append(d.reloads, d.reloads[len(d.reloads)-2])
 	}
+	drawn := d.reloads[len(d.reloads)-1]
 	budget := rapid.IntRange(0, 4).Draw(t, "budget")
-	return func(s *tube.Scheduler) any { s.SetPoliciesWithin(drawn, budget); return nil }
+	return func(s *host) any { s.SetPoliciesWithin(drawn, budget); return nil }
 }
 
 var inputVerbs = rapid.SampledFrom([]string{
 	"put", "reserve", "advance", "put", "release", "delete", "put", "advance", "bury", "kick", "move", "return",
-	"reserve-job", "touch", "reconnect", "reload", "put",
+	"reserve-job", "touch", "reconnect", "reload", "put", "read keys", "set keys", "set keys",
 })
 
-func drawInput(t *rapid.T, s *tube.Scheduler) input {
+// keys delivers some of the keys that were read, in any order.
+func (d *inputDrawer) keys(t *rapid.T) input {
+	shuffled := rapid.Permutation(d.outstanding).Draw(t, "order")
+	kept := rapid.IntRange(0, len(shuffled)/2).Draw(t, "kept")
+	d.outstanding = shuffled[:kept:kept]
+	return func(s *host) any {
+		for _, one := range shuffled[kept:] {
+			s.SetKeys(one.job, one.keys, false)
+		}
+		return nil
+	}
+}
+
+func (d *inputDrawer) input(t *rapid.T, s *host) input {
 	verb, client := inputVerbs.Draw(t, "verb"), rapid.Uint64Range(1, copiedClients).Draw(t, "client")
 	id, name := rapid.Uint64Range(0, s.Stats().Puts).Draw(t, "id"), tubeNames.Draw(t, "tube")
 	switch verb {
 	case "reload":
-		return drawReload(t)
+		return d.reload(t)
+	case "read keys":
+		for _, id := range s.allKeyless() {
+			d.outstanding = append(d.outstanding, readKeys{id, s.keysNow(id), "", ""})
+		}
+		return func(*host) any { return nil }
+	case "set keys":
+		return d.keys(t)
 	case "advance":
 		now, budget := s.Now()+ticks.Draw(t, "tick"), rapid.IntRange(0, 4).Draw(t, "budget")
-		return func(s *tube.Scheduler) any { s.Advance(now, budget); return nil }
+		return func(s *host) any { s.Advance(now, budget); return nil }
 	case "kick":
-		return func(s *tube.Scheduler) any { return s.KickJob(id) }
+		return func(s *host) any { return s.KickJob(id) }
 	case "move":
-		return func(s *tube.Scheduler) any { return s.Move(id, name) }
+		return func(s *host) any { return s.Move(id, name) }
 	case "return":
-		return func(s *tube.Scheduler) any { return s.Return(id) }
+		return func(s *host) any { return s.Return(id) }
 	case "reconnect":
-		return func(s *tube.Scheduler) any { s.Disconnect(s.Client(client)); return s.Watch(s.Connect(client), name) }
+		return func(s *host) any { s.Disconnect(s.Client(client)); return s.Watch(s.Connect(client), name) }
 	}
 	if n, held := s.Client(client).Held(); n > 0 && verb != "reserve-job" {
 		id = slices.Min(slices.Collect(held))
@@ -150,17 +188,21 @@ func drawCommand(t *rapid.T, verb string, client, id uint64, name string) input 
 		}
 		return job.ID
 	}
-	return func(s *tube.Scheduler) any {
+	return func(s *host) any {
 		switch c := s.Client(client); {
 		case c.Waiting():
 			s.Interrupt(c)
 			return nil
-		case c.Offered():
-			_, job := s.Accept(c)
-			return idOf(job)
+		case c.Unconfirmed() != 0 && verb == "release":
+			s.TakeBack(c)
+			return nil
+		case c.Unconfirmed() != 0:
+			return idOf(s.Confirm(c))
 		case verb == "put":
 			s.Use(c, name)
-			return s.Put(c, priority, delay, 10, []byte(body))
+			last := s.LastID() // a put may name any of several duplicates
+			id := s.Put(c, priority, delay, 10, []byte(body))
+			return [...]bool{id == 0, id > last}
 		case verb == "reserve":
 			_, job := s.Reserve(c, s.Now()+span(delay))
 			return idOf(job)

@@ -19,11 +19,7 @@ func shopAt(t *testing.T, level int, policies ...tube.Policy) *shop {
 
 // goOnRestored replaces the scheduler with a copy from a snapshot.
 func (s *shop) goOnRestored(level int) {
-	copied, err := tube.Restore(write(s.t, s.scheduler.Snapshot(), func() {}), s.config().Wake)
-	equal(s.t, "restoring", err, nil)
-	copied.SetLevel(level)
-	equal(s.t, "the copy's digest", copied.Digest(), s.scheduler.Digest())
-	equal(s.t, "checking the copy", copied.Check(), nil)
+	copied := s.restoreAt(s.t, level, write(s.t, s.scheduler.Snapshot(), func() {}), s.scheduler.Digest())
 	s.scheduler, s.client = copied, copied.Client(s.client.ID())
 }
 

@@ -119,26 +119,16 @@ func TestAnEarlierMoveDoesNotLengthenAJobsLife(t *testing.T) {
 	s.expectExpiry(id, lifetime)
 }
 
-// A rationedJournal is on a disk that may be full.
-type rationedJournal struct {
-	*memoryJournal
-	full bool
-}
-
-func (j *rationedJournal) MayGrow() bool          { return !j.full }
-func (*rationedJournal) MakeRoom(*tube.Scheduler) {}
-
 func TestAFullDiskPutsOffAnExpiryThatMoves(t *testing.T) {
 	s := newShop(t, tube.Policy{Match: "a", ExpireAfter: lifetime, ExpireTo: "stale"}, tube.Policy{Match: "b", ExpireAfter: lifetime})
-	journal := &rationedJournal{s.journal, true}
-	s.scheduler.SetJournal(journal)
+	s.journal.full = true
 	s.putKeys(1, 2)
 	s.expectExpiry(s.scheduler.Put(s.worker("b"), 0, 0, 60, nil), lifetime)
 	s.wait(lifetime)
 	equal(t, "it tries again later", s.scheduler.NextAlarm(), s.scheduler.Now()+tube.Second)
 	s.expectReserve(1) // so that workers can still make room
 	s.expectExpiresIn(2, 0, true)
-	journal.full = false
+	s.journal.full = false
 	s.expectExpiry(2, tube.Second)
 	equalSlices(t, "stale", ids(s.scheduler, "stale"), []uint64{2})
 }

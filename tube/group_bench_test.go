@@ -29,7 +29,7 @@ func grouped(p tube.Policy, groups, jobs int) (*tube.Scheduler, *tube.Client) {
 	s := tube.New(start, tube.Config{Policies: []tube.Policy{p}})
 	c := s.Connect(1)
 	for i := range groups * jobs {
-		s.Put(c, 1024, 0, math.MaxUint32, keyed(i%groups))
+		s.Put(c, &tube.NewJob{Priority: 1024, TTR: math.MaxUint32, Keys: keysOf(keyed(i%groups), s.UsedKeyRules(c))})
 	}
 	return s, c
 }
@@ -47,12 +47,12 @@ func reserveOneOfEach(s *tube.Scheduler, c *tube.Client, groups int, deletes boo
 func hotGroups(tb testing.TB, groups, open int) func() {
 	s, c := grouped(tube.Policy{GroupBy: byKey, GroupConcurrency: 1, ExpireAfter: 3600 * tube.Second}, groups, 2)
 	reserveOneOfEach(s, s.Connect(2), groups-open, false)
-	body, next := make([]byte, 0, 32), 0
+	name, next := make([]byte, 0, 32), 0
 	return func() {
 		key := groups - open + next
-		body, next = append(strconv.AppendInt(append(body[:0], `{"key":`...), int64(key), 10), '}'), (next+1)%open
+		name, next = strconv.AppendInt(name[:0], int64(key), 10), (next+1)%open
 		s.Advance(s.Now()+1, 0)
-		s.Put(c, 1024, 0, 60, body)
+		s.Put(c, &tube.NewJob{Priority: 1024, TTR: 60, Keys: tube.Keys{Group: c.InternGroup(name), GroupRule: s.UsedKeyRules(c).Group.ID}})
 		if _, job := s.Reserve(c, 0); job == nil || !s.Delete(c, job.ID) {
 			tb.Fatal("no group is open")
 		}
@@ -119,6 +119,9 @@ func BenchmarkSlices(b *testing.B) {
 				for s.NextAlarm() != tube.Never {
 					timed(func() { s.Advance(start+tube.Second, budget) })
 				}
+				for h := (&host{Scheduler: s}); s.MayLackKeys(); {
+					timed(func() { h.readSomeKeys() })
+				}
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(longest.Seconds()*1000, "longest-cpu-ms")
@@ -156,10 +159,10 @@ func BenchmarkGroupMemory(b *testing.B) {
 				if c.policy.GroupRate > 0 {
 					reserveOneOfEach(s, client, jobs, true)
 				}
-				b.ReportMetric(float64(heapBytes()-base-s.Spare())/jobs, "heap-B/job")
+				b.ReportMetric(float64(heapBytes()-base)/jobs, "heap-B/job")
 				b.ReportMetric(float64(s.Memory())/jobs, "charged-B/job")
-				(&rig{scheduler: s}).expectEmptying(b, client)
-				b.ReportMetric(float64(heapBytes()-base-s.Spare())/1024, "left-KiB")
+				(&rig{scheduler: &host{Scheduler: s}}).expectEmptying(b, client)
+				b.ReportMetric(float64(heapBytes()-base)/1024, "left-KiB")
 				runtime.KeepAlive(s)
 			}
 			b.ReportMetric(0, "ns/op")

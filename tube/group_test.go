@@ -26,7 +26,7 @@ func (s *shop) expectReserves(want ...uint64) {
 	s.t.Helper()
 	for _, id := range want {
 		if id != 0 {
-			equal(s.t, "peeked", s.scheduler.PeekFirst(s.client, tube.Ready).ID, id)
+			equal(s.t, "peeked", s.scheduler.First(s.client, tube.Ready).ID, id)
 			equal(s.t, "listed first", ids(s.scheduler, "a")[0], id)
 		}
 		s.expectReserve(id)
@@ -160,7 +160,7 @@ func TestAFullGroupTakesOnlyAWorkersRetry(t *testing.T) {
 			last := s.putKeys(slices.Repeat([]int{1}, jobs)...)
 			s.setPolicies([]tube.Policy{{Match: "a", GroupBy: byKey, GroupMaxJobs: 2}})
 			equal(t, "a put", s.putKeys(1), 0)
-			equal(t, "the full group", s.scheduler.FullGroup(s.client, keyed(1)), "1")
+			equal(t, "the full group", s.scheduler.FullGroup(s.client, s.scheduler.newJob("a", 0, 0, 60, keyed(1))), "1")
 			for id := range uint64(3) {
 				s.expectReserves(id + 1)
 				equal(t, "a retry", s.putKeys(1), last+id+1)
@@ -249,7 +249,7 @@ func TestASnapshotKeepsItsMomentWhileJobsRegroup(t *testing.T) {
 		s.putKeys(i % 700)
 	}
 	s.setPolicies([]tube.Policy{{Match: "a", GroupBy: byKey, GroupRate: 1, GroupPeriod: 1, ExpireAfter: tube.Second}})
-	step := func(s *tube.Scheduler) {
+	step := func(s *host) {
 		s.Advance(s.Now()+tube.Second/4, 3000)
 		for range 50 {
 			s.Reserve(s.Client(1), 0)

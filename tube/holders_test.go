@@ -15,7 +15,7 @@ func holding(n int) (s *tube.Scheduler, clients [2]*tube.Client) {
 		c := s.Connect(uint64(i + 1))
 		s.Use(c, name)
 		for range n {
-			s.ReserveJob(c, s.Put(c, 0, 0, 60, nil))
+			s.ReserveJob(c, s.Put(c, &tube.NewJob{TTR: 60}))
 		}
 		s.Use(c, "a")
 		clients[i] = c
@@ -75,7 +75,7 @@ func BenchmarkCycleWhileHolding(b *testing.B) {
 		b.Run(strconv.Itoa(n), func(b *testing.B) {
 			s, clients := holding(n)
 			for c := clients[0]; b.Loop(); {
-				s.Delete(c, s.ReserveJob(c, s.Put(c, 0, 0, 60, nil)).ID)
+				s.Delete(c, s.ReserveJob(c, s.Put(c, &tube.NewJob{TTR: 60})).ID)
 			}
 		})
 	}

@@ -163,6 +163,8 @@ func (js *jobStore) jobImage(r ref, bodyOf BodyFunc) jobImage {
 	var present bool
 	if m.Body, present = bodyOf(j.id); !present {
 		m.Absent, m.Size = true, j.size
+	} else if len(m.Body) == 0 {
+		m.Body = nil // so that the digest is the same for every empty body
 	}
 	if g := js.jobs.groupOf(r); g != nil {
 		m.Group, m.Turn, m.Overdraft = g.name, g.turn, g.overdraft

@@ -39,19 +39,19 @@ func TestAJobThatMayHaveBegunIsNotRunAgainUnderOneAttempt(t *testing.T) {
 }
 
 func TestALoadedCountNeverFallsBelowZero(t *testing.T) {
-	loader := tube.NewLoader(start)
-	loader.Store(&tube.Job{ID: 1, Tube: "a", TTR: 1, Status: tube.Status{State: tube.Reserved}})
-	equal(t, "reserves", loader.Finish(tube.Config{}).Describe(1).Reserves, 0)
+	loader := tube.NewLoader(start, tube.Config{})
+	loader.Store(&tube.Job{ID: 1, Tube: "a", TTR: 1, Status: tube.Status{State: tube.Reserved}}, nil)
+	equal(t, "reserves", loader.Finish(nil).Describe(1).Reserves, 0)
 }
 
-func TestARecordedOfferIsNoReservation(t *testing.T) {
+func TestRecordLeavesOutAnUnconfirmedReservation(t *testing.T) {
 	s := newShop(t, tube.Policy{Match: "a", MaxAttempts: 9})
-	s.scheduler.MakeOffers()
+	s.postpones = true
 	crashing := s.worker("a")
 	s.scheduler.ReserveJob(crashing, s.scheduler.Put(crashing, 0, 0, 60, nil))
 	s.scheduler.Reserve(s.client, tube.Never)
 	s.scheduler.Depart(crashing)
-	s.expectWakes(t, wake{client: s.client.ID(), outcome: tube.Offered})
+	s.expectWakes(t, wake{s.client.ID(), tube.Granted, 1})
 
 	s.journal = &memoryJournal{file: 1}
 	s.scheduler.Record(s.journal)

@@ -38,19 +38,17 @@ func holds[T heap.Item[T]](h *heap.Heap[T], n int) bool {
 
 func (s *Scheduler) checkGroups(t *tube) error {
 	rule, expiry := t.rules()
-	if want := t.policy().groupRule(s.level); s.tubes.unreviewed == nil &&
+	if want := t.policy().groupRule(&s.legacy); s.tubes.unreviewed == nil &&
 		((rule.enabled() || want.enabled()) && !rule.equal(&want) || expiry != s.tubes.expiryRule(t)) {
 		return errors.New("its rules are not its policy's")
 	}
-	members := map[*keyedGroup][]ref{}
+	members, linked := map[*keyedGroup][]ref{}, 0
 	for _, r := range s.jobsOf(t) {
 		g, j, name := s.jobs.groupOf(r), s.jobs.at(r), ""
 		if g != nil {
-			members[g], name = append(members[g], r), g.name
+			members[g], name, linked = append(members[g], r), g.name, linked+1
 		}
-		body, known := s.store.body(j)
-		known = known && !t.rescan.readsKeys() && t.deferred == 0 && s.store.damage[j.id].Damage == Intact
-		if g != nil && t.groups.byName[name] != g || known && name != s.groups.nameFor(t, body) {
+		if g != nil && (t.groups.byName[name] != g || !t.groups.enabled() && !t.rescan.readsKeys()) {
 			return fmt.Errorf("job %d is in the wrong group, %q", j.id, name)
 		}
 	}
@@ -59,6 +57,9 @@ func (s *Scheduler) checkGroups(t *tube) error {
 	}
 	if t.groups == nil {
 		return nil
+	}
+	if linked != t.groups.linked {
+		return fmt.Errorf("%d jobs in groups are counted as %d", linked, t.groups.linked)
 	}
 	recent, inTurns := map[string]int{}, min(1, t.whole.position)
 	for _, reserve := range slices.Concat(t.groups.recentReserves...) {

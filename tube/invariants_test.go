@@ -1,7 +1,6 @@
 package tube
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"maps"
@@ -12,7 +11,7 @@ import (
 // Check returns an error if the scheduler's structures disagree with
 // themselves or with each other. It must be called between commands.
 func (s *Scheduler) Check() error {
-	errs := []error{s.jobs.check(), s.store.bodies.check(&s.jobs), s.checkReservations(), s.checkKeys(), s.checkSharedLists(), s.checkSides()}
+	errs := []error{s.jobs.check(), s.checkReservations(), s.checkKeys(), s.checkSharedLists(), s.checkSides()}
 	queued := 0
 	for name, t := range s.tubes.byName {
 		if err := s.checkTube(t); err != nil {
@@ -68,7 +67,7 @@ func (s *Scheduler) checkAlarm(t *tube) error {
 }
 
 // KeyMemory returns the part of Memory that is for unique keys. Their first chunks stay.
-func (s *Scheduler) KeyMemory() int64 { return s.store.keys.memory() }
+func (s *Scheduler) KeyMemory() int64 { return s.store.index.memory() }
 
 func (s *Scheduler) checkReservations() error {
 	if reserved := s.stats.Jobs.ByState[Reserved]; s.store.reservations.len != reserved {
@@ -156,22 +155,24 @@ func (s *Scheduler) checkKeys() error {
 	}
 	rings := ref(0)
 	for r := range ref(min(s.jobs.keyChunks, 1) * len(s.jobs.chunks) * chunkLen) {
-		e, j := s.store.keys.find(r), s.jobs.at(r)
+		e, j := s.store.index.find(r), s.jobs.at(r)
 		switch {
 		case e == nil || *e == keyEntry{}:
 		case r == 0 || r > s.jobs.last:
 			return fmt.Errorf("the empty place %d has a key", r)
+		case e.ring[after] == 0 && e.key.comparable() && j.state.waiting():
+			return fmt.Errorf("the key of job %d is not indexed", j.id)
 		case e.ring[after] == 0:
-		case !j.state.waiting() || s.store.keys.find(e.ring[after]).ring[before] != r || s.store.keys.find(e.ring[after]).fingerprint != e.fingerprint:
+		case !j.state.waiting() || s.store.index.find(e.ring[after]).ring[before] != r || s.store.index.find(e.ring[after]).key != e.key:
 			return fmt.Errorf("the key of job %d is wrongly linked", j.id)
-		case *s.store.keys.link(e.fingerprint) == 0:
+		case *s.store.index.link(e.key) == 0:
 			return fmt.Errorf("the key of job %d is not found", j.id)
-		case *s.store.keys.link(e.fingerprint) == r:
+		case *s.store.index.link(e.key) == r:
 			rings++
 		}
 	}
-	if rings != s.store.keys.keys {
-		return fmt.Errorf("%d keys are counted as %d", rings, s.store.keys.keys)
+	if rings != s.store.index.keys {
+		return fmt.Errorf("%d keys are counted as %d", rings, s.store.index.keys)
 	}
 	return nil
 }
@@ -236,44 +237,6 @@ func (t *table) check() error {
 	}
 	if needed := int(t.last/chunkLen) + 1; len(t.chunks) > needed+1 {
 		return fmt.Errorf("%d chunks where %d would do", len(t.chunks), needed)
-	}
-	return nil
-}
-
-func (b *bodies) check(t *table) error {
-	var slots, strides [classes]int
-	var large, absent int
-	var bytes int64
-	for r := ref(1); r <= t.last; r++ {
-		j := t.at(r)
-		if j.absent() {
-			absent++
-			continue
-		}
-		if j.size > maxPooled {
-			large++
-			bytes += int64(cap(b.large.byID[j.id]))
-			continue
-		}
-		index, stride := class(j.size)
-		slots[index]++
-		strides[index] = stride
-		if p := &b.pools[index]; int(j.slot) >= p.len || ref(binary.NativeEndian.Uint32(p.from(int(j.slot)*stride))) != r {
-			return fmt.Errorf("job %d does not own its slot", j.id)
-		}
-	}
-	if absent != b.absent {
-		return fmt.Errorf("%d bodies are absent, but %d counted", absent, b.absent)
-	}
-	for index := range b.pools {
-		pages := (slots[index]*strides[index] + pageSize - 1) / pageSize
-		if p := &b.pools[index]; p.len != slots[index] || len(p.pages) != pages {
-			return fmt.Errorf("pool %d has %d slots in %d pages, want %d in %d", index, p.len, len(p.pages), slots[index], pages)
-		}
-		bytes += int64(pages) * pageSize
-	}
-	if held := b.bytes + b.large.bytes; len(b.large.byID) != large || held != bytes || len(b.freePages) > maxFreePages {
-		return fmt.Errorf("%d large bodies, %d bytes and %d spare pages; want %d and %d", len(b.large.byID), held, len(b.freePages), large, bytes)
 	}
 	return nil
 }

@@ -131,18 +131,28 @@ func (k *keyless) suspect(t *tube, id uint64) ref {
 // searchStep is about how many jobs or tubes one call looks at.
 const searchStep = 4096
 
-// trim takes the search up to the first job that lacks keys, or as far as the budget goes.
-func (k *keyless) trim(t *tube, budget int) (left int) {
+// trim drops the first suspects that lack no keys, and goes on with the scan if fewer than
+// wanted are left. It returns the rest of its budget.
+func (k *keyless) trim(t *tube, wanted, budget int) (left int) {
 	x := t.keys
 	if x == nil || x.position == 0 {
 		return budget
 	}
-	for ; len(x.suspects) > 0; x.suspects, budget = x.suspects[1:], budget-1 {
-		if budget <= 0 || k.suspect(t, x.suspects[0]) != 0 {
-			return budget
-		}
+	for ; len(x.suspects) > 0 && budget > 0 && k.suspect(t, x.suspects[0]) == 0; budget-- {
+		x.suspects = x.suspects[1:]
 	}
-	for x.suspects = nil; x.scanning; x.scanning = x.state < states {
+	if len(x.suspects) < wanted {
+		budget = k.continueScan(t, budget)
+	}
+	if len(x.suspects) == 0 && !x.scanning {
+		x.suspects = nil
+		k.tubes.Remove((*keylessTube)(t))
+	}
+	return budget
+}
+
+func (k *keyless) continueScan(t *tube, budget int) (left int) {
+	for x := t.keys; x.scanning; x.scanning = x.state < states {
 		q := &t.queues[x.state]
 		for r := q.firstAfter(&k.jobs, x.cursor); r != 0; r, budget = q.next(&k.jobs, r), budget-1 {
 			if budget <= 0 {
@@ -153,9 +163,6 @@ func (k *keyless) trim(t *tube, budget int) (left int) {
 			}
 		}
 		x.state, x.cursor = x.state+1, key{}
-	}
-	if len(x.suspects) == 0 {
-		k.tubes.Remove((*keylessTube)(t))
 	}
 	return budget
 }
@@ -188,7 +195,7 @@ func (s *Scheduler) findKeyless(t *tube, budget *int, visit func(*Job) bool) (fo
 	if s.keyless.rulesOf(t); t.keys == nil {
 		return false, true
 	}
-	*budget = s.keyless.trim(t, *budget)
+	*budget = s.keyless.trim(t, searchStep, *budget)
 	for _, id := range t.keys.suspects[:min(len(t.keys.suspects), searchStep)] {
 		*budget--
 		if r := s.keyless.suspect(t, id); r != 0 {
@@ -210,6 +217,6 @@ func (s *Scheduler) PutAwaitsKeys(name string) bool {
 	if t.groups != nil && t.groups.rule.MaxJobs > 0 && t.regrouping() {
 		return true
 	}
-	s.keyless.trim(t, searchStep)
+	s.keyless.trim(t, 1, searchStep)
 	return t.keys.rules.Unique.ID != 0 && t.keys.position != 0
 }

@@ -25,16 +25,14 @@ func TestPathsEnterStringsOnceTheLevelRises(t *testing.T) {
 		s.scheduler.Delete(s.client, jobs+1)
 		s.expectReserve(1)
 		s.expectReserve(2)
-		for s.scheduler.NeedsReindex() {
-			s.scheduler.Reindex()
-		}
+		s.scheduler.catchUp()
 
 		s.scheduler.SetLevel(2)
 		s.scheduler.Release(s.client, 1, 0, 0)
 		for range slices {
-			s.scheduler.Reindex()
+			s.scheduler.readSomeKeys()
 		}
-		equal(t, "there is more to read", s.scheduler.NeedsReindex(), slices < 100)
+		equal(t, "there is more to read", s.scheduler.MayLackKeys(), slices < 100)
 		equal(t, "a copy of a waiting job", s.put(serializedJob(jobs)), jobs)
 		s.scheduler.Release(s.client, 2, 0, 0)
 		equal(t, "a copy of a job that came back before the reading", s.put(serializedJob(1)), 1)
@@ -53,14 +51,11 @@ func TestAReloadDoesNotHideARiseOfTheLevel(t *testing.T) {
 	equal(t, "a copy", s.put(serializedJob(1)), first)
 }
 
-// Restore reads keys by the latest rules, since it is told the level only afterwards.
 func TestARestoredCopyHasTheKeysOfItsLevel(t *testing.T) {
 	s := newShop(t, uniqueByProperty)
 	s.scheduler.SetLevel(1)
 	s.put(serializedJob(1))
-	s.scheduler = s.restore(t, write(t, s.scheduler.Snapshot(), func() {}), s.scheduler.Digest())
-	s.client = s.scheduler.Client(s.client.ID())
-	s.scheduler.SetLevel(1)
+	s.goOnRestored(1)
 	equal(t, "a copy at level 1", s.put(serializedJob(1)), 2)
 	s.put(serializedJob(2))
 	s.scheduler.SetLevel(2)

@@ -141,6 +141,6 @@ func (s *Scheduler) SetKeys(id uint64, keys *Keys, guess bool) {
 	if s.store.indexJob(r); !guess {
 		s.store.recordMove(r)
 	}
-	s.keyless.trim(t, searchStep)
+	s.keyless.trim(t, 1, searchStep)
 	lc.serve()
 }

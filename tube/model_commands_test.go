@@ -16,7 +16,9 @@ func (m *model) connect(id uint64) *modelClient {
 func (m *model) disconnect(c *modelClient) {
 	m.waiters = without(m.waiters, c)
 	for _, j := range m.heldBy(c) {
-		m.requeue(j, 0)
+		if !m.takeBack(j) {
+			m.requeue(j, 0)
+		}
 	}
 	m.clients = without(m.clients, c)
 }
@@ -73,7 +75,7 @@ func (m *model) add(name string, priority, delay, ttr uint32, body string) uint6
 		ID: m.puts, Tube: name, Body: body, Created: m.now, Priority: priority, Delay: delay, TTR: max(ttr, 1),
 		State: tube.Delayed, // so that it has not aged
 	}}
-	m.jobs = append(m.jobs, j)
+	m.jobs, j.uniqueRule = append(m.jobs, j), m.uniqueRule(name)
 	if m.setGroup(j, m.groupFor(name, body)); j.Group == "-" && len(m.policy(name).GroupBy) > 0 {
 		m.tube(name).Keyless++
 		m.totals.Keyless++
@@ -268,6 +270,9 @@ func (m *model) nextTimer() timer {
 }
 
 func (m *model) timeOut(j *modelJob) {
+	if m.takeBack(j) {
+		return
+	}
 	j.Timeouts++
 	m.timeouts++
 	m.requeue(j, 0)

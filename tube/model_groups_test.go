@@ -69,7 +69,7 @@ func (m *model) setGroup(j *modelJob, group string) {
 func (m *model) regroup(name string) {
 	for _, state := range allStates {
 		for _, j := range m.queue(name, state) {
-			m.setGroup(j, m.groupFor(name, j.Body))
+			m.setGroup(j, m.knownGroup(name))
 		}
 	}
 }
@@ -130,6 +130,10 @@ func (m *model) groupNames(name string) []string {
 // inTurns returns up to limit of a tube's ready jobs, in the order in which they would
 // be reserved if none were finished. Groups that are held back come after the others.
 func (m *model) inTurns(name string, limit int) (jobs []*modelJob) {
+	if m.regrouping(name) {
+		jobs = m.queue(name, tube.Ready)
+		return jobs[:min(limit, len(jobs))]
+	}
 	turns, taken, queues := m.tube(name).turns, map[string]int{}, map[string][]*modelJob{}
 	for _, group := range m.groupNames(name) {
 		queues[group] = m.groupQueue(name, group)

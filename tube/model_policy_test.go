@@ -21,10 +21,13 @@ func (m *model) policy(name string) tube.Policy {
 }
 
 func (m *model) setPolicies(policies []tube.Policy) {
+	old := *m
 	m.policies = policies
 	for _, t := range m.tubes {
 		m.expireRate(t)
-		m.regroup(t.name)
+		if m.grouping(t.name) != old.grouping(t.name) {
+			m.regroup(t.name)
+		}
 	}
 	for _, p := range policies {
 		if p.Match != "*" {
@@ -45,6 +48,8 @@ func (m *model) gate(name string) tube.Gate {
 		return tube.AtConcurrency
 	case p.Rate > 0 && len(t.recentReserves) >= p.Rate:
 		return tube.AtRate
+	case m.regrouping(name):
+		return tube.Regrouping
 	case m.expiryTimer(t).at <= m.now:
 		return tube.Expiring
 	}
@@ -114,7 +119,7 @@ var keyField = regexp.MustCompile(`"key":\d`)
 func (m *model) duplicates(name, body string) []*modelJob {
 	p, key := m.policy(name), keyField.FindString(body)
 	return filter(m.jobsIn(name), func(j *modelJob) bool {
-		if j.State != tube.Ready && j.State != tube.Delayed {
+		if j.State != tube.Ready && j.State != tube.Delayed || m.lacksFingerprint(j) {
 			return false
 		}
 		if p.UniqueBy != "" {
@@ -153,10 +158,17 @@ func (m *model) requeue(j *modelJob, delay tube.Time) {
 // relocate takes a job to another tube, where it has not yet waited.
 func (m *model) relocate(j *modelJob, to, origin string, state tube.State, at tube.Time) {
 	m.create(to)
+	group := m.knownGroup(to)
+	if m.groupRule(to) != "" && m.groupRule(to) == m.groupRule(j.Tube) {
+		group = j.Group
+	}
+	if j.uniqueRule != m.uniqueRule(to) {
+		j.uniqueRule = ""
+	}
 	m.leaveTube(j)
 	m.setState(j, state, at)
 	j.Tube, j.Origin, j.Attempts, j.waited = to, origin, 0, 0
-	if m.setGroup(j, m.groupFor(to, j.Body)); m.expires(to) {
+	if m.setGroup(j, group); m.expires(to) {
 		j.agesSince = max(at, m.now)
 	}
 	m.dropUnused()
@@ -178,12 +190,12 @@ func (m *model) run(run *tube.Run) {
 	m.schedule.Last = run.At
 	previous := m.job(m.schedule.Job)
 	if previous != nil && previous.Tube == run.Tube && previous.State != tube.Buried ||
-		len(m.duplicates(run.Tube, string(run.Body))) > 0 || m.full(run.Tube, string(run.Body)) || m.groupFull(run.Tube, string(run.Body)) {
+		len(m.duplicates(run.Tube, string(run.Job.Body))) > 0 || m.full(run.Tube, string(run.Job.Body)) || m.groupFull(run.Tube, string(run.Job.Body)) {
 		m.schedule.Skips++
 		return
 	}
 	m.create(run.Tube)
-	m.schedule.Job = m.add(run.Tube, run.Priority, 0, run.TTR, string(run.Body))
+	m.schedule.Job = m.add(run.Tube, run.Job.Priority, 0, run.Job.TTR, string(run.Job.Body))
 	m.schedule.Puts++
 }
 

@@ -18,7 +18,8 @@ type model struct {
 	clients []*modelClient
 	waiters []*modelClient // longest waiting first
 
-	wakes []wake
+	wakes     []wake
+	postpones bool // each reservation that wakes a client
 
 	policies []tube.Policy
 	schedule tube.Schedule
@@ -29,8 +30,10 @@ type model struct {
 
 type modelJob struct {
 	facts
-	holder *modelClient
-	order  uint64
+	holder     *modelClient
+	order      uint64
+	heldSince  tube.Time
+	uniqueRule string // by which its fingerprint was read
 	// It had waited for this long in its tube when it began to age again.
 	waited, agesSince tube.Time
 }
@@ -66,6 +69,7 @@ type modelClient struct {
 	suspended        bool
 	until            tube.Time
 	retries          int
+	unconfirmed      uint64
 }
 
 // A wake is the end of a reserve that had to wait.
@@ -192,7 +196,7 @@ func (m *model) enqueue(j *modelJob, delay tube.Time) {
 func (m *model) grant(c *modelClient, j *modelJob) {
 	m.setState(j, tube.Reserved, m.after(j.TTR))
 	m.takeTurn(j)
-	j.holder = c
+	j.holder, j.heldSince = c, m.now
 	j.Reserves++
 	j.Attempts++
 	t := m.tube(j.Tube)
@@ -216,6 +220,9 @@ func (m *model) setAside(j *modelJob) {
 
 func (m *model) wake(c *modelClient, outcome tube.Outcome, job uint64) {
 	m.waiters = without(m.waiters, c)
+	if m.postpones {
+		c.unconfirmed = job
+	}
 	m.wakes = append(m.wakes, wake{c.id, outcome, job})
 }
 

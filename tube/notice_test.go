@@ -16,12 +16,9 @@ func TestARestartGivesNoticeOnlyOfWhatItDoesItself(t *testing.T) {
 	s.expectReserve(s.put(""))
 	s.put("")
 
-	loader, config := tube.NewLoader(start+1), s.config()
-	for _, replay := range s.journal.records {
-		replay(loader)
-	}
+	config := s.config()
 	config.Notify = notify
-	loader.Finish(config).Advance(start+lifetime, math.MaxInt)
+	s.load(start+1, config).Finish(s.journal).Advance(start+lifetime, math.MaxInt)
 	equalSlices(t, "notices", got, []tube.Notice{
 		{Kind: tube.EventDeadLetter, At: start, Job: 1, Tube: "a", To: "dead"},
 		{Kind: tube.EventDeadLetter, At: start + 1, Job: 2, Tube: "a", To: "dead"},

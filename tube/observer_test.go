@@ -9,7 +9,7 @@ import (
 	"beanpole/tube"
 )
 
-var eventNames = strings.Fields("put duplicate reserve release timeout disconnect bury kick move dead-letter expire flush delete")
+var eventNames = strings.Fields("put duplicate reserve release timeout disconnect bury kick move dead-letter expire flush delete take-back")
 
 // observedRig returns a check of the events since it was last called.
 func observedRig(t *testing.T, policies ...tube.Policy) (r *rig, expect func(want ...string)) {
@@ -71,18 +71,18 @@ func TestTheObserverSeesAJobsWholeLife(t *testing.T) {
 	expect()
 }
 
-func TestTheObserverSeesWhatPoliciesDoAndNoMereOffer(t *testing.T) {
+func TestTheObserverSeesWhatPoliciesDoAndWhatIsTakenBack(t *testing.T) {
 	r, expect := observedRig(t, tube.Policy{Match: "default", KeepFinished: 1, MaxAttempts: 1, ExpireAfter: 60 * tube.Second})
 	s, gone, worker, producer := r.scheduler, r.connect(), r.connect(), r.connect()
-	s.MakeOffers()
+	r.postpones = true
 	s.Reserve(gone, tube.Never)
 	s.Reserve(worker, tube.Never)
 	s.Put(producer, 0, 0, 10, nil)
 	s.Evict(gone)
-	expect("put 1 default")
+	expect("put 1 default", "reserve 1 default by 1 waited 0 held 0", "take-back 1 default by 1 waited 0 held 0", "reserve 1 default by 2 waited 0 held 0")
 
-	s.Accept(worker)
+	s.Confirm(worker)
 	s.Release(worker, 1, 0, 0)
 	r.advanceTo(61 * tube.Second)
-	expect("reserve 1 default by 2 waited 0 held 0", "release 1 default by 2 waited 0 held 0", "bury 1 default", "expire 1 default")
+	expect("release 1 default by 2 waited 0 held 0", "bury 1 default", "expire 1 default")
 }

@@ -20,6 +20,7 @@ type pair struct {
 	model *model
 
 	drawnPolicies *rapid.Generator[tube.Policy]
+	lateKeys      bool // they do not follow each action
 
 	snapshot *tube.Snapshot // begun, and not yet written
 	digest   uint64         // at its beginning
@@ -29,7 +30,7 @@ type pair struct {
 func newPair() *pair {
 	p := &pair{rig: newRig(), model: newModel(start), drawnPolicies: policies}
 	p.scheduler.SetSchedules(map[string]uint32{scheduleName: 0}, start)
-	p.model.schedule.Last = start
+	p.model.schedule.Last, p.scheduler.late = start, true
 	return p
 }
 
@@ -38,7 +39,9 @@ func (p *pair) connect() { p.model.connect(p.rig.connect().ID()) }
 // compare follows every action, and looks at all that a caller can see.
 func (p *pair) compare(t *rapid.T) {
 	s, m := p.scheduler, p.model
-	m.settle()
+	if m.settle(); !p.lateKeys {
+		p.catchUp(t)
+	}
 	if err := s.Check(); err != nil {
 		t.Fatal(err)
 	}
@@ -46,14 +49,15 @@ func (p *pair) compare(t *rapid.T) {
 	m.wakes = nil
 	equal(t, "next alarm", s.NextAlarm(), m.nextTimer().at)
 	for id := range m.puts + 2 {
-		sameJob(t, s.Peek(id), m.job(id))
+		p.sameJob(t, s.Describe(id), m.job(id))
 	}
 	for _, mc := range m.clients {
 		c := s.Client(mc.id)
+		equal(t, "unconfirmed job", c.Unconfirmed(), mc.unconfirmed)
 		equal(t, "used tube", c.Used(), mc.used)
 		equalSlices(t, "watched tubes", slices.Collect(c.Watched()), mc.watched)
 		for _, state := range allStates {
-			sameJob(t, s.PeekFirst(c, state), m.head(mc.used, state))
+			p.sameJob(t, s.First(c, state), m.head(mc.used, state))
 		}
 	}
 	var names []string
@@ -146,10 +150,15 @@ func readPages(size int, list func(tube.Cursor) iter.Seq2[tube.Cursor, *tube.Job
 	return ids
 }
 
-// compareAfterRestart expects the journal to bring back the same jobs, groups, pauses
+// compareAfterRestart expects the journal to bring back the same jobs, keys, pauses
 // and schedule, with nothing reserved. The jobs must then expire on time.
 func (p *pair) compareAfterRestart(t *rapid.T) {
 	m := p.model
+	p.postpones, m.postpones = false, false
+	for _, mc := range m.clients {
+		p.takeBack(mc)
+	}
+	p.catchUp(t)
 	if p.restored {
 		p.journal = &memoryJournal{file: 1}
 		p.scheduler.Record(p.journal)
@@ -160,9 +169,10 @@ func (p *pair) compareAfterRestart(t *rapid.T) {
 		t.Fatal(err)
 	}
 	m.restart()
+	equalSlices(t, "keyless jobs", s.allKeyless(), m.keyless()) // only jobs that have just come back
 	equal(t, "schedule", s.Schedule(scheduleName), tube.Schedule{Last: m.schedule.Last, Job: m.schedule.Job})
 	for id := range m.puts + 2 {
-		sameJob(t, s.Peek(id), m.job(id))
+		p.sameJob(t, s.Describe(id), m.job(id))
 	}
 	c := s.Connect(1)
 	for _, mt := range m.tubes {
@@ -171,7 +181,7 @@ func (p *pair) compareAfterRestart(t *rapid.T) {
 		equal(t, mt.name+" pause left", stats.PauseLeft, max(0, mt.resumeAt-m.now))
 		for _, state := range allStates {
 			if state != tube.Ready || len(m.policy(mt.name).GroupBy) == 0 { // the groups' turns are forgotten
-				sameJob(t, s.PeekFirst(c, state), m.head(mt.name, state))
+				p.sameJob(t, s.First(c, state), m.head(mt.name, state))
 			}
 		}
 		p.compareGroups(t, mt.name)
@@ -179,7 +189,7 @@ func (p *pair) compareAfterRestart(t *rapid.T) {
 	m.advance(m.now + ticks.Draw(t, "tick"))
 	s.Advance(m.now, math.MaxInt)
 	for id := range m.puts + 2 {
-		sameJob(t, s.Peek(id), m.job(id))
+		p.sameJob(t, s.Describe(id), m.job(id))
 	}
 	s.SetPolicies(nil)
 	equal(t, "next id", s.Put(c, 0, 0, 1, nil), m.puts+1)
@@ -195,12 +205,12 @@ func counts(jobs []*modelJob) (c tube.Counts) {
 	return c
 }
 
-func sameJob(t *rapid.T, job *tube.Job, modelled *modelJob) {
+func (p *pair) sameJob(t *rapid.T, job *tube.Job, modelled *modelJob) {
 	t.Helper()
 	var got, want facts
 	if job != nil {
 		got = facts{
-			ID: job.ID, Tube: job.Tube, Origin: job.Origin, Group: job.Group, Body: string(job.Body),
+			ID: job.ID, Tube: job.Tube, Origin: job.Origin, Group: job.Group, Body: string(p.scheduler.bodies[job.ID]),
 			State: job.State, Created: job.Created, At: job.At,
 			Priority: job.Priority, Delay: job.Delay, TTR: job.TTR, Attempts: job.Attempts,
 			Reserves: job.Reserves, Timeouts: job.Timeouts, Releases: job.Releases, Buries: job.Buries, Kicks: job.Kicks,

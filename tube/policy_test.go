@@ -294,7 +294,7 @@ func TestAReserveJobBeforeARatesLateTimerStillOpensTheTube(t *testing.T) {
 	s.settle(waiter)
 	s.scheduler.Reserve(waiter, tube.Never)
 	s.scheduler.Advance(start+10*second, 0)
-	equal(t, "the job asked for", string(s.scheduler.ReserveJob(s.client, 4).Body), "4")
+	equal(t, "the job asked for", s.scheduler.ReserveJob(s.client, 4).ID, 4)
 	s.wait(0)
 	s.expectWakes(t, wake{waiter.ID(), tube.Granted, 3})
 }
@@ -329,5 +329,14 @@ func TestARestartTakesJobsBackOldestFirst(t *testing.T) {
 	s := r.restart(start).scheduler
 	c = s.Connect(1)
 	s.Use(c, "failed")
-	equal(t, "the first dead letter", s.PeekFirst(c, tube.Ready).ID, 1)
+	equal(t, "the first dead letter", s.First(c, tube.Ready).ID, 1)
+}
+
+func TestAListOfFieldsMustBeEqualInAll(t *testing.T) {
+	s := newShop(t, tube.Policy{Match: "a", UniqueBy: "a", UniqueByAlso: []string{"b"}})
+	for i, body := range []string{`{"a":1,"b":2}`, `{"a":2,"b":1}`, `{"a":12}`, `{"b":12}`, `{"a":1}`, `{"a":1,"b":"02"}`, `{"c":1}`, `{"c":1}`} {
+		equal(t, body, s.put(body), uint64(i+1))
+	}
+	equal(t, "with a field that is not listed", s.put(`{"c":3, "b":2, "a":1}`), 1)
+	equal(t, "a copy of a job with one of the fields", s.put(`{"b":12}`), 4)
 }

@@ -44,7 +44,12 @@ func TestSchedulerAgreesWithTheModel(t *testing.T) {
 	t.Run("through snapshots", func(t *testing.T) {
 		checkAgainstModel(t, (*pair).addPolicyActions, (*pair).addSnapshotActions)
 	})
-	t.Run("with a tiny cache", func(t *testing.T) { checkAgainstModel(t, (*pair).addPolicyActions, (*pair).withInstantReads) })
+	t.Run("with late keys", func(t *testing.T) {
+		checkAgainstModel(t, (*pair).addPolicyActions, (*pair).addSnapshotActions, (*pair).delayKeys, (*pair).shareLists)
+	})
+	t.Run("with unconfirmed reservations", func(t *testing.T) {
+		checkAgainstModel(t, (*pair).addPolicyActions, (*pair).addSnapshotActions, (*pair).postponeReservations)
+	})
 	t.Run("with busy groups", func(t *testing.T) {
 		checkAgainstModel(t, (*pair).addPolicyActions, (*pair).favourGroups, (*pair).shareLists)
 	})
@@ -130,7 +135,7 @@ func (p *pair) addJobActions(actions map[string]func(*rapid.T)) {
 		if len(m.policies) > 0 && rapid.IntRange(0, 3).Draw(t, "has a key") < 3 {
 			body = commonBodies.Draw(t, "body")
 		}
-		equal(t, "the group is full", p.scheduler.FullGroup(c, []byte(body)) != "", m.groupFull(mc.used, body))
+		equal(t, "the group is full", p.scheduler.FullGroup(c, p.scheduler.newJob(mc.used, 0, 0, 0, []byte(body))) != "", m.groupFull(mc.used, body))
 		equal(t, "the body is too large", c.ExceedsMaxBytes(len(body)), m.exceedsBytes(mc.used, body))
 		id := p.scheduler.Put(c, priority, delay, ttr, []byte(body))
 		if want := m.put(mc, priority, delay, ttr, body); !slices.Contains(want, id) {
@@ -145,11 +150,11 @@ func (p *pair) addJobActions(actions map[string]func(*rapid.T)) {
 		outcome, job := p.scheduler.Reserve(c, until)
 		wantOutcome, wantJob := m.reserve(mc, until)
 		equal(t, "outcome", outcome, wantOutcome)
-		sameJob(t, job, wantJob)
+		p.sameJob(t, job, wantJob)
 	})
 	actions["reserve-job"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
 		id := p.drawID(t, nil)
-		sameJob(t, p.scheduler.ReserveJob(c, id), m.reserveJob(mc, id))
+		p.sameJob(t, p.scheduler.ReserveJob(c, id), m.reserveJob(mc, id))
 	})
 	actions["delete"] = p.command(func(t *rapid.T, c *tube.Client, mc *modelClient) {
 		id := p.drawID(t, mc)
@@ -229,16 +234,14 @@ func (p *pair) addPolicyActions(actions map[string]func(*rapid.T)) {
 		p.setPolicies(drawn)
 		m.setPolicies(drawn)
 	}
-	actions["reindex"] = func(*rapid.T) { p.scheduler.Reindex() }
 	actions["return"] = func(t *rapid.T) {
 		id := p.drawID(t, nil)
 		equal(t, "returned", p.scheduler.Return(id), m.returnToOrigin(id))
 	}
 	actions["run"] = func(t *rapid.T) {
-		run := &tube.Run{
-			Schedule: scheduleName, At: m.now, Tube: tubeNames.Draw(t, "tube"), Priority: priorities.Draw(t, "priority"),
-			TTR: ttrs.Draw(t, "ttr"), Body: []byte(commonBodies.Draw(t, "body")),
-		}
+		name, body := tubeNames.Draw(t, "tube"), []byte(commonBodies.Draw(t, "body"))
+		job := p.scheduler.newJob(name, priorities.Draw(t, "priority"), 0, ttrs.Draw(t, "ttr"), body)
+		run := &tube.Run{Schedule: scheduleName, At: m.now, Tube: name, Job: *job}
 		p.scheduler.Fire(run)
 		m.run(run)
 	}
@@ -265,7 +268,7 @@ func (p *pair) shareLists(map[string]func(*rapid.T)) {
 // its writing, and lets a restored copy take the original's place.
 func (p *pair) addSnapshotActions(actions map[string]func(*rapid.T)) {
 	begin := func() { p.digest, p.snapshot = p.scheduler.Digest(), p.scheduler.Snapshot() }
-	end := func(t *rapid.T) *tube.Scheduler {
+	end := func(t *rapid.T) *host {
 		data := write(t, p.snapshot, func() {})
 		p.snapshot = nil
 		return p.restore(t, data, p.digest)
@@ -283,11 +286,11 @@ func (p *pair) addSnapshotActions(actions map[string]func(*rapid.T)) {
 	}
 }
 
-// command makes an action of something that only a client who is not waiting may do.
+// command makes an action of something that only a client with no reserve under way may do.
 func (p *pair) command(run func(*rapid.T, *tube.Client, *modelClient)) func(*rapid.T) {
 	return func(t *rapid.T) {
 		m := p.model
-		c, mc := p.drawClient(t, filter(m.clients, func(c *modelClient) bool { return !slices.Contains(m.waiters, c) }))
+		c, mc := p.drawClient(t, filter(m.clients, func(c *modelClient) bool { return !slices.Contains(m.waiters, c) && c.unconfirmed == 0 }))
 		run(t, c, mc)
 	}
 }

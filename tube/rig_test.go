@@ -12,46 +12,59 @@ const start = 1_800_000_000 * tube.Second
 
 // A rig is a scheduler with its wakes noted, and its journal in memory.
 type rig struct {
-	scheduler *tube.Scheduler
+	scheduler *host
 	journal   *memoryJournal
 	policies  []tube.Policy
 	wakes     []wake
-	handed    map[uint64]string // if not nil, the bodies that came with those, by job
+	postpones bool // each reservation that wakes a client
 	connected uint64
 }
 
 func newRig() *rig {
 	r := &rig{journal: &memoryJournal{file: 1}}
-	r.scheduler = tube.New(start, r.config())
+	config := r.config()
+	r.scheduler = hostOf(tube.New(start, config), config)
 	return r
 }
 
+func hostOf(s *tube.Scheduler, config tube.Config) *host {
+	return &host{Scheduler: s, bodies: config.Bodies.(bodyMap)}
+}
+
+// config has a new store of bodies each time.
 func (r *rig) config() tube.Config {
-	return tube.Config{Journal: r.journal, Policies: r.policies, Wake: func(c *tube.Client, outcome tube.Outcome, job *tube.Job) {
+	return tube.Config{Journal: r.journal, Policies: r.policies, Bodies: bodyMap{}, Wake: func(c *tube.Client, outcome tube.Outcome, job *tube.Job) {
 		w := wake{client: c.ID(), outcome: outcome}
 		if job != nil {
-			if w.job = job.ID; r.handed != nil {
-				r.handed[job.ID] = string(job.Body)
+			if w.job = job.ID; r.postpones {
+				r.scheduler.Postpone(c, job.ID)
 			}
 		}
 		r.wakes = append(r.wakes, w)
 	}}
 }
 
-// restart returns a rig that has only what the journal was told.
-func (r *rig) restart(now tube.Time) *rig {
-	loader := tube.NewLoader(now)
+func (r *rig) load(now tube.Time, config tube.Config) *tube.Loader {
+	loader := tube.NewLoader(now, config)
 	for _, replay := range r.journal.records {
 		replay(loader)
 	}
+	return loader
+}
+
+// restart returns a rig that has only what the journal was told.
+func (r *rig) restart(now tube.Time) *rig {
 	next := &rig{journal: r.journal, policies: r.policies}
-	next.scheduler = loader.Finish(next.config())
+	config := next.config()
+	next.scheduler = hostOf(r.load(now, config).Finish(r.journal), config)
+	next.scheduler.late = r.scheduler.late
 	return next
 }
 
 func (r *rig) setPolicies(policies []tube.Policy) {
 	r.policies = policies
 	r.scheduler.SetPolicies(policies)
+	r.scheduler.catchUp()
 }
 
 func (r *rig) connect() *tube.Client {
@@ -83,20 +96,22 @@ func (r *rig) expectEmptying(t failer, c *tube.Client) {
 	}
 	s.Advance(s.Now()+3600*tube.Second, math.MaxInt)
 	equal(t, "check", s.Check(), nil)
+	equal(t, "bodies", len(s.bodies), 0)
 	equal(t, "memory", s.Memory()-s.KeyMemory(), 0)
 }
 
 type memoryJournal struct {
 	file    uint32
+	full    bool // it has no room to grow
 	records []func(*tube.Loader)
 }
 
 func (j *memoryJournal) add(record func(*tube.Loader)) { j.records = append(j.records, record) }
 
-func (j *memoryJournal) Store(job *tube.Job) tube.Receipt {
+func (j *memoryJournal) Store(job *tube.Job, body []byte) tube.Receipt {
 	kept := *job
-	kept.Body, kept.Receipt = bytes.Clone(job.Body), tube.Receipt{File: j.file}
-	j.add(func(l *tube.Loader) { l.Store(&kept) })
+	body, kept.Receipt = bytes.Clone(body), tube.Receipt{File: j.file}
+	j.add(func(l *tube.Loader) { l.Store(&kept, body) })
 	return kept.Receipt
 }
 
@@ -123,6 +138,8 @@ func (j *memoryJournal) Pause(name string, length uint32, until tube.Time) {
 func (j *memoryJournal) Schedule(name string, state tube.Schedule) {
 	j.add(func(l *tube.Loader) { l.Schedule(name, state) })
 }
+
+func (j *memoryJournal) HasRoom(toGrow bool) bool { return !toGrow || !j.full }
 
 // A failer is a *testing.T or a *rapid.T.
 type failer interface {

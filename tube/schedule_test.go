@@ -18,7 +18,7 @@ func (s *shop) expectRun(at tube.Time, want uint64) {
 	s.t.Helper()
 	var got uint64
 	before := s.scheduler.Stats().Puts
-	s.scheduler.Fire(&tube.Run{Schedule: "tick", At: at, Tube: "a", TTR: 60, Body: []byte("tick")})
+	s.scheduler.Fire(&tube.Run{Schedule: "tick", At: at, Tube: "a", Job: *s.scheduler.newJob("a", 0, 0, 60, []byte("tick"))})
 	if s.scheduler.Stats().Puts > before {
 		got = s.scheduler.Schedule("tick").Job
 	}

@@ -97,18 +97,6 @@ func TestAKickEndsWhenItsTubeGoes(t *testing.T) {
 	equal(t, "kicked", sweep.Count(), 0)
 }
 
-func TestPutCopiesTheBody(t *testing.T) {
-	r := newRig()
-	s, c := r.scheduler, r.connect()
-	for size, shared := range map[int]bool{1: false, 1 << 20: true} {
-		body := make([]byte, size)
-		id := s.Put(c, 0, 0, 60, body)
-		body[0] = 1
-		equal(t, "first byte", s.Peek(id).Body[0], 0)
-		equal(t, "shared", s.Peek(id).Shared, shared)
-	}
-}
-
 func TestTimersRunOnAcrossARestart(t *testing.T) {
 	r := newRig()
 	s, c := r.scheduler, r.connect()
@@ -137,21 +125,5 @@ func TestBurialKeepsItsOrderIfTheClockWentBack(t *testing.T) {
 	s, c = r.scheduler, r.connect()
 	s.ReserveJob(c, one)
 	equal(t, "buried", s.Bury(c, one, 0), true)
-	equal(t, "first buried", s.PeekFirst(c, tube.Buried).ID, two)
-}
-
-func TestRewriteFreesAJobFromItsFile(t *testing.T) {
-	r := newRig()
-	s, c := r.scheduler, r.connect()
-	id := s.Put(c, 7, 0, 60, []byte("body"))
-	s.ReserveJob(c, id)
-
-	r.journal.file, r.journal.records = 2, nil
-	s.Rewrite(id, 9)
-	equal(t, "records for another file", len(r.journal.records), 0)
-	s.Rewrite(id, 1)
-	job := r.restart(start).scheduler.Peek(id)
-	equal(t, "body", string(job.Body), "body")
-	equal(t, "attempts", job.Attempts, 1)
-	equal(t, "file", job.Receipt.File, 2)
+	equal(t, "first buried", s.First(c, tube.Buried).ID, two)
 }

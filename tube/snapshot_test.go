@@ -17,10 +17,19 @@ func write(t failer, snapshot *tube.Snapshot, between func()) *bytes.Buffer {
 	return &data
 }
 
-func (r *rig) restore(t failer, data io.Reader, digest uint64) *tube.Scheduler {
+func (r *rig) restore(t failer, data io.Reader, digest uint64) *host {
 	t.Helper()
-	s, err := tube.Restore(data, r.config().Wake)
+	return r.restoreAt(t, 3, data, digest)
+}
+
+func (r *rig) restoreAt(t failer, level int, data io.Reader, digest uint64) *host {
+	t.Helper()
+	config := r.config()
+	restored, err := tube.Restore(data, config)
 	equal(t, "restoring", err, nil)
+	s := hostOf(restored, config)
+	s.late = r.scheduler.late
+	s.SetLevel(level)
 	equal(t, "checking the copy", s.Check(), nil)
 	equal(t, "the copy's digest", s.Digest(), digest)
 	return s
@@ -63,7 +72,7 @@ func TestASnapshotThatIsCutShortIsRefused(t *testing.T) {
 	s.expectReserve(s.put("x"))
 	data := write(t, s.scheduler.Snapshot(), func() {}).Bytes()
 	for length := 0; length < len(data); length += 1 + (len(data)-length)/8 {
-		if _, err := tube.Restore(bytes.NewReader(data[:length]), nil); err == nil {
+		if _, err := tube.Restore(bytes.NewReader(data[:length]), tube.Config{}); err == nil {
 			t.Fatalf("%d of %d bytes were accepted", length, len(data))
 		}
 	}

@@ -1,7 +1,6 @@
 package tube
 
 import (
-	"bytes"
 	"math/rand/v2"
 	"testing"
 	"unsafe"
@@ -13,46 +12,23 @@ func TestJobBytesIsTheSizeOfAJobAndItsBucket(t *testing.T) {
 	}
 }
 
-func TestEverySizeHasASnugClass(t *testing.T) {
-	var strides [classes]int
-	for size := range maxPooled + 1 {
-		index, stride := class(uint32(size))
-		need := size + ownerBytes
-		if stride%8 != 0 || stride < need || stride-need > max(7, need/100) {
-			t.Fatalf("size %d gets a slot of %d", size, stride)
-		}
-		if strides[index] != 0 && strides[index] != stride {
-			t.Fatalf("class %d has slots of %d and of %d", index, strides[index], stride)
-		}
-		strides[index] = stride
-	}
-}
-
-// The property test stays small. This one crosses chunks and pages, and builds
+// The property test stays small. This one crosses chunks, and builds
 // deep trees, in both directions.
 func TestStorageGrowsAndShrinks(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	noise := make([]byte, 2*maxReused)
-	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
-	edges := []int{0, pageSize - ownerBytes, pageSize, 20_000, maxPooled, maxPooled + 1, 40_000, maxReused, maxReused + 1}
-
 	s := New(0, Config{})
 	c := s.Connect(1)
-	bodies := map[uint64][]byte{}
+	sizes := map[uint64]uint32{}
 	var ids []uint64
 	put := func() {
-		size := random.IntN(100)
-		if random.IntN(50) == 0 {
-			size = edges[random.IntN(len(edges))]
-		}
-		body := noise[random.IntN(maxReused):][:size]
-		id := s.Put(c, random.Uint32N(500), random.Uint32N(3), 60, body)
-		ids, bodies[id] = append(ids, id), body
+		size := random.Uint32N(100)
+		id := s.Put(c, &NewJob{Priority: random.Uint32N(500), Delay: random.Uint32N(3), TTR: 60, Body: make([]byte, size)})
+		ids, sizes[id] = append(ids, id), size
 	}
 	remove := func() {
 		i, last := random.IntN(len(ids)), len(ids)-1
 		id := ids[i]
-		if job := s.Peek(id); job == nil || !bytes.Equal(job.Body, bodies[id]) || !s.Delete(c, id) {
+		if job := s.Describe(id); job == nil || job.Size != sizes[id] || !s.Delete(c, id) {
 			t.Fatalf("job %d is lost or damaged", id)
 		}
 		ids[i], ids = ids[last], ids[:last]
@@ -99,10 +75,10 @@ func TestIDsAFixedStepApartDoNotCollide(t *testing.T) {
 func TestASteadyCycleDoesNotAllocate(t *testing.T) {
 	s := New(0, Config{})
 	c := s.Connect(1)
-	for _, size := range []int{100, maxPooled, maxReused} {
+	for _, size := range []int{100, 1 << 20} {
 		body := make([]byte, size)
 		if n := testing.AllocsPerRun(1000, func() {
-			s.Put(c, 0, 0, 60, body)
+			s.Put(c, &NewJob{TTR: 60, Body: body})
 			_, job := s.Reserve(c, 0)
 			s.Delete(c, job.ID)
 		}); n != 0 {

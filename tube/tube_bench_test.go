@@ -20,14 +20,14 @@ var hotPaths = []struct {
 	{"priorities", hotPriorities, 1_000_000},
 	{"watches", hotWatches, 1000},
 	{"pool", hotPool, 1000},
-	{"handover", hotHandOver, 10_000},
+	{"workers", hotWorkers, 10_000},
 }
 
 var hotBody = make([]byte, 256)
 
 func hotCycle(tb testing.TB, s *tube.Scheduler, c *tube.Client) func() {
 	return func() {
-		s.Put(c, 1024, 0, 60, hotBody)
+		s.Put(c, &tube.NewJob{Priority: 1024, TTR: 60, Body: hotBody})
 		_, job := s.Reserve(c, 0)
 		if id := job.ID; s.Describe(id) == nil || !s.Delete(c, id) {
 			tb.Fatalf("job %d is missing", id)
@@ -39,7 +39,7 @@ func hotBacklog(tb testing.TB, jobs int) func() {
 	s := tube.New(0, tube.Config{})
 	c := s.Connect(1)
 	for range jobs {
-		s.Put(c, 1024, 0, 60, hotBody)
+		s.Put(c, &tube.NewJob{Priority: 1024, TTR: 60, Body: hotBody})
 	}
 	return hotCycle(tb, s, c)
 }
@@ -49,14 +49,14 @@ func hotPriorities(tb testing.TB, jobs int) func() {
 	s, random := tube.New(0, tube.Config{}), rand.New(rand.NewPCG(1, 1))
 	c, ids := s.Connect(1), make([]uint64, jobs)
 	for i := range ids {
-		ids[i] = s.Put(c, random.Uint32(), 0, 60, hotBody)
+		ids[i] = s.Put(c, &tube.NewJob{Priority: random.Uint32(), TTR: 60, Body: hotBody})
 	}
 	return func() {
 		id := &ids[random.IntN(jobs)]
 		if !s.Delete(c, *id) {
 			tb.Fatalf("job %d is missing", *id)
 		}
-		*id = s.Put(c, random.Uint32(), 0, 60, hotBody)
+		*id = s.Put(c, &tube.NewJob{Priority: random.Uint32(), TTR: 60, Body: hotBody})
 	}
 }
 
@@ -69,7 +69,7 @@ func hotWatches(tb testing.TB, tubes int) func() {
 	return hotCycle(tb, s, c)
 }
 
-func hotHandOver(tb testing.TB, workers int) func() { return hotWaiters(tb, workers, 0) }
+func hotWorkers(tb testing.TB, workers int) func() { return hotWaiters(tb, workers, 0) }
 
 func hotPool(tb testing.TB, tubes int) func() { return hotWaiters(tb, 100, tubes) }
 
@@ -86,7 +86,7 @@ func hotWaiters(tb testing.TB, workers, tubes int) func() {
 		s.Reserve(c, tube.Never)
 	}
 	cycle := func() {
-		if id := s.Put(producer, 1024, 0, 60, hotBody); !s.Delete(woken, id) {
+		if id := s.Put(producer, &tube.NewJob{Priority: 1024, TTR: 60, Body: hotBody}); !s.Delete(woken, id) {
 			tb.Fatalf("job %d went to no worker", id)
 		}
 		s.Reserve(woken, tube.Never)

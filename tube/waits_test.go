@@ -54,15 +54,12 @@ func TestFreshWaitsKeepTheOrderOfBuriedJobs(t *testing.T) {
 		s.scheduler.Bury(s.client, id, 0)
 	}
 	s.wait(lifetime / 4)
-	loader := tube.NewLoader(s.scheduler.Now())
-	for _, replay := range s.journal.records {
-		replay(loader)
-	}
+	loader := s.load(s.scheduler.Now(), s.config())
 	for job := range loader.FreshWaits(map[uint64]bool{4: true}) {
 		s.journal.Update(job)
 	}
 	s.restart()
-	equal(t, "the first buried", s.scheduler.PeekFirst(s.client, tube.Buried).ID, 3)
+	equal(t, "the first buried", s.scheduler.First(s.client, tube.Buried).ID, 3)
 	s.expectExpiresIn(1, lifetime, true)
 	s.expectExpiresIn(2, lifetime, true)
 	s.expectExpiresIn(4, lifetime/4, true)

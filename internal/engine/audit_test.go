@@ -73,7 +73,7 @@ func (c *client) give(commands string) {
 		in = in[n:]
 		c.engine.Apply(Input{Kind: Command, Session: c.session, Command: cmd})
 		for c.session.NeedsStep() {
-			c.engine.Apply(Input{Kind: Step, Session: c.session, Jobs: SweepStep})
+			c.step()
 		}
 		for c.session.Replying() {
 			c.engine.ContinueReply(c.session)
@@ -99,7 +99,7 @@ func everyUse(t *testing.T, verb protocol.Verb, permit *access.Permit, check fun
 			Tube: []byte("a"), To: []byte("c"), Body: []byte("x"), Filter: []byte("grep=x"),
 		}})
 		for c.session.NeedsStep() {
-			a.Apply(Input{Kind: Step, Session: c.session, Jobs: SweepStep})
+			c.step()
 		}
 		for c.session.Replying() {
 			a.ContinueReply(c.session)
@@ -201,7 +201,7 @@ func TestASweepThatEndsEarlyIsAudited(t *testing.T) {
 		c := connect(t, a.Engine, nil)
 		c.give(strings.Repeat("put 0 0 60 1|x|", 3*SweepStep))
 		c.expect("flush-matching default ready grep=x|", "")
-		a.Apply(Input{Kind: Step, Session: c.session, Jobs: SweepStep})
+		c.advance(2) // the first has no verdicts
 		a.want(t)
 		end(a, c.session)
 		a.want(t, Change{Verb: protocol.FlushMatching, Tube: "default", State: "ready", Filters: []string{"grep"}, Count: SweepStep, Incomplete: reason})

@@ -112,6 +112,7 @@ func busyEngine(t *testing.T) (*Engine, *Session) {
 	c.expect("put 0 9 60 0||", "INSERTED 1|")
 	c.expect("kick 1|", "")
 	e.Apply(Input{Kind: HangUp, Session: c.session})
+	c.session.byID, c.session.awaited = true, Awaited{1, protocol.Peek}
 	for field, value := range reflect.ValueOf(*c.session).Fields() {
 		if value.IsZero() && !localFields[field.Name] {
 			t.Fatalf("the session's %s is zero, so no test would miss it", field.Name)
@@ -133,6 +134,7 @@ func TestTheDigestCoversTheWholeEngine(t *testing.T) {
 		"rights":      func(_ *Engine, s *Session) { s.permit.Grants[0].Rights = access.Consume },
 		"opened":      func(_ *Engine, s *Session) { s.opened++ },
 		"sweep":       func(_ *Engine, s *Session) { s.sweep.Sweep = tube.Sweep{} },
+		"by id":       func(_ *Engine, s *Session) { s.byID = false },
 		"no wait":     func(_ *Engine, s *Session) { s.noWait = false },
 	} {
 		e, s := busyEngine(t)

@@ -7,7 +7,7 @@ import (
 	"beanpole/tube"
 )
 
-func TestPoliciesThatTheFirstReleaseLacksNeedTheSecondLevel(t *testing.T) {
+func TestGroupsExpiryAndMaxBytesNeedTheSecondLevel(t *testing.T) {
 	old := tube.Policy{Match: "a", UniqueBy: "id", Concurrency: 1, MaxAttempts: 1, DeadLetter: "b"}
 	if got := LevelOfRules(rules.Set{Policies: []tube.Policy{old}}); got != FirstLevel {
 		t.Errorf("%+v needs level %d", old, got)

@@ -29,13 +29,20 @@ func filled(t *testing.T, jobs, size int) *client {
 	return c
 }
 
+// step gives the client's command its next Step, for which no body may be lacking.
+func (c *client) step() {
+	step, _, _ := c.engine.NextStep(c.session, SweepStep)
+	step.Session = c.session
+	c.engine.Apply(step)
+}
+
 // advance takes at most so many steps with the client's command, and returns how many it took.
 func (c *client) advance(most int) (steps int) {
 	for ; c.session.Busy() && steps < most; steps++ {
 		if c.session.Replying() {
 			c.engine.ContinueReply(c.session)
 		} else {
-			c.engine.Apply(Input{Kind: Step, Session: c.session, Jobs: SweepStep})
+			c.step()
 		}
 	}
 	return steps
@@ -51,6 +58,7 @@ func (c *client) finishWith(want string) (steps int) {
 }
 
 func TestStepsAreBoundedByBytesAndByJobs(t *testing.T) {
+	// At this level a sweep makes up for a large body as a search does.
 	for _, one := range []struct {
 		jobs, size int
 		filter     string
@@ -61,6 +69,7 @@ func TestStepsAreBoundedByBytesAndByJobs(t *testing.T) {
 		{20_000, 20, "origin=none", 20_000 * jobWork},
 	} {
 		c := filled(t, one.jobs, one.size)
+		c.engine.setLevel(SecondLevel)
 		for verb, share := range map[string]int{"count-jobs": searchWork, "flush-matching": stepWork} {
 			c.expect(verb+" default "+one.filter+"|", "")
 			// The last body need not be made up for.
@@ -74,7 +83,7 @@ func TestStepsAreBoundedByBytesAndByJobs(t *testing.T) {
 func TestAStepChangesNoMoreJobsThanTheLogHasRoomFor(t *testing.T) {
 	c := filled(t, 100, 20)
 	c.expect("flush-matching default grep=even|", "")
-	c.advance(1)
+	c.advance(2) // the first has no verdicts
 	c.engine.Apply(Input{Kind: Step, Session: c.session, Jobs: SweepStep, NoRoom: true})
 	c.expectReplies("OUT_OF_MEMORY|")
 	if deletes := c.engine.Queue().Stats().Deletes; deletes != SweepStep {
@@ -162,5 +171,13 @@ func TestAFlushOfAGroupWaitsForARegrouping(t *testing.T) {
 	c.expect("flush-matching default group=even|", "")
 	c.advance(5000)
 	c.engine.Advance(tube.Second, 100_000)
+	if c.advance(10); !c.engine.StepWaits(c.session) {
+		t.Error("the flush does not wait for the keys")
+	}
+	for c.engine.MayLackKeys() {
+		ids, _ := c.engine.Keyless(1 << 20)
+		batch, _ := c.engine.ReadKeys(ids)
+		c.engine.SetKeys(batch)
+	}
 	c.finishWith("FLUSHED 10000")
 }

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 )
 
-// maxJSONDepth is the limit of package json, with which the first release reads keys.
+// maxJSONDepth is the limit of package json, so that both take the same bodies for JSON.
 const maxJSONDepth = 10_000
 
 // followJSON returns the last value that a path reaches in a body, and the place in the

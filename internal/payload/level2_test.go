@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// plainKey reads a key by unmarshalling, as the first release does. The nodes of a
+// plainKey reads a key by unmarshalling, which defines the keys of level 1. The nodes of a
 // mixed cluster must agree on which jobs are duplicates.
 func plainKey(path string, body []byte) (key string, ok bool) {
 	for name := range strings.SplitSeq(path, ".") {

@@ -29,8 +29,8 @@ func newRig(limit int64, keeps map[string]tube.Time) *rig {
 
 func (r *rig) add(kind tube.EventKind, id uint64, name, to string, body []byte) {
 	r.now++
-	job := tube.Job{ID: id, Tube: name, Created: r.now - 5, TTR: 60, Size: uint32(len(body)), Body: body}
-	r.Add(&tube.Event{Kind: kind, Job: &job, To: to}, r.now, Client{Name: "worker"})
+	job := tube.Job{ID: id, Tube: name, Created: r.now - 5, TTR: 60, Size: uint32(len(body))}
+	r.Add(&tube.Event{Kind: kind, Job: &job, To: to}, body, r.now, Client{Name: "worker"})
 }
 
 func (r *rig) events(id uint64) []Event {
@@ -212,7 +212,7 @@ func TestManyTubesAreCharged(t *testing.T) {
 	const limit = 4 << 20
 	before, h := heap(), New(limit, func(string) tube.Time { return hour })
 	for id := range uint64(100_000) {
-		h.Add(&tube.Event{Job: &tube.Job{ID: id, Tube: fmt.Sprint("tenant-", id)}}, tube.Time(id), Client{})
+		h.Add(&tube.Event{Job: &tube.Job{ID: id, Tube: fmt.Sprint("tenant-", id)}}, nil, tube.Time(id), Client{})
 	}
 	if taken := heap() - before; taken > limit || h.Memory() < limit*9/10 {
 		t.Errorf("it takes %d bytes, and is charged %d", taken, h.Memory())
@@ -221,11 +221,12 @@ func TestManyTubesAreCharged(t *testing.T) {
 
 func TestEventsAllocateNothing(t *testing.T) {
 	r := newRig(1<<20, map[string]tube.Time{"a": hour})
-	event := tube.Event{Job: &tube.Job{Tube: "a", Size: 100, Body: make([]byte, 100)}, Holder: 1}
+	event := tube.Event{Job: &tube.Job{Tube: "a", Size: 100}, Holder: 1}
+	body := make([]byte, 100)
 	jobs := func() {
 		for range 10_000 {
 			for event.Kind = range slices.Values([]tube.EventKind{tube.EventPut, tube.EventReserve, tube.EventRelease, tube.EventDelete}) {
-				r.Add(&event, r.now, Client{Name: "worker"})
+				r.Add(&event, body, r.now, Client{Name: "worker"})
 			}
 			event.Job.ID++
 		}
