@@ -131,18 +131,14 @@ func (k *keyless) suspect(t *tube, id uint64) ref {
 // searchStep is about how many jobs or tubes one call looks at.
 const searchStep = 4096
 
-// trim drops the first suspects that lack no keys, and goes on with the scan if fewer than
-// wanted are left. It returns the rest of its budget.
-func (k *keyless) trim(t *tube, wanted, budget int) (left int) {
+// trim drops the first suspects that lack no keys, and returns the rest of its budget.
+func (k *keyless) trim(t *tube, budget int) (left int) {
 	x := t.keys
 	if x == nil || x.position == 0 {
 		return budget
 	}
 	for ; len(x.suspects) > 0 && budget > 0 && k.suspect(t, x.suspects[0]) == 0; budget-- {
 		x.suspects = x.suspects[1:]
-	}
-	if len(x.suspects) < wanted {
-		budget = k.continueScan(t, budget)
 	}
 	if len(x.suspects) == 0 && !x.scanning {
 		x.suspects = nil
@@ -195,7 +191,9 @@ func (s *Scheduler) findKeyless(t *tube, budget *int, visit func(*Job) bool) (fo
 	if s.keyless.rulesOf(t); t.keys == nil {
 		return false, true
 	}
-	*budget = s.keyless.trim(t, searchStep, *budget)
+	if *budget = s.keyless.trim(t, *budget); t.keys.scanning && len(t.keys.suspects) < searchStep {
+		*budget = s.keyless.trim(t, s.keyless.continueScan(t, *budget))
+	}
 	for _, id := range t.keys.suspects[:min(len(t.keys.suspects), searchStep)] {
 		*budget--
 		if r := s.keyless.suspect(t, id); r != 0 {
@@ -208,7 +206,7 @@ func (s *Scheduler) findKeyless(t *tube, budget *int, visit func(*Job) bool) (fo
 }
 
 // PutAwaitsKeys reports whether a put to a tube could miss a duplicate, or pass the limit
-// of its group, since other jobs there may lack keys.
+// of its group, since other jobs there may lack keys. It leaves the search to FindKeyless.
 func (s *Scheduler) PutAwaitsKeys(name string) bool {
 	t := s.tubes.byName[name]
 	if t == nil || s.keyless.rulesOf(t) == nil {
@@ -217,6 +215,5 @@ func (s *Scheduler) PutAwaitsKeys(name string) bool {
 	if t.groups != nil && t.groups.rule.MaxJobs > 0 && t.regrouping() {
 		return true
 	}
-	s.keyless.trim(t, 1, searchStep)
 	return t.keys.rules.Unique.ID != 0 && t.keys.position != 0
 }

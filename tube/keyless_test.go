@@ -1,6 +1,7 @@
 package tube_test
 
 import (
+	"slices"
 	"strconv"
 	"testing"
 
@@ -63,4 +64,16 @@ func TestTubesTakeTurnsToGetTheirKeys(t *testing.T) {
 		s.scheduler.FindKeyless(func(job *tube.Job) bool { seen[job.Tube]++; return false })
 	}
 	equal(t, "turns", [...]int{seen["a"], seen["b"]}, [...]int{2, 2})
+}
+
+func TestTheFirstTurnsAfterARestartDoNotFollowTheLog(t *testing.T) {
+	for _, stored := range [][]tube.Policy{keyedTubes, nil} {
+		s := newShop(t, stored...)
+		s.putKeys(1, 2, 3)
+		slices.Reverse(s.journal.records)
+		s.policies = keyedTubes
+		s.restart()
+		s.wait(0)
+		s.expectReserves(1, 2, 3)
+	}
 }

@@ -141,6 +141,6 @@ func (s *Scheduler) SetKeys(id uint64, keys *Keys, guess bool) {
 	if s.store.indexJob(r); !guess {
 		s.store.recordMove(r)
 	}
-	s.keyless.trim(t, 1, searchStep)
+	s.keyless.trim(t, 2) // so that puts go on as soon as the last job has its keys
 	lc.serve()
 }

@@ -121,7 +121,31 @@ func (l *Loader) Finish(journal Journal) *Scheduler {
 		s.lifecycle.leave(r)
 		s.lifecycle.enqueue(r, 0)
 	}
+	for t := s.tubes.created.end[before]; t != nil; t = t.neighbours[after] {
+		l.orderTurns(t)
+	}
 	return s
+}
+
+// orderTurns has a tube's groups take their first turns in the order of their jobs, and not
+// in that of the records, which a compaction shuffles.
+func (l *Loader) orderTurns(t *tube) {
+	s := l.s
+	if t.keys != nil && len(t.keys.suspects) > 0 {
+		s.keyless.scan(t)
+	}
+	if t.groups == nil || len(t.groups.byName) < 2 {
+		return
+	}
+	loaded := t.groups.lastTurn
+	for state := range t.queues {
+		for q, r := &t.queues[state], t.queues[state].first(); r != 0; r = q.next(&s.jobs, r) {
+			if g := s.jobs.groupOf(r); g != nil && g.turn <= loaded {
+				s.groups.sendToBack(t, g)
+				s.groups.refresh(t, g)
+			}
+		}
+	}
 }
 
 // reserved returns the reserved jobs, oldest first. It does not sort them by

@@ -114,6 +114,8 @@ func (p *pair) delayKeys(actions map[string]func(*rapid.T)) {
 		m, name := p.model, tubeNames.Draw(t, "tube")
 		must := slices.ContainsFunc(m.jobsIn(name), m.lacksFingerprint) || m.policy(name).GroupMaxJobs > 0 && m.regrouping(name)
 		may := must || m.uniqueRule(name) != "" && m.regrouping(name)
+		equal(t, "the put waits before any search", !must || p.scheduler.PutAwaitsKeys(name), true)
+		p.scheduler.allKeyless()
 		waits := p.scheduler.PutAwaitsKeys(name)
 		equal(t, "the put waits if it must, and only if it may", waits == must || waits == may, true)
 	}

@@ -95,9 +95,9 @@ func cycle(c *bench.Conn) step {
 	}
 }
 
-// handOver is the step in which a job goes to the worker that has been blocked
+// serveWaiter is the step in which a job goes to the worker that has been blocked
 // the longest, who deletes it and blocks again.
-func handOver(producer *bench.Conn, workers []*bench.Conn) step {
+func serveWaiter(producer *bench.Conn, workers []*bench.Conn) step {
 	put, turn := bench.AppendPut(nil, 0, body), 0
 	var request deletions
 	return func() (int, error) {
@@ -124,7 +124,7 @@ func withTubes(_ context.Context, s *server, n int) (step, error) {
 
 func withWorkers(ctx context.Context, s *server, n int) (step, error) {
 	workers, err := s.addWorkers(ctx, n)
-	return handOver(s.control, workers), err
+	return serveWaiter(s.control, workers), err
 }
 
 func withWatches(_ context.Context, s *server, n int) (step, error) {
@@ -146,7 +146,7 @@ func withWaitingWatchers(ctx context.Context, s *server, n int) (step, error) {
 			return nil, err
 		}
 	}
-	return handOver(s.control, workers), nil
+	return serveWaiter(s.control, workers), nil
 }
 
 func watches(n int) (request []byte) {

@@ -73,7 +73,7 @@ func (e *Exporter) read(ctx context.Context, source Source, s *scrape) error {
 	s.server(o)
 	s.gauge("tubes_omitted", "Tubes that have no series of their own.", float64(count-len(tubes)))
 	s.gauge("next_job_wait_seconds", "The longest that any tube's next ready job has waited.", seconds(longest))
-	// A tube that goes and comes back during the survey can be seen twice.
+	// A tube that goes and comes back during the collection can be seen twice.
 	seen := map[string]bool{}
 	for _, t := range tubes {
 		if !seen[t.Name] {
