@@ -76,7 +76,7 @@ func (lc *lifecycle) jobsAhead(t *tube, r ref) int {
 	}
 	switch {
 	case lc.jobs.at(r).state != Ready:
-		return Distant
+		return distant
 	case q.end[after] != r: // it is more urgent than the backlog
 		return 0
 	}

@@ -84,7 +84,7 @@ type jobImage struct {
 	Expiring     bool
 	Absent       bool   // its body is only in a log
 	Size         uint32 // of an absent body
-	UniqueRule   RuleID
+	UniqueRule   ruleID
 	Fingerprint  Fingerprint
 }
 
@@ -146,14 +146,13 @@ func (t *tube) rulesImage() *rulesImage {
 	return m
 }
 
-// A BodyFunc returns a job's body for a snapshot, or false if that is not in memory. The body
-// must stay as it is until the next call, or for good if it is larger than MaxCopiedBody.
-type BodyFunc func(id uint64) (body []byte, ok bool)
+// A bodyFunc returns a job's body; see Scheduler.Snapshot.
+type bodyFunc = func(id uint64) (body []byte, ok bool)
 
 // MaxCopiedBody is the size above which a snapshot keeps a body, and does not copy it.
 const MaxCopiedBody = 64 << 10
 
-func (js *jobStore) jobImage(r ref, bodyOf BodyFunc) jobImage {
+func (js *jobStore) jobImage(r ref, bodyOf bodyFunc) jobImage {
 	j := js.jobs.at(r)
 	t := js.tubes.tubeOf(j)
 	m := jobImage{
@@ -180,7 +179,7 @@ func (js *jobStore) jobImage(r ref, bodyOf BodyFunc) jobImage {
 
 // Digest returns a hash of the whole state, for telling whether two copies
 // agree. It reads every job.
-func (s *Scheduler) Digest(bodyOf BodyFunc) uint64 {
+func (s *Scheduler) Digest(bodyOf bodyFunc) uint64 {
 	sum := digest(s.image())
 	for r := range s.jobs.last {
 		sum += digest(s.store.jobImage(r+1, bodyOf)) // a sum, since copies may store their jobs in different orders

@@ -31,15 +31,16 @@ type Journal interface {
 
 // A BodyStore is told of each job that comes and goes. The scheduler never asks it anything.
 type BodyStore interface {
-	// Add comes with about how many jobs will be served before this one, or with Distant.
+	// Add comes with about how many jobs will be served before this one. For a job that is
+	// not about to be served, that is math.MaxInt32.
 	Add(id uint64, body []byte, ahead int)
 	Remove(id uint64)
 	// Adopt tells that nothing will write to a body again, so that its Add need not copy it.
 	Adopt(body []byte)
 }
 
-// Distant is how many jobs are ahead of one that is not about to be served.
-const Distant = math.MaxInt32
+// distant is how many jobs are ahead of one that is not about to be served.
+const distant = math.MaxInt32
 
 // A Receipt says where a Journal keeps a job. The scheduler only carries it.
 type Receipt struct {
@@ -58,7 +59,7 @@ func (js *jobStore) setReceipt(r ref, receipt Receipt) {
 	js.jobs.setNumber(offsetColumn, r, receipt.Offset-int64(j.offset))
 }
 
-// SetJournal gives a restored scheduler a journal that already holds its state.
+// SetJournal gives a new or restored scheduler a journal that already holds its state.
 // SetReceipt must have been called for each job.
 func (s *Scheduler) SetJournal(journal Journal) { s.journal = journal }
 

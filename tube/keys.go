@@ -12,10 +12,10 @@ const NoGroup = "-"
 // tube's KeyRules, and they stay with the job for as long as those do.
 type Keys struct {
 	Group     string // empty unless its tube has groups; see GroupStats
-	GroupRule RuleID // by which Group was read, if it was
+	GroupRule ruleID // by which Group was read, if it was
 
 	Fingerprint Fingerprint
-	UniqueRule  RuleID // likewise
+	UniqueRule  ruleID // likewise
 }
 
 // A Fingerprint is equal in jobs that are duplicates. A job with the zero value never is one.
@@ -30,17 +30,17 @@ type KeyRules struct{ Group, Unique KeyRule }
 
 // A KeyRule says how to read one key from a body.
 type KeyRule struct {
-	ID    RuleID // zero if the key is not needed
+	ID    ruleID // zero if the key is not needed
 	Paths []string
 	Level int // the feature level, on which the meaning of the paths depends
 }
 
-// A RuleID is a hash of a KeyRule. Logs store it, so it must not change.
-type RuleID uint32
+// A ruleID is a hash of a KeyRule. Logs store it, so it must not change.
+type ruleID uint32
 
 func newKeyRule(paths []string, level int) KeyRule {
 	hash := crc32.ChecksumIEEE(fmt.Appendf(nil, "%d %q", level, paths))
-	return KeyRule{ID: RuleID(hash | 1).atLevel(level), Paths: paths, Level: level}
+	return KeyRule{ID: ruleID(hash | 1).atLevel(level), Paths: paths, Level: level}
 }
 
 func (p *Policy) unique() bool { return p.Unique || p.UniqueBy != "" }

@@ -73,16 +73,16 @@ func levelOfGroups(stored int) int { return max(secondLevel, stored) }
 
 // localRule is set in the ids of the rules of earlier levels. At those, each copy reads
 // the fingerprints by itself and at its own pace, so snapshots leave them out.
-const localRule RuleID = 1 << 31
+const localRule ruleID = 1 << 31
 
-func (id RuleID) atLevel(level int) RuleID {
+func (id ruleID) atLevel(level int) ruleID {
 	if level < thirdLevel {
 		return id | localRule
 	}
 	return id &^ localRule
 }
 
-func (id RuleID) isShared() bool { return id != 0 && id&localRule == 0 }
+func (id ruleID) isShared() bool { return id != 0 && id&localRule == 0 }
 
 // FindKeylessIn is FindKeyless for one tube, which need not exist. It lets a copy that reads
 // its own keys catch up before a put.

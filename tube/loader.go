@@ -27,7 +27,7 @@ func (l *Loader) Store(job *Job, body []byte) (replaced Receipt) {
 	if job.Origin != "" {
 		js.origins[job.ID] = job.Origin
 	}
-	l.s.bodies.Add(job.ID, body, Distant)
+	l.s.bodies.Add(job.ID, body, distant)
 	l.s.lifecycle.giveKeys(t, r, &job.Keys)
 	l.enter(r, &job.Status)
 	return replaced

@@ -63,7 +63,7 @@ func (m *jobImage) unpack(in *codec.Reader) {
 		m.Size = in.Uint32()
 	}
 	if m.UniqueRule, m.Fingerprint = 0, (Fingerprint{}); state&packedUnique != 0 {
-		m.UniqueRule, m.Fingerprint = RuleID(in.Uint32()), readFingerprint(in)
+		m.UniqueRule, m.Fingerprint = ruleID(in.Uint32()), readFingerprint(in)
 	}
 	if name := in.Bytes(); string(name) != m.Tube { // it is mostly the same, which saves an allocation
 		m.Tube = string(name)
@@ -84,7 +84,7 @@ func AppendKeys(dst []byte, k *Keys) []byte {
 
 // ReadKeys reads what AppendKeys wrote.
 func ReadKeys(in *codec.Reader) Keys {
-	k := Keys{GroupRule: RuleID(in.Uint32()), UniqueRule: RuleID(in.Uint32())}
+	k := Keys{GroupRule: ruleID(in.Uint32()), UniqueRule: ruleID(in.Uint32())}
 	if k.GroupRule != 0 {
 		if k.Group = string(in.Bytes()); k.Group == "" {
 			in.Fail()

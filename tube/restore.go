@@ -129,7 +129,7 @@ func (lc *lifecycle) restoreJob(m *jobImage) (ok bool) {
 	r, j := lc.store.create(m.ID, t)
 	if j.size = m.Size; !m.Absent {
 		j.size = uint32(len(m.Body))
-		lc.bodies.Add(m.ID, m.Body, Distant)
+		lc.bodies.Add(m.ID, m.Body, distant)
 	}
 	if m.UniqueRule != 0 {
 		lc.store.index.entry(r).key = newIndexKey(t, &Keys{UniqueRule: m.UniqueRule, Fingerprint: m.Fingerprint})

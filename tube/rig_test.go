@@ -24,6 +24,7 @@ func newRig() *rig {
 	r := &rig{journal: &memoryJournal{file: 1}}
 	config := r.config()
 	r.scheduler = hostOf(tube.New(start, config), config)
+	r.scheduler.SetJournal(r.journal)
 	return r
 }
 
@@ -33,7 +34,7 @@ func hostOf(s *tube.Scheduler, config tube.Config) *host {
 
 // config has a new store of bodies each time.
 func (r *rig) config() tube.Config {
-	return tube.Config{Journal: r.journal, Policies: r.policies, Bodies: bodyMap{}, Wake: func(c *tube.Client, outcome tube.Outcome, job *tube.Job) {
+	return tube.Config{Policies: r.policies, Bodies: bodyMap{}, Wake: func(c *tube.Client, outcome tube.Outcome, job *tube.Job) {
 		w := wake{client: c.ID(), outcome: outcome}
 		if job != nil {
 			if w.job = job.ID; r.postpones {

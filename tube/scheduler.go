@@ -4,7 +4,7 @@
 // goroutine and takes no lock, and map order decides nothing. The caller gives it
 // the time with Advance, and commands as method calls. Results are returned,
 // except that a blocked reserve is answered through Config.Wake; changes that
-// must survive a restart go to Config.Journal.
+// must survive a restart go to a Journal.
 //
 // It decides without bodies. Of each it knows the size, and the Keys that the caller
 // has read from it.
@@ -23,8 +23,6 @@ const DefaultTube = "default"
 type Config struct {
 	// Wake ends a reserve that was Waiting. The job is nil unless Granted.
 	Wake func(c *Client, outcome Outcome, job *Job)
-	// Journal is told of every change that must survive a restart. It may be nil.
-	Journal Journal
 	// Notify is told of each dead letter and each expiry, but not of those that a Loader
 	// replays. It may be nil.
 	Notify func(Notice)
@@ -69,7 +67,7 @@ type common struct {
 // New returns an empty scheduler whose clock reads now.
 func New(now Time, config Config) *Scheduler {
 	s := empty(now, config.Bodies)
-	s.wake, s.journal, s.noticed = config.Wake, config.Journal, config.Notify
+	s.wake, s.noticed = config.Wake, config.Notify
 	s.tubes.tubeNamed(DefaultTube)
 	s.SetPolicies(config.Policies)
 	return s

@@ -18,7 +18,7 @@ const (
 type Snapshot struct {
 	s      *Scheduler
 	image  *image
-	bodyOf BodyFunc
+	bodyOf bodyFunc
 
 	cursor ref                        // places above it have been copied, or hold new jobs
 	copied map[uint64]bool            // the ids of jobs at or below the cursor that are copied already
@@ -34,8 +34,10 @@ type part struct {
 	size int // as a step counts it
 }
 
-// Snapshot begins a snapshot. Its Write must end before the next begins.
-func (s *Scheduler) Snapshot(bodyOf BodyFunc) *Snapshot {
+// Snapshot begins a snapshot. Its Write must end before the next begins. bodyOf returns
+// false for a body that is not in memory. Any other must stay as it is until the next call,
+// or for good if it is larger than MaxCopiedBody.
+func (s *Scheduler) Snapshot(bodyOf bodyFunc) *Snapshot {
 	s.store.snapshot = &Snapshot{
 		s: s, image: s.image(), cursor: s.jobs.last, bodyOf: bodyOf,
 		copied: map[uint64]bool{}, groups: map[*keyedGroup]groupState{},

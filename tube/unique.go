@@ -9,7 +9,7 @@ import (
 type indexKey struct {
 	hash  [12]byte // of its Fingerprint, mixed with its tube; zero if it is never a duplicate
 	delay uint32   // what the job waits for, in seconds, or anyDelay
-	rule  RuleID   // zero if the job has no key
+	rule  ruleID   // zero if the job has no key
 }
 
 // anyDelay is in the key of a job whose delay does not tell it from others.
