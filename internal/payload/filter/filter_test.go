@@ -8,15 +8,13 @@ import (
 	"beanpole/tube"
 )
 
-func matches(f *Filter, job *tube.Job) bool {
-	return f.MatchHead(job, 70*tube.Second) && f.MatchBody(job.Body, payload.Level)
+func matches(f *Filter, job *tube.Job, body []byte) bool {
+	return f.MatchHead(job, 70*tube.Second) && f.MatchBody(body, payload.Level)
 }
 
 func TestMatch(t *testing.T) {
-	job := &tube.Job{
-		ID: 7, Origin: "mail", Group: `"a, b"`, Created: 10 * tube.Second,
-		Body: []byte(`{"displayName":"App\\Jobs\\SendMail","job":"x","data":{"to":"50% of a+b"}}`),
-	}
+	job := &tube.Job{ID: 7, Origin: "mail", Keys: tube.Keys{Group: `"a, b"`}, Created: 10 * tube.Second}
+	body := []byte(`{"displayName":"App\\Jobs\\SendMail","job":"x","data":{"to":"50% of a+b"}}`)
 	for text, want := range map[string]bool{
 		"":                               true,
 		"grep=50%25%20of%20a+b":          true,
@@ -49,12 +47,12 @@ func TestMatch(t *testing.T) {
 		"origin=mail grep=of up-to-id=1": false,
 	} {
 		f, err := Parse(text)
-		if err != nil || matches(&f, job) != want {
+		if err != nil || matches(&f, job, body) != want {
 			t.Errorf("%s: want %t; error %v", text, want, err)
 		}
 	}
 	for _, text := range []string{"origin=*", "group=-", "class=A"} {
-		if f, _ := Parse(text); matches(&f, &tube.Job{}) {
+		if f, _ := Parse(text); matches(&f, &tube.Job{}, nil) {
 			t.Errorf("%s matches a job that has none", text)
 		}
 	}
