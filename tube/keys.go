@@ -12,10 +12,10 @@ const NoGroup = "-"
 // tube's KeyRules, and they stay with the job for as long as those do.
 type Keys struct {
 	Group     string // empty unless its tube has groups; see GroupStats
-	GroupRule RuleID // by which Group was read, if it was
+	GroupRule ruleID // by which Group was read, if it was
 
 	Fingerprint Fingerprint
-	UniqueRule  RuleID // likewise
+	UniqueRule  ruleID // likewise
 }
 
 // A Fingerprint is equal in jobs that are duplicates. A job with the zero value never is one.
@@ -30,17 +30,17 @@ type KeyRules struct{ Group, Unique KeyRule }
 
 // A KeyRule says how to read one key from a body.
 type KeyRule struct {
-	ID    RuleID // zero if the key is not needed
+	ID    ruleID // zero if the key is not needed
 	Paths []string
 	Level int // the feature level, on which the meaning of the paths depends
 }
 
-// A RuleID is a hash of a KeyRule. Logs store it, so it must not change.
-type RuleID uint32
+// A ruleID is a hash of a KeyRule. Logs store it, so it must not change.
+type ruleID uint32
 
 func newKeyRule(paths []string, level int) KeyRule {
 	hash := crc32.ChecksumIEEE(fmt.Appendf(nil, "%d %q", level, paths))
-	return KeyRule{ID: RuleID(hash | 1).atLevel(level), Paths: paths, Level: level}
+	return KeyRule{ID: ruleID(hash | 1).atLevel(level), Paths: paths, Level: level}
 }
 
 func (p *Policy) unique() bool { return p.Unique || p.UniqueBy != "" }
@@ -76,7 +76,23 @@ func (s *Scheduler) KeyRules(name string) *KeyRules {
 }
 
 // UsedKeyRules is KeyRules for the tube that a client puts to.
-func (s *Scheduler) UsedKeyRules(c *Client) *KeyRules { return s.keyless.rulesOf(c.used) }
+func (s *Scheduler) UsedKeyRules(c *Client) *KeyRules {
+	if !c.used.mayNeedKeys() {
+		return nil
+	}
+	return s.keyless.rulesOf(c.used)
+}
+
+// InternGroup returns a group's name as a string, without allocating if the tube that the
+// client puts to has that group.
+func (c *Client) InternGroup(name []byte) string {
+	if gs := c.used.groups; gs != nil {
+		if g := gs.byName[string(name)]; g != nil {
+			return g.name
+		}
+	}
+	return string(name)
+}
 
 // keysOf returns the keys that a job has.
 func (js *jobStore) keysOf(t *tube, r ref) (keys Keys) {
@@ -125,6 +141,6 @@ func (s *Scheduler) SetKeys(id uint64, keys *Keys, guess bool) {
 	if s.store.indexJob(r); !guess {
 		s.store.recordMove(r)
 	}
-	s.keyless.trim(t)
+	s.keyless.trim(t, 2) // so that puts go on as soon as the last job has its keys
 	lc.serve()
 }
