@@ -63,9 +63,9 @@ func read(t *testing.T, files ...[]byte) *Log {
 func summary(t *testing.T, l *Log) string {
 	t.Helper()
 	var parts []string
-	for job := range l.Jobs(now) {
-		if string(job.Body) != fmt.Sprint("body ", job.ID) || job.Tube != "mail" {
-			t.Errorf("job %d has the body %q in the tube %q", job.ID, job.Body, job.Tube)
+	for job, body := range l.Jobs(now) {
+		if string(body) != fmt.Sprint("body ", job.ID) || job.Tube != "mail" {
+			t.Errorf("job %d has the body %q in the tube %q", job.ID, body, job.Tube)
 		}
 		parts = append(parts, fmt.Sprint(job.ID, " ", job.State))
 	}
@@ -155,7 +155,7 @@ func TestCompactionDoesNotReorderBurials(t *testing.T) {
 	l := read(t, file(full(1, ready), full(2, ready), short(2, buried), short(3, buried), short(1, buried),
 		full(3, buried), full(4, buried), full(2, buried)))
 	var ids []uint64
-	for _, job := range slices.SortedFunc(l.Jobs(now), func(a, b *tube.Job) int { return int(a.At - b.At) }) {
+	for _, job := range slices.SortedFunc(maps.Keys(maps.Collect(l.Jobs(now))), func(a, b *tube.Job) int { return int(a.At - b.At) }) {
 		ids = append(ids, job.ID)
 	}
 	if want := []uint64{4, 2, 3, 1}; !slices.Equal(ids, want) {
@@ -168,9 +168,9 @@ func FuzzRead(f *testing.F) {
 	f.Add(file(full(1, ready), []byte("junk"), encode(2, ready, "mail", "", maxBodyLen)))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		l, held := read(t, data), 0
-		for job := range l.Jobs(now) {
-			held += jobLen + cap(job.Body)/2 // the allocator rounds up
-			if job.ID > l.LastID || job.Tube == "" || job.TTR == 0 || job.At < 0 || !bytes.Contains(data, job.Body) {
+		for job, body := range l.Jobs(now) {
+			held += jobLen + cap(body)/2 // the allocator rounds up
+			if job.ID > l.LastID || job.Tube == "" || job.TTR == 0 || job.At < 0 || !bytes.Contains(data, body) {
 				t.Errorf("an impossible job: %+v", job)
 			}
 		}

@@ -29,7 +29,7 @@ const (
 )
 
 // A Fetch brings the bodies of some jobs into memory, and holds them until it is released.
-// Its methods allow for nil.
+// Its methods, but for Wait, allow for nil.
 type Fetch struct {
 	reader  *reader
 	purpose Purpose
@@ -81,6 +81,9 @@ func (f *Fetch) Has(id uint64) bool { return f != nil && slices.Contains(f.ids, 
 
 // Err returns why a job's body could not be read, if that is so.
 func (f *Fetch) Err(id uint64) error {
+	if f == nil {
+		return nil
+	}
 	if i := slices.IndexFunc(f.reads, func(r *Read) bool { return r.ID == id && r.finished }); i >= 0 {
 		return f.reads[i].Err
 	}

@@ -1,6 +1,10 @@
 package bodies
 
-import "beanpole/tube"
+import (
+	"maps"
+
+	"beanpole/tube"
+)
 
 // A job may end while its body is not in memory, and the history may still want that. The
 // body is then read afterwards, and its file is kept until it has been.
@@ -12,6 +16,8 @@ type rescue struct {
 	id   uint64
 	at   Place
 	done func(body []byte, ok bool)
+
+	givenUp bool
 }
 
 type rescues struct {
@@ -33,7 +39,7 @@ func (s *Store) Rescue(job *tube.Job, done func(body []byte, ok bool)) bool {
 		x.perFile = map[uint64]int{}
 	}
 	at := s.reader.config.Disk.Locate(job.Receipt)
-	x.queue = append(x.queue, rescue{job.ID, at, done})
+	x.queue = append(x.queue, rescue{id: job.ID, at: at, done: done})
 	x.perFile[at.File]++
 	x.asked++
 	return true
@@ -55,23 +61,29 @@ func (x *rescues) need(file uint64) bool {
 }
 
 func (x *rescues) giveUp(file uint64) {
-	for other := range x.perFile {
-		if other <= file {
-			delete(x.perFile, other)
+	if !x.need(file) {
+		return
+	}
+	maps.DeleteFunc(x.perFile, func(other uint64, _ int) bool { return other <= file })
+	for i := range x.queue {
+		if one := &x.queue[i]; one.at.File <= file {
+			one.givenUp = true
 		}
 	}
 }
 
+func (x *rescues) isDue() bool { return !x.running && len(x.queue) > 0 }
+
 func (s *Store) startRescue() {
 	x, r := &s.rescues, &s.reader
-	if x.running || len(x.queue) == 0 {
+	if !x.isDue() {
 		return
 	}
 	f, n := &Fetch{reader: r, purpose: ForUpkeep, begun: true}, 0
 	var unread []*Read
 	for left := int64(BatchBytes); n < len(x.queue) && left > 0; n++ {
 		one := &x.queue[n]
-		if left -= one.at.Length + bodyOverhead; x.perFile[one.at.File] == 0 { // it was given up
+		if left -= one.at.Length + bodyOverhead; one.givenUp {
 			continue
 		}
 		if x.perFile[one.at.File]--; x.perFile[one.at.File] == 0 {

@@ -158,7 +158,7 @@ func (s *Store) review(job *tube.Job, r *Read, now tube.Time) {
 
 // NextWork returns when Deliver or Start has something to do, even if nothing changes.
 func (s *Store) NextWork() tube.Time {
-	if s.reader.hasWork() {
+	if s.reader.hasWork() || s.rescues.isDue() {
 		return 0
 	}
 	return s.damage.probeDue()

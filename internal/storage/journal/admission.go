@@ -32,15 +32,12 @@ func newAdmission(c *compactor, messages zerolog.Logger) *Admission {
 func (a *Admission) writeDeferred() {
 	r := a.recorder
 	for _, record := range r.deferred {
-		if r.unadmitted > maxUnadmitted {
-			r.unadmitted = 0
+		if r.tookBlock {
 			a.makeRoomForWork()
 		}
-		r.unadmitted += int(r.append(record, nil).Size)
+		r.appendAdmitted(record)
 	}
-	if r.deferred != nil {
-		r.deferred = nil
-	}
+	r.deferred = nil
 }
 
 // Put reports whether a job with a body of this size can be stored.
@@ -97,7 +94,7 @@ func (a *Admission) admitted(err error) bool {
 		a.refusals.Error().Err(err).Msg("refusing puts: the disk has no room for the log; deleting jobs will free some")
 		return false
 	}
-	a.recorder.unadmitted = 0
+	a.recorder.tookBlock = false
 	return true
 }
 
@@ -107,18 +104,23 @@ func (a *Admission) admitted(err error) bool {
 func (a *Admission) Change() bool {
 	a.writeDeferred()
 	ok := a.makeRoomForWork()
-	a.recorder.unadmitted, a.recorder.holdsExpiry = 0, !ok || a.compactor.source.store.Backlogged()
+	a.recorder.tookBlock, a.recorder.holdsExpiry = false, !ok || a.compactor.source.store.Backlogged()
 	return ok
 }
 
+// reclaimUntil compacts the log once at most, and reports whether that was enough.
+func (a *Admission) reclaimUntil(enough func() bool) bool {
+	for _, last := a.log.Segments(); !enough(); {
+		if a.ledger.oldest > max(last, 1) || !a.compactor.reclaimNow(a.budget.margin()/2) {
+			return false
+		}
+	}
+	return true
+}
+
 func (a *Admission) makeRoomForWork() bool {
-	for _, last := a.log.Segments(); a.ledger.oldest <= max(last, 1); {
-		if a.budget.has(forWork) {
-			return true
-		}
-		if !a.compactor.reclaimNow(a.budget.margin() / 2) {
-			break
-		}
+	if a.reclaimUntil(func() bool { return a.budget.has(forWork) }) {
+		return true
 	}
 	if id := a.compactor.blocker(); id != 0 { // what is left of the reserve is for the copy, or there would be no way back
 		a.refusals.Error().Uint64("job", id).Str("file", wal.SegmentName(a.ledger.oldest)).
@@ -139,4 +141,14 @@ func (a *Admission) Delete(id uint64) bool {
 }
 
 // Growth is Change for a command that may add to the live data.
-func (a *Admission) Growth() bool { return a.Change() && a.recorder.HasRoom(true) }
+func (a *Admission) Growth() bool {
+	if !a.Change() {
+		return false
+	}
+	b := a.budget
+	if b.hasRoomToGrow() {
+		return true
+	}
+	a.reclaimUntil(func() bool { return b.hasRoomToGrow() || !b.canAffordGrowth(b.footprint()) })
+	return a.recorder.HasRoom(true)
+}

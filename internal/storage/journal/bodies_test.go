@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"beanpole/internal/storage/bodies"
 	"beanpole/internal/storage/journal"
 	"beanpole/internal/test/crashfs"
 	"beanpole/tube"
@@ -55,7 +56,7 @@ func (b *backlog) open(dir *crashfs.Dir, cache int64) {
 }
 
 func (b *backlog) add(id uint64) bool {
-	return b.journal.AdmitPut(bodySize) && b.Put(b.client, 0, 0, 3600, bodyOf(id)) == id
+	return b.journal.Admission.Put(bodySize) && b.Put(b.client, 0, 0, 3600, bodyOf(id)) == id
 }
 
 // damageSecondJob changes a byte of its body on disk.
@@ -72,13 +73,17 @@ func (b *backlog) damageSecondJob() {
 func (b *backlog) work(ids ...uint64) {
 	b.t.Helper()
 	for _, id := range append(ids, 0) {
-		switch _, job := b.Reserve(b.client, 0); {
-		case job == nil && id == 0:
-		case job == nil || job.ID != id || !bytes.Equal(job.Body, bodyOf(id)):
-			b.t.Fatalf("want job %d, got %+v", id, job)
-		default:
-			b.admitted().Delete(b.client, id)
+		_, job := b.Reserve(b.client, 0)
+		if job == nil && id == 0 {
+			break
 		}
+		if job == nil || job.ID != id {
+			b.t.Fatalf("want job %d, got %+v", id, job)
+		}
+		if body, _ := b.bodyOf(id); !bytes.Equal(body, bodyOf(id)) {
+			b.t.Fatalf("job %d has the body %.20q", id, body)
+		}
+		b.admitted().Delete(b.client, id)
 	}
 	b.pass()
 }
@@ -91,13 +96,13 @@ func (b *backlog) deleteRange(first, last uint64) {
 
 func (b *backlog) rest(span tube.Time) {
 	b.t.Helper()
-	must(b.t, b.journal.Commit())
+	must(b.t, b.Commit())
 	must(b.t, b.idle(b.Now()+span))
 }
 
-func (b *backlog) expect(id uint64, state tube.State, damage tube.Damage) {
+func (b *backlog) expect(id uint64, state tube.State, damage bodies.Damage) {
 	b.t.Helper()
-	if job := b.Describe(id); job == nil || job.State != state || job.Damage != damage || job.Reserves != 0 {
+	if job := b.Describe(id); job == nil || job.State != state || b.store.Damage(id) != damage || job.Reserves != 0 {
 		b.t.Fatalf("job %d is %+v, want %v with the damage %d", id, job, state, damage)
 	}
 }
@@ -118,7 +123,7 @@ func (b *backlog) expectLog(parts ...string) {
 
 func (b *backlog) expectDamaged(count uint64) {
 	b.t.Helper()
-	if got := b.journal.Stats().Damaged; got != count {
+	if got := b.journal.Stats().Bodies.FoundDamaged; got != count {
 		b.t.Errorf("%d damaged bodies are counted, want %d", got, count)
 	}
 }
@@ -129,17 +134,17 @@ func TestADamagedBodyIsSetAsideAndTheWorkerGetsTheNextJob(t *testing.T) {
 	b := newBacklog(t, 3)
 	b.damageSecondJob()
 	b.work(1, 3)
-	b.expect(2, tube.Buried, tube.Unreadable)
+	b.expect(2, tube.Buried, bodies.Unreadable)
 	b.expectLog(`"level":"error"`, `"job":2`, `"file":"0000000001.wal"`, "checksum")
 
 	b.KickJob(2)
 	b.work()
-	b.expect(2, tube.Buried, tube.Unreadable)
+	b.expect(2, tube.Buried, bodies.Unreadable)
 	b.expectDamaged(1)
 
 	b.deleteRange(2, 2)
 	b.rest(60 * tube.Second)
-	if stats := b.journal.Stats(); stats.Cache.Damaged != 0 || b.journal.NextCommit() != tube.Never || b.journal.FetchMemory() != 0 {
+	if stats := b.journal.Stats(); stats.Bodies.Damaged != 0 || b.nextWork() != tube.Never || b.fetchMemory() != 0 {
 		t.Errorf("the deleted job has left something behind: %+v", stats)
 	}
 }
@@ -149,13 +154,13 @@ func TestAReadErrorThatPassesLosesNothing(t *testing.T) {
 	b.failing = true
 	b.work()
 	b.rest(25 * tube.Second)
-	b.expect(5, tube.Buried, tube.Unreadable)
+	b.expect(5, tube.Buried, bodies.Unreadable)
 	b.expectLog(`"job":5`, `"file":"0000000002.wal"`, "input/output error")
 	b.expectDamaged(5)
 
 	b.failing = false
 	b.rest(15 * tube.Second)
-	b.expect(5, tube.Ready, tube.Intact)
+	b.expect(5, tube.Ready, bodies.Intact)
 	b.work(1, 2, 3, 4, 5)
 }
 
@@ -173,8 +178,9 @@ func TestCompactionKeepsAJobWhoseBodyIsLost(t *testing.T) {
 	b.damageSecondJob()
 	b.deleteRange(4, 30)
 	b.rest(15 * tube.Second)
-	b.expect(2, tube.Buried, tube.Lost)
-	b.expectLog(`"job":2`, `"file":"0000000001.wal"`, "is lost")
+	b.expect(2, tube.Ready, bodies.Lost)
+	b.expectLog(`"job":2`, `"file":"0000000001.wal"`, "checksum")
+	b.expectLog(`"job":2`, "is lost")
 	if b.expectDamaged(1); b.hasFirstSegment() {
 		t.Fatal("the damaged segment is still there")
 	}
@@ -183,11 +189,11 @@ func TestCompactionKeepsAJobWhoseBodyIsLost(t *testing.T) {
 		b.open(dir.Kill(), cache)
 		b.KickJob(2)
 		b.work(1, 3)
-		b.expect(2, tube.Buried, tube.Lost)
+		b.expect(2, tube.Buried, bodies.Lost)
 		b.deleteRange(2, 2)
 		b.pass()
-		if b.open(b.dir.Kill(), cache); b.jobCount() != 0 {
-			t.Errorf("%d jobs came back", b.jobCount())
+		if b.open(b.dir.Kill(), cache); b.JobCount() != 0 {
+			t.Errorf("%d jobs came back", b.JobCount())
 		}
 	}
 }
@@ -197,7 +203,7 @@ func TestCompactionWaitsOutAReadError(t *testing.T) {
 	b.failing = true
 	b.deleteRange(4, 30)
 	b.rest(35 * tube.Second)
-	b.expect(2, tube.Ready, tube.Unreadable)
+	b.expect(2, tube.Ready, bodies.Unreadable)
 	if b.expectLog(`"job":1`, "cannot be compacted"); !b.hasFirstSegment() {
 		t.Fatal("the unreadable segment has gone")
 	}
@@ -212,33 +218,33 @@ func TestCompactionWaitsOutAReadError(t *testing.T) {
 
 func TestASegmentStaysWhileAReadNeedsIt(t *testing.T) {
 	b := newBacklog(t, 6)
-	f := b.journal.Fetch([]uint64{2}, func(*journal.Fetch) {})
-	must(t, b.journal.Commit())
+	f := b.store.Fetch(bodies.ForInspect, []uint64{2}, nil)
+	must(t, b.Commit())
 	b.deleteRange(1, 3)
 	f.Release()
 	for range 3 {
-		must(t, b.journal.Commit())
+		must(t, b.Commit())
 	}
 	if !b.hasFirstSegment() {
 		t.Fatal("the segment has gone before its read")
 	}
-	if b.rest(tube.Second); b.hasFirstSegment() || b.journal.FetchMemory() != 0 {
-		t.Errorf("after the read, the segment stays or %d bytes are held", b.journal.FetchMemory())
+	if b.rest(tube.Second); b.hasFirstSegment() || b.fetchMemory() != 0 {
+		t.Errorf("after the read, the segment stays or %d bytes are held", b.fetchMemory())
 	}
 }
 
 func TestCompactionLetsGoOfBodiesThatItNoLongerNeeds(t *testing.T) {
 	b := newBacklog(t, 12)
 	b.deleteRange(4, 12)
-	must(t, b.journal.Commit())
+	must(t, b.Commit())
 	if len(b.reads) == 0 {
 		t.Fatal("compaction has not begun")
 	}
 	for id := range uint64(120) { // the garbage is now too little for it
 		b.add(13 + id)
 	}
-	if b.rest(tube.Second); b.journal.FetchMemory() != 0 || !b.hasFirstSegment() {
-		t.Errorf("%d bytes are held, at %+v", b.journal.FetchMemory(), b.journal.Stats())
+	if b.rest(tube.Second); b.fetchMemory() != 0 || !b.hasFirstSegment() {
+		t.Errorf("%d bytes are held, at %+v", b.fetchMemory(), b.journal.Stats())
 	}
 }
 
@@ -262,15 +268,15 @@ func TestAFullDiskIsReclaimedWithoutWaitingForReads(t *testing.T) {
 	b, _ := newFullBacklog(t)
 	for range 5 {
 		b.add(b.LastID() + 1)
-		b.journal.PrepareRetry(20 * bodySize)
-		must(t, b.journal.Commit())
+		b.journal.Admission.PrepareRetry(20 * bodySize)
+		must(t, b.Commit())
 	}
 	if b.readOps > 0 || len(b.reads) == 0 {
 		t.Fatalf("the loop has read %d times itself, and has begun %d reads", b.readOps, len(b.reads))
 	}
 	b.rest(tube.Second)
-	if !b.add(b.LastID()+1) || b.journal.FetchMemory() != 0 {
-		t.Errorf("puts do not resume, or %d bytes are held: %s", b.journal.FetchMemory(), &b.log)
+	if !b.add(b.LastID()+1) || b.fetchMemory() != 0 {
+		t.Errorf("puts do not resume, or %d bytes are held: %s", b.fetchMemory(), &b.log)
 	}
 }
 
@@ -295,15 +301,15 @@ func TestAFullDiskOutlastsReadErrors(t *testing.T) {
 // A pass of the loop delivers first, and takes in its wake-ups afterwards.
 func TestAReadThatEndsDuringAPassKeepsTheLoopAwake(t *testing.T) {
 	b := newBacklog(t, 3)
-	f := b.journal.Fetch([]uint64{1}, func(*journal.Fetch) {})
+	f := b.store.Fetch(bodies.ForInspect, []uint64{1}, nil)
 	b.pass()
-	b.journal.Deliver()
-	if next := b.journal.NextCommit(); next <= b.Now() {
+	b.deliver()
+	if next := b.nextWork(); next <= b.Now() {
 		t.Fatal("the loop would spin while the read runs")
 	}
 	b.reads[0]()
-	must(t, b.journal.Commit())
-	if next := b.journal.NextCommit(); next > b.Now() && !f.Delivered() {
+	must(t, b.Commit())
+	if next := b.nextWork(); next > b.Now() && f.Pending() {
 		t.Errorf("the loop would sleep until %d", next)
 	}
 }

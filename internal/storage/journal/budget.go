@@ -175,10 +175,16 @@ func (b *budget) makeRoomToStore(c claim, length int) error {
 // has reports whether the reserve has, or could be given, what a claim needs.
 func (b *budget) has(c claim) bool { return b.hasReserve(b.reserveFor(c, b.footprint())) }
 
-// hasRoomToGrow reports whether the live data may grow by a few hundred bytes. Space
-// that compaction can win back counts towards the reserve here, or else the
-// workers' own records would soon stop them from releasing jobs.
+// hasRoomToGrow reports whether the live data may grow by a few hundred bytes, which can
+// add a block to a segment's copy. The reserve itself must have that block: the copy may
+// come before any that wins space back.
 func (b *budget) hasRoomToGrow() bool {
 	f := b.footprint()
+	return b.canAffordGrowth(f) && b.hasReserve(b.reserveFor(forWork, f)+blockSize)
+}
+
+// canAffordGrowth counts the space that compaction can win back towards the margins, or
+// else the workers' own records would soon stop them from releasing jobs.
+func (b *budget) canAffordGrowth(f footprint) bool {
 	return b.hasReserve(b.reserveFor(forGrowth, f) - f.savings)
 }

@@ -46,16 +46,21 @@ const day = 86400 * tube.Second
 func (d *smallDisk) reload(policies ...tube.Policy) {
 	d.policies = policies
 	d.SetPolicies(policies)
-	d.wait(0)
+	d.advance(0)
 }
 
 // wait lets a time pass, and runs the timers that are then due.
 func (d *smallDisk) wait(span tube.Time) {
+	d.advance(span)
+	d.pass()
+}
+
+// advance is wait within one pass.
+func (d *smallDisk) advance(span tube.Time) {
 	now := d.Now() + span
 	for d.Advance(now, 0); d.NextAlarm() <= now; {
 		d.admitted().Advance(now, 32)
 	}
-	d.pass()
 }
 
 // abandonAll has each job reserved and given back, neither of which can be refused.
@@ -99,7 +104,7 @@ func (d *smallDisk) finish(jobs int) {
 
 func (d *smallDisk) pauseAndResume(times int) {
 	d.repeat(times, func(int) bool {
-		if d.journal.AdmitGrowth() {
+		if d.journal.Admission.Growth() {
 			d.Pause(tube.DefaultTube, 3600)
 		}
 		d.admitted().Pause(tube.DefaultTube, 0)
@@ -134,7 +139,7 @@ func (d *smallDisk) workPastReadErrors() (refused int) {
 		if d.journal.Segment(d.Describe(id).Receipt) == oldest {
 			return false
 		}
-		if d.journal.AdmitChange() && d.ReserveJob(d.client, id) != nil && d.journal.AdmitChange() && d.Delete(d.client, id) {
+		if d.journal.Admission.Change() && d.ReserveJob(d.client, id) != nil && d.journal.Admission.Change() && d.Delete(d.client, id) {
 			d.jobs = d.jobs[:len(d.jobs)-1]
 		} else {
 			refused++
@@ -144,7 +149,7 @@ func (d *smallDisk) workPastReadErrors() (refused int) {
 	for range 20 { // each try of the compaction must leave its room as it was
 		must(d.t, d.idle(d.Now()+tube.Second))
 		d.Advance(d.Now()+11*tube.Second, 0)
-		d.journal.AdmitChange()
+		d.journal.Admission.Change()
 	}
 	d.dir.Before = nil
 	d.Advance(d.Now()+11*tube.Second, 0)
@@ -181,7 +186,7 @@ func TestUnreadableJobsCanBeDeletedFromAFullDisk(t *testing.T) {
 		}
 		return nil
 	}
-	for len(d.jobs) > 0 && d.journal.AdmitChange() {
+	for len(d.jobs) > 0 && d.journal.Admission.Change() {
 		d.Delete(d.client, d.jobs[len(d.jobs)-1])
 		d.jobs = d.jobs[:len(d.jobs)-1]
 	}
@@ -189,7 +194,7 @@ func TestUnreadableJobsCanBeDeletedFromAFullDisk(t *testing.T) {
 		t.Fatal("the workers never ran out of room")
 	}
 	d.jobs = slices.DeleteFunc(d.jobs, func(id uint64) bool {
-		return d.journal.AdmitDelete(id) && d.Delete(d.client, id)
+		return d.journal.Admission.Delete(id) && d.Delete(d.client, id)
 	})
 	if len(d.jobs) > 0 {
 		t.Errorf("%d jobs cannot be deleted", len(d.jobs))
@@ -282,17 +287,53 @@ func TestExpiryThatAReloadAddsLeavesRoomToEmptyAFullDisk(t *testing.T) {
 
 			// The waits of tiny jobs are too much for the margins. Such jobs expire late.
 			d.wait(65*day - tube.Second)
-			early := len(d.jobs) - d.jobCount()
+			early := len(d.jobs) - d.JobCount()
 			d.wait(tube.Second)
-			late := d.jobCount()
+			late := d.JobCount()
 			d.wait(300 * day)
-			if early > 0 || late == len(d.jobs) || late > 0 && size > 0 || d.jobCount() > 0 {
+			if early > 0 || late == len(d.jobs) || late > 0 && size > 0 || d.JobCount() > 0 {
 				t.Errorf("-s %d: of %d jobs of %d bytes, %d expired early, %d late and %d never",
-					segmentSize, len(d.jobs), size, early, late, d.jobCount())
+					segmentSize, len(d.jobs), size, early, late, d.JobCount())
 			}
 			if !d.add(size) {
 				t.Errorf("-s %d: puts of %d bytes do not resume: %s", segmentSize, size, &d.log)
 			}
+		}
+	}
+}
+
+// Compaction begins with the oldest segment, so garbage in later ones cannot pay for its growth.
+func TestGrowthOfTheOldestJobsLeavesRoomToCopyThem(t *testing.T) {
+	t.Parallel()
+	for name, grow := range map[string]func(d *smallDisk){
+		"expiry": func(d *smallDisk) {
+			d.reload(tube.Policy{Match: tube.DefaultTube, ExpireAfter: day, ExpireTo: strings.Repeat("e", 200)})
+			d.wait(day)
+		},
+		"moves": func(d *smallDisk) {
+			for _, id := range d.jobs {
+				_ = d.journal.Admission.Growth() && d.Move(id, strings.Repeat("t", 200))
+			}
+		},
+		"keys": func(d *smallDisk) {
+			d.reload(tube.Policy{Match: "*", GroupBy: []string{"g"}, Unique: true})
+			d.readKeys()
+		},
+	} {
+		for _, segmentSize := range []int64{4600, 16 << 10} {
+			t.Run(fmt.Sprint(name, " ", segmentSize), func(t *testing.T) {
+				d := newSmallDisk(t, 133<<10, segmentSize, 1)
+				d.repeat(600, func(int) bool { return d.add(0) })
+				d.fill(1000)
+				for _, id := range d.jobs[600:] { // in one pass, so that their garbage stays
+					d.admitted().Delete(d.client, id)
+				}
+				d.jobs = d.jobs[:600]
+				grow(d)
+				if d.finish(len(d.jobs)); !d.add(1000) {
+					t.Errorf("puts do not resume: %s", &d.log)
+				}
+			})
 		}
 	}
 }
@@ -338,7 +379,7 @@ func TestAFullDiskAlwaysRecovers(t *testing.T) {
 				func() {
 					largestSegment = size // records that grow make their segment's copy grow
 					d.repeat(len(d.jobs), func(i int) bool {
-						return d.journal.AdmitGrowth() && d.Move(d.jobs[i], strings.Repeat("t", 1+random.IntN(200)))
+						return d.journal.Admission.Growth() && d.Move(d.jobs[i], strings.Repeat("t", 1+random.IntN(200)))
 					})
 				},
 				func() { // each record gains the time that its job has waited
@@ -354,6 +395,13 @@ func TestAFullDiskAlwaysRecovers(t *testing.T) {
 					d.reload()
 				},
 			}
+			steps = append(steps, func() { // each record gains keys
+				largestSegment = size
+				d.reload(tube.Policy{Match: "*", GroupBy: []string{fmt.Sprint(random.Int())}, Unique: true})
+				d.readKeys()
+				d.abandonAll()
+				d.reload()
+			})
 			readsFailed := false
 			if d.bodyCache > 0 && seed%2 == 0 {
 				steps = append(steps, func() {
@@ -375,7 +423,7 @@ func TestAFullDiskAlwaysRecovers(t *testing.T) {
 			if len(d.jobs) == 0 {
 				t.Errorf("the emptied disk of %d bytes refuses a job of nearly half that, at %+v", size, d.journal.Stats())
 			}
-			if strings.Contains(d.log.String(), "refusing all") || d.journal.Stats().Damaged > 0 && !readsFailed || d.journal.FetchMemory() > 0 {
+			if strings.Contains(d.log.String(), "refusing all") || d.store.Stats().FoundDamaged > 0 && !readsFailed || d.fetchMemory() > 0 {
 				t.Error(&d.log)
 			}
 		})
@@ -384,9 +432,9 @@ func TestAFullDiskAlwaysRecovers(t *testing.T) {
 
 // admitRetry is a retry's admission as the server does it, with a commit after each step.
 func (r *rig) admitRetry(size int) bool {
-	for !r.journal.PrepareRetry(size) {
-		_ = r.journal.Commit() // an error is final, and the test's next commit meets it
+	for !r.journal.Admission.PrepareRetry(size) {
+		_ = r.Commit() // an error is final, and the test's next commit meets it
 		r.finishReads()
 	}
-	return r.journal.AdmitRetry(size)
+	return r.journal.Admission.Retry(size)
 }

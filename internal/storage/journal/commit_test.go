@@ -83,11 +83,11 @@ func TestAQuietServerSyncsWithinTheIntervalAndThenRests(t *testing.T) {
 	}
 	must(t, b.idle(b.Now()+tube.Time(interval)))
 	for seed := range uint64(20) {
-		if b := newBench(t, b.dir.PowerCut(seed), 1<<20, 0); b.Peek(2) == nil {
+		if b := newBench(t, b.dir.PowerCut(seed), 1<<20, 0); b.Describe(2) == nil {
 			t.Fatal("the last put was not synced")
 		}
 	}
-	if next := b.journal.NextCommit(); next != tube.Never {
+	if next := b.nextWork(); next != tube.Never {
 		t.Errorf("the journal wants to be woken at %d", next)
 	}
 }
@@ -123,7 +123,7 @@ func TestIdsJumpOnlyAfterACrash(t *testing.T) {
 					t.Fatalf("%s: after %s, the id %d follows %d", mode.name, after, id, last)
 				}
 				last, mayJump = id, false
-				must(t, b.journal.Commit()) // and no sync ends in the background
+				must(t, b.Commit()) // and no sync ends in the background
 			}
 		}
 		stop := func() {
@@ -156,7 +156,7 @@ func TestATornTailIsLoggedOnce(t *testing.T) {
 		if log := b.log.String(); strings.Count(log, "\n") != want || strings.Count(log, "torn tail") != want {
 			t.Errorf("want %d lines, got %q", want, log)
 		}
-		if b.Peek(1) == nil || b.Peek(2) != nil {
+		if b.Describe(1) == nil || b.Describe(2) != nil {
 			t.Error("want only the first job")
 		}
 	}
@@ -172,7 +172,7 @@ func TestDelaysFollowTheWallClockAcrossARestart(t *testing.T) {
 
 	r, err := open(b.dir, 4096, 0, epoch+step+10*tube.Second)
 	must(t, err)
-	job := r.Peek(1)
+	job := r.Describe(1)
 	stats, _ := r.TubeStats(tube.DefaultTube)
 	if r.Now()-job.Created != 10*tube.Second || job.At-r.Now() != 50*tube.Second || stats.PauseLeft != 50*tube.Second {
 		t.Errorf("at %d, got %+v and %+v", r.Now(), job, stats)
@@ -191,9 +191,9 @@ func TestAStepOfTheWallClockDoesNotCountTowardsExpiry(t *testing.T) {
 		r, err := open(b.dir, segmentSize, 0, epoch+step+10*tube.Second, policy)
 		must(t, err)
 		r.Advance(epoch+step+59*tube.Second, 100)
-		early := r.jobCount()
+		early := r.JobCount()
 		r.Advance(epoch+step+61*tube.Second, 100)
-		if late := r.jobCount(); early != 2 || late != 0 {
+		if late := r.JobCount(); early != 2 || late != 0 {
 			t.Errorf("after a step of %d, %d jobs are left just before their expiry, and %d just after", step, early, late)
 		}
 	}

@@ -81,6 +81,12 @@ func TestCrashAtEveryOperation(t *testing.T) {
 		if *seeds == 1 && p.groups && !slices.ContainsFunc(w.history, state.hasWaitedJob) {
 			t.Error("the workload is too mild: no job has waited")
 		}
+		if *seeds == 1 && p.groups && w.keysRead == 0 {
+			t.Error("the workload is too mild: no job has lacked keys")
+		}
+		if *seeds == 1 && p.passes >= 120 && w.deferred == 0 {
+			t.Error("the workload is too mild: no record was deferred")
+		}
 		if p.bodyCache > 0 && w.read == 0 {
 			t.Error("the workload is too mild: no body was read")
 		}
@@ -135,8 +141,8 @@ func (w *world) check(dir *crashfs.Dir, oldest int) error {
 	if err != nil {
 		return err
 	}
-	got := observe(r.Scheduler, w.lastID+1)
-	if !r.journal.AdmitChange() {
+	got := observe(r, w.lastID+1)
+	if !r.journal.Admission.Change() {
 		return fmt.Errorf("a worker is refused: %s", &r.log)
 	}
 	lastID := r.Put(r.client, 0, 0, 0, nil) // only a put can tell the next id
@@ -150,7 +156,7 @@ func (w *world) check(dir *crashfs.Dir, oldest int) error {
 			return err
 		}
 	}
-	if err := errors.Join(got.checkOrder(r), r.journal.Commit()); err != nil {
+	if err := errors.Join(got.checkOrder(r), r.Commit()); err != nil {
 		return err
 	}
 

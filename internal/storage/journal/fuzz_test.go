@@ -28,7 +28,7 @@ func FuzzSegments(f *testing.F) {
 
 // FuzzRecords frames any bytes properly, to get past the checksums to replay.
 func FuzzRecords(f *testing.F) {
-	records := append(recordsOf(f, version1), recordsOf(f, version2)...)
+	records := slices.Concat(recordsOf(f, version1), recordsOf(f, version2), recordsOf(f, version3))
 	for i := range records[2:] {
 		f.Add(records[i], records[i+1], records[i+2])
 	}

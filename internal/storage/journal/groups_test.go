@@ -1,11 +1,11 @@
 package journal_test
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"beanpole/internal/test/crashfs"
 	"beanpole/tube"
@@ -15,7 +15,7 @@ const expireAfter = tube.Second / 2
 
 var groupPolicies = []tube.Policy{
 	{Match: tubeNames[0], GroupBy: []string{"g"}, Ordered: true, ExpireAfter: expireAfter, ExpireTo: tubeNames[2]},
-	{Match: tubeNames[1], GroupBy: []string{"g"}, GroupConcurrency: 1, ExpireAfter: expireAfter},
+	{Match: tubeNames[1], GroupBy: []string{"g", "h"}, GroupConcurrency: 1, ExpireAfter: expireAfter},
 	{Match: tubeNames[2], Ordered: true, Backoff: []tube.Time{tube.Second}},
 }
 
@@ -29,12 +29,20 @@ func (w *world) inGroup(body []byte) []byte {
 	return body
 }
 
+func groupIn(body []byte) string {
+	if !bytes.HasPrefix(body, []byte(groupPrefix)) {
+		return tube.NoGroup
+	}
+	return string(body[len(groupPrefix)])
+}
+
 // groupOf names a job's group under groupPolicies, without the scheduler's help.
-func groupOf(j *tube.Job) string {
-	if j.Tube == tubeNames[2] || !strings.HasPrefix(string(j.Body), groupPrefix) {
+func (r *rig) groupOf(j *tube.Job) string {
+	if j.Tube == tubeNames[2] {
 		return ""
 	}
-	return string(j.Body[len(groupPrefix)])
+	body, _ := r.store.Bytes(j.ID)
+	return groupIn(body)
 }
 
 func (s state) hasWaitedJob() bool {
@@ -78,16 +86,17 @@ func (s state) checkExpiry(r *rig) error {
 func (s state) checkPutOrder(r *rig, name string) error {
 	lines := map[string][]uint64{}
 	for _, j := range s.jobs {
-		if got := r.Peek(j.id); got != nil && got.Tube == name && got.State != tube.Buried {
-			lines[groupOf(got)] = append(lines[groupOf(got)], j.id)
+		if got := r.Describe(j.id); got != nil && got.Tube == name && got.State != tube.Buried {
+			lines[r.groupOf(got)] = append(lines[r.groupOf(got)], j.id)
 		}
 	}
+	r.readKeys()
 	r.Pause(name, 0)
 	worker := r.Connect(2)
 	r.Watch(worker, name)
 	r.Ignore(worker, tube.DefaultTube) // it fails if that is the only one
 	for _, got := r.Reserve(worker, 0); got != nil; _, got = r.Reserve(worker, 0) {
-		group := groupOf(got)
+		group := r.groupOf(got)
 		if line := lines[group]; line[0] != got.ID {
 			return fmt.Errorf("job %d comes next in %s, though its group has %d", got.ID, name, line)
 		}

@@ -27,7 +27,7 @@ func TestLiveDataIncludesGrowth(t *testing.T) {
 		counted := b.journal.Stats().Live
 		b = newBench(t, b.dir.Kill(), segmentSize, 0)
 		replayed := b.journal.Stats().Live
-		b.Rewrite(id, b.Describe(id).Receipt.File)
+		b.rewrite(id)
 		if copied := b.journal.Stats().Live; counted != copied || replayed != copied {
 			t.Errorf("%s: a copy takes %d bytes, but counted as %d, and as %d after a restart", name, copied, counted, replayed)
 		}
@@ -47,7 +47,7 @@ func TestGrowthLeavesRoomToEmptyAFullDisk(t *testing.T) {
 						grow(b, id)
 					}
 				}
-				for id := last; id > 0 && !early && b.journal.AdmitGrowth(); id-- {
+				for id := last; id > 0 && !early && b.journal.Admission.Growth(); id-- {
 					grow(b, id)
 				}
 				b.pass()
@@ -58,7 +58,7 @@ func TestGrowthLeavesRoomToEmptyAFullDisk(t *testing.T) {
 						t.Fatalf("job %d is gone", id)
 					}
 				}
-				if b.pass(); b.put(0) == 0 || !b.journal.AdmitGrowth() {
+				if b.pass(); b.put(0) == 0 || !b.journal.Admission.Growth() {
 					t.Errorf("the emptied queue still refuses: %s", &b.log)
 				}
 				must(t, b.idle(b.Now()+tube.Second))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"beanpole/internal/storage/bodies"
 	"beanpole/internal/storage/disk"
 	"beanpole/internal/storage/journal"
 	"beanpole/internal/test/crashfs"
@@ -37,7 +38,7 @@ func TestARepairKeepsAJobWhoseBodyIsLost(t *testing.T) {
 		return nil
 	}, func(g wal.Gap) { t.Error(&g) }))
 	// A delete cannot have lost a body, so the last record makes no sense.
-	salvage, err := journal.Survey(logOf(t, 4096, append(records, []byte{11, 3, 1})), version1Time)
+	salvage, err := journal.Examine(logOf(t, 4096, append(records, []byte{11, 3, 1})), version1Time)
 	must(t, err)
 	repaired := new(crashfs.Dir)
 	w, err := journal.NewWriter(repaired, 4096)
@@ -52,11 +53,11 @@ func TestARepairKeepsAJobWhoseBodyIsLost(t *testing.T) {
 func expectLostSample(t *testing.T, r *rig) {
 	t.Helper()
 	b := &backlog{bench: &bench{rig: r, t: t}}
-	if job := b.Describe(2); job == nil || !job.Absent || job.Size != 0 || job.TTR != 3600 || job.Tube != tube.DefaultTube {
+	if job := b.Describe(2); job == nil || b.store.Damage(2) != bodies.Lost || job.Size != 0 || job.TTR != 3600 || job.Tube != tube.DefaultTube {
 		t.Fatalf("job 2 is %+v", job)
 	}
 	b.work(1, 3)
-	b.expect(2, tube.Buried, tube.Lost)
+	b.expect(2, tube.Buried, bodies.Lost)
 }
 
 func generateLostSample(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestARelayKeepsOrderAndBodies(t *testing.T) {
+func TestAPipelineKeepsOrderAndBodies(t *testing.T) {
 	const changes = 5 * batchChanges
 	random, sizes := rand.New(rand.NewPCG(1, 1)), make([]int, changes)
 	for range 40 { // after a run of small ones that fills a batch by their number
@@ -16,16 +16,16 @@ func TestARelayKeepsOrderAndBodies(t *testing.T) {
 
 	var applied uint64
 	pipeline := startPipeline(func(c *change) {
-		if c.job.ID != applied || !bytes.Equal(c.job.Body, body(applied)) {
+		if c.job.ID != applied || !bytes.Equal(c.body, body(applied)) {
 			t.Errorf("job %d came in place %d, or with another body", c.job.ID, applied)
 		}
 		applied++
 	})
 	var c change
 	for c.job.ID = range uint64(changes) {
-		c.job.Body = body(c.job.ID)
+		c.body = body(c.job.ID)
 		pipeline.add(&c)
-		clear(c.job.Body) // as the log reuses its buffer
+		clear(c.body) // as the log reuses its buffer
 	}
 	if pipeline.finish(); applied != changes {
 		t.Errorf("%d of %d changes were applied", applied, changes)

@@ -14,8 +14,9 @@ import (
 // The recorder is the scheduler's tube.Journal. It encodes each change, and keeps the ledger.
 //
 // One admitted command may end or begin any number of reservations, and none of those
-// records can be refused. So beyond maxUnadmitted bytes they are deferred: they wait in
-// memory until the scheduler has returned, and the Admission can make room between them.
+// records can be refused. An admission pays for one more block of the disk. Once that is
+// taken they are deferred: they wait in memory until the scheduler has returned, and the
+// Admission can make room between them.
 type recorder struct {
 	log    *wal.Log
 	ledger *ledger
@@ -23,8 +24,8 @@ type recorder struct {
 	ids    idLimit
 	skew   tube.Time // the wall clock less the scheduler's
 
-	unadmitted int // bytes since the last admission
-	deferred   [][]byte
+	tookBlock bool // since the last admission
+	deferred  [][]byte
 	// These are set for the scheduler's next call, and for the compactor's copies.
 	holdsExpiry, exactRoom bool
 
@@ -35,9 +36,6 @@ type recorder struct {
 	altered  tube.Job // what storable last returned
 	refusals zerolog.Logger
 }
-
-// maxUnadmitted is half of the least margin.
-const maxUnadmitted = blockSize / 4
 
 var _ tube.Journal = (*recorder)(nil)
 
@@ -55,11 +53,18 @@ func (r *recorder) append(head, body []byte) tube.Receipt {
 
 // appendOrDefer is for a record that nothing refers to.
 func (r *recorder) appendOrDefer() {
-	if r.unadmitted > maxUnadmitted || len(r.deferred) > 0 {
+	if r.tookBlock || len(r.deferred) > 0 {
 		r.deferred = append(r.deferred, slices.Clone(r.head))
 		return
 	}
-	r.unadmitted += int(r.append(r.head, nil).Size)
+	r.appendAdmitted(r.head)
+}
+
+func (r *recorder) appendAdmitted(record []byte) {
+	_, before := r.log.Size()
+	stored := r.append(record, nil)
+	rolled := stored.Offset != before
+	r.tookBlock = rolled || stored.Offset+int64(stored.Size) > roundToBlocks(before)
 }
 
 func (r *recorder) takeAppended() (bytes int64) {
@@ -113,9 +118,11 @@ func (r *recorder) Pause(name string, length uint32, until tube.Time) {
 		until = -r.skew
 	}
 	r.head = codec.AppendBytes(codec.AppendNumbers(append(r.head[:0], kindPause), uint64(length), uint64(until+r.skew)), name)
-	if stored := r.append(r.head, nil); length > 0 {
-		r.ledger.keepNote(key, note{slices.Clone(r.head), stored, until})
+	if length == 0 { // it may follow from the deletion of a tube's last job, and must not overtake that
+		r.appendOrDefer()
+		return
 	}
+	r.ledger.keepNote(key, note{slices.Clone(r.head), r.append(r.head, nil), until})
 }
 
 // Schedule records a schedule's last run, whose time is the wall clock's already.

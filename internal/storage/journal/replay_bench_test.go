@@ -3,6 +3,7 @@ package journal_test
 import (
 	"testing"
 
+	"beanpole/internal/storage/bodies"
 	"beanpole/internal/storage/disk"
 	"beanpole/internal/storage/journal"
 	"beanpole/tube"
@@ -16,16 +17,16 @@ func BenchmarkReplay(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	job := tube.Job{Tube: tube.DefaultTube, Created: version1Time, TTR: 60, Body: make([]byte, 256)}
+	job, body := tube.Job{Tube: tube.DefaultTube, Created: version1Time, TTR: 60}, make([]byte, 256)
 	for job.ID = 1; job.ID <= jobs; job.ID++ {
 		job.Status = tube.Status{At: version1Time, Order: job.ID, Priority: 1024}
-		w.Store(&job)
+		w.Store(&job, body)
 	}
 	if err := w.Close(); err != nil {
 		b.Fatal(err)
 	}
 	for b.Loop() {
-		j, s, err := journal.Open(b.Context(), journal.Config{Dir: dir, SegmentSize: segmentSize}, version1Time, tube.Config{})
+		j, s, err := journal.Open(b.Context(), journal.Config{Dir: dir, SegmentSize: segmentSize}, version1Time, tube.Config{}, bodies.New())
 		if err != nil {
 			b.Fatal(err)
 		}

@@ -46,7 +46,7 @@ func (s *source) get(id uint64, uncopied iter.Seq[*tube.Job], mayWait bool) (bod
 			return nil, false, false
 		case s.fetch.Pending():
 			s.fetch.Wait()
-		case s.fetch != nil && s.fetch.Err(id) != nil:
+		case s.fetch.Err(id) != nil:
 			s.fail(id, s.fetch.Err(id))
 		default:
 			s.read(uncopied, copyBatch)

@@ -41,14 +41,15 @@ type note struct {
 	until tube.Time // when it lapses by itself
 }
 
-// observe reads a scheduler that has no job with an id above lastID.
-func observe(s *tube.Scheduler, lastID uint64) state {
+// observe reads a scheduler, and the bodies that are in memory.
+func observe(s *rig, lastID uint64) state {
 	seen := state{lastID: lastID, notes: map[string]note{}}
-	for id := range lastID {
-		if j := s.Peek(id + 1); j != nil {
-			seen.jobs = append(seen.jobs, job{j.ID, j.Tube, j.Origin, j.Created, j.TTR, len(j.Body), crc32.ChecksumIEEE(j.Body), j.Status})
-		}
+	seen.jobs = make([]job, 0, s.JobCount())
+	for _, j := range s.Scan(0) {
+		body, _ := s.store.Bytes(j.ID)
+		seen.jobs = append(seen.jobs, job{j.ID, j.Tube, j.Origin, j.Created, j.TTR, int(j.Size), crc32.ChecksumIEEE(body), j.Status})
 	}
+	slices.SortFunc(seen.jobs, func(a, b job) int { return cmp.Compare(a.id, b.id) })
 	for name := range s.Tubes() {
 		if stats, _ := s.TubeStats(name); stats.PauseLeft > 0 {
 			seen.notes["pause "+name] = note{fmt.Sprint(stats.Pause), s.Now() + stats.PauseLeft}
@@ -98,10 +99,10 @@ func (s state) checkOrder(r *rig) error {
 	})
 	for _, want := range jobs {
 		r.Use(r.client, want.tubeName)
-		if got := r.PeekFirst(r.client, want.State); got == nil || got.ID != want.id {
+		if got := r.First(r.client, want.State); got == nil || got.ID != want.id {
 			return fmt.Errorf("the next %s job is %+v, want %d", want.State, got, want.id)
 		}
-		if !r.journal.AdmitChange() || !r.Delete(r.client, want.id) {
+		if !r.journal.Admission.Change() || !r.Delete(r.client, want.id) {
 			return fmt.Errorf("job %d cannot be deleted: %s", want.id, &r.log)
 		}
 	}

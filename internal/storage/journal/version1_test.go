@@ -31,7 +31,7 @@ func TestOpensFormatVersion1(t *testing.T) {
 	}
 	want, err := os.ReadFile(version1Text)
 	must(t, err)
-	// Job 8 was reserved at the stop. The first release counted that reservation.
+	// Job 8 was reserved at the stop. The writer of the sample counted that reservation.
 	want = bytes.Replace(want, []byte("counters=[2 1 0 0 0] attempts=2"), []byte("counters=[1 1 0 0 0] attempts=2"), 1)
 	dir := t.TempDir()
 	must(t, os.CopyFS(dir, os.DirFS(version1)))
@@ -54,7 +54,7 @@ func TestTheSamplesHoldEveryKindThatTheDocsList(t *testing.T) {
 		must(t, err)
 		listed = append(listed, byte(kind))
 	}
-	for _, record := range slices.Concat(recordsOf(t, version1), recordsOf(t, version2), recordsOf(t, lostSample)) {
+	for _, record := range slices.Concat(recordsOf(t, version1), recordsOf(t, version2), recordsOf(t, lostSample), recordsOf(t, version3)) {
 		held = append(held, record[0])
 	}
 	slices.Sort(held)
@@ -68,13 +68,14 @@ func describe(r *rig) string {
 	var b strings.Builder
 	next := r.Put(r.client, 0, 0, 0, nil)
 	for id := range next {
-		if j := r.Peek(id); j != nil {
+		if j := r.Describe(id); j != nil {
+			body, _ := r.bodyOf(id)
 			fmt.Fprintf(&b, "job %d: %s origin=%q %s pri=%d order=%d created=%d at=%d delay=%d ttr=%d counters=%d attempts=%d %q\n",
 				id, j.Tube, j.Origin, j.State, j.Priority, j.Order, j.Created-epoch, j.At-epoch, j.Delay, j.TTR,
-				[]uint32{j.Reserves, j.Timeouts, j.Releases, j.Buries, j.Kicks}, j.Attempts, j.Body)
+				[]uint32{j.Reserves, j.Timeouts, j.Releases, j.Buries, j.Kicks}, j.Attempts, body)
 		}
 	}
-	fmt.Fprintf(&b, "notes: %v\nnext id: %d\n", observe(r.Scheduler, 0).notes, next)
+	fmt.Fprintf(&b, "notes: %v\nnext id: %d\n", observe(r, 0).notes, next)
 	return b.String()
 }
 
@@ -89,7 +90,7 @@ func generateVersion1(t *testing.T) {
 	c := r.client
 	wait := func(seconds tube.Time) {
 		r.Advance(r.Now()+seconds*tube.Second, 100)
-		must(t, r.journal.Commit())
+		must(t, r.Commit())
 	}
 
 	r.Put(c, 1<<32-1, 0, 60, []byte("ready"))
@@ -116,7 +117,7 @@ func generateVersion1(t *testing.T) {
 	r.Pause(tube.DefaultTube, 0)
 	r.SetSchedules(map[string]uint32{scheduleName: 1<<32 - 1, "removed": 1}, r.Now()-1)
 	r.SetSchedules(map[string]uint32{scheduleName: 1<<32 - 1}, r.Now())
-	r.Fire(&tube.Run{Schedule: scheduleName, At: r.Now(), Tube: "frail", TTR: 5, Body: []byte("dead letter")})
+	r.Fire(&tube.Run{Schedule: scheduleName, At: r.Now(), Tube: "frail", Job: tube.NewJob{TTR: 5, Body: []byte("dead letter")}})
 	r.Release(c, r.ReserveJob(c, r.Schedule(scheduleName).Job).ID, 9, 0)
 	r.Delete(c, r.Put(c, 0, 0, 1, nil))
 	must(t, r.journal.Close())

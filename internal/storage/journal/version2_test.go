@@ -43,7 +43,7 @@ func TestOpensFormatVersion2(t *testing.T) {
 func TestARepairKeepsHowLongJobsHaveWaited(t *testing.T) {
 	// The second record makes no sense.
 	damaged := logOf(t, 4096, append([][]byte{{5, 1}, {9, 2}}, recordsOf(t, version2)...))
-	salvage, err := journal.Survey(damaged, version1Time)
+	salvage, err := journal.Examine(damaged, version1Time)
 	must(t, err)
 	repaired := new(crashfs.Dir)
 	w, err := journal.NewWriter(repaired, 4096)
@@ -63,20 +63,20 @@ func TestAnExportKeepsHowLongJobsHaveWaited(t *testing.T) {
 	from, err := open(logOf(t, 4096, recordsOf(t, version2)), 4096, 0, version1Time)
 	must(t, err)
 	dir := new(crashfs.Dir)
+	w, err := journal.NewWriter(dir, 4096)
+	must(t, err)
+	w.StoreAll(from.Scheduler, from.store, 0, journal.Config{})
+	must(t, w.Close())
 	to, err := open(dir, 4096, 0, version1Time)
 	must(t, err)
-	from.Record(to.journal)
-	must(t, to.journal.Close())
-	to, err = open(dir, 4096, 0, version1Time)
-	must(t, err)
-	if got, want := observe(to.Scheduler, 100), observe(from.Scheduler, 100); !want.hasWaitedJob() || !reflect.DeepEqual(got, want) {
+	if got, want := observe(to, 100), observe(from, 100); !want.hasWaitedJob() || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
 
-func TestALogInWhichNothingExpiresStaysAtFormat1(t *testing.T) {
+func TestALogWithoutWaitsOrKeysStaysAtFormat1(t *testing.T) {
 	p := plans["groups"]
-	p.policies = []tube.Policy{{Match: "*", GroupBy: []string{"g"}, Ordered: true}}
+	p.policies = []tube.Policy{{Match: "*", Ordered: true}}
 	p.segmentSize = 1 << 20 // so that the log keeps all its records
 	w := newWorld(p)
 	must(t, w.run())
@@ -92,7 +92,7 @@ func TestALogInWhichNothingExpiresStaysAtFormat1(t *testing.T) {
 
 // describeWithWaits lists what format version 2 holds. It uses up an id.
 func describeWithWaits(r *rig) (text string) {
-	for _, j := range observe(r.Scheduler, 100).jobs {
+	for _, j := range observe(r, 100).jobs {
 		text += fmt.Sprintf("job %d has waited %d\n", j.id, j.Waited)
 	}
 	return text + describe(r)
@@ -115,7 +115,7 @@ func generateVersion2(t *testing.T) {
 		r.ReserveJob(c, id+1)
 	}
 	r.Release(c, 1, 2, 0)
-	r.Rewrite(1, r.Describe(1).Receipt.File)
+	r.rewrite(1)
 	r.Release(c, 2, 3, 900)
 	r.Bury(c, 3, 4)
 	r.Bury(c, 4, 5)

@@ -15,13 +15,21 @@ var operations = []struct {
 	run    func(w *world)
 }{
 	{24, func(w *world) {
-		if body := w.body(); w.journal.AdmitPut(len(body)) {
+		if body := w.body(); w.journal.Admission.Put(len(body)) {
 			w.lastID = max(w.lastID, w.Put(w.client, w.upTo(3), w.delay(), w.upTo(4), body))
 		} else {
 			w.refused++
 		}
 	}},
 	{10, func(w *world) { w.Reserve(w.client, 0) }},
+	{2, func(w *world) { // a reply that never reaches its worker
+		if _, job := w.Scheduler.Reserve(w.client, 0); job != nil {
+			w.Postpone(w.client, job.ID)
+			w.note()
+			w.TakeBack(w.client)
+		}
+	}},
+	{6, func(w *world) { w.keysRead += w.readKeys() }},
 	{10, func(w *world) { w.ReserveJob(w.client, w.pick(tube.Ready, tube.Delayed, tube.Buried)) }},
 	{14, func(w *world) { w.Delete(w.client, w.pick(tube.Ready, tube.Reserved, tube.Delayed)) }},
 	{6, func(w *world) { w.Release(w.client, w.pick(tube.Reserved), w.upTo(3), w.delay()) }},
@@ -41,13 +49,14 @@ var operations = []struct {
 		w.piecemeal(func() { w.Disconnect(w.client) })
 		w.client = w.Connect(1)
 	}},
+	{1, (*world).abandonMany},
 	{1, func(w *world) { w.sweep(w.ReturnAll(w.tubeName())) }},
 	{2, func(w *world) { w.SetSchedules(map[string]uint32{scheduleName: w.upTo(1)}, w.Now()) }},
 	{1, func(w *world) { w.SetSchedules(nil, w.Now()) }},
 	{4, (*world).runSchedule},
 	{3, func(w *world) {
 		for now := w.Now() + tube.Time(w.upTo(2000))*tube.Time(time.Millisecond); ; w.note() {
-			if w.Advance(now, 1); w.NextAlarm() > now || !w.journal.AdmitChange() {
+			if w.Advance(now, 1); w.NextAlarm() > now || !w.journal.Admission.Change() {
 				return
 			}
 		}
@@ -68,14 +77,32 @@ var policies = []tube.Policy{
 // its run, which would then come again.
 func (w *world) runSchedule() {
 	body := w.body()
-	if !w.journal.AdmitPut(len(body)) {
+	if !w.journal.Admission.Put(len(body)) {
 		return
 	}
 	before := w.history[len(w.history)-1].jobs
-	w.Fire(&tube.Run{Schedule: scheduleName, At: w.Now(), Tube: w.tubeName(), Body: body})
+	name := w.tubeName()
+	w.Fire(&tube.Run{Schedule: scheduleName, At: w.Now(), Tube: name, Job: tube.NewJob{Body: body, Keys: keysOf(body, w.KeyRules(name))}})
 	w.lastID = max(w.lastID, w.Schedule(scheduleName).Job)
 	w.note()
 	w.history[len(w.history)-1].jobs = before
+}
+
+// abandonMany makes many records for one admission, of which some may be deferred.
+func (w *world) abandonMany() {
+	worker := w.Connect(2)
+	for range 10 {
+		if w.journal.Admission.Put(0) {
+			w.lastBody = nil
+			w.lastID = max(w.lastID, w.Put(w.client, 0, 0, 60, nil))
+			w.note()
+		}
+		if w.journal.Admission.Change() {
+			w.ReserveJob(worker, w.pick(tube.Ready, tube.Delayed))
+			w.note()
+		}
+	}
+	w.piecemeal(func() { w.Disconnect(worker) })
 }
 
 func (w *world) operate() {
@@ -126,7 +153,7 @@ func (w *world) pick(states ...tube.State) (id uint64) {
 }
 
 func (w *world) sweep(sweep tube.Sweep) {
-	for w.journal.AdmitChange() && !w.Step(&sweep, 1) {
+	for w.journal.Admission.Change() && !w.Step(&sweep, 1) {
 		w.note()
 	}
 }

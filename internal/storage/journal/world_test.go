@@ -44,10 +44,11 @@ type world struct {
 	midway bool     // through a piecemeal change
 	checks []func() // that wait for its end
 
-	lastBody []byte // of the latest put
-	read     uint64
-	refused  int
-	migrated uint64
+	lastBody           []byte // of the latest put
+	read               uint64
+	refused            int
+	deferred, keysRead int
+	migrated           uint64
 }
 
 func newWorld(p plan) *world {
@@ -56,27 +57,27 @@ func newWorld(p plan) *world {
 	return w
 }
 
-func (w *world) note() { w.history = append(w.history, w.observe(w.Scheduler)) }
+func (w *world) note() { w.history = append(w.history, w.observe(w.rig)) }
 
 // observe notes each job with the body that it was put with, since that may be absent now.
 // A body that is there must be the same.
-func (w *world) observe(s *tube.Scheduler) state {
+func (w *world) observe(s *rig) state {
 	seen, previous := observe(s, w.lastID), w.history[len(w.history)-1].jobs
 	for i := 0; i < len(seen.jobs) && w.bodyCache > 0; i++ {
 		j, put := &seen.jobs[i], job{size: len(w.lastBody), checksum: crc32.ChecksumIEEE(w.lastBody)}
 		if old := slices.IndexFunc(previous, func(old job) bool { return old.id == j.id }); old >= 0 {
 			put = previous[old]
 		}
-		if !s.Describe(j.id).Absent && j.checksum != put.checksum {
+		if _, ok := s.store.Bytes(j.id); ok && j.checksum != put.checksum || j.size != put.size {
 			panic(fmt.Sprint("the body of job ", j.id, " has changed"))
 		}
-		j.size, j.checksum = put.size, put.checksum
+		j.checksum = put.checksum
 	}
 	return seen
 }
 
 // notePiecemeal is for the end of many reservations, each of which has a record of its own.
-func (w *world) notePiecemeal(s *tube.Scheduler) {
+func (w *world) notePiecemeal(s *rig) {
 	seen := w.observe(s)
 	seen.piecemeal = true
 	w.history = append(w.history, seen)
@@ -86,7 +87,7 @@ func (w *world) notePiecemeal(s *tube.Scheduler) {
 func (w *world) piecemeal(change func()) {
 	w.midway = true
 	change()
-	w.notePiecemeal(w.Scheduler)
+	w.notePiecemeal(w.rig)
 	for _, check := range w.checks {
 		check()
 	}
@@ -142,28 +143,29 @@ func (w *world) finishSomeReads() {
 		run()
 		return true
 	})
-	w.journal.Deliver()
+	w.deliver()
 }
 
 func (w *world) pass() error {
 	w.finishSomeReads()
 	for range 1 + w.upTo(5) {
 		w.Advance(w.Now()+tube.Time(2+w.upTo(1e7)), 0)
-		if !w.journal.AdmitChange() {
-			return errors.Join(w.journal.Commit(), errors.New("a worker was refused"))
+		if !w.journal.Admission.Change() {
+			return errors.Join(w.Commit(), errors.New("a worker was refused"))
 		}
 		w.operate()
+		w.deferred += w.journal.Deferred()
 	}
 	return w.commit()
 }
 
 func (w *world) commit() error {
 	running := w.sync != nil
-	if err := w.journal.Commit(); err != nil {
+	if err := w.Commit(); err != nil {
 		return err
 	}
-	stats := w.journal.Stats()
-	if w.read = max(w.read, stats.Reads); stats.Damaged > 0 {
+	stats := w.store.Stats()
+	if w.read = max(w.read, stats.Reads); stats.FoundDamaged > 0 {
 		return fmt.Errorf("a body could not be read: %s", &w.log)
 	}
 	w.given = w.lastID
@@ -195,6 +197,12 @@ func (w *world) stop() error {
 }
 
 func (w *world) restart() error {
+	// The reads that follow a commit flush the log, whose error only the next commit reports.
+	if w.bodyCache > 0 {
+		if err := w.journal.Commit(w.Now()); err != nil {
+			return err
+		}
+	}
 	w.migrated += w.journal.Stats().Migrated
 	switch w.upTo(2) {
 	case 0:
@@ -220,14 +228,14 @@ func (w *world) start(dir *crashfs.Dir, oldest int) error {
 	if err != nil {
 		return err
 	}
-	lastID := plain.Put(plain.client, 0, 0, 0, nil) - 1 // only a put can tell
-	got := observe(plain.Scheduler, lastID)
+	lastID := plain.LastID()
+	got := observe(plain, lastID)
 	found, err := w.find(got, oldest, plain.Now())
 	if err != nil {
 		return err
 	}
 	w.lastID, w.history = lastID, append(w.history[:found+1], got)
-	w.notePiecemeal(ruled.Scheduler)
+	w.notePiecemeal(ruled)
 
 	r, err := openWithFewIDs(journal.Config{Dir: dir, SegmentSize: w.segmentSize, SyncInterval: w.interval, BodyCache: w.bodyCache}, w.later(), w.policies...)
 	if err != nil {
