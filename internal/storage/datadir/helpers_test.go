@@ -30,14 +30,38 @@ type starter func(testing.TB, ...string) *testbed.Server
 func filled(t *testing.T, start starter, n int) string {
 	t.Helper()
 	dir := t.TempDir()
-	s := start(t, "-b", dir, "-s", "4096")
-	c := s.Dial()
-	for id := 1; id <= n; id++ {
-		c.Put(0, 0, 60, body(id))
+	s := start(t, "-b", dir, "-s", "4096", "-F")
+	for id, reply := range pipeline(s.Dial(), n, func(id int) string { return testbed.PutCommand(0, 0, 60, body(id)) }) {
+		if reply.line != fmt.Sprint("INSERTED ", id) {
+			t.Fatalf("put %d got %q", id, reply.line)
+		}
 	}
 	s.Stop()
 	return dir
 }
+
+type reply struct{ line, body string }
+
+// pipeline sends the commands for the ids 1 to n at once, and returns their replies by id.
+func pipeline(c *testbed.Client, n int, command func(id int) string) map[int]reply {
+	const batch = 100 // fits in a socket's buffer
+	replies := map[int]reply{}
+	for first := 1; first <= n; first += batch {
+		var text strings.Builder
+		last := min(n, first+batch-1)
+		for id := first; id <= last; id++ {
+			text.WriteString(command(id) + "\r\n")
+		}
+		c.Send(text.String())
+		for id := first; id <= last; id++ {
+			line, data := c.Reply()
+			replies[id] = reply{line, data}
+		}
+	}
+	return replies
+}
+
+func peek(id int) string { return fmt.Sprint("peek ", id) }
 
 // wantJobs requires jobs 1 to n but for the absent ones, and no others.
 func wantJobs(t *testing.T, c *testbed.Client, n int, absent ...int) {
@@ -49,9 +73,9 @@ func wantJobs(t *testing.T, c *testbed.Client, n int, absent ...int) {
 	for _, id := range absent {
 		delete(want, id)
 	}
-	for id := 1; id <= n; id++ {
-		if line, got := c.Do(fmt.Sprint("peek ", id)); got != want[id] {
-			t.Fatalf("job %d: %s %.20q, want %.20q", id, line, got, want[id])
+	for id, got := range pipeline(c, n, peek) {
+		if got.body != want[id] {
+			t.Fatalf("job %d: %s %.20q, want %.20q", id, got.line, got.body, want[id])
 		}
 	}
 	if got := c.Stats("stats")["current-jobs-ready"]; got != strconv.Itoa(len(want)) {

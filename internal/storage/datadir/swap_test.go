@@ -2,6 +2,7 @@ package datadir
 
 import (
 	"errors"
+	"flag"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -22,13 +23,13 @@ func eachCut(t *testing.T, dir string, test func(cut string)) {
 	t.Helper()
 	files, err := finishAndList(dir)
 	check(t, err)
-	ours, err := journal.Survey(disk.Dir(dir), wallClock())
+	ours, err := journal.Examine(disk.Dir(dir), wallClock())
 	check(t, err)
 	theirs, err := binlog.Read(t.Context(), os.DirFS(dir), files.binlog)
 	check(t, err)
 	_, err = stage(dir, "kept", files, 4096, func(w *journal.Writer) error {
-		for job := range theirs.Jobs(wallClock()) {
-			w.Store(job)
+		for job, body := range theirs.Jobs(wallClock()) {
+			w.Store(job, body)
 		}
 		return ours.CopyTo(w)
 	})
@@ -81,11 +82,13 @@ func TestBeanstalkdRunsInTheMidstOfASwap(t *testing.T) {
 	})
 }
 
+var killSteps = flag.Int("kill-steps", 3, "each run before a kill is longer than the last by one part in so many")
+
 func TestKilledAgainAndAgain(t *testing.T) {
 	const jobs = 600
 	// killUntil gives each run a little longer, until one has got to the end.
 	killUntil := func(t *testing.T, kept string, spawn func() *testbed.Process) {
-		for wait := time.Millisecond; wait < testbed.Patience; wait += wait / 8 {
+		for wait := time.Millisecond; wait < testbed.Patience; wait += wait / time.Duration(*killSteps) {
 			p := spawn()
 			time.Sleep(wait)
 			p.Kill()

@@ -52,11 +52,11 @@ func churn(c *testbed.Client, random *rand.Rand) (last int, buried []string) {
 func describe(t *testing.T, c *testbed.Client, last int) (jobs map[int]map[string]string, times map[int][2]int) {
 	t.Helper()
 	jobs, times = map[int]map[string]string{}, map[int][2]int{}
-	for id := 1; id <= last; id++ {
-		if line, data := c.Do(fmt.Sprint("peek ", id)); line != "NOT_FOUND" {
+	for id, found := range pipeline(c, last, peek) {
+		if found.line != "NOT_FOUND" {
 			stats := c.Stats(fmt.Sprint("stats-job ", id))
 			times[id] = [2]int{number(t, stats["age"]), number(t, stats["time-left"])}
-			stats["body"], stats["age"], stats["time-left"], stats["file"] = data, "", "", ""
+			stats["body"], stats["age"], stats["time-left"], stats["file"] = found.body, "", "", ""
 			jobs[id] = stats
 		}
 	}
@@ -102,7 +102,8 @@ func TestSwitchKeepsEveryJob(t *testing.T) {
 					t.Errorf("job %d has the age and time left %v, and had %v", id, times[id], wantTimes[id])
 				}
 			}
-			s.Restart()
+			s.Stop() // a crash would skip ids
+			s = testbed.Start(t, "-b", dir, "-s", "8192", "-z", "10")
 		}
 
 		c = s.Dial()

@@ -3,6 +3,7 @@ package datadir
 import (
 	"testing"
 
+	"beanpole/internal/storage/bodies"
 	"beanpole/internal/storage/disk"
 	"beanpole/internal/storage/journal"
 	"beanpole/internal/test/testbed"
@@ -13,7 +14,7 @@ import (
 func expectNoWaitBefore(t *testing.T, dir string, at tube.Time) {
 	t.Helper()
 	config := journal.Config{Dir: disk.Dir(dir), SegmentSize: minSegmentSize, SyncInterval: journal.SyncNever}
-	log, scheduler, err := journal.Open(t.Context(), config, wallClock(), tube.Config{})
+	log, scheduler, err := journal.Open(t.Context(), config, wallClock(), tube.Config{}, bodies.New())
 	check(t, err)
 	if job := scheduler.Describe(1); job.At-job.Waited < at {
 		t.Errorf("its wait begins %d ns too early", at-job.At+job.Waited)

@@ -32,7 +32,8 @@ func newAdmission(c *compactor, messages zerolog.Logger) *Admission {
 func (a *Admission) writeDeferred() {
 	r := a.recorder
 	for _, record := range r.deferred {
-		if r.tookBlock {
+		if r.unadmitted > maxUnadmitted {
+			r.unadmitted = 0
 			a.makeRoomForWork()
 		}
 		r.appendAdmitted(record)
@@ -94,7 +95,7 @@ func (a *Admission) admitted(err error) bool {
 		a.refusals.Error().Err(err).Msg("refusing puts: the disk has no room for the log; deleting jobs will free some")
 		return false
 	}
-	a.recorder.tookBlock = false
+	a.recorder.unadmitted = 0
 	return true
 }
 
@@ -104,7 +105,7 @@ func (a *Admission) admitted(err error) bool {
 func (a *Admission) Change() bool {
 	a.writeDeferred()
 	ok := a.makeRoomForWork()
-	a.recorder.tookBlock, a.recorder.holdsExpiry = false, !ok || a.compactor.source.store.Backlogged()
+	a.recorder.unadmitted, a.recorder.holdsExpiry = 0, !ok || a.compactor.source.store.Backlogged()
 	return ok
 }
 

@@ -345,7 +345,12 @@ func logUniform(random *rand.Rand, least, most int64) int64 {
 
 func TestAFullDiskAlwaysRecovers(t *testing.T) {
 	t.Parallel()
+	var all []uint64
 	for seed := range 80 * *seeds {
+		all = append(all, seed)
+	}
+	// In these, the reserve has no block to spare and the log no garbage, when many records come at once.
+	for _, seed := range append(all, 287, 317, 850) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			random := seeded(seed)

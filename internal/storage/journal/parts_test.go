@@ -73,17 +73,25 @@ func TestALedgerCountsEachRecordOnceInItsSegment(t *testing.T) {
 	}
 }
 
-func TestARecorderTakesOneBlockAndDefersTheRestInOrder(t *testing.T) {
-	log, dir := emptyLog(t)
-	r := recorderOf(log)
-	r.Pause("a", 60, tube.Second)
-	used := dir.Used()
-	for id := range uint64(2000) {
-		r.Delete(id+1, tube.Receipt{})
-	}
-	r.Pause("a", 0, 0)
-	if took := dir.Used() - used; took != blockSize || int(r.written)+len(r.deferred) != 2002 || r.deferred[len(r.deferred)-1][0] != kindPause {
-		t.Errorf("%d records took %d bytes, and %d are deferred", r.written, took, len(r.deferred))
+func TestARecorderDefersWhatAnAdmissionHasNotPaidFor(t *testing.T) {
+	for _, filled := range []int{0, blockSize - 200} {
+		log, _ := emptyLog(t)
+		r := recorderOf(log)
+		r.Pause("a", 60, tube.Second)
+		log.Append([]byte{kindJob}, make([]byte, filled))
+		before, _ := log.Size()
+		for id := range uint64(200) {
+			r.Delete(id+1, tube.Receipt{})
+		}
+		r.Pause("a", 0, 0)
+		after, _ := log.Size()
+		const overshoot = 64 // a record, and a segment's header
+		if after-before > int64(min(maxUnadmitted, blockSize-filled)+overshoot) || int(r.written)+len(r.deferred) != 202 {
+			t.Errorf("after %d bytes, %d records took %d more, and %d are deferred", filled, r.written, after-before, len(r.deferred))
+		}
+		if last := r.deferred[len(r.deferred)-1]; last[0] != kindPause {
+			t.Error("the end of the pause has overtaken the deletes")
+		}
 	}
 }
 

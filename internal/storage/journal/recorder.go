@@ -14,9 +14,9 @@ import (
 // The recorder is the scheduler's tube.Journal. It encodes each change, and keeps the ledger.
 //
 // One admitted command may end or begin any number of reservations, and none of those
-// records can be refused. An admission pays for one more block of the disk. Once that is
-// taken they are deferred: they wait in memory until the scheduler has returned, and the
-// Admission can make room between them.
+// records can be refused. So beyond maxUnadmitted bytes, or once they have taken a new block
+// of the disk, they are deferred: they wait in memory until the scheduler has returned, and
+// the Admission can make room between them.
 type recorder struct {
 	log    *wal.Log
 	ledger *ledger
@@ -24,8 +24,8 @@ type recorder struct {
 	ids    idLimit
 	skew   tube.Time // the wall clock less the scheduler's
 
-	tookBlock bool // since the last admission
-	deferred  [][]byte
+	unadmitted int // bytes since the last admission, in which a new block counts in full
+	deferred   [][]byte
 	// These are set for the scheduler's next call, and for the compactor's copies.
 	holdsExpiry, exactRoom bool
 
@@ -36,6 +36,9 @@ type recorder struct {
 	altered  tube.Job // what storable last returned
 	refusals zerolog.Logger
 }
+
+// maxUnadmitted is half of the least margin.
+const maxUnadmitted = blockSize / 4
 
 var _ tube.Journal = (*recorder)(nil)
 
@@ -53,7 +56,7 @@ func (r *recorder) append(head, body []byte) tube.Receipt {
 
 // appendOrDefer is for a record that nothing refers to.
 func (r *recorder) appendOrDefer() {
-	if r.tookBlock || len(r.deferred) > 0 {
+	if r.unadmitted > maxUnadmitted || len(r.deferred) > 0 {
 		r.deferred = append(r.deferred, slices.Clone(r.head))
 		return
 	}
@@ -63,8 +66,10 @@ func (r *recorder) appendOrDefer() {
 func (r *recorder) appendAdmitted(record []byte) {
 	_, before := r.log.Size()
 	stored := r.append(record, nil)
-	rolled := stored.Offset != before
-	r.tookBlock = rolled || stored.Offset+int64(stored.Size) > roundToBlocks(before)
+	r.unadmitted += int(stored.Size)
+	if rolled := stored.Offset != before; rolled || stored.Offset+int64(stored.Size) > roundToBlocks(before) {
+		r.unadmitted += blockSize
+	}
 }
 
 func (r *recorder) takeAppended() (bytes int64) {

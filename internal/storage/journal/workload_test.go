@@ -29,7 +29,11 @@ var operations = []struct {
 			w.TakeBack(w.client)
 		}
 	}},
-	{6, func(w *world) { w.keysRead += w.readKeys() }},
+	{4, func(w *world) {
+		w.Move(w.pick(tube.Ready), w.tubeName())
+		w.note()
+		w.keysRead += w.readKeys()
+	}},
 	{10, func(w *world) { w.ReserveJob(w.client, w.pick(tube.Ready, tube.Delayed, tube.Buried)) }},
 	{14, func(w *world) { w.Delete(w.client, w.pick(tube.Ready, tube.Reserved, tube.Delayed)) }},
 	{6, func(w *world) { w.Release(w.client, w.pick(tube.Reserved), w.upTo(3), w.delay()) }},
@@ -88,7 +92,7 @@ func (w *world) runSchedule() {
 	w.history[len(w.history)-1].jobs = before
 }
 
-// abandonMany makes many records for one admission, of which some may be deferred.
+// abandonMany makes many records for one admission, of which some are deferred.
 func (w *world) abandonMany() {
 	worker := w.Connect(2)
 	for range 10 {
@@ -99,6 +103,14 @@ func (w *world) abandonMany() {
 		}
 		if w.journal.Admission.Change() {
 			w.ReserveJob(worker, w.pick(tube.Ready, tube.Delayed))
+			w.note()
+		}
+	}
+	// This fills the newest block of the log almost up.
+	if last := w.Describe(w.lastID); last != nil {
+		w.lastBody = make([]byte, 4095-(last.Receipt.Offset+int64(last.Receipt.Size)+380)%4096)
+		if w.journal.Admission.Put(len(w.lastBody)) {
+			w.lastID = max(w.lastID, w.Put(w.client, 0, 0, 60, w.lastBody))
 			w.note()
 		}
 	}
