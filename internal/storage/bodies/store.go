@@ -96,7 +96,7 @@ func (s *Store) Get(id uint64) (_ Body, ok bool) {
 	return Body{}, false
 }
 
-// Bytes is Get as a tube.BodyFunc.
+// Bytes is Get for a caller who does not keep the body.
 func (s *Store) Bytes(id uint64) ([]byte, bool) {
 	body, ok := s.Get(id)
 	return body.Bytes, ok

@@ -198,6 +198,19 @@ func TestCompactionKeepsAJobWhoseBodyIsLost(t *testing.T) {
 	}
 }
 
+func TestACopyLeavesOutAReservationWhoseReplyStillWaits(t *testing.T) {
+	b := newBacklog(t, 30)
+	b.Postpone(b.client, b.Scheduler.ReserveJob(b.client, 1).ID)
+	b.deleteRange(4, 30)
+	if b.rest(tube.Second); b.hasFirstSegment() {
+		t.Fatal("the job was not copied")
+	}
+	b.open(b.dir.Kill(), 1)
+	if job := b.Describe(1); job.Attempts != 0 || job.Reserves != 0 {
+		t.Errorf("after a crash, the job is %+v", job)
+	}
+}
+
 func TestCompactionWaitsOutAReadError(t *testing.T) {
 	b := newBacklog(t, 30)
 	b.failing = true

@@ -26,6 +26,7 @@ const (
 type jobs interface {
 	Now() tube.Time
 	Describe(id uint64) *tube.Job
+	DescribeStored(id uint64) *tube.Job
 	SetReceipt(id uint64, receipt tube.Receipt)
 	ClearSize(id uint64)
 }
@@ -146,7 +147,7 @@ func (c *compactor) copyNext() (spent int64, why hindrance) {
 		if !ok {
 			return 0, noBody
 		}
-		c.jobs.SetReceipt(id, c.recorder.store(c.jobs.Describe(id), body, lost))
+		c.jobs.SetReceipt(id, c.recorder.store(c.jobs.DescribeStored(id), body, lost))
 		c.migrated++
 	}
 	c.cursor, c.cursorID = c.cursor+length, id

@@ -112,6 +112,7 @@ type fakeJobs map[uint64]*tube.Job
 
 func (fakeJobs) Now() tube.Time                         { return 0 }
 func (f fakeJobs) Describe(id uint64) *tube.Job         { return f[id] }
+func (f fakeJobs) DescribeStored(id uint64) *tube.Job   { return f[id] }
 func (f fakeJobs) SetReceipt(id uint64, r tube.Receipt) { f[id].Receipt = r }
 func (f fakeJobs) ClearSize(id uint64)                  { f[id].Size = 0 }
 

@@ -21,11 +21,10 @@ var operations = []struct {
 			w.refused++
 		}
 	}},
-	{10, func(w *world) { w.Reserve(w.client, 0) }},
+	{10, (*world).reserve},
 	{2, func(w *world) { // a reply that never reaches its worker
 		if _, job := w.Scheduler.Reserve(w.client, 0); job != nil {
-			w.Postpone(w.client, job.ID)
-			w.note()
+			w.Postpone(w.client, w.notePostponed(job.ID))
 			w.TakeBack(w.client)
 		}
 	}},
@@ -90,6 +89,26 @@ func (w *world) runSchedule() {
 	w.lastID = max(w.lastID, w.Schedule(scheduleName).Job)
 	w.note()
 	w.history[len(w.history)-1].jobs = before
+}
+
+func (w *world) reserve() {
+	if _, job := w.Scheduler.Reserve(w.client, 0); job != nil && w.store.Lacks(job.ID) {
+		w.awaitBody(w.client, w.notePostponed(job.ID))
+	}
+}
+
+// notePostponed notes a reservation, and the state that its Postpone records: the job is
+// ready again. It returns the id.
+func (w *world) notePostponed(id uint64) uint64 {
+	w.note()
+	w.note()
+	jobs := w.history[len(w.history)-1].jobs
+	for i := range jobs {
+		if j := &jobs[i]; j.id == id {
+			j.State, j.At, j.Reserves, j.Attempts = tube.Ready, w.Now(), j.Reserves-1, j.Attempts-1
+		}
+	}
+	return id
 }
 
 // abandonMany makes many records for one admission, of which some are deferred.
