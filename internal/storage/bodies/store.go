@@ -96,7 +96,7 @@ func (s *Store) Get(id uint64) (_ Body, ok bool) {
 	return Body{}, false
 }
 
-// Bytes is Get as a tube.BodyFunc.
+// Bytes is Get for a caller who does not keep the body.
 func (s *Store) Bytes(id uint64) ([]byte, bool) {
 	body, ok := s.Get(id)
 	return body.Bytes, ok
@@ -158,7 +158,7 @@ func (s *Store) review(job *tube.Job, r *Read, now tube.Time) {
 
 // NextWork returns when Deliver or Start has something to do, even if nothing changes.
 func (s *Store) NextWork() tube.Time {
-	if s.reader.hasWork() {
+	if s.reader.hasWork() || s.rescues.isDue() {
 		return 0
 	}
 	return s.damage.probeDue()

@@ -14,8 +14,9 @@ import (
 // The recorder is the scheduler's tube.Journal. It encodes each change, and keeps the ledger.
 //
 // One admitted command may end or begin any number of reservations, and none of those
-// records can be refused. So beyond maxUnadmitted bytes they are deferred: they wait in
-// memory until the scheduler has returned, and the Admission can make room between them.
+// records can be refused. So beyond maxUnadmitted bytes, or once they have taken a new block
+// of the disk, they are deferred: they wait in memory until the scheduler has returned, and
+// the Admission can make room between them.
 type recorder struct {
 	log    *wal.Log
 	ledger *ledger
@@ -23,7 +24,7 @@ type recorder struct {
 	ids    idLimit
 	skew   tube.Time // the wall clock less the scheduler's
 
-	unadmitted int // bytes since the last admission
+	unadmitted int // bytes since the last admission, in which a new block counts in full
 	deferred   [][]byte
 	// These are set for the scheduler's next call, and for the compactor's copies.
 	holdsExpiry, exactRoom bool
@@ -59,7 +60,16 @@ func (r *recorder) appendOrDefer() {
 		r.deferred = append(r.deferred, slices.Clone(r.head))
 		return
 	}
-	r.unadmitted += int(r.append(r.head, nil).Size)
+	r.appendAdmitted(r.head)
+}
+
+func (r *recorder) appendAdmitted(record []byte) {
+	_, before := r.log.Size()
+	stored := r.append(record, nil)
+	r.unadmitted += int(stored.Size)
+	if rolled := stored.Offset != before; rolled || stored.Offset+int64(stored.Size) > roundToBlocks(before) {
+		r.unadmitted += blockSize
+	}
 }
 
 func (r *recorder) takeAppended() (bytes int64) {
@@ -113,9 +123,11 @@ func (r *recorder) Pause(name string, length uint32, until tube.Time) {
 		until = -r.skew
 	}
 	r.head = codec.AppendBytes(codec.AppendNumbers(append(r.head[:0], kindPause), uint64(length), uint64(until+r.skew)), name)
-	if stored := r.append(r.head, nil); length > 0 {
-		r.ledger.keepNote(key, note{slices.Clone(r.head), stored, until})
+	if length == 0 { // it may follow from the deletion of a tube's last job, and must not overtake that
+		r.appendOrDefer()
+		return
 	}
+	r.ledger.keepNote(key, note{slices.Clone(r.head), r.append(r.head, nil), until})
 }
 
 // Schedule records a schedule's last run, whose time is the wall clock's already.

@@ -15,13 +15,24 @@ var operations = []struct {
 	run    func(w *world)
 }{
 	{24, func(w *world) {
-		if body := w.body(); w.journal.AdmitPut(len(body)) {
+		if body := w.body(); w.journal.Admission.Put(len(body)) {
 			w.lastID = max(w.lastID, w.Put(w.client, w.upTo(3), w.delay(), w.upTo(4), body))
 		} else {
 			w.refused++
 		}
 	}},
-	{10, func(w *world) { w.Reserve(w.client, 0) }},
+	{10, (*world).reserve},
+	{2, func(w *world) { // a reply that never reaches its worker
+		if _, job := w.Scheduler.Reserve(w.client, 0); job != nil {
+			w.Postpone(w.client, w.notePostponed(job.ID))
+			w.TakeBack(w.client)
+		}
+	}},
+	{4, func(w *world) {
+		w.Move(w.pick(tube.Ready), w.tubeName())
+		w.note()
+		w.keysRead += w.readKeys()
+	}},
 	{10, func(w *world) { w.ReserveJob(w.client, w.pick(tube.Ready, tube.Delayed, tube.Buried)) }},
 	{14, func(w *world) { w.Delete(w.client, w.pick(tube.Ready, tube.Reserved, tube.Delayed)) }},
 	{6, func(w *world) { w.Release(w.client, w.pick(tube.Reserved), w.upTo(3), w.delay()) }},
@@ -41,13 +52,14 @@ var operations = []struct {
 		w.piecemeal(func() { w.Disconnect(w.client) })
 		w.client = w.Connect(1)
 	}},
+	{1, (*world).abandonMany},
 	{1, func(w *world) { w.sweep(w.ReturnAll(w.tubeName())) }},
 	{2, func(w *world) { w.SetSchedules(map[string]uint32{scheduleName: w.upTo(1)}, w.Now()) }},
 	{1, func(w *world) { w.SetSchedules(nil, w.Now()) }},
 	{4, (*world).runSchedule},
 	{3, func(w *world) {
 		for now := w.Now() + tube.Time(w.upTo(2000))*tube.Time(time.Millisecond); ; w.note() {
-			if w.Advance(now, 1); w.NextAlarm() > now || !w.journal.AdmitChange() {
+			if w.Advance(now, 1); w.NextAlarm() > now || !w.journal.Admission.Change() {
 				return
 			}
 		}
@@ -68,14 +80,60 @@ var policies = []tube.Policy{
 // its run, which would then come again.
 func (w *world) runSchedule() {
 	body := w.body()
-	if !w.journal.AdmitPut(len(body)) {
+	if !w.journal.Admission.Put(len(body)) {
 		return
 	}
 	before := w.history[len(w.history)-1].jobs
-	w.Fire(&tube.Run{Schedule: scheduleName, At: w.Now(), Tube: w.tubeName(), Body: body})
+	name := w.tubeName()
+	w.Fire(&tube.Run{Schedule: scheduleName, At: w.Now(), Tube: name, Job: tube.NewJob{Body: body, Keys: keysOf(body, w.KeyRules(name))}})
 	w.lastID = max(w.lastID, w.Schedule(scheduleName).Job)
 	w.note()
 	w.history[len(w.history)-1].jobs = before
+}
+
+func (w *world) reserve() {
+	if _, job := w.Scheduler.Reserve(w.client, 0); job != nil && w.store.Lacks(job.ID) {
+		w.awaitBody(w.client, w.notePostponed(job.ID))
+	}
+}
+
+// notePostponed notes a reservation, and the state that its Postpone records: the job is
+// ready again. It returns the id.
+func (w *world) notePostponed(id uint64) uint64 {
+	w.note()
+	w.note()
+	jobs := w.history[len(w.history)-1].jobs
+	for i := range jobs {
+		if j := &jobs[i]; j.id == id {
+			j.State, j.At, j.Reserves, j.Attempts = tube.Ready, w.Now(), j.Reserves-1, j.Attempts-1
+		}
+	}
+	return id
+}
+
+// abandonMany makes many records for one admission, of which some are deferred.
+func (w *world) abandonMany() {
+	worker := w.Connect(2)
+	for range 10 {
+		if w.journal.Admission.Put(0) {
+			w.lastBody = nil
+			w.lastID = max(w.lastID, w.Put(w.client, 0, 0, 60, nil))
+			w.note()
+		}
+		if w.journal.Admission.Change() {
+			w.ReserveJob(worker, w.pick(tube.Ready, tube.Delayed))
+			w.note()
+		}
+	}
+	// This fills the newest block of the log almost up.
+	if last := w.Describe(w.lastID); last != nil {
+		w.lastBody = make([]byte, 4095-(last.Receipt.Offset+int64(last.Receipt.Size)+380)%4096)
+		if w.journal.Admission.Put(len(w.lastBody)) {
+			w.lastID = max(w.lastID, w.Put(w.client, 0, 0, 60, w.lastBody))
+			w.note()
+		}
+	}
+	w.piecemeal(func() { w.Disconnect(worker) })
 }
 
 func (w *world) operate() {
@@ -126,7 +184,7 @@ func (w *world) pick(states ...tube.State) (id uint64) {
 }
 
 func (w *world) sweep(sweep tube.Sweep) {
-	for w.journal.AdmitChange() && !w.Step(&sweep, 1) {
+	for w.journal.Admission.Change() && !w.Step(&sweep, 1) {
 		w.note()
 	}
 }
