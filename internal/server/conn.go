@@ -35,7 +35,7 @@ type conn struct {
 	pending      pending
 	fetch        *bodies.Fetch // the bodies that its present command needs, if any
 	delivery     *delivery     // nil unless a reply waits for one
-	waits        func() bool   // see waitWhile
+	waits        bool          // it is in a wait
 	addsTubes    bool          // its last command may create tubes, and memory is limited
 
 	awaitsStep bool // it is in a queue of longWork
@@ -83,7 +83,7 @@ func (c *conn) Receive(data []byte, last bool) {
 
 func (c *conn) canRun() bool {
 	return !c.finished && !c.session.Waiting() && c.out.len() < maxUnsent && c.pending.hasRoom() &&
-		!c.fetch.Pending() && c.waits == nil && !c.awaitsStep && !c.server.grace.isClosing()
+		!c.fetch.Pending() && !c.waits && !c.awaitsStep && !c.server.grace.isClosing()
 }
 
 // takeTurn submits commands until the input or the turn ends.

@@ -252,7 +252,7 @@ func TestReservesThatHaveEndedHoldNoBodies(t *testing.T) {
 		clients = append(clients, s.dial())
 		clients[len(clients)-1].Send("reserve-with-timeout 0\r\n")
 	}
-	testbed.Eventually(t, "the offers", func() bool { return s.other.Stats("stats")["current-jobs-reserved"] == fmt.Sprint(workers) })
+	testbed.Eventually(t, "the reservations", func() bool { return s.other.Stats("stats")["current-jobs-reserved"] == fmt.Sprint(workers) })
 	s.wait(6 * time.Second)
 	for _, c := range clients {
 		expectReplies(t, c, "TIMED_OUT")
@@ -261,7 +261,7 @@ func TestReservesThatHaveEndedHoldNoBodies(t *testing.T) {
 	s.other.Expect("peek 15", "FOUND 15 4")
 }
 
-func TestAPutWaitsForTheKeysOfAbsentJobs(t *testing.T) {
+func TestAPutWaitsForTheKeysOfBodiesOnDisk(t *testing.T) {
 	s := newSlowServer(t, "one", "two")
 	s.hang()
 	s.check(s.server.SetRules(rules.Set{Policies: []tube.Policy{{Match: "default", Unique: true}}}))

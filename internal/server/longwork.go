@@ -95,7 +95,7 @@ func (c *conn) mustWait() bool {
 		c.fetch = nil
 		c.waitWhile(func() bool { return e.StepWaits(c.session) })
 	}
-	return c.waits != nil
+	return c.waits
 }
 
 // takeStep goes on with the session's search or sweep, and returns how many commands that counts as.

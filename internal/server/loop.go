@@ -42,7 +42,7 @@ func (s *Server) pass() error {
 	if err := s.commitAndFlush(); err != nil {
 		return err
 	}
-	s.resumeWaiting()
+	s.waits.resume()
 	s.checkGrace()
 	s.wakeAt = min(s.driver.endPass(), s.nextKeys(), s.nextLateDelivery(),
 		s.trimHistory(), s.trimPools(), s.memory.nextReclaim(), s.notices.countBy(s.now))

@@ -21,8 +21,7 @@ type syncedLink struct {
 }
 
 func (l *syncedLink) Write(p transport.Pieces) (int, error) {
-	log, _ := l.server.driver.describe()
-	l.syncs = append(l.syncs, log.Syncs)
+	l.syncs = append(l.syncs, l.server.journal.Stats().Syncs)
 	return p.Len(), nil
 }
 

@@ -1,8 +1,6 @@
 package server
 
 import (
-	"slices"
-
 	"beanpole/internal/engine"
 	"beanpole/protocol"
 )
@@ -30,9 +28,9 @@ func (c *conn) prepareKeys() (ready bool) {
 		return false
 	}
 	if e.PutAwaitsKeys(c.session) {
-		c.waitWhile(func() bool { return e.PutAwaitsKeys(c.session) })
+		c.waitForKeys()
 	}
-	return c.waits == nil
+	return !c.waits
 }
 
 // prepareRetry reports whether all has been done that can free room for a worker's retry.
@@ -53,21 +51,3 @@ func (c *conn) prepareRetry(size int) (ready bool) {
 // retries reports whether the connection's next put may be a worker's retry. The
 // connection is nil for a schedule's put.
 func (c *conn) retries() bool { return c != nil && c.server.engine.Retries(c.session, c.pending.puts) }
-
-// waitWhile gives the connection no turn while a condition holds, which is checked at the
-// end of each pass.
-func (c *conn) waitWhile(condition func() bool) {
-	c.waits = condition
-	c.server.waiting = append(c.server.waiting, c)
-}
-
-func (s *Server) resumeWaiting() {
-	s.waiting = slices.DeleteFunc(s.waiting, func(c *conn) bool {
-		if !c.closed && c.waits() {
-			return false
-		}
-		c.waits = nil
-		c.makeRunnable()
-		return true
-	})
-}

@@ -111,7 +111,7 @@ type Server struct {
 	dirty      []*conn // to be flushed at the end of this pass
 	runnable   []*conn // to get a turn in the next pass, with no new input
 	running    []*conn // those of this pass
-	waiting    []*conn // see waitWhile
+	waits      waits
 	deliveries deliveries
 	holding    []*conn   // those with replies that wait for a sync
 	synced     uint64    // the last sync that they have been told of

@@ -42,9 +42,9 @@ func newSyncRig(t *testing.T) *syncRig {
 }
 
 func (r *syncRig) endSync() {
-	before := r.server.journal.Synced()
+	before := r.server.journal.Syncer.Ended()
 	r.permits <- struct{}{}
-	testbed.Eventually(r.t, "the end of a sync", func() bool { r.pass(); return r.server.journal.Synced() > before })
+	testbed.Eventually(r.t, "the end of a sync", func() bool { r.pass(); return r.server.journal.Syncer.Ended() > before })
 }
 
 func (r *syncRig) expect(link *recordingLink, want string) {

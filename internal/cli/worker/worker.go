@@ -110,16 +110,20 @@ func (w *Worker) serve(stop, abort context.Context, healthy func()) error {
 	if err := s.Watch(w.Tubes); err != nil {
 		return err
 	}
-	wait := reserveWait
-	if w.UntilEmpty {
-		wait = 0
-	}
+	expects := false
 	for stop.Err() == nil {
+		wait := reserveWait
+		if w.UntilEmpty && !expects {
+			wait = 0
+		}
 		id, body, err := s.Standard.Reserve(wait)
+		expects = false
 		switch {
 		case errors.Is(err, beanstalk.ErrTimeout):
 			if w.UntilEmpty {
-				return nil
+				if expects, err = w.expectsJob(s); err != nil || !expects {
+					return err
+				}
 			}
 		case err != nil:
 			return err

@@ -16,6 +16,7 @@ import (
 	"beanpole/internal/config"
 	"beanpole/internal/engine"
 	"beanpole/internal/server"
+	"beanpole/internal/storage/bodies"
 	"beanpole/internal/storage/journal"
 	"beanpole/internal/sys/certs"
 	"beanpole/internal/test/testbed"
@@ -62,12 +63,12 @@ func everything(t *testing.T) *state {
 	mail.Policy, mail.Gate, mail.Waited = &rules.Policies[0], tube.AtRate, 90*tube.Second
 	mail.Oldest, mail.Expired, mail.Groups, mail.KeylessJobs, mail.Keyless = 95*tube.Second, 4, 2, 1, 6
 	mail.Bytes = 700
-	cache := tube.BodyCacheStats{Limit: 100, Bytes: 50, Absent: 3, Damaged: 1, Hits: 8, Misses: 2}
+	cache := bodies.Stats{Limit: 100, Bytes: 50, Absent: 3, Damaged: 1, Hits: 8, Misses: 2, Reads: 9, ReadBytes: 900, FoundDamaged: 4}
 	yearly := engine.Schedule{Schedule: rules.Schedules[0], Next: epoch}
 	return &state{
 		server.Overview{
 			MaxMemory: 1 << 20, Refusals: map[string]uint64{"memory": 2}, Commands: map[string]uint64{"put": 3},
-			Log:      &journal.Stats{Bytes: 4096, Cache: cache, Reads: 9, ReadBytes: 900, Damaged: 4},
+			Log:      &journal.Stats{Bytes: 4096, Bodies: cache},
 			DiskFree: new(int64(5000)), Schedules: []engine.Schedule{yearly},
 			Node: &replica.Status{Status: cluster.Status{Name: "a", Role: "follower", Term: 7, Leader: 2, Lag: 5}, RulesDiffer: true},
 		},

@@ -59,7 +59,7 @@ func TestOnlyItsOwnProducersWaitForATubesKeys(t *testing.T) {
 	for range 20 {
 		pass()
 	}
-	if waiting.last != "INSERTED 20000\r\n" || s.engine.NeedsReindex() {
+	if waiting.last != "INSERTED 20000\r\n" || s.engine.MayLackKeys() {
 		t.Errorf("in the end the producer has %q", waiting.last)
 	}
 }
