@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os/exec"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -43,13 +44,19 @@ type slowServer struct {
 // newSlowServer puts a job for each body, with a time to run of 60 seconds.
 func newSlowServer(t *testing.T, bodies ...string) *slowServer {
 	t.Helper()
+	return newCachingServer(t, 1, bodies...)
+}
+
+// newCachingServer is newSlowServer with a cache of so many bytes.
+func newCachingServer(t *testing.T, cache int64, bodies ...string) *slowServer {
+	t.Helper()
 	s := &slowServer{t: t, dir: new(crashfs.Dir)}
 	s.dir.Before = s.beforeDisk
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	s.check(err)
 	s.server, err = server.New(t.Context(), server.Config{
 		Listeners: []net.Listener{l}, MaxJobSize: 1 << 20, Log: zerolog.Nop(),
-		Journal: journal.Config{Dir: s.dir, SegmentSize: 1 << 20, SyncInterval: journal.SyncNever, BodyCache: 1},
+		Journal: journal.Config{Dir: s.dir, SegmentSize: 1 << 20, SyncInterval: journal.SyncNever, BodyCache: cache},
 		Now:     func() time.Time { s.looks.Add(1); return time.Unix(1_800_000_000, s.elapsed.Load()) },
 	})
 	s.check(err)
@@ -126,26 +133,27 @@ func expectReplies(t *testing.T, c *testbed.Client, replies ...string) {
 	t.Helper()
 	for _, want := range replies {
 		if line, body := c.Reply(); strings.TrimSpace(line+" "+body) != want {
-			t.Fatalf("got %q and %q, want %q", line, body, want)
+			t.Fatalf("got %q and %.80q, want %.80q", line, body, want)
 		}
 	}
 }
 
 func TestWhileAReadHangsOnlyItsClientWaits(t *testing.T) {
-	s := newSlowServer(t, "one", "two")
+	one, two := strings.Repeat("1", 40_000), strings.Repeat("2", 40_000)
+	s := newCachingServer(t, 64<<10, one, two)
 	s.hang()
 	worker := s.blocked("list-tube-used\r\nreserve\r\nuse later\r\npeek 2\r\ntouch 3\r\n")
 	expectReplies(t, worker, "USING default")
 
-	s.other.Put(5, 0, 60, "")
-	s.other.Expect("reserve-job 3", "RESERVED 3 0")
+	s.other.Put(5, 0, 60, "small")
+	s.other.Expect("reserve-job 3", "RESERVED 3 5")
 	s.other.Expect("delete 3", "DELETED")
 	s.other.Expect("stats-tube later", "NOT_FOUND")
 	s.wait(50 * time.Second)
-	s.expectJob(1, "reserves: 0")
+	s.expectJob(1, "state: reserved", "timeouts: 0")
 
 	s.resume()
-	expectReplies(t, worker, "RESERVED 1 3 one", "USING later", "FOUND 2 3 two", "NOT_FOUND")
+	expectReplies(t, worker, "RESERVED 1 40000 "+one, "USING later", "FOUND 2 40000 "+two, "NOT_FOUND")
 	s.wait(59 * time.Second)
 	s.expectJob(1, "state: reserved", "reserves: 1", "timeouts: 0")
 	s.wait(2 * time.Second)
@@ -298,5 +306,17 @@ func TestTheLoopSleepsWhileARetryWaitsForTheReadsOfAFullDisk(t *testing.T) {
 	s.resume()
 	if line, _ := worker.Reply(); !strings.HasPrefix(line, "INSERTED") {
 		t.Errorf("the retry got %q", line)
+	}
+}
+
+func TestWorkUntilEmptyOutlastsARegrouping(t *testing.T) {
+	s := newSlowServer(t, `{"k":1}`, `{"k":2}`)
+	s.hang()
+	s.check(s.server.SetRules(rules.Set{Policies: []tube.Policy{{Match: "default", GroupBy: []string{"k"}}}}))
+	worker := testbed.Spawn(t, exec.Command(testbed.Binary(t), "work", "default", "--until-empty", "--server", s.address, "--", "true"))
+	testbed.Eventually(t, "the worker to wait", func() bool { return worker.Exited() || s.other.Stats("stats")["current-waiting"] == "1" })
+	s.resume()
+	if code, ready := worker.Wait(), s.other.Stats("stats")["current-jobs-ready"]; code != 0 || ready != "0" {
+		t.Errorf("it exited with %d, and %s jobs are ready", code, ready)
 	}
 }

@@ -139,3 +139,14 @@ func (c *Client) Stats(command string) map[string]string {
 	}
 	return stats
 }
+
+// PutAfter is Put for a server that was killed, whose ids may have jumped. It requires an id
+// above the last one that was given out, and returns it.
+func (c *Client) PutAfter(last, priority, delay, ttr int, body string) int {
+	c.t.Helper()
+	id, err := strconv.Atoi(c.Put(priority, delay, ttr, body))
+	if c.check(err); id <= last {
+		c.t.Fatalf("a new job got the id %d, after %d", id, last)
+	}
+	return id
+}

@@ -27,8 +27,9 @@ type queue struct {
 	t                *testing.T
 	c                *testbed.Client
 	dir, web, config string
-	size             int // of a body
-	last             int // the highest id so far
+	size             int  // of a body
+	last             int  // the highest id so far
+	killed           bool // since the last put
 }
 
 // start gives the server a cache for about 30 bodies, unless the flags say otherwise.
@@ -45,8 +46,10 @@ func start(t *testing.T, policy string, flags ...string) *queue {
 
 func configOf(policy string) string { return "[[tube]]\nmatch = 'default'\n" + policy + "\n" }
 
+// restart follows a kill, so the ids of later jobs jump.
 func (q *queue) restart(flags ...string) {
 	q.t.Helper()
+	q.killed = true
 	q.Restart(flags...)
 	q.c = q.Dial()
 }
@@ -59,9 +62,22 @@ func (q *queue) bodyOf(id int) string {
 
 func (q *queue) put(jobs int) {
 	q.t.Helper()
+	q.findNextID()
 	for range jobs {
 		q.last++
 		q.c.Expect(testbed.PutCommand(10, 0, 600, q.bodyOf(q.last)), fmt.Sprint("INSERTED ", q.last))
+	}
+}
+
+// findNextID uses up an id, in a tube without limits, if the next may have jumped.
+func (q *queue) findNextID() {
+	q.t.Helper()
+	if q.killed {
+		c := q.Dial()
+		c.Expect("use ids", "USING ids")
+		q.last, q.killed = c.PutAfter(q.last, 0, 0, 60, ""), false
+		c.Expect(fmt.Sprint("delete ", q.last), "DELETED")
+		must(q.t, c.Close())
 	}
 }
 
@@ -160,6 +176,7 @@ func (q *queue) dump(wantCode int, want ...string) (path string, lines int) {
 // compact puts and deletes jobs until the files that the log has now are gone.
 func (q *queue) compact() {
 	q.t.Helper()
+	q.findNextID()
 	current := q.stat("stats", "binlog-current-index")
 	testbed.Eventually(q.t, "the old files to go", func() bool {
 		for range 50 {

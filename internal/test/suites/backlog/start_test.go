@@ -16,7 +16,8 @@ func TestADirectoryOpensWithAndWithoutTheCache(t *testing.T) {
 	q.fill(300)
 	q.restart("--body-cache", "0")
 	q.get("overview", 200, `"body_cache":null`)
-	q.work(101, 600)
+	q.work(101, 300)
+	q.work(q.last-299, q.last)
 }
 
 func TestADirectoryOfTheFirstReleaseOpensWithTheCache(t *testing.T) {

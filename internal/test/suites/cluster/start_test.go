@@ -44,7 +44,7 @@ func TestASingleServersDirectorySeedsACluster(t *testing.T) {
 				expectLeftJobs(t, n.Dial())
 			}
 			client := c.Nodes[0].Dial()
-			client.Expect(testbed.PutCommand(0, 0, 60, "new"), "INSERTED 3")
+			client.PutAfter(2, 0, 0, 60, "new")
 			client.Expect("delete 1", "DELETED")
 
 			seed.Restart()

@@ -52,7 +52,7 @@ func TestAStartRefusesWhatItCannotTrust(t *testing.T) {
 		{"beanpole\x01\x00\x00\x00\x01", "beanpole\x02\x00\x00\x00\x00", "newer version"},
 	} {
 		dir := t.TempDir()
-		s := testbed.Start(t, "-b", dir)
+		s := testbed.Start(t, "-f0", "-b", dir) // so that the job's record is the first
 		s.Dial().Put(0, 0, 60, "precious")
 		s.Stop()
 		path := filepath.Join(dir, firstSegment)

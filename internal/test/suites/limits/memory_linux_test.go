@@ -273,6 +273,6 @@ func TestALogLargerThanTheLimitOpens(t *testing.T) {
 		c.Expect("reserve-with-timeout 0", fmt.Sprint("RESERVED ", id, " ", mib))
 		c.Expect(fmt.Sprint("delete ", id), "DELETED")
 	}
-	c.Expect(put(1), fmt.Sprint("INSERTED ", jobs+1))
+	c.PutAfter(jobs, 0, 0, 60, "x")
 	testbed.Eventually(t, "memory to come within the limit", func() bool { return s.MiB("VmRSS") < 1.25*8+50 })
 }

@@ -22,7 +22,7 @@ var changes = []struct {
 	{"reserve-job", []string{"bury 1 5 => BURIED", "reserve-job 1 => RESERVED 1 3"},
 		[]string{"describe-job 1 => state: ready, reserves: 1, attempts: 2"}},
 	{"delete", []string{"delete 1 => DELETED", "delete 2 => DELETED"},
-		[]string{"peek 1 => NOT_FOUND", "peek 2 => NOT_FOUND", "put 0 0 1 0\r\n => INSERTED 3"}},
+		[]string{"peek 1 => NOT_FOUND", "peek 2 => NOT_FOUND"}},
 	{"release", []string{"release 1 20 0 => RELEASED"},
 		[]string{"stats-job 1 => state: ready, pri: 20, releases: 1", "reserve => RESERVED 2 3"}},
 	{"release with a delay", []string{"release 1 20 600 => RELEASED"},
@@ -59,7 +59,15 @@ func TestAcknowledgedChangesSurviveAKill(t *testing.T) {
 				converse(t, c, change.before)
 				s.Restart()
 				s.Restart() // what a start writes must keep it too
-				converse(t, s.Dial(), change.after)
+				c = s.Dial()
+				converse(t, c, change.after)
+				last := 2
+				if change.name == "put" {
+					last++
+				}
+				if id := c.PutAfter(last, 0, 0, 1, ""); mode == "-f0" && id != last+1 {
+					t.Errorf("the ids have jumped from %d to %d", last, id)
+				}
 			})
 		}
 	}

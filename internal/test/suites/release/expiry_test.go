@@ -36,9 +36,9 @@ func logFiles(t *testing.T, dir string) map[string][]byte {
 	return files
 }
 
-func TestTheFirstReleaseOpensALogInWhichNothingExpires(t *testing.T) {
+func TestTheFirstReleaseOpensALogWithoutKeysOrExpiry(t *testing.T) {
 	t.Parallel()
-	server, dir := serveAndBury(t, "group_by = 'id'\nordered = true")
+	server, dir := serveAndBury(t, "concurrency = 2")
 	server.Stop()
 	expectStats(t, testbed.StartProgram(t, testbed.FirstRelease(t), "-b", dir).Dial(), "stats-job 1", map[string]string{"state": "buried"})
 }
@@ -63,4 +63,15 @@ func TestTheFirstReleaseRefusesALogWithJobsThatExpireButTakesItsDump(t *testing.
 	old := testbed.StartProgram(t, testbed.FirstRelease(t), "-b", t.TempDir())
 	mustRun(t, testbed.FirstRelease(t), "load", "--server", old.Addr, dump)
 	expectStats(t, old.Dial(), "stats-job 1", map[string]string{"state": "buried"})
+}
+
+func TestTheLatestReleaseRefusesALogWithKeys(t *testing.T) {
+	t.Parallel()
+	server, dir := serveAndBury(t, "group_by = 'id'\nordered = true")
+	server.Stop()
+	before := logFiles(t, dir)
+	code, _, stderr := run(t, exec.Command(testbed.Released(t), "-l", "127.0.0.1", "-p", "0", "-b", dir))
+	if code != 1 || !strings.Contains(stderr, "written by a newer version") || !maps.EqualFunc(before, logFiles(t, dir), bytes.Equal) {
+		t.Errorf("it exited with %d, and may have changed the directory: %s", code, stderr)
+	}
 }

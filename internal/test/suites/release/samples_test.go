@@ -86,7 +86,9 @@ func TestTheSamplesOpenWhole(t *testing.T) {
 
 func expectLines(t *testing.T, got, want []string) {
 	t.Helper()
-	if !slices.Equal(got, want) {
+	if !slices.Equal(got, want) && len(without(got, want))+len(without(want, got)) == 0 {
+		t.Errorf("the server has\n%s\nand should have them in this order:\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
+	} else if !slices.Equal(got, want) {
 		t.Errorf("the server lacks\n%s\nand has instead\n%s", strings.Join(without(want, got), "\n"), strings.Join(without(got, want), "\n"))
 	}
 }

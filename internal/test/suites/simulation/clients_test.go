@@ -25,9 +25,10 @@ type connection struct {
 	tube string
 	conn int
 
-	held   []job
-	puts   int
-	called int64 // the last command that got a reply
+	held    []job
+	lastPut job
+	puts    int
+	called  int64 // the last command that got a reply
 }
 
 // dial returns nil if the node is down.
@@ -106,7 +107,7 @@ func (c *connection) work() bool {
 	case 0:
 		return c.do(peekReady, job{})
 	case 1, 2:
-		return c.do(put, job{body: fmt.Sprint(c.conn, "/", c.puts, strings.Repeat(".", c.random.IntN(200)))})
+		return c.do(put, job{body: fmt.Sprintf(`{"a":"%d/%d","b":"%[2]d/%[1]d","c":1,"d":2}`, c.conn, c.puts) + strings.Repeat(" ", c.random.IntN(200))})
 	}
 	return c.do(reserve, job{})
 }
@@ -114,7 +115,10 @@ func (c *connection) work() bool {
 func (c *connection) do(what verb, j job) bool {
 	called := c.history.now()
 	j, err := c.send(what, j)
-	s := step{c.tube, c.conn, what, j, !c.answered(err)}
+	if errors.Is(err, errNoMatch) {
+		what, err = flushOfNone, nil
+	}
+	s := step{c.tube, c.conn, what, j, !c.answered(err), c.tube == c.regrouped}
 	c.record("%+v", s)
 	if s.unsure {
 		c.history.add(s, called, never)
@@ -126,6 +130,8 @@ func (c *connection) do(what verb, j job) bool {
 	c.history.add(s, called, c.history.now())
 	if c.called = called; what == reserve && j.id != 0 {
 		c.held = append(c.held, j)
+	} else if what == put {
+		c.lastPut = j
 	}
 	return true
 }
@@ -141,6 +147,8 @@ func (c *connection) send(what verb, j job) (_ job, err error) {
 		return j, c.Standard.Release(j.id, 0, 0)
 	case remove:
 		return j, c.Standard.Delete(j.id)
+	case flush:
+		return j, c.flushOne(j)
 	case reserve:
 		j.id, body, err = c.Standard.Reserve(time.Duration(c.puts%2) * time.Second)
 	default:

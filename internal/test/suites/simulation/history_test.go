@@ -39,8 +39,8 @@ func (h *history) complete(settled int64) (ops []porcupine.Operation) {
 		switch s := op.Input.(step); {
 		case !s.unsure:
 			seen[s.job.body] = s.job
-			explained[s.job] = explained[s.job] || s.verb == remove || op.Call > settled
-		case s.verb == remove:
+			explained[s.job] = explained[s.job] || s.verb.deletes() || op.Call > settled
+		case s.verb.deletes():
 			unsureDeletes[s.job]++
 		}
 	}
@@ -57,7 +57,7 @@ func (h *history) complete(settled int64) (ops []porcupine.Operation) {
 				continue
 			}
 			tookEffect[s.conn] = s.job
-		case s.unsure && s.verb == remove:
+		case s.unsure && s.verb.deletes():
 			if explained[s.job] {
 				continue
 			}

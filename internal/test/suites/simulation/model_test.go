@@ -16,6 +16,8 @@ const (
 	peekReady
 	release
 	remove
+	flush       // of the ready jobs that have one job's body
+	flushOfNone // the same, when it has found none
 	disconnect
 )
 
@@ -29,6 +31,8 @@ type step struct {
 	job job
 	// unsure tells that no reply came, so it may have had any outcome, or no effect.
 	unsure bool
+	// gated tells that the tube's groups may be changing, so a reserve may get no job.
+	gated bool
 }
 
 type job struct {
@@ -61,7 +65,7 @@ func (q queue) take(s step) (next queue, legal bool) {
 		legal = s.job.id > q.lastID
 		q.jobs, q.lastID = append(q.jobs, placed{job: s.job}), s.job.id
 	case reserve, peekReady:
-		if first < 0 {
+		if first < 0 || s.gated && !s.unsure && s.job == (job{}) {
 			return q, s.unsure || s.job == job{}
 		}
 		if legal = s.unsure || s.job == q.jobs[first].job; s.verb == reserve {
@@ -74,6 +78,11 @@ func (q queue) take(s step) (next queue, legal bool) {
 	case remove:
 		if legal = own >= 0; legal {
 			q.jobs = slices.Delete(q.jobs, own, own+1)
+		}
+	case flush, flushOfNone:
+		ready := slices.Index(q.jobs, placed{job: s.job})
+		if legal = ready >= 0 == (s.verb == flush); legal && ready >= 0 {
+			q.jobs = slices.Delete(q.jobs, ready, ready+1)
 		}
 	case disconnect:
 		// It comes after the put or delete of its job. To refuse it early spares the
@@ -116,6 +125,9 @@ func TestModelRefusesWhatAQueueMustNotDo(t *testing.T) {
 		"give a job to two":        {do(1, reserve, a), do(2, reserve, a)},
 		"bring a job back":         {do(1, reserve, a), do(1, remove, a), do(1, peekReady, a)},
 		"serve out of order":       {do(1, put, b), do(1, reserve, b)},
+		"flush a reserved job":     {do(1, reserve, a), do(2, flush, a)},
+		"keep a flushed job":       {do(1, flush, a), do(1, reserve, a)},
+		"miss a job in a flush":    {do(1, flushOfNone, a)},
 		"use an id again":          {do(1, put, job{1, "b"})},
 		"keep a dead client's job": {do(1, reserve, a), do(1, disconnect, job{}), do(2, reserve, job{})},
 	} {
@@ -128,3 +140,5 @@ func TestModelRefusesWhatAQueueMustNotDo(t *testing.T) {
 		}
 	}
 }
+
+func (v verb) deletes() bool { return v == remove || v == flush }

@@ -109,6 +109,9 @@ type checkedMachine struct {
 func (m checkedMachine) Apply(entries []cluster.Entry) error {
 	var applied, err error
 	var hash uint64
+	if m.node.beforeApply != nil {
+		m.node.beforeApply(m.node, entries)
+	}
 	m.node.block(func() { applied = m.Machine.Apply(entries) })
 	m.node.block(func() { hash, err = m.node.server.Digest() })
 	if err = errors.Join(applied, err); err == nil {

@@ -44,6 +44,9 @@ type world struct {
 	began   time.Time
 	trace   []event
 
+	regrouped   string                       // the recorded tube whose groups may be changing, if any
+	beforeApply func(*node, []cluster.Entry) // may be nil
+
 	snapshotFloor int64
 	syncTime      map[string]time.Duration // of the nodes with slow disks, by name
 }
@@ -55,14 +58,19 @@ func TestSimulation(t *testing.T) {
 }
 
 // simulate runs one cluster, checks what its clients saw, and returns it stopped.
-func simulate(t *testing.T, seed uint64) (w *world) {
+func simulate(t *testing.T, seed uint64) *world {
+	t.Helper()
+	return simulateWith(t, seed, (*world).run)
+}
+
+func simulateWith(t *testing.T, seed uint64, run func(*world) []porcupine.Operation) (w *world) {
 	t.Helper()
 	cryptotest.SetGlobalRandom(t, seed) // for the nodes' ids, and raft's election timeouts
 	var ops []porcupine.Operation
 	synctest.Test(t, func(t *testing.T) {
 		w = newWorld(t, seed)
 		defer w.end()
-		ops = w.run()
+		ops = run(w)
 	})
 	if result := porcupine.CheckOperationsTimeout(model, ops, 2*time.Minute); result != porcupine.Ok {
 		t.Errorf("the check for linearizability of %d operations says: %s", len(ops), result)
@@ -89,8 +97,12 @@ func (w *world) run() []porcupine.Operation {
 	w.causeFaults()
 	stop()
 	w.block(clients.Wait)
+	return w.finish()
+}
 
-	// Every job that is left must now be there to be had.
+// finish requires that every job that is left is there to be had, and returns the history.
+func (w *world) finish() []porcupine.Operation {
+	w.regrouped = ""
 	w.network.loss = 0
 	w.sleep(10 * time.Second)
 	for _, n := range w.nodes() {
