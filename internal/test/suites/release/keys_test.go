@@ -4,6 +4,7 @@ package release_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"beanpole/internal/test/testbed"
@@ -58,7 +59,10 @@ func putByReleasedKeys(t *testing.T, c *testbed.Client) {
 // expectCurrentKeys follows putByReleasedKeys, and adds the jobs 6 and 7.
 func expectCurrentKeys(t *testing.T, c *testbed.Client) {
 	t.Helper()
-	awaitStat(t, c, "describe-group ordered 42", "ready", "2")
+	testbed.Eventually(t, "the two groups to become one", func() bool {
+		_, group := c.Do("describe-group ordered 42") // there is none while its jobs lack keys
+		return strings.Contains(group, "\nready: 2\n")
+	})
 	c.Expect("watch ordered", "WATCHING 2")
 	expectReserved(t, c, "reserve-with-timeout 5", `{"customer":"42"}`)
 	c.Expect("reserve-with-timeout 0", "TIMED_OUT")
