@@ -55,7 +55,7 @@ func TestSlowWorkersGetLargeBodiesInTurn(t *testing.T) {
 	t.Setenv("BEANPOLE_BINARY", "")
 	q := start(t, "", "--max-memory", fmt.Sprint(limitMiB, "MiB"), "-z", "8000000")
 	workers := q.crowd(24)
-	testbed.Eventually(t, "the first replies", func() bool { return q.metric(reads) > 1 && q.stat("stats", "current-jobs-ready") == 0 })
+	testbed.Eventually(t, "the first replies", func() bool { return q.metric(reads) > 1 && q.stat("current-jobs-ready") == 0 })
 	time.Sleep(time.Second) // the workers are slow
 	if n := q.metric(reads); n*q.size > limitMiB<<20 {
 		t.Errorf("%d bodies were read, and no worker has taken one", n)

@@ -128,9 +128,9 @@ func (q *queue) expectMetric(name string, want int) {
 	}
 }
 
-func (q *queue) stat(command, key string) int {
+func (q *queue) stat(key string) int {
 	q.t.Helper()
-	n, err := strconv.Atoi(q.c.Stats(command)[key])
+	n, err := strconv.Atoi(q.c.Stats("stats")[key])
 	must(q.t, err)
 	return n
 }
@@ -177,14 +177,14 @@ func (q *queue) dump(wantCode int, want ...string) (path string, lines int) {
 func (q *queue) compact() {
 	q.t.Helper()
 	q.findNextID()
-	current := q.stat("stats", "binlog-current-index")
+	current := q.stat("binlog-current-index")
 	testbed.Eventually(q.t, "the old files to go", func() bool {
 		for range 50 {
 			q.last++
 			q.c.Put(0, 600, 60, strings.Repeat("x", 20_000))
 			q.c.Expect(fmt.Sprint("delete ", q.last), "DELETED")
 		}
-		return q.stat("stats", "binlog-oldest-index") > current
+		return q.stat("binlog-oldest-index") > current
 	})
 }
 

@@ -35,7 +35,7 @@ func TestPeeksThatNobodyReadsKeepNoWorkerWaiting(t *testing.T) {
 		q.Dial().Send(fmt.Sprintf("peek %d\r\n", 1+i%jobs))
 	}
 	testbed.Eventually(t, "the peeks to begin", func() bool {
-		return q.stat("stats", "current-connections") == 1+peeks && q.metric(reads) > 0
+		return q.stat("current-connections") == 1+peeks && q.metric(reads) > 0
 	})
 	q.c.Expect("watch other", "WATCHING 2")
 	q.c.Expect("ignore default", "WATCHING 1")
