@@ -80,7 +80,7 @@ linters:
         journal:
           files: ["**/internal/storage/journal/*.go", "!$test"]
           list-mode: lax
-          allow: [beanpole/heap, beanpole/tube, beanpole/wal, beanpole/internal/storage/codec, beanpole/internal/sys/logging, beanpole/internal/storage/lost]
+          allow: [beanpole/internal/storage/bodies, beanpole/heap, beanpole/tube, beanpole/wal, beanpole/internal/storage/codec, beanpole/internal/sys/logging, beanpole/internal/storage/lost]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/contributing/architecture.md.}
         replica:
@@ -92,7 +92,7 @@ linters:
         server:
           files: ["**/internal/server/*.go", "!$test"]
           list-mode: lax
-          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/config/access, beanpole/internal/sys/audit, beanpole/internal/cluster$, beanpole/internal/engine, beanpole/internal/storage/history, beanpole/internal/sys/host, beanpole/internal/storage/journal, beanpole/internal/sys/logging, beanpole/internal/server/memory, beanpole/internal/cluster/replica, beanpole/internal/config/rules, beanpole/internal/server/transport]
+          allow: [beanpole/heap, beanpole/internal/storage/bodies, beanpole/protocol, beanpole/tube, beanpole/internal/config/access, beanpole/internal/sys/audit, beanpole/internal/cluster$, beanpole/internal/engine, beanpole/internal/storage/history, beanpole/internal/sys/host, beanpole/internal/storage/journal, beanpole/internal/sys/logging, beanpole/internal/server/memory, beanpole/internal/cluster/replica, beanpole/internal/config/rules, beanpole/internal/server/transport]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/contributing/architecture.md.}
         config:

@@ -27,7 +27,7 @@ func closedAt(names []string) (all []position) {
 // noteClosed replaces the file of an earlier Close. All records must be synced.
 func (l *Log) noteClosed() error {
 	if l.err != nil || l.file == nil {
-		return nil
+		return l.err
 	}
 	names, err := l.dir.List()
 	if err != nil {

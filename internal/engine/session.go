@@ -60,6 +60,9 @@ func (s *Session) Detach() { s.out = nil }
 // Client returns the id that the session has in the queue. It must be connected.
 func (s *Session) Client() uint64 { return s.client.ID() }
 
+// Used returns the tube of a connected session's puts.
+func (s *Session) Used() string { return s.client.Used() }
+
 // Waiting reports whether the session is in a reserve that has no answer yet.
 func (s *Session) Waiting() bool { return s.client != nil && s.client.Waiting() }
 
