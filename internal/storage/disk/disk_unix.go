@@ -27,7 +27,7 @@ func (d Dir) Free() (int64, error) {
 }
 
 func freeBytes(stat *unix.Statfs_t) int64 {
-	return max(0, int64(stat.Bavail)) * blockSize(stat) //nolint:unconvert // The type differs between systems.
+	return max(0, int64(stat.Bavail)) * blockSize(stat)
 }
 
 func isFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) }
