@@ -26,7 +26,15 @@ func (t *tube) regrouping() bool {
 	return t.rescan.regroups() || t.groups.enabled() && t.groups.linked < t.stats.Jobs.Total()
 }
 
-// Regrouping reports whether a tube is held back by that, whatever else holds it back.
+// awaitsGroups reports whether a job without its group holds back the others too, since
+// one of them could pass it in an ordered group, or run beside it past a limit.
+func (t *tube) awaitsGroups() bool {
+	gs := t.groups
+	return t.rescan.regroups() || t.regrouping() &&
+		(gs.rule.Ordered || gs.rule.Concurrency > 0 && gs.linkedReserved < t.queues[Reserved].len)
+}
+
+// Regrouping reports whether some of a tube's jobs may not be in their groups yet.
 func (s *Scheduler) Regrouping(name string) bool {
 	t := s.tubes.byName[name]
 	return t != nil && t.regrouping()
@@ -41,7 +49,7 @@ func (t *tube) gate(now Time) Gate {
 		return AtConcurrency
 	case t.policy().Rate > 0 && len(t.recentReserves) >= t.policy().Rate:
 		return AtRate
-	case t.regrouping():
+	case t.awaitsGroups():
 		return Regrouping
 	case t.expiry.alarm() <= now, t.rescan != nil && t.expiry.enabled(): // the rescan may yet find overdue jobs
 		return Expiring

@@ -95,12 +95,13 @@ func (rule *groupRule) gate(jobs *table, g *keyedGroup) Gate {
 
 // A groupSet is the keyed groups of one tube.
 type groupSet struct {
-	rule      groupRule
-	byName    map[string]*keyedGroup
-	capacity  int                     // the most that byName has held
-	byBacklog heap.Heap[*rankedGroup] // the groups that have jobs
-	lastTurn  uint64
-	linked    int // the jobs that are in a state and in a group
+	rule           groupRule
+	byName         map[string]*keyedGroup
+	capacity       int                     // the most that byName has held
+	byBacklog      heap.Heap[*rankedGroup] // the groups that have jobs
+	lastTurn       uint64
+	linked         int // the jobs that are in a state and in a group
+	linkedReserved int
 
 	// All groups have the same period, so this one list gives all their timers.
 	recentReserves reserveList

@@ -68,7 +68,7 @@ func (gi *groupIndex) link(t *tube, r ref) {
 		return
 	}
 	g.counts[j.state]++
-	t.groups.linked++
+	t.groups.countLinked(j.state, +1)
 	switch q := g.queueOf(j.state); {
 	case q == nil:
 	case j.state == Delayed || t.groups.rule.Ordered:
@@ -80,6 +80,12 @@ func (gi *groupIndex) link(t *tube, r ref) {
 	gi.rank(t, g)
 }
 
+func (gs *groupSet) countLinked(state State, delta int) {
+	if gs.linked += delta; state == Reserved {
+		gs.linkedReserved += delta
+	}
+}
+
 // leave follows a job's leaving a state. The job stays a member of its group.
 func (gi *groupIndex) leave(t *tube, r ref) {
 	g, state := gi.jobs.groupOf(r), gi.jobs.at(r).state
@@ -87,7 +93,7 @@ func (gi *groupIndex) leave(t *tube, r ref) {
 		return
 	}
 	g.counts[state]--
-	t.groups.linked--
+	t.groups.countLinked(state, -1)
 	if q := g.queueOf(state); q != nil {
 		q.unlink(&gi.jobs, r)
 	}

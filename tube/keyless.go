@@ -4,7 +4,7 @@ import "beanpole/heap"
 
 // A job lacks keys after its tube's rules have changed, after a move to a tube with other
 // rules, and if its log did not have them. The caller finds such jobs, reads their bodies,
-// and calls SetKeys. Until then a tube with groups gives out no job, and a put may miss
+// and calls SetKeys. Until then a job without its group is not given out, and a put may miss
 // its duplicate.
 //
 // Which jobs lack keys is state that all copies share. The search for them is not.

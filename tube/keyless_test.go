@@ -77,3 +77,17 @@ func TestTheFirstTurnsAfterARestartDoNotFollowTheLog(t *testing.T) {
 		s.expectReserves(1, 2, 3)
 	}
 }
+
+func TestAJobWithoutItsGroupHoldsUpOnlyAnOrderedTube(t *testing.T) {
+	for ordered, want := range map[bool]uint64{false: 2, true: 0} {
+		s := newShop(t)
+		s.putKeys(1)
+		s.setPolicies([]tube.Policy{{Match: "a", GroupBy: byKey, Ordered: ordered}})
+		s.putKeys(2)
+		s.scheduler.Scheduler.Move(1, "b")
+		s.scheduler.Scheduler.Move(1, "a")
+		s.expectReserve(want)
+		s.expectReserve(0)
+		equal(t, "gate", s.stats().Gate, tube.Regrouping)
+	}
+}

@@ -134,9 +134,14 @@ func (m *model) inTurns(name string, limit int) (jobs []*modelJob) {
 		jobs = m.queue(name, tube.Ready)
 		return jobs[:min(limit, len(jobs))]
 	}
+	return m.groupedInTurns(name, limit)
+}
+
+// groupedInTurns leaves out the jobs that lack their groups.
+func (m *model) groupedInTurns(name string, limit int) (jobs []*modelJob) {
 	turns, taken, queues := m.tube(name).turns, map[string]int{}, map[string][]*modelJob{}
 	for _, group := range m.groupNames(name) {
-		queues[group] = m.groupQueue(name, group)
+		queues[group] = slices.DeleteFunc(m.groupQueue(name, group), m.lacksGroup)
 	}
 	for len(jobs) < limit {
 		var open, closed []*modelJob
@@ -177,6 +182,11 @@ func (m *model) groupsGate(name string) tube.Gate {
 	j := m.head(name, tube.Ready)
 	if j == nil {
 		return tube.Open
+	}
+	if m.regrouping(name) {
+		if j = first(m.groupedInTurns(name, 1)); j == nil || m.groupGate(name, j.Group, 0) != tube.Open {
+			return tube.Regrouping
+		}
 	}
 	gate := m.groupGate(name, j.Group, 0)
 	if gate != tube.Open && len(m.policy(name).GroupBy) > 0 {

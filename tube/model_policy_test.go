@@ -48,7 +48,7 @@ func (m *model) gate(name string) tube.Gate {
 		return tube.AtConcurrency
 	case p.Rate > 0 && len(t.recentReserves) >= p.Rate:
 		return tube.AtRate
-	case m.regrouping(name):
+	case m.regrouping(name) && (p.Ordered || p.GroupConcurrency > 0 && slices.ContainsFunc(m.queue(name, tube.Reserved), m.lacksGroup)):
 		return tube.Regrouping
 	case m.expiryTimer(t).at <= m.now:
 		return tube.Expiring

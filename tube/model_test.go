@@ -144,7 +144,7 @@ func (m *model) best(names ...string) *modelJob {
 	var heads []*modelJob
 	for _, name := range names {
 		if m.gate(name) == tube.Open {
-			heads = append(heads, m.head(name, tube.Ready))
+			heads = append(heads, first(m.groupedInTurns(name, 1)))
 		}
 	}
 	return first(m.inOrder(tube.Ready, func(j *modelJob) bool { return slices.Contains(heads, j) }))

@@ -85,7 +85,9 @@ func (ts *tubeSet) statsOf(t *tube) TubeStats {
 	if r := t.head(); r != 0 {
 		stats.Waited = max(0, ts.now-ts.jobs.at(r).at)
 		if stats.Gate == Open && t.next(ts.now) == 0 {
-			stats.Gate = t.groups.closedGate(&ts.jobs, r)
+			if stats.Gate = Regrouping; !t.regrouping() {
+				stats.Gate = t.groups.closedGate(&ts.jobs, r)
+			}
 		}
 	}
 	if t.groups != nil {

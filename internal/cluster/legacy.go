@@ -11,8 +11,8 @@ import (
 // report tells it apart. This file refuses to work with it. Such a node cannot be in a
 // cluster above the first level.
 
-const outdatedProblem = "it runs the first release of beanpole, which this program does not work with; " +
-	"stop all nodes of that release before you start this program, or upgrade them to the second release first"
+const outdatedProblem = "it runs the first release of beanpole (10cbcff), which this program does not work with; " +
+	"stop all nodes of that release before you start this program, or upgrade them to the second release (28ebc95) first"
 
 func isOutdated(r *Report) bool { return r.Level == 0 }
 

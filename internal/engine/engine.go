@@ -119,6 +119,7 @@ type Queue interface {
 	KeepFinished(name string) tube.Time
 	Policy(name string) *tube.Policy
 	LastID() uint64
+	Describe(id uint64) *tube.Job
 	VisitTubes(from, limit int, visit func(name string, stats tube.TubeStats)) (next int)
 
 	Memory() int64

@@ -23,10 +23,10 @@ type client struct {
 	refusals []Refusal
 }
 
-func (c *client) Buffer() []byte            { return c.replies }
-func (c *client) SetBuffer(buf []byte)      { c.replies = buf }
-func (c *client) Share(body []byte, _ bool) { c.replies = append(c.replies, body...) }
-func (c *client) Refused(why Refusal)       { c.refusals = append(c.refusals, why) }
+func (c *client) Buffer() []byte                      { return c.replies }
+func (c *client) SetBuffer(buf []byte)                { c.replies = buf }
+func (c *client) Share(_ uint64, body []byte, _ bool) { c.replies = append(c.replies, body...) }
+func (c *client) Refused(why Refusal)                 { c.refusals = append(c.refusals, why) }
 
 func (c *client) Resume() {}
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"beanpole/internal/payload/filter"
 	"beanpole/protocol"
 	"beanpole/tube"
 )
@@ -58,8 +59,12 @@ func (e *Engine) NextStep(s *Session, jobs int) (step Input, bytes int, wanted [
 	return step, jobs/SweepStep*stepWork - c.Credit, nil
 }
 
-// StepWaits reports whether the session's sweep can do nothing until the host has done other work.
+// StepWaits reports whether the session's sweep or search can do nothing until the host has
+// done other work.
 func (e *Engine) StepWaits(s *Session) bool {
+	if h := s.search; h != nil {
+		return len(h.states) > 0 && h.filter.Value(filter.Group) != "" && e.scheduler.Regrouping(h.Tube)
+	}
 	return s.sweep != nil && (e.bodies.Backlogged() || s.sweep.isFiltered() && e.scheduler.Regrouping(s.sweep.Tube))
 }
 

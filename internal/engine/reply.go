@@ -14,7 +14,7 @@ type Output interface {
 	SetBuffer([]byte)
 	// Share adds a large body behind the buffer's bytes. It need not be copied, since
 	// nothing will write to it: if it is lent until the store's EndLoans, and otherwise ever.
-	Share(body []byte, lent bool)
+	Share(job uint64, body []byte, lent bool)
 	// Resume tells that a session has become Busy.
 	Resume()
 	// Refused tells why a command is about to get an error, for logs and metrics.
@@ -75,7 +75,7 @@ func (s *Session) replyBody(word protocol.Reply, id uint64, body bodies.Body) {
 	buf := word.Append(s.out.Buffer(), id, uint64(len(body.Bytes)))
 	if body.Shared || body.Lent {
 		s.out.SetBuffer(buf)
-		s.out.Share(body.Bytes, body.Lent)
+		s.out.Share(id, body.Bytes, body.Lent)
 		buf = s.out.Buffer()
 	} else {
 		buf = append(buf, body.Bytes...)

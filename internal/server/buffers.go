@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"beanpole/internal/server/transport"
+	"beanpole/internal/storage/bodies"
 	"beanpole/protocol"
 )
 
@@ -128,17 +129,20 @@ func (in *input) release(b *buffers) {
 // the rest of buf. A large body is sent from where the store keeps it.
 // There is at most one: see share.
 type output struct {
-	buf   []byte
-	sent  int
-	body  []byte
-	whole int // the body's size, all of which stays in memory until its end is sent
-	split int
-	lent  bool // the body is valid only until the pass's replies have been sent
+	buf     []byte
+	sent    int
+	body    []byte
+	whole   int // the body's size, all of which stays in memory until its end is sent
+	split   int
+	job     uint64         // whose body it is
+	dropped int            // bytes at the body's end, which must be read again before they can be sent
+	purpose bodies.Purpose // of that read
+	lent    bool           // the body is valid only until the pass's replies have been sent
 
 	held, shared int // this output's part in the counts of buffers
 }
 
-func (out *output) len() int { return len(out.buf) - out.sent + len(out.body) }
+func (out *output) len() int { return len(out.buf) - out.sent + len(out.body) + out.dropped }
 
 // share copies what is left of any earlier body into buf. That is little, or the
 // connection would have stalled, while the new body may be of any size.
@@ -151,7 +155,7 @@ func (out *output) share(body []byte, lent bool) {
 
 // send writes at most limit bytes.
 func (out *output) send(b *buffers, link transport.Link, limit int) (n int, err error) {
-	if min(out.len(), limit) > 0 {
+	if min(out.len(), limit) > 0 && out.dropped == 0 {
 		if n, err = link.Write(out.pieces().Prefix(limit)); err != nil {
 			return 0, err
 		}
@@ -185,6 +189,16 @@ func (out *output) drop(n int) {
 func (out *output) unsent() []byte {
 	pieces := out.pieces()
 	return slices.Concat(pieces[:]...)
+}
+
+// dropBody lets go of the body, until restoreBody.
+func (out *output) dropBody(b *buffers) {
+	out.dropped, out.body = len(out.body), nil
+	out.keep(b)
+}
+
+func (out *output) restoreBody(whole []byte) {
+	out.body, out.whole, out.dropped = whole[len(whole)-out.dropped:], len(whole), 0
 }
 
 // keep drops what was sent, so that a reader who never quite catches up does

@@ -39,6 +39,7 @@ type deliveries = heap.Heap[*delivery]
 
 func (c *conn) fetchBodies(purpose bodies.Purpose, ids []uint64) {
 	c.fetch.Release()
+	delete(c.server.senders, c)
 	c.fetch = c.server.engine.Bodies().Fetch(purpose, ids, c.Resume)
 }
 
@@ -150,10 +151,15 @@ func (c *conn) settleFetch() {
 	if c.fetch == nil && c.delivery == nil || c.session.Busy() && !c.closed {
 		return
 	}
+	if c.out.dropped > 0 && !c.closed {
+		return // the fetch is for that
+	}
 	if c.endDelivery(); c.out.whole > 0 && !c.closed {
 		c.fetch.Drop()
+		c.server.senders[c] = struct{}{}
 		return
 	}
+	delete(c.server.senders, c)
 	c.fetch.Release()
 	c.fetch = nil
 }

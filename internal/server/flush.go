@@ -18,7 +18,7 @@ func (c *conn) SetBuffer(buf []byte) {
 }
 
 // Share adds a body that is sent from where the store keeps it.
-func (c *conn) Share(body []byte, lent bool) {
+func (c *conn) Share(job uint64, body []byte, lent bool) {
 	if !c.out.lent {
 		c.server.produced += len(c.out.body) // it is about to be copied
 	}
@@ -26,6 +26,7 @@ func (c *conn) Share(body []byte, lent bool) {
 		c.server.produced += len(body) // it will be copied unless it is sent at once
 	}
 	c.out.share(body, lent)
+	c.out.job = job
 }
 
 // Resume gives the connection a turn in the next pass.
@@ -37,6 +38,7 @@ func (c *conn) Resume() {
 // Writable notes that the peer has taken some output.
 func (c *conn) Writable() {
 	c.holdingSince = 0
+	c.refetch()
 	c.markDirty()
 }
 
@@ -54,6 +56,11 @@ func (c *conn) makeRunnable() {
 		c.runnable = true
 		c.server.runnable = append(c.server.runnable, c)
 	}
+}
+
+// wantsToWrite reports whether the connection waits for its peer to take some output.
+func (c *conn) wantsToWrite() bool {
+	return min(c.out.len(), c.holds.limit()) > 0 && (c.out.dropped == 0 || !c.fetch.Pending())
 }
 
 // flush sends what it can, and decides what the connection waits for next.
@@ -90,6 +97,6 @@ func (c *conn) flush() error {
 	if c.stalled && c.canRun() {
 		c.makeRunnable()
 	}
-	c.link.Want(!c.finished && !c.drained && (!c.stalled || backlog < maxBacklog), min(unsent, c.holds.limit()) > 0)
+	c.link.Want(!c.finished && !c.drained && (!c.stalled || backlog < maxBacklog), c.wantsToWrite())
 	return nil
 }

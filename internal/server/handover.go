@@ -76,6 +76,7 @@ func (s *Server) exportState(w io.Writer, exec func(descriptors []int) error) er
 		}
 	}
 	for _, c := range s.connsInOrder() {
+		c.awaitDroppedBody()
 		c.finishReply() // a snapshot does not hold those
 	}
 	if err := s.commitAndFlush(); err != nil {

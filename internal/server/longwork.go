@@ -122,7 +122,7 @@ func (c *conn) takeStep() (cost int) {
 // disk: a search that needs that ends with TIMED_OUT.
 func (c *conn) finishReply() {
 	for c.session.Replying() {
-		if c.fetch.Pending() {
+		if c.fetch.Pending() || c.server.engine.StepWaits(c.session) {
 			c.server.engine.GiveUpSearch(c.session)
 			c.Resume()
 			return

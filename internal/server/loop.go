@@ -44,8 +44,8 @@ func (s *Server) pass() error {
 	}
 	s.waits.resume()
 	s.checkGrace()
-	s.wakeAt = min(s.driver.endPass(), s.nextKeys(), s.nextLateDelivery(),
-		s.trimHistory(), s.trimPools(), s.memory.nextReclaim(), s.notices.countBy(s.now))
+	s.wakeAt = min(s.dropStalledBodies(), s.driver.endPass(), s.nextKeys(), s.nextLateDelivery(),
+		s.trimHistory(), s.trimPools(), s.notices.countBy(s.now))
 	s.memory.settle()
 	return nil
 }

@@ -95,9 +95,7 @@ func (b *budget) costOfPut(c *conn, size int) int64 {
 // admitRead reports whether clients may hold so many bytes of bodies from the log. Those were
 // never admitted as memory, so what slow clients have yet to take would otherwise pile up.
 func (b *budget) admitRead(bytes int64) bool {
-	fits := !b.Limited() || bytes <= b.Room(memory.NewJob)/2
-	b.wanted = b.wanted || !fits
-	return fits
+	return !b.Limited() || bytes <= b.Room(memory.NewJob)/2
 }
 
 // admitStream is asked before anything is spent on a stream.

@@ -41,15 +41,6 @@ func (b *budget) reclaimBuffers() (reclaimed bool) {
 	return reclaimed
 }
 
-// nextReclaim returns when to look for stalled connections, even if no client does
-// anything. A client that waits for a read does not ask again, as one whose put was refused does.
-func (b *budget) nextReclaim() tube.Time {
-	if b.wanted && b.server.engine.Bodies().AwaitsMemory() {
-		return b.server.now + tube.Second
-	}
-	return tube.Never
-}
-
 func (c *conn) held() int { return cap(c.in.buf) + c.out.held - c.out.shared + c.link.Sending() }
 
 func (c *conn) giveUpBuffers(pressing bool) {

@@ -112,6 +112,7 @@ type Server struct {
 	runnable   []*conn // to get a turn in the next pass, with no new input
 	running    []*conn // those of this pass
 	waits      waits
+	senders    map[*conn]struct{} // those with an unsent body from the disk
 	deliveries deliveries
 	holding    []*conn   // those with replies that wait for a sync
 	synced     uint64    // the last sync that they have been told of
@@ -138,6 +139,7 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 		clock:    newClock(config.Now),
 		rules:    config.Rules,
 		conns:    map[uint64]*conn{},
+		senders:  map[*conn]struct{}{},
 	}
 	s.now, s.memory = s.clock.read(), newBudget(s)
 	s.started = s.now

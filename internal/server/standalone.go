@@ -50,12 +50,14 @@ func (d *standalone) setRules(set rules.Set) error {
 
 func (d *standalone) submitKeys(batch []engine.JobKeys) {
 	s := d.server
+	// On a full disk the records would only keep compaction busy, so the next start reads the keys again.
+	records := s.journal == nil || s.journal.Admission.HasSpareRoom()
 	for i := range batch {
 		one := &batch[i]
 		if one.Guess && one.Keys.GroupRule != 0 { // a worker must not get the job in the wrong group
 			s.setAside(one.Job)
 		}
-		one.Guess = one.Guess || !s.hasRoomFor(engine.Logs)
+		one.Guess = one.Guess || !records || !s.hasRoomFor(engine.Logs)
 		d.engine.SetKeys(batch[i : i+1])
 	}
 }

@@ -17,8 +17,7 @@ const (
 	Produce Rights = 1 << iota
 	Consume
 	Administer
-	// Observe must never decide whether a command changes anything. The first release
-	// keeps the bit without knowing it, and must apply each command as this one does.
+	// Observe never decides whether a command changes anything.
 	Observe
 
 	Any = Produce | Consume | Administer | Observe

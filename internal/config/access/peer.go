@@ -14,7 +14,7 @@ type Peer struct {
 	Names   []string       // in its verified certificate
 	// Inside marks the process itself, to which no rule applies. If it acts for an HTTP
 	// request, Address is the caller's, and Names has the name of any token. That way
-	// both reach every node of a cluster, in a form that the first release can read.
+	// both reach every node of a cluster.
 	Inside bool
 }
 

@@ -131,7 +131,7 @@ func (o *Options) Complete(f *pflag.FlagSet, program string) error {
 }
 
 // checkEmpty looks for the empty values that an unset variable leaves. Each turns a
-// safeguard off. The command lines of the first release rely on that for those that only warn.
+// safeguard off. Those that only warn are in command lines that work this way.
 func (o *Options) checkEmpty(f *pflag.FlagSet) error {
 	empty := func(name string) bool { return f.Changed(name) && f.Lookup(name).Value.String() == "" }
 	if empty("user") {

@@ -143,8 +143,8 @@ func TestEveryFlagHasAVariable(t *testing.T) {
 func TestErrorsNameTheirCause(t *testing.T) {
 	for line, want := range map[string]string{
 		"HOME= beanpole":                        "-b DIR, or do without one with --in-memory",
-		"beanpole" + asNode:                     "needs -b",
-		"beanpole --in-memory --body-cache 1MB": "needs -b",
+		"beanpole" + asNode:                     "needs a log",
+		"beanpole --in-memory --body-cache 1MB": "needs a log",
 		"beanpole -s 0":                         "want a size",
 		"beanpole -z -1":                        "want a size",
 		"BEANPOLE_SEGMENT_SIZE=1,5MB beanpole":  `BEANPOLE_SEGMENT_SIZE is "1,5MB": want a size`,

@@ -56,7 +56,7 @@ func splitArgument(f *pflag.FlagSet, arg string) (args []string) {
 }
 
 // usedAsWritten reports whether a directory has the very name that follows -b, spaces
-// and all. The first release made such directories, and their jobs must not be lost.
+// and all. The jobs in such a directory must not be lost.
 func usedAsWritten(arg string) bool {
 	dir, isDir := strings.CutPrefix(arg, "-b")
 	if !isDir {

@@ -73,6 +73,9 @@ func Batch(jobs iter.Seq[*tube.Job], bytes int) (ids []uint64) {
 	return ids
 }
 
+// Purpose returns whose share the fetch counts towards.
+func (f *Fetch) Purpose() Purpose { return f.purpose }
+
 // Pending reports whether the fetch has yet to end.
 func (f *Fetch) Pending() bool { return f != nil && !f.ready }
 

@@ -141,6 +141,9 @@ func (a *Admission) Delete(id uint64) bool {
 	return a.Change() || a.compactor.inOldest(id) != nil && a.log.MakeRoom(maxHead, true) == nil
 }
 
+// HasSpareRoom reports whether the disk has room for records that can be done without.
+func (a *Admission) HasSpareRoom() bool { return a.budget.has(forPuts) }
+
 // Growth is Change for a command that may add to the live data.
 func (a *Admission) Growth() bool {
 	if !a.Change() {

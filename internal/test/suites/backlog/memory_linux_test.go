@@ -3,6 +3,8 @@ package backlog_test
 import (
 	"fmt"
 	"io"
+	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -57,7 +59,7 @@ func TestSlowWorkersGetLargeBodiesInTurn(t *testing.T) {
 	workers := q.crowd(24)
 	testbed.Eventually(t, "the first replies", func() bool { return q.metric(reads) > 1 && q.stat("current-jobs-ready") == 0 })
 	time.Sleep(time.Second) // the workers are slow
-	if n := q.metric(reads); n*q.size > limitMiB<<20 {
+	if n := q.metric(reads); n > 2*len(workers) {
 		t.Errorf("%d bodies were read, and no worker has taken one", n)
 	}
 	var reading sync.WaitGroup
@@ -74,11 +76,30 @@ func TestSlowWorkersGetLargeBodiesInTurn(t *testing.T) {
 	}
 }
 
-func TestWorkersThatNeverReadDoNotStopTheReadsForGood(t *testing.T) {
+func TestWorkersThatNeverReadKeepNobodyWaiting(t *testing.T) {
 	t.Parallel()
 	// It has no --http, whose samples would wake it.
 	s := testbed.Start(t, "-b", t.TempDir(), "-F", "--body-cache", "64kB", "--max-memory", "24MiB", "-z", "8000000")
 	q := &queue{Server: s, t: t, c: s.Dial()}
-	q.crowd(8)
-	q.AwaitLog("closing a connection that is slow to read")
+	stalled := q.crowd(8)
+	testbed.Eventually(t, "the reserves", func() bool { return q.stat("current-jobs-ready") == 0 })
+	q.put(1)
+	q.work(9, 9)
+	if strings.Contains(q.Log(), "closing") {
+		t.Fatal("the worker had to wait until other connections were closed")
+	}
+
+	// Their bodies have been dropped, and are read again: for an upgrade, or when they go on.
+	for i, w := range stalled {
+		if i == len(stalled)-1 {
+			q.c.Send("upgrade\r\n")
+			q.c.Reply()
+			q.AwaitLog("upgraded in place")
+		}
+		line, body := w.Reply()
+		id, _ := strconv.Atoi(strings.Fields(line)[1])
+		if body != q.bodyOf(id) {
+			t.Errorf("%s came with another body", line)
+		}
+	}
 }
