@@ -102,12 +102,12 @@ func TestAMovedDeadLetterKeepsItsOrigin(t *testing.T) {
 	expect("failed from later")
 }
 
-func TestADuplicateIsAnsweredWithTheJobThatBeganToWaitLast(t *testing.T) {
+func TestADuplicateIsAnsweredWithAJobThatWasNeverTried(t *testing.T) {
 	s := newShop(t, tube.Policy{Match: "a", Unique: true})
 	s.expectReserve(s.put("x"))
 	equal(t, "the copy", s.put("x"), 2)
 	s.scheduler.Release(s.client, 1, 0, 0)
-	equal(t, "the duplicate", s.put("x"), 1)
+	equal(t, "the duplicate", s.put("x"), 2)
 }
 
 func TestTheFirstLevelRefusesRetriesAndDropsOrigins(t *testing.T) {

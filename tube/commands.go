@@ -11,27 +11,24 @@ type NewJob struct {
 // Put adds a job to the client's tube, and returns its id.
 //
 // A policy can keep the job from being added. Put then returns the id of a ready
-// or delayed duplicate (any one, if there are several), or zero if the tube or the
-// job's group is full. These still take one job for each that the client holds there.
+// or delayed duplicate, or zero if the tube or the job's group is full. These still
+// take one job for each that the client holds there.
 func (s *Scheduler) Put(c *Client, job *NewJob) uint64 {
 	s.CountProducer(c)
 	t := c.used
-	id, isCopy := s.store.duplicate(t, job, c.peeked)
-	switch {
-	case id != 0:
-		t.stats.Duplicates++
-		s.stats.Duplicates++
-		s.lifecycle.observe(EventDuplicate, s.jobs.find(id), "")
+	var id uint64
+	switch r := s.store.duplicate(t, job, c); {
+	case r != 0:
+		id = s.jobs.at(r).id
+		s.lifecycle.merge(t, r)
 	case !s.lifecycle.admit(c, job):
 		t.stats.Overflows++
 		s.stats.Overflows++
+		return 0
 	default:
-		if isCopy {
-			c.peeked = 0
-		}
 		id = s.lifecycle.put(t, job)
-		s.lifecycle.serve()
 	}
+	s.lifecycle.serve()
 	return id
 }
 

@@ -52,16 +52,22 @@ func TestOnlyLaravelsPushPassesAJobInItsBackoff(t *testing.T) {
 	equal(t, "a push", s.dispatch(0), 3)
 }
 
-func TestAPutIsNoDuplicateOfThePeekedJob(t *testing.T) {
+func TestAPutIsNoDuplicateOfAnyPeekedJob(t *testing.T) {
 	s := newShop(t, uniqueTube)
-	s.put("x")
-	s.put("y")
-	s.scheduler.NotePeek(s.client, 1)
+	for _, body := range []string{"x", "y", "z", "later"} {
+		s.put(body)
+	}
+	for _, id := range []uint64{1, 3, 2} {
+		s.scheduler.NotePeek(s.client, id)
+	}
 	s.goOnRestored(3)
 	equal(t, "a copy by another client", s.scheduler.Put(s.worker("a"), 0, 0, 60, []byte("x")), 1)
-	equal(t, "a copy of another job", s.put("y"), 2)
-	equal(t, "a copy", s.put("x"), 3)
-	equal(t, "a second copy", s.put("x"), 3)
+	equal(t, "a copy of a newer job", s.put("later"), 4)
+	for range 2 {
+		equalSlices(t, "the copies", []uint64{s.put("x"), s.put("y"), s.put("z")}, []uint64{5, 6, 7})
+	}
+	s.scheduler.NotePeek(s.client, 5)
+	equal(t, "a copy of a copy", s.put("x"), 8)
 	equal(t, "checking", s.scheduler.Check(), nil)
 }
 

@@ -153,28 +153,39 @@ func (s *Scheduler) checkKeys() error {
 			return fmt.Errorf("job %d has gone, but not its origin", id)
 		}
 	}
-	rings := ref(0)
+	x, trees := &s.store.index, ref(0)
 	for r := range ref(min(s.jobs.keyChunks, 1) * len(s.jobs.chunks) * chunkLen) {
-		e, j := s.store.index.find(r), s.jobs.at(r)
+		e, j := x.find(r), s.jobs.at(r)
 		switch {
 		case e == nil || *e == keyEntry{}:
 		case r == 0 || r > s.jobs.last:
 			return fmt.Errorf("the empty place %d has a key", r)
-		case e.ring[after] == 0 && e.key.comparable() && j.state.waiting():
-			return fmt.Errorf("the key of job %d is not indexed", j.id)
-		case e.ring[after] == 0:
-		case !j.state.waiting() || s.store.index.find(e.ring[after]).ring[before] != r || s.store.index.find(e.ring[after]).key != e.key:
-			return fmt.Errorf("the key of job %d is wrongly linked", j.id)
-		case *s.store.index.link(e.key) == 0:
+		case !x.belongs(r):
+			if e.twins != [2]ref{} || e.chain != 0 {
+				return fmt.Errorf("job %d has left the index, but not its links", j.id)
+			}
+		case !x.reaches(r):
 			return fmt.Errorf("the key of job %d is not found", j.id)
-		case *s.store.index.link(e.key) == r:
-			rings++
+		case slices.ContainsFunc(e.twins[:], func(twin ref) bool {
+			return twin != 0 && (!x.belongs(twin) || x.find(twin).key != e.key || !x.precedes(r, twin))
+		}):
+			return fmt.Errorf("the key of job %d is wrongly linked", j.id)
+		case *x.link(e.key) == r:
+			trees++
 		}
 	}
-	if rings != s.store.index.keys {
-		return fmt.Errorf("%d keys are counted as %d", rings, s.store.index.keys)
+	if trees != x.keys {
+		return fmt.Errorf("%d keys are counted as %d", trees, x.keys)
 	}
 	return nil
+}
+
+func (x *keyIndex) reaches(r ref) bool {
+	at := *x.link(x.find(r).key)
+	for depth := 0; at != 0 && at != r; depth++ {
+		at = *x.towards(r, at, depth)
+	}
+	return at == r
 }
 
 // check returns the queue's jobs in order, if it is a sound AVL tree or chain.

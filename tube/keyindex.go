@@ -9,8 +9,8 @@ import (
 // place in the table, and keeps its key while the job is reserved or buried.
 type keyEntry struct {
 	key   indexKey
-	ring  [2]ref // the ready and delayed jobs with this key; zero if this is not one
-	chain ref    // for the one job of a ring that is in a bucket: the next such job
+	twins [2]ref // its children in the tree of the waiting jobs with this key
+	chain ref    // for the root of such a tree: the next root in its bucket
 }
 
 const (
@@ -27,7 +27,9 @@ type keyIndex struct {
 	jobs    *table
 	seed    maphash.Seed
 	buckets []*[chunkLen]ref
-	keys    ref // the number of rings, and that of the last bucket
+	keys    ref // the number of trees, and that of the last bucket
+	// deferred keeps the index empty until build.
+	deferred bool
 }
 
 func newKeyIndex(jobs *table) keyIndex {
@@ -68,7 +70,7 @@ func (x *keyIndex) bucketOf(k indexKey) *ref {
 	return x.bucket(b)
 }
 
-// link returns the address of the ref that points to a key's ring. That ref is zero
+// link returns the address of the ref that points to a key's first job. That ref is zero
 // if no ready or delayed job has the key.
 func (x *keyIndex) link(k indexKey) *ref {
 	link := x.bucketOf(k)
@@ -78,44 +80,76 @@ func (x *keyIndex) link(k indexKey) *ref {
 	return link
 }
 
-// add indexes a job that has become ready or delayed, and whose entry has its key.
-func (x *keyIndex) add(r ref) {
+// belongs reports whether a job is one for the index. Between enter and leave, it is there.
+func (x *keyIndex) belongs(r ref) bool {
 	e := x.find(r)
+	return e != nil && !x.deferred && e.key.comparable() && x.jobs.at(r).state.waiting()
+}
+
+// add indexes a job that has entered a state, if it belongs here.
+func (x *keyIndex) add(r ref) {
+	if x.belongs(r) && x.insert(r) {
+		x.grow()
+		x.rehash(x.keys &^ (1 << (bits.Len32(uint32(x.keys)) - 1))) // the bucket that the new one splits
+	}
+}
+
+// insert leaves the number of buckets as it is.
+func (x *keyIndex) insert(r ref) (isNewKey bool) {
+	e := x.find(r)
+	e.key.delayBy(x.jobs.at(r).currentDelay())
 	link := x.link(e.key)
-	if first := *link; first != 0 {
-		last := x.find(first).ring[before]
-		e.ring = [2]ref{last, first}
-		x.find(last).ring[after], x.find(first).ring[before] = r, r
-		*link, e.chain = r, x.find(first).chain // a duplicate is answered with the latest
+	isNewKey = *link == 0
+	x.addTwin(link, r)
+	return isNewKey
+}
+
+// remove undoes add. The job's entry keeps its key.
+func (x *keyIndex) remove(r ref) {
+	if !x.belongs(r) {
 		return
 	}
-	*link, e.ring, e.chain = r, [2]ref{r, r}, 0
+	root := x.link(x.find(r).key)
+	if link := x.linkTo(root, r, r); !x.removeTwin(link) && link == root {
+		x.shrink()
+	}
+}
+
+// grow adds an empty bucket.
+func (x *keyIndex) grow() {
 	if x.keys++; int(x.keys/chunkLen) == len(x.buckets) {
 		x.buckets = append(x.buckets, new([chunkLen]ref))
 	}
-	x.rehash(x.keys &^ (1 << (bits.Len32(uint32(x.keys)) - 1))) // the bucket that the new one splits
 }
 
-// remove takes a job out of the index, if it is there. Its entry keeps its key.
-func (x *keyIndex) remove(r ref) {
-	e := x.find(r)
-	if e == nil || e.ring[after] == 0 {
-		return
-	}
-	link, ring := x.link(e.key), e.ring
-	if e.ring = [2]ref{}; ring[after] != r {
-		x.find(ring[before]).ring[after], x.find(ring[after]).ring[before] = ring[after], ring[before]
-		if *link == r {
-			*link, x.find(ring[after]).chain = ring[after], e.chain
-		}
-		return
-	}
-	*link = e.chain
+func (x *keyIndex) shrink() {
 	x.keys--
 	x.rehash(x.keys + 1)
 	if n := len(x.buckets) - 1; n > int(x.keys/chunkLen)+1 { // one empty page is kept, as in the table
 		x.buckets[n] = nil
 		x.buckets = x.buckets[:n]
+	}
+}
+
+// build indexes all jobs of a deferred index. It begins with a bucket for each, which spares
+// the splitting, and with it most of the cache misses.
+func (x *keyIndex) build() {
+	if x.deferred = false; x.jobs.keyChunks == 0 {
+		return
+	}
+	for r := ref(1); r <= x.jobs.last; r++ {
+		if x.belongs(r) {
+			x.grow()
+		}
+	}
+	twins := 0
+	for r := ref(1); r <= x.jobs.last; r++ {
+		if x.belongs(r) && !x.insert(r) {
+			twins++
+		}
+	}
+	for range twins {
+		x.shrink()
 	}
 }
 
@@ -132,21 +166,13 @@ func (x *keyIndex) moved(from, to ref) {
 	if old == nil || old.key.rule == 0 {
 		return
 	}
-	e := x.entry(to)
-	if *e = *old; e.ring[after] != 0 {
-		if link := x.link(e.key); *link == from {
-			*link = to
-		}
-		if e.ring[after] == from {
-			e.ring = [2]ref{to, to}
-		} else {
-			x.find(e.ring[before]).ring[after], x.find(e.ring[after]).ring[before] = to, to
-		}
+	if *x.entry(to) = *old; x.belongs(to) {
+		*x.linkTo(x.link(old.key), from, to) = to
 	}
 	*old = keyEntry{}
 }
 
-// rehash redistributes a bucket's rings after the number of buckets has changed.
+// rehash redistributes a bucket's trees after the number of buckets has changed.
 func (x *keyIndex) rehash(b ref) {
 	r := *x.bucket(b)
 	*x.bucket(b) = 0

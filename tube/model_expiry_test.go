@@ -33,6 +33,12 @@ func (m *model) stopAging(j *modelJob) {
 	}
 }
 
+func (m *model) renewWait(j *modelJob) {
+	if m.expires(j.Tube) && (j.Origin == "" || m.policy(j.Tube).Match == j.Tube) {
+		j.waited, j.agesSince = 0, max(m.now, j.agesSince)
+	}
+}
+
 func (m *model) setState(j *modelJob, state tube.State, at tube.Time) {
 	m.stopAging(j)
 	j.endReservation()

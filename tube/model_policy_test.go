@@ -115,10 +115,10 @@ func (m *model) admitRetry(c *modelClient, body string) bool {
 
 var keyField = regexp.MustCompile(`"key":\d`)
 
-// duplicates returns the jobs that make a put of this body a duplicate.
+// duplicates returns the job, if any, that a put of this body is merged into.
 func (m *model) duplicates(name, body string) []*modelJob {
 	p, key := m.policy(name), keyField.FindString(body)
-	return filter(m.jobsIn(name), func(j *modelJob) bool {
+	twins := filter(m.jobsIn(name), func(j *modelJob) bool {
 		if j.State != tube.Ready && j.State != tube.Delayed || m.lacksFingerprint(j) {
 			return false
 		}
@@ -127,6 +127,11 @@ func (m *model) duplicates(name, body string) []*modelJob {
 		}
 		return p.Unique && j.Body == body
 	})
+	if untried := filter(twins, func(j *modelJob) bool { return j.Reserves == 0 && j.Attempts == 0 }); len(untried) > 0 || p.MaxAttempts > 0 {
+		twins = untried
+	}
+	slices.SortFunc(twins, func(a, b *modelJob) int { return cmp.Compare(b.ID, a.ID) })
+	return twins[:min(1, len(twins))]
 }
 
 func (m *model) sendToBack(j *modelJob) {

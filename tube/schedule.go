@@ -56,7 +56,7 @@ func (s *Scheduler) Fire(run *Run) {
 	t := s.tubes.tubeNamed(run.Tube)
 	r := s.jobs.find(state.Job)
 	unfinished := r != 0 && s.jobs.at(r).tube == t.number && s.jobs.at(r).state != Buried
-	duplicate, _ := s.store.duplicate(t, &run.Job, 0)
+	duplicate := s.store.duplicate(t, &run.Job, nil)
 	if unfinished || duplicate != 0 || t.full(len(run.Job.Body)) || t.groups.full(run.Job.Keys.Group) != nil {
 		state.Skips++
 		if s.setSchedule(run.Schedule, state); !s.legacy.keepsSkippedTubes {

@@ -54,37 +54,57 @@ func (j *job) currentDelay() uint32 {
 
 // indexJob follows a job's entering a state. A key that was read by an earlier rule is
 // indexed too, since that rule may come back.
-func (js *jobStore) indexJob(r ref) {
-	if e, j := js.index.find(r), js.jobs.at(r); e != nil && e.key.comparable() && j.state.waiting() {
-		e.key.delayBy(j.currentDelay())
-		js.index.add(r)
-	}
-}
+func (js *jobStore) indexJob(r ref) { js.index.add(r) }
 
-// duplicate returns a waiting job with the same key as one that is about to be put, or zero.
-// A job is no duplicate if it is a copy of the one that its client has peeked.
-func (js *jobStore) duplicate(t *tube, job *NewJob, peeked uint64) (id uint64, isCopy bool) {
+// duplicate returns a waiting job that can stand for one that is about to be put, or zero.
+// The client is nil for a schedule.
+func (js *jobStore) duplicate(t *tube, job *NewJob, c *Client) ref {
 	if job.Keys.UniqueRule == 0 {
-		return 0, false
+		return 0
 	}
 	k := newIndexKey(t, &job.Keys)
 	if !k.comparable() {
-		return 0, false
-	}
-	if r := js.jobs.find(peeked); r != 0 && js.jobs.at(r).state.waiting() {
-		if e := js.index.find(r); e != nil && e.key.hash == k.hash && e.key.rule == k.rule {
-			return 0, true
-		}
+		return 0
 	}
 	k.delayBy(job.Delay)
-	return js.jobs.at(*js.index.link(k)).id, false
+	r := *js.index.link(k)
+	if r == 0 || js.legacy.keyLevel() < thirdLevel {
+		return r
+	}
+	twin, isLaravel := js.jobs.at(r), job.Keys.Fingerprint.ByDelay
+	switch {
+	case twin.tried() && (isLaravel || t.policy().MaxAttempts > 0): // it has fewer tries left, or none
+		return 0
+	case c != nil && twin.id <= c.peeked: // see NotePeek
+		return 0
+	case c != nil && isLaravel && c.reservations.Len() > 0: // the last job of a chain shows no sign of it
+		return 0
+	}
+	return r
+}
+
+// merge lets a job stand for a put, which is owed a whole wait before it expires.
+func (lc *lifecycle) merge(t *tube, r ref) {
+	t.stats.Duplicates++
+	lc.stats.Duplicates++
+	lc.observe(EventDuplicate, r, "")
+	j, js := lc.jobs.at(r), lc.store
+	if lc.legacy.keyLevel() < thirdLevel || !js.mayExpire(t, j.id) || new(js.status(r)).waitedBy(lc.now) == 0 {
+		return
+	}
+	js.copyForSnapshot(r)
+	js.setExpiring(t, r, false)
+	js.jobs.setWaited(r, min(0, j.at-lc.now))
+	js.indexExpiry(t, r)
+	js.recordStatus(r)
+	lc.watchers.maybeServe(t) // a job that is due to expire holds up its tube
 }
 
 // NotePeek tells that a client has been shown a job. A console moves or edits a job by
-// putting a copy and deleting the original, so the client's next put with that job's key
-// is no duplicate.
+// putting a copy and deleting the original, and may peek at any number of others in between.
+// So the client's puts are merged only into jobs that are newer than all that it has seen.
 func (s *Scheduler) NotePeek(c *Client, id uint64) {
 	if !s.legacy.ignoresPeeks {
-		c.peeked = id
+		c.peeked = max(c.peeked, id)
 	}
 }

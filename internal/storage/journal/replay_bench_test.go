@@ -1,6 +1,7 @@
 package journal_test
 
 import (
+	"encoding/binary"
 	"testing"
 
 	"beanpole/internal/storage/bodies"
@@ -10,15 +11,28 @@ import (
 )
 
 // BenchmarkReplay times the opening of a log with 100,000 waiting jobs.
-func BenchmarkReplay(b *testing.B) {
-	const jobs, segmentSize = 100_000, 10 << 20
+func BenchmarkReplay(b *testing.B) { benchmarkReplay(b, 100_000, tube.Config{}) }
+
+// BenchmarkReplayOfUniqueJobs has too many keys for the processor's caches.
+func BenchmarkReplayOfUniqueJobs(b *testing.B) {
+	benchmarkReplay(b, 1_000_000, tube.Config{Policies: []tube.Policy{{Match: "*", Unique: true}}})
+}
+
+func benchmarkReplay(b *testing.B, jobs int, config tube.Config) {
+	b.Helper()
+	const segmentSize = 10 << 20
 	dir := disk.Dir(b.TempDir())
 	w, err := journal.NewWriter(dir, segmentSize)
 	if err != nil {
 		b.Fatal(err)
 	}
 	job, body := tube.Job{Tube: tube.DefaultTube, Created: version1Time, TTR: 60}, make([]byte, 256)
-	for job.ID = 1; job.ID <= jobs; job.ID++ {
+	rules := tube.New(version1Time, config).KeyRules(job.Tube)
+	for job.ID = 1; job.ID <= uint64(jobs); job.ID++ {
+		if rules != nil {
+			job.UniqueRule = rules.Unique.ID
+			binary.BigEndian.PutUint64(job.Fingerprint.Hash[4:], job.ID)
+		}
 		job.Status = tube.Status{At: version1Time, Order: job.ID, Priority: 1024}
 		w.Store(&job, body)
 	}
@@ -26,7 +40,7 @@ func BenchmarkReplay(b *testing.B) {
 		b.Fatal(err)
 	}
 	for b.Loop() {
-		j, s, err := journal.Open(b.Context(), journal.Config{Dir: dir, SegmentSize: segmentSize}, version1Time, tube.Config{}, bodies.New())
+		j, s, err := journal.Open(b.Context(), journal.Config{Dir: dir, SegmentSize: segmentSize}, version1Time, config, bodies.New())
 		if err != nil {
 			b.Fatal(err)
 		}
