@@ -77,6 +77,31 @@ func TestUniqueRunsEachJobOfABatchOrAChain(t *testing.T) {
 	}
 }
 
+func TestUniqueByRunsEachLaravelJobThatAnEqualOneCannotStandFor(t *testing.T) {
+	onEachPHP(t, func(t *testing.T, php phpStack) {
+		s, app := php.serveKinds(t, `unique_by = "data.command.customerId"`)
+		app.eval(`dispatch(new Report(1));`)
+		crashing := testbed.Dial(t, s.addr)
+		crashing.Do("reserve")
+		crashing.Expect("release 1 0 0", "RELEASED") // which leaves it no try
+		app.eval(`dispatch(new Report(1));
+			dispatch(new Report(1));
+
+			\Illuminate\Support\Carbon::setTestNow("-1 hour");
+			dispatch(new UrgentReport(2));
+			\Illuminate\Support\Carbon::setTestNow();
+			dispatch(new UrgentReport(2));
+
+			dispatch(new LockedReport(3, "a"));
+			dispatch(new LockedReport(3, "b"));
+
+			dispatch((new Report(4))->chain([new Report(9, "a")]));
+			dispatch((new Report(5))->chain([new Report(9, "b")]));`)
+		app.work()
+		app.expectRecord("report 1", "report 2", "report 3a", "report 3b", "report 4", "report 5", "report 9a", "report 9b")
+	})
+}
+
 func TestUniqueRunsTheLastDispatchOfADebouncedJob(t *testing.T) {
 	_, app := currentPHP.serveKinds(t, `unique_by = "data.command.customerId"`)
 	app.eval(`dispatch(new DebouncedReport(1, " stale")); dispatch(new DebouncedReport(1, " fresh"));`)
@@ -101,7 +126,9 @@ func TestUniqueLetsAConsoleMoveAJob(t *testing.T) {
 	console := testbed.Dial(t, s.addr)
 	const body = `{"id":7}`
 	original := console.Put(0, 3600, 60, body)
+	other := console.Put(0, 0, 60, `{"id":8}`)
 	console.Expect("peek-delayed", "FOUND "+original+" 8")
+	console.Expect("peek-ready", "FOUND "+other+" 8")
 	console.Stats("stats-job " + original)
 	copied := console.Put(0, 0, 60, body)
 	console.Expect("delete "+original, "DELETED")

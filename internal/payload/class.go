@@ -15,6 +15,7 @@ const (
 	PHP        Framework = "PHP" // an object that was passed to serialize
 	Yii        Framework = "Yii" // with its JSON serializer
 	Backburner Framework = "Backburner"
+	JSON       Framework = "JSON" // any other object with the field class
 )
 
 // AppendClass appends the class of a job, if it has one, and tells what wrote it.
@@ -66,14 +67,16 @@ func (f *finder) class(body []byte) ([]byte, Framework) {
 	if class := objectClass(body); len(class) > 0 {
 		return class, PHP
 	}
-	// Other JSON has a class too, such as a seat's, so it takes arguments or a namespace.
 	switch class := f.unescape(fields.class); {
-	case len(class) > 0 && fields.hasArgs:
+	case len(class) == 0:
+		return nil, ""
+	case fields.hasArgs:
 		return class, Backburner
 	case isClass(class) && bytes.ContainsRune(class, '\\'):
 		return class, Yii
+	default:
+		return class, JSON
 	}
-	return nil, ""
 }
 
 func (f *finder) unescape(inside []byte) []byte {

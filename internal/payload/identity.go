@@ -23,8 +23,8 @@ const (
 type Identity struct {
 	Basis Basis
 	Hash  [sha256.Size]byte
-	// ByDelay tells that duplicates must also wait for the same delay, or both be ready.
-	// For such a job the delay is a part of the task, which its body does not always show.
+	// ByDelay is set for a Laravel job. Its duplicates must also wait for the same delay, or
+	// both be ready, since the delay is a part of the task that its body does not always show.
 	ByDelay bool
 }
 

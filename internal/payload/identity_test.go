@@ -57,6 +57,12 @@ var duplicateCases = []struct {
 	{"another id", byID, firstJob, laravelPayload("2", "A", id2), false},
 	{"another displayName", byID, firstJob, replaced(secondJob, `"displayName":"A"`, `"displayName":"B"`), false},
 	{"another class of that name", byID, firstJob, replaced(secondJob, `"commandName":"A"`, `"commandName":"B"`), false},
+	{"one id, and a later deadline", byID, replaced(firstJob, `Until":null`, `Until":8`), replaced(secondJob, `Until":null`, `Until":9`), false},
+	{"one id and deadline", byID, replaced(firstJob, `Until":null`, `Until":9`), replaced(secondJob, `Until":null`, `Until":9`), true},
+	{"another JSON class", []string{"id"}, []byte(`{"class":"SendMail","id":42}`), []byte(`{"class":"Refund","id":42}`), false},
+	{"one JSON class", []string{"id"}, []byte(`{"class":"Refund","id":42}`), []byte(`{"id":42,"class":"Refund"}`), true},
+	{"a lock in the context", byID, firstJob, replaced(secondJob, "{", `{"illuminate:log:context":{"hidden":{"laravel_unique_job_key":"k"}},`), false},
+	{"another context", byID, firstJob, replaced(secondJob, "{", `{"illuminate:log:context":{"data":{"a":"k"}},`), true},
 	{"one listener", byEvent, listener("1", "handle", "Paid"), listener("2", "handle", "Paid"), true},
 	{"another method", byEvent, listener("1", "handle", "Paid"), listener("2", "audit", "Paid"), false},
 	{"another event", byEvent, listener("1", "handle", "Paid"), listener("2", "handle", "Refunded"), false},
@@ -99,6 +105,7 @@ func TestAJobThatLaravelKeepsTrackOfMustRun(t *testing.T) {
 		`s:19:"chainCatchCallbacks";a:0:{}`: true, `s:19:"chainCatchCallbacks";N;`: false,
 		`s:13:"debounceOwner";s:1:"o";`: true, `s:13:"debounceOwner";s:0:"";`: false,
 		`s:15:"uniqueLockOwner";s:1:"o";`: true, `s:10:"chainQueue";s:1:"q";`: true,
+		`s:9:"uniqueFor";i:60;`: true, `s:8:"uniqueId";s:1:"a";`: true, `s:8:"uniqueId";N;`: false,
 		`s:1:"a";a:1:{s:7:"batchId";s:1:"b";}`: false, `unreadable`: true,
 	} {
 		for _, paths := range [][]string{nil, {"displayName"}} {

@@ -1,6 +1,9 @@
 package payload
 
-import "slices"
+import (
+	"bytes"
+	"slices"
+)
 
 const (
 	// laravelContext begins the paths of the values of Context, each of which is serialized.
@@ -15,20 +18,26 @@ const (
 // dispatchFields differ on every dispatch, and change nothing of what a job does. Laravel
 // writes the first two, and Telescope and Sentry the others.
 //
-// retryUntil is not among them: a job that was merged into an older one would fail, unrun,
-// at that one's deadline.
+// retryUntil is not among them, and counts beside any paths too: a job that was merged into
+// an older one would fail, unrun, at that one's deadline.
 var dispatchFields = []string{
 	"uuid", "createdAt", "telescope_uuid", "sentry_baggage_data", "sentry_trace_parent_data", "sentry_publish_time",
 }
 
 // trackingProperties are set in a job that must run even if an equal one does. A batch counts
 // its jobs, a chain hangs on each of them, only the last dispatch of a debounced job is not
-// discarded, and only the job that took a unique lock frees it.
-var trackingProperties = []string{"batchId", "chained", "chainConnection", "chainQueue", "debounceOwner", "uniqueLockOwner"}
+// discarded, and only the job that took a unique lock frees it. An older Laravel names no
+// owner of the lock, so the properties that a class sets it up with count too.
+var trackingProperties = []string{
+	"batchId", "chained", "chainConnection", "chainQueue", "debounceOwner", "uniqueLockOwner", "uniqueId", "uniqueFor",
+}
 
 // A laravelJob has the insides of some strings of a payload.
 type laravelJob struct {
 	handler, displayName, commandName, command, batchID []byte
+
+	retryUntil    []byte // as it is written
+	lockInContext bool   // its own, or that of the job that dispatched it
 }
 
 // readLaravel asks for more proof than laravelClass does, since in other JSON a field such
@@ -42,6 +51,10 @@ func readLaravel(body []byte) (job laravelJob, ok bool) {
 			job.handler = s.stringValue()
 		case "displayName":
 			job.displayName = s.stringValue()
+		case "illuminate:log:context":
+			job.lockInContext = bytes.Contains(s.value(), []byte(`"laravel_unique_job_key"`))
+		case "retryUntil":
+			job.retryUntil = s.value()
 		case "data":
 			job.readData(&s)
 		default:
@@ -92,7 +105,7 @@ func (f *finder) mustRun(job *laravelJob) bool {
 		return false
 	}
 	d := &f.document
-	if len(job.batchID) > 0 || d.parse(f.unescape(job.command)) != nil || d.nodes[0].kind != phpObject {
+	if len(job.batchID) > 0 || job.lockInContext || d.parse(f.unescape(job.command)) != nil || d.nodes[0].kind != phpObject {
 		return true
 	}
 	for at := range d.children(0) {
@@ -108,11 +121,12 @@ func (f *finder) mustRun(job *laravelJob) bool {
 	return false
 }
 
-// addLaravelHandler adds to the identity which code a job runs. It must follow mustRun.
+// addLaravelHandler adds to the identity which code a job runs, and until when. It must follow mustRun.
 func (f *finder) addLaravelHandler(job *laravelJob) {
 	f.addPart(job.handler)
 	f.addPart(job.displayName)
 	f.addPart(job.commandName)
+	f.addPart(job.retryUntil)
 	if !job.isObject() {
 		return
 	}

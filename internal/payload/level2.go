@@ -61,7 +61,7 @@ func (f *finder) findAtLevel2(body []byte, path string, level int) ([]byte, erro
 }
 
 func level2Class(class []byte, framework Framework) []byte {
-	if framework == Yii || framework == Backburner {
+	if framework == Yii || framework == Backburner || framework == JSON {
 		return nil
 	}
 	return class

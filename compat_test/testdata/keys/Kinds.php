@@ -5,6 +5,7 @@ namespace App;
 
 use Illuminate\Bus\Queueable;
 use Illuminate\Contracts\Queue\ShouldBeEncrypted;
+use Illuminate\Contracts\Queue\ShouldBeUnique;
 use Illuminate\Contracts\Queue\ShouldQueue;
 use Illuminate\Mail\Mailable;
 use Illuminate\Notifications\Notification;
@@ -39,6 +40,24 @@ final class RenamedReport extends Report
 
 final class SecretReport extends Report implements ShouldBeEncrypted
 {
+}
+
+final class UrgentReport extends Report
+{
+    public function retryUntil(): \DateTimeInterface
+    {
+        return now()->addMinute();
+    }
+}
+
+final class LockedReport extends Report implements ShouldBeUnique
+{
+    public int $uniqueFor = 60;
+
+    public function uniqueId(): string
+    {
+        return $this->note;
+    }
 }
 
 #[DebounceFor(0)]

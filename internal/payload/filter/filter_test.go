@@ -77,7 +77,7 @@ func TestAClassMatchesByEachNameFromItsLevelOn(t *testing.T) {
 		{backburner, "Mail::Sender", 3},
 		{backburner, "Sender", 3},
 		{backburner, "Mail", never},
-		{`{"class":"economy","seat":7}`, "economy", never},
+		{`{"class":"economy","seat":7}`, "economy", 3},
 	} {
 		var f Filter
 		if err := f.Set(Class, c.class); err != nil {
