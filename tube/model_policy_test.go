@@ -127,10 +127,10 @@ func (m *model) duplicates(name, body string) []*modelJob {
 		}
 		return p.Unique && j.Body == body
 	})
-	if untried := filter(twins, func(j *modelJob) bool { return j.Reserves == 0 && j.Attempts == 0 }); len(untried) > 0 || p.MaxAttempts > 0 {
-		twins = untried
-	}
-	slices.SortFunc(twins, func(a, b *modelJob) int { return cmp.Compare(b.ID, a.ID) })
+	twins = filter(twins, func(j *modelJob) bool { return j.Attempts == 0 || p.MaxAttempts == 0 })
+	slices.SortFunc(twins, func(a, b *modelJob) int {
+		return cmp.Or(cmp.Compare(min(a.Attempts, 1), min(b.Attempts, 1)), cmp.Compare(min(a.Reserves, 1), min(b.Reserves, 1)), cmp.Compare(b.ID, a.ID))
+	})
 	return twins[:min(1, len(twins))]
 }
 

@@ -7,16 +7,17 @@ package tube
 // They form a binary tree, in which each job precedes its children, and lies somewhere on
 // the way that the bits of its id's hash give. So the tree needs no balancing.
 
-// tried reports whether a worker has had the job.
-func (j *job) tried() bool { return j.reserves > 0 || j.attempts > 0 }
-
-// precedes prefers a job that was never tried, and then the newer one.
+// precedes prefers a job that has made no attempt, then one that was never reserved, and then
+// the newer one.
 func (x *keyIndex) precedes(a, b ref) bool {
-	ja, jb := x.jobs.at(a), x.jobs.at(b)
-	if ja.tried() != jb.tried() {
-		return jb.tried()
+	switch ja, jb := x.jobs.at(a), x.jobs.at(b); {
+	case (ja.attempts == 0) != (jb.attempts == 0):
+		return ja.attempts == 0
+	case (ja.reserves == 0) != (jb.reserves == 0):
+		return ja.reserves == 0
+	default:
+		return ja.id > jb.id
 	}
-	return ja.id > jb.id
 }
 
 // towards returns the link that leads on to a job from a twin at some depth.

@@ -99,12 +99,12 @@ func TestHistoryNamesWhoCausedEachEvent(t *testing.T) {
 	worker.ask("reserve")
 	e.Fire(Run{Schedule: "hourly", Last: 1, At: 2})
 	e.Advance(e.scheduler.Now()+10*tube.Second, 10)
-	other.ask("put 0 0 10 0\r\n")
 	worker.ask("reserve")
 	worker.ask("release 1 0 0")
 	other.ask("kick-job 1")
+	other.ask("put 0 0 10 0\r\n")
 	other.expectValues("job-history 1", "event|client|duplicate", "put schedule hourly reserve worker (unix) timeout worker (unix) "+
-		"put true shop (unix) reserve worker (unix) release worker (unix) bury kick shop (unix)")
+		"reserve worker (unix) release worker (unix) bury kick shop (unix) put true shop (unix)")
 
 	// Most of these jobs go back after their client's session has ended.
 	for i := range 300 {
