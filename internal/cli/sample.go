@@ -74,7 +74,7 @@ func describeDuplicates(text io.Writer, policy *tube.Policy, body []byte) {
 		duplicates = "jobs that are equal as a whole"
 	}
 	if id.Comparable() && id.ByDelay {
-		duplicates += ", and with the same delay"
+		duplicates += ", and with the same delay and retryUntil"
 	}
 	writeSetting(text, "duplicates", "%s", duplicates)
 	if id.Comparable() {

@@ -63,15 +63,15 @@ func expectCurrentKeys(t *testing.T, c *testbed.Client) {
 		_, group := c.Do("describe-group ordered 42") // there is none while its jobs lack keys
 		return strings.Contains(group, "\nready: 2\n")
 	})
-	c.Expect("watch ordered", "WATCHING 2")
-	expectReserved(t, c, "reserve-with-timeout 5", `{"customer":"42"}`)
-	c.Expect("reserve-with-timeout 0", "TIMED_OUT")
 	c.Expect("delete 4", "DELETED")
 	expectID(t, "a third dispatch", putTo(c, "unique", dispatched(3)), "3")
 	expectID(t, "a job of another class", putTo(c, "by-id", `{"class":"B","args":[],"id":1}`), "6")
 	expectStats(t, c, "count-jobs by-id ready class=A", map[string]string{"count": "1"})
 	c.Do("peek 3")
 	expectID(t, "a copy of a peeked job", putTo(c, "unique", dispatched(1)), "7")
+	c.Expect("watch ordered", "WATCHING 2")
+	expectReserved(t, c, "reserve-with-timeout 5", `{"customer":"42"}`)
+	c.Expect("reserve-with-timeout 0", "TIMED_OUT")
 }
 
 func TestKeysChangeOnceTheLastNodeIsUpgraded(t *testing.T) {

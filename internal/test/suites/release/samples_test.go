@@ -134,6 +134,7 @@ func contents(t *testing.T, c *testbed.Client) []string {
 	for _, schedule := range list[map[string]string](t, c, "list-schedules") {
 		lines = append(lines, "schedule"+pick(schedule, scheduleKeys))
 	}
+	c = testbed.Dial(t, c.RemoteAddr().String()) // which has peeked at no job
 	c.Expect("use app.mail", "USING app.mail")
 	return append(lines,
 		"a put with the key of a waiting job gets the id "+c.Put(0, 0, 60, `{"data":{"id":1}}`),
