@@ -10,7 +10,9 @@ type Loader struct {
 
 // NewLoader starts with an empty scheduler whose clock reads now.
 func NewLoader(now Time, config Config) *Loader {
-	return &Loader{New(now, Config{Bodies: config.Bodies, Policies: config.Policies}), config}
+	s := New(now, Config{Bodies: config.Bodies, Policies: config.Policies})
+	s.store.index.deferred = true
+	return &Loader{s, config}
 }
 
 // Store adds a job. It returns the receipt of any earlier copy, which is gone.
@@ -111,6 +113,7 @@ func (l *Loader) UseID(id uint64) { l.s.store.nextID = max(l.s.store.nextID, id+
 func (l *Loader) Finish(journal Journal) *Scheduler {
 	s := l.s
 	s.wake, s.journal, s.noticed = l.config.Wake, journal, l.config.Notify
+	s.store.index.build()
 	for _, id := range l.reserved() {
 		r := s.jobs.find(id)
 		if s.store.uncount(r); s.tubes.tubeOf(s.jobs.at(r)).policy() != &noPolicy {

@@ -54,6 +54,7 @@ func (m *model) put(c *modelClient, priority, delay, ttr uint32, body string) (i
 	c.producer = true
 	for _, duplicate := range m.duplicates(c.used, body) {
 		ids = append(ids, duplicate.ID)
+		m.renewWait(duplicate)
 	}
 	switch t := m.tube(c.used); {
 	case len(ids) > 0:
