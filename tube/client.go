@@ -14,6 +14,7 @@ type Client struct {
 	byTube         map[*tube]*watch // an index of watched; nil while that list is short
 	shared         *sharedList
 	stableReserves int // since the watch list last changed; see maybeShareList
+	round          round
 
 	producer, worker bool
 	evicted          bool
@@ -25,7 +26,7 @@ type Client struct {
 	waiting   bool
 	waitOrder uint64 // the lowest has waited longest
 	timeoutAt Time
-	alarm     Time // the earlier of timeoutAt and the last second of a reservation
+	alarm     Time // the earlier of timeoutAt and the last second of a reservation, or the end of a claim
 	position  int
 }
 
@@ -50,6 +51,7 @@ type watchers struct {
 	unserved      heap.Heap[*unservedTube] // empty between the scheduler's calls
 
 	watches, sharedWatches int
+	roundBytes             int64
 	sharing                sharing
 }
 

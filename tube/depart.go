@@ -25,6 +25,7 @@ func (lc *lifecycle) disconnect(c *Client, budget int) {
 	if c.waiting {
 		lc.watchers.stopWaiting(c)
 	}
+	lc.watchers.endRound(c)
 	lc.abandonJobsOf(c, budget)
 	lc.serve()
 	for c.watched.len > 0 {

@@ -7,7 +7,7 @@ type Outcome uint8
 const (
 	Granted      Outcome = iota
 	Waiting              // Config.Wake will report one of the other outcomes later
-	TimedOut             // no job came in time
+	TimedOut             // no job came in time, or another tube of the round has one
 	DeadlineSoon         // a job that the client holds is in its last second
 )
 
@@ -25,7 +25,7 @@ func (s *Scheduler) Reserve(c *Client, until Time) (Outcome, *Job) {
 		return Granted, s.lifecycle.grantAndServe(c, r)
 	case c.deadlineSoonAt() <= s.now:
 		return DeadlineSoon, nil
-	case until <= s.now:
+	case until <= s.now, c.hasJobElsewhere(s.now):
 		return TimedOut, nil
 	}
 	s.watchers.startWaiting(c, until)
@@ -85,6 +85,8 @@ func (lc *lifecycle) grantAndServe(c *Client, r ref) *Job {
 func (lc *lifecycle) grant(c *Client, r ref) ref {
 	j := lc.jobs.at(r)
 	t := lc.tubes.tubeOf(j)
+	c.round.lastJob = c.round.visits
+	lc.watchers.endClaim(c)
 	var waited Time
 	if j.state == Ready {
 		waited = lc.now - j.at
@@ -107,6 +109,7 @@ func (lc *lifecycle) grant(c *Client, r ref) ref {
 }
 
 func (ws *watchers) startWaiting(c *Client, until Time) {
+	ws.endClaim(c)
 	c.waiting, c.timeoutAt, c.waitOrder = true, until, ws.nextWaitOrder
 	ws.nextWaitOrder++
 	ws.stats.Waiting++
@@ -116,6 +119,9 @@ func (ws *watchers) startWaiting(c *Client, until Time) {
 		for w := range c.unbarredWatches {
 			w.tube.waiters.add(waiterList, w)
 		}
+	}
+	for st := range c.otherStops {
+		st.tube.visitors.waiting.add(waiterList, &st.watch)
 	}
 	if c.alarm = min(until, c.deadlineSoonAt()); c.alarm != Never {
 		ws.alarms.Set((*clientAlarm)(c))
@@ -131,6 +137,9 @@ func (ws *watchers) stopWaiting(c *Client) {
 		for w := range c.unbarredWatches {
 			w.tube.waiters.remove(waiterList, w)
 		}
+	}
+	for st := range c.otherStops {
+		st.tube.visitors.waiting.remove(waiterList, &st.watch)
 	}
 	ws.alarms.Remove((*clientAlarm)(c))
 }

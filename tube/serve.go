@@ -4,8 +4,27 @@ package tube
 // waiter and a job for it.
 type unservedTube tube
 
-func (t *unservedTube) Before(other *unservedTube) bool { return t.longestWait < other.longestWait }
-func (t *unservedTube) Position() *int                  { return &t.unservedPosition }
+// Before breaks ties, since they decide on which tube a woken visitor has its claim.
+func (t *unservedTube) Before(other *unservedTube) bool {
+	return t.longestWait < other.longestWait || t.longestWait == other.longestWait && t.name < other.name
+}
+
+func (t *unservedTube) Position() *int { return &t.unservedPosition }
+
+// afterWaiters is added to the waitOrder of a visitor. So nobody is sent on to another tube
+// until all who wait on a tube itself have their jobs.
+const afterWaiters = 1 << 63
+
+// firstToWake returns the client that the tube's next job concerns, or nil, and its rank.
+func (t *tube) firstToWake() (c *Client, rank uint64) {
+	if c = t.firstWaiter(); c != nil {
+		return c, c.waitOrder
+	}
+	if c = t.visitorToWake(); c != nil {
+		return c, c.waitOrder + afterWaiters
+	}
+	return nil, 0
+}
 
 // maybeServe must be called after anything that may give a tube a job to hand
 // out, or a more urgent one. It only notes the tube. serve hands the jobs out
@@ -16,8 +35,8 @@ func (ws *watchers) maybeServe(t *tube) {
 		ws.updateCandidate(sw)
 	}
 	if t.unservedPosition == 0 {
-		if c := t.firstWaiter(); c != nil {
-			t.longestWait = c.waitOrder
+		if c, rank := t.firstToWake(); c != nil {
+			t.longestWait = rank
 			ws.unserved.Set((*unservedTube)(t))
 		}
 	}
@@ -29,12 +48,16 @@ func (lc *lifecycle) serve() {
 	for lc.watchers.unserved.Len() > 0 {
 		top, _ := lc.watchers.unserved.Min()
 		t := (*tube)(top)
-		switch c := t.firstWaiter(); {
+		switch c, rank := t.firstToWake(); {
 		case c == nil || t.next(lc.now) == 0:
 			lc.watchers.unserved.Remove(top)
-		case c.waitOrder != t.longestWait:
-			t.longestWait = c.waitOrder
+		case rank != t.longestWait:
+			t.longestWait = rank
 			lc.watchers.unserved.Set(top)
+		case rank >= afterWaiters:
+			lc.watchers.stopWaiting(c)
+			lc.watchers.startClaim(c, t, lc.now+claimTime)
+			lc.wake(c, TimedOut, nil)
 		default:
 			lc.watchers.stopWaiting(c)
 			lc.wake(c, Granted, lc.store.describe(lc.grant(c, lc.watchers.bestFor(c))))

@@ -41,11 +41,15 @@ func (s *Scheduler) NextAlarm() Time {
 	return at
 }
 
-// fireClient ends the wait of a client whose alarm is due, or goes on with its departure.
+// fireClient ends the wait or the claim of a client whose alarm is due, or goes on with its departure.
 func (lc *lifecycle) fireClient(c *Client) {
 	if c.departed() {
 		lc.abandonJobsOf(c, 1)
 		lc.watchers.continueDeparture(c, lc.now)
+		return
+	}
+	if !c.waiting {
+		lc.watchers.endClaim(c)
 		return
 	}
 	lc.watchers.stopWaiting(c)

@@ -101,13 +101,18 @@ func (c *Client) Barred() bool {
 	return true
 }
 
-// Bar makes the client's reserves skip the watched tubes for which barred returns
-// true, and no others. It does not affect tubes that are watched later.
+// Bar makes the client's reserves skip the tubes of its watch list and its round for which
+// barred returns true, and no others. It does not affect tubes that are watched later.
 func (s *Scheduler) Bar(c *Client, barred func(tube string) bool) {
 	var changed []*watch
 	for w := range c.watches {
 		if w.barred != barred(w.tube.name) {
 			changed = append(changed, w)
+		}
+	}
+	for _, st := range c.round.stops {
+		if st.barred != barred(st.name) {
+			changed = append(changed, &st.watch)
 		}
 	}
 	if len(changed) == 0 {
@@ -137,7 +142,9 @@ func (s *Scheduler) changeSources(c *Client, change func()) {
 		s.watchers.stopWaiting(c)
 	}
 	s.watchers.unshareList(c)
+	s.watchers.endClaim(c)
 	change()
+	s.lifecycle.serve()
 	if waiting {
 		if outcome, job := s.Reserve(c, c.timeoutAt); outcome != Waiting {
 			s.wake(c, outcome, job)
@@ -157,7 +164,9 @@ func (ws *watchers) addWatch(c *Client, t *tube) *watch {
 	ws.unshareList(c)
 	w := &watch{client: c, tube: t}
 	c.watched.add(watchedList, w)
-	t.stats.Watching++
+	if !c.round.has(t) {
+		t.stats.Watching++
+	}
 	ws.watches++
 	if c.byTube != nil {
 		c.byTube[t] = w
@@ -189,7 +198,9 @@ func (ws *watchers) dropWatch(w *watch) {
 	if delete(c.byTube, w.tube); c.watched.len < ws.sharing.minTubes/2 {
 		c.byTube = nil // a map never shrinks
 	}
-	w.tube.stats.Watching--
+	if !c.round.has(w.tube) {
+		w.tube.stats.Watching--
+	}
 	ws.watches--
 	ws.tubes.maybeDrop(w.tube)
 }

@@ -39,11 +39,12 @@ func (e *Engine) continueCensus(s *Session) {
 			e.searchBytes, c.charged = e.searchBytes+c.entries.Len()-c.charged, c.entries.Len()
 			return
 		}
-		if view, seen := e.viewOf(other, s); seen {
+		view, seen := e.viewOf(other, s)
+		if seen {
 			addConnection(&c.entries, other, &view)
 			c.left--
 		}
-		c.after, work = other.Client(), work+1+other.WatchCount()+min(other.Held(), maxHeldShown)
+		c.after, work = other.Client(), work+1+view.tubes+min(other.Held(), maxHeldShown)
 	}
 	e.dropCensus(s)
 	s.replyEntries(&c.entries)
@@ -61,6 +62,7 @@ type connectionView struct {
 	age      uint64
 	using    string
 	watching []string
+	tubes    int // that it works on, seen or not
 	held     int
 	jobs     []uint64 // in order
 	heldFor  []uint64 // the seconds since each of those was reserved
@@ -75,8 +77,8 @@ func (e *Engine) viewOf(s, viewer *Session) (view connectionView, seen bool) {
 	if sees(s.client.Used()) {
 		view.using = s.client.Used()
 	}
-	for name := range s.client.Watched() {
-		if sees(name) {
+	for name := range s.client.WorksOn() {
+		if view.tubes++; sees(name) {
 			view.watching = append(view.watching, name)
 		}
 	}

@@ -6,7 +6,7 @@ import "beanpole/tube"
 type WorkerCounts struct {
 	// Idle are those that hold no job, whether they wait in a reserve or poll.
 	Idle int
-	// OfDefault are those that watch the default tube. Its other watchers, such as
+	// OfDefault are those that work on the default tube. Its other watchers, such as
 	// producers, never chose to.
 	OfDefault int
 }
@@ -20,7 +20,7 @@ func (e *Engine) CountWorkers(counts *WorkerCounts, after uint64, budget int) (n
 			if s.Held() == 0 {
 				counts.Idle++
 			}
-			for name := range s.client.Watched() {
+			for name := range s.client.WorksOn() {
 				if budget--; name == tube.DefaultTube {
 					counts.OfDefault++
 					break
