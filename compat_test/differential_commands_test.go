@@ -25,7 +25,11 @@ func (c *comparison) command(p *twin) string {
 	if form == "PUT" {
 		return c.put()
 	}
-	return strings.Join(c.fill(p, form), " ")
+	words := c.fill(p, form)
+	if !p.watches.admit(words) {
+		return "list-tubes-watched"
+	}
+	return strings.Join(words, " ")
 }
 
 // fill returns a form's words, with values for those in capitals.
