@@ -56,6 +56,7 @@ type twin struct {
 	held     []string // ids of its reserved jobs
 	awaited  []string // tubes of the reserve that it is blocked in
 	pipeline []string // that reserve, and the commands sent behind it
+	watches  watchHistory
 }
 
 func newComparison(t *testing.T, seed uint64) *comparison {

@@ -56,6 +56,7 @@ type clientImage struct {
 	Evicted, Suspended        bool
 	Offer                     uint64 // its unconfirmed reservation, which the job's counts leave out
 	Peeked                    uint64
+	Round                     *roundImage
 }
 
 type watchImage struct {
@@ -116,6 +117,7 @@ func (s *Scheduler) image() *image {
 		one := clientImage{
 			ID: c.id, Producer: c.producer, Worker: c.worker, Waiting: c.waiting, Ticket: c.waitOrder, GiveUpAt: c.timeoutAt,
 			Retries: c.retries, Evicted: c.evicted, Suspended: c.suspended, Offer: c.unconfirmed, Peeked: c.peeked,
+			Round: c.roundImage(),
 		}
 		if !c.departed() {
 			one.Used = c.used.name

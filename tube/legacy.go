@@ -26,6 +26,7 @@ type legacy struct {
 	keepsRate         bool // of a reservation that is taken back
 	keepsSkippedTubes bool // of schedules
 	ignoresPeeks      bool
+	learnsNoRounds    bool
 	forgetsTimeouts   bool // of the reserves that did not wait, since none of them is postponed
 	// readGroup gives a job its group at once, so that none waits for SetKeys. It returns
 	// "" if it does not have the body.
@@ -40,7 +41,7 @@ func (s *Scheduler) SetLevel(level int, readGroup func(id uint64, rule *KeyRule)
 		s.legacy = legacy{
 			level: level, refusesRetries: level < secondLevel, dropsOrigins: level < secondLevel,
 			patternsExpireAll: true, movesKeepTime: true, keepsRate: true, keepsSkippedTubes: true, ignoresPeeks: true,
-			forgetsTimeouts: true, readGroup: readGroup,
+			forgetsTimeouts: true, learnsNoRounds: true, readGroup: readGroup,
 		}
 	}
 	if s.legacy.keyLevel() == old {

@@ -42,6 +42,7 @@ func Restore(r io.Reader, config Config) (*Scheduler, error) {
 		for _, w := range one.Watched {
 			s.watchers.addWatch(c, s.tubes.tubeNamed(w.Tube)).barred = w.Barred
 		}
+		s.watchers.restoreRound(c, one.Round)
 		s.watchers.clients[c.id] = c
 	}
 	if err := s.lifecycle.restoreJobs(in); err != nil {

@@ -153,7 +153,7 @@ func (t *tube) firstWaiter() *Client {
 }
 
 func (t *tube) waiting() int {
-	n := t.waiters.len
+	n := t.waiters.len + t.visitors.waiting.len
 	for _, sw := range t.sharedWatches {
 		n += sw.list.waiters.len
 	}

@@ -109,9 +109,9 @@ func (js *jobStore) memory() int64 {
 
 // Overhead estimates the bytes that the tubes and clients take up.
 func (s *Scheduler) Overhead() int64 {
-	const perTube, perClient, perWatch, perSharedWatch = 960, 600, 96, 64
+	const perClient, perWatch, perSharedWatch = 600, 96, 64
 	return int64(len(s.tubes.byName))*perTube + int64(s.stats.Connections)*perClient +
-		int64(s.watchers.watches)*perWatch + int64(s.watchers.sharedWatches)*perSharedWatch
+		int64(s.watchers.watches)*perWatch + int64(s.watchers.sharedWatches)*perSharedWatch + s.watchers.roundBytes
 }
 
 func (js *jobStore) count(t *tube, j *job, delta int) {

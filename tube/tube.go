@@ -25,7 +25,8 @@ type tube struct {
 
 	waiters       watchList      // only the waiting clients that share no list
 	sharedWatches []*sharedWatch // of the shared lists that have it
-	stats         TubeStats      // without the fields that statsOf computes
+	visitors      visitors
+	stats         TubeStats // without the fields that statsOf computes
 
 	// matched and permanent follow from policies, which may be outdated. See policy.
 	policies       *policySet
@@ -43,7 +44,7 @@ type tube struct {
 	// that used it did not survive the restart.
 	keepsPause bool
 
-	// In watchers.unserved: the waitOrder of its first waiter, or a lower one.
+	// In watchers.unserved: the rank that firstToWake returns, or a lower one.
 	longestWait      uint64
 	unservedPosition int
 

@@ -48,7 +48,7 @@ func reserve(e *Engine, s *Session, cmd *protocol.Command) {
 	case cmd.Verb == protocol.ReserveWithTimeout:
 		until = e.scheduler.Now() + tube.Time(cmd.Seconds)*tube.Second
 	}
-	outcome, job := e.scheduler.Reserve(s.client, until)
+	outcome, job := e.scheduler.Visit(s.client, until)
 	e.answerReserve(s, outcome, job)
 }
 
