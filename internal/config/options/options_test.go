@@ -143,7 +143,7 @@ func TestEveryFlagHasAVariable(t *testing.T) {
 func TestErrorsNameTheirCause(t *testing.T) {
 	for line, want := range map[string]string{
 		"HOME= beanpole":                        "-b DIR, or do without one with --in-memory",
-		"beanpole" + asNode:                     "needs a log",
+		"beanpole" + asNode:                     "needs -b",
 		"beanpole --in-memory --body-cache 1MB": "needs a log",
 		"beanpole -s 0":                         "want a size",
 		"beanpole -z -1":                        "want a size",

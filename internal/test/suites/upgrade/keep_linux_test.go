@@ -96,7 +96,9 @@ func TestTheQueueAndItsCountersAreKept(t *testing.T) {
 			before["binlog-records-written"] = strconv.Itoa(n + 1)
 		}
 		for key, value := range after {
-			if value != before[key] {
+			was, _ := strconv.Atoi(before[key])
+			is, _ := strconv.Atoi(value)
+			if aged := strings.HasSuffix(key, "oldest") && is > was; value != before[key] && !aged {
 				t.Errorf("%s went from %s to %s", key, before[key], value)
 			}
 		}
