@@ -22,6 +22,7 @@ type image struct {
 	Clients                       []clientImage // by id
 	Unreviewed                    string        // the tube that the review has come to, if one is under way
 	ReviewDue                     Time
+	Pools                         []poolImage `json:",omitempty"`
 }
 
 type tubeImage struct {
@@ -31,7 +32,8 @@ type tubeImage struct {
 	Restored  bool
 	Granted   []Time
 	Overdraft int
-	Rules     *rulesImage // nil if the tube has never had groups or expiry
+	Rules     *rulesImage       // nil if the tube has never had groups or expiry
+	Pools     []membershipImage `json:",omitempty"`
 }
 
 // A rulesImage is a tube's state of groups and expiry. The groups themselves follow
@@ -56,6 +58,7 @@ type clientImage struct {
 	Evicted, Suspended        bool
 	Offer                     uint64 // its unconfirmed reservation, which the job's counts leave out
 	Peeked                    uint64
+	Scope                     Scope `json:",omitzero"`
 }
 
 type watchImage struct {
@@ -102,12 +105,13 @@ func (s *Scheduler) image() *image {
 	m := &image{
 		Now: s.now, NextID: s.store.nextID, NextOrder: s.store.nextOrder, NextTicket: s.watchers.nextWaitOrder, Stats: s.stats,
 		Policies:  append([]Policy(nil), s.tubes.policies.all...),
+		Pools:     s.tubes.pools.images(),
 		Schedules: maps.Clone(s.schedules),
 		Tubes:     make([]tubeImage, 0, len(s.tubes.byName)),
 	}
 	for t := s.tubes.created.end[before]; t != nil; t = t.neighbours[after] {
 		// Times are only ever appended to recentReserves, so the slice needs no copy.
-		m.Tubes = append(m.Tubes, tubeImage{t.name, t.stats, t.resumeAt, t.keepsPause, t.recentReserves, t.overdraft, t.rulesImage()})
+		m.Tubes = append(m.Tubes, tubeImage{t.name, t.stats, t.resumeAt, t.keepsPause, t.recentReserves, t.overdraft, t.rulesImage(), s.tubes.pools.membershipImages(t)})
 	}
 	if t := s.tubes.unreviewed; t != nil {
 		m.Unreviewed, m.ReviewDue = t.name, s.tubes.reviewDue
@@ -115,7 +119,7 @@ func (s *Scheduler) image() *image {
 	for _, c := range s.watchers.clients {
 		one := clientImage{
 			ID: c.id, Producer: c.producer, Worker: c.worker, Waiting: c.waiting, Ticket: c.waitOrder, GiveUpAt: c.timeoutAt,
-			Retries: c.retries, Evicted: c.evicted, Suspended: c.suspended, Offer: c.unconfirmed, Peeked: c.peeked,
+			Retries: c.retries, Evicted: c.evicted, Suspended: c.suspended, Offer: c.unconfirmed, Peeked: c.peeked, Scope: c.scope,
 		}
 		if !c.departed() {
 			one.Used = c.used.name

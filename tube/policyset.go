@@ -8,12 +8,13 @@ import (
 // A policySet is the policies that were in force at some time.
 type policySet struct {
 	all        []Policy
+	pools      []Pool     // whose tubes always exist
 	replacedBy *policySet // nil while they are in force
 }
 
 // match returns a tube's policy, and whether the tube exists even when it is unused.
 func (set *policySet) match(name string) (policy *Policy, permanent bool) {
-	policy, permanent = &noPolicy, name == DefaultTube
+	policy, permanent = &noPolicy, name == DefaultTube || slices.ContainsFunc(set.pools, func(p Pool) bool { return p.Name == name })
 	for i := range slices.Backward(set.all) {
 		if p := &set.all[i]; Matches(p.Match, name) {
 			policy, permanent = p, permanent || p.Match == name
@@ -47,18 +48,21 @@ func (t *tube) renewPolicy() {
 	t.matched, t.permanent = t.policies.match(t.name)
 }
 
-// SetPolicies replaces the policies, of which the first that matches a tube applies. The
-// scheduler keeps the slice. The policies are in force at once, but jobs may then lack
-// keys. If the rules for groups or expiry change for many tubes or jobs, timers finish that work.
-func (s *Scheduler) SetPolicies(policies []Policy) { s.setPolicies(policies, reviewStep) }
+// SetPolicies replaces the policies, of which the first that matches a tube applies, and the
+// pools. The scheduler keeps the slices. The policies are in force at once, but jobs may then
+// lack keys. If groups, expiry or pools change for many tubes or jobs, timers finish that work.
+func (s *Scheduler) SetPolicies(policies []Policy, pools ...Pool) {
+	s.setPolicies(policies, reviewStep, pools...)
+}
 
-func (s *Scheduler) setPolicies(policies []Policy, budget int) {
+func (s *Scheduler) setPolicies(policies []Policy, budget int, pools ...Pool) {
 	old := s.tubes.policies
-	s.tubes.policies = &policySet{all: policies}
+	s.tubes.policies = &policySet{all: policies, pools: pools}
 	if old.replacedBy = s.tubes.policies; len(policies) > 0 {
 		s.keyless.renewAll(s.tubes)
 	}
 	s.renewObserving()
+	poolsChanged := s.setPools(pools)
 	if mayLiftLimits(old.all, policies) {
 		for _, t := range s.tubes.limitedTubes() {
 			s.tubes.expireRate(t)
@@ -76,7 +80,7 @@ func (s *Scheduler) setPolicies(policies []Policy, budget int) {
 			s.tubes.tubeNamed(p.Match)
 		}
 	}
-	if needsReview(old.all, policies, &s.legacy) {
+	if poolsChanged || needsReview(old.all, policies, &s.legacy) {
 		s.tubes.unreviewed = s.tubes.created.end[before]
 		s.lifecycle.review(budget)
 	}

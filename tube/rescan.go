@@ -2,7 +2,7 @@ package tube
 
 import "slices"
 
-// Groups and expiry decide which job a worker gets, so all copies of a scheduler must
+// Groups, expiry and pools decide which job a worker gets, so all copies of a scheduler must
 // change over to new rules at the same step. They therefore do it by timers.
 // One timer reviews the tubes, which then take up their new
 // rules. A tube with jobs goes on to rescan those by a timer of its own.
@@ -105,9 +105,10 @@ func (t *tube) expiryState() *expiry {
 	return t.expiry
 }
 
-// adoptRules puts the rules of a tube's policy in force, and begins a rescan if its
-// jobs need one.
+// adoptRules puts the rules of a tube's policy and its pools in force, and begins a rescan
+// if its jobs need one.
 func (ts *tubeSet) adoptRules(t *tube) {
+	ts.pools.review(t)
 	oldGroups, oldExpiry := t.rules()
 	groups, expiry := t.policy().groupRule(&ts.legacy), ts.expiryRule(t)
 	if !groups.enabled() {

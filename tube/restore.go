@@ -25,6 +25,9 @@ func Restore(r io.Reader, config Config) (*Scheduler, error) {
 	s := empty(m.Now, config.Bodies)
 	s.wake = config.Wake
 	s.tubes.policies.all = m.Policies
+	for _, one := range m.Pools {
+		s.tubes.policies.pools = append(s.tubes.policies.pools, one.Pool)
+	}
 	maps.Copy(s.schedules, m.Schedules)
 	for _, one := range m.Tubes {
 		t := s.tubes.tubeNamed(one.Name)
@@ -32,15 +35,16 @@ func Restore(r io.Reader, config Config) (*Scheduler, error) {
 		s.groups.restoreRules(t, one.Rules)
 		s.tubes.rearm(t)
 	}
+	s.tubes.restorePools()
 	s.tubes.unreviewed, s.tubes.reviewDue = s.tubes.byName[m.Unreviewed], m.ReviewDue
 	for _, one := range m.Clients {
 		c := &Client{id: one.ID, producer: one.Producer, worker: one.Worker, retries: one.Retries, evicted: one.Evicted, unconfirmed: one.Offer}
-		c.suspended, c.peeked = one.Suspended, one.Peeked
+		c.suspended, c.peeked, c.scope = one.Suspended, one.Peeked, one.Scope
 		if one.Used != "" {
 			c.used = s.tubes.tubeNamed(one.Used)
 		}
 		for _, w := range one.Watched {
-			s.watchers.addWatch(c, s.tubes.tubeNamed(w.Tube)).barred = w.Barred
+			s.watchers.addWatch(c, s.tubes.sourceFor(c, s.tubes.tubeNamed(w.Tube))).barred = w.Barred
 		}
 		s.watchers.clients[c.id] = c
 	}
@@ -70,6 +74,9 @@ func Restore(r io.Reader, config Config) (*Scheduler, error) {
 		if one.Rules != nil {
 			t.groups.lastTurn = one.Rules.LastTurn
 		}
+	}
+	if !s.tubes.restoreMembers(&m) {
+		return nil, errSnapshot
 	}
 	return s, nil
 }

@@ -59,11 +59,14 @@ func (ws *watchers) maybeShareList(c *Client) {
 }
 
 // sharedListFor finds or creates the shared form of a client's watch list. It returns
-// nil if a new one is needed and one of the tubes is in too many already.
+// nil if a new one is needed and one of the tubes is in too many already, or is a pool.
 func (ws *watchers) sharedListFor(c *Client) *sharedList {
 	var last *tube
 	size, room := 0, true
 	for w := range c.unbarredWatches {
+		if w.tube.view != nil { // its next job changes in ways that updateCandidate does not follow
+			return nil
+		}
 		last, size, room = w.tube, size+1, room && len(w.tube.sharedWatches) < ws.sharing.maxPerTube
 	}
 	if last == nil {

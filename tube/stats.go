@@ -43,6 +43,8 @@ type TubeStats struct { //nolint:revive // Stats describes the whole scheduler.
 
 	Bytes int64 // of its jobs' bodies, wherever they are
 
+	ThroughPools int `json:",omitempty"` // those of Watching that watch a pool of another name
+
 	Groups      int // those that have jobs
 	KeylessJobs int // the jobs in which GroupBy finds no key
 
@@ -79,6 +81,7 @@ func (ts *tubeSet) statsOf(t *tube) TubeStats {
 	stats := t.stats
 	stats.Bytes = t.bytes
 	stats.Waiting, stats.PauseLeft, stats.Gate = t.waiting(), max(0, t.resumeAt-ts.now), t.gate(ts.now)
+	t.addPoolClients(&stats)
 	if t.policy() != &noPolicy {
 		stats.Policy = t.policy()
 	}
@@ -111,16 +114,21 @@ func (js *jobStore) memory() int64 {
 func (s *Scheduler) Overhead() int64 {
 	const perTube, perClient, perWatch, perSharedWatch = 960, 600, 96, 64
 	return int64(len(s.tubes.byName))*perTube + int64(s.stats.Connections)*perClient +
-		int64(s.watchers.watches)*perWatch + int64(s.watchers.sharedWatches)*perSharedWatch
+		int64(s.watchers.watches)*perWatch + int64(s.watchers.sharedWatches)*perSharedWatch + s.tubes.pools.overhead()
 }
 
 func (js *jobStore) count(t *tube, j *job, delta int) {
 	t.bytes += int64(delta) * int64(j.size)
-	t.stats.Jobs.ByState[j.state] += delta
-	js.stats.Jobs.ByState[j.state] += delta
-	if j.state == Ready && j.priority < urgentBelow {
-		t.stats.Jobs.Urgent += delta
-		js.stats.Jobs.Urgent += delta
+	t.stats.Jobs.count(j, delta)
+	js.stats.Jobs.count(j, delta)
+	if t.memberships != nil {
+		t.countInPools(j, delta)
+	}
+}
+
+func (c *Counts) count(j *job, delta int) {
+	if c.ByState[j.state] += delta; j.state == Ready && j.priority < urgentBelow {
+		c.Urgent += delta
 	}
 }
 
