@@ -12,6 +12,7 @@ import (
 	"beanpole/internal/config/access"
 	"beanpole/internal/config/options"
 	"beanpole/internal/config/rules"
+	"beanpole/tube"
 )
 
 func checkCommand() *cobra.Command {
@@ -20,8 +21,8 @@ func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check FILE",
 		Short: "Validate a config file, and show when its schedules run",
-		Long: `Check reads a config file as the server would. It prints the policies, each
-schedule's next runs and the access rules, or else the line and the cause of each fault.
+		Long: `Check reads a config file as the server would. It prints the policies, the pools,
+each schedule's next runs and the access rules, or else the line and the cause of each fault.
 
 With --sample, it prints instead what each policy makes of a job's body: its key, its
 duplicates, its group, or where a path stops. It also says if removing the job would
@@ -73,6 +74,9 @@ func describeRules(set rules.Set, now time.Time) string {
 			}
 		}
 	}
+	for _, pool := range set.Pools {
+		describePool(&text, pool)
+	}
 	for _, s := range set.Schedules {
 		fmt.Fprintf(&text, "schedule %s\n", s.Name)
 		writeSetting(&text, "cron", "%s (%s)", s.Times, s.Times.Zone())
@@ -92,6 +96,17 @@ func describeRules(set rules.Set, now time.Time) string {
 		text.WriteString("Whatever these access rules do not allow is denied.\n")
 	}
 	return text.String() + "The file is valid.\n"
+}
+
+func describePool(w io.Writer, pool tube.Pool) {
+	fmt.Fprintf(w, "pool %s\n", pool.Name)
+	for i, entry := range pool.Tubes {
+		if pool.Weights == nil {
+			writeSetting(w, fmt.Sprint("rank ", i+1), "%s", entry)
+		} else {
+			writeSetting(w, fmt.Sprint("weight ", pool.Weights[i]), "%s", entry)
+		}
+	}
 }
 
 func describeClients(rule access.Rule) string {

@@ -25,6 +25,7 @@ const (
 // kinds has the function that adds each kind of section to the rules.
 var kinds = map[string]func(*reader, *section){
 	"tube":     (*reader).addPolicy,
+	"pool":     (*reader).addPool,
 	"access":   (*reader).addAccess,
 	"schedule": (*reader).addSchedule,
 }
@@ -40,6 +41,8 @@ type reader struct {
 	matches       []value // of the [[tube]] sections so far
 	expireToLines []int   // of each policy
 	scheduleLines map[string]int
+	poolLines     []poolLines // of each pool
+	poolEntries   int         // of all
 }
 
 type fault struct {
@@ -70,6 +73,7 @@ func Load(path string, maxJobSize int) (rules.Set, error) {
 		s.refuseUnread()
 	}
 	r.refuseCircles()
+	r.refuseNestedPools()
 	if len(r.faults) == 0 {
 		r.decode(data)
 	}

@@ -65,6 +65,9 @@ func TestTheExampleIsInertUntilUncommented(t *testing.T) {
 	if !reflect.DeepEqual(set.Policies, want) {
 		t.Errorf("got %+v, want %+v", set.Policies, want)
 	}
+	if want := []tube.Pool{{Name: "all", Tubes: []string{"high", "tenant-*"}, Weights: []int{3, 1}}}; !reflect.DeepEqual(set.Pools, want) {
+		t.Errorf("got %+v, want %+v", set.Pools, want)
+	}
 	wantSchedule(t, set, `payments|*/15 * * * *|Europe/Berlin|robot|1024|60|{"type":"check_payments"}`)
 }
 

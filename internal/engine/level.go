@@ -11,7 +11,7 @@ const (
 	FirstLevel Level = 1
 	// SecondLevel has what docs/contributing/log-format.md lists under Feature levels.
 	SecondLevel Level = 2
-	// ThirdLevel has the safer rules for keys, duplicates and expiry.
+	// ThirdLevel has the safer rules for keys, duplicates and expiry, and pools.
 	ThirdLevel Level = 3
 	// LatestLevel is what this program can do. A single server is always at it.
 	LatestLevel = ThirdLevel
@@ -28,6 +28,9 @@ func (e *Engine) RaiseLevel(level Level) {
 // LevelOfRules returns the lowest level at which a set of rules can be in force.
 func LevelOfRules(set rules.Set) Level {
 	level := FirstLevel
+	if len(set.Pools) > 0 {
+		level = ThirdLevel
+	}
 	for i := range set.Policies {
 		level = max(level, Level(rules.LevelOf(&set.Policies[i])))
 	}

@@ -112,13 +112,20 @@ func (e *Engine) timeLeft(job *tube.Job) uint64 {
 
 func statsTube(e *Engine, s *Session, cmd *protocol.Command) {
 	if name, ok := e.existingTube(s, cmd); ok {
-		e.addTubeStats(name, bareName)
+		stats, _ := e.scheduler.TubeStats(name)
+		e.scheduler.AddMembers(name, &stats) // only here, so that no total over tubes has a job twice
+		e.addStandardStats(name, &stats, bareName)
 		s.replyDocument(&e.document)
 	}
 }
 
 func (e *Engine) addTubeStats(name string, addName nameStyle) tube.TubeStats {
 	stats, _ := e.scheduler.TubeStats(name)
+	e.addStandardStats(name, &stats, addName)
+	return stats
+}
+
+func (e *Engine) addStandardStats(name string, stats *tube.TubeStats, addName nameStyle) {
 	d := &e.document
 	addName(d, "name", name)
 	addCounts(d, &stats.Jobs)
@@ -130,7 +137,6 @@ func (e *Engine) addTubeStats(name string, addName nameStyle) tube.TubeStats {
 	d.Number("cmd-pause-tube", stats.Pauses)
 	d.Number("pause", uint64(stats.Pause))
 	d.Number("pause-time-left", wholeSeconds(stats.PauseLeft))
-	return stats
 }
 
 func addCounts(d *protocol.Document, jobs *tube.Counts) {

@@ -77,7 +77,7 @@ func (r *Replica) putInForce(encoded []byte, wallClock tube.Time, node, cause st
 	r.engine.SetRules(set, wallClock)
 	if r.outbox.joined() { // before that, the node is going through changes of the past
 		r.log.Info().Str("node", node).Str("cause", cause).Int("policies", len(set.Policies)).Int("schedules", len(set.Schedules)).
-			Msg("the cluster's policies and schedules have changed")
+			Int("pools", len(set.Pools)).Msg("the cluster's policies and schedules have changed")
 	}
 	return nil
 }

@@ -34,6 +34,7 @@ type storedGrant struct {
 type storedRules struct {
 	Policies  []tube.Policy    `json:",omitempty"`
 	Schedules []storedSchedule `json:",omitempty"`
+	Pools     []tube.Pool      `json:",omitempty"`
 }
 
 type storedSchedule struct {
@@ -93,10 +94,10 @@ func (s storedSchedule) schedule() (schedule.Schedule, error) {
 
 // encodeRules gives equal rules equal bytes, and no rules no bytes.
 func encodeRules(set rules.Set) []byte {
-	if len(set.Policies)+len(set.Schedules) == 0 {
+	if len(set.Policies)+len(set.Schedules)+len(set.Pools) == 0 {
 		return nil
 	}
-	return appendJSON(nil, storedRules{set.Policies, convert(set.Schedules, storeSchedule)})
+	return appendJSON(nil, storedRules{set.Policies, convert(set.Schedules, storeSchedule), set.Pools})
 }
 
 func decodeRules(encoded []byte) (set rules.Set, err error) {
@@ -108,7 +109,7 @@ func decodeRules(encoded []byte) (set rules.Set, err error) {
 	if in.Failed() || in.Len() > 0 {
 		return set, errEntry
 	}
-	set.Policies = stored.Policies
+	set.Policies, set.Pools = stored.Policies, stored.Pools
 	set.Schedules = make([]schedule.Schedule, len(stored.Schedules))
 	for i := 0; i < len(set.Schedules) && err == nil; i++ {
 		set.Schedules[i], err = stored.Schedules[i].schedule()

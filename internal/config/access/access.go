@@ -103,6 +103,20 @@ func (p *Permit) AllowsSomewhere(rights Rights) bool {
 	return p.has(rights, func(string) bool { return true })
 }
 
+// Scope returns the tubes to which it has one of the rights.
+func (p *Permit) Scope(rights Rights) tube.Scope {
+	if p.AllowsEverywhere(rights) {
+		return tube.Scope{}
+	}
+	scope := tube.Scope{Limited: true}
+	for _, g := range p.Grants {
+		if g.Rights&rights != 0 {
+			scope.Patterns = append(scope.Patterns, g.Match)
+		}
+	}
+	return scope
+}
+
 func (p *Permit) has(rights Rights, fits func(pattern string) bool) bool {
 	return p == nil || slices.ContainsFunc(p.Grants, func(g Grant) bool { return g.Rights&rights != 0 && fits(g.Match) })
 }

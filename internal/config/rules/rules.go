@@ -1,5 +1,5 @@
 // Package rules holds what a config file tells a server, as plain data: the
-// tubes' policies, the schedules and the access rules.
+// tubes' policies, the pools, the schedules and the access rules.
 package rules
 
 import (
@@ -12,6 +12,7 @@ import (
 // keep it, so it must not be changed afterwards.
 type Set struct {
 	Policies  []tube.Policy
+	Pools     []tube.Pool `json:",omitempty"`
 	Schedules []schedule.Schedule
 	Access    []access.Rule
 }
