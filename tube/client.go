@@ -12,6 +12,7 @@ type Client struct {
 
 	watched        watchList        // never empty
 	byTube         map[*tube]*watch // an index of watched; nil while that list is short
+	scope          Scope
 	shared         *sharedList
 	stableReserves int // since the watch list last changed; see maybeShareList
 

@@ -58,7 +58,7 @@ func (lc *lifecycle) put(t *tube, job *NewJob) uint64 {
 		lc.stats.Keyless++
 	}
 	lc.enqueue(r, seconds(job.Delay))
-	t.stats.Puts++
+	t.countPut()
 	lc.stats.Puts++
 	if lc.journal != nil {
 		lc.store.setReceipt(r, lc.journal.Store(lc.store.describe(r), job.Body))
@@ -96,7 +96,7 @@ func (s *Scheduler) Delete(c *Client, id uint64) bool {
 }
 
 func (lc *lifecycle) delete(r ref) {
-	lc.tubes.tubeOf(lc.jobs.at(r)).stats.Deletes++
+	lc.tubes.tubeOf(lc.jobs.at(r)).countDelete()
 	lc.stats.Deletes++
 	lc.discard(r)
 }

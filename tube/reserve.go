@@ -100,6 +100,7 @@ func (lc *lifecycle) grant(c *Client, r ref) ref {
 		t.recentReserves = append(t.recentReserves, lc.now)
 		lc.tubes.expireRate(t)
 	}
+	t.takePoolTurns(c, lc.now)
 	j.countReservation()
 	lc.store.recordStatus(r)
 	lc.observe(EventReserve, r, "")

@@ -15,6 +15,9 @@ func (ws *watchers) maybeServe(t *tube) {
 	for _, sw := range t.sharedWatches {
 		ws.updateCandidate(sw)
 	}
+	if t.memberships != nil {
+		ws.maybeServePools(t)
+	}
 	if t.unservedPosition == 0 {
 		if c := t.firstWaiter(); c != nil {
 			t.longestWait = c.waitOrder

@@ -20,6 +20,9 @@ type tube struct {
 	keys   *tubeKeys
 	rescan *rescan // nil unless one is under way
 
+	memberships []*membership // of pools
+	view        *poolView     // nil unless the tube stands in for a pool
+
 	bytes   int64           // of its jobs' bodies
 	holders map[*Client]int // see maxUncounted
 
@@ -64,7 +67,7 @@ func (t *tube) next(now Time) ref {
 	if g, ok := t.turns.Min(); ok && !g.closed && t.gate(now) == Open {
 		return g.ready.first()
 	}
-	return 0
+	return t.view.next(now)
 }
 
 // head returns the ready job whose turn it is, even if something holds it back.
@@ -84,6 +87,7 @@ type tubeSet struct {
 	freeNumbers []uint32
 	created     tubeOrder
 	policies    *policySet
+	pools       poolSet
 	alarms      heap.Heap[*tube]
 
 	unreviewed *tube // from this one on, tubes may have outdated rules; see rescan.go
@@ -131,6 +135,7 @@ func (ts *tubeSet) maybeDrop(t *tube) {
 	}
 	ts.alarms.Remove(t)
 	ts.keyless.forget(t)
+	t.leavePools()
 	if ts.unreviewed == t {
 		ts.unreviewed = t.neighbours[after]
 	}

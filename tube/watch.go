@@ -147,7 +147,7 @@ func (s *Scheduler) changeSources(c *Client, change func()) {
 
 // Watch adds a tube to the client's watch list, and returns the list's length.
 func (s *Scheduler) Watch(c *Client, name string) int {
-	if t := s.tubes.tubeNamed(name); c.watchOf(t) == nil {
+	if t := s.tubes.sourceFor(c, s.tubes.tubeNamed(name)); c.watchOf(t) == nil {
 		s.watchers.addWatch(c, t)
 	}
 	return c.watched.len
@@ -173,7 +173,7 @@ func (ws *watchers) addWatch(c *Client, t *tube) *watch {
 // Ignore takes a tube off the client's watch list, and returns the list's
 // length. It refuses to empty the list.
 func (s *Scheduler) Ignore(c *Client, name string) (watching int, ok bool) {
-	if w := c.watchOf(s.tubes.byName[name]); w != nil {
+	if w := c.watchOf(s.tubes.sourceFor(c, s.tubes.byName[name])); w != nil {
 		if c.watched.len == 1 {
 			return 1, false
 		}

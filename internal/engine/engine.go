@@ -86,11 +86,11 @@ func (e *Engine) setScheduler(scheduler *tube.Scheduler, store *bodies.Store) {
 // timers that are due.
 func (e *Engine) Advance(now tube.Time, budget int) { e.scheduler.Advance(now, budget) }
 
-// SetRules puts a set's policies and schedules in force. Its access rules are not
+// SetRules puts a set's policies, pools and schedules in force. Its access rules are not
 // the engine's concern: each session's permit comes as an input.
 func (e *Engine) SetRules(set rules.Set, wallClock tube.Time) {
 	e.history.Reload()
-	e.scheduler.SetPolicies(set.Policies)
+	e.scheduler.SetPolicies(set.Policies, set.Pools...)
 	e.setSchedules(set.Schedules, wallClock)
 }
 

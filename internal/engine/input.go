@@ -103,6 +103,7 @@ func (e *Engine) connect(s *Session, permit *access.Permit) {
 
 func (e *Engine) setPermit(s *Session, permit *access.Permit) {
 	s.permit = permit
+	s.limitPools(e.scheduler) // first, since Bar may open a pool to a waiting client
 	e.scheduler.Bar(s.client, func(name string) bool { return !permit.Allows(access.Consume, name) })
 }
 

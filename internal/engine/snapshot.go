@@ -89,6 +89,7 @@ func (e *Engine) Restore(state State, schedules []schedule.Schedule, r io.Reader
 		if s.client == nil {
 			return nil, fmt.Errorf("it has a session for the unknown client %d", one.Client)
 		}
+		s.limitPools(scheduler) // an earlier release has stored no scope
 		if one.Sweep != nil {
 			if s.sweep, err = one.sweep(); err != nil {
 				return nil, err

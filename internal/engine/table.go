@@ -45,7 +45,7 @@ var table = [...]row{
 	protocol.KickJob:            {kickJob, Logs, onJob(access.Administer), pipelined, 1},
 	protocol.Stats:              {stats, Reads, anyoneKnown, awaited, 1},
 	protocol.StatsJob:           {statsJob, Reads, onJob(access.Any), pipelined, 1},
-	protocol.StatsTube:          {statsTube, Reads, onNamed(access.Any), pipelined, 1},
+	protocol.StatsTube:          {statsTube, Reads, andMembers(onNamed(access.Any)), pipelined, 1},
 	protocol.ListTubes:          {listTubes, Reads, anyoneKnown, awaited, 1},
 	protocol.ListTubeUsed:       {listTubeUsed, Reads, anyone, awaited, 1},
 	protocol.ListTubesWatched:   {listTubesWatched, Reads, anyone, awaited, 1},

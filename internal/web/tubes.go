@@ -39,7 +39,7 @@ type tubeRow struct {
 // workersOf leaves out the connections that watch the default tube only because all begin so.
 func workersOf(t *server.Tube, workers engine.WorkerCounts) int {
 	if t.Name == tube.DefaultTube {
-		return workers.OfDefault
+		return workers.OfDefault + t.ThroughPools
 	}
 	return t.Watching
 }
