@@ -34,6 +34,9 @@ func (ws *watchers) maybeServe(t *tube) {
 	for _, sw := range t.sharedWatches {
 		ws.updateCandidate(sw)
 	}
+	if t.memberships != nil {
+		ws.maybeServePools(t)
+	}
 	if t.unservedPosition == 0 {
 		if c, rank := t.firstToWake(); c != nil {
 			t.longestWait = rank
