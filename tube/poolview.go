@@ -160,17 +160,19 @@ func (s *Scheduler) SetScope(c *Client, scope Scope) {
 }
 
 func (ws *watchers) hasOutdatedSource(c *Client) bool {
+	outdated := func(t *tube) bool { return t != nil && t != ws.tubes.sourceFor(c, ws.tubes.byName[t.name]) }
 	for w := range c.watches {
-		if w.tube != ws.tubes.sourceFor(c, ws.tubes.byName[w.tube.name]) {
+		if outdated(w.tube) {
 			return true
 		}
 	}
-	return false
+	return slices.ContainsFunc(c.round.stops, func(st *stop) bool { return outdated(st.tube) })
 }
 
 // renewSources points a client's watches at the views that the pools and its scope now give
-// it. The client must be neither waiting nor sharing its list.
+// it. Its round is learnt anew. The client must be neither waiting nor sharing its list.
 func (ws *watchers) renewSources(c *Client) {
+	ws.endRound(c)
 	for w := range c.watches {
 		source := ws.tubes.sourceFor(c, ws.tubes.byName[w.tube.name])
 		if c.byTube != nil {

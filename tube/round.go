@@ -114,7 +114,7 @@ func (ws *watchers) setKnown(c *Client, known bool) {
 		if !known {
 			ws.leaveTube(st)
 		} else if st.tube == nil {
-			if st.tube = ws.tubes.tubeNamed(st.name); c.watchOf(st.tube) == nil {
+			if st.tube = ws.tubes.sourceFor(c, ws.tubes.tubeNamed(st.name)); c.watchOf(st.tube) == nil {
 				st.tube.stats.Watching++
 			}
 		}
