@@ -30,6 +30,19 @@ func (c *comparison) makeMove() {
 	}
 }
 
+// keepPausedTube has the observer watch a tube while it is paused, since beanstalkd forgets
+// the pause of a tube that it removes.
+func (c *comparison) keepPausedTube(command string) {
+	words := strings.Fields(strings.TrimPrefix(command, "pause-tube"))
+	switch name := words[0]; {
+	case name == "default":
+	case strings.Trim(words[1], "+-0") == "":
+		c.ask(c.observer, "ignore "+name)
+	default:
+		c.ask(c.observer, "watch "+name)
+	}
+}
+
 func (c *comparison) sendPipeline(p *twin) {
 	commands := make([]string, 2+c.rand.IntN(4))
 	for i := range commands {

@@ -112,6 +112,8 @@ func (c *comparison) receive(p *twin, command string) []string {
 		c.lastID++
 	case "RESERVED":
 		p.held = append(p.held, strings.Fields(rest)[0])
+	case "PAUSED":
+		c.keepPausedTube(command)
 	case "DELETED", "RELEASED", "BURIED":
 		id := strings.TrimLeft(strings.Fields(command)[1], "+0")
 		p.held = slices.DeleteFunc(p.held, func(held string) bool { return held == id })

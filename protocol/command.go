@@ -4,6 +4,7 @@ package protocol
 
 import (
 	"iter"
+	"math"
 	"slices"
 )
 
@@ -72,7 +73,13 @@ const (
 	Reload
 	Upgrade
 	DescribeUpgrade
+	SetPause
+	ScanTubes
 )
+
+// EndlessPause is the length of a pause that has no end. It is the longest that the protocol
+// can give, 136 years, so logs and other servers need no special case.
+const EndlessPause = math.MaxUint32
 
 // MaxPage is the most entries that a list may be asked for. The server builds a
 // page without serving anyone else, so this bounds how long it keeps other
@@ -88,7 +95,7 @@ type Command struct {
 	// and must be closed before anything else in it runs.
 	Foreign bool
 
-	ID       uint64
+	ID       uint64 // of a job or a connection, a place in a scan, or the Topic of a help
 	Priority uint32
 	Seconds  uint32 // a delay, a timeout or the length of a pause
 	TTR      uint32
@@ -130,6 +137,7 @@ const (
 	argAfter
 	argPlace
 	argAnyFilter
+	argTopic
 )
 
 func (a argument) optional() bool { return a >= argAnyState }
@@ -139,85 +147,6 @@ func (a argument) digitsOnly() bool {
 }
 
 func (a argument) isFilter() bool { return a == argFilter || a == argAnyFilter }
-
-// String returns the argument's name in the help text.
-func (a argument) String() string {
-	return [...]string{
-		argID: "<id>", argPriority: "<priority>", argSeconds: "<seconds>", argDelay: "<delay>", argTTR: "<ttr>",
-		argBytes: "<bytes>", argBound: "<bound>", argTimeout: "<seconds>", argKickBound: "<bound>",
-		argTube: "<tube>", argTo: "<to>", argGroup: "<group>", argState: "<state>", argSwitch: "<on|off>",
-		argAnyState: "[state]", argLimit: "[limit]", argCursor: "[cursor]", argAfter: "[after-id]", argPlace: "[place]",
-		argFilter: "<filter>", argAnyFilter: "[filter]",
-	}[a]
-}
-
-type syntax struct {
-	word  string
-	args  []argument
-	about string
-}
-
-var grammar = [...]syntax{
-	Put:                {"put", []argument{argPriority, argDelay, argTTR, argBytes}, "add a job, whose body is the next line"},
-	Use:                {"use", []argument{argTube}, "choose the tube to put to"},
-	Reserve:            {"reserve", nil, "wait for a job"},
-	ReserveWithTimeout: {"reserve-with-timeout", []argument{argTimeout}, "wait for a job, but not for ever"},
-	ReserveJob:         {"reserve-job", []argument{argID}, "take a particular job"},
-	Delete:             {"delete", []argument{argID}, "remove a job"},
-	Release:            {"release", []argument{argID, argPriority, argDelay}, "put a reserved job back"},
-	Bury:               {"bury", []argument{argID, argPriority}, "set a reserved job aside"},
-	Touch:              {"touch", []argument{argID}, "get more time for a reserved job"},
-	Watch:              {"watch", []argument{argTube}, "reserve from this tube too"},
-	Ignore:             {"ignore", []argument{argTube}, "stop reserving from this tube"},
-	Peek:               {"peek", []argument{argID}, "show a job"},
-	PeekReady:          {"peek-ready", nil, "show the used tube's next ready job"},
-	PeekDelayed:        {"peek-delayed", nil, "show its next delayed job"},
-	PeekBuried:         {"peek-buried", nil, "show its first buried job"},
-	Kick:               {"kick", []argument{argKickBound}, "make its buried, or else delayed, jobs ready"},
-	KickJob:            {"kick-job", []argument{argID}, "make a buried or delayed job ready"},
-	Stats:              {"stats", nil, "describe the server"},
-	StatsJob:           {"stats-job", []argument{argID}, "describe a job"},
-	StatsTube:          {"stats-tube", []argument{argTube}, "describe a tube"},
-	ListTubes:          {"list-tubes", nil, "name all tubes"},
-	ListTubeUsed:       {"list-tube-used", nil, "name the used tube"},
-	ListTubesWatched:   {"list-tubes-watched", nil, "name the watched tubes"},
-	PauseTube:          {"pause-tube", []argument{argTube, argSeconds}, "hold a tube's jobs back, or with 0 resume"},
-	Quit:               {"quit", nil, "close the connection"},
-	Help:               {"help", nil, "show this list"},
-
-	ListJobs:        {"list-jobs", []argument{argTube, argState, argLimit, argCursor}, "list ready, delayed, buried or reserved jobs"},
-	DescribeJob:     {"describe-job", []argument{argID}, "stats-job, with size, attempts, holder and origin"},
-	DescribeTube:    {"describe-tube", []argument{argTube}, "stats-tube, with its policy and more counters"},
-	FlushTube:       {"flush-tube", []argument{argTube, argAnyState}, "delete a tube's jobs, but for reserved ones"},
-	MoveJob:         {"move-job", []argument{argID, argTo}, "move a job to another tube"},
-	MoveJobs:        {"move-jobs", []argument{argTube, argState, argTo}, "move a tube's jobs in one state"},
-	ReturnJob:       {"return-job", []argument{argID}, "send a dead letter back to its tube"},
-	ReturnJobs:      {"return-jobs", []argument{argTube}, "send all dead letters in a tube back"},
-	ListConnections: {"list-connections", []argument{argLimit, argAfter}, "list the clients, and the jobs they hold"},
-	ListSchedules:   {"list-schedules", nil, "list the recurring puts"},
-	ListGroups:      {"list-groups", []argument{argTube, argLimit}, "list a tube's groups, the longest backlog first"},
-	DescribeGroup:   {"describe-group", []argument{argTube, argGroup}, "describe one group, named by the rest of the line"},
-	Drain:           {"drain", []argument{argSwitch}, "refuse all puts on this server or node, or accept them again"},
-	ScanJobs:        {"scan-jobs", []argument{argLimit, argPlace}, "go through all jobs, missing none that stays"},
-	KickJobs:        {"kick-jobs", []argument{argTube, argState, argBound}, "kick only the buried, or only the delayed, jobs"},
-	DrainCluster:    {"drain-cluster", []argument{argSwitch}, "drain, for all nodes of a cluster"},
-
-	FindJobs:       {"find-jobs", []argument{argTube, argState, argLimit, argCursor, argAnyFilter}, "list-jobs, with a filter such as grep=a%20b class=Mail"},
-	CountJobs:      {"count-jobs", []argument{argTube, argAnyState, argAnyFilter}, "count the jobs that match, and name a few"},
-	FlushMatching:  {"flush-matching", []argument{argTube, argAnyState, argFilter}, "flush-tube, for the jobs that match"},
-	KickMatching:   {"kick-matching", []argument{argTube, argState, argBound, argFilter}, "kick-jobs, for the jobs that match"},
-	MoveMatching:   {"move-matching", []argument{argTube, argState, argTo, argFilter}, "move-jobs, for the jobs that match"},
-	ReturnMatching: {"return-matching", []argument{argTube, argFilter}, "return-jobs, for the jobs that match"},
-
-	JobHistory:       {"job-history", []argument{argID}, "list what has happened to a job, live or finished"},
-	DescribeFinished: {"describe-finished", []argument{argID}, "describe a finished job, and how it ended"},
-	PeekFinished:     {"peek-finished", []argument{argID}, "show a finished job"},
-	ListClasses:      {"list-classes", []argument{argTube}, "give figures for each PHP class in a tube"},
-
-	Reload:          {"reload", nil, "read the config file, certificates and tokens again"},
-	Upgrade:         {"upgrade", nil, "begin to replace the program in place"},
-	DescribeUpgrade: {"describe-upgrade", nil, "tell how the last upgrade has gone"},
-}
 
 // String returns the verb as it is written on the wire.
 func (v Verb) String() string { return grammar[v].word }

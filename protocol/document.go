@@ -1,7 +1,6 @@
 package protocol
 
 import (
-	"fmt"
 	"iter"
 	"regexp"
 	"strconv"
@@ -95,17 +94,6 @@ func (d *Document) Len() int { return len(d.text) }
 // Item adds a list entry. It is never quoted, since clients take it as it stands.
 func (d *Document) Item(value string) {
 	d.text = append(append(append(d.text, "- "...), value...), '\n')
-}
-
-// Help adds a list of the commands.
-func (d *Document) Help() {
-	for _, s := range grammar[Put:] {
-		usage := []byte(s.word)
-		for _, arg := range s.args {
-			usage = append(append(usage, ' '), arg.String()...)
-		}
-		d.Item(fmt.Sprintf("%-41s # %s", usage, s.about))
-	}
 }
 
 // AppendTo adds the whole reply to dst.

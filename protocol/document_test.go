@@ -63,7 +63,7 @@ func TestADocumentIsFramedAndThenEmpty(t *testing.T) {
 
 func TestHelpNamesEveryVerb(t *testing.T) {
 	var d Document
-	d.Help()
+	d.Help(None)
 	help := string(d.AppendTo(nil))
 	for v := Put; int(v) < len(grammar); v++ {
 		if !strings.Contains(help, "\n- "+v.String()+" ") {

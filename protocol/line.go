@@ -36,6 +36,9 @@ func (c *Command) parseLine(line []byte) {
 	switch {
 	case c.Verb == Quit:
 		return // whatever follows, as in beanstalkd
+	case c.Verb == Help:
+		c.parseTopic(rest)
+		return
 	case c.Verb == None || len(rest) == 0 && c.Verb < ListJobs && len(grammar[c.Verb].args) > 0:
 		*c = Command{Fault: unrecognised(line)}
 		return

@@ -108,6 +108,9 @@ func (s *Scheduler) Record(journal Journal, bodyOf func(*Job) []byte) {
 			journal.Pause(name, t.stats.Pause, t.resumeAt)
 		}
 	}
+	for _, r := range s.tubes.absentPauses() {
+		journal.Pause(r.name, r.pause, r.until)
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.schedules)) {
 		journal.Schedule(name, s.schedules[name])
 	}

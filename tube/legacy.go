@@ -26,6 +26,7 @@ type legacy struct {
 	keepsRate         bool // of a reservation that is taken back
 	keepsSkippedTubes bool // of schedules
 	ignoresPeeks      bool
+	forgetsTubes      bool // that are removed, with their pauses and counters
 	forgetsTimeouts   bool // of the reserves that did not wait, since none of them is postponed
 	// readGroup gives a job its group at once, so that none waits for SetKeys. It returns
 	// "" if it does not have the body.
@@ -42,6 +43,7 @@ func (s *Scheduler) SetLevel(level int, readGroup func(id uint64, rule *KeyRule)
 			patternsExpireAll: true, movesKeepTime: true, keepsRate: true, keepsSkippedTubes: true, ignoresPeeks: true,
 			forgetsTimeouts: true, readGroup: readGroup,
 		}
+		s.tubes.forgetAbsentTubes()
 	}
 	if s.legacy.keyLevel() == old {
 		return
@@ -93,4 +95,40 @@ func (s *Scheduler) FindKeylessIn(name string, visit func(*Job) bool) (searching
 	}
 	found, _ := s.findKeyless(t, &budget, visit)
 	return !found && t.keys != nil && t.keys.position != 0
+}
+
+// forgetAbsentTubes is for a scheduler that was loaded at the latest level, and goes on at a
+// lower one. Its paused tubes must exist there.
+func (ts *tubeSet) forgetAbsentTubes() {
+	ts.legacy.forgetsTubes = true
+	for _, r := range ts.absentPauses() {
+		ts.tubeNamed(r.name).keepsPause = true
+	}
+	for _, r := range ts.records.byNumber {
+		if r != nil && ts.byNumber[r.number] == nil {
+			ts.forget(r)
+		} else if r != nil {
+			ts.records.remove(r)
+		}
+	}
+}
+
+// KeepPause makes a paused tube last until its pause ends, even without jobs or clients.
+// Only the levels that forget tubes heed it.
+func (s *Scheduler) KeepPause(name string) {
+	if t := s.tubes.byName[name]; t != nil && t.resumeAt != 0 {
+		t.keepsPause = true
+	}
+}
+
+// staysForPause is asked before an unused tube is removed. At the levels that forget tubes,
+// it ends a pause that does not keep its tube.
+func (ts *tubeSet) staysForPause(t *tube) bool {
+	if !ts.legacy.forgetsTubes {
+		return false
+	}
+	if t.resumeAt != 0 && !t.keepsPause {
+		ts.setPause(t, 0)
+	}
+	return t.keepsPause
 }

@@ -104,15 +104,24 @@ func (c *Client) Roles() (producer, worker bool) { return c.producer, c.worker }
 // Waiting reports whether the client is in a reserve that has no answer yet.
 func (c *Client) Waiting() bool { return c.waiting }
 
-// VisitTubes visits the tubes in no particular order, at most limit in a call. Pass
-// zero as from at first, and then each call's result until that is zero again. A
-// tube that exists throughout is visited once.
-func (s *Scheduler) VisitTubes(from, limit int, visit func(name string, stats TubeStats)) (next int) {
-	next = min(from+limit, len(s.tubes.byNumber))
-	for _, t := range s.tubes.byNumber[min(from, next):next] {
-		if t != nil {
-			visit(t.name, s.tubes.statsOf(t))
+// ScanTubes names the Known tubes in no particular order, from at most limit places. Pass 0
+// to begin, and then what it returns, until that is 0.
+func (s *Scheduler) ScanTubes(from uint64, limit int, visit func(name string)) (next uint64) {
+	end := uint64(len(s.tubes.byNumber))
+	from = min(from, end)
+	next = min(from+uint64(limit), end)
+	for number := from; number < next; number++ {
+		if name, ok := s.tubes.knownNumbered(uint32(number)); ok {
+			visit(name)
 		}
 	}
-	return next % len(s.tubes.byNumber)
+	return next % end
+}
+
+// VisitTubes is ScanTubes with each tube's LastingStats.
+func (s *Scheduler) VisitTubes(from, limit int, visit func(name string, stats TubeStats)) (next int) {
+	return int(s.ScanTubes(uint64(from), limit, func(name string) {
+		stats, _ := s.LastingStats(name)
+		visit(name, stats)
+	}))
 }

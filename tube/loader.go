@@ -91,7 +91,7 @@ func (l *Loader) Pause(name string, length uint32, until Time) {
 		length, until = 0, 0
 	}
 	t := l.s.tubes.tubeNamed(name)
-	t.stats.Pause, t.resumeAt, t.keepsPause = length, until, length > 0
+	t.stats.Pause, t.resumeAt = length, until
 	l.s.tubes.rearm(t)
 	l.s.tubes.maybeDrop(t)
 }

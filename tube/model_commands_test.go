@@ -26,6 +26,7 @@ func (m *model) disconnect(c *modelClient) {
 func (m *model) create(name string) {
 	if m.tube(name) == nil {
 		m.tubes = append(m.tubes, &modelTube{name: name, modelGroups: modelGroups{overdrafts: map[string]int{}}})
+		m.absent.revive(m.tube(name))
 	}
 }
 
@@ -222,6 +223,9 @@ func (m *model) kick(c *modelClient, bound int) int {
 }
 
 func (m *model) pause(name string, length uint32) bool {
+	if m.absent.pauses[name] != nil {
+		m.create(name)
+	}
 	t := m.tube(name)
 	if t != nil {
 		t.pauses++
@@ -261,6 +265,7 @@ func (m *model) nextTimer() timer {
 			timers = append(timers, timer{t.resumeAt, func() { m.setPause(t, 0) }})
 		}
 	}
+	timers = append(timers, m.absent.timers()...)
 	for _, c := range m.clients {
 		if slices.Contains(m.waiters, c) {
 			timers = append(timers, timer{min(c.until, m.lastSecond(c)), func() { m.endWait(c) }})

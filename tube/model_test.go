@@ -12,6 +12,8 @@ import (
 // A new command is a method in model_commands_test.go, and an action in
 // property_test.go.
 type model struct {
+	absent modelAbsent
+
 	now     tube.Time
 	jobs    []*modelJob
 	tubes   []*modelTube // oldest first
@@ -240,8 +242,12 @@ func (m *model) settle() {
 
 func (m *model) dropUnused() {
 	m.tubes = filter(m.tubes, func(t *modelTube) bool {
-		return t.name == tube.DefaultTube || len(using(m.clients, t.name))+len(watching(m.clients, t.name)) > 0 ||
+		used := t.name == tube.DefaultTube || len(using(m.clients, t.name))+len(watching(m.clients, t.name)) > 0 ||
 			len(m.jobsIn(t.name))+len(t.recentReserves)+len(t.groupReserves) > 0 ||
 			slices.ContainsFunc(m.policies, func(p tube.Policy) bool { return p.Match == t.name })
+		if !used {
+			m.absent.keep(t)
+		}
+		return used
 	})
 }

@@ -108,7 +108,7 @@ func TestTimersRunOnAcrossARestart(t *testing.T) {
 	s = r.scheduler
 	equal(t, "the job that came due", s.Describe(soon).State, tube.Ready)
 	equal(t, "the other's time", s.Describe(late).At, start+50*second)
-	stats, _ := s.TubeStats("empty")
+	stats, _ := s.LastingStats("empty")
 	equal(t, "pause left", stats.PauseLeft, 10*second)
 	r.advanceTo(20 * second)
 	equalSlices(t, "tubes after the pause", slices.Collect(s.Tubes()), []string{tube.DefaultTube})

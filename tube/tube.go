@@ -2,7 +2,8 @@ package tube
 
 import "beanpole/heap"
 
-// A tube exists while it holds a job, or a client or a policy names it.
+// A tube exists while it holds a job, or a client or a policy names it. See absent.go
+// for what outlasts that.
 type tube struct {
 	name   string
 	number uint32
@@ -37,11 +38,8 @@ type tube struct {
 	observed      bool
 	observedUnder *policySet // the policies that observed follows from
 
-	resumeAt Time // zero unless paused
-	// keepsPause keeps the tube from being removed while its pause lasts. It is set by
-	// KeepPause, and if the tube was loaded with a pause in force, since the clients
-	// that used it did not survive the restart.
-	keepsPause bool
+	resumeAt   Time // zero unless paused
+	keepsPause bool // see KeepPause
 
 	// In watchers.unserved: the waitOrder of its first waiter, or a lower one.
 	longestWait      uint64
@@ -83,6 +81,7 @@ type tubeSet struct {
 	byNumber    []*tube
 	freeNumbers []uint32
 	created     tubeOrder
+	records     tubeRecords
 	policies    *policySet
 	alarms      heap.Heap[*tube]
 
@@ -91,7 +90,9 @@ type tubeSet struct {
 }
 
 func newTubeSet(c *common, k *keyless) *tubeSet {
-	return &tubeSet{common: c, keyless: k, byName: map[string]*tube{}, policies: new(policySet)}
+	ts := &tubeSet{common: c, keyless: k, byName: map[string]*tube{}, policies: new(policySet)}
+	ts.records.byName = map[string]*tubeRecord{}
+	return ts
 }
 
 func (ts *tubeSet) tubeOf(j *job) *tube { return ts.byNumber[j.tube] }
@@ -104,13 +105,8 @@ func (ts *tubeSet) tubeNamed(name string) *tube {
 	}
 	t := &tube{name: name, policies: ts.policies}
 	t.matched, t.permanent = ts.policies.match(name)
-	if n := len(ts.freeNumbers) - 1; n >= 0 {
-		t.number, ts.freeNumbers = ts.freeNumbers[n], ts.freeNumbers[:n]
-		ts.byNumber[t.number] = t
-	} else {
-		t.number = uint32(len(ts.byNumber))
-		ts.byNumber = append(ts.byNumber, t)
-	}
+	ts.revive(t)
+	ts.byNumber[t.number] = t
 	ts.created.add(t)
 	ts.byName[name] = t
 	t.whole.ready = &t.queues[Ready]
@@ -118,16 +114,22 @@ func (ts *tubeSet) tubeNamed(name string) *tube {
 	return t
 }
 
+func (ts *tubeSet) takeNumber() (number uint32) {
+	if n := len(ts.freeNumbers) - 1; n >= 0 {
+		number, ts.freeNumbers = ts.freeNumbers[n], ts.freeNumbers[:n]
+		return number
+	}
+	ts.byNumber = append(ts.byNumber, nil)
+	return uint32(len(ts.byNumber) - 1)
+}
+
 func (ts *tubeSet) maybeDrop(t *tube) {
-	if t.stats.Using+t.stats.Watching > 0 || t.stats.Jobs.Total() > 0 || t.keepsPause ||
+	if t.stats.Using+t.stats.Watching > 0 || t.stats.Jobs.Total() > 0 ||
 		len(t.recentReserves) > 0 || t.groups.rateExpiry() != Never {
 		return
 	}
-	if t.policy(); t.permanent {
+	if t.policy(); t.permanent || ts.staysForPause(t) {
 		return
-	}
-	if t.resumeAt != 0 {
-		ts.setPause(t, 0)
 	}
 	ts.alarms.Remove(t)
 	ts.keyless.forget(t)
@@ -137,7 +139,7 @@ func (ts *tubeSet) maybeDrop(t *tube) {
 	ts.created.remove(t)
 	delete(ts.byName, t.name)
 	ts.byNumber[t.number] = nil
-	ts.freeNumbers = append(ts.freeNumbers, t.number)
+	ts.retire(t)
 }
 
 // Intern returns a tube's name as a string, without allocating if the tube exists.
@@ -151,39 +153,5 @@ func (s *Scheduler) Intern(name []byte) string {
 // Exists reports whether there is a tube of this name.
 func (s *Scheduler) Exists(name string) bool { return s.tubes.byName[name] != nil }
 
-// TubeCount returns the number of tubes.
-func (s *Scheduler) TubeCount() int { return len(s.tubes.byName) }
-
-// Pause keeps a tube's jobs from workers for some seconds; zero resumes it.
-// It reports whether the tube exists.
-func (s *Scheduler) Pause(name string, length uint32) bool {
-	t := s.tubes.byName[name]
-	if t == nil {
-		return false
-	}
-	t.stats.Pauses++
-	s.tubes.setPause(t, length)
-	s.watchers.maybeServe(t)
-	s.lifecycle.serve()
-	s.tubes.maybeDrop(t)
-	return true
-}
-
-// KeepPause makes a paused tube last until its pause ends, even without jobs or clients.
-func (s *Scheduler) KeepPause(name string) {
-	if t := s.tubes.byName[name]; t != nil && t.resumeAt != 0 {
-		t.keepsPause = true
-	}
-}
-
-// setPause must be followed by maybeServe if it may end a pause that clients wait for.
-func (ts *tubeSet) setPause(t *tube, length uint32) {
-	t.stats.Pause, t.resumeAt = length, ts.now+seconds(length)
-	if length == 0 {
-		t.resumeAt, t.keepsPause = 0, false
-	}
-	ts.rearm(t)
-	if ts.journal != nil {
-		ts.journal.Pause(t.name, length, ts.now+seconds(length))
-	}
-}
+// TubeCount returns the number of tubes that exist or are paused.
+func (s *Scheduler) TubeCount() int { return len(s.tubes.byName) + s.tubes.records.paused.Len() }

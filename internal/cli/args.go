@@ -99,10 +99,10 @@ func tubeArgs(_ *cobra.Command, names []string) error {
 	return nil
 }
 
-// tubeAnd accepts a tube, and so many more arguments.
-func tubeAnd(least, most int) cobra.PositionalArgs {
+// tubeAnd accepts a tube, and up to so many more arguments.
+func tubeAnd(most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if n := len(args) - 1; n < least || n > most {
+		if n := len(args) - 1; n < 0 || n > most {
 			return fmt.Errorf("got %d arguments, want %s", len(args), cmd.Use)
 		}
 		return client.CheckTube(args[0])

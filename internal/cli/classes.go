@@ -13,7 +13,7 @@ func classesCommand() *cobra.Command {
 		Long: "Classes counts the jobs that a tube has now. The columns from FINISHED on are of the events\n" +
 			"in its history, and need keep_finished in its policy.",
 		Example: "  beanpole classes emails",
-		Args:    tubeAnd(0, 0),
+		Args:    tubeAnd(0),
 	}, func(c *call) error {
 		classes, err := c.Classes(c.args[0])
 		if err != nil {

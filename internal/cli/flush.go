@@ -26,7 +26,7 @@ or a ShouldBeUnique lock.`,
 		Example: `  beanpole flush emails
   beanpole flush emails --state buried --yes
   beanpole flush emails --class Newsletter --older-than 2d --dry-run`,
-		Args: tubeAnd(0, 0),
+		Args: tubeAnd(0),
 	}
 	state := checkedFlag(cmd, "state", "", parseUnreserved, "delete only one `STATE`: ready, delayed or buried")
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")

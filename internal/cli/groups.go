@@ -15,7 +15,7 @@ func groupsCommand() *cobra.Command {
 		Short: "List a tube's groups by backlog, and what holds each back (needs beanpole)",
 		Example: `  beanpole groups imports
   beanpole groups imports --group 42`,
-		Args: tubeAnd(0, 0),
+		Args: tubeAnd(0),
 	}
 	limit := checkedFlag(cmd, "limit", 20, between(1, protocol.MaxPage), "list at most `N` groups, up to 2000")
 	parseGroup := func(name string) (string, error) { return name, client.CheckGroup(name) }

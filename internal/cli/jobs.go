@@ -19,7 +19,7 @@ func jobsCommand() *cobra.Command {
   beanpole jobs emails --class SendMail --grep ada@example.com
   beanpole jobs emails --state finished --grep 1042
   beanpole jobs emails --state buried --limit 0 --json | jq '.[].id'`,
-		Args: tubeAnd(0, 0),
+		Args: tubeAnd(0),
 	}
 	states := []string{"reserved", "ready", "delayed", "buried"}
 	only := checkedFlag(cmd, "state", "", oneOf(append(states, client.Finished)...),

@@ -26,7 +26,7 @@ func putCommand() *cobra.Command {
 	delay := checkedFlag(cmd, "delay", 0, units.ParseSeconds, "the `TIME` before the job is ready, as in 90, 1h30m or 2d")
 	ttr := checkedFlag(cmd, "ttr", backup.DefaultTTR, units.ParseSeconds, "the `TIME` that a worker has for it")
 	lines := cmd.Flags().Bool("lines", false, "make a job of each line of standard input that is not empty")
-	cmd.Args = cobra.MatchAll(tubeAnd(0, 1), func(_ *cobra.Command, args []string) error {
+	cmd.Args = cobra.MatchAll(tubeAnd(1), func(_ *cobra.Command, args []string) error {
 		if *lines && len(args) > 1 {
 			return errors.New("want BODY or --lines, not both")
 		}

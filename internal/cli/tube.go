@@ -16,7 +16,7 @@ func tubeCommand() *cobra.Command {
 		Use:     "tube TUBE",
 		Short:   "Show one tube: its counters, its policy, and what holds it back",
 		Example: "  beanpole tube emails",
-		Args:    tubeAnd(0, 0),
+		Args:    tubeAnd(0),
 	}, func(c *call) error {
 		t, err := c.Tube(c.args[0])
 		standard := errors.Is(err, client.ErrUnsupported)

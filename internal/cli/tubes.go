@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -42,11 +41,10 @@ func tubesCommand() *cobra.Command {
 }
 
 func printTubes(c *call) error {
-	names, err := c.Standard.ListTubes()
+	names, err := c.TubeNames()
 	if err != nil {
 		return err
 	}
-	slices.Sort(names)
 	tubes := make([]client.Tube, 0, len(names))
 	if err := c.DescribeTubes(names, func(t client.Tube) { tubes = append(tubes, t) }); err != nil {
 		return err
@@ -62,6 +60,9 @@ func heldBack(reason string, t client.Tube) string {
 	case "none":
 		return "-"
 	case "paused":
+		if t.PausedWithoutEnd() {
+			return "paused until resumed"
+		}
 		return "paused, " + span(t.PauseLeft) + " left"
 	case "concurrency", "rate":
 		return reason + " limit of " + t.Policy[reason]

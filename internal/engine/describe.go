@@ -55,7 +55,8 @@ func describeTube(e *Engine, s *Session, cmd *protocol.Command) {
 		return
 	}
 	d := &e.document
-	stats := e.addTubeStats(name, yamlName)
+	stats, _ := e.scheduler.LastingStats(name)
+	e.addTubeStats(name, &stats, yamlName)
 	d.Number("waited", wholeSeconds(stats.Waited))
 	d.Text("held-back", stats.Gate.String())
 	d.Number("total-timeouts", stats.Timeouts)

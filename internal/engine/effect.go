@@ -37,11 +37,15 @@ func EffectOf(cmd *protocol.Command) Effect {
 	}
 }
 
-// AddsTubes reports whether a command may create a tube that outlasts the client's
-// connection, other than by a put. Such tubes take memory without end unless the
-// command is admitted first.
+// AddsTubes reports whether a command may create a tube, or an empty tube's pause, that
+// outlasts the client's connection, other than by a put. These take memory without end
+// unless the command is admitted first.
 func (e *Engine) AddsTubes(cmd *protocol.Command) bool {
 	switch effect := table[cmd.Verb].effect; {
+	case effect == pauses:
+		name := e.scheduler.Intern(cmd.Tube)
+		stats, _ := e.scheduler.TubeStats(name)
+		return cmd.Seconds > 0 && stats.Jobs.Total() == 0 && !e.scheduler.IsPaused(name)
 	case effect == moves:
 		return !e.scheduler.Exists(e.scheduler.Intern(cmd.To))
 	case effect == returns && cmd.Tube == nil:

@@ -115,6 +115,8 @@ type Queue interface {
 	Stats() tube.Stats
 	Times() (waits, works tube.Histogram)
 	TubeStats(name string) (tube.TubeStats, bool)
+	LastingStats(name string) (tube.TubeStats, bool)
+	Known(name string, at tube.Time) bool
 	OldestWait(name string) tube.Time
 	KeepFinished(name string) tube.Time
 	Policy(name string) *tube.Policy
@@ -123,4 +125,5 @@ type Queue interface {
 
 	Memory() int64
 	Overhead() int64
+	RecordMemory() int64
 }

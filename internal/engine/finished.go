@@ -18,7 +18,7 @@ const outcomeWork = 4 * jobWork
 // no job or client left may still have one.
 func (e *Engine) beginOutcomes(s *Session, cmd *protocol.Command) (outcomes *history.Outcomes, now tube.Time) {
 	name := string(cmd.Tube)
-	if !e.scheduler.Exists(name) && e.scheduler.KeepFinished(name) == 0 {
+	if !e.scheduler.Known(name, e.scheduler.Now()) && e.scheduler.KeepFinished(name) == 0 {
 		s.reply(protocol.NotFound)
 		return nil, 0
 	}

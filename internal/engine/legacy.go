@@ -11,7 +11,6 @@ type legacy struct {
 	// Below SecondLevel:
 	neverConfirms bool // see ConfirmWakeUps
 	departsAtOnce bool // and an eviction is like any other disconnect
-	losesPauses   bool // of a tube that an operator empties
 
 	// Below ThirdLevel, every node has all bodies in memory, and reads keys and applies filters
 	// by itself at the moment when it needs them. No input carries either.
@@ -20,7 +19,7 @@ type legacy struct {
 
 func (e *Engine) setLevel(level Level) {
 	first := level < SecondLevel
-	e.level, e.legacy = level, legacy{neverConfirms: first, departsAtOnce: first, losesPauses: first, readsBodies: level < ThirdLevel}
+	e.level, e.legacy = level, legacy{neverConfirms: first, departsAtOnce: first, readsBodies: level < ThirdLevel}
 	e.scheduler.SetLevel(int(level), func(id uint64, rule *tube.KeyRule) string {
 		if body, ok := e.bodies.Bytes(id); ok {
 			return string(e.groupOf(body, rule))
@@ -44,5 +43,19 @@ func (e *Engine) catchUpKeys(name string) {
 		batch, _ := e.ReadKeys(ids)
 		e.SetKeys(batch)
 		more = searching || len(batch) > 0
+	}
+}
+
+// keepPause precedes an operator's change that may empty a tube. At SecondLevel alone, that
+// keeps a paused tube in being. Below it the pause is lost, and above it every pause lasts.
+func (e *Engine) keepPause(name string) {
+	if e.level == SecondLevel {
+		e.scheduler.KeepPause(name)
+	}
+}
+
+func (e *Engine) keepPauseOfJob(id uint64) {
+	if job := e.scheduler.Describe(id); job != nil {
+		e.keepPause(job.Tube)
 	}
 }

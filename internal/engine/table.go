@@ -82,6 +82,9 @@ var table = [...]row{
 	protocol.PeekFinished:     {ifFinished(peekFinished), Reads, onJob(inspect), awaited, 2},
 	protocol.ListClasses:      {listClasses, Reads, onNamed(inspect), awaited, 2},
 
+	protocol.SetPause:  {setPause, pauses, onNamed(access.Administer), awaited, 3},
+	protocol.ScanTubes: {scanTubes, Reads, anyoneKnown, awaited, 3},
+
 	protocol.Reload:          {nil, Controls, administrator, awaited, 1},
 	protocol.Upgrade:         {nil, Controls, administrator, awaited, 1},
 	protocol.DescribeUpgrade: {nil, Controls, administrator, awaited, 1},

@@ -14,7 +14,7 @@ func (s *Server) audit(by access.Peer, c engine.Change) {
 		Filters: c.Filters, Incomplete: c.Incomplete, Peer: &by,
 	}
 	switch c.Verb { // for these, zero says something too
-	case protocol.PauseTube:
+	case protocol.PauseTube, protocol.SetPause:
 		line.Seconds = &c.Seconds
 	case protocol.Drain, protocol.DrainCluster:
 		line.On = &c.On

@@ -94,11 +94,15 @@ func (s *Server) Overview(ctx context.Context) (*Overview, error) {
 	return o, nil
 }
 
-// Tubes visits every tube, in no particular order, on the caller's goroutine.
+// Tubes visits every known tube, in no particular order, on the caller's goroutine.
 // The loop copies them a slice at a time.
 func (s *Server) Tubes(ctx context.Context, visit func(*Tube)) error {
 	var batch []Tube
-	add := func(name string, stats tube.TubeStats) { batch = append(batch, s.tubeNow(name, stats)) }
+	add := func(name string, stats tube.TubeStats) {
+		if s.knows(name) {
+			batch = append(batch, s.tubeNow(name, stats))
+		}
+	}
 	for next := 0; ; batch = batch[:0] {
 		if err := s.call(ctx, func() { next = s.engine.Queue().VisitTubes(next, turnLength, add) }); err != nil {
 			return err
@@ -112,11 +116,11 @@ func (s *Server) Tubes(ctx context.Context, visit func(*Tube)) error {
 	}
 }
 
-// Tube returns one tube, or nil if it does not exist.
+// Tube returns one tube, or nil if it is not known.
 func (s *Server) Tube(ctx context.Context, name string) (*Tube, error) {
 	var found *Tube
 	err := s.call(ctx, func() {
-		if stats, ok := s.engine.Queue().TubeStats(name); ok {
+		if stats, ok := s.engine.Queue().LastingStats(name); ok && s.knows(name) {
 			found = new(s.tubeNow(name, stats))
 		}
 	})
@@ -157,6 +161,9 @@ func (s *Server) Addresses() []net.Addr {
 	}
 	return addresses
 }
+
+// knows goes by the present, since the queue's own clock stands still while a cluster is idle.
+func (s *Server) knows(name string) bool { return s.engine.Queue().Known(name, s.driver.queueTime()) }
 
 // tubeNow brings a tube's times up to the present.
 func (s *Server) tubeNow(name string, stats tube.TubeStats) Tube {

@@ -37,6 +37,8 @@ func newBudget(s *Server) budget {
 	a.Charge(memory.Buffers, s.bufferedBytes)
 	a.Charge(memory.Caches, s.pooledBytes)
 	a.Charge(memory.Caches, func() int64 { return s.history.Memory() })
+	// The counters of absent tubes have a bound of their own, and must not keep jobs out.
+	a.Charge(memory.Caches, func() int64 { return s.engine.Queue().RecordMemory() })
 	b := budget{Account: a, server: s, leases: leased, stallTimeout: tube.Time(cmp.Or(s.config.StallTimeout, 10*time.Second))}
 	if s.config.NodeMemory != nil {
 		b.chargeNode(s.config.NodeMemory)
@@ -117,8 +119,8 @@ func (b *budget) admitWatch(c *conn) bool {
 	return b.admit(c, claim, 0, "refusing a watch")
 }
 
-// admitMove is for a command that may take jobs to a tube that does not exist yet.
-// It notes that for the steps of a sweep, any of which may be the one that does.
+// admitMove is for a command that may take jobs to a tube that does not exist yet, or pause
+// an empty one. It notes that for the steps of a sweep, any of which may be the one that does.
 func (b *budget) admitMove(c *conn, cmd *protocol.Command) bool {
 	c.addsTubes = b.Limited() && b.server.engine.AddsTubes(cmd)
 	return b.admitStep(c)
@@ -126,7 +128,7 @@ func (b *budget) admitMove(c *conn, cmd *protocol.Command) bool {
 
 // admitStep reports whether the connection's last command may go on.
 func (b *budget) admitStep(c *conn) bool {
-	return !c.addsTubes || b.admit(c, memory.ExtraTube, 0, "refusing to move jobs to a new tube")
+	return !c.addsTubes || b.admit(c, memory.ExtraTube, 0, "refusing to move jobs to a new tube, or to pause an empty one")
 }
 
 // roomForList returns how large a reply without pages may be.

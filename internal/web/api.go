@@ -37,7 +37,7 @@ var routes = []route{
 	{"GET", "tube/classes", "tube!", getClasses},
 	{"GET", "groups", "tube! limit", getGroups},
 	{"GET", "group", "tube! name!", getGroup},
-	{"POST", "tube/pause", "tube! seconds!", pauseTube},
+	{"POST", "tube/pause", "tube! seconds", pauseTube},
 	{"POST", "tube/kick", "tube! state!" + changeParams, kickTube},
 	{"POST", "tube/flush", "tube! state" + changeParams, flushTube},
 	{"POST", "tube/move", "tube! state! to!" + changeParams, moveTube},

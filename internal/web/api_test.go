@@ -97,7 +97,7 @@ func TestBadRequestsNameTheirFaultAndChangeNothing(t *testing.T) {
 	if got := f.do("POST tube/flush?tube=a", `{"state":"buried"}`); got.status != http.StatusBadRequest {
 		t.Errorf("a flush with a body got %v", got)
 	}
-	for _, call := range []string{"GET tube?tube=b", "GET jobs?tube=b&state=ready", "POST tube/flush?tube=b", "POST tube/pause?tube=b&seconds=1"} {
+	for _, call := range []string{"GET tube?tube=b", "GET jobs?tube=b&state=ready", "POST tube/flush?tube=b", "POST tube/pause?tube=b&seconds=0"} {
 		f.want(call, 404, "there is no tube")
 	}
 	f.want("GET tube?tube=a", 200, `"ready":1,`)

@@ -128,6 +128,8 @@ func testFlush(t *testing.T, browser chromium) {
 	c = f.use("a")
 	c.Put(0, 0, 60, "job")
 	c.Expect("reserve-with-timeout 0", "TIMED_OUT")
+	c.Expect("pause-tube a 4294967295", "PAUSED")
+	b.see(".notice", "until it is resumed")
 }
 
 func testBack(t *testing.T, browser chromium) {

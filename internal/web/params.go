@@ -14,6 +14,7 @@ import (
 	"beanpole/internal/cli/client"
 	"beanpole/internal/config/units"
 	"beanpole/internal/payload/filter"
+	"beanpole/protocol"
 )
 
 const (
@@ -35,7 +36,7 @@ type params struct {
 // parse is strict, since a mistyped state that was ignored would make a flush
 // delete the jobs in all states.
 func (p *params) parse(r *http.Request, accepted []string) error {
-	*p = params{order: "asc", limit: 100, priority: 1024, ttr: 60}
+	*p = params{order: "asc", limit: 100, priority: 1024, ttr: 60, seconds: protocol.EndlessPause}
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
 		return fail(http.StatusBadRequest, "%v: percent-encode the values", err)

@@ -52,7 +52,7 @@ func (s *Site) row(t *server.Tube, workers engine.WorkerCounts) tubeRow {
 		Using: t.Using, Watching: t.Watching, Waiting: t.Waiting,
 		Puts: t.Puts, Deletes: t.Deletes, Timeouts: t.Timeouts, Buries: t.Buries,
 		Duplicates: t.Duplicates, DeadLetters: t.DeadLetters, Overflows: t.Overflows,
-		PauseLeft: uint64(t.PauseLeft / tube.Second), Waited: uint64(t.Waited / tube.Second),
+		Pause: t.Pause, PauseLeft: uint64(t.PauseLeft / tube.Second), Waited: uint64(t.Waited / tube.Second),
 		Oldest: uint64(t.Oldest / tube.Second), Expired: t.Expired,
 		Groups: t.Groups, KeylessJobs: t.KeylessJobs, KeylessPuts: t.Keyless,
 		Bytes: t.Bytes, Flushed: t.Flushed, KeepFinished: uint64(t.KeepFinished / tube.Second),
@@ -130,6 +130,7 @@ func getPolicy(r *request) error {
 
 func pauseTube(r *request) error {
 	return ask(r, func(c *client.Session) (map[string]uint32, error) {
-		return map[string]uint32{"pause_left": r.seconds}, c.Pause(r.tube, r.seconds)
+		_, err := c.Pause(r.tube, r.seconds)
+		return map[string]uint32{"pause_left": r.seconds}, err
 	})
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/beanstalkd/go-beanstalk"
+
+	"beanpole/protocol"
 )
 
 // IsNotFound reports whether an error, from this package or package beanstalk, is
@@ -40,10 +42,28 @@ func (s *Session) DescribeTube(name string) (Tube, error) {
 		Using: int(n("current-using")), Watching: int(n("current-watching")), Waiting: int(n("current-waiting")),
 		Puts: n("total-jobs"), Deletes: n("cmd-delete"), PauseLeft: n("pause-time-left"), HeldBack: "none",
 	}
-	if n("pause") > 0 {
+	if tube.Pause = uint32(n("pause")); tube.Pause > 0 {
 		tube.HeldBack = "paused"
 	}
 	return tube, err
+}
+
+// TubeNames returns the names of the tubes, sorted. They include the empty ones that still have
+// a pause or counters, if the server keeps those.
+func (s *Session) TubeNames() (names []string, err error) {
+	type page struct {
+		Tubes []string `yaml:"tubes"`
+		Place uint64   `yaml:"place"`
+	}
+	for next, more := (page{}), true; more && err == nil; more = next.Place != 0 {
+		next, err = document[page](s.Conn, protocol.ScanTubes, decimal(protocol.MaxPage), decimal(next.Place))
+		names = append(names, next.Tubes...)
+	}
+	if errors.Is(err, ErrUnsupported) {
+		names, err = s.Standard.ListTubes()
+	}
+	slices.Sort(names)
+	return slices.Compact(names), err
 }
 
 // DescribeTubes is DescribeTube for many tubes, of which it leaves out those that have gone.

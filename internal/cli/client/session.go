@@ -69,9 +69,20 @@ func (s *Session) Put(body []byte, priority, delay, ttr uint32) (id uint64, err 
 	return s.Standard.Put(body, priority, time.Duration(delay)*time.Second, time.Duration(ttr)*time.Second)
 }
 
-// Pause keeps workers from a tube. Zero seconds ends a pause.
-func (s *Session) Pause(tube string, seconds uint32) error {
-	return beanstalk.NewTube(s.Standard, tube).Pause(time.Duration(seconds) * time.Second)
+// Pause keeps workers from a tube. Zero seconds ends a pause. It reports whether the tube was
+// neither in use nor paused, for which an older server has only ErrNotFound.
+func (s *Session) Pause(tube string, seconds uint32) (unused bool, err error) {
+	if err := CheckTube(tube); err != nil {
+		return false, err
+	}
+	length := decimal(uint64(seconds))
+	if _, err = s.do(protocol.Paused, protocol.PauseTube, tube, length); !IsNotFound(err) || seconds == 0 {
+		return false, err
+	}
+	if _, err = s.do(protocol.Paused, protocol.SetPause, tube, length); err == ErrUnsupported { //nolint:errorlint // A cluster's error wraps it, and says more.
+		return false, ErrNotFound
+	}
+	return err == nil, err
 }
 
 // MaxJobSize returns the size of the largest body that the server takes.

@@ -1,5 +1,7 @@
 package client
 
+import "beanpole/protocol"
+
 // Times in these types are whole seconds.
 
 // A Job is a job without its body.
@@ -56,6 +58,7 @@ type Tube struct {
 	Duplicates  uint64 `json:"duplicates"   yaml:"total-duplicates"`
 	DeadLetters uint64 `json:"dead_letters" yaml:"total-dead-letters"`
 	Overflows   uint64 `json:"overflows"    yaml:"total-overflows"`
+	Pause       uint32 `json:"pause"        yaml:"pause"` // its whole length
 	PauseLeft   uint64 `json:"pause_left"   yaml:"pause-time-left"`
 	Waited      uint64 `json:"waited"       yaml:"waited"` // by the next ready job
 
@@ -74,6 +77,9 @@ type Tube struct {
 
 	Bytes int64 `json:"bytes" yaml:"current-bytes"` // of its jobs' bodies
 }
+
+// PausedWithoutEnd reports whether only a resume will end the tube's pause.
+func (t Tube) PausedWithoutEnd() bool { return t.Pause == protocol.EndlessPause }
 
 // Ordered reports whether the tube serves its jobs in the order of their puts.
 func (t Tube) Ordered() bool { return t.Policy["ordered"] != "" }

@@ -123,7 +123,7 @@ func (r *recorder) Pause(name string, length uint32, until tube.Time) {
 		until = -r.skew
 	}
 	r.head = codec.AppendBytes(codec.AppendNumbers(append(r.head[:0], kindPause), uint64(length), uint64(until+r.skew)), name)
-	if length == 0 { // it may follow from the deletion of a tube's last job, and must not overtake that
+	if length == 0 {
 		r.appendOrDefer()
 		return
 	}

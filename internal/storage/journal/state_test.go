@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"maps"
+	"math"
 	"slices"
 
 	"beanpole/tube"
@@ -50,11 +51,11 @@ func observe(s *rig, lastID uint64) state {
 		seen.jobs = append(seen.jobs, job{j.ID, j.Tube, j.Origin, j.Created, j.TTR, int(j.Size), crc32.ChecksumIEEE(body), j.Status})
 	}
 	slices.SortFunc(seen.jobs, func(a, b job) int { return cmp.Compare(a.id, b.id) })
-	for name := range s.Tubes() {
-		if stats, _ := s.TubeStats(name); stats.PauseLeft > 0 {
+	s.VisitTubes(0, math.MaxInt32, func(name string, stats tube.TubeStats) {
+		if stats.PauseLeft > 0 {
 			seen.notes["pause "+name] = note{fmt.Sprint(stats.Pause), s.Now() + stats.PauseLeft}
 		}
-	}
+	})
 	if last := s.Schedule(scheduleName); last.Last != 0 {
 		seen.notes["schedule "+scheduleName] = note{fmt.Sprint(last.Last, last.Job, last.Version), tube.Never}
 	}

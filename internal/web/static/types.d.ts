@@ -69,6 +69,7 @@ interface Tube extends ByState, Counters, TubeRules {
   bytes: number;
   workers: number;
   using: number;
+  pause: number;
   pause_left: number;
   oldest: number;
   held_back: string;

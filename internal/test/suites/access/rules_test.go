@@ -131,7 +131,7 @@ tube = "secret"
 `)
 	keeper, c := s.as("root"), s.as("team")
 	c.Expect("watch mine", "WATCHING 2")
-	for command, hidden := range map[string]string{"list-tubes": "secret", "list-schedules": "secret", "list-tubes-watched": "default"} {
+	for command, hidden := range map[string]string{"list-tubes": "secret", "scan-tubes": "secret", "list-schedules": "secret", "list-tubes-watched": "default"} {
 		if _, list := keeper.Do(command); !strings.Contains(list, hidden) {
 			t.Errorf("%s hides %s from all: %q", command, hidden, list)
 		}

@@ -87,6 +87,8 @@ var rights = map[protocol.Verb]struct{ arguments, roles string }{
 	protocol.DescribeFinished:   {"ID", lookers},
 	protocol.PeekFinished:       {"ID", lookers},
 	protocol.ListClasses:        {"mine", lookers},
+	protocol.SetPause:           {"mine 0", managers},
+	protocol.ScanTubes:          {"", known},
 	protocol.Reload:             {"", "operator"},
 	protocol.Upgrade:            {"", "operator"},
 	protocol.DescribeUpgrade:    {"", "operator"},

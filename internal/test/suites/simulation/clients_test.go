@@ -185,7 +185,7 @@ func (c *connection) workUnrecorded() bool {
 	case 10:
 		_, err = std.Kick(2)
 	case 11:
-		err = c.Pause(c.tube, 1)
+		_, err = c.Pause(c.tube, 1)
 	case 12:
 		_, err = c.ReturnAll(client.Selection{Tube: "failed"})
 	case 13:

@@ -75,7 +75,7 @@ export function view(data, params) {
   const { name, tube, rules, points } = data;
   return [
     heading(name, tube && `${plural(tube.workers, 'worker')} · ${number(tube.using)} using · ${bytes(tube.bytes)} of bodies`,
-      tube && (tube.held_back === 'paused' ? action('Resume', () => resume(name)) : action('Pause', () => pause(name))),
+      tube?.held_back === 'paused' ? action('Resume', () => resume(name)) : action('Pause', () => pause(name)),
       tube && action('Flush', () => deleteAll({ tube: name }), 'bad'),
       action('Add job', () => addJob(name), 'primary')),
     condition(data),
@@ -93,9 +93,10 @@ export function view(data, params) {
  */
 function condition({ name, tube, sent }) {
   const held = tube && hindrance(tube);
-  const [label, sentence] = held ?? (tube
+  const inUse = tube && (tube.using + tube.workers > 0 || STATES.some((state) => tube[state] > 0));
+  const [label, sentence] = held ?? (inUse
     ? ['Open', 'Workers get its jobs as they ask for them.']
-    : ['Empty and unused', 'A tube exists only while it has jobs or clients.']);
+    : ['Empty and unused', 'It has no jobs or clients.']);
   return h('p.notice', { class: held ? 'warn' : 'plain' }, h('strong', label), sentence, sent.map(({ to, noun, jobs }) =>
     jobs > 0 && [' ', h('a', { href: href('tube', { name: to, origin: name }) }, `It has ${plural(jobs, noun)} in ${to}.`)]));
 }

@@ -3,6 +3,9 @@
 import { duration } from '../format.js';
 import { badge } from './widgets.js';
 
+/** The length of a pause that has no end. */
+export const ENDLESS_PAUSE = 2 ** 32 - 1;
+
 /**
  * Returns a label and a sentence, or nothing if workers can get jobs.
  * @param {Tube} tube
@@ -11,7 +14,7 @@ import { badge } from './widgets.js';
 export function hindrance(tube) {
   switch (tube.held_back) {
     case 'paused':
-      return ['Paused', `Workers get no jobs from this tube for another ${duration(tube.pause_left)}.`];
+      return ['Paused', `Workers get no jobs from this tube ${tube.pause === ENDLESS_PAUSE ? 'until it is resumed' : `for another ${duration(tube.pause_left)}`}.`];
     case 'concurrency':
       return ['At concurrency', `Its policy allows ${tube.policy?.concurrency} reserved at once. The next job goes out when one comes back.`];
     case 'rate':
