@@ -18,7 +18,8 @@ type image struct {
 	Stats                         Stats
 	Policies                      []Policy
 	Schedules                     map[string]Schedule
-	Tubes                         []tubeImage   // oldest first
+	Tubes                         []tubeImage // oldest first
+	Records                       []recordImage
 	Clients                       []clientImage // by id
 	Unreviewed                    string        // the tube that the review has come to, if one is under way
 	ReviewDue                     Time
@@ -109,6 +110,7 @@ func (s *Scheduler) image() *image {
 		// Times are only ever appended to recentReserves, so the slice needs no copy.
 		m.Tubes = append(m.Tubes, tubeImage{t.name, t.stats, t.resumeAt, t.keepsPause, t.recentReserves, t.overdraft, t.rulesImage()})
 	}
+	m.Records = s.tubes.records.image()
 	if t := s.tubes.unreviewed; t != nil {
 		m.Unreviewed, m.ReviewDue = t.name, s.tubes.reviewDue
 	}

@@ -32,6 +32,7 @@ func Restore(r io.Reader, config Config) (*Scheduler, error) {
 		s.groups.restoreRules(t, one.Rules)
 		s.tubes.rearm(t)
 	}
+	s.tubes.restoreRecords(m.Records)
 	s.tubes.unreviewed, s.tubes.reviewDue = s.tubes.byName[m.Unreviewed], m.ReviewDue
 	for _, one := range m.Clients {
 		c := &Client{id: one.ID, producer: one.Producer, worker: one.Worker, retries: one.Retries, evicted: one.Evicted, unconfirmed: one.Offer}

@@ -13,6 +13,11 @@ func (s *Scheduler) Advance(now Time, budget int) {
 			budget -= s.lifecycle.fire(t)
 			continue
 		}
+		if s.tubes.absentAlarm() == at {
+			budget--
+			s.tubes.endAbsentPause()
+			continue
+		}
 		if s.tubes.reviewAlarm() == at {
 			budget = s.lifecycle.review(budget)
 			continue
@@ -31,7 +36,7 @@ func (s *Scheduler) Advance(now Time, budget int) {
 
 // NextAlarm returns when Advance next has work to do, or Never.
 func (s *Scheduler) NextAlarm() Time {
-	at := s.tubes.reviewAlarm()
+	at := min(s.tubes.reviewAlarm(), s.tubes.absentAlarm())
 	if t, ok := s.tubes.alarms.Min(); ok {
 		at = min(at, t.alarm)
 	}

@@ -57,7 +57,7 @@ func reserveJob(e *Engine, s *Session, cmd *protocol.Command) {
 }
 
 func deleteJob(e *Engine, s *Session, cmd *protocol.Command) {
-	if s.origin.Peer.Inside { // a client's delete ends the pause, as in beanstalkd
+	if s.origin.Peer.Inside {
 		e.keepPauseOfJob(cmd.ID)
 	}
 	s.replyIfFound(protocol.Deleted, e.scheduler.Delete(s.client, cmd.ID))
@@ -127,10 +127,11 @@ func pauseTube(e *Engine, s *Session, cmd *protocol.Command) {
 // quit has nothing to do: its effect has the server disconnect the session.
 func quit(*Engine, *Session, *protocol.Command) {}
 
-// existingTube returns the tube that a command names, or answers NOT_FOUND.
+// existingTube returns the tube that an added command names, which may be absent but still
+// known, or answers NOT_FOUND.
 func (e *Engine) existingTube(s *Session, cmd *protocol.Command) (name string, ok bool) {
 	name = e.scheduler.Intern(cmd.Tube)
-	if ok = e.scheduler.Exists(name); !ok {
+	if ok = e.scheduler.Known(name, e.scheduler.Now()); !ok {
 		s.reply(protocol.NotFound)
 	}
 	return name, ok

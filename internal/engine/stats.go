@@ -111,14 +111,17 @@ func (e *Engine) timeLeft(job *tube.Job) uint64 {
 }
 
 func statsTube(e *Engine, s *Session, cmd *protocol.Command) {
-	if name, ok := e.existingTube(s, cmd); ok {
-		e.addTubeStats(name, bareName)
-		s.replyDocument(&e.document)
+	name := e.scheduler.Intern(cmd.Tube)
+	stats, exists := e.scheduler.TubeStats(name)
+	if !exists {
+		s.reply(protocol.NotFound)
+		return
 	}
+	e.addTubeStats(name, &stats, bareName)
+	s.replyDocument(&e.document)
 }
 
-func (e *Engine) addTubeStats(name string, addName nameStyle) tube.TubeStats {
-	stats, _ := e.scheduler.TubeStats(name)
+func (e *Engine) addTubeStats(name string, stats *tube.TubeStats, addName nameStyle) {
 	d := &e.document
 	addName(d, "name", name)
 	addCounts(d, &stats.Jobs)
@@ -130,7 +133,6 @@ func (e *Engine) addTubeStats(name string, addName nameStyle) tube.TubeStats {
 	d.Number("cmd-pause-tube", stats.Pauses)
 	d.Number("pause", uint64(stats.Pause))
 	d.Number("pause-time-left", wholeSeconds(stats.PauseLeft))
-	return stats
 }
 
 func addCounts(d *protocol.Document, jobs *tube.Counts) {
@@ -141,8 +143,8 @@ func addCounts(d *protocol.Document, jobs *tube.Counts) {
 	d.Number("current-jobs-buried", uint64(jobs.ByState[tube.Buried]))
 }
 
-func help(e *Engine, s *Session, _ *protocol.Command) {
-	e.document.Help()
+func help(e *Engine, s *Session, cmd *protocol.Command) {
+	e.document.Help(cmd.Topic())
 	s.replyDocument(&e.document)
 }
 
