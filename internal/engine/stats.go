@@ -111,21 +111,18 @@ func (e *Engine) timeLeft(job *tube.Job) uint64 {
 }
 
 func statsTube(e *Engine, s *Session, cmd *protocol.Command) {
-	if name, ok := e.existingTube(s, cmd); ok {
-		stats, _ := e.scheduler.TubeStats(name)
-		e.scheduler.AddMembers(name, &stats) // only here, so that no total over tubes has a job twice
-		e.addStandardStats(name, &stats, bareName)
-		s.replyDocument(&e.document)
+	name := e.scheduler.Intern(cmd.Tube)
+	stats, exists := e.scheduler.TubeStats(name)
+	if !exists {
+		s.reply(protocol.NotFound)
+		return
 	}
+	e.scheduler.AddMembers(name, &stats) // only here, so that no total over tubes has a job twice
+	e.addTubeStats(name, &stats, bareName)
+	s.replyDocument(&e.document)
 }
 
-func (e *Engine) addTubeStats(name string, addName nameStyle) tube.TubeStats {
-	stats, _ := e.scheduler.TubeStats(name)
-	e.addStandardStats(name, &stats, addName)
-	return stats
-}
-
-func (e *Engine) addStandardStats(name string, stats *tube.TubeStats, addName nameStyle) {
+func (e *Engine) addTubeStats(name string, stats *tube.TubeStats, addName nameStyle) {
 	d := &e.document
 	addName(d, "name", name)
 	addCounts(d, &stats.Jobs)
@@ -147,8 +144,8 @@ func addCounts(d *protocol.Document, jobs *tube.Counts) {
 	d.Number("current-jobs-buried", uint64(jobs.ByState[tube.Buried]))
 }
 
-func help(e *Engine, s *Session, _ *protocol.Command) {
-	e.document.Help()
+func help(e *Engine, s *Session, cmd *protocol.Command) {
+	e.document.Help(cmd.Topic())
 	s.replyDocument(&e.document)
 }
 
