@@ -81,10 +81,10 @@ func (js *jobStore) isUnconfirmed(id uint64) bool {
 	return res != nil && res.client.unconfirmed == id
 }
 
-// takeBack undoes a reservation if it is unconfirmed, and reports whether it was.
+// takeBack undoes a reservation if its client may not have seen it, and reports whether it did.
 func (lc *lifecycle) takeBack(r ref) bool {
 	j := lc.jobs.at(r)
-	if !lc.store.isUnconfirmed(j.id) {
+	if !lc.store.mayBeUnseen(j.id) {
 		return false
 	}
 	lc.observe(EventTakeBack, r, "")

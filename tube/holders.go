@@ -24,6 +24,9 @@ func (c *Client) HoldsInUsed(n int) bool {
 	return false
 }
 
+// AnyReserved reports whether any client holds a job.
+func (s *Scheduler) AnyReserved() bool { return s.stats.Jobs.ByState[Reserved] > 0 }
+
 // hold adds a reservation to its client's.
 func (ts *tubeSet) hold(res *reservation) {
 	c := res.client

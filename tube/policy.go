@@ -63,6 +63,9 @@ type Policy struct {
 
 	// MaxBytes is like MaxJobs, for the sum of the jobs' bodies.
 	MaxBytes int64 `key:"max_bytes" form:"size" after:"max_jobs" level:"2" json:",omitempty"`
+
+	// HoldFor is the least time that a reservation lasts while its client stays connected.
+	HoldFor Time `key:"hold_for" form:"time" level:"3" json:",omitempty"`
 }
 
 // noPolicy is the policy of a tube that none matches, so that no code has to test

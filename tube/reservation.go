@@ -65,7 +65,8 @@ func (js *jobStore) heldBy(c *Client, id uint64) ref {
 	return js.jobs.find(id)
 }
 
-// Touch gives a job that the client holds its whole time to run again.
+// Touch gives a job that the client holds its whole time to run again. It neither renews
+// nor shortens a longer hold, unless it confirms the reservation.
 func (s *Scheduler) Touch(c *Client, id uint64) bool {
 	r := s.store.heldBy(c, id)
 	if r == 0 {
@@ -75,7 +76,9 @@ func (s *Scheduler) Touch(c *Client, id uint64) bool {
 	j, res := s.jobs.at(r), s.store.reservations.find(id)
 	t := s.tubes.tubeOf(j)
 	t.queues[Reserved].remove(&s.jobs, r)
-	j.at = s.now + seconds(j.ttr)
+	if j.at = max(j.at, s.now+seconds(j.ttr)); c.unconfirmed == id {
+		j.at = s.now + s.store.holdTime(t, r)
+	}
 	t.queues[Reserved].insert(&s.jobs, r)
 	s.tubes.rearm(t)
 	res.deadline = j.at
@@ -153,6 +156,7 @@ func (lc *lifecycle) timeOut(r ref) {
 		return
 	}
 	j := lc.jobs.at(r)
+	lc.store.reportOverrun(r)
 	lc.observe(EventTimeout, r, "")
 	lc.leave(r)
 	j.timeouts++

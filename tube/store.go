@@ -15,6 +15,9 @@ type jobStore struct {
 	reservations     reservationIndex
 	freeReservations []*reservation
 
+	timeoutOf func(body []byte) uint32 // may be nil
+	overrun   func(Overrun)            // likewise
+
 	snapshot *Snapshot // the one being written, if any
 }
 

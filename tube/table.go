@@ -167,8 +167,9 @@ type column uint8
 const (
 	waitedColumn column = iota // see Status
 	offsetColumn               // of a Receipt, in a file of over 4 GiB
+	holdColumn                 // its timeout with the margin; see hold.go
 
-	columns = 2
+	columns = 3
 )
 
 func (t *table) number(col column, r ref) int64 {

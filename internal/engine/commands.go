@@ -10,7 +10,7 @@ import (
 // This file has the handlers of beanstalkd's commands that work on jobs and tubes.
 
 func put(e *Engine, s *Session, cmd *protocol.Command) {
-	if e.clusterDrains {
+	if e.clusterDrains && (e.legacy.drainsWorkers || !e.FinishesWork(s, cmd, 0)) {
 		s.reply(protocol.Draining)
 		return
 	}
@@ -41,6 +41,7 @@ func use(e *Engine, s *Session, cmd *protocol.Command) {
 }
 
 func reserve(e *Engine, s *Session, cmd *protocol.Command) {
+	s.forgetDeleted()
 	until := tube.Never
 	switch {
 	case s.noWait:
@@ -59,6 +60,10 @@ func reserveJob(e *Engine, s *Session, cmd *protocol.Command) {
 func deleteJob(e *Engine, s *Session, cmd *protocol.Command) {
 	if s.origin.Peer.Inside { // a client's delete ends the pause, as in beanstalkd
 		e.keepPauseOfJob(cmd.ID)
+	}
+	if s.recent != nil {
+		s.replyIfFound(protocol.Deleted, e.deleteRecent(s, cmd.ID))
+		return
 	}
 	s.replyIfFound(protocol.Deleted, e.scheduler.Delete(s.client, cmd.ID))
 }

@@ -85,6 +85,7 @@ func (e *Engine) replyJob(s *Session, verb protocol.Verb, job *tube.Job) {
 	case verb == protocol.Peek:
 		s.replyBody(protocol.Found, job.ID, body)
 	default:
+		s.noteDelivery(job.ID, body.Bytes)
 		s.replyBody(protocol.Reserved, job.ID, body)
 	}
 }

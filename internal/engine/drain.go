@@ -2,7 +2,7 @@ package engine
 
 import "beanpole/protocol"
 
-// There are two drain modes, and either refuses puts. A process's own is the host's
+// There are two drain modes, and either refuses puts but those of workers. A process's own is the host's
 // concern. A cluster's is shared state, so that it binds every node from the same
 // entry on, and also a node that starts later.
 

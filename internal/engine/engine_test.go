@@ -98,7 +98,7 @@ func TestASweepEndsWhenTheLogHasNoRoom(t *testing.T) {
 }
 
 // localFields are those of a session that are no shared state.
-var localFields = map[string]bool{"out": true, "listing": true, "search": true, "census": true, "puts": true, "label": true, "local": true}
+var localFields = map[string]bool{"out": true, "listing": true, "search": true, "census": true, "recent": true, "label": true, "local": true}
 
 // busyEngine has a schedule, and a session none of whose shared fields is zero.
 func busyEngine(t *testing.T) (*Engine, *Session) {
@@ -135,6 +135,7 @@ func TestTheDigestCoversTheWholeEngine(t *testing.T) {
 		"opened":      func(_ *Engine, s *Session) { s.opened++ },
 		"sweep":       func(_ *Engine, s *Session) { s.sweep.Sweep = tube.Sweep{} },
 		"by id":       func(_ *Engine, s *Session) { s.byID = false },
+		"puts":        func(_ *Engine, s *Session) { s.puts++ },
 		"no wait":     func(_ *Engine, s *Session) { s.noWait = false },
 	} {
 		e, s := busyEngine(t)

@@ -18,7 +18,7 @@ type Host interface {
 	// Clock returns the present on the engine's clock, which stands still while a cluster
 	// is idle, and how far the wall clock is ahead of that.
 	Clock() (now, skew tube.Time)
-	// SetDraining turns the refusal of all puts on or off.
+	// SetDraining turns drain mode on or off.
 	SetDraining(on bool)
 }
 

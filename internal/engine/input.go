@@ -3,6 +3,7 @@ package engine
 import (
 	"beanpole/internal/config/access"
 	"beanpole/protocol"
+	"beanpole/tube"
 )
 
 // A Kind is a sort of input.
@@ -14,7 +15,7 @@ const (
 	SetPermit              // with Permit, after the access rules have changed
 	Command                // with Command
 	Step                   // from NextStep: the session's last command goes on
-	HangUp                 // the client will send no more, and must not wait for a job
+	HangUp                 // with UnsentFrom: the client will send no more, and must not wait for a job
 	Disconnect             // its jobs go back to their tubes
 	Evict                  // like Disconnect, when the server is the cause and not the client
 	Suspend                // the session is given no job from now on
@@ -38,6 +39,9 @@ type Input struct {
 	Verdicts *Verdicts // of the step's filter; may be nil
 
 	Reply *Awaited
+	// UnsentFrom is zero, or the time from which the client's reservations had not been sent
+	// when the host saw it close. It needs ThirdLevel.
+	UnsentFrom tube.Time
 }
 
 // Apply runs an input, and keeps no hold on its command. A session that is
@@ -60,6 +64,7 @@ func (e *Engine) Apply(in Input) {
 		e.giveUp(s, in.Command.Fault)
 	case HangUp:
 		s.noWait = true
+		e.scheduler.NoteHangUp(s.client, in.UnsentFrom)
 		e.scheduler.Interrupt(s.client)
 	case Disconnect, Evict:
 		e.disconnect(s, in.Kind)
@@ -81,6 +86,9 @@ func (e *Engine) execute(s *Session, cmd *protocol.Command) {
 	e.scheduler.Advance(e.scheduler.Now()+1, 0)
 	switch row := &table[cmd.Verb]; {
 	case cmd.Fault != "":
+		if cmd.Fault == protocol.JobTooBig && s.out != nil { // only now is the tube known
+			s.out.Refused(Refusal{Cause: JobTooBig, Tube: s.Used(), Size: int(cmd.Count)})
+		}
 		s.reply(cmd.Fault)
 	case row.effect == Reads && s.out == nil: // nobody here wants the answer
 	case s.permit != nil && !e.Allows(s, cmd):

@@ -44,6 +44,9 @@ func (e *Engine) groupOf(body []byte, rule *tube.KeyRule) []byte {
 	return payload.AppendGroup(e.groupRoom[:0], body, rule.Paths, rule.Level)
 }
 
+// TimeoutOf is the scheduler's Config.TimeoutOf.
+func TimeoutOf(body []byte) uint32 { return payload.Timeout(body) }
+
 // MayLackKeys reports whether Keyless may find anything.
 func (e *Engine) MayLackKeys() bool { return e.scheduler.MayLackKeys() }
 

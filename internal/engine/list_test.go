@@ -73,14 +73,14 @@ func TestOnlyAsManyPutsAsJobsAreHeldCountAsRetries(t *testing.T) {
 	}{
 		{"put 0 0 9 0||", "INSERTED 1|", false},
 		{"reserve|", "RESERVED 1 0||", true},
-		{"use other|", "USING other|", false},
+		{"use other|", "USING other|", true},
 		{"use default|", "USING default|", true},
 		{"put 0 0 9 0||", "INSERTED 2|", false},
 		{"delete 1|", "DELETED|", false},
 		{"reserve-job 2|", "RESERVED 2 0||", true},
 	} {
-		if c.expect(step.command, step.reply); c.engine.Retries(c.session, 0) != step.retries || c.engine.Retries(c.session, 1) {
-			t.Errorf("after %q, Retries is not %t", step.command, step.retries)
+		if c.expect(step.command, step.reply); c.session.IsWorkersPut(WhenFull, 0) != step.retries || c.session.IsWorkersPut(WhenFull, 1) {
+			t.Errorf("after %q, IsWorkersPut is not %t", step.command, step.retries)
 		}
 	}
 }

@@ -25,8 +25,9 @@ type Output interface {
 type Refusal struct {
 	Cause  Cause
 	Limit  int           // for TooManyTubes and TooManyWatches
-	Tube   string        // for TubeFull, TubeFullOfBytes and GroupFull
-	Policy *tube.Policy  // likewise: the one whose limit was met
+	Size   int           // for JobTooBig
+	Tube   string        // for that, and for TubeFull, TubeFullOfBytes and GroupFull
+	Policy *tube.Policy  // for those three: the one whose limit was met
 	Group  string        // for GroupFull
 	Verb   protocol.Verb // for NoRight
 	Reason string        // likewise
@@ -44,6 +45,7 @@ const (
 	TooManyWatches
 	ListTooLong
 	NoRight
+	JobTooBig
 )
 
 // refuse answers a command that has met a limit.

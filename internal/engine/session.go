@@ -15,6 +15,7 @@ type Session struct {
 	opened tube.Time
 	client *tube.Client // nil before Connect and after Disconnect
 	sweep  *sweep       // the command under way, if it takes many steps
+	puts   int          // since the last reservation; see IsWorkersPut
 	byID   bool         // its postponed reservation is from reserve-job
 	noWait bool         // its reserves time out at once, since the client has hung up
 
@@ -23,7 +24,7 @@ type Session struct {
 	listing *listing // the reply under way, if it is long
 	search  *search  // likewise
 	census  *census  // likewise
-	puts    int      // since the last reservation; see Retries
+	recent  *Recent  // nil until there is something to remember
 	label   string   // its name in the history, once that has needed it
 
 	local    bool      // its client is or was connected to this process, which audits it
@@ -83,13 +84,6 @@ func (s *Session) NeedsStep() bool { return s.sweep != nil || s.Unconfirmed() !=
 
 // Busy reports whether the session NeedsStep, is Replying or is Awaiting.
 func (s *Session) Busy() bool { return s.NeedsStep() || s.Replying() || s.awaited.Job != 0 }
-
-// Retries reports whether the session's next put may be a worker's copy of a job
-// that it holds in the same tube, and will delete next. It is true for as many
-// puts after a reservation as the session holds jobs there.
-func (e *Engine) Retries(s *Session, putsOnTheirWay int) bool {
-	return s.client != nil && s.client.HoldsInUsed(s.puts+putsOnTheirWay)
-}
 
 // WatchCount returns the length of the watch list, or zero before Connect.
 func (s *Session) WatchCount() int {

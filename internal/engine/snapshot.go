@@ -33,6 +33,8 @@ type SessionState struct {
 	NoWait    bool
 	ByID      bool
 	Awaited   Awaited // only in its own process
+	Recent    *Recent // likewise
+	Puts      int
 	Sweep     *tube.Sweep
 	SweepWord protocol.Reply
 	Selection *Selection // of a sweep with a filter
@@ -46,6 +48,9 @@ func (e *Engine) Snapshot() (State, *tube.Snapshot) {
 	state.ClusterDrains = e.clusterDrains
 	for s := range e.sessions.after(0) {
 		one := SessionState{Client: s.Client(), Origin: s.origin, Permit: s.permit, Opened: s.opened, NoWait: s.noWait, ByID: s.byID, Awaited: s.awaited}
+		if one.Puts = e.sharedPuts(s); s.recent != nil {
+			one.Recent = new(*s.recent)
+		}
 		if s.sweep != nil {
 			one.Sweep, one.SweepWord = new(s.sweep.Sweep), s.sweep.word
 			if s.sweep.isFiltered() {
@@ -77,7 +82,7 @@ func (e *Engine) Restore(state State, schedules []schedule.Schedule, r io.Reader
 		return nil, fmt.Errorf("it is at feature level %d, and this program can only run level %d", state.Level, LatestLevel)
 	}
 	store := bodies.New()
-	scheduler, err := tube.Restore(r, tube.Config{Wake: e.endReserve, Bodies: store})
+	scheduler, err := tube.Restore(r, e.schedulerConfig(store))
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +90,7 @@ func (e *Engine) Restore(state State, schedules []schedule.Schedule, r io.Reader
 	slices.SortFunc(state.Sessions, func(a, b SessionState) int { return cmp.Compare(a.Client, b.Client) })
 	for _, one := range state.Sessions {
 		s := &Session{origin: one.Origin, permit: one.Permit, opened: one.Opened, client: scheduler.Client(one.Client), noWait: one.NoWait}
-		s.byID, s.awaited = one.ByID, one.Awaited
+		s.byID, s.awaited, s.recent, s.puts = one.ByID, one.Awaited, one.Recent, one.Puts
 		if s.client == nil {
 			return nil, fmt.Errorf("it has a session for the unknown client %d", one.Client)
 		}
@@ -113,10 +118,14 @@ func (one *SessionState) sweep() (w *sweep, err error) {
 	return w, nil
 }
 
+func (e *Engine) schedulerConfig(store *bodies.Store) tube.Config {
+	return tube.Config{Wake: e.endReserve, Bodies: store, TimeoutOf: TimeoutOf}
+}
+
 // Blank returns a state without jobs or sessions, at the engine's level and time.
 func (e *Engine) Blank() *Restored {
 	store := bodies.New()
-	return &Restored{State{Level: e.level}, nil, tube.New(e.scheduler.Now(), tube.Config{Wake: e.endReserve, Bodies: store}), store, newSessions()}
+	return &Restored{State{Level: e.level}, nil, tube.New(e.scheduler.Now(), e.schedulerConfig(store)), store, newSessions()}
 }
 
 // Session returns the session of a client. It has no output.

@@ -32,7 +32,7 @@ func (a acceptor) Accept(link transport.Link, peer access.Peer) (transport.Recei
 	s.lastConn++
 	c := &conn{server: s, id: s.lastConn, link: link}
 	c.session = engine.NewSession(engine.Origin{Conn: c.id, Peer: peer}, c)
-	c.parser.MaxJobSize = uint32(s.config.MaxJobSize)
+	c.parser.MaxJobSize = s.largestBody()
 	s.conns[c.id] = c
 	s.readClock()
 	c.submit(engine.Input{Kind: engine.Connect, Permit: access.For(s.rules.Access, peer)})

@@ -11,15 +11,19 @@ import (
 
 // admit returns the fault of a command that must not run, or nothing.
 func (s *Server) admit(c *conn, cmd *protocol.Command, effect engine.Effect) protocol.Reply {
-	if cmd.Fault == protocol.JobTooBig {
-		s.refusals.add(c, forJobSize).Int("limit", s.config.MaxJobSize).Msg("refusing a put: its body is too large")
+	if cmd.Verb == protocol.Put {
+		c.checkSize(cmd)
 	}
+	c.largePut = c.largePut && cmd.Verb == protocol.None // which allow-large-put has become by now
 	if cmd.Fault != "" {
 		return cmd.Fault
 	}
 	admitted := true
 	switch effect {
 	case engine.Stores:
+		if s.draining && !c.finishesWork(cmd) {
+			return protocol.Draining
+		}
 		return s.admitPut(c, len(cmd.Body))
 	case engine.Watches:
 		admitted = s.memory.admitWatch(c)
@@ -33,15 +37,13 @@ func (s *Server) admit(c *conn, cmd *protocol.Command, effect engine.Effect) pro
 	return ""
 }
 
-// admitPut returns the answer to a put that cannot be taken now, or nothing. The
+// admitPut returns the answer to a put for which there is no room, or nothing. The
 // connection is nil for a schedule's put.
 func (s *Server) admitPut(c *conn, size int) protocol.Reply {
 	switch {
-	case s.draining:
-		return protocol.Draining
 	case !s.memory.admitJob(c, size):
 		return protocol.OutOfMemory
-	case !c.fitsDisk(s.driver.hasRoomForJob(size, c.retries())):
+	case !c.fitsDisk(s.driver.hasRoomForJob(size, c.mayUseLastRoom())):
 		s.refusals.counts[forDisk]++ // the driver has logged why
 		return protocol.OutOfMemory
 	}

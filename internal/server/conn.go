@@ -37,6 +37,7 @@ type conn struct {
 	delivery     *delivery     // nil unless a reply waits for one
 	waits        bool          // it is in a wait
 	addsTubes    bool          // its last command may create tubes, and memory is limited
+	largePut     bool          // its last command was allow-large-put
 
 	awaitsStep bool // it is in a queue of longWork
 	stepped    bool // its present command has had a step
@@ -183,7 +184,7 @@ func (c *conn) reviewPermit() {
 // must not be kept waiting for a job.
 func (c *conn) HangUp() {
 	if !c.hungUp && !c.finished {
-		c.submit(engine.Input{Kind: engine.HangUp})
+		c.submit(engine.Input{Kind: engine.HangUp, UnsentFrom: c.server.flushedAt + 1})
 	}
 	c.hungUp = true
 	c.limitDelivery()

@@ -44,10 +44,12 @@ func (c *conn) control(cmd *protocol.Command) (done bool) {
 	case c.pending.inputs > 0: // its permit may be among them
 		c.pending.barrier = true
 		return false
-	case controller == nil:
+	case controller == nil && cmd.Verb != protocol.AllowLargePut:
 		answer = protocol.UnknownCommand
 	case !s.reloads.has(c) && !s.engine.Allows(c.session, cmd): // a reload may take its own client's right away
 		answer = engine.Denied
+	case cmd.Verb == protocol.AllowLargePut:
+		answer, c.largePut = protocol.Accepting, true
 	case cmd.Verb == protocol.Upgrade:
 		answer = s.upgradeAnswer(controller.BeginUpgrade(c.peer()))
 	case cmd.Verb == protocol.DescribeUpgrade:

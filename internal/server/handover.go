@@ -36,6 +36,7 @@ type connImage struct {
 
 	Input, Output   []byte
 	HungUp, Drained bool
+	LargePut        bool
 }
 
 // CanExportState returns why the server cannot pass its state on, or nil.
@@ -103,7 +104,7 @@ func (s *Server) image() *serverImage {
 		image.Written, image.Migrated = log.Written, log.Migrated
 	}
 	for _, c := range s.connsInOrder() {
-		one := connImage{ID: c.id, Peer: c.peer(), Input: c.in.unused(), Output: c.out.unsent(), HungUp: c.hungUp, Drained: c.drained}
+		one := connImage{ID: c.id, Peer: c.peer(), Input: c.in.unused(), Output: c.out.unsent(), HungUp: c.hungUp, Drained: c.drained, LargePut: c.largePut}
 		one.Descriptor, _ = c.link.Descriptor()
 		one.Parser, _ = c.parser.MarshalBinary() // it cannot fail
 		if !c.finished {

@@ -12,7 +12,7 @@ import (
 
 func (s *Server) journalConfig() journal.Config {
 	config := s.config.Journal
-	config.Log = s.log
+	config.Log, config.TimeoutOf = s.log, engine.TimeoutOf
 	if limit := s.config.MaxMemory; limit > 0 { // the cache must leave room for the jobs themselves
 		config.BodyCache = min(config.BodyCache, limit/4)
 	}

@@ -24,6 +24,7 @@ func (s *Server) pass() error {
 		return err
 	}
 	s.readClock()
+	began := s.now
 	s.skew = s.clock.skew()
 	s.longWork.renew()
 	s.driver.beginPass()
@@ -39,7 +40,13 @@ func (s *Server) pass() error {
 		s.readKeys()
 	}
 
-	if err := s.commitAndFlush(); err != nil {
+	if err := s.commit(); err != nil {
+		return err
+	}
+	if err := s.noteHangUps(began); err != nil {
+		return err
+	}
+	if err := s.flushCommitted(); err != nil {
 		return err
 	}
 	s.waits.resume()
@@ -84,6 +91,16 @@ func (s *Server) gatherForSync() error {
 	return nil
 }
 
+// noteHangUps finds the clients that have given up on their replies during a pass that has
+// stalled, as on a slow disk. It reads no command, so it needs no further commit.
+func (s *Server) noteHangUps(began tube.Time) error {
+	if len(s.dirty) == 0 || s.clock.read()-began < tube.Second {
+		return nil
+	}
+	defer s.Wake() // the next pass must not sleep through what this look has found
+	return s.transport.Wait(0)
+}
+
 // resumeRunnable gives a turn to the connections that can go on without new input.
 func (s *Server) resumeRunnable() {
 	s.running, s.runnable = s.runnable, s.running
@@ -103,16 +120,24 @@ func (s *Server) flushIfLarge() {
 
 // commitAndFlush commits the changes so far, and then sends the replies.
 func (s *Server) commitAndFlush() error {
+	if err := s.commit(); err != nil {
+		return err
+	}
+	return s.flushCommitted()
+}
+
+func (s *Server) flushCommitted() error {
 	s.produced = 0
 	for {
-		if err := s.commit(); err != nil {
-			return err
-		}
 		s.releaseSynced()
+		s.flushedAt = s.engine.Queue().Now()
 		// A connection that is closed here frees its client's jobs, and the
 		// workers who get them need a commit of their own.
 		if !s.flushDirty() && !s.memory.reclaimBuffers() {
 			return nil
+		}
+		if err := s.commit(); err != nil {
+			return err
 		}
 	}
 }

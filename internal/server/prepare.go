@@ -16,7 +16,7 @@ func (c *conn) prepare(cmd *protocol.Command, effect engine.Effect) (ready bool)
 	case effect == engine.Controls:
 		return c.control(cmd)
 	case effect == engine.Stores && cmd.Fault == "":
-		return c.prepareKeys() && (!c.retries() || c.prepareRetry(len(cmd.Body)))
+		return c.prepareKeys() && (!c.mayUseLastRoom() || c.prepareRetry(len(cmd.Body)))
 	}
 	return true
 }
@@ -47,7 +47,3 @@ func (c *conn) prepareRetry(size int) (ready bool) {
 	}
 	return ready
 }
-
-// retries reports whether the connection's next put may be a worker's retry. The
-// connection is nil for a schedule's put.
-func (c *conn) retries() bool { return c != nil && c.server.engine.Retries(c.session, c.pending.puts) }

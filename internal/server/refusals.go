@@ -129,6 +129,8 @@ func (c *conn) Refused(why engine.Refusal) {
 		r.add(c, forWatches).Int("limit", why.Limit).Msg("refusing a watch: the client watches too many tubes")
 	case engine.ListTooLong:
 		r.add(c, forMemory).Int64("limit", c.server.config.MaxMemory).Msg("refusing a list of tubes: the memory limit is reached")
+	case engine.JobTooBig:
+		r.add(c, forJobSize).Str("tube", why.Tube).Int("bytes", why.Size).Int("limit", c.server.config.MaxJobSize).Msg("refusing a put: its body is too large")
 	case engine.NoRight:
 		r.add(c, forAccess).Stringer("command", why.Verb).Str("reason", why.Reason).Msg("denied a command")
 	}

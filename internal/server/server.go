@@ -117,6 +117,7 @@ type Server struct {
 	synced     uint64    // the last sync that they have been told of
 	produced   int       // bytes of replies since the last flush
 	lastTurn   tube.Time // of any connection
+	flushedAt  tube.Time // when replies were last sent, by the engine's clock
 
 	command protocol.Command // the one being run
 	reloads reloads
@@ -168,6 +169,7 @@ func (s *Server) openEngine(level engine.Level, now tube.Time) {
 	s.engine.SetAuditor(s.audit)
 	s.notices = newNotices(s.log, &s.now)
 	s.engine.SetNotify(s.notices.add)
+	s.engine.SetLateDeletes(s.notices.addLateDelete)
 }
 
 func (s *Server) openTransport() (transport.Transport, error) {

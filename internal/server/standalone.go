@@ -70,7 +70,7 @@ func (d *standalone) beginPass() {
 	}
 	d.fireTimers()
 	s.forDueRuns(func(run engine.Run, size int) {
-		if s.admitPut(nil, size) == "" {
+		if !s.draining && s.admitPut(nil, size) == "" {
 			d.engine.Fire(run)
 		}
 	})

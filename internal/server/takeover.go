@@ -145,6 +145,7 @@ func (s *Server) HasLog() bool { return s.journal != nil }
 
 // adoptAll closes the connections that it cannot take over.
 func (s *Server) adoptAll(images []connImage, restored *engine.Restored) {
+	s.flushedAt = restored.Scheduler().Now()
 	var orphans []*engine.Session
 	for i := range images {
 		image := &images[i]
@@ -166,7 +167,7 @@ func (s *Server) adoptAll(images []connImage, restored *engine.Restored) {
 
 func (s *Server) adopt(image *connImage, restored *engine.Restored) (err error) {
 	c := &conn{server: s, id: image.ID, hungUp: image.HungUp, drained: image.Drained, finished: image.Client == 0, stalled: true}
-	c.parser.MaxJobSize = uint32(s.config.MaxJobSize)
+	c.parser.MaxJobSize, c.largePut = s.largestBody(), image.LargePut
 	if err := c.parser.UnmarshalBinary(image.Parser); err != nil {
 		return err
 	}

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"beanpole/internal/cli/client"
+	"beanpole/protocol"
 )
 
 // Load checks all of the input, from its start, and only then puts its jobs.
@@ -24,8 +25,14 @@ func Load(ctx context.Context, s *client.Session, in io.ReadSeeker, progress Pro
 	if err != nil {
 		return 0, err
 	}
-	total, anyBuried := 0, false
-	err = eachRecord(ctx, in, maxJobSize, func(_ int, r *record) error {
+	total, anyBuried, mayBeLarge := 0, false, false
+	err = eachRecord(ctx, in, maxJobSize, func(line int, r *record) error {
+		if r.size() > maxJobSize && !mayBeLarge {
+			if err := cmp.Or(s.Use(r.Tube), s.AllowLargePut()); err != nil {
+				return atLine(line, tooLarge(r, maxJobSize, err))
+			}
+			mayBeLarge = true
+		}
 		total, anyBuried = total+1, anyBuried || r.State == "buried"
 		progress(total, 0)
 		return nil
@@ -38,7 +45,7 @@ func Load(ctx context.Context, s *client.Session, in io.ReadSeeker, progress Pro
 	if err != nil {
 		return 0, fmt.Errorf("%w\nnothing was loaded", err)
 	}
-	l := &loader{session: s}
+	l := &loader{session: s, maxJobSize: maxJobSize}
 	err = eachRecord(ctx, in, maxJobSize, func(line int, r *record) error {
 		progress(l.loaded, total)
 		return l.add(line, r)
@@ -55,7 +62,7 @@ func eachRecord(ctx context.Context, in io.ReadSeeker, maxJobSize int, visit fun
 	}
 	lines := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
 	// JSON needs up to six bytes for one byte of a body.
-	lines.Buffer(nil, int(min(6*int64(maxJobSize)+bufio.MaxScanTokenSize, math.MaxInt)))
+	lines.Buffer(nil, int(min(6*int64(maxJobSize+protocol.RoomAboveLimit)+bufio.MaxScanTokenSize, math.MaxInt)))
 	parser, number := recordParser{maxJobSize: maxJobSize}, 1
 	for ; lines.Scan(); number++ {
 		if ctx.Err() != nil {

@@ -21,9 +21,10 @@ const (
 // A loader puts jobs in batches. It fills one batch while the server works on another, and
 // sends it only if all of that one were taken. So a failure affects the lines of one batch.
 type loader struct {
-	session *client.Session
-	tube    string // that the session uses, once it is known
-	maxJobs int    // in a batch for that tube
+	session    *client.Session
+	maxJobSize int    // a larger job goes first in its batch, after an allow-large-put
+	tube       string // that the session uses, once it is known
+	maxJobs    int    // in a batch for that tube
 
 	batch        []byte
 	filled, sent []int // the numbers of the lines
@@ -36,13 +37,18 @@ type loader struct {
 
 // add loads a job, at once or with a later call. An error may be about an earlier line.
 func (l *loader) add(line int, r *record) error {
-	buried := r.State == "buried"
-	if buried || r.Tube != l.tube {
+	buried, large := r.State == "buried", r.size() > l.maxJobSize
+	if buried || large || r.Tube != l.tube {
 		if err := l.finish(); err != nil {
 			return err
 		}
 		if err := l.use(r.Tube); err != nil {
 			return atLine(line, err)
+		}
+	}
+	if large {
+		if err := l.session.AllowLargePut(); err != nil {
+			return atLine(line, tooLarge(r, l.maxJobSize, err))
 		}
 	}
 	if buried {
@@ -57,6 +63,14 @@ func (l *loader) add(line int, r *record) error {
 		return l.send()
 	}
 	return nil
+}
+
+// tooLarge explains the failure of an allow-large-put.
+func tooLarge(r *record, maxJobSize int, err error) error {
+	if leavesDoubt(err) && !errors.Is(err, client.ErrUnsupported) {
+		return err
+	}
+	return fmt.Errorf("the body has %d bytes, and the server takes %d; raise its -z (asking for more: %w)", r.size(), maxJobSize, err)
 }
 
 // use awaits its reply, since puts that followed a refusal would go to the wrong tube.

@@ -16,6 +16,7 @@ import (
 	jsonv1 "github.com/go-json-experiment/json/v1"
 
 	"beanpole/internal/cli/client"
+	"beanpole/protocol"
 )
 
 // A Body is a job's body in JSON: exactly one of the two is set.
@@ -105,7 +106,7 @@ func (p *recordParser) parse(line []byte) (record, error) {
 		return r, errors.New("it has no tube")
 	case (r.Text == nil) == (r.Base64 == nil):
 		return r, errors.New("want exactly one of body and body_base64")
-	case size > p.maxJobSize:
+	case size > p.maxJobSize+protocol.RoomAboveLimit: // a worker may have put the job
 		return r, fmt.Errorf("the body has %d bytes, and the server takes %d; raise its -z", size, p.maxJobSize)
 	case r.State != "" && r.State != "ready" && r.State != "delayed" && r.State != "buried":
 		return r, fmt.Errorf("the state is %.40q; want ready, delayed or buried", r.State)

@@ -118,6 +118,13 @@ func (s *Session) PutAgain(id uint64, to string, delay uint32) (newID uint64, tu
 	if err := s.Use(tube); err != nil {
 		return 0, "", err
 	}
+	limit, err := s.MaxJobSize()
+	if err == nil && len(body) > limit { // a worker has put it
+		err = s.AllowLargePut()
+	}
+	if err != nil {
+		return 0, "", err
+	}
 	newID, err = s.Put(body, job.Priority, delay, job.TTR)
 	return newID, tube, err
 }

@@ -37,6 +37,7 @@ const (
 	inputVerdicts   = 9  // a step with those; from the third level on
 	inputPostpone   = 10 // likewise
 	inputGiveUp     = 11 // likewise
+	inputHangUpAt   = 12 // with UnsentFrom; likewise
 )
 
 // PerEntry is how many timers may fire before an entry, and how many jobs a step
@@ -95,7 +96,10 @@ func appendInput(dst []byte, in engine.Input) []byte {
 	case engine.GiveUp:
 		dst = codec.AppendBytes(start(inputGiveUp), in.Command.Fault)
 	case engine.HangUp:
-		dst = start(inputHangUp)
+		if in.UnsentFrom == 0 {
+			return start(inputHangUp)
+		}
+		dst = codec.AppendNumbers(start(inputHangUpAt), uint64(in.UnsentFrom))
 	case engine.Disconnect, engine.Evict:
 		dst = start(inputDisconnect)
 	case engine.Suspend:
@@ -130,6 +134,8 @@ func readInput(in *codec.Reader, cmd *protocol.Command) (input engine.Input, fro
 		input = engine.Input{Kind: engine.GiveUp, Command: cmd}
 	case inputHangUp:
 		input.Kind = engine.HangUp
+	case inputHangUpAt:
+		input = engine.Input{Kind: engine.HangUp, UnsentFrom: tube.Time(in.NumberUpTo(math.MaxInt64))}
 	case inputDisconnect:
 		input.Kind = engine.Disconnect
 	case inputSuspend:

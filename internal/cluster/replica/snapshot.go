@@ -50,6 +50,7 @@ type sessionImage struct {
 	Opened     int64
 	Impatient  bool // its reserves do not wait
 	ByID       bool // its postponed reservation is a reserve-job
+	Puts       int
 	Sweep      *tube.Sweep
 	SweepWord  string
 	Selection  *engine.Selection
@@ -97,7 +98,7 @@ func newImage(s *shared, state *engine.State) *image {
 func newSessionImage(s *engine.SessionState) sessionImage {
 	one := sessionImage{
 		ID: s.Origin.Conn, Client: s.Client, Peer: storePeer(s.Origin.Peer), Opened: int64(s.Opened),
-		Impatient: s.NoWait, ByID: s.ByID, Sweep: s.Sweep, SweepWord: string(s.SweepWord), Selection: s.Selection,
+		Impatient: s.NoWait, ByID: s.ByID, Puts: s.Puts, Sweep: s.Sweep, SweepWord: string(s.SweepWord), Selection: s.Selection,
 	}
 	if s.Permit != nil {
 		one.Restricted, one.Grants = true, storePermit(s.Permit).Grants
@@ -108,7 +109,7 @@ func newSessionImage(s *engine.SessionState) sessionImage {
 func (s *sessionImage) state(node string) engine.SessionState {
 	state := engine.SessionState{
 		Client: s.Client, Origin: engine.Origin{Node: node, Conn: s.ID, Peer: s.Peer.peer()}, Opened: tube.Time(s.Opened),
-		NoWait: s.Impatient, ByID: s.ByID, Sweep: s.Sweep, SweepWord: protocol.Reply(s.SweepWord), Selection: s.Selection,
+		NoWait: s.Impatient, ByID: s.ByID, Puts: s.Puts, Sweep: s.Sweep, SweepWord: protocol.Reply(s.SweepWord), Selection: s.Selection,
 	}
 	if s.Restricted {
 		state.Permit = (&storedPermit{s.Grants}).permit()

@@ -13,6 +13,9 @@ func (r *Replica) Submit(in engine.Input) {
 	if in.Kind == engine.Command {
 		r.checkLevel(in.Command)
 	}
+	if r.engine.Level() < engine.ThirdLevel {
+		in.UnsentFrom = 0
+	}
 	if len(r.outbox.open) >= maxBatch {
 		r.outbox.seal()
 	}

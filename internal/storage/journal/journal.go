@@ -22,6 +22,9 @@ const SyncNever time.Duration = -1
 
 // Config describes a journal.
 type Config struct {
+	// TimeoutOf is that of a tube.Config, for the jobs whose bodies a snapshot lacks. It may be nil.
+	TimeoutOf func(body []byte) uint32
+
 	Dir         wal.Dir
 	SegmentSize int64
 	// SyncInterval is the longest that a change waits for its sync to begin.

@@ -16,10 +16,17 @@ import (
 // A Resumption is an open log, whose jobs come from a snapshot and not from a
 // replay. That is how a server carries on after an upgrade in place.
 type Resumption struct {
-	config  Config
-	log     *wal.Log
-	ledger  *ledger     // with the notes, but no jobs yet
-	records []jobRecord // oldest first
+	config   Config
+	log      *wal.Log
+	ledger   *ledger     // with the notes, but no jobs yet
+	records  []jobRecord // oldest first
+	timeouts []jobTimeout
+}
+
+// A jobTimeout is for a snapshot that lacks the job's body.
+type jobTimeout struct {
+	id      uint64
+	seconds uint32
 }
 
 // A jobRecord is what a resumption keeps of a record about a job.
@@ -38,6 +45,13 @@ var tubeSeed = maphash.MakeSeed()
 
 func tubeHash(job *tube.Job) uint16 { return uint16(maphash.String(tubeSeed, job.Tube)) }
 
+func (c *Config) timeoutOf(body []byte) uint32 {
+	if c.TimeoutOf == nil {
+		return 0
+	}
+	return c.TimeoutOf(body)
+}
+
 // Resume opens a log and finds where its jobs are stored. It needs no scheduler
 // yet, so it can run while the snapshot is read.
 func Resume(ctx context.Context, config Config, wallClock tube.Time) (*Resumption, error) {
@@ -51,6 +65,9 @@ func Resume(ctx context.Context, config Config, wallClock tube.Time) (*Resumptio
 			r.records = append(r.records, jobRecord{job.ID, job.Receipt, changeCount(job), tubeHash(job), c.kind, c.lost})
 		}
 		if c.kind == kindJob {
+			if seconds := config.timeoutOf(c.body); seconds != 0 {
+				r.timeouts = append(r.timeouts, jobTimeout{c.job.ID, seconds})
+			}
 			c.kind, c.setAside = kindLastID, 0
 		}
 		notes.apply(c) // it has no jobs, so it passes over changes to them
@@ -129,6 +146,9 @@ func (r *Resumption) Attach(scheduler *tube.Scheduler, store *bodies.Store, skew
 				store.MarkLost(one.id)
 			}
 		}
+	}
+	for _, one := range r.timeouts {
+		scheduler.SetTimeout(one.id, one.seconds)
 	}
 	store.SetLimit(r.config.BodyCache)
 	scheduler.SetJournal(j.recorder)

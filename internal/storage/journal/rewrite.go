@@ -54,6 +54,7 @@ func LoadBodies(scheduler *tube.Scheduler, store *bodies.Store, old Config, hasR
 		if hasRoom() {
 			if body, ok := found.read(job.ID); ok {
 				store.Add(job.ID, body, 0)
+				scheduler.SetTimeout(job.ID, old.timeoutOf(body))
 				continue
 			}
 		}

@@ -82,7 +82,7 @@ func TestNoBodyAndNoRawInputIsLogged(t *testing.T) {
 		c.Put(0, 0, 60, "secret")
 		c.Expect("reserve", "RESERVED 1 6")
 		c.Expect("peek 1", "FOUND 1 6")
-		c.Expect(testbed.PutCommand(0, 0, 60, strings.Repeat("secret", 4)), "JOB_TOO_BIG")
+		c.Expect(testbed.PutCommand(0, 0, 60, strings.Repeat("secret", 20_000)), "JOB_TOO_BIG") // even for a worker
 		c.Expect(testbed.PutCommand(0, -1, 60, "use secret"), "BAD_FORMAT")
 		c.Expect("put 0 0 60 4\r\n......secret", "EXPECTED_CRLF")
 		c.Reply() // the body's tail is taken for a command

@@ -8,9 +8,9 @@ import (
 	"beanpole/internal/test/testbed"
 )
 
-// bodyCache notes what only a server with a body cache shows, and a tube with max_bytes.
+// bodyCache notes what only a server with a body cache shows, and a tube with max_bytes and hold_for.
 func (s survey) bodyCache() {
-	config := testbed.File(s, "bytes.toml", "[[tube]]\nmatch = 'default'\nmax_bytes = '1MB'\n")
+	config := testbed.File(s, "bytes.toml", "[[tube]]\nmatch = 'default'\nmax_bytes = '1MB'\nhold_for = '1s'\n")
 	if code, _, _ := s.run("check", config); code != 0 {
 		return // the first release has neither
 	}

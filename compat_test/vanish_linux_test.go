@@ -1,0 +1,120 @@
+package compat_test
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"beanpole/internal/test/testbed"
+	"beanpole/protocol"
+)
+
+// alone starts a parallel test that has a server or cluster of its own making.
+func alone(t *testing.T) {
+	t.Helper()
+	if t.Parallel(); *through != "" {
+		t.SkipNow()
+	}
+}
+
+// giveUpOnAReserve does what Pheanstalk does while some processes stall, without its 10 seconds.
+func giveUpOnAReserve(t *testing.T, server *testbed.Server, stalled ...*testbed.Process) {
+	t.Helper()
+	app, s := newLaravelApp(t, server.Addr), service{addr: server.Addr}
+	app.push("a")
+	c := server.Dial()
+	c.Expect("use default", "USING default")
+	for _, p := range stalled {
+		p.Signal(syscall.SIGSTOP)
+		testbed.Eventually(t, "the process to stop", func() bool {
+			status, _ := os.ReadFile("/proc/" + strconv.Itoa(p.Pid()) + "/status")
+			return strings.Contains(string(status), "(stopped)")
+		})
+	}
+	c.Send("reserve-with-timeout 5\r\n")
+	time.Sleep(50 * time.Millisecond) // a follower passes the reserve on meanwhile
+	c.Close()
+	for _, p := range stalled {
+		p.Signal(syscall.SIGCONT)
+	}
+	s.awaitStat(t, "stats", "cmd-reserve-with-timeout", "1")
+	s.awaitStat(t, "stats", "current-jobs-ready", "1")
+	app.work()
+	app.expectRecord("a#1")
+}
+
+func TestLaravelRunsAJobThatAStallHasReserved(t *testing.T) {
+	alone(t)
+	server := testbed.Start(t, "-b", t.TempDir())
+	giveUpOnAReserve(t, server, server.Process)
+}
+
+// The reserve is in the cluster's log before the close is.
+func TestClusterRunsAJobThatAStallHasReserved(t *testing.T) {
+	alone(t)
+	leader := testbed.StartCluster(t, 3).Nodes[0].Leader()
+	giveUpOnAReserve(t, leader.Others()[0].Server, leader.Process)
+}
+
+func TestOnlyAWorkerHasRoomAboveTheLimit(t *testing.T) {
+	alone(t)
+	server := testbed.Start(t, "-z10")
+	c, put := server.Dial(), func(size int) string { return testbed.PutCommand(0, 0, 60, strings.Repeat("x", size)) }
+	c.Expect("use mail", "USING mail")
+	c.Expect(put(12345), "JOB_TOO_BIG")
+	server.AwaitLog("mail")
+	server.AwaitLog("12345")
+	c.Expect("allow-large-put", "ACCEPTING")
+	c.Expect(put(11), "INSERTED 1")
+	c.Expect(put(11), "JOB_TOO_BIG")
+	c.Expect("reserve-job 1", "RESERVED 1 11")
+	server.Dial().Expect(put(11), "JOB_TOO_BIG")
+	c.Expect(put(10+protocol.RoomAboveLimit), "INSERTED 2")
+	c.Expect(put(11+protocol.RoomAboveLimit), "JOB_TOO_BIG")
+}
+
+func TestLaravelsJobsThroughUpgradesInPlace(t *testing.T) {
+	alone(t)
+	path := filepath.Join(t.TempDir(), "beanpole")
+	install := func(program string) {
+		_ = os.Remove(path)
+		if err := os.Symlink(program, path); err != nil {
+			t.Fatal(err)
+		}
+	}
+	install(testbed.Released(t))
+	server := testbed.StartProgram(t, path, "-b", t.TempDir(), "--body-cache=0")
+	upgrade := func(nth int) {
+		server.Signal(syscall.SIGUSR2)
+		testbed.Eventually(t, "the upgrade", func() bool { return strings.Count(server.Log(), "upgraded in place") == nth })
+	}
+	app := newLaravelApp(t, server.Addr, "QUEUE_RETRY_AFTER=1")
+	app.pushWithTimeout("a", "3000")
+	app.pushWithTimeout("b", "3000")
+	expectHeld := func(c *testbed.Client, id string) {
+		t.Helper()
+		if left, _ := strconv.Atoi(c.Stats("stats-job " + id)["time-left"]); left < 2900 {
+			t.Errorf("job %s has %d seconds left", id, left)
+		}
+	}
+	c := server.Dial()
+	install(testbed.Binary(t))
+	upgrade(1)
+	c.Do("reserve-job 1")
+	c.Do("reserve-job 2")
+	c.Expect("delete 1", "DELETED")
+	c.Expect("drain on", "DRAINING")
+	upgrade(2)
+	expectEqual(t, c.Stats("stats-job 1")["reserves"], "1")
+	expectHeld(c, "2")
+	c.Put(0, 0, 1, "next")
+
+	server.Restart()
+	c = server.Dial()
+	c.Do("reserve-job 2")
+	expectHeld(c, "2")
+}
