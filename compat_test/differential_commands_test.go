@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"beanpole/protocol"
 )
 
 func oneOf[T any](c *comparison, choices ...T) T { return choices[c.rand.IntN(len(choices))] }
@@ -49,7 +51,7 @@ func (c *comparison) fill(p *twin, form string) []string {
 }
 
 func (c *comparison) put() string {
-	body := make([]byte, oneOf(c, 0, 1, 5, 5, 20, 20, largestBody, largestBody+1))
+	body := make([]byte, oneOf(c, 0, 1, 5, 5, 20, 20, largestBody, largestBody+protocol.RoomAboveLimit+1)) // too large for a worker too
 	for i := range body {
 		body[i] = oneOf[byte](c, 'a', 'b', ' ', '\r', '\n', 0, 0xff)
 	}

@@ -72,6 +72,7 @@ const (
 	Reload
 	Upgrade
 	DescribeUpgrade
+	AllowLargePut
 )
 
 // MaxPage is the most entries that a list may be asked for. The server builds a
@@ -217,6 +218,7 @@ var grammar = [...]syntax{
 	Reload:          {"reload", nil, "read the config file, certificates and tokens again"},
 	Upgrade:         {"upgrade", nil, "begin to replace the program in place"},
 	DescribeUpgrade: {"describe-upgrade", nil, "tell how the last upgrade has gone"},
+	AllowLargePut:   {"allow-large-put", nil, "let the next put be as large as a worker's"},
 }
 
 // String returns the verb as it is written on the wire.

@@ -129,7 +129,7 @@ func (p *Parser) line(in []byte, c *Command) (used int, ok bool) {
 			p.stage, p.skip, p.fault = inSkippedBody, size, ""
 		}
 	case c.Verb == Put && c.Count > p.MaxJobSize:
-		p.stage, p.skip, p.fault = inSkippedBody, int64(c.Count), JobTooBig
+		p.stage, p.skip, p.fault, p.size = inSkippedBody, int64(c.Count), JobTooBig, c.Count
 		return used, false
 	case c.Verb == Put:
 		p.stage, p.priority, p.delay, p.ttr, p.size = inBody, c.Priority, c.Seconds, c.TTR, c.Count

@@ -20,12 +20,13 @@ func TestAFullTubeTakesOneCopyForEachJobThatIsHeld(t *testing.T) {
 	s.scheduler.Delete(s.client, 1)
 	s.scheduler.Delete(other, 2)
 
-	// A job of another tube gives no such right.
+	// A job of another tube gives that right too, while the tube is not far past its limit.
 	s.scheduler.Use(s.client, "b")
 	s.scheduler.ReserveJob(s.client, s.put("b"))
 	s.scheduler.Use(s.client, "a")
 	s.scheduler.Reserve(other, 0)
-	equal(t, "a put that is no copy", s.put("x"), 0)
+	equal(t, "a put that is no copy", s.put("x"), 6)
+	equal(t, "a second one", s.put("x"), 0)
 }
 
 func TestRetriesGoOnInATubeFarOverItsLimit(t *testing.T) {

@@ -19,6 +19,7 @@ type Client struct {
 	evicted          bool
 	suspended        bool   // it is given no job
 	unconfirmed      uint64 // see Postpone
+	unsentFrom       Time   // see NoteHangUp
 
 	// While waiting, the client is among its shared list's waiters. Without one, it is
 	// among the waiters of every tube that it reserves from.

@@ -12,7 +12,7 @@ type NewJob struct {
 //
 // A policy can keep the job from being added. Put then returns the id of a ready
 // or delayed duplicate (any one, if there are several), or zero if the tube or the
-// job's group is full. These still take one job for each that the client holds there.
+// job's group is full. These still take one job for each that the client holds.
 func (s *Scheduler) Put(c *Client, job *NewJob) uint64 {
 	s.CountProducer(c)
 	t := c.used
@@ -50,6 +50,7 @@ func (lc *lifecycle) put(t *tube, job *NewJob) uint64 {
 	lc.store.nextID++
 	j.created, j.order, j.size = lc.now, lc.store.takeOrder(), uint32(len(job.Body))
 	j.priority, j.delay, j.ttr = job.Priority, job.Delay, max(job.TTR, 1)
+	lc.store.readTimeout(r, job.Body)
 	if t.mayNeedKeys() {
 		lc.giveKeys(t, r, &job.Keys)
 	}

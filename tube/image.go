@@ -54,6 +54,7 @@ type clientImage struct {
 	GiveUpAt                  Time
 	Retries                   int
 	Evicted, Suspended        bool
+	UnsentFrom                Time
 	Offer                     uint64 // its unconfirmed reservation, which the job's counts leave out
 	Peeked                    uint64
 }
@@ -117,6 +118,7 @@ func (s *Scheduler) image() *image {
 			ID: c.id, Producer: c.producer, Worker: c.worker, Waiting: c.waiting, Ticket: c.waitOrder, GiveUpAt: c.timeoutAt,
 			Retries: c.retries, Evicted: c.evicted, Suspended: c.suspended, Offer: c.unconfirmed, Peeked: c.peeked,
 		}
+		one.UnsentFrom = c.unsentFrom
 		if !c.departed() {
 			one.Used = c.used.name
 		}

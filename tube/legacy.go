@@ -23,6 +23,8 @@ type legacy struct {
 	// Below thirdLevel:
 	patternsExpireAll bool // dead letters and expired jobs too
 	movesKeepTime     bool
+	holdsForTTR       bool // whatever a job's timeout
+	retriesOnly       bool // a worker's put passes only the limits of a tube in which it holds a job
 	keepsRate         bool // of a reservation that is taken back
 	keepsSkippedTubes bool // of schedules
 	ignoresPeeks      bool
@@ -41,6 +43,7 @@ func (s *Scheduler) SetLevel(level int, readGroup func(id uint64, rule *KeyRule)
 			level: level, refusesRetries: level < secondLevel, dropsOrigins: level < secondLevel,
 			patternsExpireAll: true, movesKeepTime: true, keepsRate: true, keepsSkippedTubes: true, ignoresPeeks: true,
 			forgetsTimeouts: true, readGroup: readGroup,
+			holdsForTTR: true, retriesOnly: true,
 		}
 	}
 	if s.legacy.keyLevel() == old {

@@ -10,7 +10,7 @@ type Loader struct {
 
 // NewLoader starts with an empty scheduler whose clock reads now.
 func NewLoader(now Time, config Config) *Loader {
-	return &Loader{New(now, Config{Bodies: config.Bodies, Policies: config.Policies}), config}
+	return &Loader{New(now, Config{Bodies: config.Bodies, Policies: config.Policies, TimeoutOf: config.TimeoutOf}), config}
 }
 
 // Store adds a job. It returns the receipt of any earlier copy, which is gone.
@@ -23,6 +23,7 @@ func (l *Loader) Store(job *Job, body []byte) (replaced Receipt) {
 	t := l.s.tubes.tubeNamed(job.Tube)
 	r, j := js.create(job.ID, t)
 	j.created, j.ttr, j.size = job.Created, job.TTR, uint32(len(body))
+	js.readTimeout(r, body)
 	js.setReceipt(r, job.Receipt)
 	if job.Origin != "" {
 		js.origins[job.ID] = job.Origin

@@ -89,7 +89,11 @@ func (m *model) exceedsBytes(name, body string) bool {
 // in the tube. Such puts add no more jobs to either than it has reserved.
 func (m *model) admitRetry(c *modelClient, body string) bool {
 	t, p, group := m.tube(c.used), m.policy(c.used), m.groupFor(c.used, body)
-	if len(filter(m.heldBy(c), func(j *modelJob) bool { return j.Tube == c.used })) <= c.retries {
+	held := len(filter(m.heldBy(c), func(j *modelJob) bool { return j.Tube == c.used }))
+	if held == 0 {
+		return m.admitFromAnotherTube(c, body)
+	}
+	if held <= c.retries {
 		return false
 	}
 	members := m.members(c.used, group)

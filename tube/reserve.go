@@ -94,7 +94,7 @@ func (lc *lifecycle) grant(c *Client, r ref) ref {
 	if t.groups != nil {
 		lc.groups.takeTurn(t, r)
 	}
-	lc.enter(r, Reserved, lc.now+seconds(j.ttr))
+	lc.enter(r, Reserved, lc.now+lc.store.holdTime(t, r))
 	lc.store.addReservation(c, j).waited = waited
 	if t.policy().Rate > 0 {
 		t.recentReserves = append(t.recentReserves, lc.now)

@@ -14,7 +14,7 @@ import (
 var errSnapshot = errors.New("the snapshot contradicts itself")
 
 // Restore returns the scheduler that a Snapshot wrote, with the policies that it had. Of the
-// config it takes Wake and Bodies, to which it adds the bodies that the snapshot has. It reads
+// config it takes Wake, TimeoutOf and Bodies, to which it adds the bodies that the snapshot has. It reads
 // no further than the snapshot if r is an io.ByteReader.
 func Restore(r io.Reader, config Config) (*Scheduler, error) {
 	in := gob.NewDecoder(r)
@@ -23,7 +23,7 @@ func Restore(r io.Reader, config Config) (*Scheduler, error) {
 		return nil, err
 	}
 	s := empty(m.Now, config.Bodies)
-	s.wake = config.Wake
+	s.wake, s.store.timeoutOf = config.Wake, config.TimeoutOf
 	s.tubes.policies.all = m.Policies
 	maps.Copy(s.schedules, m.Schedules)
 	for _, one := range m.Tubes {
@@ -36,6 +36,7 @@ func Restore(r io.Reader, config Config) (*Scheduler, error) {
 	for _, one := range m.Clients {
 		c := &Client{id: one.ID, producer: one.Producer, worker: one.Worker, retries: one.Retries, evicted: one.Evicted, unconfirmed: one.Offer}
 		c.suspended, c.peeked = one.Suspended, one.Peeked
+		c.unsentFrom = one.UnsentFrom
 		if one.Used != "" {
 			c.used = s.tubes.tubeNamed(one.Used)
 		}
@@ -138,6 +139,7 @@ func (lc *lifecycle) restoreJob(m *jobImage) (ok bool) {
 		lc.store.origins[j.id] = m.Origin
 	}
 	j.created, j.ttr = m.Created, m.TTR
+	lc.store.readTimeout(r, m.Body)
 	lc.store.setStatus(r, &m.Status)
 	lc.keyless.rulesOf(t) // while the tube is empty, so that it is not scanned
 	lc.insert(t, r)

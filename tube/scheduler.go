@@ -28,6 +28,9 @@ type Config struct {
 	Notify func(Notice)
 	// Bodies keeps the bodies of the jobs. It may be nil.
 	Bodies BodyStore
+	// TimeoutOf returns the seconds for which a worker lets a job run, or zero. It may be nil,
+	// and must depend on nothing but the body.
+	TimeoutOf func(body []byte) uint32
 	// Policies are in force from the start, as if given to SetPolicies.
 	Policies []Policy
 }
@@ -68,6 +71,7 @@ type common struct {
 func New(now Time, config Config) *Scheduler {
 	s := empty(now, config.Bodies)
 	s.wake, s.noticed = config.Wake, config.Notify
+	s.store.timeoutOf = config.TimeoutOf
 	s.tubes.tubeNamed(DefaultTube)
 	s.SetPolicies(config.Policies)
 	return s

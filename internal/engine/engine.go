@@ -47,6 +47,8 @@ type Engine struct {
 	actor   *Session // whose input is being applied
 	firing  string   // the schedule whose job is being put
 
+	lateDelete func(*Overrun, tube.Time) // may be nil
+
 	verdicts    map[uint64]tube.Pick // of the Step that is being applied
 	document    protocol.Document    // the reply that is being built
 	groupRoom   [512]byte            // for a key and its group's name
@@ -59,7 +61,7 @@ func New(host Host, level Level, now tube.Time) *Engine {
 	e := &Engine{host: host, level: level, maxTubes: maxTubes, sessions: newSessions(), verdicts: map[uint64]tube.Pick{}}
 	e.KeepHistory(0)
 	store := bodies.New()
-	e.setScheduler(tube.New(now, tube.Config{Wake: e.endReserve, Bodies: store}), store)
+	e.setScheduler(tube.New(now, e.schedulerConfig(store)), store)
 	return e
 }
 
@@ -67,7 +69,7 @@ func New(host Host, level Level, now tube.Time) *Engine {
 // from a log. The policies are in force while the log is read.
 func (e *Engine) Recover(policies []tube.Policy, open func(tube.Config, *bodies.Store) (*tube.Scheduler, error)) error {
 	store := bodies.New()
-	scheduler, err := open(tube.Config{Wake: e.endReserve, Notify: e.notify, Policies: policies}, store)
+	scheduler, err := open(tube.Config{Wake: e.endReserve, Notify: e.notify, Policies: policies, TimeoutOf: TimeoutOf}, store)
 	if err == nil {
 		e.setScheduler(scheduler, store)
 	}
@@ -79,6 +81,7 @@ func (e *Engine) setScheduler(scheduler *tube.Scheduler, store *bodies.Store) {
 	e.history.Clear() // it would have a gap, and ids might be used again
 	scheduler.Observe(e.record)
 	scheduler.SetNotify(e.notify)
+	scheduler.SetOverrun(e.noteOverrun)
 	e.setLevel(e.level)
 }
 

@@ -16,17 +16,28 @@ type legacy struct {
 	// Below ThirdLevel, every node has all bodies in memory, and reads keys and applies filters
 	// by itself at the moment when it needs them. No input carries either.
 	readsBodies bool
+	// A cluster's drain mode refuses workers too, and each copy counts their puts by itself.
+	drainsWorkers bool
 }
 
 func (e *Engine) setLevel(level Level) {
 	first := level < SecondLevel
 	e.level, e.legacy = level, legacy{neverConfirms: first, departsAtOnce: first, losesPauses: first, readsBodies: level < ThirdLevel}
+	e.legacy.drainsWorkers = level < ThirdLevel
 	e.scheduler.SetLevel(int(level), func(id uint64, rule *tube.KeyRule) string {
 		if body, ok := e.bodies.Bytes(id); ok {
 			return string(e.groupOf(body, rule))
 		}
 		return ""
 	})
+}
+
+// sharedPuts returns what all copies agree on of a session's count of puts.
+func (e *Engine) sharedPuts(s *Session) int {
+	if e.legacy.drainsWorkers {
+		return 0
+	}
+	return s.puts
 }
 
 // SharesKeys reports whether all copies must get a SetKeys at the same step. Otherwise each

@@ -22,6 +22,9 @@ func (e *Engine) Level() Level { return e.level }
 
 // RaiseLevel sets the feature level, unless the engine is at a higher one.
 func (e *Engine) RaiseLevel(level Level) {
+	for s := range e.sessions.after(0) {
+		s.puts = e.sharedPuts(s)
+	}
 	e.setLevel(max(e.level, level))
 }
 

@@ -67,7 +67,7 @@ func addProcess(d *protocol.Document, p *Process) {
 }
 
 func statsJob(e *Engine, s *Session, cmd *protocol.Command) {
-	job := e.scheduler.Describe(cmd.ID)
+	job := e.describeOrDeleted(s, cmd.ID)
 	if job == nil {
 		s.reply(protocol.NotFound)
 		return

@@ -85,6 +85,7 @@ var table = [...]row{
 	protocol.Reload:          {nil, Controls, administrator, awaited, 1},
 	protocol.Upgrade:         {nil, Controls, administrator, awaited, 1},
 	protocol.DescribeUpgrade: {nil, Controls, administrator, awaited, 1},
+	protocol.AllowLargePut:   {nil, Controls, onUsed(access.Administer), awaited, 1},
 }
 
 // Knows reports whether a number is that of a verb with a handler.

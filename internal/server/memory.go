@@ -69,7 +69,7 @@ func (b *budget) admitJob(c *conn, size int) bool {
 	switch {
 	case !b.Limited():
 		return true
-	case c.retries():
+	case c.mayUseLastRoom():
 		return b.admitRetry(c, size)
 	}
 	return b.admit(c, memory.NewJob, b.costOfPut(c, size), "refusing puts")

@@ -38,7 +38,7 @@ var conversation = []string{
 	"move-job 9 app.other", "move-job 99 app.other", "move-jobs app.other ready app.new", "move-jobs none ready app.new",
 	"return-job " + deadLetter, "return-job 99", "return-jobs app.failed", "return-jobs none",
 	"pause-tube app.new 1", "pause-tube none 1", "flush-tube app.new", "flush-tube none",
-	"reload", "describe-upgrade", "upgrade",
+	"allow-large-put", "reload", "describe-upgrade", "upgrade",
 	"no-such-verb",
 }
 
