@@ -75,6 +75,7 @@ const (
 	DescribeUpgrade
 	SetPause
 	ScanTubes
+	AllowLargePut
 )
 
 // EndlessPause is the length of a pause that has no end. It is the longest that the protocol

@@ -138,5 +138,6 @@ var grammar = [...]syntax{
 
 	Reload:          {"reload", nil, "read the config file, certificates and tokens again", []answer{aDocument}},
 	Upgrade:         {"upgrade", nil, "begin to replace the program in place", []answer{aDocument}},
+	AllowLargePut:   {"allow-large-put", nil, "let the next put be as large as a worker's", []answer{aAccepting}},
 	DescribeUpgrade: {"describe-upgrade", nil, "tell how the last upgrade has gone", []answer{aDocument}},
 }

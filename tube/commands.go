@@ -4,6 +4,7 @@ package tube
 type NewJob struct {
 	Priority   uint32
 	Delay, TTR uint32 // in seconds; a time to run is at least one
+	Timeout    uint32 // see Job
 	Body       []byte // is only passed on, to the Journal and the BodyStore
 	Keys       Keys   // by the tube's KeyRules
 }
@@ -12,7 +13,7 @@ type NewJob struct {
 //
 // A policy can keep the job from being added. Put then returns the id of a ready
 // or delayed duplicate, or zero if the tube or the job's group is full. These still
-// take one job for each that the client holds there.
+// take one job for each that the client holds.
 func (s *Scheduler) Put(c *Client, job *NewJob) uint64 {
 	s.CountProducer(c)
 	t := c.used
@@ -47,6 +48,7 @@ func (lc *lifecycle) put(t *tube, job *NewJob) uint64 {
 	lc.store.nextID++
 	j.created, j.order, j.size = lc.now, lc.store.takeOrder(), uint32(len(job.Body))
 	j.priority, j.delay, j.ttr = job.Priority, job.Delay, max(job.TTR, 1)
+	lc.store.setTimeout(r, job.Timeout)
 	if t.mayNeedKeys() {
 		lc.giveKeys(t, r, &job.Keys)
 	}

@@ -57,6 +57,7 @@ type clientImage struct {
 	GiveUpAt                  Time
 	Retries                   int
 	Evicted, Suspended        bool
+	UnsentFrom                Time
 	Offer                     uint64 // its unconfirmed reservation, which the job's counts leave out
 	Peeked                    uint64
 	Round                     *roundImage
@@ -89,6 +90,7 @@ type jobImage struct {
 	Expiring     bool
 	Absent       bool   // its body is only in a log
 	Size         uint32 // of an absent body
+	Timeout      uint32
 	UniqueRule   ruleID
 	Fingerprint  Fingerprint
 }
@@ -125,6 +127,7 @@ func (s *Scheduler) image() *image {
 			Retries: c.retries, Evicted: c.evicted, Suspended: c.suspended, Offer: c.unconfirmed, Peeked: c.peeked,
 			Round: c.roundImage(), Scope: c.scope,
 		}
+		one.UnsentFrom = c.unsentFrom
 		if !c.departed() {
 			one.Used = c.used.name
 		}
@@ -164,7 +167,7 @@ func (js *jobStore) jobImage(r ref, bodyOf bodyFunc) jobImage {
 	j := js.jobs.at(r)
 	t := js.tubes.tubeOf(j)
 	m := jobImage{
-		ID: j.id, Tube: t.name, Origin: js.origins[j.id], Created: j.created, TTR: j.ttr,
+		ID: j.id, Tube: t.name, Origin: js.origins[j.id], Created: j.created, TTR: j.ttr, Timeout: js.timeout(r),
 		Status: js.confirmedStatus(r), Expiring: forest{&js.jobs, byExpiry}.has(r),
 	}
 	var present bool

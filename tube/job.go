@@ -65,6 +65,8 @@ type Job struct {
 	Origin  string // the tube that a dead letter or an expired job came from
 	Created Time
 	TTR     uint32 // seconds
+	// Timeout is the seconds for which its worker lets it run, where the TTR does not cover that.
+	Timeout uint32
 	Size    uint32 // of its body
 	Status
 	Keys

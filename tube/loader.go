@@ -25,6 +25,7 @@ func (l *Loader) Store(job *Job, body []byte) (replaced Receipt) {
 	t := l.s.tubes.tubeNamed(job.Tube)
 	r, j := js.create(job.ID, t)
 	j.created, j.ttr, j.size = job.Created, job.TTR, uint32(len(body))
+	js.setTimeout(r, job.Timeout)
 	js.setReceipt(r, job.Receipt)
 	if job.Origin != "" {
 		js.origins[job.ID] = job.Origin

@@ -11,9 +11,10 @@ import (
 // These are added to a packed job's state.
 const (
 	packedExpiring = states
-	packedExtras   = 2 * states // its time waited, and its group's turn, overdraft and name follow
-	packedAbsent   = 4 * states // the size of its body follows
-	packedUnique   = 8 * states // its rule, ByDelay and hash follow
+	packedExtras   = 2 * states  // its time waited, and its group's turn, overdraft and name follow
+	packedAbsent   = 4 * states  // the size of its body follows
+	packedUnique   = 8 * states  // its rule, ByDelay and hash follow
+	packedTimeout  = 16 * states // its timeout follows
 )
 
 func (m *jobImage) appendPacked(dst []byte) []byte {
@@ -31,6 +32,9 @@ func (m *jobImage) appendPacked(dst []byte) []byte {
 	if m.UniqueRule != 0 {
 		state += packedUnique
 	}
+	if m.Timeout != 0 {
+		state += packedTimeout
+	}
 	dst = codec.AppendNumbers(dst, m.ID, uint64(m.Created), uint64(m.TTR), m.Holder, uint64(m.HeldSince),
 		uint64(st.At), st.Order, uint64(st.Priority), uint64(st.Delay), uint64(st.Reserves), uint64(st.Timeouts),
 		uint64(st.Releases), uint64(st.Buries), uint64(st.Kicks), uint64(st.Attempts), state)
@@ -43,6 +47,9 @@ func (m *jobImage) appendPacked(dst []byte) []byte {
 	if m.UniqueRule != 0 {
 		dst = m.Fingerprint.append(codec.AppendNumbers(dst, uint64(m.UniqueRule)))
 	}
+	if m.Timeout != 0 {
+		dst = codec.AppendNumbers(dst, uint64(m.Timeout))
+	}
 	return codec.AppendBytes(codec.AppendBytes(codec.AppendBytes(dst, m.Tube), m.Origin), m.Body)
 }
 
@@ -54,7 +61,7 @@ func (m *jobImage) unpack(in *codec.Reader) {
 		Reserves: in.Uint32(), Timeouts: in.Uint32(), Releases: in.Uint32(), Buries: in.Uint32(), Kicks: in.Uint32(),
 		Attempts: uint16(in.NumberUpTo(math.MaxUint16)),
 	}
-	state := in.NumberUpTo(2*packedUnique - 1)
+	state := in.NumberUpTo(2*packedTimeout - 1)
 	m.Status.State, m.Expiring, m.Turn, m.Overdraft, m.Group = State(state%states), state&packedExpiring != 0, 0, 0, ""
 	if state&packedExtras != 0 {
 		m.Status.Waited, m.Turn, m.Overdraft, m.Group = Time(in.Number()), in.Number(), int(in.Uint32()), string(in.Bytes())
@@ -64,6 +71,9 @@ func (m *jobImage) unpack(in *codec.Reader) {
 	}
 	if m.UniqueRule, m.Fingerprint = 0, (Fingerprint{}); state&packedUnique != 0 {
 		m.UniqueRule, m.Fingerprint = ruleID(in.Uint32()), readFingerprint(in)
+	}
+	if m.Timeout = 0; state&packedTimeout != 0 {
+		m.Timeout = in.Uint32()
 	}
 	if name := in.Bytes(); string(name) != m.Tube { // it is mostly the same, which saves an allocation
 		m.Tube = string(name)

@@ -41,6 +41,7 @@ func Restore(r io.Reader, config Config) (*Scheduler, error) {
 	for _, one := range m.Clients {
 		c := &Client{id: one.ID, producer: one.Producer, worker: one.Worker, retries: one.Retries, evicted: one.Evicted, unconfirmed: one.Offer}
 		c.suspended, c.peeked, c.scope = one.Suspended, one.Peeked, one.Scope
+		c.unsentFrom = one.UnsentFrom
 		if one.Used != "" {
 			c.used = s.tubes.tubeNamed(one.Used)
 		}
@@ -147,6 +148,7 @@ func (lc *lifecycle) restoreJob(m *jobImage) (ok bool) {
 		lc.store.origins[j.id] = m.Origin
 	}
 	j.created, j.ttr = m.Created, m.TTR
+	lc.store.setTimeout(r, m.Timeout)
 	lc.store.setStatus(r, &m.Status)
 	lc.keyless.rulesOf(t) // while the tube is empty, so that it is not scanned
 	lc.insert(t, r)

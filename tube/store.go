@@ -15,6 +15,8 @@ type jobStore struct {
 	reservations     reservationIndex
 	freeReservations []*reservation
 
+	overrun func(Overrun) // likewise
+
 	snapshot *Snapshot // the one being written, if any
 }
 
@@ -46,6 +48,7 @@ func (js *jobStore) describe(r ref) *Job {
 	j, v := js.jobs.at(r), &js.view
 	t := js.tubes.tubeOf(j)
 	v.ID, v.Tube, v.Origin, v.Created, v.TTR, v.Size = j.id, t.name, js.origins[j.id], j.created, j.ttr, j.size
+	v.Timeout = js.timeout(r)
 	v.Status, v.Expires, v.Receipt = js.status(r), js.mayExpire(t, j.id), js.receipt(r)
 	if v.Keys = (Keys{}); t.groups != nil || js.jobs.keyChunks > 0 {
 		v.Keys = js.keysOf(t, r)

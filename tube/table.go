@@ -165,10 +165,11 @@ func (t *table) setGroup(r ref, g *keyedGroup) {
 type column uint8
 
 const (
-	waitedColumn column = iota // see Status
-	offsetColumn               // of a Receipt, in a file of over 4 GiB
+	waitedColumn  column = iota // see Status
+	offsetColumn                // of a Receipt, in a file of over 4 GiB
+	timeoutColumn               // see Job
 
-	columns = 2
+	columns = 3
 )
 
 func (t *table) number(col column, r ref) int64 {

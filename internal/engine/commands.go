@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"beanpole/internal/payload"
 	"beanpole/protocol"
 	"beanpole/tube"
 )
@@ -10,11 +11,11 @@ import (
 // This file has the handlers of beanstalkd's commands that work on jobs and tubes.
 
 func put(e *Engine, s *Session, cmd *protocol.Command) {
-	if e.clusterDrains {
+	if e.clusterDrains && (e.legacy.drainsWorkers || !e.FinishesWork(s, cmd, 0)) {
 		s.reply(protocol.Draining)
 		return
 	}
-	job := tube.NewJob{Priority: cmd.Priority, Delay: cmd.Seconds, TTR: cmd.TTR, Body: cmd.Body}
+	job := tube.NewJob{Priority: cmd.Priority, Delay: cmd.Seconds, TTR: cmd.TTR, Timeout: payload.Timeout(cmd.Body), Body: cmd.Body}
 	if rules := e.scheduler.UsedKeyRules(s.client); rules != nil {
 		job.Keys = e.keysOf(cmd.Body, rules, s.client)
 		e.catchUpKeys(s.client.Used())
@@ -41,6 +42,7 @@ func use(e *Engine, s *Session, cmd *protocol.Command) {
 }
 
 func reserve(e *Engine, s *Session, cmd *protocol.Command) {
+	s.forgetDeleted()
 	until := tube.Never
 	switch {
 	case s.noWait:
@@ -59,6 +61,10 @@ func reserveJob(e *Engine, s *Session, cmd *protocol.Command) {
 func deleteJob(e *Engine, s *Session, cmd *protocol.Command) {
 	if s.origin.Peer.Inside {
 		e.keepPauseOfJob(cmd.ID)
+	}
+	if s.recent != nil {
+		s.replyIfFound(protocol.Deleted, e.deleteRecent(s, cmd.ID))
+		return
 	}
 	s.replyIfFound(protocol.Deleted, e.scheduler.Delete(s.client, cmd.ID))
 }

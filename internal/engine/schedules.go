@@ -6,6 +6,7 @@ import (
 
 	"beanpole/internal/config/access"
 	"beanpole/internal/config/schedule"
+	"beanpole/internal/payload"
 	"beanpole/protocol"
 	"beanpole/tube"
 )
@@ -96,6 +97,7 @@ func (e *Engine) Fire(run Run) {
 	due := &t.schedules[i]
 	e.catchUpKeys(due.Tube)
 	job := tube.NewJob{Priority: due.Priority, TTR: due.TTR, Body: due.Body, Keys: e.keysOf(due.Body, e.scheduler.KeyRules(due.Tube), nil)}
+	job.Timeout = payload.Timeout(due.Body)
 	e.firing = due.Name
 	e.scheduler.Fire(&tube.Run{Schedule: due.Name, At: run.At, Tube: due.Tube, Job: job})
 	e.firing = ""

@@ -16,6 +16,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"beanpole/internal/cluster/store"
+	"beanpole/internal/payload"
 	"beanpole/internal/storage/binlog"
 	"beanpole/internal/storage/disk"
 	"beanpole/internal/storage/journal"
@@ -79,6 +80,7 @@ func Prepare(ctx context.Context, dir string, segmentSize int64, log zerolog.Log
 			if err := ctx.Err(); err != nil {
 				return err
 			}
+			job.Timeout = payload.Timeout(body)
 			w.Store(job, body)
 		}
 		w.UseID(old.LastID)

@@ -38,6 +38,9 @@ func (c *change) decode(record wal.Record) error {
 	if c.lost = c.kind == kindLost; c.lost {
 		c.kind = d.Byte()
 	}
+	if c.job.Timeout = 0; c.kind == kindTimeout {
+		c.job.Timeout, c.kind = d.Uint32(), d.Byte()
+	}
 	if c.kind == kindKeys {
 		c.job.Keys, c.kind = tube.ReadKeys(&d.Reader), d.Byte()
 	}

@@ -27,6 +27,8 @@ const (
 	kindLost = 11
 	// kindKeys, of format 3, has a job's keys. It comes before a record of the job or its move.
 	kindKeys = 12
+	// kindTimeout, also of format 3, has a job's Timeout. It comes before any keys of a whole record.
+	kindTimeout = 13
 )
 
 var (
@@ -56,6 +58,9 @@ func appendStatus(dst []byte, kind byte, job *tube.Job, skew tube.Time) []byte {
 
 // appendJob writes all of a job's record but the body, which ends it.
 func appendJob(dst []byte, job *tube.Job, skew tube.Time) []byte {
+	if job.Timeout != 0 {
+		dst = codec.AppendNumbers(append(dst, kindTimeout), uint64(job.Timeout))
+	}
 	dst = appendStatus(appendKeys(dst, job), kindJob, job, skew)
 	return appendHome(codec.AppendNumbers(dst, uint64(job.Created+skew), uint64(job.TTR)), job)
 }

@@ -85,8 +85,8 @@ func describeWithKeys(r *rig) string {
 	var b strings.Builder
 	for id := range r.LastID() + 1 {
 		if j := r.Describe(id); j != nil {
-			fmt.Fprintf(&b, "job %d has the group %q by %08x, and the fingerprint %x %t by %08x\n",
-				id, j.Group, j.GroupRule, j.Fingerprint.Hash, j.Fingerprint.ByDelay, j.UniqueRule)
+			fmt.Fprintf(&b, "job %d has the group %q by %08x, and the fingerprint %x %t by %08x, and a timeout of %d\n",
+				id, j.Group, j.GroupRule, j.Fingerprint.Hash, j.Fingerprint.ByDelay, j.UniqueRule, j.Timeout)
 		}
 	}
 	return b.String() + describeWithWaits(r)
@@ -107,7 +107,9 @@ func generateVersion3(t *testing.T) {
 	}
 	keys := keysOf(nil, r.UsedKeyRules(c))
 	keys.Fingerprint.ByDelay = true
-	r.Scheduler.Put(c, &tube.NewJob{Delay: 900, TTR: 60, Keys: keys})
+	r.Scheduler.Put(c, &tube.NewJob{Delay: 900, TTR: 60, Timeout: 300, Keys: keys})
+	r.Use(c, tube.DefaultTube)
+	r.Scheduler.Put(c, &tube.NewJob{TTR: 5, Timeout: 30})
 	r.Advance(r.Now()+tube.Second, 100)
 	r.Release(c, r.ReserveJob(c, 5).ID, 2, 0)
 	r.rewrite(5)

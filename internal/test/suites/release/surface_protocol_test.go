@@ -39,7 +39,7 @@ var conversation = []string{
 	"return-job " + deadLetter, "return-job 99", "return-jobs app.failed", "return-jobs none",
 	"pause-tube app.new 1", "pause-tube none 1", "flush-tube app.new", "flush-tube none",
 	"set-pause app.other 1", "set-pause none 0", "scan-tubes",
-	"reload", "describe-upgrade", "upgrade",
+	"allow-large-put", "reload", "describe-upgrade", "upgrade",
 	"no-such-verb",
 }
 
