@@ -55,6 +55,7 @@ func TestTheExampleIsInertUntilUncommented(t *testing.T) {
 		Match: "emails*", MaxAttempts: 5, DeadLetter: "dead", Unique: true, UniqueBy: "data.command.id",
 		Backoff:     []tube.Time{10 * tube.Second, 60 * tube.Second, 600 * tube.Second},
 		Concurrency: 4, Rate: 100, Period: 60 * tube.Second, ReleaseToBack: true, MaxJobs: 100000, MaxBytes: 2 << 30,
+		HoldFor: 2 * 3600 * tube.Second,
 	}, {
 		Match: "imports", GroupBy: []string{"data.command.tenantId"},
 		GroupConcurrency: 2, GroupRate: 100, GroupPeriod: 60 * tube.Second, GroupMaxJobs: 50000,
