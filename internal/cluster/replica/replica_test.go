@@ -35,7 +35,7 @@ type leader struct {
 func (l *leader) Session(uint64) *engine.Session { return l.session }
 func (l *leader) Buffer() []byte                 { return l.replies }
 func (l *leader) SetBuffer(buf []byte)           { l.replies = buf }
-func (l *leader) Share(uint64, []byte, bool)             {}
+func (l *leader) Share(uint64, []byte, bool)     {}
 func (l *leader) Refused(engine.Refusal)         {}
 
 func (l *leader) Resume() {}
