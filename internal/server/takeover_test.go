@@ -87,6 +87,9 @@ func writeHandover(t *testing.T) {
 		"watch mail\r\nreserve\r\nlist-tube-used\r\n",
 		"use mail\r\nput 0 0 60 6\r\nabc",
 		"peek 2\r\nquit\r\n",
+		// From version 2 on: the pause of an absent tube, and a round of a and b.
+		"set-pause absent 77\r\nwatch a\r\nignore default\r\nreserve-with-timeout 0\r\nwatch b\r\nignore a\r\nreserve-with-timeout 0\r\n" +
+			"watch a\r\nignore b\r\nreserve-with-timeout 0\r\nreserve-with-timeout 9\r\n",
 	} {
 		c, _ := acceptor{s}.Accept(&socketLink{descriptor: 10 + i}, access.Peer{})
 		c.Receive([]byte(input), false)
@@ -130,25 +133,31 @@ func takeOverSample(t *testing.T, version int) {
 		t.Errorf("the rules are %s", got)
 	}
 	links[12].receiver.Receive([]byte("def\r\n"), false)
-	links[10].receiver.Receive([]byte("stats-job 2\r\nstats-tube default\r\nstats\r\ntouch 1\r\n"), false)
+	links[10].receiver.Receive([]byte("stats-job 2\r\nstats-tube default\r\nstats\r\ntouch 1\r\ndescribe-tube absent\r\nstats-tube b\r\n"), false)
 	for range 3 {
 		if err := s.pass(); err != nil {
 			t.Fatal(err)
 		}
 	}
-	for descriptor, wants := range map[int][]string{
-		10: {"INSERTED 1\r\n", "pri: 6\n", "time-left: 8\n", "pause: 99\n", "cmd-put: 3\n", "total-connections: 4\n", "TOUCHED\r\n"},
+	open, replies := 3, map[int][]string{
+		10: {"INSERTED 1\r\n", "pri: 6\n", "time-left: 8\n", "pause: 99\n", "cmd-put: 3\n", "TOUCHED\r\n"},
 		11: {"WATCHING 2\r\nRESERVED 3 6\r\nabcdef\r\nUSING default\r\n"},
 		12: {"USING mail\r\nINSERTED 3\r\n"},
 		13: {"FOUND 2 7\r\ndelayed\r\n"},
-	} {
+	}
+	if version > 1 {
+		open++
+		replies[10] = append(replies[10], "pause: 77\n", "current-waiting: 1\ncmd-delete: 0\ncmd-pause-tube: 0\npause: 0\n")
+	}
+	replies[10] = append(replies[10], fmt.Sprintf("total-connections: %d\n", open+1))
+	for descriptor, wants := range replies {
 		for _, want := range wants {
 			if got := links[descriptor].written.String(); !strings.Contains(got, want) {
 				t.Errorf("connection %d got %q, without %q", descriptor, got, want)
 			}
 		}
 	}
-	if len(s.conns) != 3 {
+	if len(s.conns) != open {
 		t.Errorf("%d connections are open, though one has quit", len(s.conns))
 	}
 }
