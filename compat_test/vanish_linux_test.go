@@ -29,11 +29,7 @@ func giveUpOnAReserve(t *testing.T, server *testbed.Server, stalled ...*testbed.
 	c := server.Dial()
 	c.Expect("use default", "USING default")
 	for _, p := range stalled {
-		p.Signal(syscall.SIGSTOP)
-		testbed.Eventually(t, "the process to stop", func() bool {
-			status, _ := os.ReadFile("/proc/" + strconv.Itoa(p.Pid()) + "/status")
-			return strings.Contains(string(status), "(stopped)")
-		})
+		stall(t, p)
 	}
 	c.Send("reserve-with-timeout 5\r\n")
 	time.Sleep(50 * time.Millisecond) // a follower passes the reserve on meanwhile
@@ -87,7 +83,7 @@ func TestLaravelsJobsThroughUpgradesInPlace(t *testing.T) {
 		}
 	}
 	install(testbed.Released(t))
-	server := testbed.StartProgram(t, path, "-b", t.TempDir(), "--body-cache=0")
+	server := testbed.StartProgram(t, path, "-b", t.TempDir())
 	upgrade := func(nth int) {
 		server.Signal(syscall.SIGUSR2)
 		testbed.Eventually(t, "the upgrade", func() bool { return strings.Count(server.Log(), "upgraded in place") == nth })
@@ -100,21 +96,50 @@ func TestLaravelsJobsThroughUpgradesInPlace(t *testing.T) {
 			t.Errorf("job %s has %d seconds left", id, left)
 		}
 	}
-	c := server.Dial()
+	c, earlier := server.Dial(), server.Dial()
+	earlier.Do("reserve-job " + earlier.Put(0, 0, 600, service{addr: server.Addr}.body(t, "1")))
 	install(testbed.Binary(t))
 	upgrade(1)
+	earlier.Expect("delete 2", "DELETED")
+	expectEqual(t, earlier.Stats("stats-job 2")["reserves"], "1")
 	app.pushWithTimeout("b", "3000")
 	c.Do("reserve-job 1")
-	c.Do("reserve-job 2")
+	c.Do("reserve-job 3")
 	c.Expect("delete 1", "DELETED")
 	c.Expect("drain on", "DRAINING")
 	upgrade(2)
 	expectEqual(t, c.Stats("stats-job 1")["reserves"], "1")
-	expectHeld(c, "2")
+	expectHeld(c, "3")
 	c.Put(0, 0, 1, "next")
 
 	server.Restart()
 	c = server.Dial()
-	c.Do("reserve-job 2")
-	expectHeld(c, "2")
+	c.Do("reserve-job 3")
+	expectHeld(c, "3")
+}
+
+// The signal that ends the stall also ends the server's wait, with no word of any socket.
+func TestAJobThatIsDueInAStallUsesNoAttempt(t *testing.T) {
+	alone(t)
+	server := testbed.Start(t)
+	c, other, s := server.Dial(), server.Dial(), service{addr: server.Addr}
+	other.Put(0, 1, 60, "x")
+	c.Send("reserve-with-timeout 5\r\n")
+	s.awaitStat(t, "stats", "current-waiting", "1")
+	time.Sleep(50 * time.Millisecond) // the server goes to sleep meanwhile
+	stall(t, server.Process)
+	c.Close()
+	time.Sleep(time.Second) // the job's delay
+	server.Signal(syscall.SIGCONT)
+	s.awaitStat(t, "stats", "current-jobs-ready", "1")
+	s.expectStats(t, "stats-job 1", map[string]string{"reserves": "0"})
+}
+
+func stall(t *testing.T, p *testbed.Process) {
+	t.Helper()
+	p.Signal(syscall.SIGSTOP)
+	testbed.Eventually(t, "the process to stop", func() bool {
+		status, _ := os.ReadFile("/proc/" + strconv.Itoa(p.Pid()) + "/status")
+		return strings.Contains(string(status), "(stopped)")
+	})
 }

@@ -86,7 +86,7 @@ func (e *Engine) deleteRecent(s *Session, id uint64) (deleted bool) {
 		return false
 	}
 	was, isLaravel := *job, id == r.Laravel
-	if !isLaravel && r.Laravel != 0 { // it may hold several
+	if !isLaravel { // it may hold several, or have got this one from another process
 		body, _ := e.bodies.Bytes(id)
 		isLaravel = payload.IsLaravel(body)
 	}

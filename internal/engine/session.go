@@ -53,7 +53,11 @@ func (s *Session) Origin() Origin { return s.origin }
 func (s *Session) SetNode(name string) { s.origin.Node = name }
 
 // Attach gives a restored session its output.
-func (s *Session) Attach(out Output) { s.out, s.local = out, true }
+func (s *Session) Attach(out Output) {
+	if s.out, s.local = out, true; s.Held() > 0 {
+		s.needRecent() // an earlier release has not noted what kind its jobs are
+	}
+}
 
 // Detach discards the session's replies from now on.
 func (s *Session) Detach() { s.out = nil }

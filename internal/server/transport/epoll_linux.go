@@ -102,7 +102,9 @@ func (p *epoll) poll(timeout time.Duration) error {
 	}
 	n, err := unix.EpollWait(p.fd, p.events[:maxEvents], milliseconds)
 	if p.events = p.events[:max(n, 0)]; errors.Is(err, unix.EINTR) {
-		return nil
+		// The process may have been stopped for long. No timer must fire before the loop
+		// knows who has left meanwhile.
+		return p.poll(0)
 	}
 	return os.NewSyscallError("epoll_wait", err)
 }
