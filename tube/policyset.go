@@ -8,19 +8,30 @@ import (
 // A policySet is the policies that were in force at some time.
 type policySet struct {
 	all        []Policy
-	pools      []Pool     // whose tubes always exist
+	pools      []Pool     // which always exist, as do the tubes that they name
 	replacedBy *policySet // nil while they are in force
 }
 
 // match returns a tube's policy, and whether the tube exists even when it is unused.
 func (set *policySet) match(name string) (policy *Policy, permanent bool) {
-	policy, permanent = &noPolicy, name == DefaultTube || slices.ContainsFunc(set.pools, func(p Pool) bool { return p.Name == name })
+	policy, permanent = &noPolicy, name == DefaultTube || slices.ContainsFunc(set.pools, func(p Pool) bool { return p.Name == name || slices.Contains(p.Tubes, name) })
 	for i := range slices.Backward(set.all) {
 		if p := &set.all[i]; Matches(p.Match, name) {
 			policy, permanent = p, permanent || p.Match == name
 		}
 	}
 	return policy, permanent
+}
+
+// named returns the tubes that a policy or an entry of a pool names without a pattern.
+func (set *policySet) named() (names []string) {
+	for i := range set.all {
+		names = append(names, set.all[i].Match)
+	}
+	for _, p := range set.pools {
+		names = append(names, p.Tubes...)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return strings.Contains(name, "*") })
 }
 
 // Policy returns the policy that a tube has, or would have if it existed. It is nil if
@@ -70,15 +81,13 @@ func (s *Scheduler) setPolicies(policies []Policy, budget int, pools ...Pool) {
 			s.tubes.maybeDrop(t)
 		}
 	}
-	for _, p := range old.all {
-		if t := s.tubes.byName[p.Match]; t != nil {
+	for _, name := range old.named() {
+		if t := s.tubes.byName[name]; t != nil {
 			s.tubes.maybeDrop(t)
 		}
 	}
-	for _, p := range policies {
-		if !strings.Contains(p.Match, "*") {
-			s.tubes.tubeNamed(p.Match)
-		}
+	for _, name := range s.tubes.policies.named() {
+		s.tubes.tubeNamed(name)
 	}
 	if poolsChanged || needsReview(old.all, policies, &s.legacy) {
 		s.tubes.unreviewed = s.tubes.created.end[before]

@@ -40,14 +40,24 @@ func TestAPoolInARound(t *testing.T) {
 
 	// After a reload, the round leads to the new pool.
 	p.scheduler.SetPolicies(nil, all(nil, "h", "t*"))
-	p.advanceTo(tube.Second)
-	p.expectWakes(t, wake{client: p.worker.ID(), outcome: tube.TimedOut})
+	p.expectWakes(t)
+	expectWorkers("all", 1)
 	p.fill(1, "t1")
-	visit("high", 0)
+	p.expectWakes(t, wake{client: p.worker.ID(), outcome: tube.TimedOut})
 	equal(t, "on the pool", visit("all", 0), tube.Granted)
 	p.fill(1, "t1")
 	equal(t, "on high", visit("high", tube.Second), tube.TimedOut)
 	expectWorkers("all", 1)
 	p.scheduler.Disconnect(p.worker)
 	expectWorkers("all", 0)
+}
+
+func TestTheTubesThatAPoolNamesExist(t *testing.T) {
+	p := newPoolRig(t, nil, all(nil, "high", "t*"))
+	p = p.restored()
+	stats, exists := p.scheduler.TubeStats("high")
+	equal(t, "it exists", exists, true)
+	equal(t, "its workers", stats.Watching, 1)
+	p.scheduler.SetPolicies(nil, all(nil, "t*"))
+	equal(t, "it exists after a reload", p.scheduler.Exists("high"), false)
 }

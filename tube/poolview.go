@@ -159,20 +159,28 @@ func (s *Scheduler) SetScope(c *Client, scope Scope) {
 	}
 }
 
+func (ws *watchers) isOutdated(c *Client, t *tube) bool {
+	return t != nil && t != ws.tubes.sourceFor(c, ws.tubes.byName[t.name])
+}
+
 func (ws *watchers) hasOutdatedSource(c *Client) bool {
-	outdated := func(t *tube) bool { return t != nil && t != ws.tubes.sourceFor(c, ws.tubes.byName[t.name]) }
 	for w := range c.watches {
-		if outdated(w.tube) {
+		if ws.isOutdated(c, w.tube) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(c.round.stops, func(st *stop) bool { return outdated(st.tube) })
+	return slices.ContainsFunc(c.round.stops, func(st *stop) bool { return ws.isOutdated(c, st.tube) })
 }
 
-// renewSources points a client's watches at the views that the pools and its scope now give
-// it. Its round is learnt anew. The client must be neither waiting nor sharing its list.
+// renewSources points a client's watches and its round at the views that the pools and its
+// scope now give it. The client must be neither waiting nor sharing its list.
 func (ws *watchers) renewSources(c *Client) {
-	ws.endRound(c)
+	for _, st := range c.round.stops {
+		if ws.isOutdated(c, st.tube) {
+			ws.leaveTube(st)
+		}
+	}
+	defer ws.setKnown(c, c.round.known)
 	for w := range c.watches {
 		source := ws.tubes.sourceFor(c, ws.tubes.byName[w.tube.name])
 		if c.byTube != nil {

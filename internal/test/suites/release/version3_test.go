@@ -84,7 +84,7 @@ func writeNodeOfLevel3(t *testing.T) {
 		put("app.mail", `{"data":{"id":1},"customer":"`+half+`"}`)
 		put("app.mail", `{"data":{"id":"`+half+`"},"customer":"`+half+`"}`)
 	}
-	testbed.Eventually(t, "the policies", func() bool { return c.Stats("stats")["current-tubes"] == "3" })
+	testbed.Eventually(t, "the policies", func() bool { return c.Stats("stats")["current-tubes"] == "4" })
 	fill("early")
 	snapshots := filepath.Join(n.Dir, "cluster", "*.snap")
 	before := newestFile(t, snapshots)
