@@ -23,12 +23,13 @@ func TestLaravelFinishesAChainInADrain(t *testing.T) {
 	onEachPHP(t, func(t *testing.T, php phpStack) {
 		s := serve(t)
 		app, admin := php.newLaravelApp(t, s.addr), testbed.Dial(t, s.addr)
-		app.eval(`Queue::push((new ScriptedJob("a"))->chain([(new ScriptedJob("b"))->onQueue("other"), new ScriptedJob("c")]));`)
+		app.eval(`Queue::push((new ScriptedJob("a"))->chain([(new ScriptedJob("b", "delete"))->onQueue("other"), new ScriptedJob("c")]));`)
+		body := s.body(t, "1")
 		admin.Expect("drain on", "DRAINING")
 		admin.Expect("drain-cluster on", "DRAINING")
 		app.work("--queue=default,other")
 		app.expectRecord("a#1", "b#1", "c#1")
-		admin.Expect(testbed.PutCommand(0, 0, 1, "x"), "DRAINING")
+		admin.Expect(testbed.PutCommand(0, 0, 1, body), "DRAINING")
 	})
 }
 

@@ -28,8 +28,25 @@ func (s *Session) IsWorkersPut(allowance Allowance, onTheirWay int) bool {
 }
 
 // FinishesWork reports whether a put may pass drain mode and the size of a job. Beside a
-// worker's put, that is Symfony's copy for its failure transport: the worker that holds the
-// original sends it on another connection, and would meet that message for ever if refused.
+// worker's put, those are two that frameworks send for a job without holding it.
 func (e *Engine) FinishesWork(s *Session, cmd *protocol.Command, onTheirWay int) bool {
-	return s.IsWorkersPut(WhileRunning, onTheirWay) || e.scheduler.AnyReserved() && payload.IsFailedMessage(cmd.Body)
+	if s.IsWorkersPut(WhileRunning, onTheirWay) {
+		return true
+	}
+	// Laravel deletes a job before it calls its failed method, and a job may delete itself
+	// before the next of its chain is put.
+	if s.hasReserved() && s.puts+onTheirWay < int(WhileRunning) && payload.IsLaravel(cmd.Body) {
+		return true
+	}
+	// Symfony sends the copy for its failure transport on another connection, and would
+	// meet that message for ever if refused.
+	return e.scheduler.AnyReserved() && payload.IsFailedMessage(cmd.Body)
+}
+
+func (s *Session) hasReserved() bool {
+	if s.client == nil {
+		return false
+	}
+	_, worker := s.client.Roles()
+	return worker
 }
