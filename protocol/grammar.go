@@ -19,7 +19,7 @@ var grammar = [...]syntax{
 	Reserve: {"reserve", nil, "wait for a job", []answer{aReserved, aSoon, aTimeout}},
 	ReserveWithTimeout: {
 		"reserve-with-timeout", []argument{argTimeout}, "wait for a job, but not for ever",
-		[]answer{aReserved, aSoon, aTimeout},
+		[]answer{aReserved, aSoon, aSentOn},
 	},
 	ReserveJob: {"reserve-job", []argument{argID}, "take a particular job", []answer{
 		aReserved,

@@ -18,7 +18,8 @@ var (
 	aJob       = answer{Found, "<id> <bytes>", "the body follows"}
 	aReserved  = answer{Reserved, "<id> <bytes>", "the body follows"}
 	aSoon      = answer{DeadlineSoon, "", "a job that you hold is in its last second"}
-	aTimeout   = answer{TimedOut, "", "the time is up, or you have closed your side"}
+	aTimeout   = answer{TimedOut, "", "you have closed your side"}
+	aSentOn    = answer{TimedOut, "", "the time is up, another tube that you go round has a job, or you have closed your side"}
 	aCutShort  = answer{TimedOut, "", "an upgrade, or your close, has ended the search"}
 	aUsing     = answer{Using, "<tube>", "puts go to that tube"}
 	aWatching  = answer{Watching, "<count>", "you watch so many tubes"}

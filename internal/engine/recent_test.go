@@ -79,28 +79,30 @@ func TestADrainAdmitsABoundedNumberOfAWorkersPuts(t *testing.T) {
 	}
 }
 
-// The nodes that restore a snapshot of the second level must agree with those that do not.
-func TestAnOlderSnapshotsJobsHaveTheirTimeouts(t *testing.T) {
-	e := New(nil, SecondLevel, 0)
-	connect(t, e, nil).expect(fmt.Sprintf("put 0 0 1 %d|%s|", len(laravelBody), laravelBody), "INSERTED 1|")
-	var stored bytes.Buffer
-	if err := e.Save(&stored); err != nil {
-		t.Fatal(err)
-	}
-	copied := New(nil, FirstLevel, 0)
-	restored, err := copied.Load(bufio.NewReader(&stored))
-	if err != nil {
-		t.Fatal(err)
-	}
-	copied.Install(restored)
-	for _, one := range []*Engine{e, copied} {
-		one.RaiseLevel(ThirdLevel)
-		connect(t, one, nil).expect("reserve|", fmt.Sprintf("RESERVED 1 %d|%s|", len(laravelBody), laravelBody))
-		if left := one.scheduler.Describe(1).At - one.scheduler.Now(); left != 15*tube.Second {
-			t.Errorf("the job has %d ns", left)
+// A job has its timeout from the third level on, whether or not its node has restored a snapshot.
+func TestCopiesAgreeOnAJobsTimeout(t *testing.T) {
+	for level, want := range map[Level]tube.Time{SecondLevel: tube.Second, ThirdLevel: 15 * tube.Second} {
+		e := New(nil, level, 0)
+		connect(t, e, nil).expect(fmt.Sprintf("put 0 0 1 %d|%s|", len(laravelBody), laravelBody), "INSERTED 1|")
+		var stored bytes.Buffer
+		if err := e.Save(&stored); err != nil {
+			t.Fatal(err)
 		}
-	}
-	if e.Digest() != copied.Digest() {
-		t.Error("the copies differ")
+		copied := New(nil, FirstLevel, 0)
+		restored, err := copied.Load(bufio.NewReader(&stored))
+		if err != nil {
+			t.Fatal(err)
+		}
+		copied.Install(restored)
+		for _, one := range []*Engine{e, copied} {
+			one.RaiseLevel(ThirdLevel)
+			connect(t, one, nil).expect("reserve|", fmt.Sprintf("RESERVED 1 %d|%s|", len(laravelBody), laravelBody))
+			if left := one.scheduler.Describe(1).At - one.scheduler.Now(); left != want {
+				t.Errorf("a job of level %d has %d ns", level, left)
+			}
+		}
+		if e.Digest() != copied.Digest() {
+			t.Errorf("the copies of level %d differ", level)
+		}
 	}
 }

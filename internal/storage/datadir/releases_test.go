@@ -29,8 +29,9 @@ func TestTheLogsOfBothReleasesOpenWhole(t *testing.T) {
 	for _, program := range []string{testbed.FirstRelease(t), testbed.Released(t)} {
 		dir := filled(t, starterOf(program), 40)
 		// Their jobs have no keys, which must be read before any is served.
-		c := testbed.Start(t, "-b", dir, "--config", testbed.File(t, "rules.toml", strings.Replace(keyRules, "keyed", "default", 1))).Dial()
-		wantJobs(t, c, 40)
+		s := testbed.Start(t, "-b", dir, "--config", testbed.File(t, "rules.toml", strings.Replace(keyRules, "keyed", "default", 1)))
+		wantJobs(t, s.Dial(), 40)
+		c := s.Dial() // which has peeked at no job
 		if id := c.Put(0, 0, 60, body(7)); id != "7" {
 			t.Errorf("a duplicate of job 7 got the id %s", id)
 		}

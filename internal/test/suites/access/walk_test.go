@@ -88,6 +88,7 @@ var rights = map[protocol.Verb]struct{ arguments, roles string }{
 	protocol.PeekFinished:       {"ID", lookers},
 	protocol.ListClasses:        {"mine", lookers},
 	protocol.SetPause:           {"mine 0", managers},
+	protocol.AllowLargePut:      {"", managers},
 	protocol.ScanTubes:          {"", known},
 	protocol.Reload:             {"", "operator"},
 	protocol.Upgrade:            {"", "operator"},

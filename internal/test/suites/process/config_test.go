@@ -98,12 +98,12 @@ backoff = ["1h"]
 		t.Run(name, func(t *testing.T) {
 			s := startConfigured(t, config)
 			for _, steps := range [][]string{
-				{"put 0 0 600 1\r\na => INSERTED 1", "put 0 0 600 1\r\nb => INSERTED 2",
-					"use slow => USING slow", "put 0 0 600 1\r\nc => INSERTED 3", "reserve-job 3 => RESERVED 3 1",
+				{"put 0 0 600 1\r\na => INSERTED 1", "put 0 0 600 1\r\nb => INSERTED 2", "put 9 0 600 1\r\nd => INSERTED 3",
+					"use slow => USING slow", "put 0 0 600 1\r\nc => INSERTED 4", "reserve-job 4 => RESERVED 4 1",
 					"reserve => RESERVED 1 1", "release 1 0 0 => RELEASED"},
-				{"stats-job 3 => state: delayed", "put 0 0 600 1\r\na => INSERTED 1",
+				{"stats-job 4 => state: delayed", "put 0 0 600 1\r\nb => INSERTED 2",
 					"reserve => RESERVED 2 1", "release 2 0 0 => RELEASED", "reserve => RESERVED 1 1"},
-				{"stats-job 1 => tube: failed, state: ready, reserves: 1", "put 0 0 600 1\r\nb => INSERTED 2"},
+				{"stats-job 1 => tube: failed, state: ready, reserves: 1", "put 9 0 600 1\r\nd => INSERTED 3"},
 				{"return-job 1 => MOVED"},
 				{"reserve-job 1 => RESERVED 1 1", "release 1 0 0 => RELEASED", "stats-job 1 => tube: default, reserves: 2"},
 			} {
