@@ -3,7 +3,7 @@ package tube
 // maxUncounted is how many reservations a client may have before the tubes count them.
 // So few are quicker to look through than to count. Once begun, the counting goes on
 // until the client holds nothing, so all of its reservations are counted, or none.
-const maxUncounted = 16
+const maxUncounted = 128
 
 // HoldsInUsed reports whether the client has reserved more than n jobs of the tube
 // that it puts to.
@@ -11,15 +11,23 @@ func (c *Client) HoldsInUsed(n int) bool {
 	if c.reservations.Len() <= n || c.used.queues[Reserved].len <= n {
 		return false
 	}
+	if c.isCounted() {
+		return c.used.holders[c] > n
+	}
 	for res := range c.reservations.All() {
-		if res.counted {
-			return c.used.holders[c] > n
-		}
 		if res.tube == c.used.number {
 			if n--; n < 0 {
 				return true
 			}
 		}
+	}
+	return false
+}
+
+// isCounted asks any of the reservations, since to find the first would sort their heap.
+func (c *Client) isCounted() bool {
+	for res := range c.reservations.All() {
+		return res.counted
 	}
 	return false
 }
@@ -30,7 +38,7 @@ func (s *Scheduler) AnyReserved() bool { return s.stats.Jobs.ByState[Reserved] >
 // hold adds a reservation to its client's.
 func (ts *tubeSet) hold(res *reservation) {
 	c := res.client
-	if other, ok := c.reservations.Min(); ok && other.counted {
+	if c.isCounted() {
 		ts.countHeld(res)
 	}
 	if c.reservations.Set(res); !res.counted && c.reservations.Len() > maxUncounted {

@@ -24,7 +24,7 @@ func holding(n int) (s *tube.Scheduler, clients [2]*tube.Client) {
 }
 
 func TestHoldsInUsedFollowsEveryReservation(t *testing.T) {
-	const jobs = 40 // more than are looked through
+	const jobs = 140 // more than are looked through
 	s := newShop(t)
 	held := map[string]int{}
 	check := func() {
@@ -60,7 +60,7 @@ func TestHoldsInUsedFollowsEveryReservation(t *testing.T) {
 }
 
 func BenchmarkHoldsInUsed(b *testing.B) {
-	for _, n := range []int{0, 1, 16, 100_000} {
+	for _, n := range []int{0, 1, 128, 100_000} {
 		b.Run(strconv.Itoa(n), func(b *testing.B) {
 			_, clients := holding(n)
 			for b.Loop() {
