@@ -17,6 +17,7 @@ const (
 
 var (
 	logged = setup{logged: true}
+	timed  = setup{logged: true, flags: []string{"-f50"}} // which is beanstalkd's default
 	synced = setup{logged: true, flags: []string{"-f0"}}
 
 	usualLoad = bench.Config{Connections: 64, Pipeline: 1, BodySize: bodySize}
@@ -27,7 +28,8 @@ var comparisons = section{"compare", "Beside beanstalkd", "Scenario | Unit | bea
 	throughput("cycle-64", "64 connections", setup{}, usualLoad),
 	throughput("pipeline", "8 connections, 64 commands a write", setup{}, bench.Config{Connections: 8, Pipeline: 64, BodySize: bodySize}),
 	throughput("large", "16 connections, 60 kB bodies", setup{}, bench.Config{Connections: 16, Pipeline: 1, BodySize: 60_000}),
-	throughput("wal", "64 connections, with `-b`", logged, usualLoad),
+	throughput("defaults", "64 connections, with `-b`, where only beanpole syncs each put", logged, usualLoad),
+	throughput("wal", "64 connections, with `-b` and `-f50`", timed, usualLoad),
 	throughput("fsync", "64 connections, with `-b` and `-f0`", synced, usualLoad),
 	compared("tubes", setup{}, besideTubes, label{"64 connections beside # tubes", manyTubes, jobsPerSecond}),
 	throughput("reconnect", "16 producers, a connection for each job", setup{},

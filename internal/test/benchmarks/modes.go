@@ -2,15 +2,19 @@ package main
 
 import (
 	"context"
+	"time"
 
 	"beanpole/internal/cli/bench"
+	"beanpole/protocol"
 )
 
 var modes = section{"modes", "What each mode costs", "Mode | Jobs/s | Without it | Ratio | CPU a job, µs | Without it", []measurement{
 	mode{"tls", "TLS", usual, setup{}, setup{secure: true}}.measurement(),
 	mode{"groups", "Groups, on a framework's load", framework, logged, setup{logged: true, config: policy(`group_by = "data.command.tenantId"`)}}.measurement(),
 	mode{"history", "History, on a framework's load", framework, logged, setup{logged: true, config: policy(`keep_finished = "1h"`)}}.measurement(),
-	mode{"body-cache", "`--body-cache`, while workers keep up", framework, logged, setup{logged: true, flags: []string{"--body-cache", "32MiB"}}}.measurement(),
+	mode{"body-cache", "The body cache, while workers keep up", framework, setup{logged: true, flags: []string{"--body-cache", "0"}}, logged}.measurement(),
+	mode{"synced-puts", "Syncing each put, on a framework's load", framework, timed, logged}.measurement(),
+	mode{"lone-producer", "Syncing each put, for a lone producer", loneProducer, timed, logged}.measurement(),
 	{"nodes", nodesBesideOne},
 }}
 
@@ -24,6 +28,17 @@ func usual(ctx context.Context, s *server) (jobs, seconds float64, err error) {
 	config.Dial, config.Duration = s.dialClient, s.duration
 	result, err := bench.Run(ctx, config)
 	return float64(result.Jobs), float64(result.Jobs) / result.JobsPerSecond, err
+}
+
+// loneProducer sends what Laravel does for a dispatch, on one connection.
+func loneProducer(_ context.Context, s *server) (jobs, seconds float64, err error) {
+	put, start := bench.AppendPut(nil, 0, laravelPayload(0)), time.Now()
+	for ; err == nil && time.Since(start) < s.duration; jobs++ {
+		if _, err = s.control.Do("use default", protocol.Using); err == nil {
+			err = s.control.Exchange(put, 1, nil, protocol.Inserted)
+		}
+	}
+	return jobs, time.Since(start).Seconds(), err
 }
 
 // A mode compares beanpole with itself.
