@@ -86,7 +86,8 @@ func (x *keyIndex) belongs(r ref) bool {
 	return e != nil && !x.deferred && e.key.comparable() && x.jobs.at(r).state.waiting()
 }
 
-// add indexes a job that has entered a state, if it belongs here.
+// add indexes a job that has entered a state, if it belongs here. A key that was read by an
+// earlier rule is indexed too, since that rule may come back.
 func (x *keyIndex) add(r ref) {
 	if x.belongs(r) && x.insert(r) {
 		x.grow()

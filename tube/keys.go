@@ -138,7 +138,7 @@ func (s *Scheduler) SetKeys(id uint64, keys *Keys, guess bool) {
 		s.groups.enter(t, r)
 		s.watchers.maybeServe(t)
 	}
-	if s.store.indexJob(r); !guess {
+	if s.store.index.add(r); !guess {
 		s.store.recordMove(r)
 	}
 	s.keyless.trim(t, 2) // so that puts go on as soon as the last job has its keys

@@ -69,7 +69,7 @@ func (lc *lifecycle) insert(t *tube, r ref) {
 	j := lc.jobs.at(r)
 	t.queues[j.state].insert(&lc.jobs, r)
 	lc.store.count(t, j, +1)
-	lc.store.indexJob(r)
+	lc.store.index.add(r)
 	if j.state == Reserved || j.state == Delayed {
 		lc.tubes.rearm(t)
 	}

@@ -52,10 +52,6 @@ func (j *job) currentDelay() uint32 {
 	return max(1, j.delay)
 }
 
-// indexJob follows a job's entering a state. A key that was read by an earlier rule is
-// indexed too, since that rule may come back.
-func (js *jobStore) indexJob(r ref) { js.index.add(r) }
-
 // duplicate returns a waiting job that can stand for one that is about to be put, or zero.
 // The client is nil for a schedule.
 func (js *jobStore) duplicate(t *tube, job *NewJob, c *Client) ref {

@@ -38,19 +38,32 @@ type laravelJob struct {
 
 	retryUntil    []byte // as it is written
 	lockInContext bool   // its own, or that of the job that dispatched it
+	hasMaxTries   bool
 }
 
-// readLaravel asks for more proof than laravelClass does, since in other JSON a field such
+// readProof consumes a field's value, and notes what it tells isProven.
+func (job *laravelJob) readProof(name []byte, s *scanner) {
+	switch string(name) {
+	case "job":
+		job.handler = s.stringValue()
+	case "displayName":
+		job.displayName = s.stringValue()
+	default:
+		job.hasMaxTries = job.hasMaxTries || string(name) == "maxTries"
+		s.skipValue()
+	}
+}
+
+// isProven asks for more proof than laravelClass does, since in other JSON a field such
 // as uuid may be all that tells two jobs apart.
+func (job *laravelJob) isProven() bool {
+	return job.isObject() || len(job.handler) > 0 && len(job.displayName) > 0 && job.hasMaxTries
+}
+
 func readLaravel(body []byte) (job laravelJob, ok bool) {
-	var hasMaxTries bool
 	s := scanner{text: body}
 	for name := range s.fields {
 		switch string(name) {
-		case "job":
-			job.handler = s.stringValue()
-		case "displayName":
-			job.displayName = s.stringValue()
 		case "illuminate:log:context":
 			job.lockInContext = bytes.Contains(s.value(), []byte(`"laravel_unique_job_key"`))
 		case "retryUntil":
@@ -58,11 +71,10 @@ func readLaravel(body []byte) (job laravelJob, ok bool) {
 		case "data":
 			job.readData(&s)
 		default:
-			hasMaxTries = hasMaxTries || string(name) == "maxTries"
-			s.skipValue()
+			job.readProof(name, &s)
 		}
 	}
-	return job, s.end() && (job.isObject() || len(job.handler) > 0 && len(job.displayName) > 0 && hasMaxTries)
+	return job, s.end() && job.isProven()
 }
 
 func (job *laravelJob) readData(s *scanner) {

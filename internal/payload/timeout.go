@@ -41,15 +41,10 @@ func readLaravelHead(body []byte) (timeout []byte, ok bool) {
 		return nil, false
 	}
 	var job laravelJob
-	var hasMaxTries bool
 	s := scanner{text: body[:min(len(body), maxHead)]}
 head:
 	for name := range s.fields {
 		switch string(name) {
-		case "job":
-			job.handler = s.stringValue()
-		case "displayName":
-			job.displayName = s.stringValue()
 		case "timeout":
 			if value := s.value(); s.peek() != 0 { // or else a number may be cut short
 				timeout = value
@@ -58,11 +53,10 @@ head:
 		case "data":
 			break head
 		default:
-			hasMaxTries = hasMaxTries || string(name) == "maxTries"
-			s.skipValue()
+			job.readProof(name, &s)
 		}
 	}
-	if !job.isObject() && (len(job.handler) == 0 || len(job.displayName) == 0 || !hasMaxTries) {
+	if !job.isProven() {
 		return nil, false
 	}
 	return timeout, true
