@@ -9,7 +9,6 @@ import (
 	"beanpole/internal/storage/bodies"
 	"beanpole/internal/storage/disk"
 	"beanpole/internal/storage/journal"
-	"beanpole/internal/test/crashfs"
 	"beanpole/tube"
 	"beanpole/wal"
 )
@@ -40,14 +39,7 @@ func TestARepairKeepsAJobWhoseBodyIsLost(t *testing.T) {
 	// A delete cannot have lost a body, so the last record makes no sense.
 	salvage, err := journal.Examine(logOf(t, 4096, append(records, []byte{11, 3, 1})), version1Time)
 	must(t, err)
-	repaired := new(crashfs.Dir)
-	w, err := journal.NewWriter(repaired, 4096)
-	must(t, err)
-	must(t, salvage.CopyTo(w))
-	must(t, w.Close())
-	r, err := open(repaired, 4096, 0, version1Time)
-	must(t, err)
-	expectLostSample(t, r)
+	expectLostSample(t, openRepaired(t, salvage))
 }
 
 func expectLostSample(t *testing.T, r *rig) {

@@ -45,13 +45,7 @@ func TestARepairKeepsHowLongJobsHaveWaited(t *testing.T) {
 	damaged := logOf(t, 4096, append([][]byte{{5, 1}, {9, 2}}, recordsOf(t, version2)...))
 	salvage, err := journal.Examine(damaged, version1Time)
 	must(t, err)
-	repaired := new(crashfs.Dir)
-	w, err := journal.NewWriter(repaired, 4096)
-	must(t, err)
-	must(t, salvage.CopyTo(w))
-	must(t, w.Close())
-	r, err := open(repaired, 4096, 0, version1Time)
-	must(t, err)
+	r := openRepaired(t, salvage)
 	want, err := os.ReadFile(version2Text)
 	must(t, err)
 	if got := describeWithWaits(r); got != string(want) || salvage.Malformed() != 1 {
@@ -126,4 +120,16 @@ func generateVersion2(t *testing.T) {
 
 	r.Advance(version1Time, 0)
 	must(t, os.WriteFile(version2Text, []byte(describeWithWaits(r)), 0o600))
+}
+
+func openRepaired(t *testing.T, salvage *journal.Salvage) *rig {
+	t.Helper()
+	repaired := new(crashfs.Dir)
+	w, err := journal.NewWriter(repaired, 4096)
+	must(t, err)
+	must(t, salvage.CopyTo(w))
+	must(t, w.Close())
+	r, err := open(repaired, 4096, 0, version1Time)
+	must(t, err)
+	return r
 }

@@ -10,7 +10,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"net"
-	"regexp"
 	"strconv"
 	"sync"
 	"testing"
@@ -137,26 +136,16 @@ func remains(t *testing.T, c *testbed.Cluster) (first map[uint64]string) {
 	return first
 }
 
-var scannedJob = regexp.MustCompile(`(?s)- id: (\d+)\n  tube: (\S+)\n  state: (\w+)\n.*?place: (\d+)\n`)
-
 func readJobs(t *testing.T, client *testbed.Client) map[uint64]string {
 	t.Helper()
 	jobs := map[uint64]string{}
-	for place := ""; ; {
-		_, page := client.Do("scan-jobs 1000" + place)
-		found := scannedJob.FindAllStringSubmatch(page, -1)
-		if found == nil {
-			return jobs
+	for job := range client.ScanJobs() {
+		if job.Tube != workTube || job.State == "reserved" {
+			t.Errorf("job %s is %s in the tube %s", job.ID, job.State, job.Tube)
 		}
-		for _, job := range found {
-			id, tube, state := job[1], job[2], job[3]
-			if tube != workTube || state == "reserved" {
-				t.Errorf("job %s is %s in the tube %s", id, state, tube)
-			}
-			_, jobs[parseID(t, id)] = client.Do("peek " + id)
-			place = " " + job[4]
-		}
+		_, jobs[parseID(t, job.ID)] = client.Do("peek " + job.ID)
 	}
+	return jobs
 }
 
 func parseID(t *testing.T, text string) uint64 {

@@ -9,7 +9,6 @@ import (
 	"io"
 	"maps"
 	"net"
-	"regexp"
 	"strconv"
 	"sync"
 	"testing"
@@ -225,24 +224,16 @@ func (l *load) stopAndAudit(t *testing.T) {
 	t.Logf("%d jobs were put, and %d are left", len(l.bodies), len(left))
 }
 
-var scannedJob = regexp.MustCompile(`(?s)- id: (\d+)\n  tube: (\S+)\n.*?place: (\d+)\n`)
-
 // workLeft returns the bodies of the load's jobs, by id.
 func workLeft(t *testing.T, c *testbed.Client) map[uint64]string {
 	t.Helper()
 	jobs := map[uint64]string{}
-	for place := ""; ; {
-		_, page := c.Do("scan-jobs 1000" + place)
-		found := scannedJob.FindAllStringSubmatch(page, -1)
-		if found == nil {
-			return jobs
-		}
-		for _, job := range found {
-			id, err := strconv.ParseUint(job[1], 10, 64)
-			check(t, err)
-			if place = " " + job[3]; job[2] == workTube {
-				_, jobs[id] = c.Do("peek " + job[1])
-			}
+	for job := range c.ScanJobs() {
+		id, err := strconv.ParseUint(job.ID, 10, 64)
+		check(t, err)
+		if job.Tube == workTube {
+			_, jobs[id] = c.Do("peek " + job.ID)
 		}
 	}
+	return jobs
 }
