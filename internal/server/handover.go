@@ -10,6 +10,7 @@ import (
 
 	"beanpole/internal/config/access"
 	"beanpole/internal/engine"
+	"beanpole/internal/storage/bodies"
 	"beanpole/tube"
 )
 
@@ -37,6 +38,15 @@ type connImage struct {
 	Input, Output   []byte
 	HungUp, Drained bool
 	LargePut        bool
+	Dropped         *droppedBody // nil if Output is whole
+}
+
+// A droppedBody is the end of a body that a slow client has yet to take. It stays on disk,
+// since the copies of many would not fit in the new program's memory.
+type droppedBody struct {
+	Job      uint64
+	At, Left int // its place in Output, and its bytes
+	Purpose  bodies.Purpose
 }
 
 // CanExportState returns why the server cannot pass its state on, or nil.
@@ -77,7 +87,6 @@ func (s *Server) exportState(w io.Writer, exec func(descriptors []int) error) er
 		}
 	}
 	for _, c := range s.connsInOrder() {
-		c.awaitDroppedBody()
 		c.finishReply() // a snapshot does not hold those
 	}
 	if err := s.commitAndFlush(); err != nil {
@@ -106,6 +115,9 @@ func (s *Server) image() *serverImage {
 	}
 	for _, c := range s.connsInOrder() {
 		one := connImage{ID: c.id, Peer: c.peer(), Input: c.in.unused(), Output: c.out.unsent(), HungUp: c.hungUp, Drained: c.drained, LargePut: c.largePut}
+		if out := &c.out; out.dropped > 0 {
+			one.Dropped = &droppedBody{Job: out.job, At: out.split - out.sent, Left: out.dropped, Purpose: out.purpose}
+		}
 		one.Descriptor, _ = c.link.Descriptor()
 		one.Parser, _ = c.parser.MarshalBinary() // it cannot fail
 		if !c.finished {

@@ -63,12 +63,3 @@ func (c *conn) restoreBody() {
 		c.close()
 	}
 }
-
-// awaitDroppedBody comes before the connection's output is copied.
-func (c *conn) awaitDroppedBody() {
-	for c.out.dropped > 0 && !c.closed {
-		c.refetch()
-		c.fetch.Wait()
-		c.restoreBody()
-	}
-}

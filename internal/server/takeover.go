@@ -182,6 +182,9 @@ func (s *Server) adopt(image *connImage, restored *engine.Restored) (err error) 
 	c.session.Attach(c)
 	c.in.add(&s.buffers, image.Input, &c.parser)
 	c.out.buf = image.Output
+	if d := image.Dropped; d != nil {
+		c.out.job, c.out.split, c.out.dropped, c.out.purpose = d.Job, d.At, d.Left, d.Purpose
+	}
 	s.conns[c.id] = c
 	c.markDirty() // its flush finds out what it waits for
 	return nil

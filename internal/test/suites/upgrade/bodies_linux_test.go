@@ -68,3 +68,35 @@ func TestRepliesThatWaitForTheirBodiesAreKept(t *testing.T) {
 		})
 	}
 }
+
+// Each of these clients has the start of its reply, and the server has dropped the rest.
+func TestRepliesWhoseBodiesWereDroppedAreKept(t *testing.T) {
+	t.Parallel()
+	const jobs, size = 20, 7_000_000
+	bodyOf := func(id int) string { return strings.Repeat(fmt.Sprint(id%10), size) }
+	s := startProgram(t, testbed.Binary(t), "-b", t.TempDir(), "-F", "-z", fmt.Sprint(size), "--body-cache", "64kB", "--max-memory", "32MiB")
+	admin := s.Dial()
+	for id := 1; id <= jobs; id++ {
+		admin.Put(0, 0, 600, bodyOf(id))
+	}
+	expect := func(c *testbed.Client, want string) {
+		t.Helper()
+		check(t, c.SetReadDeadline(time.Now().Add(testbed.Patience)))
+		got := make([]byte, len(want))
+		if _, err := io.ReadFull(c, got); err != nil || string(got) != want {
+			t.Fatalf("got %.40q (%v), want %.40q", got, err, want)
+		}
+	}
+	var clients []*testbed.Client
+	for id := 1; id <= jobs; id++ {
+		c := s.Dial()
+		c.Send("reserve\r\nlist-tube-used\r\n")
+		expect(c, fmt.Sprintf("RESERVED %d %d\r\n", id, size))
+		clients = append(clients, c)
+	}
+	s.put(testbed.Binary(t))
+	s.upgrade()
+	for i, c := range clients {
+		expect(c, bodyOf(i+1)+"\r\nUSING default\r\n")
+	}
+}
