@@ -20,11 +20,11 @@ const (
 // the journal has written the changes behind them, so one write and one sync
 // serve all clients.
 func (s *Server) pass() error {
+	began := s.now // a stall just after the wait cannot be told from a long wait
 	if err := s.transport.Wait(s.idleTime()); err != nil {
 		return err
 	}
 	s.readClock()
-	began := s.now
 	s.skew = s.clock.skew()
 	s.longWork.renew()
 	s.driver.beginPass()

@@ -66,3 +66,35 @@ func TestCommandsThatComeDuringAPassShareItsSync(t *testing.T) {
 		})
 	}
 }
+
+// A stallingWire calls a function at the end of each Wait.
+type stallingWire struct {
+	hotWire
+	waited func()
+}
+
+func (w stallingWire) Wait(time.Duration) error {
+	w.waited()
+	return nil
+}
+
+// What a Wait has found is out of date if the process is frozen just after it.
+func TestAPassLooksAgainAfterAStallInItsWait(t *testing.T) {
+	for stall, want := range map[time.Duration]int{time.Millisecond: 1, 10 * time.Second: 2} {
+		now, looks := time.Unix(1_800_000_000, 0), 0
+		s, err := New(t.Context(), Config{Log: zerolog.Nop(), Portable: true, Now: func() time.Time { return now }})
+		if err != nil {
+			t.Fatal(err)
+		}
+		s.transport = stallingWire{
+			hotWire{s.transport, func() {
+				c, _ := acceptor{s}.Accept(new(hotLink), access.Peer{})
+				c.Receive([]byte("list-tube-used\r\n"), false)
+			}},
+			func() { now, looks = now.Add(stall), looks+1 },
+		}
+		if err := s.pass(); err != nil || looks != want {
+			t.Errorf("with a stall of %v, the pass looked at the sockets %d times, want %d: %v", stall, looks, want, err)
+		}
+	}
+}
