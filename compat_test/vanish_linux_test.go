@@ -3,6 +3,7 @@ package compat_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -138,8 +139,13 @@ func TestAJobThatIsDueInAStallUsesNoAttempt(t *testing.T) {
 func stall(t *testing.T, p *testbed.Process) {
 	t.Helper()
 	p.Signal(syscall.SIGSTOP)
+	runs := func(thread string) bool {
+		status, _ := os.ReadFile(thread)
+		return !strings.Contains(string(status), "(stopped)")
+	}
+	// Each thread stops only when it next gets a processor.
 	testbed.Eventually(t, "the process to stop", func() bool {
-		status, _ := os.ReadFile("/proc/" + strconv.Itoa(p.Pid()) + "/status")
-		return strings.Contains(string(status), "(stopped)")
+		threads, _ := filepath.Glob("/proc/" + strconv.Itoa(p.Pid()) + "/task/*/status")
+		return len(threads) > 0 && !slices.ContainsFunc(threads, runs)
 	})
 }
