@@ -76,6 +76,12 @@ const (
 	SetPause
 	ScanTubes
 	AllowLargePut
+	NameConnection
+	ReportJob
+	MarkPutAgain
+	SearchJobs
+	JobStory
+	ListFailures
 )
 
 // EndlessPause is the length of a pause that has no end. It is the longest that the protocol
@@ -96,7 +102,7 @@ type Command struct {
 	// and must be closed before anything else in it runs.
 	Foreign bool
 
-	ID       uint64 // of a job or a connection, a place in a scan, or the Topic of a help
+	ID       uint64 // of a job or a connection, a place in a scan, the Topic of a help, or the job that a put copies
 	Priority uint32
 	Seconds  uint32 // a delay, a timeout or the length of a pause
 	TTR      uint32
@@ -110,6 +116,9 @@ type Command struct {
 	Cursor [2]uint64 // the position after which a list of jobs continues
 	On     bool
 	Filter []byte // conditions such as class=SendMail, which this package does not read
+
+	Outcome string // succeeded, failed or retried
+	Text    []byte // a connection's name, a report's text or a story's uuid, decoded
 }
 
 type argument uint8
@@ -130,6 +139,9 @@ const (
 	argState
 	argSwitch
 	argFilter
+	argName
+	argOutcome
+	argStory
 
 	// These are optional. If one is left out, so are all after it.
 	argAnyState
@@ -139,6 +151,7 @@ const (
 	argPlace
 	argAnyFilter
 	argTopic
+	argText
 )
 
 func (a argument) optional() bool { return a >= argAnyState }

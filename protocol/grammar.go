@@ -136,6 +136,27 @@ var grammar = [...]syntax{
 		[]answer{aDocument},
 	},
 
+	NameConnection: {"name-connection", []argument{argName}, "name this connection in lists and in the history", []answer{
+		{Named, "", "it has that name from now on"},
+	}},
+	ReportJob: {"report-job", []argument{argID, argOutcome, argText}, "tell how your attempt at a job has ended", []answer{
+		{Reported, "", "the attempt has an outcome"},
+		{NotFound, "", "you do not hold the job, and it is not the last that you deleted, released or buried"},
+	}},
+	MarkPutAgain: {"mark-put-again", []argument{argID}, "have the next put go on with a finished job's story", []answer{
+		{Accepting, "", "that put will be linked to the job, and audited"},
+	}},
+
+	SearchJobs: {
+		"search-jobs", []argument{argLimit, argCursor, argAnyFilter}, "find-jobs, for all tubes and states",
+		[]answer{aDocument, aCutShort},
+	},
+	JobStory: {"job-story", []argument{argStory}, "job-history, with the jobs before and after it", []answer{aDocument, noJob}},
+	ListFailures: {
+		"list-failures", []argument{argLimit, argAnyFilter}, "count failures by class and reason",
+		[]answer{aDocument, aCutShort},
+	},
+
 	Reload:          {"reload", nil, "read the config file, certificates and tokens again", []answer{aDocument}},
 	Upgrade:         {"upgrade", nil, "begin to replace the program in place", []answer{aDocument}},
 	AllowLargePut:   {"allow-large-put", nil, "let the next put be as large as a worker's", []answer{aAccepting}},

@@ -92,6 +92,20 @@ func (c *Command) parseArgument(arg argument, text []byte) (rest []byte, ok bool
 	case argGroup:
 		c.Group = text
 		return nil, len(text) > 0
+	case argName:
+		c.Text, ok = decodeText(text, MaxName)
+		return nil, ok && len(c.Text) > 0
+	case argText:
+		c.Text, ok = decodeText(text, MaxReport)
+		return nil, ok
+	case argStory:
+		if c.ID, ok = number(word); !ok {
+			c.ID, c.Text = 0, word
+		}
+		return rest, ValidTube(word)
+	case argOutcome:
+		c.Outcome = string(word)
+		return rest, slices.Contains(outcomes, c.Outcome)
 	case argState, argAnyState:
 		c.State = string(word)
 		return rest, c.Verb.takesState(c.State)

@@ -3,12 +3,28 @@ package protocol
 import "bytes"
 
 // The lengths of the longest command lines, with their CRLF. Our own verbs may
-// have to name two tubes, and some to hold a filter too.
+// have to name two tubes, and some to hold a filter or an encoded text too.
 const (
 	maxLine       = 224
 	maxAddedLine  = 512
 	maxFilterLine = 4096
+	maxNameLine   = maxLine + len("%00")*MaxName
+	maxReportLine = maxLine + len("%00")*MaxReport
 )
+
+func (v Verb) longestLine() int {
+	switch {
+	case v < ListJobs:
+		return maxLine
+	case v == NameConnection:
+		return maxNameLine
+	case v == ReportJob:
+		return maxReportLine
+	case v.TakesFilter():
+		return maxFilterLine
+	}
+	return maxAddedLine
+}
 
 type stage uint8
 
@@ -104,12 +120,9 @@ func (p *Parser) line(in []byte, c *Command) (used int, ok bool) {
 	length, used := p.lineEnd(in[:min(len(in), maxLine)])
 	limit := maxLine
 	if length < 0 && len(in) >= limit {
-		if word, _ := field(in[:limit]); lookup(word) >= ListJobs {
-			if limit = maxAddedLine; lookup(word).TakesFilter() {
-				limit = maxFilterLine
-			}
-			length, used = p.lineEnd(in[:min(len(in), limit)])
-		}
+		word, _ := field(in[:limit])
+		limit = lookup(word).longestLine()
+		length, used = p.lineEnd(in[:min(len(in), limit)])
 	}
 	if length < 0 {
 		if len(in) < limit {

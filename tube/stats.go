@@ -25,6 +25,7 @@ type Stats struct {
 
 	Flushed uint64 // those of the Deletes that a Flush has made
 	PolicyStats
+	Reports
 }
 
 // TubeStats describes one tube. Totals start at zero when it is created.
@@ -40,6 +41,7 @@ type TubeStats struct { //nolint:revive // Stats describes the whole scheduler.
 	Gate   Gate
 	Policy *Policy // nil if none matches
 	PolicyStats
+	Reports
 
 	Bytes int64 // of its jobs' bodies, wherever they are
 

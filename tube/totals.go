@@ -4,10 +4,11 @@ package tube
 type totals struct {
 	Puts, Deletes, Timeouts, Buries, Pauses, Flushed uint64
 	Policy                                           PolicyStats
+	Reports                                          Reports `json:",omitzero"`
 }
 
 func totalsOf(s *TubeStats) totals {
-	return totals{s.Puts, s.Deletes, s.Timeouts, s.Buries, s.Pauses, s.Flushed, s.PolicyStats}
+	return totals{s.Puts, s.Deletes, s.Timeouts, s.Buries, s.Pauses, s.Flushed, s.PolicyStats, s.Reports}
 }
 
 // hasJobs reports whether anything has been counted of a job.
@@ -25,11 +26,12 @@ func (t *totals) add(other *totals) {
 	t.Policy.DeadLetters += other.Policy.DeadLetters
 	t.Policy.Expired += other.Policy.Expired
 	t.Policy.Keyless += other.Policy.Keyless
+	t.Reports.add(other.Reports)
 }
 
 func (t *totals) addTo(s *TubeStats) {
 	sum := totalsOf(s)
 	sum.add(t)
 	s.Puts, s.Deletes, s.Timeouts, s.Buries = sum.Puts, sum.Deletes, sum.Timeouts, sum.Buries
-	s.Pauses, s.Flushed, s.PolicyStats = sum.Pauses, sum.Flushed, sum.Policy
+	s.Pauses, s.Flushed, s.PolicyStats, s.Reports = sum.Pauses, sum.Flushed, sum.Policy, sum.Reports
 }

@@ -13,6 +13,7 @@ type Change struct {
 	Verb     protocol.Verb
 	Tube, To string
 	Job      uint64
+	Again    uint64 // the finished job that a put repeats
 	State    string
 	Seconds  uint32
 	On       bool
@@ -38,7 +39,7 @@ func (e *Engine) SetAuditor(f func(by access.Peer, change Change)) { e.auditor =
 func (e *Engine) isAudited(s *Session, cmd *protocol.Command) bool {
 	row := &table[cmd.Verb]
 	switch {
-	case row.guard.rights == access.Administer:
+	case row.guard.rights == access.Administer, cmd.Verb == protocol.Put && s.told.Again != 0:
 		return true
 	case !row.effect.changesJobs():
 		return false
@@ -59,6 +60,9 @@ func (e *Engine) runAudited(s *Session, cmd *protocol.Command) {
 	s.changing = &changing{Change: Change{
 		Verb: cmd.Verb, Tube: string(cmd.Tube), To: string(cmd.To), Job: cmd.ID, State: cmd.State, Seconds: cmd.Seconds, On: cmd.On,
 	}}
+	if cmd.Verb == protocol.Put {
+		s.changing.Again = s.told.Again
+	}
 	if row.guard.tube != nil {
 		s.changing.Tube = row.guard.tube(e, s, cmd)
 	}

@@ -22,6 +22,9 @@ func put(e *Engine, s *Session, cmd *protocol.Command) {
 	}
 	if id := e.scheduler.Put(s.client, &job); id != 0 {
 		s.puts++
+		if cmd.ID != 0 || s.told.Again != 0 {
+			e.linkPut(s, cmd, id)
+		}
 		s.reply(protocol.Inserted, id)
 		return
 	}
@@ -62,19 +65,22 @@ func deleteJob(e *Engine, s *Session, cmd *protocol.Command) {
 	if s.origin.Peer.Inside {
 		e.keepPauseOfJob(cmd.ID)
 	}
+	attempt := e.ending(cmd.ID)
 	if s.recent != nil {
-		s.replyIfFound(protocol.Deleted, e.deleteRecent(s, cmd.ID))
+		s.replyEnded(protocol.Deleted, attempt, e.deleteRecent(s, cmd.ID))
 		return
 	}
-	s.replyIfFound(protocol.Deleted, e.scheduler.Delete(s.client, cmd.ID))
+	s.replyEnded(protocol.Deleted, attempt, e.scheduler.Delete(s.client, cmd.ID))
 }
 
 func release(e *Engine, s *Session, cmd *protocol.Command) {
-	s.replyIfFound(protocol.Released, e.scheduler.Release(s.client, cmd.ID, cmd.Priority, cmd.Seconds))
+	attempt := e.ending(cmd.ID)
+	s.replyEnded(protocol.Released, attempt, e.scheduler.Release(s.client, cmd.ID, cmd.Priority, cmd.Seconds))
 }
 
 func bury(e *Engine, s *Session, cmd *protocol.Command) {
-	s.replyIfFound(protocol.Buried, e.scheduler.Bury(s.client, cmd.ID, cmd.Priority))
+	attempt := e.ending(cmd.ID)
+	s.replyEnded(protocol.Buried, attempt, e.scheduler.Bury(s.client, cmd.ID, cmd.Priority))
 }
 
 func touch(e *Engine, s *Session, cmd *protocol.Command) {

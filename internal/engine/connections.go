@@ -110,6 +110,7 @@ func addConnection(d *protocol.Document, s *Session, view *connectionView) {
 		d.Text("node", s.origin.Node)
 	}
 	d.Text("address", s.origin.Peer.String())
+	addIfSet(d, "name", s.told.Name)
 	d.Number("age", view.age)
 	d.Literal("producer", strconv.FormatBool(producer))
 	d.Literal("worker", strconv.FormatBool(worker))

@@ -71,6 +71,8 @@ func describeTube(e *Engine, s *Session, cmd *protocol.Command) {
 	d.Number("oldest", wholeSeconds(e.scheduler.OldestWait(name)))
 	d.Number("total-flushed", stats.Flushed)
 	d.Number("keep-finished", wholeSeconds(e.scheduler.KeepFinished(name)))
+	d.Number("total-failed", stats.Failed)
+	d.Number("total-retried", stats.Retried)
 	d.Number("current-bytes", uint64(stats.Bytes))
 	for key, value := range rules.Settings(stats.Policy) {
 		d.Text("policy-"+key, value)

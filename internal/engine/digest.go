@@ -18,7 +18,7 @@ func (e *Engine) Digest() uint64 {
 	}
 	for s := range e.sessions.after(0) {
 		fmt.Fprintln(hash, s.Client(), s.origin, s.origin.Peer.Names, s.permit, s.opened, s.sweep, s.byID, s.noWait)
-		fmt.Fprintln(hash, e.sharedPuts(s))
+		fmt.Fprintln(hash, e.sharedPuts(s), s.told, s.ended)
 	}
 	return hash.Sum64()
 }

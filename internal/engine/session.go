@@ -17,6 +17,8 @@ type Session struct {
 	sweep  *sweep       // the command under way, if it takes many steps
 	puts   int          // since the last reservation; see IsWorkersPut
 	byID   bool         // its postponed reservation is from reserve-job
+	told   Told         // what it has said of itself and its jobs
+	ended  Ended        // its last delete, release or bury
 	noWait bool         // its reserves time out at once, since the client has hung up
 
 	out     Output // nil if nobody in this process wants the replies

@@ -85,6 +85,14 @@ var table = [...]row{
 	protocol.SetPause:  {setPause, pauses, onNamed(access.Administer), awaited, 3},
 	protocol.ScanTubes: {scanTubes, Reads, anyoneKnown, awaited, 3},
 
+	protocol.NameConnection: {nameConnection, Sets, anyoneKnown, pipelined, 3},
+	protocol.ReportJob:      {reportJob, Sets, onTube(access.Consume, reportedTube), pipelined, 3},
+	protocol.MarkPutAgain:   {markPutAgain, Sets, onUsed(access.Produce), pipelined, 3},
+
+	protocol.SearchJobs:   {searchJobs, Reads, anyoneKnown, awaited, 3},
+	protocol.JobStory:     {jobStory, Reads, onJob(inspect), awaited, 3},
+	protocol.ListFailures: {listFailures, Reads, anyoneKnown, awaited, 3},
+
 	protocol.Reload:          {nil, Controls, administrator, awaited, 1},
 	protocol.Upgrade:         {nil, Controls, administrator, awaited, 1},
 	protocol.DescribeUpgrade: {nil, Controls, administrator, awaited, 1},

@@ -173,9 +173,12 @@ func appendCommand(dst []byte, cmd *protocol.Command) []byte {
 		uint64(cmd.Count), cmd.Cursor[0], cmd.Cursor[1], on)
 	dst = codec.AppendBytes(codec.AppendBytes(dst, cmd.Fault), cmd.State)
 	dst = codec.AppendBytes(codec.AppendBytes(codec.AppendBytes(dst, cmd.Tube), cmd.To), body)
-	if cmd.Verb == protocol.DescribeGroup {
+	switch {
+	case cmd.Verb == protocol.DescribeGroup:
 		dst = codec.AppendBytes(dst, cmd.Group)
-	} else if cmd.Verb.TakesFilter() {
+	case cmd.Verb.TakesText():
+		dst = codec.AppendBytes(codec.AppendBytes(dst, cmd.Outcome), cmd.Text)
+	case cmd.Verb.TakesFilter():
 		dst = codec.AppendBytes(dst, cmd.Filter)
 	}
 	return dst
@@ -189,11 +192,14 @@ func readCommand(in *codec.Reader, cmd *protocol.Command) {
 		Cursor: [2]uint64{in.Number(), in.Number()}, On: in.NumberUpTo(1) == 1,
 		Fault: protocol.Reply(in.Bytes()), State: string(in.Bytes()), Tube: in.Bytes(), To: in.Bytes(), Body: in.Bytes(),
 	}
-	if badLine := verb == uint64(protocol.None) && cmd.Fault != ""; !badLine && !engine.Knows(verb) {
+	switch badLine := verb == uint64(protocol.None) && cmd.Fault != ""; {
+	case !badLine && !engine.Knows(verb):
 		in.Fail()
-	} else if cmd.Verb == protocol.DescribeGroup {
+	case cmd.Verb == protocol.DescribeGroup:
 		cmd.Group = in.Bytes()
-	} else if cmd.Verb.TakesFilter() {
+	case cmd.Verb.TakesText():
+		cmd.Outcome, cmd.Text = string(in.Bytes()), in.Bytes()
+	case cmd.Verb.TakesFilter():
 		cmd.Filter = in.Bytes()
 	}
 }

@@ -1,0 +1,33 @@
+package tube
+
+// Reports counts the attempts that their workers have said went wrong.
+type Reports struct {
+	Failed  uint64 `json:",omitempty"` // the worker has given the job up
+	Retried uint64 `json:",omitempty"` // it will be tried again
+}
+
+func (r *Reports) add(other Reports) {
+	r.Failed += other.Failed
+	r.Retried += other.Retried
+}
+
+// CountReports adds to the counters of a tube, which may have gone with its last job.
+func (s *Scheduler) CountReports(name string, reports Reports) {
+	s.stats.Reports.add(reports)
+	if t := s.tubes.byName[name]; t != nil {
+		t.stats.Reports.add(reports)
+	} else if r := s.tubes.records.byName[name]; r != nil {
+		r.earlier.Reports.add(reports)
+	}
+}
+
+// Attempt returns a job's tube and how often it has been reserved, or nothing if there is no
+// such job. It costs less than Describe.
+func (s *Scheduler) Attempt(id uint64) (tube string, reserves uint32) {
+	r := s.jobs.find(id)
+	if r == 0 {
+		return "", 0
+	}
+	j := s.jobs.at(r)
+	return s.tubes.tubeOf(j).name, j.reserves
+}
