@@ -16,7 +16,7 @@ const (
 	// MaxEvents is how many of the latest events a timeline or a story has.
 	MaxEvents = 1000
 
-	maxName = 256 // of a client, a node or a story
+	maxName = 256 // of a client or a node
 )
 
 // A Client is who caused an event. It is empty for a timer or a policy.

@@ -1,0 +1,57 @@
+package history
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+)
+
+// stateName is the file with the position, which must outlast the events: a replay would
+// otherwise bring erased jobs back. After Close, it also has the reports that were waiting.
+const stateName = "state"
+
+func (w *writer) saveState(reports []byte) error {
+	if w.position == 0 && w.saved == 0 && len(reports) == 0 {
+		return nil
+	}
+	data := append(little.AppendUint64([]byte(header), w.position), reports...)
+	err := w.files.writeAt(w.files.dir.Create, stateName, appendChecksum(data, 0), 0, true)
+	if err == nil {
+		w.saved = w.position
+	}
+	return err
+}
+
+// waitingReports encodes the reports on jobs that the history has. Other tubes keep nothing.
+func (w *writer) waitingReports() (data []byte) {
+	for id, n := range w.waiting {
+		want := selection{lanes: 1 << stepLane, id: id}
+		if newMerge(w.files.view(want), want).next(context.Background()) {
+			data = endRecord(appendReport(data, id, true, n.outcome, Client{}), len(data), n.reason)
+		}
+	}
+	return data
+}
+
+func (w *writer) loadState() (position uint64) {
+	data, err := readFile(w.files.dir, stateName)
+	if errors.Is(err, fs.ErrNotExist) || w.files.faults.note(err) != nil {
+		return 0
+	}
+	data, ok := cutChecksum(data)
+	if !ok || len(data) < len(header)+8 || string(data[:len(header)]) != header {
+		_ = w.files.faults.note(damaged(stateName))
+		_ = w.files.faults.note(w.files.dir.Remove(stateName))
+		return 0
+	}
+	w.position = little.Uint64(data[len(header):])
+	w.saved = w.position
+	for r := range records(data[len(header)+8:]) {
+		w.wait(r.id(), readNote(r))
+	}
+	if len(w.waiting) > 0 {
+		w.saved++ // so that the reasons leave the file, whatever the position
+		_ = w.saveState(nil)
+	}
+	return w.position
+}
