@@ -120,7 +120,7 @@ func (b *buffer) memory() int64 {
 // Add records an event at the scheduler's time now, which skew turns into the wall clock's.
 // It copies what it needs. The body is nil if it is not known. It is wanted for a put too.
 func (s *Store) Add(e *tube.Event, body []byte, now, skew tube.Time, by Client) {
-	flags := flag(e.Holder != 0, heldFlag) | flag(ends(e.Kind, e.To != ""), endsFlag) | flag(isFailure(e), failureFlag)
+	flags := bitIf(e.Holder != 0, heldFlag) | bitIf(ends(e.Kind, e.To != ""), endsFlag) | bitIf(isFailure(e), failureFlag)
 	switch {
 	case body != nil && s.WantsBody(e):
 		flags |= bodyFlag
@@ -165,7 +165,7 @@ func (s *Store) Report(id uint64, held bool, outcome payload.Outcome, text []byt
 // appendReport appends a report's record up to its text.
 func appendReport(dst []byte, id uint64, held bool, outcome payload.Outcome, by Client) []byte {
 	e := tube.Event{Kind: reportKind, Job: &tube.Job{ID: id}}
-	return append(appendEvent(dst, &e, flag(held, heldFlag), 0, 0, 0, by), byte(outcome))
+	return append(appendEvent(dst, &e, bitIf(held, heldFlag), 0, 0, 0, by), byte(outcome))
 }
 
 // Link tells that a job, whose put has been added, repeats another. They then share a story.

@@ -121,12 +121,20 @@ func (d *files) unlist(seg *segment) {
 
 func (d *files) remove(seg *segment) error {
 	d.removals.Add(1)
-	if err := d.dir.Remove(seg.name); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return d.faults.note(err)
+	err := d.removeFile(seg.name)
+	if err == nil {
+		d.unlist(seg)
 	}
-	d.unlist(seg)
-	d.syncer.mark(seg.name)
-	return nil
+	return err
+}
+
+func (d *files) removeFile(name string) error {
+	err := d.dir.Remove(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	d.syncer.mark(name)
+	return d.faults.note(err)
 }
 
 func (d *files) writeAt(open func(string) (wal.File, error), name string, data []byte, offset int64, isEnd bool) error {

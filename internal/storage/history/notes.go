@@ -41,7 +41,7 @@ func (n note) apply(r record, f *findings) {
 		f.from = n.from
 	case n.replaces(f.outcome):
 		f.outcome, f.reason = n.outcome, n.reason
-		r[flagsAt] |= flag(n.outcome == payload.Failed, failureFlag)
+		r[flagsAt] |= bitIf(n.outcome == payload.Failed, failureFlag)
 	}
 }
 
@@ -130,7 +130,7 @@ func (w *writer) revise(about subject, n note) {
 	if w.erasing.has(about.id) {
 		return
 	}
-	want := selection{lanes: allLanes &^ flag(n.outcome != payload.Failed, 1<<bodyLane), id: about.id}
+	want := selection{lanes: allLanes &^ bitIf(n.outcome != payload.Failed, 1<<bodyLane), id: about.id}
 	m, names := newMerge(w.files.view(want), want), texts{}
 	for m.next(context.Background()) {
 		if other, _ := subjectOf(m.record, names.of); other != about {
@@ -149,7 +149,7 @@ func (w *writer) revise(about subject, n note) {
 		r[revisionAt]++
 		// Only a failure's body lies with its event. Any other stays where it is.
 		hasBody := r.has(failureFlag) && m.hasBody
-		r[flagsAt] = r[flagsAt]&^bodyFlag | flag(hasBody, bodyFlag)
+		r[flagsAt] = r[flagsAt]&^bodyFlag | bitIf(hasBody, bodyFlag)
 		w.add(r, &f, m.body)
 		w.flush()
 		return

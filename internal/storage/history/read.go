@@ -32,7 +32,7 @@ type Query struct {
 func (s *Store) Scan(ctx context.Context, q Query, visit func(*Event) bool) error {
 	want := selection{lanes: 1 << failureLane, before: q.Before, since: q.Since, finished: q.Finished, story: q.Story}
 	if !q.Failures {
-		want.lanes |= 1<<outcomeLane | flag(q.Bodies, 1<<bodyLane)
+		want.lanes |= 1<<outcomeLane | bitIf(q.Bodies, 1<<bodyLane)
 	}
 	return s.read(ctx, want, q.Tube, q.Bodies, visit)
 }

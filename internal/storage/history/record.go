@@ -99,7 +99,7 @@ func intact(data []byte) []byte {
 	return data[:len(data)-len(rest)]
 }
 
-func flag(set bool, value byte) byte {
+func bitIf(set bool, value byte) byte {
 	if set {
 		return value
 	}

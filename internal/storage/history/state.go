@@ -11,8 +11,9 @@ import (
 const stateName = "state"
 
 func (w *writer) saveState(reports []byte) error {
-	if w.position == 0 && w.saved == 0 && len(reports) == 0 {
-		return nil
+	if w.position == 0 && len(reports) == 0 {
+		w.saved = 0
+		return w.files.removeFile(stateName)
 	}
 	data := append(little.AppendUint64([]byte(header), w.position), reports...)
 	err := w.files.writeAt(w.files.dir.Create, stateName, appendChecksum(data, 0), 0, true)
@@ -41,7 +42,7 @@ func (w *writer) loadState() (position uint64) {
 	data, ok := cutChecksum(data)
 	if !ok || len(data) < len(header)+8 || string(data[:len(header)]) != header {
 		_ = w.files.faults.note(damaged(stateName))
-		_ = w.files.faults.note(w.files.dir.Remove(stateName))
+		_ = w.files.removeFile(stateName)
 		return 0
 	}
 	w.position = little.Uint64(data[len(header):])
@@ -50,8 +51,7 @@ func (w *writer) loadState() (position uint64) {
 		w.wait(r.id(), readNote(r))
 	}
 	if len(w.waiting) > 0 {
-		w.saved++ // so that the reasons leave the file, whatever the position
-		_ = w.saveState(nil)
+		_ = w.saveState(nil) // so that the reasons leave the file
 	}
 	return w.position
 }

@@ -56,7 +56,7 @@ func (w *writer) readBody(r record, body []byte, f *findings) {
 	if isOutcome(r.kind()) {
 		var framework payload.Framework
 		w.scratch, framework = payload.AppendClass(w.scratch, body)
-		r[flagsAt] |= flag(framework == payload.Symfony && r.has(endsFlag) && payload.IsFailedMessage(body), failureFlag)
+		r[flagsAt] |= bitIf(framework == payload.Symfony && r.has(endsFlag) && payload.IsFailedMessage(body), failureFlag)
 	}
 	f.story, f.class = w.scratch[:story], w.scratch[story:min(len(w.scratch), story+MaxClass+1)]
 }
