@@ -158,14 +158,9 @@ func (s *Store) WantsBody(e *tube.Event) bool {
 func (s *Store) Report(id uint64, held bool, outcome payload.Outcome, text []byte, by Client) {
 	if b := &s.buffer; s.begin() {
 		b.batch.hasNotes = true
-		b.end(appendReport(b.batch.data, id, held, outcome, by), text[:min(len(text), MaxReason)])
+		e := tube.Event{Kind: reportKind, Job: &tube.Job{ID: id}}
+		b.end(append(appendEvent(b.batch.data, &e, bitIf(held, heldFlag), 0, 0, 0, by), byte(outcome)), text[:min(len(text), MaxReason)])
 	}
-}
-
-// appendReport appends a report's record up to its text.
-func appendReport(dst []byte, id uint64, held bool, outcome payload.Outcome, by Client) []byte {
-	e := tube.Event{Kind: reportKind, Job: &tube.Job{ID: id}}
-	return append(appendEvent(dst, &e, bitIf(held, heldFlag), 0, 0, 0, by), byte(outcome))
 }
 
 // Link tells that a job, whose put has been added, repeats another. They then share a story.

@@ -97,13 +97,12 @@ func (s *Store) erasePass(ctx context.Context, ids idSet, clean map[string]int64
 
 // eraseIn takes the lock only if the segment has one of the jobs, or damage that may hide one.
 func (s *Store) eraseIn(ctx context.Context, copied *segment, ids idSet) error {
-	spans, isClean, err := readSpans(s.files.dir, copied)
-	for _, data := range spans {
-		for r := range records(data) {
-			isClean = isClean && !ids.has(r.id())
-		}
-	}
-	if err == nil && isClean {
+	found := false
+	isWhole, err := readRecords(s.files.dir, copied, func(r record) error {
+		found = found || ids.has(r.id())
+		return nil
+	})
+	if isWhole && !found {
 		return nil
 	}
 	return s.locked(ctx, func() error {

@@ -36,6 +36,7 @@ type files struct {
 
 	segments   []*segment
 	active     [laneCount]*segment
+	blocks     []byte // of the last write
 	lastNumber uint64
 	used       int64
 	evictions  uint64
@@ -79,25 +80,26 @@ func (d *files) load(seg *segment) {
 	}
 }
 
-// rebuild seals a file after its last intact record, or removes it if it has none.
+// rebuild seals a file after its last intact block, or removes it if it has none.
 func (d *files) rebuild(old *segment) error {
 	data, err := readFile(d.dir, old.name)
 	if err != nil {
 		return d.faults.note(err)
 	}
-	rest, isOurs := bytes.CutPrefix(data, []byte(header))
-	var good []byte
-	if isOurs {
-		good = intact(rest)
+	seg := newSegment(old.name, old.lane)
+	if rest, isOurs := bytes.CutPrefix(data, []byte(header)); isOurs {
+		var run []byte
+		for block := range blocks(rest) {
+			run = appendRun(run[:0], block)
+			seg.absorb(run, len(block), func(string, tube.Time) {})
+		}
 	}
-	if len(good) < len(rest) {
+	if seg.dataEnd < int64(len(data)) {
 		_ = d.faults.note(damaged(old.name))
 	}
-	if len(good) == 0 {
+	if len(seg.spans) == 0 {
 		return d.remove(old)
 	}
-	seg := newSegment(old.name, old.lane)
-	seg.absorb(good, func(string, tube.Time) {})
 	d.unlist(old)
 	d.list(seg)
 	_ = d.seal(seg) // it can be read and trimmed without that
@@ -155,7 +157,13 @@ func (d *files) writeSize() int { return int(min(batchSize, d.segmentSize/4)) }
 
 // append writes all the records or none.
 func (d *files) append(l lane, data []byte) error {
-	if !d.makeRoom(int64(len(data))) {
+	var runs [][]byte
+	for d.blocks = d.blocks[:0]; len(data) > 0; {
+		var run []byte
+		run, data = cutRun(data)
+		runs, d.blocks = append(runs, run), appendBlock(d.blocks, run)
+	}
+	if !d.makeRoom(int64(len(d.blocks))) {
 		return wal.ErrNoSpace
 	}
 	seg := d.active[l]
@@ -169,7 +177,7 @@ func (d *files) append(l lane, data []byte) error {
 		d.list(seg)
 		d.active[l] = seg
 	}
-	if err := d.writeAt(d.dir.Open, seg.name, data, seg.dataEnd, false); err != nil {
+	if err := d.writeAt(d.dir.Open, seg.name, d.blocks, seg.dataEnd, false); err != nil {
 		// The fault may be the file's own. The next trim seals it, or removes it.
 		if d.active[l], seg.plan = nil, (plan{}); len(seg.spans) == 0 {
 			return errors.Join(err, d.remove(seg))
@@ -177,7 +185,11 @@ func (d *files) append(l lane, data []byte) error {
 		return err
 	}
 	d.used -= seg.bytes
-	seg.absorb(data, func(route string, at tube.Time) { seg.plan.add(seg.lane, route, at) })
+	start := seg.dataEnd
+	for _, run := range runs {
+		size := little.Uint32(d.blocks[seg.dataEnd-start:])
+		seg.absorb(run, int(size), func(route string, at tube.Time) { seg.plan.add(seg.lane, route, at) })
+	}
 	d.used += seg.bytes
 	if seg.bytes >= d.segmentSize || len(seg.routes) >= maxRoutes {
 		if d.active[l] = nil; d.seal(seg) != nil {
@@ -248,8 +260,8 @@ func (d *files) evictTo(bytes int64) {
 }
 
 func (d *files) memory() (bytes int64) {
-	if d.inMemory {
-		bytes = d.used
+	if bytes = int64(cap(d.blocks)); d.inMemory {
+		bytes += d.used
 	}
 	for _, seg := range d.active {
 		if seg != nil {

@@ -81,6 +81,7 @@ type merge struct {
 	sources []*source // the one with the highest sequence number is last
 	spent   []*source // the present event may lie in these
 	spare   []*source
+	blocks  []byte
 
 	// The present event: its latest revision, and the body from any copy.
 	record  record
@@ -191,12 +192,14 @@ func (m *merge) readSpan(f wal.File, s *source) error {
 		s.data, s.records, m.spare = m.spare[n].data, m.spare[n].records, m.spare[:n]
 	}
 	size := int(s.span.end - s.span.start)
-	s.data = slices.Grow(s.data[:0], size)[:size]
-	if err := readAt(f, s.data, s.span.start); err != nil {
+	m.blocks = slices.Grow(m.blocks[:0], size)[:size]
+	if err := readAt(f, m.blocks, s.span.start); err != nil {
 		return err
 	}
-	good, isSorted := intact(s.data), true
-	for r := range records(good) {
+	var isWhole bool
+	s.data, isWhole = appendRuns(s.data[:0], m.blocks)
+	isSorted := true
+	for r := range records(s.data) {
 		if m.want.takes(r) {
 			isSorted = isSorted && (len(s.records) == 0 || s.records[len(s.records)-1].sequence() <= r.sequence())
 			s.records = append(s.records, r)
@@ -209,7 +212,7 @@ func (m *merge) readSpan(f wal.File, s *source) error {
 		m.spare = append(m.spare, &source{data: s.data, records: s.records})
 		s.data = nil
 	}
-	if len(good) < size {
+	if !isWhole {
 		return damaged(s.segment.name)
 	}
 	return nil

@@ -10,17 +10,16 @@ import (
 	"beanpole/tube"
 )
 
-// A record is an event, in the buffer or in a file. Its head has fixed places, so that most
-// records can be passed over without decoding. In the buffer it lacks what the writer adds:
-// the checksum, the sequence number and the findings.
+// A record is an event in memory. Its head has fixed places, so that most records can be passed
+// over without decoding. In the buffer it lacks the sequence number and the findings.
 type record []byte
 
 // The places in a record's head. It starts with its length.
 const (
-	checksumAt, sequenceAt, idAt, timeAt = 4, 8, 16, 24
-	kindAt, flagsAt, revisionAt          = 32, 33, 34
-	findingsAt                           = 35 // 2 bytes, which say where the findings start
-	routeAt                              = 37
+	sequenceAt, idAt, timeAt    = 4, 12, 20
+	kindAt, flagsAt, revisionAt = 28, 29, 30
+	findingsAt                  = 31 // 2 bytes, which say where the findings start
+	routeAt                     = 33
 )
 
 const (
@@ -73,7 +72,7 @@ func (r record) client() (name, node []byte) {
 	return in.Bytes(), in.Bytes()
 }
 
-// records yields the records that data starts with, which this process has made or checked.
+// records yields the records that data starts with.
 func records(data []byte) iter.Seq[record] {
 	return func(yield func(record) bool) {
 		for len(data) > 0 {
@@ -84,19 +83,6 @@ func records(data []byte) iter.Seq[record] {
 			data = data[n:]
 		}
 	}
-}
-
-// intact returns the start of some data, up to the first record that is damaged.
-func intact(data []byte) []byte {
-	rest := data
-	for len(rest) > routeAt {
-		n := int64(little.Uint32(rest))
-		if n <= routeAt || n > int64(len(rest)) || checksum(rest[sequenceAt:n]) != little.Uint32(rest[checksumAt:]) {
-			break
-		}
-		rest = rest[n:]
-	}
-	return data[:len(data)-len(rest)]
 }
 
 func bitIf(set bool, value byte) byte {
@@ -157,7 +143,7 @@ func (r record) findings() (f findings, body []byte) {
 	return f, in.Rest()
 }
 
-// appendStored appends a record as a file has it, with other findings. The body counts if hasBody.
+// appendStored appends a record with other findings. The body counts if hasBody.
 func appendStored(dst []byte, r record, f *findings, body []byte, hasBody bool) []byte {
 	start := len(dst)
 	dst = append(dst, r[:r.findingsStart()]...)
@@ -169,9 +155,7 @@ func appendStored(dst []byte, r record, f *findings, body []byte, hasBody bool) 
 		dst = binary.AppendUvarint(append(dst, byte(f.outcome)), f.from)
 		dst = codec.AppendBytes(codec.AppendBytes(codec.AppendBytes(dst, f.story), f.class), f.reason)
 	}
-	dst = endRecord(dst, start, body)
-	little.PutUint32(dst[start+checksumAt:], checksum(dst[start+sequenceAt:]))
-	return dst
+	return endRecord(dst, start, body)
 }
 
 // decode sets all of an event but its tubes and its body.

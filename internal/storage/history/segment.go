@@ -53,13 +53,13 @@ func (x *extent) include(r record) {
 	x.first, x.last, x.newest = min(x.first, r.sequence()), max(x.last, r.sequence()), max(x.newest, r.at())
 }
 
-// A span is a run of records that is read at once.
+// A span is a series of blocks that is read at once.
 type span struct {
 	extent
 	start, end int64
 }
 
-// A segment is a file of records. Once it is sealed, its index, its tables and a trailer
+// A segment is a file of blocks. Once it is sealed, its index, its tables and a trailer
 // follow them, and only what the trailer says stays in memory.
 type segment struct {
 	name string
@@ -72,7 +72,8 @@ type segment struct {
 	dataEnd             int64
 	indexEnd, tablesEnd int64 // zero until it is sealed
 
-	index []uint64 // in no order, until it is sealed
+	index  []uint64 // in no order, until it is sealed
+	inSpan int      // the bytes of the last span's records
 	tables
 
 	bytes int64 // that it takes, or will once it is sealed
@@ -103,21 +104,21 @@ func storyKey(story []byte) uint64 {
 	return h.Sum64() * 0x9e3779b97f4a7c15 >> spanBits
 }
 
-// absorb takes note of records that were written at the end, and tells of each route
-// that has an older event than before.
-func (s *segment) absorb(data []byte, older func(route string, at tube.Time)) {
+// absorb takes note of a block that was written at the end, by its records and its size. It
+// tells of each route that has an older event than before.
+func (s *segment) absorb(run []byte, size int, older func(route string, at tube.Time)) {
 	const spanEntry, routeEntry = 48, 12 // at most, in the tables
+	if len(s.spans) == 0 || s.inSpan >= spanSize {
+		s.spans, s.inSpan = append(s.spans, span{extent: extent{first: math.MaxUint64}, start: s.dataEnd}), 0
+		s.bytes += spanEntry
+	}
+	s.inSpan, s.dataEnd, s.bytes = s.inSpan+len(run), s.dataEnd+int64(size), s.bytes+int64(size)
+	last := &s.spans[len(s.spans)-1]
+	last.end = s.dataEnd
 	var route []byte
 	var oldest *tube.Time
-	for r := range records(data) {
-		if n := len(s.spans); n == 0 || s.dataEnd-s.spans[n-1].start >= spanSize {
-			s.spans = append(s.spans, span{extent: extent{first: math.MaxUint64}, start: s.dataEnd})
-			s.bytes += spanEntry
-		}
-		s.dataEnd += int64(len(r))
-		last := &s.spans[len(s.spans)-1]
+	for r := range records(run) {
 		last.include(r)
-		last.end = s.dataEnd
 		s.include(r)
 		position, _ := r.details()
 		s.oldest, s.position = min(s.oldest, r.at()), max(s.position, position)
@@ -144,7 +145,6 @@ func (s *segment) absorb(data []byte, older func(route string, at tube.Time)) {
 			older(string(route), r.at())
 		}
 	}
-	s.bytes += int64(len(data))
 }
 
 func (s *segment) addKey(key uint64) {

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+
+	"beanpole/internal/payload"
+	"beanpole/internal/storage/codec"
 )
 
 // stateName is the file with the position, which must outlast the events: a replay would
@@ -28,7 +31,7 @@ func (w *writer) waitingReports() (data []byte) {
 	for id, n := range w.waiting {
 		want := selection{lanes: 1 << stepLane, id: id}
 		if newMerge(w.files.view(want), want).next(context.Background()) {
-			data = endRecord(appendReport(data, id, true, n.outcome, Client{}), len(data), n.reason)
+			data = codec.AppendBytes(codec.AppendNumbers(data, id, uint64(n.outcome)), n.reason)
 		}
 	}
 	return data
@@ -47,8 +50,9 @@ func (w *writer) loadState() (position uint64) {
 	}
 	w.position = little.Uint64(data[len(header):])
 	w.saved = w.position
-	for r := range records(data[len(header)+8:]) {
-		w.wait(r.id(), readNote(r))
+	for in := codec.NewReader(data[len(header)+8:]); in.Len() > 0; {
+		id, outcome := in.Number(), payload.Outcome(in.Number())
+		w.wait(id, note{outcome: outcome, reason: in.Bytes()})
 	}
 	if len(w.waiting) > 0 {
 		_ = w.saveState(nil) // so that the reasons leave the file

@@ -128,11 +128,8 @@ func (d *files) trimOne(now tube.Time) {
 			keeps := routes{rules: seg.rules}
 			err = d.rewrite(seg, func(r record) bool { return isKept(r.at(), keeps.of(r).in(seg.lane), now) })
 		}
-		if errors.Is(err, fs.ErrNotExist) {
-			err = d.remove(seg)
-		}
 		if err != nil {
-			seg.due = now + retryDelay
+			seg.plan = plan{due: now + retryDelay}
 		}
 		return
 	}
@@ -151,10 +148,12 @@ func (d *files) makePlan(seg *segment) error {
 		}
 		return err
 	})
-	if errors.Is(err, errDamaged) {
+	switch {
+	case errors.Is(err, errDamaged):
 		return d.rebuild(seg)
-	}
-	if d.faults.note(err) != nil {
+	case errors.Is(d.faults.note(err), fs.ErrNotExist):
+		return d.remove(seg)
+	case err != nil:
 		return err
 	}
 	seg.plan = newPlan(d.rules.Load())
@@ -167,69 +166,65 @@ func (d *files) makePlan(seg *segment) error {
 	return nil
 }
 
-// readSpans returns each span's intact records, and whether there was no damage.
-func readSpans(dir wal.Dir, seg *segment) (spans [][]byte, isWhole bool, err error) {
+// readRecords visits all intact records of a segment, and reports whether there was no damage.
+// It visits none if the file cannot be read.
+func readRecords(dir wal.Dir, seg *segment, visit func(record) error) (isWhole bool, err error) {
+	var t tables
+	data := make([]byte, seg.dataEnd)
 	isWhole = true
-	err = withFile(dir.Open, seg.name, func(f wal.File) error {
-		t, err := seg.readTables(f, false)
-		if errors.Is(err, errDamaged) {
-			t.spans, isWhole = []span{{start: int64(len(header)), end: seg.dataEnd}}, false
-		} else if err != nil {
-			return err
+	err = withFile(dir.Open, seg.name, func(f wal.File) (err error) {
+		if t, err = seg.readTables(f, false); errors.Is(err, errDamaged) {
+			t.spans, isWhole, err = []span{{start: int64(len(header)), end: seg.dataEnd}}, false, nil
 		}
-		for _, sp := range t.spans {
-			data := make([]byte, sp.end-sp.start)
-			if err := readAt(f, data, sp.start); err != nil {
-				return err
-			}
-			good := intact(data)
-			spans, isWhole = append(spans, good), isWhole && len(good) == len(data)
-		}
-		return nil
+		return errors.Join(err, readAt(f, data, 0))
 	})
-	return spans, isWhole, err
+	if err != nil {
+		return false, err
+	}
+	var run []byte
+	for _, sp := range t.spans {
+		for block := range blocks(data[sp.start:sp.end]) {
+			run, sp.start = appendRun(run[:0], block), sp.start+int64(len(block))
+			for r := range records(run) {
+				if err := visit(r); err != nil {
+					return false, err
+				}
+			}
+		}
+		isWhole = isWhole && sp.start == sp.end
+	}
+	return isWhole, nil
 }
 
 // rewrite appends the records that are to stay to their lane, and then removes their segment.
 // Where there is no room for them, they give way.
 func (d *files) rewrite(seg *segment, stays func(record) bool) error {
-	spans, isWhole, err := readSpans(d.dir, seg)
-	if err != nil {
-		return d.faults.note(err)
-	}
-	if !isWhole {
-		_ = d.faults.note(damaged(seg.name))
-	}
 	d.unlist(seg)
-	err = d.appendSome(seg.lane, spans, stays)
-	if d.list(seg); errors.Is(err, wal.ErrNoSpace) {
-		d.evictions++
-	} else if err != nil {
+	var pending []byte
+	isWhole, err := readRecords(d.dir, seg, func(r record) (err error) {
+		if stays(r) {
+			pending = append(pending, r...)
+		}
+		if len(pending) >= d.writeSize() {
+			pending, err = pending[:0], d.append(seg.lane, pending)
+		}
 		return err
+	})
+	if err == nil && len(pending) > 0 {
+		err = d.append(seg.lane, pending)
+	}
+	d.list(seg)
+	d.blocks = nil
+	switch {
+	case errors.Is(err, wal.ErrNoSpace):
+		d.evictions++
+	case err != nil:
+		return d.faults.note(err)
+	case !isWhole:
+		_ = d.faults.note(damaged(seg.name))
 	}
 	if err := d.syncer.sync(); err != nil {
 		return err
 	}
 	return d.remove(seg)
-}
-
-func (d *files) appendSome(l lane, spans [][]byte, stays func(record) bool) error {
-	var pending []byte
-	for _, data := range spans {
-		for r := range records(data) {
-			if !stays(r) {
-				continue
-			}
-			if pending = append(pending, r...); len(pending) >= d.writeSize() {
-				if err := d.append(l, pending); err != nil {
-					return err
-				}
-				pending = pending[:0]
-			}
-		}
-	}
-	if len(pending) == 0 {
-		return nil
-	}
-	return d.append(l, pending)
 }

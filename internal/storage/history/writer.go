@@ -96,7 +96,7 @@ func (w *writer) flush() {
 	}
 }
 
-func (w *writer) shrink() { w.pending, w.scratch = [laneCount][]byte{}, nil }
+func (w *writer) shrink() { w.pending, w.scratch, w.files.blocks = [laneCount][]byte{}, nil, nil }
 
 func (w *writer) memory() int64 {
 	n := w.waitingBytes + cap(w.scratch)
