@@ -146,7 +146,7 @@ func TestDamageNeverYieldsAWrongEvent(t *testing.T) {
 			files := whole.Files()
 			name := slices.Sorted(maps.Keys(files))[random.IntN(len(files))]
 			data := files[name]
-			switch at := random.IntN(len(data)); round % 5 {
+			switch at := random.IntN(len(data)); round % 6 {
 			case 0:
 				data[at] ^= 1 << random.IntN(8)
 			case 1:
@@ -157,6 +157,11 @@ func TestDamageNeverYieldsAWrongEvent(t *testing.T) {
 				delete(files, name)
 			case 4:
 				data[len("beanhist")]++ // the version
+			case 5:
+				if name != stateName {
+					trailer := data[len(data)-trailerSize:]
+					clear(data[little.Uint64(trailer):little.Uint64(trailer[8:])]) // the index
+				}
 			}
 			r.open(crashfs.With(files))
 			r.wait(time.Second)

@@ -188,7 +188,7 @@ func (d *files) append(l lane, data []byte) error {
 	start := seg.dataEnd
 	for _, run := range runs {
 		size := little.Uint32(d.blocks[seg.dataEnd-start:])
-		seg.absorb(run, int(size), func(route string, at tube.Time) { seg.plan.add(seg.lane, route, at) })
+		seg.absorb(run, int(size), func(route string, at tube.Time) { seg.addRoute(seg.lane, route, at) })
 	}
 	d.used += seg.bytes
 	if seg.bytes >= d.segmentSize || len(seg.routes) >= maxRoutes {

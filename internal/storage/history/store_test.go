@@ -97,8 +97,8 @@ func TestALateReportFindsItsOwnAttempt(t *testing.T) {
 	for _, written := range []bool{false, true} {
 		withRig(t, 1<<20, func(r *rig) {
 			r.add(1, "mail", tube.EventReserve, tube.EventRelease)
-			addEvent(r.Store, tube.EventReserve, 1, "mail", nil, Client{Name: "other"})
-			addEvent(r.Store, tube.EventDelete, 1, "mail", nil, Client{Name: "other"})
+			addEvent(r.Store, tube.EventReserve, 1, "mail", nil, Client{Name: "other", Node: worker.Node})
+			addEvent(r.Store, tube.EventDelete, 1, "mail", nil, Client{Name: "other", Node: worker.Node})
 			r.add(2, "mail", tube.EventReserve, tube.EventRelease, tube.EventReserve)
 			if written {
 				r.flush()

@@ -91,7 +91,7 @@ type plan struct {
 
 func newPlan(rules *rules) plan { return plan{rules: rules, due: tube.Never} }
 
-func (p *plan) add(l lane, route string, oldest tube.Time) {
+func (p *plan) addRoute(l lane, route string, oldest tube.Time) {
 	if p.rules == nil {
 		return
 	}
@@ -158,7 +158,7 @@ func (d *files) makePlan(seg *segment) error {
 	}
 	seg.plan = newPlan(d.rules.Load())
 	for route, oldest := range t.routes {
-		seg.plan.add(seg.lane, route, *oldest)
+		seg.addRoute(seg.lane, route, *oldest)
 	}
 	if seg != d.active[seg.lane] {
 		_ = d.seal(seg) // it can be read and trimmed without that
