@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -179,7 +180,7 @@ func TestDamageNeverYieldsAWrongEvent(t *testing.T) {
 				r.t.Fatalf("round %d: damage to %s has left %d jobs", round, name, len(got))
 			}
 			for _, e := range r.scan(Query{}) { // whose index must have been mended
-				if r.last(e.Job.ID) == "" {
+				if !strings.HasSuffix(r.timeline(e.Job.ID), describe(e)) {
 					r.t.Fatalf("round %d: job %d is not found by its id", round, e.Job.ID)
 				}
 			}
