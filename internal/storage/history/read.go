@@ -2,167 +2,184 @@ package history
 
 import (
 	"cmp"
-	"hash/maphash"
+	"context"
+	"errors"
 	"slices"
 
-	"beanpole/internal/payload"
 	"beanpole/tube"
 )
 
-// Readers go a step at a time, and the history may change between their steps.
+// A Query selects among the events that end an attempt or a job's time in a tube: releases,
+// timeouts, disconnects, buries, dead letters, expiries, flushes and deletes.
+type Query struct {
+	// Tube, if set, says which tubes are wanted. Its answers are remembered during the scan.
+	Tube func(name string) bool
+	// Before, if not zero, is the Sequence of an event to go on after. It is only a bound, so
+	// no value shows more than the query would without it.
+	Before uint64
+	// Since leaves out the events before a wall-clock time.
+	Since tube.Time
+	// Story, if set, takes only the events with that key, and finds them by the index.
+	Story []byte
 
-// MaxEvents is how many of a job's latest events a Timeline has.
-const MaxEvents = 1000
-
-// A Timeline gathers the events of one job.
-type Timeline struct {
-	history *History
-	id      uint64
-	limit   int
-	now     tube.Time
-
-	lanesBegun int
-	next       address
-	inLane     int // events found in the present lane
-	events     []Event
+	Finished bool // only events that End their job
+	Failures bool // only those with Failure, without reading any other
+	Bodies   bool // read the bodies too
 }
 
-// Timeline begins to gather the latest events of a job, at most limit of them.
-func (h *History) Timeline(id uint64, limit int, now tube.Time) *Timeline {
-	return &Timeline{history: h, id: id, limit: limit, now: now}
-}
-
-// Step looks at no more than budget records, and reports whether it has seen all.
-func (t *Timeline) Step(budget int) (ended bool) {
-	h := t.history
-	for ; budget > 0; budget-- {
-		data := h.from(t.next)
-		if data == nil || t.inLane == t.limit {
-			if t.merge(); t.lanesBegun == laneCount {
-				return true
-			}
-			if t.next, t.inLane = 0, 0; h.lanes[t.lanesBegun].index != nil {
-				t.next = *h.lanes[t.lanesBegun].bucket(t.id)
-			}
-			t.lanesBegun++
-			continue
-		}
-		links, id := readLinks(data)
-		if id == t.id {
-			var e Event
-			if e.read(data, t.next); h.isKept(&e, t.now) {
-				t.events, t.inLane = append(t.events, e), t.inLane+1
-			}
-		}
-		t.next = links.inBucket
+// Scan calls visit with each event, newest first, until it returns false. The event and its
+// bytes are valid only during the call. No lock is held then, so visit may take its time.
+func (s *Store) Scan(ctx context.Context, q Query, visit func(*Event) bool) error {
+	want := selection{lanes: 1 << failureLane, before: q.Before, since: q.Since, finished: q.Finished, story: q.Story}
+	if !q.Failures {
+		want.lanes |= 1<<outcomeLane | bitIf(q.Bodies, 1<<bodyLane)
 	}
-	return false
+	return s.read(ctx, want, q.Tube, q.Bodies, visit)
 }
 
-// merge sorts a lane's events in among the others, and drops second copies.
-func (t *Timeline) merge() {
-	if t.inLane > 0 {
-		slices.SortFunc(t.events, func(a, b Event) int { return cmp.Compare(a.sequence, b.sequence) })
-		t.events = slices.CompactFunc(t.events, func(a, b Event) bool { return a.sequence == b.sequence })
-		t.events = t.events[max(0, len(t.events)-t.limit):]
+// read visits the events that are within their time, newest first.
+func (s *Store) read(ctx context.Context, want selection, tubes func(string) bool, bodies bool, visit func(*Event) bool) error {
+	known, names, e := routes{rules: s.rules.Load(), wants: tubes}, texts{}, new(Event)
+	text, now := names.of, s.now()
+	for {
+		v, err := s.view(ctx, want)
+		if err != nil {
+			return err
+		}
+		m := newMerge(v, want)
+		for m.next(ctx) {
+			r := m.record
+			want.before = r.sequence()
+			route := known.of(r)
+			if !route.wanted || !isKept(r.at(), route.Events, now) {
+				continue
+			}
+			r.decode(e, text)
+			e.Job.Tube, e.To = route.from, route.to
+			if bodies && m.hasBody && (e.Failure || isKept(e.At, route.Bodies, now)) {
+				e.HasBody, e.Body = true, m.body
+			}
+			if !visit(e) {
+				return nil
+			}
+		}
+		if !errors.Is(m.err, errStale) {
+			return m.err
+		}
 	}
 }
 
-// Len returns the number of events so far.
-func (t *Timeline) Len() int { return len(t.events) }
+func (s *Store) view(ctx context.Context, want selection) (v view, err error) {
+	err = s.locked(ctx, func() error {
+		v = s.files.view(want)
+		return nil
+	})
+	return v, err
+}
 
-// Events returns the events, oldest first, once Step has seen all.
-func (t *Timeline) Events() []Event {
+// texts spares an allocation for each name that recurs.
+type texts map[string]string
+
+func (t texts) of(data []byte) string {
+	if len(data) == 0 {
+		return ""
+	}
+	text, ok := t[string(data)]
+	if !ok {
+		if len(t) >= 4096 {
+			clear(t)
+		}
+		text = string(data)
+		t[text] = text
+	}
+	return text
+}
+
+const eventLanes = allLanes &^ (1 << bodyLane)
+
+// Last returns a job's latest event with any body, or nil if there is none.
+func (s *Store) Last(ctx context.Context, id uint64) (last *Event, err error) {
+	if id == 0 {
+		return nil, nil
+	}
+	err = s.read(ctx, selection{lanes: allLanes, id: id}, nil, true, func(e *Event) bool {
+		last = new(e.Clone())
+		return false
+	})
+	return last, err
+}
+
+// Timeline returns a job's latest events, oldest first and without bodies.
+func (s *Store) Timeline(ctx context.Context, id uint64) (events []Event, err error) {
+	if id == 0 {
+		return nil, nil
+	}
+	err = s.read(ctx, selection{lanes: eventLanes, id: id}, nil, false, func(e *Event) bool {
+		events = append(events, e.Clone())
+		return len(events) < MaxEvents
+	})
+	slices.Reverse(events)
 	// A client that leaves with many jobs is forgotten before the last of them go back.
-	for i := 1; i < len(t.events); i++ {
-		if e, earlier := &t.events[i], &t.events[i-1]; e.Held && e.Client.Name == "" && earlier.Kind == tube.EventReserve {
+	for i := 1; i < len(events); i++ {
+		if e, earlier := &events[i], &events[i-1]; e.Held && e.Client.Name == "" && earlier.Kind == tube.EventReserve {
 			e.Client = earlier.Client
 		}
 	}
-	return t.events
+	return events, err
 }
 
-func (h *History) isKept(e *Event, now tube.Time) bool {
-	owner := e.Job.Tube
-	if e.arrival {
-		owner = e.To
+// Story is like Timeline for all jobs, live or finished, that a job or a key leads to by shared
+// keys and by links. Either of the two may be zero.
+func (s *Store) Story(ctx context.Context, id uint64, key []byte) ([]Event, error) {
+	t := story{store: s, hasJob: map[uint64]bool{0: true}, hasKey: map[string]bool{"": true}}
+	t.addJob(id)
+	err := t.addKey(ctx, key)
+	for i := 0; i < len(t.jobs) && err == nil; i++ {
+		err = t.follow(ctx, t.jobs[i])
 	}
-	keep := h.keep(h.tubes[owner]) // the event's page lists it
-	return keep > 0 && e.At+keep > now
+	return t.events, err
 }
 
-// Outcomes goes through the events of a tube that end an attempt, or a job's time in the
-// tube, newest first.
-type Outcomes struct {
-	history *History
-	now     tube.Time
-	next    address
-	event   Event
+// A story gathers the jobs of one task.
+type story struct {
+	store  *Store
+	jobs   []uint64 // at most MaxEvents
+	hasJob map[uint64]bool
+	hasKey map[string]bool
+	events []Event
 }
 
-// Outcomes begins after the event that a cursor is for, or for a zero one at the newest.
-// It returns nil for a cursor that this history has not given out for the tube.
-func (h *History) Outcomes(name string, after tube.Cursor, now tube.Time) *Outcomes {
-	o := &Outcomes{history: h, now: now}
-	switch next := address(after.Minor); {
-	case after == h.cursor(name, next):
-		o.next = next
-	case after != tube.Cursor{}:
-		return nil
-	case h.tubes[name] != nil:
-		o.next = h.tubes[name].lastOutcome
+func (t *story) addJob(id uint64) (hasRoom bool) {
+	if !t.hasJob[id] && len(t.jobs) < MaxEvents {
+		t.hasJob[id], t.jobs = true, append(t.jobs, id)
 	}
-	return o
+	return len(t.jobs) < MaxEvents
 }
 
-// Next returns an event that is valid until the next call, or nil at the end.
-func (o *Outcomes) Next() *Event {
-	data := o.history.from(o.next)
-	if data == nil {
+func (t *story) addJobs(ctx context.Context, want selection) error {
+	return t.store.read(ctx, want, nil, false, func(e *Event) bool { return t.addJob(e.Job.ID) })
+}
+
+func (t *story) addKey(ctx context.Context, key []byte) error {
+	if t.hasKey[string(key)] {
 		return nil
 	}
-	if o.event.read(data, o.next); !o.history.isKept(&o.event, o.now) {
-		return nil
-	}
-	o.next = o.event.previousOutcome
-	return &o.event
+	t.hasKey[string(key)] = true
+	return t.addJobs(ctx, selection{lanes: eventLanes, story: key})
 }
 
-// Cursor returns the place after the event that Next has returned.
-func (o *Outcomes) Cursor() tube.Cursor { return o.history.cursor(o.event.Job.Tube, o.next) }
-
-// cursor adds a check to an address. Without it, a client could have any bytes read as a
-// record, and so see other tubes' bodies.
-func (h *History) cursor(name string, next address) tube.Cursor {
-	type place struct {
-		tube string
-		next address
+// follow adds a job's events, and the jobs that they lead to.
+func (t *story) follow(ctx context.Context, id uint64) error {
+	events, err := t.store.Timeline(ctx, id)
+	for i := 0; i < len(events) && err == nil; i++ {
+		t.addJob(events[i].From)
+		err = t.addKey(ctx, events[i].Story)
 	}
-	return tube.Cursor{Major: maphash.Comparable(h.seed, place{name, next})>>1 | 1, Minor: uint64(next)}
-}
-
-// Body returns the body of the job that an event has ended, or false if that is not kept.
-// It is valid until the history next changes.
-func (h *History) Body(e *Event) (body []byte, ok bool) {
-	record := h.from(e.at)
-	if !e.HasBody || record == nil {
-		return nil, false
+	if err != nil {
+		return err
 	}
-	size, first := int(e.Job.Size), record[e.body-e.at:]
-	if size <= len(first) {
-		return first[:size:size], true
-	}
-	for body = make([]byte, 0, size); len(body) < size; {
-		part := h.from(e.body + address(len(body)))
-		body = append(body, part[:min(len(part), size-len(body))]...)
-	}
-	return body, true
-}
-
-// AppendClass appends the PHP class of an outcome's job. One over MaxClass may be cut short.
-func (h *History) AppendClass(dst []byte, e *Event) []byte {
-	if body, ok := h.Body(e); ok {
-		dst, _ = payload.AppendClass(dst, body)
-	}
-	return append(dst, e.class...)
+	t.events = append(t.events, events...)
+	slices.SortFunc(t.events, func(a, b Event) int { return cmp.Compare(a.Sequence, b.Sequence) })
+	t.events = t.events[max(0, len(t.events)-MaxEvents):]
+	return t.addJobs(ctx, selection{lanes: 1 << stepLane, from: id})
 }
