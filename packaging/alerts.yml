@@ -105,6 +105,12 @@ groups:
           (
             increase(beanpole_tube_buries_total[15m]) > 0
             or increase(beanpole_tube_dead_letters_total[15m]) > 0
+            or increase(beanpole_tube_failed_total[15m]) > 0
+            or (
+              max_over_time(beanpole_tube_failed_total[15m]) > 0
+                unless beanpole_tube_failed_total offset 15m
+                unless ignoring (tube) (increase(beanpole_failed_total[15m]) == 0 and beanpole_failed_total offset 15m)
+            )
             or (
               max_over_time(beanpole_tube_buries_total[15m]) > 0
                 unless beanpole_tube_buries_total offset 15m
@@ -116,10 +122,21 @@ groups:
                 unless ignoring (tube) (increase(beanpole_dead_letters_total[15m]) == 0 and beanpole_dead_letters_total offset 15m)
             )
           )
-          or ignoring (tube) (increase(beanpole_buries_total[15m]) > 0 or increase(beanpole_dead_letters_total[15m]) > 0)
+          or ignoring (tube) (
+            increase(beanpole_buries_total[15m]) > 0
+            or increase(beanpole_dead_letters_total[15m]) > 0
+            or increase(beanpole_failed_total[15m]) > 0
+          )
         labels: {severity: warning}
         annotations:
-          summary: 'Jobs in {{ or $labels.tube "some tube" }} were buried or dead-lettered'
+          summary: 'Jobs in {{ or $labels.tube "some tube" }} have failed, or were buried or dead-lettered'
+
+      - alert: BeanpoleJobsRetryOften
+        expr: rate(beanpole_tube_retried_total[15m]) > 0.25 * rate(beanpole_tube_deletes_total[15m])
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "Many attempts in {{ $labels.tube }} end in a retry; beanpole failures says why"
 
       - alert: BeanpoleScheduleSkips
         expr: increase(beanpole_schedule_skips_total[1h]) > 0

@@ -28,10 +28,10 @@ func connectionsCommand() *cobra.Command {
 			}
 			all = append(all, page...)
 		}
-		return printList(c, all, "ID ADDRESS AGE ROLE USING WATCHING JOBS", func(n client.Connection) []any {
+		return printList(c, all, "ID ADDRESS AGE ROLE USING WATCHING JOBS NAME", func(n client.Connection) []any {
 			return []any{
 				n.ID, cmp.Or(n.Address, "-"), span(n.Age), role(n), cmp.Or(n.Using, "-"),
-				someOf(n.Watching, len(n.Watching)), someOf(n.Jobs, n.Reserved),
+				someOf(n.Watching, len(n.Watching)), someOf(n.Jobs, n.Reserved), cmp.Or(n.Name, "-"),
 			}
 		})
 	})

@@ -23,6 +23,7 @@ func workCommand() *cobra.Command {
 		Long: `Work runs COMMAND for each job, with no shell and with the body on standard input.
 If it exits 0 the job is deleted. Otherwise the job is released, and after its last
 try buried. BEANPOLE_JOB_ID, BEANPOLE_TUBE and BEANPOLE_ATTEMPT describe the job.
+The history gets the exit status and the end of standard error of a failure.
 
 On SIGTERM, SIGINT or SIGHUP the running commands are finished. A second signal kills
 them, and gives their jobs back. If the worker itself is killed, so are its commands.`,

@@ -61,7 +61,7 @@ func (e *Engine) runAudited(s *Session, cmd *protocol.Command) {
 		Verb: cmd.Verb, Tube: string(cmd.Tube), To: string(cmd.To), Job: cmd.ID, State: cmd.State, Seconds: cmd.Seconds, On: cmd.On,
 	}}
 	if cmd.Verb == protocol.Put {
-		s.changing.Again = s.told.Again
+		s.changing.Job, s.changing.Again = 0, s.told.Again
 	}
 	if row.guard.tube != nil {
 		s.changing.Tube = row.guard.tube(e, s, cmd)

@@ -14,7 +14,7 @@ import (
 // Told is what a client has said of itself and its jobs. Save stores it as it is.
 type Told struct {
 	Name  string
-	Again uint64 // the finished job that its next put repeats, or zero
+	Again uint64 // the finished job that its next successful put repeats, or zero
 	// Reported has the jobs that it has reported while it held them, each with the count of
 	// reserves that tells that attempt from a later one.
 	Reported map[uint64]uint32

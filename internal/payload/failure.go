@@ -8,7 +8,7 @@ func IsFailedMessage(body []byte) bool {
 	if !bytes.HasPrefix(body, []byte(`{"body":`)) {
 		return false
 	}
-	stamp := []byte("SentToFailureTransportStamp")
+	stamp := []byte(failureStamp)
 	if bytes.Contains(body, stamp) { // in the envelope, or with the JSON serializer in a header
 		return true
 	}

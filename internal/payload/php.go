@@ -77,8 +77,10 @@ func (d *document) member(parent int, name string) (at int, ok bool) {
 }
 
 // nodeAt returns the value that some names lead to from the first, or a null.
-func (d *document) nodeAt(names ...string) node {
-	at := 0
+func (d *document) nodeAt(names ...string) node { return d.nodeBelow(0, names...) }
+
+// nodeBelow is nodeAt from any value.
+func (d *document) nodeBelow(at int, names ...string) node {
 	for _, name := range names {
 		member, ok := d.member(at, name)
 		if !ok {

@@ -24,6 +24,7 @@ func (s *Server) admit(c *conn, cmd *protocol.Command, effect engine.Effect) pro
 		if s.draining && !c.finishesWork(cmd) {
 			return protocol.Draining
 		}
+		cmd.ID = s.engine.Original(c.session, cmd.Body)
 		return s.admitPut(c, len(cmd.Body))
 	case engine.Watches:
 		admitted = s.memory.admitWatch(c)

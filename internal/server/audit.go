@@ -10,7 +10,7 @@ import (
 // audit logs a change that one of this server's own clients has made.
 func (s *Server) audit(by access.Peer, c engine.Change) {
 	line := audit.Line{
-		Command: c.Verb.String(), Count: c.Count, Tube: c.Tube, To: c.To, Job: c.Job, State: c.State,
+		Command: c.Verb.String(), Count: c.Count, Tube: c.Tube, To: c.To, Job: c.Job, Again: c.Again, State: c.State,
 		Filters: c.Filters, Incomplete: c.Incomplete, Peer: &by,
 	}
 	switch c.Verb { // for these, zero says something too

@@ -24,7 +24,7 @@ func longestHeld(c *client.Connection) int64 {
 	return int64(slices.Max(c.Held))
 }
 
-// connectionHas reports whether a text in lower case is a part of the address, the node or a
+// connectionHas reports whether a text in lower case is a part of the address, name, node or a
 // tube of a connection, or is # and the id of a job that it holds.
 func connectionHas(c *client.Connection, text string) bool {
 	has := func(name string) bool { return strings.Contains(strings.ToLower(name), text) }
@@ -32,7 +32,7 @@ func connectionHas(c *client.Connection, text string) bool {
 		job, err := strconv.ParseUint(id, 10, 64)
 		return err == nil && slices.Contains(c.Jobs, job)
 	}
-	return has(c.Address) || has(c.Node) || c.Producer && has(c.Using) || c.Worker && slices.ContainsFunc(c.Watching, has)
+	return has(c.Address) || has(c.Name) || has(c.Node) || c.Producer && has(c.Using) || c.Worker && slices.ContainsFunc(c.Watching, has)
 }
 
 type connectionPage struct {

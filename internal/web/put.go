@@ -34,7 +34,7 @@ func putJob(r *request) error {
 
 func putAgain(r *request) error {
 	return r.add(nil, func(c *client.Session) (job added, err error) {
-		job.ID, job.Tube, err = c.PutAgain(r.id, r.to, r.delay)
+		job.ID, job.Tube, err = c.PutAgain(r.id, client.Again{To: r.to, Delay: r.delay})
 		return job, err
 	})
 }

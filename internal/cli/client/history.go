@@ -1,7 +1,6 @@
 package client
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"strconv"
@@ -102,29 +101,3 @@ func (c *Conn) Classes(tube string) ([]Class, error) {
 
 // ErrNoBody is the error for a finished job whose body was too large for the history.
 var ErrNoBody = fmt.Errorf("its body was too large for the history: %w", ErrNotFound)
-
-// PutAgain puts a finished job's body as a new job, with its priority and time to run. Unless
-// a tube is given, it goes where the job was, or for a dead letter where that came from.
-func (s *Session) PutAgain(id uint64, to string, delay uint32) (newID uint64, tube string, err error) {
-	job, err := s.FinishedJob(id)
-	if err != nil {
-		return 0, "", err
-	}
-	body, err := s.FinishedBody(id)
-	if err != nil {
-		return 0, "", err
-	}
-	tube = cmp.Or(to, job.Origin, job.Tube)
-	if err := s.Use(tube); err != nil {
-		return 0, "", err
-	}
-	limit, err := s.MaxJobSize()
-	if err == nil && len(body) > limit { // a worker has put it
-		err = s.AllowLargePut()
-	}
-	if err != nil {
-		return 0, "", err
-	}
-	newID, err = s.Put(body, job.Priority, delay, job.TTR)
-	return newID, tube, err
-}

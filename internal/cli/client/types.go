@@ -76,6 +76,10 @@ type Tube struct {
 	KeepFinished uint64 `json:"keep_finished" yaml:"keep-finished"` // zero if it has no history
 
 	Bytes int64 `json:"bytes" yaml:"current-bytes"` // of its jobs' bodies
+
+	// These count attempts, as their workers have reported them.
+	Failed  uint64 `json:"failed"  yaml:"total-failed"`
+	Retried uint64 `json:"retried" yaml:"total-retried"`
 }
 
 // PausedWithoutEnd reports whether only a resume will end the tube's pause.
@@ -99,6 +103,7 @@ type Connection struct {
 	Held     []uint64 `json:"held"     yaml:"held"` // how long ago each of those was reserved
 
 	Node string `json:"node,omitempty" yaml:"node"` // in a cluster
+	Name string `json:"name,omitempty" yaml:"name"` // that it has given itself
 }
 
 // A Schedule is a recurring put.

@@ -110,6 +110,10 @@ func (w *Worker) serve(stop, abort context.Context, healthy func()) error {
 	if err := s.Watch(w.Tubes); err != nil {
 		return err
 	}
+	reports, err := introduce(s)
+	if err != nil {
+		return err
+	}
 	expects := false
 	for stop.Err() == nil {
 		wait := reserveWait
@@ -130,7 +134,7 @@ func (w *Worker) serve(stop, abort context.Context, healthy func()) error {
 		default:
 			// Without a limit on tries, failed jobs could come round for ever.
 			_, again := w.released.Load(id)
-			if err := w.work(abort, s, id, body); err != nil {
+			if err := w.work(abort, s, reports, id, body); err != nil {
 				w.Log.Warn().Uint64("job", id).Msg("left to the server, to hand out again")
 				return fmt.Errorf("job %d: %w", id, err)
 			}

@@ -15,6 +15,7 @@ type Line struct {
 
 	Tube, To string
 	Job      uint64
+	Again    uint64 // the finished job that a put repeats
 	State    string
 	Seconds  *uint32  // of a pause
 	On       *bool    // of drain mode
@@ -43,6 +44,9 @@ func (l Line) Write(log zerolog.Logger) {
 	}
 	if l.Job != 0 {
 		e.Uint64("job", l.Job)
+	}
+	if l.Again != 0 {
+		e.Uint64("put_again_of", l.Again)
 	}
 	if l.Seconds != nil {
 		e.Uint32("seconds", *l.Seconds)

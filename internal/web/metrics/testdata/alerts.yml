@@ -36,6 +36,11 @@ tests:
       - {series: 'beanpole_tube_buries_total{instance="first scrape",tube="new"}', values: _x20 1x30}
       - {series: 'beanpole_buries_total{instance="first scrape"}', values: _x20 1x30}
       - {series: 'beanpole_dead_letters_total{instance="never scraped"}', values: 0x19 1x30}
+      - {series: 'beanpole_tube_failed_total{instance="first failure",tube="new"}', values: _x20 1x30}
+      - {series: 'beanpole_failed_total{instance="first failure"}', values: 0x19 1x30}
+      - {series: 'beanpole_tube_failed_total{instance="another failure",tube="new"}', values: 4x19 5x30}
+      - {series: 'beanpole_tube_failed_total{instance="old failures",tube="busy again"}', values: _x20 3x30}
+      - {series: 'beanpole_failed_total{instance="old failures"}', values: 3x50}
       - {series: 'beanpole_tube_buries_total{instance="old failures",tube="busy again"}', values: _x20 3x30}
       - {series: 'beanpole_buries_total{instance="old failures"}', values: 3x50}
     interval: 1m
@@ -45,14 +50,30 @@ tests:
         eval_time: 25m
         exp_alerts:
           - exp_labels: {severity: warning, instance: first burial, tube: new}
-            exp_annotations: &new {summary: Jobs in new were buried or dead-lettered}
+            exp_annotations: &new {summary: "Jobs in new have failed, or were buried or dead-lettered"}
           - exp_labels: {severity: warning, instance: first dead letter, tube: new}
             exp_annotations: *new
           - exp_labels: {severity: warning, instance: first scrape, tube: new}
             exp_annotations: *new
+          - exp_labels: {severity: warning, instance: first failure, tube: new}
+            exp_annotations: *new
+          - exp_labels: {severity: warning, instance: another failure, tube: new}
+            exp_annotations: *new
           - exp_labels: {severity: warning, instance: never scraped}
-            exp_annotations: {summary: Jobs in some tube were buried or dead-lettered}
+            exp_annotations: {summary: "Jobs in some tube have failed, or were buried or dead-lettered"}
       - {alertname: BeanpoleJobsFail, eval_time: 36m}
+
+  - input_series:
+      - {series: 'beanpole_tube_retried_total{tube="flaky"}', values: 0+5x50}
+      - {series: 'beanpole_tube_retried_total{tube="sound"}', values: 0+1x50}
+      - {series: 'beanpole_tube_deletes_total{tube="flaky"}', values: 0+10x50}
+      - {series: 'beanpole_tube_deletes_total{tube="sound"}', values: 0+10x50}
+    interval: 1m
+    promql_expr_test:
+      - expr: count by (alertname, tube) (ALERTS{alertstate="firing"})
+        eval_time: 45m
+        exp_samples:
+          - {labels: '{alertname="BeanpoleJobsRetryOften",tube="flaky"}', value: 1}
 
   # The test's clock starts at zero.
   - input_series:
