@@ -23,7 +23,7 @@ func classesCommand() *cobra.Command {
 		if len(classes) > 0 && classes[0].ClassHistory == nil || len(classes) == 0 && c.keepsNoHistory(c.args[0]) {
 			c.cmd.PrintErrf("beanpole: %s has no keep_finished, which the counts of finished and failed jobs and their times need\n", c.args[0])
 		} else {
-			heading += " FINISHED RETRIED DEAD-LETTERED MEAN-WAIT MAX-WAIT MEAN-RUN MAX-RUN"
+			heading += " FINISHED FAILED RETRIED DEAD-LETTERED MEAN-WAIT MAX-WAIT MEAN-RUN MAX-RUN"
 		}
 		return printList(c, classes, heading, classRow)
 	})
@@ -35,7 +35,7 @@ func classRow(class client.Class) []any {
 	if past == nil {
 		return row
 	}
-	row = append(row, past.Finished, past.Retried, past.DeadLettered)
+	row = append(row, past.Finished, past.Failed, past.Retried, past.DeadLettered)
 	if past.Attempts == 0 {
 		return append(row, "-", "-", "-", "-")
 	}

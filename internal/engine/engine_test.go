@@ -110,6 +110,8 @@ func busyEngine(t *testing.T) (*Engine, *Session) {
 	e.SetRules(rules.Set{Schedules: []schedule.Schedule{one}}, 5)
 	c := connect(t, e, &access.Permit{Grants: []access.Grant{{Match: "*", Rights: access.Any}}})
 	c.expect("put 0 9 60 0||", "INSERTED 1|")
+	c.expect("name-connection a|", "NAMED|")
+	c.session.told.Reported, c.session.ended = map[uint64]uint32{1: 1}, Ended{Job: 1}
 	c.expect("kick 1|", "")
 	e.Apply(Input{Kind: HangUp, Session: c.session})
 	c.session.byID, c.session.awaited = true, Awaited{1, protocol.Peek}
@@ -136,6 +138,10 @@ func TestTheDigestCoversTheWholeEngine(t *testing.T) {
 		"sweep":       func(_ *Engine, s *Session) { s.sweep.Sweep = tube.Sweep{} },
 		"by id":       func(_ *Engine, s *Session) { s.byID = false },
 		"puts":        func(_ *Engine, s *Session) { s.puts++ },
+		"name":        func(_ *Engine, s *Session) { s.told.Name = "b" },
+		"reported":    func(_ *Engine, s *Session) { s.told.Reported[1]++ },
+		"ended":       func(_ *Engine, s *Session) { s.ended.Reported = true },
+		"reports":     func(e *Engine, _ *Session) { e.scheduler.CountReports("default", tube.Reports{Failed: 1}) },
 		"no wait":     func(_ *Engine, s *Session) { s.noWait = false },
 	} {
 		e, s := busyEngine(t)

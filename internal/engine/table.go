@@ -85,7 +85,7 @@ var table = [...]row{
 	protocol.SetPause:  {setPause, pauses, onNamed(access.Administer), awaited, 3},
 	protocol.ScanTubes: {scanTubes, Reads, anyoneKnown, awaited, 3},
 
-	protocol.NameConnection: {nameConnection, Sets, anyoneKnown, pipelined, 3},
+	protocol.NameConnection: {nameConnection, Sets, anyone, pipelined, 3},
 	protocol.ReportJob:      {reportJob, Sets, onTube(access.Consume, reportedTube), pipelined, 3},
 	protocol.MarkPutAgain:   {markPutAgain, Sets, onUsed(access.Produce), pipelined, 3},
 

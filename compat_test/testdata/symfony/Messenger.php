@@ -3,6 +3,7 @@
 use Psr\Container\ContainerInterface;
 use Symfony\Component\EventDispatcher\EventDispatcher;
 use Symfony\Component\Messenger\Bridge\Beanstalkd\Transport\BeanstalkdTransportFactory;
+use Symfony\Component\Messenger\EventListener\AddErrorDetailsStampListener;
 use Symfony\Component\Messenger\EventListener\SendFailedMessageForRetryListener;
 use Symfony\Component\Messenger\EventListener\SendFailedMessageToFailureTransportListener;
 use Symfony\Component\Messenger\EventListener\StopWorkerOnMessageLimitListener;
@@ -79,6 +80,7 @@ final class Messenger
         $retries = new Services(['async' => new MultiplierRetryStrategy(2, 0)]);
         $failures = new Services(['async' => $this->transports->get('failed')]);
         $events = new EventDispatcher();
+        $events->addSubscriber(new AddErrorDetailsStampListener());
         $events->addSubscriber(new SendFailedMessageForRetryListener($this->transports, $retries));
         $events->addSubscriber(new SendFailedMessageToFailureTransportListener($failures));
         $events->addSubscriber(new StopWorkerOnMessageLimitListener($limit));

@@ -22,6 +22,10 @@ type Circumstances struct {
 	// These are seconds, and nil unless a worker held the job.
 	Waited *float64 `json:"waited,omitempty" yaml:"waited"`
 	Ran    *float64 `json:"ran,omitempty"    yaml:"ran"`
+
+	// Outcome is what the worker has reported. The end of a job without a report has "deleted".
+	Outcome string `json:"outcome,omitempty" yaml:"outcome"`
+	Reason  string `json:"reason,omitempty"  yaml:"reason"`
 }
 
 // An Event is a step in a job's life.
@@ -31,6 +35,11 @@ type Event struct {
 	Tube      string `json:"tube,omitempty"      yaml:"tube"`
 	To        string `json:"to,omitempty"        yaml:"to"`
 	Duplicate bool   `json:"duplicate,omitempty" yaml:"duplicate"` // a put that found this job waiting
+
+	// These are set in a story.
+	Job   uint64 `json:"job,omitempty"   yaml:"job"`
+	From  uint64 `json:"from,omitempty"  yaml:"from"` // the job that a put is a copy or a repetition of
+	Trace string `json:"trace,omitempty" yaml:"trace"`
 }
 
 // A Class is the figures of one PHP class in a tube.
@@ -48,6 +57,7 @@ type Class struct {
 // A ClassHistory counts a class's events in the history. Its times are seconds.
 type ClassHistory struct {
 	Finished     uint64  `json:"finished"      yaml:"finished"`
+	Failed       uint64  `json:"failed"        yaml:"failed"`
 	Retried      uint64  `json:"retried"       yaml:"retried"`
 	DeadLettered uint64  `json:"dead_lettered" yaml:"dead-lettered"`
 	Timeouts     uint64  `json:"timeouts"      yaml:"timeouts"`

@@ -90,7 +90,7 @@ var rights = map[protocol.Verb]struct{ arguments, roles string }{
 	protocol.SetPause:           {"mine 0", managers},
 	protocol.AllowLargePut:      {"", managers},
 	protocol.ScanTubes:          {"", known},
-	protocol.NameConnection:     {"web-1", known},
+	protocol.NameConnection:     {"web-1", all},
 	protocol.ReportJob:          {"ID failed", "consumer"},
 	protocol.MarkPutAgain:       {"ID", "producer"},
 	protocol.SearchJobs:         {"", known},
