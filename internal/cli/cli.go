@@ -74,7 +74,7 @@ func Main(args []string) (exitCode int) {
 	switch {
 	case err == nil:
 		return 0
-	case !parsed || errors.As(err, new(usageError)):
+	case !parsed || errors.As(err, new(usageError)) || errors.As(err, new(client.ConditionError)):
 		fmt.Fprintf(os.Stderr, "beanpole: %s\nRun '%s --help' for usage.\n", printable(err), cmd.CommandPath())
 		return exitUsage
 	case errors.Is(err, beanstalk.ErrInternal), errors.Is(err, client.ErrInternal):

@@ -10,12 +10,19 @@ import (
 )
 
 var conditionUsage = [...]string{
-	filter.Grep:      "only jobs whose body has `TEXT`, also where JSON has escaped it",
+	filter.Grep:      "only jobs whose body or row has `TEXT`, also where JSON has escaped it",
 	filter.Class:     "only jobs of the PHP class `NAME`, with or without its namespace",
 	filter.Origin:    "only dead letters and expired jobs that came from `TUBE`",
 	filter.OlderThan: "only jobs that were put at least `TIME` ago",
 	filter.Group:     "only jobs of the group `NAME`; - is that of the jobs without a key",
 	filter.UpToID:    "only jobs with ids up to `ID`, as --dry-run prints it",
+	filter.Where:     "only jobs with `PATH=VALUE` at any depth, as in orderId=4711; may be repeated",
+	filter.Since:     "only jobs that were put, or have finished, at most `TIME` ago",
+	filter.Outcome:   "only finished jobs with the `OUTCOME` succeeded, failed, retried or deleted",
+	filter.UUID:      "only the attempts of the job with this `UUID`",
+	filter.Tube:      "only jobs in `TUBE`",
+	filter.State:     "only jobs in one `STATE`: ready, reserved, delayed, buried or finished",
+	filter.ID:        "only the job with this `ID`",
 }
 
 // A conditionFlag sets one condition of a filter.
@@ -30,10 +37,14 @@ func (c conditionFlag) Set(text string) error { return c.filter.Set(c.key, text)
 
 func filterFlags(cmd *cobra.Command) *filter.Filter {
 	f := new(filter.Filter)
-	for _, key := range filter.Keys() {
+	conditionFlags(cmd, f, filter.Keys()...)
+	return f
+}
+
+func conditionFlags(cmd *cobra.Command, f *filter.Filter, keys ...filter.Key) {
+	for _, key := range keys {
 		cmd.Flags().Var(conditionFlag{f, key}, key.String(), conditionUsage[key])
 	}
-	return f
 }
 
 // changeFlags gives a command that changes many jobs its filter and --dry-run.

@@ -27,6 +27,9 @@ func jobsCommand() *cobra.Command {
 	limit := checkedFlag(cmd, "limit", 20, between(0, math.MaxInt32-1), "list at most `N` jobs of each state; 0 lists all")
 	conditions := filterFlags(cmd)
 	return connected(cmd, func(c *call) error {
+		if *only == "" && !conditions.TakesLive() {
+			*only = client.Finished
+		}
 		if *only != "" {
 			states = []string{*only}
 		}

@@ -14,8 +14,9 @@ const (
 
 // Its transport then writes JSON, which escapes the envelope once more.
 const (
-	envelopeInJSON = `{"body":"O:36:\\\"Symfony\\\\Component\\\\Messenger\\\\Envelope\\\"`
-	messageInJSON  = `Envelope\\0message\\\";`
+	envelopeInJSON       = `{"body":"O:36:\\\"Symfony\\\\Component\\\\Messenger\\\\Envelope\\\"`
+	base64EnvelopeInJSON = `{"body":"` + base64EnvelopeStart
+	messageInJSON        = `Envelope\\0message\\\";`
 )
 
 // openEnvelope returns the serialized value that an envelope holds, and overwrites the
@@ -41,4 +42,23 @@ func openEnvelope(text []byte) (serialized []byte, ok bool) {
 		text[n] = b
 	}
 	return text[:n], true
+}
+
+func isEnvelope(text []byte) bool {
+	return bytes.HasPrefix(text, []byte(envelopeStart)) || bytes.HasPrefix(text, []byte(base64EnvelopeStart))
+}
+
+// isEncodedEnvelope reports whether a body hides its text in base64.
+func isEncodedEnvelope(body []byte) bool {
+	return bytes.HasPrefix(body, []byte(base64EnvelopeInJSON)) || bytes.HasPrefix(body, []byte(base64EnvelopeStart))
+}
+
+// openCopy is openEnvelope in the finder's buffer.
+func (f *finder) openCopy(envelope []byte) (serialized []byte) {
+	var err error
+	if f.text, err = base64.StdEncoding.AppendDecode(f.text[:0], envelope); err != nil {
+		f.text = append(f.text[:0], envelope...)
+	}
+	serialized, _ = openEnvelope(f.text)
+	return serialized
 }

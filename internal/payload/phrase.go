@@ -40,7 +40,7 @@ func NewPhrase(text string) Phrase {
 // A match does not begin or end within an escape of a body that is JSON: "name" is not
 // in "\name". Elsewhere a backslash may be just that, so this holds only for \uXXXX.
 func (p *Phrase) In(body []byte) bool {
-	encoded := bytes.HasPrefix(body, []byte(`{"body":"`+base64EnvelopeStart))
+	encoded := bytes.HasPrefix(body, []byte(base64EnvelopeInJSON))
 	if !encoded && !p.mayBeIn(body) {
 		return false
 	}
@@ -67,9 +67,11 @@ func isJSON(body []byte) bool {
 
 // mayBeIn is false only if no unescaping could bring the phrase out.
 func (p *Phrase) mayBeIn(body []byte) bool {
-	if !slices.ContainsFunc(p.pieces, func(piece []byte) bool { return !bytes.Contains(body, piece) }) {
-		return true
-	}
+	return !slices.ContainsFunc(p.pieces, func(piece []byte) bool { return !bytes.Contains(body, piece) }) || p.hasUnitIn(body)
+}
+
+// hasUnitIn reports whether a body has one of the phrase's characters as \uXXXX.
+func (p *Phrase) hasUnitIn(body []byte) bool {
 	for rest := body; ; rest = rest[2:] {
 		i := bytes.Index(rest, []byte(`\u`))
 		if i < 0 {

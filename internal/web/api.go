@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"os"
 	"strings"
@@ -96,6 +97,8 @@ func (r *request) run(route route) error {
 	defer r.lease.Release()
 	err := route.handle(r)
 	switch {
+	case errors.As(err, new(client.ConditionError)):
+		return fail(http.StatusBadRequest, "%v", err)
 	case !client.IsNotFound(err):
 		return err
 	case r.id != 0:

@@ -49,11 +49,13 @@ func (p *params) parse(r *http.Request, accepted []string) error {
 	for _, name := range accepted {
 		name, required := strings.CutSuffix(name, "!")
 		switch values := query[name]; {
-		case len(values) > 1:
+		case len(values) > 1 && name != filter.Where.String():
 			return fail(http.StatusBadRequest, "%s: given more than once", name)
-		case len(values) == 1:
-			if err := p.set(name, values[0]); err != nil {
-				return fail(http.StatusBadRequest, "%s: %v", name, err)
+		case len(values) > 0:
+			for _, value := range values {
+				if err := p.set(name, value); err != nil {
+					return fail(http.StatusBadRequest, "%s: %v", name, err)
+				}
 			}
 		case required:
 			return fail(http.StatusBadRequest, "%s: missing from the query string", name)
@@ -67,7 +69,7 @@ func (p *params) parse(r *http.Request, accepted []string) error {
 }
 
 func (p *params) set(name, text string) error {
-	if key, ok := filter.Named(strings.ReplaceAll(name, "_", "-")); ok {
+	if key, ok := filter.Named(strings.ReplaceAll(name, "_", "-")); ok && key != filter.Tube && key != filter.State {
 		return p.conditions.Set(key, text)
 	}
 	switch name {

@@ -80,6 +80,9 @@ func (c *Conn) onSelection(want protocol.Reply, plain, filtered protocol.Verb, s
 	if err := CheckTube(s.Tube); err != nil {
 		return 0, err
 	}
+	if err := s.Filter.CheckState(s.State); err != nil {
+		return 0, ConditionError{err}
+	}
 	verb := filtered
 	if s.Filter.IsEmpty() && s.State != Finished {
 		verb = plain
@@ -98,8 +101,15 @@ func (c *Conn) onSelection(want protocol.Reply, plain, filtered protocol.Verb, s
 	case verb == filtered && c.lacks(verb, err):
 		return 0, noFiltersError{}
 	}
+	// A server that lacks the later conditions also lacks this verb, which came with them.
+	if name, ok := s.Filter.NewCondition(); ok && errors.Is(err, Refusal(protocol.BadFormat)) && c.lacks(protocol.ReportJob, err) {
+		return 0, noConditionError(name)
+	}
 	return 0, err
 }
+
+// A ConditionError says that a filter makes no sense for a command, which was not sent.
+type ConditionError struct{ error }
 
 // A noFiltersError is ErrUnsupported from beanstalkd, or from an earlier beanpole.
 type noFiltersError struct{}
@@ -108,6 +118,15 @@ func (noFiltersError) Unwrap() error { return ErrUnsupported }
 
 func (noFiltersError) Error() string {
 	return "filters and dry runs need a newer server than that one, so nothing was done"
+}
+
+// A noConditionError is ErrUnsupported from a beanpole that has only the earlier conditions.
+type noConditionError string
+
+func (noConditionError) Unwrap() error { return ErrUnsupported }
+
+func (e noConditionError) Error() string {
+	return "--" + string(e) + " needs a newer server than that one, so nothing was done"
 }
 
 // lacks reports whether a command has failed because the server has no such verb.

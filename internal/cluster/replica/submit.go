@@ -2,6 +2,7 @@ package replica
 
 import (
 	"beanpole/internal/engine"
+	"beanpole/internal/payload/filter"
 	"beanpole/internal/storage/codec"
 	"beanpole/protocol"
 	"beanpole/tube"
@@ -25,8 +26,17 @@ func (r *Replica) Submit(in engine.Input) {
 // checkLevel turns a command that some member could not read into a line that is
 // no command, and that is answered with the reason.
 func (r *Replica) checkLevel(cmd *protocol.Command) {
-	if level := r.levelOf(cmd.Verb); level > r.engine.Level() {
-		reason := r.levelError(cmd.Verb.String(), level)
+	what, level := cmd.Verb.String(), r.levelOf(cmd.Verb)
+	if cmd.Filter != nil && level <= r.engine.Level() && r.engine.Level() < engine.ThirdLevel {
+		// Older nodes would word the fault of a filter in another way, but no state depends on that.
+		if f, err := filter.Parse(string(cmd.Filter)); err == nil {
+			if name, ok := f.NewCondition(); ok {
+				what, level = "the condition "+name, engine.ThirdLevel
+			}
+		}
+	}
+	if level > r.engine.Level() {
+		reason := r.levelError(what, level)
 		*cmd = protocol.Command{Fault: protocol.UnknownCommand + protocol.Reply(" "+reason.Error())}
 	}
 }

@@ -40,6 +40,18 @@ func fold(name []byte) []byte {
 	return folded
 }
 
+// isOfJob goes by the class that the history has stored, if the body is gone.
+func (c className) isOfJob(end *End, body []byte, level int) bool {
+	if end != nil && len(body) == 0 {
+		return c.isStored(end.Class)
+	}
+	return c.isOf(body, level)
+}
+
+func (c className) isStored(class []byte) bool {
+	return c.matches(append(make([]byte, 0, 256), class...))
+}
+
 // isOf reports whether the name is one that a job goes by.
 func (c className) isOf(body []byte, level int) bool {
 	class, other := payload.Classes(make([]byte, 0, 256), body, level)

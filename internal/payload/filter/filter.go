@@ -1,4 +1,4 @@
-// Package filter picks jobs by their body, class, origin, group, age and id.
+// Package filter picks jobs by what their bodies say, and by what the queue knows of them.
 //
 // The nodes of a cluster each read a filter's text and must pick the same jobs. A change
 // to what is read or matched, here or in the packages used here, needs a new feature level.
@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"beanpole/internal/config/units"
 	"beanpole/internal/payload"
@@ -21,32 +22,63 @@ type Key uint8
 
 // The keys.
 const (
-	Grep      Key = iota // the body has this text
+	Grep      Key = iota // the body or the row has this text
 	Class                // the job is of this class
 	Origin               // it came from this tube, or with AnyOrigin from any
 	OlderThan            // it was put at least this long ago
 	Group                // it is in this group
 	UpToID               // its id is at most this
+
+	// From here on, a cluster must be at payload.Level.
+	Where   // its body has a value under a path; there may be several
+	Since   // it was put, or has finished, at most this long ago
+	Outcome // it has finished in this way
+	UUID    // it belongs to this story
+
+	// From here on, they are for a search of all tubes.
+	Tube  // it is in this tube
+	State // it is in this state
+	ID    // it has this id
+	Word  // it has this as a whole value anywhere
 )
 
-// AnyOrigin is no tube's name, and stands for all.
-const AnyOrigin = "*"
+const (
+	// AnyOrigin is no tube's name, and stands for all.
+	AnyOrigin = "*"
+	// FinishedState is the state of the jobs that only the history has.
+	FinishedState = "finished"
 
-var names = [...]string{Grep: "grep", Class: "class", Origin: "origin", OlderThan: "older-than", Group: "group", UpToID: "up-to-id"}
+	maxWheres = 8
+	// maxText leaves room in a command's line for two tubes.
+	maxText = 3600
+)
 
-// The longest values, in bytes. With all of them, a command still fits in its line.
-var maxSizes = [len(names)]int{Grep: 512, Class: 256, Origin: protocol.MaxTubeName, OlderThan: 32, Group: 120, UpToID: 20}
+var names = [...]string{
+	Grep: "grep", Class: "class", Origin: "origin", OlderThan: "older-than", Group: "group", UpToID: "up-to-id",
+	Where: "where", Since: "since", Outcome: "outcome", UUID: "uuid", Tube: "tube", State: "state", ID: "id", Word: "word",
+}
+
+// The longest values, in bytes.
+var maxSizes = [len(names)]int{
+	Grep: 512, Class: 256, Origin: protocol.MaxTubeName, OlderThan: 32, Group: 120, UpToID: 20,
+	Where: 512, Since: 32, Outcome: 32, UUID: payload.MaxStory, Tube: protocol.MaxTubeName, State: 32, ID: 20, Word: 512,
+}
+
+var states = []string{tube.Ready.String(), tube.Reserved.String(), tube.Delayed.String(), tube.Buried.String(), FinishedState}
 
 // String returns the key's name on the wire and on the command line.
 func (k Key) String() string { return names[k] }
 
-// Keys returns all the keys.
+// Keys returns the keys that suit a command on one tube.
 func Keys() (all []Key) {
-	for key := range names {
-		all = append(all, Key(key))
+	for key := range Tube {
+		all = append(all, key)
 	}
 	return all
 }
+
+// SearchKeys returns the others.
+func SearchKeys() []Key { return []Key{Tube, State, ID, Word} }
 
 // Named returns the key with a name.
 func Named(name string) (_ Key, ok bool) {
@@ -54,56 +86,117 @@ func Named(name string) (_ Key, ok bool) {
 	return Key(i), i >= 0
 }
 
-// A Filter is conditions that a job must all meet. Its zero value has none.
+// A Filter is conditions that a job must all meet. Its zero value has none. Matching changes
+// nothing, so goroutines may share one, and a copy may be given further conditions.
 type Filter struct {
-	values [len(names)]string // as given; empty for no condition
+	values [len(names)]string // as given; empty for no condition. Of Where it has the last.
+	wheres []where
 
-	phrase payload.Phrase
-	class  className
-	age    tube.Time
-	lastID uint64
+	phrase      payload.Phrase
+	summary     *payload.SummaryPhrase
+	class       className
+	word        word
+	age, since  tube.Time
+	id, lastID  uint64
+	outcome     payload.Outcome
+	story       []byte
+	acrossTubes bool
+}
+
+type where struct {
+	*payload.Where
+	text string
 }
 
 // Set adds a condition. It refuses an empty value and a second one, since to pass over
 // either would pick more jobs than were meant. Its errors repeat nothing of the value.
 func (f *Filter) Set(key Key, value string) error {
 	switch {
-	case f.values[key] != "":
+	case f.values[key] != "" && key != Where:
 		return errors.New("given more than once")
 	case value == "":
 		return errors.New("must not be empty")
 	case len(value) > maxSizes[key]:
 		return fmt.Errorf("want at most %d bytes", maxSizes[key])
 	}
-	err := f.prepare(key, value)
-	if err == nil {
-		f.values[key] = value
+	with := *f
+	if err := with.prepare(key, value); err != nil {
+		return err
 	}
-	return err
+	if with.values[key] = value; len(with.String()) > maxText {
+		return fmt.Errorf("the conditions together take more than %d bytes, once they are percent-encoded", maxText)
+	}
+	*f = with
+	return nil
 }
 
 func (f *Filter) prepare(key Key, value string) (err error) {
 	switch key {
 	case Grep:
-		f.phrase = payload.NewPhrase(value)
+		f.phrase, f.summary = payload.NewPhrase(value), payload.NewSummaryPhrase(value)
 	case Class:
 		f.class, err = parseClassName(value)
 	case Origin:
-		if value != AnyOrigin && !protocol.ValidTube([]byte(value)) {
-			return errors.New("want a tube's name, or * for any")
-		}
+		err = want(value == AnyOrigin || protocol.ValidTube([]byte(value)), "a tube's name, or * for any")
 	case OlderThan:
-		seconds, err := units.ParseSeconds(value)
-		if err != nil {
-			return errors.New("want whole seconds, as in 90, 1h30m or 2d")
-		}
-		f.age = tube.Time(seconds) * tube.Second
+		f.age, err = parseAge(value)
+	case Since:
+		f.since, err = parseAge(value)
 	case UpToID:
-		if f.lastID, err = strconv.ParseUint(value, 10, 64); err != nil {
-			return errors.New("want a job's id")
-		}
+		f.lastID, err = parseID(value)
+	case ID:
+		f.id, err = parseID(value)
+	case Where:
+		err = f.addWhere(value)
+	case Outcome:
+		var ok bool
+		f.outcome, ok = payload.ParseOutcome(value)
+		err = want(ok, "succeeded, failed, retried or deleted")
+	case UUID:
+		f.story = []byte(storyOf(value))
+		err = want(len(f.story) > 0, "a job's uuid")
+	case Tube:
+		err = want(protocol.ValidTube([]byte(value)), "a tube's name")
+	case State:
+		err = want(slices.Contains(states, value), "one of "+strings.Join(states, ", "))
+	case Word:
+		f.word, err = parseWord(value)
 	case Group:
 	}
+	return err
+}
+
+func want(ok bool, what string) error {
+	if ok {
+		return nil
+	}
+	return errors.New("want " + what)
+}
+
+func parseAge(text string) (tube.Time, error) {
+	seconds, err := units.ParseSeconds(text)
+	return tube.Time(seconds) * tube.Second, want(err == nil, "whole seconds, as in 90, 1h30m or 2d")
+}
+
+func parseID(text string) (uint64, error) {
+	id, err := strconv.ParseUint(text, 10, 64)
+	return id, want(err == nil, "a job's id")
+}
+
+// addWhere allows spaces around the equals sign. A value that begins or ends with one needs quotes.
+func (f *Filter) addWhere(text string) error {
+	path, value, _ := strings.Cut(text, "=")
+	path, value = strings.TrimSpace(path), strings.TrimSpace(value)
+	switch {
+	case value == "":
+		return errors.New(`want PATH=VALUE, as in orderId=4711; the empty string is ""`)
+	case value[0] == '=', strings.TrimRight(path, "!<>~") != path:
+		return errors.New("want PATH=VALUE, which is the only comparison; a value that begins with = needs quotes")
+	case len(f.wheres) == maxWheres:
+		return fmt.Errorf("given more than %d times", maxWheres)
+	}
+	w, err := payload.NewWhere(path, value)
+	f.wheres = append(slices.Clip(f.wheres), where{w, text})
 	return err
 }
 
@@ -113,6 +206,10 @@ func (f *Filter) LimitTo(id uint64) {
 		f.values[UpToID], f.lastID = strconv.FormatUint(id, 10), id
 	}
 }
+
+// AcrossTubes tells that rows show their tube and state, so that Grep finds those too. It
+// would otherwise take every job of a tube whose name has the text.
+func (f *Filter) AcrossTubes() { f.acrossTubes = true }
 
 // Value returns the value of a condition, which is empty if there is none.
 func (f *Filter) Value(key Key) string { return f.values[key] }
@@ -130,20 +227,51 @@ func (f *Filter) Names() (given []string) {
 // IsEmpty reports whether the filter has no condition, and so matches every job.
 func (f *Filter) IsEmpty() bool { return f.values == [len(names)]string{} }
 
-// MatchHead reports whether a job meets the conditions that need no body. Its age counts up to now.
-func (f *Filter) MatchHead(job *tube.Job, now tube.Time) bool {
-	origin, group := f.values[Origin], f.values[Group]
-	return (origin == "" || origin == job.Origin || origin == AnyOrigin && job.Origin != "") &&
-		(group == "" || group == job.Group) &&
-		(f.values[OlderThan] == "" || now-job.Created >= f.age) &&
-		(f.values[UpToID] == "" || job.ID <= f.lastID)
+// NewCondition returns the name of a condition that needs payload.Level, if there is one.
+func (f *Filter) NewCondition() (name string, ok bool) {
+	for key := Where; int(key) < len(names); key++ {
+		if f.values[key] != "" {
+			return names[key], true
+		}
+	}
+	return "", false
 }
 
-// ReadsBody reports whether MatchBody could be false.
-func (f *Filter) ReadsBody() bool { return f.values[Grep] != "" || f.values[Class] != "" }
+// TakesLive reports whether a job of the queue could match.
+func (f *Filter) TakesLive() bool { return f.values[Outcome] == "" && f.values[State] != FinishedState }
 
-// MatchBody reports whether a body meets the other conditions, as they are read at a feature
-// level. Its cost is in proportion to the body's size.
-func (f *Filter) MatchBody(body []byte, level int) bool {
-	return (f.values[Grep] == "" || f.phrase.In(body)) && (f.values[Class] == "" || f.class.isOf(body, level))
+// TakesFinished reports whether a finished job could match.
+func (f *Filter) TakesFinished() bool {
+	return f.values[State] == "" || f.values[State] == FinishedState
+}
+
+// CheckState refuses conditions that no job in a state can meet. Empty is any but finished.
+func (f *Filter) CheckState(state string) error {
+	given := f.values[State]
+	switch {
+	case f.values[Outcome] != "" && state != FinishedState:
+		return errors.New("outcome: only finished jobs have one, so it needs the state finished")
+	case given != "" && given != state && (state != "" || given == FinishedState):
+		return errors.New("state: the command is for jobs in another one")
+	}
+	return nil
+}
+
+// Since returns how far back from now the jobs may have finished.
+func (f *Filter) Since() (_ tube.Time, limited bool) { return f.since, f.values[Since] != "" }
+
+// NamedID returns the id of the one job that the filter asks for, or that its word may stand for.
+func (f *Filter) NamedID() (id uint64, only bool) {
+	if f.values[ID] != "" {
+		return f.id, true
+	}
+	return f.word.id, false
+}
+
+// NamedStory returns the key of the story that the filter asks for, or that its word may stand for.
+func (f *Filter) NamedStory() []byte {
+	if f.story != nil {
+		return f.story
+	}
+	return f.word.story
 }

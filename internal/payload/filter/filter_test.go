@@ -9,7 +9,7 @@ import (
 )
 
 func matches(f *Filter, job *tube.Job, body []byte) bool {
-	return f.MatchHead(job, 70*tube.Second) && f.MatchBody(body, payload.Level)
+	return f.MatchHead(job, 70*tube.Second) && f.MatchBody(job, nil, body, payload.Level)
 }
 
 func TestMatch(t *testing.T) {
@@ -84,7 +84,7 @@ func TestAClassMatchesByEachNameFromItsLevelOn(t *testing.T) {
 			t.Fatal(err)
 		}
 		for level := 2; level <= payload.Level; level++ {
-			if got := f.MatchBody([]byte(c.body), level); got != (level >= c.from) {
+			if got := f.MatchBody(&tube.Job{}, nil, []byte(c.body), level); got != (level >= c.from) {
 				t.Errorf("at level %d, %s matches %s: %t", level, c.class, c.body, got)
 			}
 		}

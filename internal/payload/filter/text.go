@@ -30,7 +30,11 @@ func Parse(text string) (f Filter, err error) {
 func (f *Filter) String() string {
 	var conditions []string
 	for key, value := range f.values {
-		if value != "" {
+		if Key(key) == Where {
+			for _, w := range f.wheres {
+				conditions = append(conditions, names[key]+"="+url.PathEscape(w.text))
+			}
+		} else if value != "" {
 			conditions = append(conditions, names[key]+"="+url.PathEscape(value))
 		}
 	}
