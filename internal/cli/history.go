@@ -5,6 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,36 +18,54 @@ import (
 
 func historyCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "history ID",
+		Use:   "history ID|UUID",
 		Short: "Show what has happened to a job, live or finished (needs beanpole)",
-		Long:  "History shows the events of a job. The server keeps them for tubes whose policy has keep_finished.",
+		Long: "History shows the events of a job, and why its attempts failed. The jobs that share a Laravel\n" +
+			"uuid, Symfony's copies of a message, and a job that was put again are one timeline.",
 		Example: `  beanpole history 42
+  beanpole history 81c31e2a-e0df-4e42-bb18-4d5aebc635c0
   beanpole history 42 --body > body.bin`,
 	}
 	bodyOnly := cmd.Flags().Bool("body", false, "print only the body: byte for byte, except to a terminal")
-	var ids []uint64
-	cmd.Args = cobra.MatchAll(cobra.ExactArgs(1), func(_ *cobra.Command, args []string) (err error) {
+	var key string
+	var id uint64 // zero for a uuid
+	cmd.Args = cobra.MatchAll(cobra.ExactArgs(1), func(_ *cobra.Command, args []string) error {
 		if *bodyOnly && cmd.Flags().Changed("json") {
 			return errors.New("want --body or --json, not both")
 		}
-		ids, err = parseIDs(args)
-		return err
+		if key = strings.ToLower(strings.TrimSpace(args[0])); uuidForm.MatchString(key) {
+			return nil
+		}
+		ids, err := parseIDs(args)
+		if err != nil {
+			return fmt.Errorf("%w, or its uuid", err)
+		}
+		id, key = ids[0], strconv.FormatUint(ids[0], 10)
+		return nil
 	})
 	return connected(cmd, func(c *call) error {
-		id := ids[0]
-		if *bodyOnly {
+		if *bodyOnly && id != 0 {
 			return printAnyBody(c, id)
 		}
-		events, err := c.History(id)
-		if err != nil {
+		events, err := c.Story(key)
+		switch {
+		case id == 0 && client.IsNotFound(err):
+			return fmt.Errorf("job %s: %w in the history", key, client.ErrNotFound)
+		case err != nil:
 			return c.aboutHistory(id, err)
 		}
-		if err := printList(c, events, "TIME EVENT TUBE CLIENT WAITED RAN", eventRow); err != nil || c.json {
+		latest := slices.Max(jobsOf(events))
+		if *bodyOnly {
+			return printAnyBody(c, latest)
+		}
+		if err := printStory(c, events); err != nil || c.json {
 			return err
 		}
-		return printFate(c, id, events)
+		return printFate(c, latest, events)
 	})
 }
+
+var uuidForm = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 
 func printAnyBody(c *call, id uint64) error {
 	body, err := c.Peek(id)
@@ -61,20 +83,6 @@ func printAnyBody(c *call, id uint64) error {
 	}
 	_, err = c.out.Write(body)
 	return err
-}
-
-func eventRow(e client.Event) []any {
-	event, tube, waited := e.Event, cmp.Or(e.Tube, "?"), "-"
-	if e.Duplicate {
-		event += " (duplicate)"
-	}
-	if e.To != "" {
-		tube += " -> " + e.To
-	}
-	if e.Event == "reserve" {
-		waited = fraction(e.Waited)
-	}
-	return []any{localTime(e.Time), event, tube, who(&e.Circumstances), waited, fraction(e.Ran)}
 }
 
 // printFate says where a job is now, and what its events leave out.
@@ -114,7 +122,7 @@ func (c *call) aboutHistory(id uint64, err error) error {
 	case c.keepsNoHistory(job.Tube):
 		return fmt.Errorf("the history of job %d: %w: it is %s in %s, which has no keep_finished", id, client.ErrNotFound, job.State, job.Tube)
 	}
-	return fmt.Errorf("the history of job %d: %w: it is %s in %s, and its events are older than the history, which a restart or an upgrade empties",
+	return fmt.Errorf("the history of job %d: %w: it is %s in %s, and its events are older than the history",
 		id, client.ErrNotFound, job.State, job.Tube)
 }
 
@@ -133,6 +141,8 @@ func (c *call) pointToFinished(s client.Selection) {
 
 func ending(j client.Job) string {
 	switch {
+	case isReported(j.Outcome):
+		return j.Outcome
 	case j.Event == "flush":
 		return "flushed"
 	case j.Event == "expire":
