@@ -38,40 +38,61 @@ type Event struct {
 }
 
 // Observe has a function called with each event in the tubes for which KeepFinished
-// is not zero, and with each move into them. The function may call Now and
-// KeepFinished, and no other method. It is no part of a snapshot.
-func (s *Scheduler) Observe(observer func(*Event)) {
-	s.observer = observer
+// is not zero, and with each move into them. Where no policy says, that is byDefault. The
+// function may call Now and KeepFinished, and no other method. It is no part of a snapshot,
+// and byDefault must not change once there have been events.
+func (s *Scheduler) Observe(observer func(*Event), byDefault Time) {
+	s.observer, s.keepByDefault = observer, byDefault
 	s.renewObserving()
 }
 
-// KeepFinished returns how long the events of a tube are wanted, which need not exist.
-// A tube whose policy does not say takes the longest time of those that name it as
-// their DeadLetter or ExpireTo, so that a job's story goes on there.
-func (s *Scheduler) KeepFinished(tube string) Time { return s.tubes.policies.keepFinished(tube) }
+// Retention returns what the policies in force say of the tubes' events.
+func (s *Scheduler) Retention() Retention { return s.tubes.policies.all }
 
-func (set *policySet) keepFinished(name string) (keep Time) {
-	if own, _ := set.match(name); own.KeepFinished > 0 {
-		return own.KeepFinished
+// KeepFinished returns how long the events of a tube are wanted, which need not exist.
+func (s *Scheduler) KeepFinished(tube string) Time {
+	if keep, set := s.Retention().Of(tube); set {
+		return keep
 	}
-	for i := range set.all {
-		if p := &set.all[i]; p.DeadLetter == name || p.ExpireTo == name {
-			keep = max(keep, p.KeepFinished)
-		}
-	}
-	return keep
+	return s.keepByDefault
 }
 
+// A Retention tells how long policies want each tube's events kept. It never changes, so any
+// goroutine may use it.
+type Retention []Policy
+
+// Of returns a tube's time, and whether any policy sets that. A tube whose own policy does
+// not takes the longest time of those that name it as their DeadLetter or ExpireTo, so that
+// a job's story goes on there.
+func (r Retention) Of(name string) (keep Time, set bool) {
+	if i := slices.IndexFunc(r, func(p Policy) bool { return Matches(p.Match, name) }); i >= 0 && r[i].setsRetention() {
+		return r[i].KeepFinished, true
+	}
+	for i := range r {
+		if p := &r[i]; p.setsRetention() && (p.DeadLetter == name || p.ExpireTo == name) {
+			keep, set = max(keep, p.KeepFinished), true
+		}
+	}
+	return keep, set
+}
+
+func (p *Policy) setsRetention() bool { return p.KeepFinished > 0 || p.KeepNothing }
+
 func (s *Scheduler) renewObserving() {
-	s.observing = s.observer != nil && slices.ContainsFunc(s.tubes.policies.all, func(p Policy) bool { return p.KeepFinished > 0 })
+	s.observing = s.observer != nil &&
+		(s.keepByDefault > 0 || slices.ContainsFunc(s.tubes.policies.all, func(p Policy) bool { return p.KeepFinished > 0 }))
 }
 
 // observed reports whether the tube's events are wanted.
-func (ts *tubeSet) observed(t *tube) bool {
-	if t.observedUnder != ts.policies {
-		t.observedUnder, t.observed = ts.policies, ts.policies.keepFinished(t.name) > 0
+func (lc *lifecycle) observed(t *tube) bool {
+	if set := lc.tubes.policies; t.observedUnder != set {
+		t.observedUnder, t.observed = set, lc.wantsEvents(Retention(set.all).Of(t.name))
 	}
 	return t.observed
+}
+
+func (lc *lifecycle) wantsEvents(keep Time, set bool) bool {
+	return keep > 0 || !set && lc.keepByDefault > 0
 }
 
 // observe tells the observer of an event. It overwrites the store's view.
@@ -83,7 +104,7 @@ func (lc *lifecycle) observe(kind EventKind, r ref, to string) {
 
 func (lc *lifecycle) report(kind EventKind, r ref, to string) {
 	j := lc.jobs.at(r)
-	if !lc.tubes.observed(lc.tubes.tubeOf(j)) && (to == "" || lc.tubes.policies.keepFinished(to) == 0) {
+	if !lc.observed(lc.tubes.tubeOf(j)) && (to == "" || !lc.wantsEvents(Retention(lc.tubes.policies.all).Of(to))) {
 		return
 	}
 	e := &lc.event

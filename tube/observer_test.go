@@ -25,7 +25,7 @@ func observedRig(t *testing.T, policies ...tube.Policy) (r *rig, expect func(wan
 			text += fmt.Sprintf(" by %d waited %d held %d", e.Holder, e.Waited/tube.Second, e.Held/tube.Second)
 		}
 		events = append(events, text)
-	})
+	}, 0)
 	return r, func(want ...string) {
 		t.Helper()
 		equal(t, "events", strings.Join(events, ", "), strings.Join(want, ", "))

@@ -66,6 +66,9 @@ type Policy struct {
 
 	// HoldFor is the least time that a reservation lasts while its client stays connected.
 	HoldFor Time `key:"hold_for" form:"time" level:"3" json:",omitempty"`
+
+	// KeepNothing tells a KeepFinished that was set to zero from one that was left out.
+	KeepNothing bool `key:"keep_finished" level:"3" json:",omitempty"`
 }
 
 // noPolicy is the policy of a tube that none matches, so that no code has to test

@@ -54,9 +54,10 @@ type common struct {
 	bodies  BodyStore
 	legacy  legacy
 
-	observer  func(*Event)
-	observing bool  // there is an observer, and some policy has KeepFinished
-	event     Event // what the observer is handed
+	observer      func(*Event)
+	keepByDefault Time
+	observing     bool  // there is an observer, and some tube's events may be wanted
+	event         Event // what the observer is handed
 
 	now                  Time
 	jobs                 table

@@ -39,8 +39,8 @@ func (s *section) checkUnique(p *tube.Policy) {
 }
 
 func (s *section) checkHistory(p *tube.Policy) {
-	if s.isValid("keep_finished") && p.KeepFinished < tube.Second {
-		s.refuse("keep_finished", "want at least 1s; leave the key out to keep no history")
+	if s.isValid("keep_finished") && !p.KeepNothing && p.KeepFinished < tube.Second {
+		s.refuse("keep_finished", `want at least 1s, or "0s" to keep no history`)
 	}
 }
 

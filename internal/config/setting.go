@@ -24,7 +24,11 @@ func (s *section) readSetting(key *rules.Key, p *tube.Policy) {
 	case rules.Size:
 		s.size(key.Name, rules.Field[int64](key, p))
 	case rules.Time:
-		s.span(key.Name, rules.Field[tube.Time](key, p))
+		span := rules.Field[tube.Time](key, p)
+		s.span(key.Name, span)
+		if isZero := rules.Field[bool](key, p); isZero != nil && s.isValid(key.Name) {
+			*isZero = *span == 0
+		}
 	case rules.Times:
 		var spans []tube.Time
 		s.texts(key.Name, func(text string) error {

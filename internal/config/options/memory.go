@@ -29,6 +29,9 @@ func (o *Options) completeMemory(f *pflag.FlagSet, onCommandLine flagNames) erro
 			o.Warnings = append(o.Warnings, fmt.Sprintf("the largest jobs that -z allows do not fit: --max-memory is %d bytes on this host", o.MaxMemory))
 		}
 	}
+	if o.HistoryMemory == 0 && !f.Changed("history-size") { // whoever has turned the history off wants none on disk either
+		o.HistorySize = 0
+	}
 	switch {
 	case o.Dir != "" && o.Cluster.Node == "":
 		if !f.Changed("body-cache") {
@@ -64,6 +67,14 @@ func (o *Options) setHistoryMemory(text string) error {
 	var ok bool
 	if o.HistoryMemory, ok = units.ParseSize(text); !ok || o.HistoryMemory != 0 && o.HistoryMemory < 64e3 || o.HistoryMemory > 1<<40 {
 		return errors.New("want a size from 64kB to 1TiB, such as 256MiB, or 0")
+	}
+	return nil
+}
+
+func (o *Options) setHistorySize(text string) error {
+	var ok bool
+	if o.HistorySize, ok = units.ParseSize(text); !ok || o.HistorySize != 0 && o.HistorySize < 1e6 || o.HistorySize > 1<<40 {
+		return errors.New("want a size from 1MB to 1TiB, such as 4GiB, or 0")
 	}
 	return nil
 }

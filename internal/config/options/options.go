@@ -40,7 +40,8 @@ type Options struct {
 
 	MaxMemory      int64 // zero for no limit
 	MaxConnections int   // likewise
-	HistoryMemory  int64
+	HistoryMemory  int64 // bounds the history without a log
+	HistorySize    int64 // and with one
 	BodyCache      int64 // zero keeps all bodies in memory
 
 	// ShutdownGrace is how long a stopping server waits for its reserved jobs.
@@ -67,6 +68,7 @@ func Defaults() *Options {
 		SegmentSize:   10 << 20,
 		MaxJobSize:    65535,
 		HistoryMemory: 64 << 20,
+		HistorySize:   1 << 30,
 	}
 }
 
@@ -91,7 +93,8 @@ func (o *Options) Register(f *pflag.FlagSet) {
 	f.Var(&value{"", number(0, 1, 1<<31-1, func(n int64) { o.MaxConnections = int(n) }).set},
 		"max-connections", "refuse more than `N` connections (default: what the limit on open files allows)")
 	f.Var(&value{"0", o.setShutdownGrace}, "shutdown-grace", "on SIGTERM, give workers up to `TIME`, such as 30s, to finish their jobs")
-	f.Var(&value{"64MiB", o.setHistoryMemory}, "history-memory", "keep at most `SIZE` of the history that keep_finished asks for; 0 keeps none")
+	f.Var(&value{"1GiB", o.setHistorySize}, "history-size", "keep at most `SIZE` of the jobs' history on disk; 0 keeps none")
+	f.Var(&value{"64MiB", o.setHistoryMemory}, "history-memory", "without a log, keep at most `SIZE` of the history that keep_finished asks for; 0 keeps none")
 	f.StringVar(&o.Config, "config", "", "read policies, schedules and access rules from `FILE`, and again on SIGHUP")
 	f.StringVarP(&o.User, "user", "u", "", "become `USER` once the port is open")
 	o.TLS.register(f)

@@ -34,7 +34,7 @@ const (
 	Flag    Form = "flag"    // bool
 	Count   Form = "count"   // int or uint16
 	Size    Form = "size"    // int64
-	Time    Form = "time"    // tube.Time
+	Time    Form = "time"    // tube.Time, and optionally a bool that is set for zero
 	Times   Form = "times"   // []tube.Time
 	Rate    Form = "rate"    // int and tube.Time
 	Tube    Form = "tube"    // string
@@ -99,6 +99,10 @@ func (f field) isSet(p *tube.Policy) bool {
 		return value.Len() > 0
 	}
 	return !value.IsZero()
+}
+
+func (k *Key) isSet(p *tube.Policy) bool {
+	return slices.ContainsFunc(k.fields, func(f field) bool { return f.isSet(p) })
 }
 
 func (k *Key) paths(p *tube.Policy) []string {

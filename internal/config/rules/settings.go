@@ -18,7 +18,7 @@ func Settings(p *tube.Policy) iter.Seq2[string, string] {
 			return
 		}
 		for _, key := range keys {
-			if key.fields[0].isSet(p) && !yield(key.Name, key.text(p)) {
+			if key.isSet(p) && !yield(key.Name, key.text(p)) {
 				return
 			}
 		}
