@@ -60,21 +60,26 @@ type member struct {
 func (m *member) QueuedBytes() int64 { return m.transport.QueuedBytes() }
 
 // openMember reads a locked data directory.
-func openMember(ctx context.Context, o *options.Options, port *peerPort, version string, log zerolog.Logger) (*member, error) {
+func (p *process) openMember(ctx context.Context) (*member, error) {
+	o, port, log := p.options, p.sockets.peers, p.log
 	m := &member{transport: tcp.New(tcp.Config{Security: port.Security, Log: log}), listener: port.listener}
 	dir := datadir.ClusterDir(o.Dir)
 	config := cluster.Config{
-		Name: o.Cluster.Node, Peers: o.Cluster.Peers, Dir: disk.Filled{Dir: dir}, Capacity: dir.Capacity, Transport: m.transport, Log: log,
-		Version: version, Level: int(engine.LatestLevel),
+		Name: o.Cluster.Node, Peers: o.Cluster.Peers, Dir: p.beforeHistory(disk.Filled{Dir: dir}), Capacity: dir.Capacity, Transport: m.transport, Log: log,
+		Version: p.version, Level: int(engine.LatestLevel),
 		AdminFlags: o.Cluster.Hint(), SnapshotFloor: min(4*o.SegmentSize, maxSnapshotFloor),
 		MemoryLimit: o.MaxMemory,
-		Formed:      func() error { return retireLog(o.Dir, m.ClusterID(), log) },
+		Formed: func() error {
+			p.dropHistory(context.WithoutCancel(ctx), o.Dir) // a single server's, which nothing would remove in time
+			return retireLog(o.Dir, m.ClusterID(), log)
+		},
 	}
 	joined, err := datadir.IsMember(o.Dir)
 	if err != nil {
 		return nil, explainMember(err)
 	}
 	if !joined {
+		p.dropHistory(ctx, string(dir))
 		if config.Seed, err = findSeed(ctx, o, log); err != nil {
 			return nil, explain(o.Dir, err)
 		}

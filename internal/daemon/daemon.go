@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync/atomic"
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 	"github.com/rs/zerolog"
@@ -18,6 +19,7 @@ import (
 	"beanpole/internal/server"
 	"beanpole/internal/server/memory"
 	"beanpole/internal/storage/bodies"
+	"beanpole/internal/storage/datadir"
 	"beanpole/internal/storage/disk"
 	"beanpole/internal/storage/journal"
 	"beanpole/internal/sys/audit"
@@ -44,6 +46,7 @@ type process struct {
 	lock      *os.File // nil without a data directory
 	node      *member  // nil outside a cluster
 	server    *server.Server
+	serving   atomic.Pointer[server.Server] // the same, for the goroutines that begin before it
 	reloader  *reloader
 	upgrader  *upgrader
 }
@@ -59,6 +62,7 @@ func Run(o *options.Options, version string, log zerolog.Logger) error {
 	} else if err != nil {
 		return err
 	}
+	p.serving.Store(p.server)
 	shutdown.attach(p.server)
 	p.reloader, p.upgrader = p.newReloader(), p.newUpgrader()
 	p.announce(ctx)
@@ -140,13 +144,17 @@ func (p *process) openData(ctx context.Context, config *server.Config) (err erro
 		return o.ExplainDir(err)
 	}
 	if p.sockets.peers == nil {
-		config.Journal.Dir = logDir(o)
-		return prepare(ctx, o, p.log)
+		if err := prepare(ctx, o, p.log); err != nil {
+			return err
+		}
+		config.Journal.Dir, config.History = p.beforeHistory(logDir(o)), p.historyBeside(ctx, o.Dir)
+		return nil
 	}
-	if p.node, err = openMember(ctx, o, p.sockets.peers, p.version, p.log); err == nil {
-		config.Cluster, config.NodeMemory = p.node, p.node
+	if p.node, err = p.openMember(ctx); err != nil {
+		return err
 	}
-	return err
+	config.Cluster, config.NodeMemory, config.History = p.node, p.node, p.historyBeside(ctx, string(datadir.ClusterDir(o.Dir)))
+	return nil
 }
 
 // announce tells the HTTP side, the log and systemd that the server is ready.
@@ -205,6 +213,9 @@ func maxConnections(o *options.Options, log zerolog.Logger) int {
 	room := host.MaxFiles() - spareFiles
 	if o.HTTP.Address != "" {
 		room -= httpConnections
+	}
+	if o.Dir != "" && o.HistorySize > 0 {
+		room -= historyFiles
 	}
 	if o.BodyCache > 0 {
 		room -= bodies.MaxReads

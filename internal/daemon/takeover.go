@@ -88,10 +88,10 @@ func (p *process) takeOver(ctx context.Context, config server.Config, keepRules 
 		State: p.received.State, KeepRules: keepRules, OwnLog: p.received.Lock != 0, ReplaceLog: p.replaceLog, Report: p.report,
 	}
 	if p.options.Dir != "" {
-		if p.lock, err = p.lockAgain(); err != nil {
+		if p.lock, err = p.lockAgain(ctx); err != nil {
 			p.report(fmt.Errorf("%w: %w", server.ErrNoLog, err))
 		} else {
-			config.Journal.Dir = logDir(p.options)
+			config.Journal.Dir, config.History = p.beforeHistory(logDir(p.options)), p.historyBeside(ctx, p.options.Dir)
 		}
 	}
 	if p.server, err = server.New(ctx, config); err != nil {
@@ -106,19 +106,22 @@ func (p *process) takeOver(ctx context.Context, config server.Config, keepRules 
 
 // lockAgain keeps the lock that was handed over if that is still the directory's, and
 // otherwise claims the directory as a start does.
-func (p *process) lockAgain() (*os.File, error) {
+func (p *process) lockAgain(ctx context.Context) (*os.File, error) {
 	dir := disk.Dir(p.options.Dir)
-	if p.received.Lock == 0 {
-		return claim(dir)
+	if p.received.Lock != 0 {
+		lock := p.received.LockFile()
+		held, heldErr := lock.Stat()
+		named, namedErr := os.Stat(filepath.Join(p.options.Dir, "lock"))
+		if heldErr == nil && namedErr == nil && os.SameFile(held, named) && dir.Relock(lock) == nil {
+			return lock, nil
+		}
+		_ = lock.Close() // first, since closing any descriptor of a file ends the process's lock on it
 	}
-	lock := p.received.LockFile()
-	held, heldErr := lock.Stat()
-	named, namedErr := os.Stat(filepath.Join(p.options.Dir, "lock"))
-	if heldErr == nil && namedErr == nil && os.SameFile(held, named) && dir.Relock(lock) == nil {
-		return lock, nil
+	lock, err := claim(dir)
+	if err == nil {
+		p.dropHistory(context.WithoutCancel(ctx), p.options.Dir) // it may be about another server's jobs
 	}
-	_ = lock.Close() // first, since closing any descriptor of a file ends the process's lock on it
-	return claim(dir)
+	return lock, err
 }
 
 func (p *process) replaceLog(fill func(*journal.Writer) error) error {

@@ -23,7 +23,9 @@ const (
 // each, so that puts pay nothing for it, and then goes through the tube's history.
 type classTable struct {
 	rows     map[string]*classRow
-	outcomes *history.Outcomes // nil if the tube keeps none
+	selector selector
+	tube     *pastTube
+	hasPast  bool // the tube keeps a history
 	// lastAttempt tells that the next outcome was not followed by a retry, since a policy
 	// then buried the job or made it a dead letter.
 	lastAttempt bool
@@ -49,34 +51,28 @@ func (d *durations) add(t tube.Time) {
 }
 
 func listClasses(e *Engine, s *Session, cmd *protocol.Command) {
-	outcomes, now := e.beginOutcomes(s, cmd)
-	if outcomes == nil {
-		return
-	}
-	t := &classTable{rows: map[string]*classRow{}}
-	if e.scheduler.KeepFinished(string(cmd.Tube)) > 0 {
-		t.outcomes = outcomes
-	}
+	c := newSelector(cmd, e.scheduler.Now())
+	t := &classTable{rows: map[string]*classRow{}, selector: c, tube: e.pastTube(c.Tube), hasPast: e.scheduler.KeepFinished(c.Tube) > 0}
 	s.search = &search{
-		selector: newSelector(cmd, now), lastID: e.scheduler.LastID(), step: t.step, result: t, findings: t, readsBodies: true, readsHistory: true,
+		selector: c, lastID: e.scheduler.LastID(), step: (*Engine).stepSearch, result: t, findings: t, readsBodies: true,
 		states: []tube.State{tube.Reserved, tube.Ready, tube.Delayed, tube.Buried},
 	}
 }
 
-func (t *classTable) step(e *Engine, h *search) (ended bool) {
-	if !e.stepSearch(h) {
-		return false
+// reply follows the count of the present jobs.
+func (t *classTable) reply(e *Engine, s *Session) {
+	if !t.hasPast {
+		t.tube.ifFound(t.replyRows)(e, s)
+		return
 	}
-	for t.outcomes != nil && h.Credit > 0 {
-		event := t.outcomes.Next()
-		if event == nil {
+	e.inquire(s, t.selector, Scan, func(r *reading) answer {
+		r.scan(history.Query{Tube: t.tube.is}, t.tube.noting(func(event *history.Event) bool {
+			t.name = append(t.name[:0], event.Class...)
+			t.addOutcome(t.row(), event)
 			return true
-		}
-		h.Credit -= outcomeWork + int(event.Job.Size)
-		t.name = e.history.AppendClass(t.name[:0], event)
-		t.addOutcome(t.row(), event)
-	}
-	return t.outcomes == nil
+		}))
+		return t.tube.ifFound(t.replyRows)
+	})
 }
 
 // row returns the row of the class in t.name.
@@ -135,8 +131,8 @@ func (t *classTable) bytes() int   { return len(t.rows) * classBytes }
 
 func (r *classRow) waiting() int { return r.jobs.ByState[tube.Ready] + r.jobs.ByState[tube.Delayed] }
 
-// reply has the longest backlog first, and then the most time spent in workers.
-func (t *classTable) reply(e *Engine, s *Session) {
+// replyRows has the longest backlog first, and then the most time spent in workers.
+func (t *classTable) replyRows(e *Engine, s *Session) {
 	d := &e.document
 	for _, name := range slices.SortedFunc(maps.Keys(t.rows), func(a, b string) int {
 		x, y := t.rows[a], t.rows[b]
@@ -149,7 +145,7 @@ func (t *classTable) reply(e *Engine, s *Session) {
 		for state, count := range row.jobs.ByState {
 			d.Number(tube.State(state).String(), uint64(count))
 		}
-		if t.outcomes != nil {
+		if t.hasPast {
 			row.addPast(d)
 		}
 	}

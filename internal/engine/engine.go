@@ -14,7 +14,6 @@ import (
 	"beanpole/internal/config/access"
 	"beanpole/internal/config/rules"
 	"beanpole/internal/storage/bodies"
-	"beanpole/internal/storage/history"
 	"beanpole/protocol"
 	"beanpole/tube"
 )
@@ -43,7 +42,7 @@ type Engine struct {
 	clusterDrains bool
 	counts        [256]uint64 // of commands, by verb
 
-	history *history.History
+	history recorder
 	actor   *Session // whose input is being applied
 	firing  string   // the schedule whose job is being put
 
@@ -59,7 +58,6 @@ type Engine struct {
 // New returns an empty engine at a feature level, whose clock reads now.
 func New(host Host, level Level, now tube.Time) *Engine {
 	e := &Engine{host: host, level: level, maxTubes: maxTubes, sessions: newSessions(), verdicts: map[uint64]tube.Pick{}}
-	e.KeepHistory(0)
 	store := bodies.New()
 	e.setScheduler(tube.New(now, e.schedulerConfig(store)), store)
 	return e
@@ -78,8 +76,8 @@ func (e *Engine) Recover(policies []tube.Policy, open func(tube.Config, *bodies.
 
 func (e *Engine) setScheduler(scheduler *tube.Scheduler, store *bodies.Store) {
 	e.scheduler, e.bodies = scheduler, store
-	e.history.Clear() // it would have a gap, and ids might be used again
-	scheduler.Observe(e.record)
+	e.history.staleRules = true
+	scheduler.Observe(e.record, e.history.ByDefault.Events)
 	scheduler.SetNotify(e.notify)
 	scheduler.SetOverrun(e.noteOverrun)
 	e.setLevel(e.level)
@@ -92,8 +90,8 @@ func (e *Engine) Advance(now tube.Time, budget int) { e.scheduler.Advance(now, b
 // SetRules puts a set's policies, pools and schedules in force. Its access rules are not
 // the engine's concern: each session's permit comes as an input.
 func (e *Engine) SetRules(set rules.Set, wallClock tube.Time) {
-	e.history.Reload()
 	e.scheduler.SetPolicies(set.Policies, set.Pools...)
+	e.renewRetention()
 	e.setSchedules(set.Schedules, wallClock)
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"strconv"
 
 	"beanpole/internal/storage/history"
@@ -8,75 +9,100 @@ import (
 	"beanpole/tube"
 )
 
-// finishedState is the state of find-jobs and count-jobs for the jobs in the history.
+// finishedState is the state of the jobs that only the history has.
 const finishedState = "finished"
 
-// outcomeWork is what it counts as to read an event from the history, beside its body.
-const outcomeWork = 4 * jobWork
+// finishedCursor is the first half of a cursor among finished jobs. The second is an event's sequence.
+const finishedCursor = 1
 
-// beginOutcomes begins to read a tube's history, or answers why it cannot. A tube that has
-// no job or client left may still have one.
-func (e *Engine) beginOutcomes(s *Session, cmd *protocol.Command) (outcomes *history.Outcomes, now tube.Time) {
-	name := string(cmd.Tube)
-	if !e.scheduler.Known(name, e.scheduler.Now()) && e.scheduler.KeepFinished(name) == 0 {
-		s.reply(protocol.NotFound)
-		return nil, 0
-	}
-	now, _ = e.host.Clock()
-	if outcomes = e.history.Outcomes(name, tube.Cursor{Major: cmd.Cursor[0], Minor: cmd.Cursor[1]}, now); outcomes == nil {
-		s.reply(protocol.BadFormat)
-	}
-	return outcomes, now
+// A pastTube is a tube whose history is being gone through. One that has no job or client left
+// may still have a history, and is found unless that is empty too.
+type pastTube struct {
+	name  string
+	found bool
 }
 
-// searchFinished begins a search whose findings get their jobs from found.
-func (e *Engine) searchFinished(s *Session, cmd *protocol.Command, into findings, found func(tube.Cursor, *history.Event) (work int)) {
+func (e *Engine) pastTube(name string) *pastTube {
+	keep, _ := e.scheduler.Retention().Of(name)
+	return &pastTube{name, keep > 0 || e.scheduler.Known(name, e.scheduler.Now())}
+}
+
+func (t *pastTube) is(name string) bool { return name == t.name }
+
+// noting has the tube found once visit is given an event.
+func (t *pastTube) noting(visit func(*history.Event) bool) func(*history.Event) bool {
+	return func(event *history.Event) bool {
+		t.found = true
+		return visit(event)
+	}
+}
+
+func (t *pastTube) ifFound(found answer) answer {
+	if !t.found {
+		return answerWord(protocol.NotFound)
+	}
+	return found
+}
+
+// matchesEnd applies the filter to a finished job. Any goroutine may call it.
+func (c *selector) matchesEnd(r *reading, end *history.Event) bool {
+	return c.filter.MatchHead(&end.Job, r.now) && (!c.filter.ReadsBody() || c.filter.MatchBody(end.Body, int(r.level)))
+}
+
+// findFinished is find-jobs for the finished jobs.
+func (e *Engine) findFinished(s *Session, cmd *protocol.Command) {
 	c, ok := selectorOf(s, cmd, 0)
 	if !ok {
 		return
 	}
-	outcomes, now := e.beginOutcomes(s, cmd)
-	if outcomes == nil {
+	if cmd.Cursor != [2]uint64{} && (cmd.Cursor[0] != finishedCursor || cmd.Cursor[1] == 0) {
+		s.reply(protocol.BadFormat)
 		return
 	}
-	c.Began = now
-	s.search = &search{selector: c, readsHistory: true, result: into, step: func(e *Engine, h *search) bool {
-		for h.Credit > 0 && !into.isFull() {
-			event := outcomes.Next()
-			if event == nil {
-				return true
+	t, left, before := e.pastTube(c.Tube), cmp.Or(cmd.Count, defaultPage), cmd.Cursor[1]
+	t.found = t.found || before != 0
+	e.inquire(s, c, Scan, func(r *reading) answer {
+		d := new(protocol.Document)
+		r.scan(history.Query{Tube: t.is, Before: before, Finished: true, Bodies: true}, t.noting(func(end *history.Event) bool {
+			if c.matchesEnd(r, end) {
+				d.Entry()
+				addFinished(d, end, r.now)
+				d.Cursor([2]uint64{finishedCursor, end.Sequence})
+				left--
 			}
-			if h.Credit -= outcomeWork; event.Ends() && e.matchesFinished(h, event) {
-				h.Credit -= found(outcomes.Cursor(), event)
+			return left > 0
+		}))
+		return t.ifFound(answerEntries(d))
+	})
+}
+
+// countFinished is count-jobs for the finished jobs.
+func (e *Engine) countFinished(s *Session, cmd *protocol.Command) {
+	c, ok := selectorOf(s, cmd, 0)
+	if !ok {
+		return
+	}
+	t := e.pastTube(c.Tube)
+	e.inquire(s, c, Scan, func(r *reading) answer {
+		var counted tally
+		r.scan(history.Query{Tube: t.is, Finished: true, Bodies: c.filter.ReadsBody()}, t.noting(func(end *history.Event) bool {
+			if c.matchesEnd(r, end) {
+				counted.add(nil, tube.Cursor{}, &end.Job)
 			}
-		}
-		return into.isFull()
-	}}
+			return true
+		}))
+		return t.ifFound(counted.reply)
+	})
 }
 
-func (e *Engine) matchesFinished(h *search, end *history.Event) bool {
-	return h.pick(&end.Job, func() tube.Pick {
-		body, _ := e.history.Body(end)
-		return h.pickByBody(body, e.level)
-	}) == tube.Take
-}
-
-func (p *page) addFinished(e *Engine, at tube.Cursor, end *history.Event) (work int) {
-	p.entries.Entry()
-	e.addFinished(&p.entries, end)
-	p.entries.Cursor([2]uint64{at.Major, at.Minor})
-	p.left--
-	return 2 * entryWork
-}
-
-func (e *Engine) addFinished(d *protocol.Document, end *history.Event) {
+// addFinished describes a job by the event that has ended it, at a time on the wall clock.
+func addFinished(d *protocol.Document, end *history.Event, now tube.Time) {
 	job := &end.Job
-	now, _ := e.host.Clock()
 	d.Number("id", job.ID)
 	d.Text("tube", job.Tube)
 	d.Literal("state", finishedState)
 	d.Number("pri", uint64(job.Priority))
-	d.Number("age", wholeSeconds(now-job.Created))
+	d.Number("age", wholeSeconds(max(0, now-job.Created)))
 	d.Number("delay", uint64(job.Delay))
 	d.Number("ttr", uint64(job.TTR))
 	d.Number("reserves", uint64(job.Reserves))
@@ -88,7 +114,8 @@ func (e *Engine) addFinished(d *protocol.Document, end *history.Event) {
 	d.Number("attempts", uint64(job.Attempts))
 	addIfSet(d, "origin", job.Origin)
 	addIfSet(d, "group", job.Group)
+	addIfSet(d, "class", string(end.Class))
 	d.Literal("body-kept", strconv.FormatBool(end.HasBody))
 	d.Literal("event", eventNames[end.Kind])
-	e.addCircumstances(d, end)
+	addCircumstances(d, end)
 }

@@ -62,7 +62,9 @@ func kickJobs(e *Engine, s *Session, cmd *protocol.Command) {
 }
 
 func flushTube(e *Engine, s *Session, cmd *protocol.Command) {
-	if name, ok := e.existingTube(s, cmd); ok {
+	if Erases(cmd) {
+		e.eraseFinished(s, cmd)
+	} else if name, ok := e.existingTube(s, cmd); ok {
 		e.keepPause(name)
 		s.sweep = &sweep{Sweep: e.scheduler.Flush(name, statesOf(cmd)...), word: protocol.Flushed}
 	}

@@ -1,9 +1,12 @@
 package engine
 
 import (
+	"bytes"
+	"slices"
 	"strconv"
 	"time"
 
+	"beanpole/internal/payload"
 	"beanpole/internal/storage/bodies"
 	"beanpole/internal/storage/history"
 	"beanpole/protocol"
@@ -12,9 +15,6 @@ import (
 
 // This file has the commands that look up one job in the history.
 
-// eventBytes is about what an event takes while a lookup holds it.
-const eventBytes = 512
-
 var eventNames = [...]string{
 	tube.EventPut: "put", tube.EventDuplicate: "put", tube.EventReserve: "reserve", tube.EventRelease: "release",
 	tube.EventTimeout: "timeout", tube.EventDisconnect: "disconnect", tube.EventBury: "bury", tube.EventKick: "kick",
@@ -22,49 +22,54 @@ var eventNames = [...]string{
 	tube.EventDelete: "delete", tube.EventTakeBack: "taken-back",
 }
 
-// A lookup is a search for one job's latest events.
-type lookup struct {
-	timeline *history.Timeline
-	answer   func(*Engine, *Session, []history.Event)
-}
-
-func lookUp(events int, answer func(*Engine, *Session, []history.Event)) handler {
+// lookUp returns a handler that shows a job's latest events.
+func lookUp(limit int, show func(*reading, []history.Event) answer) handler {
 	return func(e *Engine, s *Session, cmd *protocol.Command) {
-		now, _ := e.host.Clock()
-		l := &lookup{e.history.Timeline(cmd.ID, events, now), answer}
-		s.search = &search{selector: newSelector(cmd, now), step: l.step, result: l, readsHistory: true}
+		id := cmd.ID
+		e.inquire(s, newSelector(cmd, 0), Lookup, func(r *reading) answer {
+			events := sinceLastPut(r.timeline(id))
+			return show(r, events[max(0, len(events)-limit):])
+		})
 	}
 }
 
-func (l *lookup) step(_ *Engine, h *search) bool {
-	return l.timeline.Step(h.Credit / jobWork)
+// sinceLastPut leaves out any earlier job with the same id. A log that was restored from a
+// backup gives ids out again.
+func sinceLastPut(events []history.Event) []history.Event {
+	for i := range slices.Backward(events) {
+		if events[i].Kind == tube.EventPut {
+			return events[i:]
+		}
+	}
+	return events
 }
-func (l *lookup) bytes() int                  { return l.timeline.Len() * eventBytes }
-func (l *lookup) reply(e *Engine, s *Session) { l.answer(e, s, l.timeline.Events()) }
 
-// replyEvents leaves out whatever concerns a tube that the client may not inspect.
-func replyEvents(e *Engine, s *Session, events []history.Event) {
+func replyEvents(r *reading, events []history.Event) answer {
+	d := new(protocol.Document)
 	for i := range events {
-		event := &events[i]
-		if !s.permit.Allows(inspect, event.Job.Tube) {
-			event.Job.Tube = ""
-		}
-		if event.To != "" && !s.permit.Allows(inspect, event.To) {
-			event.To = ""
-		}
-		if event.Job.Tube != "" || event.To != "" {
-			e.addEvent(event)
+		if event := &events[i]; r.censor(event) {
+			addEvent(d, event)
 		}
 	}
-	if e.document.Len() == 0 {
-		s.reply(protocol.NotFound)
-		return
+	if d.Len() == 0 {
+		return answerWord(protocol.NotFound)
 	}
-	s.replyEntries(&e.document)
+	return answerEntries(d)
 }
 
-func (e *Engine) addEvent(event *history.Event) {
-	d := &e.document
+// censor takes from an event whatever concerns a tube that the client may not inspect, and
+// reports whether anything is left.
+func (r *reading) censor(event *history.Event) bool {
+	if !r.mayInspect(event.Job.Tube) {
+		event.Job.Tube, event.Reason = "", nil
+	}
+	if event.To != "" && !r.mayInspect(event.To) {
+		event.To = ""
+	}
+	return event.Job.Tube != "" || event.To != ""
+}
+
+func addEvent(d *protocol.Document, event *history.Event) {
 	d.Entry()
 	d.Literal("event", eventNames[event.Kind])
 	addIfSet(d, "tube", event.Job.Tube)
@@ -72,13 +77,13 @@ func (e *Engine) addEvent(event *history.Event) {
 	if event.Kind == tube.EventDuplicate {
 		d.Literal("duplicate", "true")
 	}
-	e.addCircumstances(d, event)
+	addCircumstances(d, event)
+	addTrace(d, event)
 }
 
-// addCircumstances adds when an event happened, who caused it, and the times of its attempt.
-func (e *Engine) addCircumstances(d *protocol.Document, event *history.Event) {
-	_, skew := e.host.Clock()
-	d.Text("time", time.Unix(0, int64(event.At+skew)).UTC().Format("2006-01-02T15:04:05.000000Z"))
+// addCircumstances adds when an event happened, who caused it, and how its attempt went.
+func addCircumstances(d *protocol.Document, event *history.Event) {
+	d.Text("time", time.Unix(0, int64(event.At)).UTC().Format("2006-01-02T15:04:05.000000Z"))
 	addIfSet(d, "client", event.Client.Name)
 	addIfSet(d, "node", event.Client.Node)
 	if event.Held {
@@ -87,6 +92,23 @@ func (e *Engine) addCircumstances(d *protocol.Document, event *history.Event) {
 	if event.Held && event.Kind != tube.EventReserve {
 		addSeconds(d, "ran", event.Ran)
 	}
+	if event.Ends() || event.Outcome != payload.Deleted {
+		d.Literal("outcome", event.Outcome.String())
+	}
+	reason, _ := splitReason(event)
+	addIfSet(d, "reason", string(reason))
+	addIfSet(d, "story", string(event.Story))
+}
+
+// addTrace adds what lists leave out of a report.
+func addTrace(d *protocol.Document, event *history.Event) {
+	_, trace := splitReason(event)
+	addIfSet(d, "trace", string(trace))
+}
+
+func splitReason(event *history.Event) (firstLine, trace []byte) {
+	firstLine, trace, _ = bytes.Cut(event.Reason, []byte("\n"))
+	return bytes.TrimSuffix(firstLine, []byte("\r")), trace
 }
 
 func addIfSet(d *protocol.Document, key, value string) {
@@ -101,25 +123,32 @@ func addSeconds(d *protocol.Document, key string, t tube.Time) {
 
 // ifFinished answers NOT_FOUND unless a job's last event has ended it, in a tube that the
 // client may inspect.
-func ifFinished(answer func(*Engine, *Session, *history.Event)) handler {
-	return lookUp(1, func(e *Engine, s *Session, events []history.Event) {
-		if len(events) == 0 || !events[0].Ends() || !s.permit.Allows(inspect, events[0].Job.Tube) {
+func ifFinished(show func(*reading, *history.Event) answer) handler {
+	return func(e *Engine, s *Session, cmd *protocol.Command) {
+		id := cmd.ID
+		if e.scheduler.Describe(id) != nil { // a crash may have undone its delete
 			s.reply(protocol.NotFound)
 			return
 		}
-		answer(e, s, &events[0])
-	})
-}
-
-func describeFinished(e *Engine, s *Session, end *history.Event) {
-	e.addFinished(&e.document, end)
-	s.replyDocument(&e.document)
-}
-
-func peekFinished(e *Engine, s *Session, end *history.Event) {
-	if body, ok := e.history.Body(end); ok {
-		s.replyBody(protocol.Found, end.Job.ID, bodies.Body{Bytes: body})
-	} else {
-		s.reply(protocol.NotFound)
+		e.inquire(s, newSelector(cmd, 0), Lookup, func(r *reading) answer {
+			if end := r.last(id); end != nil && end.Ends() && r.mayInspect(end.Job.Tube) {
+				return show(r, end)
+			}
+			return answerWord(protocol.NotFound)
+		})
 	}
+}
+
+func describeFinished(r *reading, end *history.Event) answer {
+	d := new(protocol.Document)
+	addFinished(d, end, r.now)
+	addTrace(d, end)
+	return answerDocument(d)
+}
+
+func peekFinished(_ *reading, end *history.Event) answer {
+	if !end.HasBody {
+		return answerWord(protocol.NotFound)
+	}
+	return func(_ *Engine, s *Session) { s.replyBody(protocol.Found, end.Job.ID, bodies.Body{Bytes: end.Body}) }
 }

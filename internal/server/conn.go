@@ -84,7 +84,7 @@ func (c *conn) Receive(data []byte, last bool) {
 
 func (c *conn) canRun() bool {
 	return !c.finished && !c.session.Waiting() && c.out.len() < maxUnsent && c.pending.hasRoom() &&
-		!c.fetch.Pending() && !c.waits && !c.awaitsStep && !c.server.grace.isClosing()
+		!c.fetch.Pending() && !c.waits && !c.awaitsStep && !c.session.Inquiring() && !c.server.grace.isClosing()
 }
 
 // takeTurn submits commands until the input or the turn ends.

@@ -86,9 +86,12 @@ func (s *Server) exportState(w io.Writer, exec func(descriptors []int) error) er
 			c.evict()
 		}
 	}
+	patience, cancel := context.WithTimeout(context.Background(), lastInquiries)
+	defer cancel()
 	for _, c := range s.connsInOrder() {
-		c.finishReply() // a snapshot does not hold those
+		c.finishReply(patience) // a snapshot does not hold those
 	}
+	s.inquiries.endAll(patience) // an erasure may have outlasted its client
 	if err := s.commitAndFlush(); err != nil {
 		return err
 	}
@@ -101,6 +104,10 @@ func (s *Server) exportState(w io.Writer, exec func(descriptors []int) error) er
 	descriptors := make([]int, len(image.Conns))
 	for i := range image.Conns {
 		descriptors[i] = image.Conns[i].Descriptor
+	}
+	if !s.history.inMemory { // the next program reads its files
+		s.closeHistory()
+		defer s.openHistory()
 	}
 	return exec(descriptors)
 }
@@ -176,6 +183,7 @@ func (s *Server) setStreamsSuspended(on bool) {
 func (s *Server) streamsAreIdle() bool {
 	idle := true
 	_ = s.call(context.Background(), func() { // a server that has stopped has no streams
+		idle = s.inquiries.count == 0
 		for _, c := range s.conns {
 			idle = idle && (!c.isStream() || !c.session.Busy() && c.session.Held()+c.out.len()+c.link.Sending() == 0)
 			idle = idle && (c.fetch == nil || !c.session.Replying()) // a handover would end that search

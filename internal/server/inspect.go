@@ -75,7 +75,7 @@ func (s *Server) Overview(ctx context.Context) (*Overview, error) {
 		o.LastID = s.engine.Queue().LastID()
 		o.Waits, o.Works = s.engine.Queue().Times()
 		o.MaxMemory, o.Refusals = s.config.MaxMemory, s.refusals.byName()
-		o.Schedules, o.History = s.engine.Schedules(), s.history.Stats(s.driver.queueTime())
+		o.Schedules, o.History = s.engine.Schedules(), s.historyStats()
 		o.Log, o.Node = s.journalStats(), s.nodeStatus()
 		for verb := range protocol.Verbs() {
 			if engine.Knows(uint64(verb)) { // the others never reach it

@@ -1,6 +1,10 @@
 package server
 
-import "beanpole/internal/storage/bodies"
+import (
+	"context"
+
+	"beanpole/internal/storage/bodies"
+)
 
 const (
 	// replyStepCost is how many commands a step of a long reply counts as.
@@ -87,10 +91,7 @@ func (s *Server) takeSteps() {
 // mustWait has a connection wait for any other work that its next step depends on.
 func (c *conn) mustWait() bool {
 	e := c.server.engine
-	if asked, ended := e.Bodies().Rescues(); !c.stepped && ended < asked && c.session.ReadsHistory() {
-		c.stepped = true // the jobs that have just ended are still on their way into the history
-		c.waitWhile(func() bool { _, ended := e.Bodies().Rescues(); return ended < asked })
-	} else if e.StepWaits(c.session) {
+	if e.StepWaits(c.session) {
 		c.fetch.Release() // nothing that waits may hold a share
 		c.fetch = nil
 		c.waitWhile(func() bool { return e.StepWaits(c.session) })
@@ -118,10 +119,14 @@ func (c *conn) takeStep() (cost int) {
 	return max(step.Jobs, bytes/bytesPerCommand)
 }
 
-// finishReply gives the connection the rest of a long reply. It does not wait for the
-// disk: a search that needs that ends with TIMED_OUT.
-func (c *conn) finishReply() {
+// finishReply gives the connection the rest of a long reply. It waits for the history while its
+// patience lasts, but not for bodies: a search that needs more ends with TIMED_OUT.
+func (c *conn) finishReply(patience context.Context) {
 	for c.session.Replying() {
+		if c.session.Inquiring() {
+			c.server.inquiries.endAll(patience)
+			continue
+		}
 		if c.fetch.Pending() || c.server.engine.StepWaits(c.session) {
 			c.server.engine.GiveUpSearch(c.session)
 			c.Resume()

@@ -34,6 +34,7 @@ func (s *Server) pass() error {
 		return err
 	}
 	s.transport.Deliver()
+	s.inquiries.answer()
 	s.resumeRunnable()
 	s.takeSteps()
 	if s.hasKeysToRead() {
@@ -52,7 +53,8 @@ func (s *Server) pass() error {
 	s.waits.resume()
 	s.checkGrace()
 	s.wakeAt = min(s.dropStalledBodies(), s.driver.endPass(), s.nextKeys(), s.nextLateDelivery(),
-		s.trimHistory(), s.trimPools(), s.notices.countBy(s.now))
+		s.inquiries.tend(), s.trimPools(), s.notices.countBy(s.now))
+	s.tendHistory()
 	s.memory.settle()
 	return nil
 }

@@ -36,7 +36,7 @@ func newBudget(s *Server) budget {
 	a.Charge(memory.Streams, func() int64 { return leased.bytes })
 	a.Charge(memory.Buffers, s.bufferedBytes)
 	a.Charge(memory.Caches, s.pooledBytes)
-	a.Charge(memory.Caches, func() int64 { return s.history.Memory() })
+	a.Charge(memory.Caches, s.historyMemory)
 	// The counters of absent tubes have a bound of their own, and must not keep jobs out.
 	a.Charge(memory.Caches, func() int64 { return s.engine.Queue().RecordMemory() })
 	b := budget{Account: a, server: s, leases: leased, stallTimeout: tube.Time(cmp.Or(s.config.StallTimeout, 10*time.Second))}

@@ -14,6 +14,7 @@ import (
 	"maps"
 	"net"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -42,7 +43,11 @@ type Config struct {
 	MaxJobSize     int
 	MaxConnections int   // zero for no limit
 	MaxMemory      int64 // likewise
-	HistoryMemory  int64 // zero keeps no history
+
+	// History says where a server with a log keeps its history: Dir, Limit, Free and Margin.
+	// Without a Dir, what the policies ask for is kept in up to HistoryMemory bytes.
+	History       history.Options
+	HistoryMemory int64
 
 	// Journal has no Dir if jobs are kept in memory only. The server sets its
 	// Background and Log.
@@ -95,7 +100,6 @@ type Server struct {
 
 	transport transport.Transport
 	engine    *engine.Engine
-	history   *history.History // the engine's
 	driver    driver
 	journal   *journal.Journal // nil except in a single server with a log
 	replica   *replica.Replica // nil outside a cluster
@@ -105,6 +109,10 @@ type Server struct {
 	buffers   buffers
 	longWork  longWork
 	rules     rules.Set
+
+	store     atomic.Pointer[history.Store] // the engine's history; nil if it keeps none
+	history   keptHistory
+	inquiries inquiries
 
 	conns      map[uint64]*conn
 	lastConn   uint64
@@ -143,13 +151,14 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 		senders:  map[*conn]struct{}{},
 	}
 	s.now, s.memory = s.clock.read(), newBudget(s)
-	s.started = s.now
+	s.started, s.inquiries.server = s.now, s
 	if s.transport, err = s.openTransport(); err != nil {
 		return nil, err
 	}
 	if config.Cluster != nil {
 		s.openEngine(engine.FirstLevel, 0)
 		s.driver, s.stepJobs, s.notices.since = newClustered(s), replica.PerEntry, s.now
+		s.openHistory()
 		return s, nil
 	}
 	s.openEngine(engine.LatestLevel, s.now)
@@ -160,6 +169,7 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 		err = s.recover(ctx)
 	}
 	if err != nil {
+		s.closeHistory()
 		return nil, errors.Join(err, s.transport.Close())
 	}
 	return s, nil
@@ -167,7 +177,6 @@ func New(ctx context.Context, config Config) (s *Server, err error) {
 
 func (s *Server) openEngine(level engine.Level, now tube.Time) {
 	s.engine = engine.New(newProcess(s), level, now)
-	s.history = s.engine.KeepHistory(s.config.HistoryMemory)
 	s.engine.SetAuditor(s.audit)
 	s.notices = newNotices(s.log, &s.now)
 	s.engine.SetNotify(s.notices.add)
@@ -197,7 +206,9 @@ func (s *Server) Serve(ctx context.Context) (err error) {
 	for err == nil && !s.stopping {
 		err = s.pass()
 	}
-	if err == nil {
+	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastInquiries)
+	defer cancel()
+	if s.inquiries.endAll(patience); err == nil {
 		err = s.syncAndFlush() // a producer that got no answer would put its job again
 	}
 
@@ -212,6 +223,7 @@ func (s *Server) Serve(ctx context.Context) (err error) {
 	if s.journal != nil {
 		err = cmp.Or(err, s.journal.Close())
 	}
+	s.closeHistory()
 	return errors.Join(err, s.transport.Close())
 }
 

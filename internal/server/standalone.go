@@ -26,6 +26,7 @@ func (s *Server) recover(ctx context.Context) error {
 			return err
 		}
 	}
+	s.openHistory()
 	return s.driver.setRules(s.rules)
 }
 

@@ -52,6 +52,7 @@ func (s *Server) takeOver(ctx context.Context, t *Takeover) error {
 		restored.KeepSchedules(s.rules.Schedules)
 	}
 	s.engine.Install(restored)
+	s.openHistory()
 	s.adoptAll(image.Conns, restored)
 
 	// Each of these steps may answer a waiting reserve.

@@ -56,8 +56,14 @@ func wallClock() tube.Time { return tube.Time(time.Now().UnixNano()) }
 // binlog. Damage to that is a *wal.Gap error, and changes nothing.
 func Prepare(ctx context.Context, dir string, segmentSize int64, log zerolog.Logger) error {
 	files, err := finishAndList(dir)
-	if err != nil || len(files.binlog) == 0 {
+	if err != nil {
 		return err
+	}
+	if err := dropOrphanedHistory(ctx, dir, files); err != nil {
+		log.Warn().Err(err).Msg("the history may show jobs of an earlier log")
+	}
+	if len(files.binlog) == 0 {
+		return nil
 	}
 	defer debug.FreeOSMemory() // or else the replay would hold the jobs a second time
 

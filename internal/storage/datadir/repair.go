@@ -74,6 +74,9 @@ func Repair(ctx context.Context, dir string) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := dropOrphanedHistory(ctx, dir, files); err != nil {
+		return nil, err
+	}
 	r.Kept, err = replace(dir, "before-repair", files, segmentSize, func(w *journal.Writer) error {
 		if err := ours.CopyTo(w); err != nil {
 			return err
