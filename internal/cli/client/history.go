@@ -1,7 +1,6 @@
 package client
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"strconv"
@@ -23,6 +22,10 @@ type Circumstances struct {
 	// These are seconds, and nil unless a worker held the job.
 	Waited *float64 `json:"waited,omitempty" yaml:"waited"`
 	Ran    *float64 `json:"ran,omitempty"    yaml:"ran"`
+
+	// Outcome is what the worker has reported. The end of a job without a report has "deleted".
+	Outcome string `json:"outcome,omitempty" yaml:"outcome"`
+	Reason  string `json:"reason,omitempty"  yaml:"reason"`
 }
 
 // An Event is a step in a job's life.
@@ -32,6 +35,11 @@ type Event struct {
 	Tube      string `json:"tube,omitempty"      yaml:"tube"`
 	To        string `json:"to,omitempty"        yaml:"to"`
 	Duplicate bool   `json:"duplicate,omitempty" yaml:"duplicate"` // a put that found this job waiting
+
+	// These are set in a story.
+	Job   uint64 `json:"job,omitempty"   yaml:"job"`
+	From  uint64 `json:"from,omitempty"  yaml:"from"` // the job that a put is a copy or a repetition of
+	Trace string `json:"trace,omitempty" yaml:"trace"`
 }
 
 // A Class is the figures of one PHP class in a tube.
@@ -49,6 +57,7 @@ type Class struct {
 // A ClassHistory counts a class's events in the history. Its times are seconds.
 type ClassHistory struct {
 	Finished     uint64  `json:"finished"      yaml:"finished"`
+	Failed       uint64  `json:"failed"        yaml:"failed"`
 	Retried      uint64  `json:"retried"       yaml:"retried"`
 	DeadLettered uint64  `json:"dead_lettered" yaml:"dead-lettered"`
 	Timeouts     uint64  `json:"timeouts"      yaml:"timeouts"`
@@ -102,29 +111,3 @@ func (c *Conn) Classes(tube string) ([]Class, error) {
 
 // ErrNoBody is the error for a finished job whose body was too large for the history.
 var ErrNoBody = fmt.Errorf("its body was too large for the history: %w", ErrNotFound)
-
-// PutAgain puts a finished job's body as a new job, with its priority and time to run. Unless
-// a tube is given, it goes where the job was, or for a dead letter where that came from.
-func (s *Session) PutAgain(id uint64, to string, delay uint32) (newID uint64, tube string, err error) {
-	job, err := s.FinishedJob(id)
-	if err != nil {
-		return 0, "", err
-	}
-	body, err := s.FinishedBody(id)
-	if err != nil {
-		return 0, "", err
-	}
-	tube = cmp.Or(to, job.Origin, job.Tube)
-	if err := s.Use(tube); err != nil {
-		return 0, "", err
-	}
-	limit, err := s.MaxJobSize()
-	if err == nil && len(body) > limit { // a worker has put it
-		err = s.AllowLargePut()
-	}
-	if err != nil {
-		return 0, "", err
-	}
-	newID, err = s.Put(body, job.Priority, delay, job.TTR)
-	return newID, tube, err
-}
