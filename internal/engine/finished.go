@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"strconv"
 
+	"beanpole/internal/payload/filter"
 	"beanpole/internal/storage/history"
 	"beanpole/protocol"
 	"beanpole/tube"
 )
 
 // finishedState is the state of the jobs that only the history has.
-const finishedState = "finished"
+const finishedState = filter.FinishedState
 
 // finishedCursor is the first half of a cursor among finished jobs. The second is an event's sequence.
 const finishedCursor = 1
@@ -45,8 +46,16 @@ func (t *pastTube) ifFound(found answer) answer {
 }
 
 // matchesEnd applies the filter to a finished job. Any goroutine may call it.
-func (c *selector) matchesEnd(r *reading, end *history.Event) bool {
-	return c.filter.MatchHead(&end.Job, r.now) && (!c.filter.ReadsBody() || c.filter.MatchBody(end.Body, int(r.level)))
+func (c *selector) matchesEnd(r *reading, event *history.Event) bool {
+	end := filter.End{At: event.At, Outcome: event.Outcome, Class: event.Class, Story: event.Story, Reason: event.Reason}
+	if !c.filter.MatchEnd(&event.Job, &end, r.now) {
+		return false
+	}
+	if !c.filter.ReadsBody() {
+		return true
+	}
+	end.Client = []byte(event.Client.Name)
+	return c.filter.MatchBody(&event.Job, &end, event.Body, int(r.level))
 }
 
 // findFinished is find-jobs for the finished jobs.
