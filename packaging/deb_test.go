@@ -93,7 +93,7 @@ func testDocuments(t *testing.T, s system) {
 	s.install()
 	pages, err := fs.Glob(os.DirFS(s.path(docs)), "*.md")
 	must(t, err)
-	link, links := regexp.MustCompile(`\]\((\.\./packaging/[^)#]+)`), 0
+	link, links := regexp.MustCompile(`\]\((\.\./(?:packaging|clients)/[^)#]+)`), 0
 	for _, page := range pages {
 		for _, match := range link.FindAllStringSubmatch(s.read(docs+page), -1) {
 			if links++; !s.has(docs + match[1]) {

@@ -36,6 +36,7 @@ contents:
   - { src: CHANGELOG.md, dst: /usr/share/doc/beanpole/CHANGELOG.md }
   - { src: "${STAGE}/NOTICES", dst: /usr/share/doc/beanpole/NOTICES, expand: true }
   - { src: "${STAGE}/packaging", dst: /usr/share/doc/beanpole/packaging, type: tree, expand: true }
+  - { src: clients, dst: /usr/share/doc/beanpole/clients, type: tree }
   - { src: docs, dst: /usr/share/doc/beanpole/docs, type: tree }
   - { src: LICENSE, dst: /usr/share/doc/beanpole/copyright, packager: deb }
   - { dst: /usr/share/licenses/beanpole, type: dir, packager: rpm }

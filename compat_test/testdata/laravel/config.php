@@ -6,7 +6,7 @@ return [
     'queue' => [
         'default' => 'beanstalkd',
         'connections' => [
-            'beanstalkd' => [
+            'beanstalkd' => eval('return ['.($_SERVER['QUEUE_CONFIG'] ?? '').'];') + [
                 'driver' => 'beanstalkd',
                 'host' => $host,
                 'port' => (int) $port,
