@@ -35,7 +35,7 @@ type classTable struct {
 type classRow struct {
 	jobs tube.Counts
 
-	finished, retried, timeouts, buries, deadLetters, expired, flushed uint64
+	finished, failed, retried, timeouts, buries, deadLetters, expired, flushed uint64
 
 	attempts    uint64 // that have ended
 	waits, runs durations
@@ -104,9 +104,14 @@ func (t *classTable) addOutcome(row *classRow, event *history.Event) {
 		row.waits.add(event.Waited)
 		row.runs.add(event.Ran)
 	}
+	if event.Outcome == payload.Failed {
+		row.failed++
+	}
 	switch event.Kind {
 	case tube.EventDelete:
-		row.finished++
+		if row.finished++; event.Outcome == payload.Retried { // as a copy
+			row.retried++
+		}
 	case tube.EventFlush:
 		row.flushed++
 	case tube.EventExpire:
@@ -154,6 +159,7 @@ func (t *classTable) replyRows(e *Engine, s *Session) {
 
 func (r *classRow) addPast(d *protocol.Document) {
 	d.Number("finished", r.finished)
+	d.Number("failed", r.failed)
 	d.Number("retried", r.retried)
 	d.Number("dead-lettered", r.deadLetters)
 	d.Number("timeouts", r.timeouts)

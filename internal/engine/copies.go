@@ -17,13 +17,6 @@ const (
 	maxBodiesCompared = 256
 )
 
-// A Link joins two jobs in one story.
-type Link struct {
-	From, To uint64
-	Tube     string // of To
-	Again    bool   // From was put again; otherwise To is its worker's copy
-}
-
 func markPutAgain(_ *Engine, s *Session, cmd *protocol.Command) {
 	s.told.Again = cmd.ID
 	s.reply(protocol.Accepting)
@@ -103,14 +96,14 @@ func (e *Engine) onlyOriginal(c *payload.Copy, ids []uint64, hasClass func(uint6
 // linkPut follows a put that was marked, or whose ID is that of its Original.
 func (e *Engine) linkPut(s *Session, cmd *protocol.Command, id uint64) {
 	if s.told.Again != 0 {
-		e.recordLink(s, Link{From: s.told.Again, To: id, Tube: s.Used(), Again: true})
+		e.history.Link(id, s.told.Again)
 		s.told.Again = 0
 		return
 	}
 	name, _ := e.scheduler.Attempt(cmd.ID)
 	holder := e.sessions.byClient[e.scheduler.Holder(cmd.ID)]
 	if c, isCopy := payload.ReadCopy(cmd.Body); isCopy && holder != nil && s.permit.Allows(access.Consume, name) {
-		e.reportHeld(holder, &Report{Job: cmd.ID, Tube: name, Outcome: c.Outcome, Text: c.Text()})
-		e.recordLink(s, Link{From: cmd.ID, To: id, Tube: s.Used()})
+		e.reportHeld(holder, &report{Job: cmd.ID, Tube: name, Outcome: c.Outcome, Text: c.Text()})
+		e.history.Link(id, cmd.ID)
 	}
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"maps"
+	"slices"
 
 	"beanpole/internal/payload"
 	"beanpole/protocol"
@@ -34,8 +35,8 @@ type Ended struct {
 	Reported bool
 }
 
-// A Report is how an attempt has ended. Its text is valid only during the call that gets it.
-type Report struct {
+// A report is how an attempt has ended. Its text is valid only during the call that gets it.
+type report struct {
 	Job     uint64
 	Tube    string
 	Outcome payload.Outcome
@@ -45,6 +46,14 @@ type Report struct {
 func nameConnection(_ *Engine, s *Session, cmd *protocol.Command) {
 	s.told.Name, s.label = string(cmd.Text), ""
 	s.reply(protocol.Named)
+}
+
+// describe has the client's own word last, so that it cannot pass for an address or a certificate.
+func (s *Session) describe() string {
+	if s.told.Name == "" {
+		return s.origin.Peer.Label()
+	}
+	return s.origin.Peer.Label() + " as " + s.told.Name
 }
 
 // ending precedes a command that may end an attempt. Below ThirdLevel it notes nothing,
@@ -82,24 +91,24 @@ func (e *Engine) holds(s *Session, id uint64) bool { return e.scheduler.Holder(i
 
 func reportJob(e *Engine, s *Session, cmd *protocol.Command) {
 	outcome, _ := payload.ParseOutcome(cmd.Outcome) // the parser has checked it
-	report := Report{Job: cmd.ID, Tube: reportedTube(e, s, cmd), Outcome: outcome, Text: cmd.Text}
+	told := report{Job: cmd.ID, Tube: reportedTube(e, s, cmd), Outcome: outcome, Text: cmd.Text}
 	switch {
 	case e.holds(s, cmd.ID):
-		e.reportHeld(s, &report)
+		e.reportHeld(s, &told)
 	case s.ended.Job != cmd.ID || cmd.ID == 0:
 		s.reply(protocol.NotFound)
 		return
 	case !s.ended.Reported:
 		s.ended.Reported = true
-		e.accept(s, &report)
+		e.accept(&told, e.history.awaitsBody(cmd.ID))
 	}
 	s.reply(protocol.Reported)
 }
 
-func (e *Engine) reportHeld(holder *Session, report *Report) {
-	_, reserves := e.scheduler.Attempt(report.Job)
+func (e *Engine) reportHeld(holder *Session, r *report) {
+	_, reserves := e.scheduler.Attempt(r.Job)
 	reported := holder.told.Reported
-	if earlier, ok := reported[report.Job]; ok && earlier == reserves {
+	if earlier, ok := reported[r.Job]; ok && earlier == reserves {
 		return
 	}
 	if reported == nil {
@@ -108,18 +117,23 @@ func (e *Engine) reportHeld(holder *Session, report *Report) {
 	if len(reported) > 2*holder.Held() { // most have timed out
 		maps.DeleteFunc(reported, func(id uint64, _ uint32) bool { return !e.holds(holder, id) })
 	}
-	reported[report.Job], holder.told.Reported = reserves, reported
-	e.accept(holder, report)
+	reported[r.Job], holder.told.Reported = reserves, reported
+	e.accept(r, true)
 }
 
-// accept takes the first report of an attempt.
-func (e *Engine) accept(by *Session, report *Report) {
-	switch report.Outcome {
+// accept takes the first report of an attempt, whose end the history may have yet to get.
+func (e *Engine) accept(r *report, beforeEnd bool) {
+	switch r.Outcome {
 	case payload.Failed:
-		e.scheduler.CountReports(report.Tube, tube.Reports{Failed: 1})
+		e.scheduler.CountReports(r.Tube, tube.Reports{Failed: 1})
 	case payload.Retried:
-		e.scheduler.CountReports(report.Tube, tube.Reports{Retried: 1})
+		e.scheduler.CountReports(r.Tube, tube.Reports{Retried: 1})
 	default:
 	}
-	e.recordReport(by, report)
+	e.history.Report(r.Job, beforeEnd, r.Outcome, r.Text)
+}
+
+// awaitsBody reports whether the event that has ended a job is not recorded yet.
+func (h *recorder) awaitsBody(id uint64) bool {
+	return slices.ContainsFunc(h.late, func(late *lateEvent) bool { return late.Job.ID == id })
 }

@@ -26,6 +26,7 @@ type Circumstances struct {
 	// Outcome is what the worker has reported. The end of a job without a report has "deleted".
 	Outcome string `json:"outcome,omitempty" yaml:"outcome"`
 	Reason  string `json:"reason,omitempty"  yaml:"reason"`
+	Story   string `json:"story,omitempty" yaml:"story"` // Laravel's uuid
 }
 
 // An Event is a step in a job's life.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"beanpole/internal/payload"
+	"beanpole/tube"
 )
 
 // FailureKeys returns the keys that suit a count of failed attempts. The others need what
@@ -23,4 +24,12 @@ func (f *Filter) CheckFailures() error {
 		return errors.New("outcome: want failed or retried")
 	}
 	return nil
+}
+
+// Earliest returns the time before which nothing has ended that matches, or zero.
+func (f *Filter) Earliest(now tube.Time) tube.Time {
+	if f.values[Since] == "" {
+		return 0
+	}
+	return max(0, now-f.since)
 }
