@@ -23,8 +23,6 @@ const (
 // A failureKind is what the failures of one group share.
 type failureKind struct{ class, reason string }
 
-var otherFailures = failureKind{class: otherClasses}
-
 type failureGroup struct {
 	failureKind
 	failed, retried uint64
@@ -47,6 +45,10 @@ type failureTable struct {
 	others failureGroup // of the groups beyond the limits
 }
 
+func newFailureTable() *failureTable {
+	return &failureTable{map[failureKind]*failureGroup{}, failureGroup{failureKind: failureKind{class: otherClasses}}}
+}
+
 func listFailures(e *Engine, s *Session, cmd *protocol.Command) {
 	c, ok := selectorOf(s, cmd, 0)
 	if !ok {
@@ -58,7 +60,7 @@ func listFailures(e *Engine, s *Session, cmd *protocol.Command) {
 	}
 	limit := int(cmp.Or(cmd.Count, defaultPage))
 	e.inquire(s, c, Scan, func(r *reading) answer {
-		t := failureTable{map[failureKind]*failureGroup{}, failureGroup{failureKind: otherFailures}}
+		t := newFailureTable()
 		query := history.Query{
 			Tube: r.mayInspect, Since: c.filter.Earliest(r.now), Failures: c.filter.Value(filter.Outcome) == payload.Failed.String(),
 		}
