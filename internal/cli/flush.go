@@ -22,13 +22,17 @@ func flushCommand() *cobra.Command {
 ones. It asks first if standard input is a terminal; in a script it does not.
 
 The question, and --dry-run, warn of jobs whose deletion would strand a Laravel batch
-or a ShouldBeUnique lock.`,
+or a ShouldBeUnique lock.
+
+With --state finished, it erases finished jobs from the history instead: their bodies,
+events and reasons leave the disk.`,
 		Example: `  beanpole flush emails
   beanpole flush emails --state buried --yes
-  beanpole flush emails --class Newsletter --older-than 2d --dry-run`,
+  beanpole flush emails --class Newsletter --older-than 2d --dry-run
+  beanpole flush emails --state finished --where customerId=42`,
 		Args: tubeAnd(0),
 	}
-	state := checkedFlag(cmd, "state", "", parseUnreserved, "delete only one `STATE`: ready, delayed or buried")
+	state := checkedFlag(cmd, "state", "", oneOf("ready", "delayed", "buried", client.Finished), "delete only one `STATE`: ready, delayed, buried or finished")
 	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
 	conditions, dryRun := changeFlags(cmd)
 	return connected(cmd, func(c *call) error {
@@ -37,7 +41,7 @@ or a ShouldBeUnique lock.`,
 			if err := c.dryRun("delete", s, math.MaxInt); err != nil {
 				return err
 			}
-			return aboutTube(s.Tube, c.warnOfDependents(s))
+			return aboutTube(s.Tube, c.warnOfWaiting(s))
 		}
 		if !*yes && isTerminal(os.Stdin) {
 			if err := confirmFlush(c, &s); err != nil {
@@ -49,10 +53,18 @@ or a ShouldBeUnique lock.`,
 	})
 }
 
+// warnOfWaiting is warnOfDependents, but nothing waits for a finished job.
+func (c *call) warnOfWaiting(s client.Selection) error {
+	if s.State == client.Finished {
+		return nil
+	}
+	return c.warnOfDependents(s)
+}
+
 // confirmFlush narrows a filter to the jobs that it has asked about.
 func confirmFlush(c *call, s *client.Selection) error {
 	states := cmp.Or(s.State, "ready, delayed and buried")
-	if s.Filter.IsEmpty() {
+	if s.Filter.IsEmpty() && s.State != client.Finished {
 		t, err := c.Tube(s.Tube)
 		if err != nil {
 			return err
@@ -72,7 +84,7 @@ func confirmFlush(c *call, s *client.Selection) error {
 }
 
 func askToDelete(c *call, s client.Selection, what string) error {
-	if err := c.warnOfDependents(s); err != nil {
+	if err := c.warnOfWaiting(s); err != nil {
 		return err
 	}
 	c.cmd.PrintErrf("Delete %s? [y/N] ", what)

@@ -32,7 +32,7 @@ func (d *disk) Read(reads []*bodies.Read) {
 
 // onDisk returns a client of an engine that has put some jobs, and has their bodies only on a disk.
 func onDisk(t *testing.T, policy tube.Policy, jobs ...string) (*client, *disk) {
-	d := &disk{withHistory(policy), map[uint64]string{}}
+	d := &disk{withHistory(t, policy), map[uint64]string{}}
 	d.engine.bodies.SetLimit(1)
 	d.engine.bodies.Attach(d.engine.scheduler, bodies.Config{Disk: d, Background: func(run func()) { run() }})
 	c := connect(t, d.engine, nil)
@@ -234,7 +234,7 @@ func TestTheHistoryGetsABodyThatWasNotInMemory(t *testing.T) {
 }
 
 func TestTheHistoryKeepsAnEmptyBody(t *testing.T) {
-	c := connect(t, withHistory(tube.Policy{Match: "*", KeepFinished: tube.Second}), nil)
+	c := connect(t, withHistory(t, tube.Policy{Match: "*", KeepFinished: tube.Second}), nil)
 	c.expect("put 0 0 10 0||", "INSERTED 1|")
 	c.expect("delete 1|", "DELETED|")
 	c.expectValues("peek-finished 1", "", "FOUND 1 0")
