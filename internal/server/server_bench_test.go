@@ -17,6 +17,7 @@ import (
 	"beanpole/internal/config/access"
 	"beanpole/internal/server/transport"
 	"beanpole/internal/storage/disk"
+	"beanpole/internal/storage/history"
 	"beanpole/internal/storage/journal"
 	"beanpole/protocol"
 )
@@ -25,6 +26,7 @@ func hotServer(tb testing.TB, logged bool, listeners ...net.Listener) *Server {
 	config := Config{Listeners: listeners, MaxJobSize: 65535, Log: zerolog.Nop()}
 	if logged {
 		config.Journal = journal.Config{Dir: disk.Dir(tb.TempDir()), SegmentSize: 10 << 20, SyncInterval: journal.SyncNever}
+		config.History = history.Options{Dir: disk.Dir(tb.TempDir()), Limit: 1 << 30}
 	}
 	s, err := New(tb.Context(), config)
 	if err != nil {

@@ -40,6 +40,9 @@ func TestTheHistoryOfJobs(t *testing.T) {
 
 	f.want("GET jobs/1", 404, "there is no job 1")
 	f.want("GET jobs/4/history", 404, "keep_finished")
-	f.want("GET jobs?tube=kept&state=finished&cursor=1c1", 400, "cursor")
-	f.want("POST tube/flush?tube=kept&state=finished", 400, "finished jobs can only be read")
+	f.want("GET jobs?tube=kept&state=finished&cursor=2c1", 400, "cursor")
+	f.want("POST tube/move?tube=kept&state=finished&to=plain", 400, "finished jobs can only be read")
+	f.want("POST tube/flush?tube=kept&state=finished&grep=two", 200, `"count":1`)
+	f.want("GET finished/2", 404, "the history has no finished job 2")
+	f.want("POST tube/flush?tube=kept&state=finished", 200, `"count":2`)
 }

@@ -3,6 +3,7 @@
 package cluster_test
 
 import (
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -43,5 +44,34 @@ func TestEachNodeHasTheHistoryOfAll(t *testing.T) {
 	}
 	if body := producer.Expect("reserve", "RESERVED 2 5"); body != "hello" {
 		t.Errorf("the new job is %q", body)
+	}
+}
+
+func TestAnErasureReachesANodeThatWasDown(t *testing.T) {
+	t.Parallel()
+	c := testbed.StartCluster(t, 3)
+	client, down := c.Nodes[0].Dial(), c.Nodes[2]
+	finish := func(body string) { client.Expect("delete "+client.Put(0, 0, 60, body), "DELETED") }
+	holds := func(n *testbed.Node, text string) bool {
+		return testbed.Holds(filepath.Join(n.Dir, "cluster", "history"), text)
+	}
+	finish("erased secret")
+	finish("other")
+	testbed.Eventually(t, "the node to have written its history", func() bool { return holds(down, "erased secret") })
+	down.Kill()
+	c.Nodes[0].AwaitService()
+	client = c.Nodes[0].Dial()
+	client.Expect("flush-matching default finished grep=secret", "FLUSHED 1")
+	finish("later secret")
+
+	down.Restart()
+	down.AwaitService()
+	for _, n := range c.Nodes {
+		at := n.Dial()
+		at.Expect("flush-matching default finished grep=nothing", "FLUSHED 0") // which waits for earlier erasures
+		at.Expect("job-history 1", "NOT_FOUND")
+		if count := at.Stats("count-jobs default finished")["count"]; count != "2" || holds(n, "erased secret") || !holds(n, "later secret") {
+			t.Errorf("%s has %s finished jobs, or the wrong bodies on disk", n.Name, count)
+		}
 	}
 }
