@@ -38,7 +38,7 @@ const (
 func Root() *cobra.Command {
 	root := serveCommand()
 	addGroup(root, "Look",
-		tubesCommand(), tubeCommand(), groupsCommand(), jobsCommand(), peekCommand(), historyCommand(), classesCommand(),
+		tubesCommand(), tubeCommand(), groupsCommand(), jobsCommand(), findCommand(), peekCommand(), historyCommand(), classesCommand(),
 		statsCommand(), connectionsCommand(), schedulesCommand())
 	addGroup(root, "Change",
 		putCommand(), putAgainCommand(), deleteCommand(), kickCommand(), moveCommand(), returnCommand(), flushCommand(),

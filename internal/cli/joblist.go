@@ -54,7 +54,7 @@ func (l *jobList) end() error {
 func (l *jobList) printBlock() (err error) {
 	switch {
 	case l.json:
-		err = l.printElements()
+		err = printElements(l.call, l.block, l.begun)
 	case l.finished:
 		err = l.printFinished()
 	default:
@@ -64,22 +64,22 @@ func (l *jobList) printBlock() (err error) {
 	return err
 }
 
-// printElements prints the block as a part of one JSON array.
-func (l *jobList) printElements() error {
+// printElements prints a block as a part of one JSON array.
+func printElements[T any](c *call, block []T, begun bool) error {
 	var array bytes.Buffer
 	encoder := json.NewEncoder(&array)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(append([]client.Job{}, l.block...)); err != nil { // never null
+	if err := encoder.Encode(append([]T{}, block...)); err != nil { // never null
 		return err
 	}
 	text := bytes.TrimSuffix(array.Bytes(), []byte("]\n"))
-	if l.begun {
-		if len(l.block) == 0 {
+	if begun {
+		if len(block) == 0 {
 			return nil
 		}
 		text[0] = ','
 	}
-	_, err := l.out.Write(text)
+	_, err := c.out.Write(text)
 	return err
 }
 

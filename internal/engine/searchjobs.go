@@ -1,5 +1,215 @@
 package engine
 
-import "beanpole/protocol"
+import (
+	"cmp"
 
-func searchJobs(_ *Engine, s *Session, _ *protocol.Command) { s.reply(protocol.UnknownCommand) }
+	"beanpole/internal/payload"
+	"beanpole/internal/payload/filter"
+	"beanpole/internal/storage/history"
+	"beanpole/protocol"
+)
+
+// A stage is a part of search-jobs, and the first half of its cursor. The queue comes before
+// the history, so that a job that finishes meanwhile is not missed.
+type stage uint64
+
+const (
+	atStart       stage = iota
+	inFailures          // buried jobs and dead letters that have a reason; by an event's sequence
+	inQueue             // by a place of Scheduler.Scan
+	inHistory           // by an event's sequence
+	inStory             // the jobs of a story that are in the queue; by id
+	inStorysPast        // the others; by an event's sequence
+	atEnd
+)
+
+const (
+	// pageWork ends a page, so that its rows do not wait long for further ones. It is within
+	// what a client that has closed its sending side gets.
+	pageWork = stepsAfterHangUp * searchWork / 2
+	// historyDiscount lets a page have more of the history, which is read beside the loop.
+	historyDiscount = 4
+	// maxFailures is how many jobs a page looks up for their reasons.
+	maxFailures = 256
+)
+
+// A jobSearch is one page of search-jobs. It passes between the engine's goroutine and those
+// of its inquiries, and only one has it at a time.
+type jobSearch struct {
+	selector
+	stage stage
+	place uint64 // after which the stage goes on, or zero
+	page  foundPage
+}
+
+func searchJobs(e *Engine, s *Session, cmd *protocol.Command) {
+	c := newSelector(cmd, e.scheduler.Now())
+	if !c.parse(s, func(*filter.Filter) error { return nil }) {
+		return
+	}
+	c.filter.AcrossTubes()
+	j := &jobSearch{selector: c, stage: stage(cmd.Cursor[0]), place: cmd.Cursor[1]}
+	j.page = foundPage{filter: &j.filter, left: cmp.Or(cmd.Count, defaultPage), work: pageWork, listed: map[uint64]bool{}}
+	if j.stage >= atEnd || j.stage == atStart && j.place != 0 || j.stage >= inStory && c.filter.NamedStory() == nil {
+		s.reply(protocol.BadFormat)
+		return
+	}
+	j.goOn(e, s)
+}
+
+func (j *jobSearch) begin(next stage) { j.stage, j.place = next, 0 }
+
+// goOn does the next part of the search, which calls it again, or else replies.
+func (j *jobSearch) goOn(e *Engine, s *Session) {
+	f := &j.filter
+	switch id, only := f.NamedID(); {
+	case j.stage == atEnd, j.page.isFull():
+		j.reply(e, s)
+	case j.stage == atStart && (id != 0 || only):
+		j.lookUpID(e, s, id, only)
+	case j.stage == atStart && f.NamedStory() != nil:
+		j.skipTo(e, s, inStory)
+	case j.stage == atStart:
+		j.skipTo(e, s, inFailures)
+	case j.stage == inFailures && (f.Value(filter.State) == finishedState || e.scheduler.JobCount() == 0):
+		j.skipTo(e, s, inHistory)
+	case j.stage == inFailures:
+		j.searchFailures(e, s)
+	case j.stage == inQueue && !f.TakesLive():
+		j.skipTo(e, s, inHistory)
+	case j.stage == inQueue:
+		j.searchQueue(s, e.scheduler.Scan, nil, func(reached uint64, ended bool) { j.reach(reached, ended, inHistory) })
+	case j.stage == inStory:
+		j.lookUpStory(e, s)
+	case !f.TakesFinished():
+		j.skipTo(e, s, atEnd)
+	default:
+		j.searchHistory(e, s)
+	}
+}
+
+func (j *jobSearch) skipTo(e *Engine, s *Session, next stage) {
+	j.begin(next)
+	j.goOn(e, s)
+}
+
+// reach notes how far a stage has come.
+func (j *jobSearch) reach(place uint64, ended bool, next stage) {
+	if j.place = place; ended {
+		j.begin(next)
+	}
+}
+
+// reply ends the page with an entry that has only a cursor, unless the search is at its end.
+func (j *jobSearch) reply(_ *Engine, s *Session) {
+	if j.stage != atEnd {
+		j.page.entries.Entry()
+		j.page.entries.Cursor([2]uint64{uint64(j.stage), j.place})
+	}
+	s.replyEntries(&j.page.entries)
+}
+
+// wasLookedUp reports whether a stage must pass over the job that the first page has dealt with.
+func (j *jobSearch) wasLookedUp(id uint64) bool {
+	named, _ := j.filter.NamedID()
+	return id == named && j.stage != atStart
+}
+
+// lookUpID ends the page if it finds the job, since the scan for a word may take a while.
+func (j *jobSearch) lookUpID(e *Engine, s *Session, id uint64, only bool) {
+	finish := func(e *Engine, s *Session) {
+		if j.begin(inFailures); only {
+			j.begin(atEnd)
+		} else if len(j.page.listed) > 0 {
+			j.page.work = 0
+		}
+		j.goOn(e, s)
+	}
+	askHistory := func(e *Engine, s *Session) {
+		e.inquire(s, j.selector, Lookup, func(r *reading) answer {
+			if end := r.last(id); end != nil && end.Ends() && r.mayInspect(end.Job.Tube) {
+				j.tryFinished(r, end)
+			}
+			return finish
+		})
+	}
+	e.inquire(s, j.selector, Lookup, func(r *reading) answer {
+		known := knownJobs{id: nil}
+		known.noteAll(r, sinceLastPut(r.timeline(id)))
+		return func(e *Engine, s *Session) {
+			j.beginLiveSearch(s, known.byID(e), known, func(e *Engine, s *Session, _ *liveSearch) {
+				if e.scheduler.Describe(id) != nil {
+					finish(e, s)
+				} else {
+					askHistory(e, s)
+				}
+			})
+		}
+	})
+}
+
+// lookUpStory goes by the history's index. If that has nothing, the uuid may be that of a job
+// in a tube without a history, or as a word of anything else.
+func (j *jobSearch) lookUpStory(e *Engine, s *Session) {
+	e.inquire(s, j.selector, Lookup, func(r *reading) answer {
+		known := knownJobs{}
+		if known.noteAll(r, r.story(0, j.filter.NamedStory())); len(known) == 0 {
+			j.begin(inFailures)
+			return j.goOn
+		}
+		return func(e *Engine, s *Session) {
+			j.searchQueue(s, known.byID(e), known, func(id uint64, ended bool) { j.reach(id, ended, inStorysPast) })
+		}
+	})
+}
+
+// searchFailures takes the reasons from the history, and then looks their jobs up in the queue.
+func (j *jobSearch) searchFailures(e *Engine, s *Session) {
+	e.inquire(s, j.selector, Scan, func(r *reading) answer {
+		known, reached, ended := knownJobs{}, j.place, true
+		r.scan(history.Query{Tube: r.mayInspect, Before: j.place, Since: j.earliest(r), Failures: true}, func(event *history.Event) bool {
+			if isReportedFailure(event) {
+				known.note(event)
+			}
+			j.page.work -= jobWork / historyDiscount
+			reached, ended = event.Sequence, j.page.work > 0 && len(known) < maxFailures
+			return ended
+		})
+		j.page.work = max(j.page.work, 1) // for the first of them
+		return func(e *Engine, s *Session) {
+			j.searchQueue(s, known.byFailure(e), known, func(sequence uint64, all bool) {
+				if all {
+					j.reach(reached, ended, inQueue)
+				} else {
+					j.place = sequence
+				}
+			})
+		}
+	})
+}
+
+func (j *jobSearch) searchHistory(e *Engine, s *Session) {
+	q, extent := history.Query{Before: j.place, Finished: true, Bodies: true}, Scan
+	if j.stage == inStorysPast || j.filter.Value(filter.UUID) != "" {
+		q.Story, extent = j.filter.NamedStory(), Lookup
+	}
+	e.inquire(s, j.selector, extent, func(r *reading) answer {
+		only, ended := j.filter.Value(filter.Tube), true
+		q.Tube, q.Since = func(name string) bool { return (only == "" || name == only) && r.mayInspect(name) }, j.earliest(r)
+		q.Failures = j.filter.Value(filter.Outcome) == payload.Failed.String()
+		r.scan(q, func(end *history.Event) bool {
+			j.page.work -= (jobWork + len(end.Body)) / historyDiscount
+			j.tryFinished(r, end)
+			j.place, ended = end.Sequence, !j.page.isFull()
+			return ended
+		})
+		j.reach(j.place, ended, atEnd)
+		return j.reply
+	})
+}
+
+func (j *jobSearch) tryFinished(r *reading, end *history.Event) {
+	if j.matchesEnd(r, end) && !j.wasLookedUp(end.Job.ID) {
+		j.page.addFinished(end, r.now)
+	}
+}

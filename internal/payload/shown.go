@@ -75,3 +75,38 @@ func hasMembers(body []byte) bool {
 
 // MayName is false only if a body does not spell a name in that case.
 func MayName(body, name []byte) bool { return bytes.Contains(body, name) || isEncodedEnvelope(body) }
+
+// Excerpt returns the phrase with what stands around it in a body, or nothing.
+func (p *Phrase) Excerpt(body []byte) string {
+	const around = 24
+	text := bytes.Clone(body)
+	if bytes.HasPrefix(body, []byte(base64EnvelopeInJSON)) {
+		text, _ = openEnvelope(appendUnescaped(nil, readClassFields(body).body))
+	}
+	excerpt := ""
+	for range maxEscapings + 1 { // the last that has it is the easiest to read
+		if at := bytes.Index(text, p.text); at >= 0 {
+			excerpt = string(text[max(0, at-around):min(len(text), at+len(p.text)+around)])
+		}
+		text = unescapeInPlace(text)
+	}
+	return strings.ToValidUTF8(excerpt, "")
+}
+
+// Outline returns a body's summary, or if it has no class its start.
+func Outline(body []byte) string {
+	if class, _ := AppendClass(nil, body); len(class) > 0 {
+		if content := Open(body); len(content.data) > 0 || len(content.object.nodes) > 0 || content.Encrypted {
+			return content.Summary(SummaryLength)
+		}
+	}
+	return Start(body)
+}
+
+// Start returns as much of a body as a summary has room for.
+func Start(body []byte) string {
+	if len(body) > SummaryLength {
+		return string(shorten(body, SummaryLength)) + "…"
+	}
+	return string(body)
+}

@@ -85,10 +85,23 @@ func (w *Where) In(body []byte) bool {
 		return false
 	}
 	k := walk{Where: w, budget: walkBudget(body)}
-	if len(w.names) == 0 {
-		return k.inText(bytes.TrimSpace(body), arrived, 0)
+	return k.inBody(body)
+}
+
+// Value returns the value, without any quotes.
+func (w *Where) Value() string { return w.text }
+
+// Explain returns the value after the name that is nearest to it in a body, as a summary has
+// them, or nothing if the body lacks the value.
+func (w *Where) Explain(body []byte) string {
+	switch k := (walk{Where: w, budget: walkBudget(body), explains: true}); {
+	case !k.inBody(body):
+		return ""
+	case k.name == "":
+		return w.text
+	default:
+		return k.name + ": " + w.text
 	}
-	return k.inText(bytes.TrimSpace(body), 0, 0)
 }
 
 // enter returns the places of a member, given those of what holds it.

@@ -19,9 +19,26 @@ type walk struct {
 	// budget is for what is visited more than once, which references and keys could
 	// otherwise make exponential.
 	budget int
+
+	explains bool
+	name     string // that is nearest to what it has found, if it explains
 }
 
 func walkBudget(body []byte) int { return 8*len(body) + 4096 }
+
+func (k *walk) inBody(body []byte) bool {
+	if len(k.names) == 0 {
+		return k.inText(bytes.TrimSpace(body), arrived, 0)
+	}
+	return k.inText(bytes.TrimSpace(body), 0, 0)
+}
+
+// foundUnder is called for each name on the way back from the value.
+func (k *walk) foundUnder(name []byte) {
+	if k.explains && k.name == "" && !isInteger(name) {
+		k.name = shownString(name, maxSummaryValue)
+	}
+}
 
 // inText goes through a body, or a string within one, if that is JSON or serialized.
 func (k *walk) inText(text []byte, at places, wrappings int) bool {
@@ -56,13 +73,15 @@ func (k *walk) inJSON(f *finder, s *scanner, at places, wrappings int) bool {
 	switch first {
 	case '{':
 		for more := s.open('}'); more; more = s.more('}') {
-			name, plain := s.fieldName()
+			written, plain := s.fieldName()
+			name := written
 			if !plain {
 				name = f.unescape(name)
 			}
 			if string(name) == stackTrace {
 				s.skipValue()
 			} else if k.inJSON(f, s, k.enter(at, name), wrappings) {
+				k.foundUnder(written)
 				return true
 			}
 		}
@@ -99,7 +118,10 @@ func (k *walk) inNode(f *finder, i int, at places, wrappings, depth int) bool {
 		return wanted && k.isScalar(n) || n.kind == phpString && k.inText(n.text, at, wrappings+1)
 	}
 	for child := i + 1; child < n.end; child = d.nodes[child].end {
-		if string(d.nodes[child].name) != stackTrace && k.inNode(f, child, k.enterNode(n, at, d.nodes[child].name), wrappings, depth+1) {
+		if name := d.nodes[child].name; string(name) != stackTrace && k.inNode(f, child, k.enterNode(n, at, name), wrappings, depth+1) {
+			if string(n.text) != modelClass {
+				k.foundUnder(name)
+			}
 			return true
 		}
 	}

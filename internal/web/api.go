@@ -44,6 +44,7 @@ var routes = []route{
 	{"POST", "tube/move", "tube! state! to!" + changeParams, moveTube},
 	{"POST", "tube/return", "tube!" + changeParams, returnTube},
 
+	{"GET", "search", searchParams, searchJobs},
 	{"GET", "jobs", "tube! state! limit cursor" + filterParams, getJobs},
 	{"POST", "jobs", "tube! priority delay ttr", putJob},
 	{"GET", "jobs/{id}", "", getJob},

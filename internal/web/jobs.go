@@ -6,7 +6,6 @@ import (
 	"net/http"
 
 	"beanpole/internal/cli/client"
-	"beanpole/protocol"
 )
 
 // A list describes each job of up to maxListedBody bytes, and the first larger ones
@@ -33,10 +32,8 @@ func getJobs(r *request) error {
 	return search(r, func(c *client.Session) (jobPage, error) {
 		var page jobPage
 		jobs, err := c.Find(r.selection(), r.limit+1, r.cursor)
-		if errors.Is(err, client.ErrArgument) || errors.Is(err, client.Refusal(protocol.BadFormat)) {
-			return page, fail(http.StatusBadRequest, "cursor: want the value of next from an earlier page")
-		} else if err != nil {
-			return page, err
+		if err != nil {
+			return page, aboutCursor(err)
 		}
 		if len(jobs) > r.limit {
 			jobs, page.Next = jobs[:r.limit], jobs[r.limit-1].Cursor

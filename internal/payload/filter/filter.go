@@ -237,7 +237,7 @@ func (f *Filter) NewCondition() (name string, ok bool) {
 	return "", false
 }
 
-// TakesLive reports whether a job of the queue could match.
+// TakesLive reports whether MatchHead could be true.
 func (f *Filter) TakesLive() bool { return f.values[Outcome] == "" && f.values[State] != FinishedState }
 
 // TakesFinished reports whether a finished job could match.

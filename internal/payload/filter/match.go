@@ -13,8 +13,11 @@ import (
 type End struct {
 	At      tube.Time
 	Outcome payload.Outcome
+	// Stayed tells that only an attempt has ended, after which the job was set aside in the queue.
+	Stayed bool
 	// The class and the story outlast the body.
-	Class, Story, Reason, Client []byte
+	Class, Story, Reason []byte
+	Client string
 }
 
 // MatchHead reports whether a job of the queue meets the conditions that need no body. Its
@@ -27,10 +30,17 @@ func (f *Filter) MatchHead(job *tube.Job, now tube.Time) bool {
 
 // MatchEnd is MatchHead for a finished job.
 func (f *Filter) MatchEnd(job *tube.Job, end *End, now tube.Time) bool {
-	return f.matchJob(job, now) && f.TakesFinished() &&
+	return f.matchJob(job, now) && (f.values[State] == "" || f.values[State] == stateOf(job, end)) &&
 		(f.values[Outcome] == "" || f.outcome == end.Outcome) &&
 		(f.values[Since] == "" || now-end.At <= f.since) &&
 		(f.story == nil || bytes.EqualFold(f.story, end.Story))
+}
+
+func stateOf(job *tube.Job, end *End) string {
+	if end == nil || end.Stayed {
+		return job.State.String()
+	}
+	return FinishedState
 }
 
 func (f *Filter) matchJob(job *tube.Job, now tube.Time) bool {
@@ -72,11 +82,11 @@ func (f *Filter) rowHasText(job *tube.Job, end *End, body []byte) bool {
 	if job.Origin == text || strings.Contains(job.Group, text) && job.Group != payload.NoGroup {
 		return true
 	}
-	if end != nil && (has(end.Reason, text) || has(end.Class, text) || has(end.Client, text) || end.Outcome.String() == text) {
+	if end != nil && (has(end.Reason, text) || has(end.Class, text) || strings.Contains(end.Client, text) || end.Outcome.String() == text) {
 		return true
 	}
 	if f.acrossTubes && (strings.Contains(job.Tube, text) || strings.Contains(job.Origin, text) ||
-		end == nil && job.State.String() == text || isDecimal(job.ID, text)) {
+		stateOf(job, end) == text || isDecimal(job.ID, text)) {
 		return true
 	}
 	return f.summary != nil && f.summary.In(body)

@@ -1,0 +1,48 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+
+	"beanpole/internal/cli/client"
+	"beanpole/internal/payload/filter"
+	"beanpole/protocol"
+)
+
+// foundBytes is about the most that a row of a search takes, with its JSON.
+const foundBytes = 8 << 10
+
+var searchParams = "word id tube state limit cursor" + filterParams
+
+type searchPage struct {
+	Jobs  []client.Found `json:"jobs"`
+	Marks []string       `json:"marks"` // the texts to mark in them
+	Next  string         `json:"next,omitempty"`
+}
+
+func searchJobs(r *request) error {
+	for key, value := range map[filter.Key]string{filter.Tube: r.tube, filter.State: r.state} {
+		if value == "" {
+			continue
+		}
+		if err := r.conditions.Set(key, value); err != nil {
+			return fail(http.StatusBadRequest, "%s: %v", key, err)
+		}
+	}
+	if err := r.hold(r.limit * foundBytes); err != nil {
+		return err
+	}
+	return search(r, func(c *client.Session) (page searchPage, err error) {
+		page.Marks = append([]string{}, r.conditions.Marks()...) // never null
+		page.Jobs, page.Next, err = c.Search(&r.conditions, r.limit, r.cursor)
+		return page, aboutCursor(err)
+	})
+}
+
+// aboutCursor explains a refusal, for a call whose other parameters have been checked.
+func aboutCursor(err error) error {
+	if errors.Is(err, client.ErrArgument) || errors.Is(err, client.Refusal(protocol.BadFormat)) {
+		return fail(http.StatusBadRequest, "cursor: want the value of next from an earlier page")
+	}
+	return err
+}
