@@ -116,7 +116,7 @@ func (l *jobList) printLive() error {
 }
 
 func (l *jobList) printFinished() error {
-	rows := l.heading("ID", "ENDED", "HOW", "CLIENT", "RAN", "RESERVES", "ORIGIN", "SIZE", "CLASS", "BODY")
+	rows := l.heading("ID", "ENDED", "HOW", "CLIENT", "RAN", "RESERVES", "ORIGIN", "SIZE", "CLASS", "REASON", "BODY")
 	for _, j := range l.block {
 		p, err := l.previewFinished(j)
 		if err != nil {
@@ -124,7 +124,7 @@ func (l *jobList) printFinished() error {
 		}
 		rows = append(rows, []any{
 			j.ID, localTime(j.Time), ending(j), who(&j.Circumstances), fraction(j.Ran), j.Reserves, cmp.Or(j.Origin, "-"), j.Size,
-			cmp.Or(p.class, "-"), p.start,
+			cmp.Or(p.class, "-"), cmp.Or(shorten([]byte(j.Reason), classLen), "-"), p.start,
 		})
 	}
 	return l.printTable(rows)

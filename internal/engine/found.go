@@ -1,9 +1,7 @@
 package engine
 
 import (
-	"bytes"
 	"strings"
-	"time"
 
 	"beanpole/internal/payload"
 	"beanpole/internal/payload/filter"
@@ -54,19 +52,16 @@ func (p *foundPage) addLive(e *Engine, job *tube.Job, failure *filter.End, body 
 	e.addJob(job)
 	e.document, *d = *d, e.document
 
-	at, reason := job.Created, []byte(nil)
+	event := history.Event{Kind: tube.EventPut, At: job.Created, Story: payload.AppendStory(nil, body)}
 	if failure != nil {
-		at, reason = failure.At, failure.Reason
-		line, _, _ := bytes.Cut(reason, []byte("\n"))
-		d.Literal("outcome", failure.Outcome.String())
-		addShown(d, "reason", string(bytes.TrimSuffix(line, []byte("\r"))))
+		event.At, event.Outcome, event.Reason = failure.At, failure.Outcome, failure.Reason
 	}
 	now, skew := e.host.Clock()
-	d.Text("time", time.Unix(0, int64(now+skew-(e.scheduler.Now()-at))).UTC().Format(timeLayout))
+	event.At += now + skew - e.scheduler.Now()
+	addCircumstances(d, &event)
 	class, _ := payload.AppendClass(nil, body)
 	addShown(d, "class", string(class))
-	addShown(d, "story", string(payload.AppendStory(nil, body)))
-	return p.addBody(body, reason)
+	return p.addBody(body, event.Reason)
 }
 
 func (p *foundPage) addFinished(end *history.Event, now tube.Time) {

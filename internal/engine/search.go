@@ -5,7 +5,6 @@ import (
 	"iter"
 
 	"beanpole/internal/payload/filter"
-	"beanpole/internal/storage/history"
 	"beanpole/protocol"
 	"beanpole/tube"
 )
@@ -24,15 +23,14 @@ const (
 	sampleSize = 10
 )
 
-// A search is a reply that may have to look at all of a tube's jobs, or at much of the
+// A search is a reply that may have to look at many jobs, or wait for the
 // history. It changes no shared state, so it goes on in ContinueReply and not in inputs.
 type search struct {
 	selector
-	step         func(*Engine, *search) (ended bool) // spends the selector's credit
-	result       result
-	lateSteps    int // since the client hung up
-	readsHistory bool
-	charged      int // its part of the engine's searchBytes
+	step      func(*Engine, *search) (ended bool) // spends the selector's credit
+	result    result
+	lateSteps int // since the client hung up
+	charged   int // its part of the engine's searchBytes
 
 	// These are for stepSearch, which goes through live jobs.
 	states      []tube.State // those still to do, the present one first
@@ -58,20 +56,18 @@ type findings interface {
 }
 
 func findJobs(e *Engine, s *Session, cmd *protocol.Command) {
-	p := &page{left: cmp.Or(cmd.Count, defaultPage)}
 	if cmd.State == finishedState {
-		e.searchFinished(s, cmd, p, func(at tube.Cursor, end *history.Event) int { return p.addFinished(e, at, end) })
+		e.findFinished(s, cmd)
 	} else {
-		e.beginSearch(s, cmd, p)
+		e.beginSearch(s, cmd, &page{left: cmp.Or(cmd.Count, defaultPage)})
 	}
 }
 
 func countJobs(e *Engine, s *Session, cmd *protocol.Command) {
-	t := &tally{}
 	if cmd.State == finishedState {
-		e.searchFinished(s, cmd, t, func(at tube.Cursor, end *history.Event) int { return t.add(e, at, &end.Job) })
+		e.countFinished(s, cmd)
 	} else {
-		e.beginSearch(s, cmd, t)
+		e.beginSearch(s, cmd, &tally{})
 	}
 }
 
@@ -99,9 +95,6 @@ func (s *Session) TakeWanted() (ids []uint64) {
 	}
 	return ids
 }
-
-// ReadsHistory reports whether the session is in a search of the history.
-func (s *Session) ReadsHistory() bool { return s.search != nil && s.search.readsHistory }
 
 // GiveUpSearch ends the session's search with TIMED_OUT.
 func (e *Engine) GiveUpSearch(s *Session) {

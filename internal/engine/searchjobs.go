@@ -14,12 +14,12 @@ import (
 type stage uint64
 
 const (
-	atStart       stage = iota
-	inFailures          // buried jobs and dead letters that have a reason; by an event's sequence
-	inQueue             // by a place of Scheduler.Scan
-	inHistory           // by an event's sequence
-	inStory             // the jobs of a story that are in the queue; by id
-	inStorysPast        // the others; by an event's sequence
+	atStart      stage = iota
+	inFailures         // buried jobs and dead letters that have a reason; by an event's sequence
+	inQueue            // by a place of Scheduler.Scan
+	inHistory          // by an event's sequence
+	inStory            // the jobs of a story that are in the queue; by id
+	inStorysPast       // the others; by an event's sequence
 	atEnd
 )
 
@@ -43,8 +43,8 @@ type jobSearch struct {
 }
 
 func searchJobs(e *Engine, s *Session, cmd *protocol.Command) {
-	c := newSelector(cmd, e.scheduler.Now())
-	if !c.parse(s, func(*filter.Filter) error { return nil }) {
+	c, ok := selectorOf(s, cmd, e.scheduler.Now())
+	if !ok {
 		return
 	}
 	c.filter.AcrossTubes()
@@ -167,7 +167,7 @@ func (j *jobSearch) lookUpStory(e *Engine, s *Session) {
 func (j *jobSearch) searchFailures(e *Engine, s *Session) {
 	e.inquire(s, j.selector, Scan, func(r *reading) answer {
 		known, reached, ended := knownJobs{}, j.place, true
-		r.scan(history.Query{Tube: r.mayInspect, Before: j.place, Since: j.earliest(r), Failures: true}, func(event *history.Event) bool {
+		r.scan(history.Query{Tube: r.mayInspect, Before: j.place, Since: j.filter.Earliest(r.now), Failures: true}, func(event *history.Event) bool {
 			if isReportedFailure(event) {
 				known.note(event)
 			}
@@ -195,7 +195,7 @@ func (j *jobSearch) searchHistory(e *Engine, s *Session) {
 	}
 	e.inquire(s, j.selector, extent, func(r *reading) answer {
 		only, ended := j.filter.Value(filter.Tube), true
-		q.Tube, q.Since = func(name string) bool { return (only == "" || name == only) && r.mayInspect(name) }, j.earliest(r)
+		q.Tube, q.Since = func(name string) bool { return (only == "" || name == only) && r.mayInspect(name) }, j.filter.Earliest(r.now)
 		q.Failures = j.filter.Value(filter.Outcome) == payload.Failed.String()
 		r.scan(q, func(end *history.Event) bool {
 			j.page.work -= (jobWork + len(end.Body)) / historyDiscount

@@ -57,7 +57,9 @@ func (k knownJobs) byFailure(e *Engine) jobSource {
 	return k.source(e, func(id uint64) uint64 { return k[id].Sequence })
 }
 
-func isSetAside(job *tube.Job) bool { return job != nil && (job.State == tube.Buried || job.Origin != "") }
+func isSetAside(job *tube.Job) bool {
+	return job != nil && (job.State == tube.Buried || job.Origin != "")
+}
 
 func (k knownJobs) source(e *Engine, placeOf func(id uint64) uint64) jobSource {
 	ids := slices.SortedFunc(maps.Keys(k), func(a, b uint64) int { return cmp.Compare(placeOf(b), placeOf(a)) })
@@ -128,9 +130,11 @@ func (l *liveSearch) step(e *Engine, h *search) (ended bool) {
 // matchesHead also returns the failure that a job was set aside for, if that is known.
 func (l *liveSearch) matchesHead(e *Engine, job *tube.Job) (end *filter.End, ok bool) {
 	if failure := l.known[job.ID]; failure != nil && isSetAside(job) {
-		known := endOf(failure)
-		known.At, known.Stayed = e.scheduler.Now()-(e.wallClock()-failure.At), true
-		end, ok = &known, l.filter.MatchEnd(job, &known, l.Began)
+		end = &filter.End{
+			At: e.scheduler.Now() - (e.wallClock() - failure.At), Outcome: failure.Outcome, Stayed: true,
+			Class: failure.Class, Story: failure.Story, Reason: failure.Reason,
+		}
+		ok = l.filter.MatchEnd(job, end, l.Began)
 	} else {
 		ok = l.filter.MatchHead(job, l.Began)
 	}

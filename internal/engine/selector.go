@@ -39,7 +39,7 @@ func newSelector(cmd *protocol.Command, now tube.Time) selector {
 func selectorOf(s *Session, cmd *protocol.Command, now tube.Time) (c selector, ok bool) {
 	var err error
 	c = newSelector(cmd, now)
-	if c.filter, err = filter.Parse(c.Filter); err == nil {
+	if c.filter, err = filter.Parse(c.Filter); err == nil && cmd.Tube != nil {
 		err = c.filter.CheckState(cmd.State)
 	}
 	if err != nil {
@@ -65,11 +65,7 @@ func (c *selector) pick(job *tube.Job, byBody func() tube.Pick) tube.Pick {
 	return byBody()
 }
 
-func (c *selector) pickByBody(body []byte, level Level) tube.Pick {
-	return c.pickJobByBody(&tube.Job{}, body, level)
-}
-
-func (c *selector) pickJobByBody(job *tube.Job, body []byte, level Level) tube.Pick {
+func (c *selector) pickByBody(job *tube.Job, body []byte, level Level) tube.Pick {
 	if c.Credit -= len(body); c.filter.MatchBody(job, nil, body, int(level)) {
 		return tube.Take
 	}
@@ -84,7 +80,7 @@ func (e *Engine) pickLive(c *selector, job *tube.Job) tube.Pick {
 		if !ok && e.bodies.Lacks(job.ID) {
 			return tube.Postpone
 		}
-		return c.pickJobByBody(job, body, e.level)
+		return c.pickByBody(job, body, e.level)
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 // A Found is a job that a search of all tubes has found. Its Time is that of its put, or of its end.
 type Found struct {
 	Job     `yaml:",inline"`
+	Class   string `json:"class,omitempty" yaml:"class"`
 	Summary string `json:"summary,omitempty" yaml:"summary"` // of its body
 	Match   string `json:"match,omitempty"   yaml:"match"`   // the part that met the filter
 }

@@ -257,9 +257,6 @@ func (f *Filter) CheckState(state string) error {
 	return nil
 }
 
-// Since returns how far back from now the jobs may have finished.
-func (f *Filter) Since() (_ tube.Time, limited bool) { return f.since, f.values[Since] != "" }
-
 // NamedID returns the id of the one job that the filter asks for, or that its word may stand for.
 func (f *Filter) NamedID() (id uint64, only bool) {
 	if f.values[ID] != "" {

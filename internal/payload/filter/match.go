@@ -16,8 +16,7 @@ type End struct {
 	// Stayed tells that only an attempt has ended, after which the job was set aside in the queue.
 	Stayed bool
 	// The class and the story outlast the body.
-	Class, Story, Reason []byte
-	Client string
+	Class, Story, Reason, Client []byte
 }
 
 // MatchHead reports whether a job of the queue meets the conditions that need no body. Its
@@ -82,7 +81,7 @@ func (f *Filter) rowHasText(job *tube.Job, end *End, body []byte) bool {
 	if job.Origin == text || strings.Contains(job.Group, text) && job.Group != payload.NoGroup {
 		return true
 	}
-	if end != nil && (has(end.Reason, text) || has(end.Class, text) || strings.Contains(end.Client, text) || end.Outcome.String() == text) {
+	if end != nil && (has(end.Reason, text) || has(end.Class, text) || has(end.Client, text) || end.Outcome.String() == text) {
 		return true
 	}
 	if f.acrossTubes && (strings.Contains(job.Tube, text) || strings.Contains(job.Origin, text) ||
