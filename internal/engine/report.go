@@ -100,7 +100,7 @@ func reportJob(e *Engine, s *Session, cmd *protocol.Command) {
 		return
 	case !s.ended.Reported:
 		s.ended.Reported = true
-		e.accept(&told, e.history.awaitsBody(cmd.ID))
+		e.accept(s, &told, e.history.awaitsBody(cmd.ID))
 	}
 	s.reply(protocol.Reported)
 }
@@ -118,11 +118,11 @@ func (e *Engine) reportHeld(holder *Session, r *report) {
 		maps.DeleteFunc(reported, func(id uint64, _ uint32) bool { return !e.holds(holder, id) })
 	}
 	reported[r.Job], holder.told.Reported = reserves, reported
-	e.accept(r, true)
+	e.accept(holder, r, true)
 }
 
 // accept takes the first report of an attempt, whose end the history may have yet to get.
-func (e *Engine) accept(r *report, beforeEnd bool) {
+func (e *Engine) accept(by *Session, r *report, beforeEnd bool) {
 	switch r.Outcome {
 	case payload.Failed:
 		e.scheduler.CountReports(r.Tube, tube.Reports{Failed: 1})
@@ -130,7 +130,9 @@ func (e *Engine) accept(r *report, beforeEnd bool) {
 		e.scheduler.CountReports(r.Tube, tube.Reports{Retried: 1})
 	default:
 	}
-	e.history.Report(r.Job, beforeEnd, r.Outcome, r.Text)
+	if store := e.history.Store; store != nil {
+		store.Report(r.Job, beforeEnd, r.Outcome, r.Text, by.inHistory())
+	}
 }
 
 // awaitsBody reports whether the event that has ended a job is not recorded yet.
