@@ -237,7 +237,7 @@ func (f *Filter) NewCondition() (name string, ok bool) {
 	return "", false
 }
 
-// TakesLive reports whether a job of the queue could match.
+// TakesLive reports whether MatchHead could be true.
 func (f *Filter) TakesLive() bool { return f.values[Outcome] == "" && f.values[State] != FinishedState }
 
 // TakesFinished reports whether a finished job could match.
@@ -256,9 +256,6 @@ func (f *Filter) CheckState(state string) error {
 	}
 	return nil
 }
-
-// Since returns how far back from now the jobs may have finished.
-func (f *Filter) Since() (_ tube.Time, limited bool) { return f.since, f.values[Since] != "" }
 
 // NamedID returns the id of the one job that the filter asks for, or that its word may stand for.
 func (f *Filter) NamedID() (id uint64, only bool) {
