@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"beanpole/internal/payload"
 	"beanpole/internal/storage/history"
 	"beanpole/tube"
 )
@@ -148,13 +147,6 @@ func (e *Engine) RecordLateEvents() {
 	}
 }
 
-// Report is that of the store.
-func (h *recorder) Report(id uint64, held bool, outcome payload.Outcome, text []byte) {
-	if h.Store != nil {
-		h.Store.Report(id, held, outcome, text)
-	}
-}
-
 // Link is that of the store.
 func (h *recorder) Link(id, from uint64) {
 	if h.Store != nil {
@@ -164,7 +156,7 @@ func (h *recorder) Link(id, from uint64) {
 
 func (s *Session) inHistory() history.Client {
 	if s.label == "" {
-		s.label = s.origin.Peer.Label()
+		s.label = s.describe()
 	}
 	return history.Client{Name: s.label, Node: s.origin.Node}
 }

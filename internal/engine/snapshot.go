@@ -35,6 +35,8 @@ type SessionState struct {
 	Awaited   Awaited // only in its own process
 	Recent    *Recent // likewise
 	Puts      int
+	Told      Told
+	Ended     Ended
 	Sweep     *tube.Sweep
 	SweepWord protocol.Reply
 	Selection *Selection // of a sweep with a filter
@@ -48,6 +50,7 @@ func (e *Engine) Snapshot() (State, *tube.Snapshot) {
 	state.ClusterDrains = e.clusterDrains
 	for s := range e.sessions.after(0) {
 		one := SessionState{Client: s.Client(), Origin: s.origin, Permit: s.permit, Opened: s.opened, NoWait: s.noWait, ByID: s.byID, Awaited: s.awaited}
+		one.Told, one.Ended = s.told.clone(), s.ended
 		if one.Puts = e.sharedPuts(s); s.recent != nil {
 			one.Recent = new(*s.recent)
 		}
@@ -91,6 +94,7 @@ func (e *Engine) Restore(state State, schedules []schedule.Schedule, r io.Reader
 	for _, one := range state.Sessions {
 		s := &Session{origin: one.Origin, permit: one.Permit, opened: one.Opened, client: scheduler.Client(one.Client), noWait: one.NoWait}
 		s.byID, s.awaited, s.recent, s.puts = one.ByID, one.Awaited, one.Recent, one.Puts
+		s.told, s.ended = one.Told, one.Ended
 		if s.client == nil {
 			return nil, fmt.Errorf("it has a session for the unknown client %d", one.Client)
 		}

@@ -3,8 +3,6 @@ package upgrade_test
 import (
 	"strings"
 	"testing"
-
-	"beanpole/internal/test/testbed"
 )
 
 func TestTheHistoryOutlastsAnUpgradeAndOneThatFails(t *testing.T) {
@@ -23,9 +21,9 @@ func TestTheHistoryOutlastsAnUpgradeAndOneThatFails(t *testing.T) {
 		expectReply(t, c, "FOUND 1 6", "before")
 	}
 
-	// This program passes the checks, and is gone when it is to be run.
-	s.putBytes([]byte("#!/bin/sh\nif [ \"$1\" = takeover-version ]; then exec " + testbed.Binary(t) + " \"$@\"; fi\nrm $0\nexec " + testbed.Binary(t) + " \"$@\""))
-	s.signal(declined)()
+	// This program passes the checks, and then cannot be run.
+	s.putBytes([]byte("#!/bin/sh\n" + `[ "$1" = takeover-version ] && echo 1 && exit; echo ready to take over; chmod -x "$0"`))
+	s.signal("execve: permission denied")()
 	c.Expect("delete 2", "DELETED")
 	if _, events := c.Do("job-history 2"); strings.Count(events, "event: ") != 3 {
 		t.Errorf("the events are %s", events)
