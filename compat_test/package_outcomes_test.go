@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"os/exec"
 	"strconv"
 	"strings"
 	"testing"
@@ -32,6 +33,14 @@ func (r *relay) expectReport(t *testing.T, id int, want string) {
 	if got, _, _ := strings.Cut(strings.Join(reports, ""), "\n"); len(reports) > 1 || strings.TrimSuffix(got, "\r") != want {
 		t.Errorf("job %d has the reports %.200q, want %q", id, reports, want)
 	}
+}
+
+// awaitReports waits until a new cluster has reached the feature level that takes them.
+func (s service) awaitReports(t *testing.T) {
+	t.Helper()
+	c := testbed.Dial(t, s.addr)
+	defer c.Close()
+	testbed.Eventually(t, "the server to take names", func() bool { line, _ := c.Do("name-connection test"); return line == "NAMED" })
 }
 
 func TestPackageReportsEachEnding(t *testing.T) {
@@ -66,8 +75,8 @@ func TestPackageReportsEachEnding(t *testing.T) {
 		{`new EndingJob("discarded throw")`, "failed " + thrown},
 	}
 	s := serve(t)
+	s.awaitReports(t)
 	c, r := testbed.Dial(t, s.addr), startRelay(t, s.addr, passAll)
-	testbed.Eventually(t, "the server to take names", func() bool { line, _ := c.Do("name-connection test"); return line == "NAMED" })
 	// Laravel's own call of a missing model's failed method throws again.
 	app := newAppWithPackage(t, r.addr, "APP_CARRY_ON=1")
 	pushes, counts := "", map[string]int{}
@@ -90,6 +99,20 @@ func TestPackageReportsEachEnding(t *testing.T) {
 		"current-jobs-delayed": strconv.Itoa(counts["retried"]), "current-jobs-ready": "0",
 	})
 	expectEqual(t, len(r.sent("name-connection ")), 2) // neither process has lost its connection
+}
+
+func TestPackageExplainsAFailedJobByItsUUID(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	s.awaitReports(t)
+	app := newAppWithPackage(t, s.addr)
+	app.push("order:throw,throw")
+	worker := app.startWorker("--stop-when-empty", "--tries=2")
+	expectSuccess(t, worker)
+
+	uuid := app.eval(`echo json_decode(app("db")->table("failed_jobs")->value("payload"))->uuid;`)
+	expectContains(t, runToSuccess(t, exec.Command(testbed.Binary(t), "history", uuid, "--server", s.addr)),
+		"retried", "failed", `App\ScriptedFailure: order`, `App\ScriptedJob->handle()`, fmt.Sprint(":", worker.Pid()))
 }
 
 func TestPackageBoundsATraceAndLeavesOutArguments(t *testing.T) {
