@@ -65,6 +65,7 @@ func TestPackageNoticesAFrozenServer(t *testing.T) {
 	app := newAppWithPackage(t, server.Addr, `QUEUE_CONFIG="read_timeout" => 1`)
 	stall(t, server.Process)
 	expectFailure(t, app.command("push", "a"), "has not answered for 1 s")
+	expectFailure(t, app.command("eval", "Queue::getPheanstalk()->reserveWithTimeout(1);"), "has not answered for 2 s")
 	server.Signal(syscall.SIGCONT)
 }
 

@@ -67,7 +67,7 @@ func (r *relay) serve(client net.Conn, to string, pass func(line string) bool) {
 	}
 	defer server.Close()
 	go func() {
-		defer server.(*net.TCPConn).CloseWrite()
+		defer func() { _ = server.(*net.TCPConn).CloseWrite() }()
 		for lines := bufio.NewScanner(client); lines.Scan() && pass(lines.Text()); {
 			r.mu.Lock()
 			r.lines = append(r.lines, lines.Text())
