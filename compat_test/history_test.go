@@ -32,7 +32,7 @@ func TestLaravelsFailedJobIsFinishedAndCanBePutAgain(t *testing.T) {
 		names = append(names, event.Event)
 	}
 	expectEqual(t, strings.Join(names, " "), "put reserve release reserve delete")
-	if classes := beanpole("classes", "default"); !strings.Contains(classes, `ScriptedJob"`) || !strings.Contains(classes, `"finished":1,"retried":1,`) {
+	if classes := beanpole("classes", "default"); !strings.Contains(classes, `ScriptedJob"`) || !strings.Contains(classes, `"finished":1,"failed":0,"retried":1,`) {
 		t.Errorf("the classes are %s", classes)
 	}
 

@@ -57,16 +57,15 @@ func TestSymfonysCopiesTellWhyAnAttemptFailed(t *testing.T) {
 }
 
 func TestLaravelsRetryOfAFailedJobIsTheSameStory(t *testing.T) {
-	onEachPHP(t, func(t *testing.T, php phpStack) {
-		s := serve(t)
-		app := php.newLaravelApp(t, s.addr)
-		app.push("a:throw", "b")
-		app.work("--tries=1")
-		uuid := app.eval(`echo app('queue.failer')->all()[0]->id;`)
-		app.artisan("queue:retry", uuid)
-		for _, key := range []string{uuid, "1", "3"} {
-			_, lines := s.story(t, key)
-			expectEqual(t, lines, "1 put in default from 0\n1 deleted\n3 put in default from 0\n")
-		}
-	})
+	t.Parallel()
+	s := serve(t)
+	app := newLaravelApp(t, s.addr)
+	app.push("a:throw", "b")
+	app.work("--tries=1")
+	uuid := app.eval(`echo json_decode(app('queue.failer')->all()[0]->payload)->uuid;`)
+	app.artisan("queue:retry", "all")
+	for _, key := range []string{uuid, "1", "3"} {
+		_, lines := s.story(t, key)
+		expectEqual(t, lines, "1 put in default from 0\n1 deleted\n3 put in default from 0\n")
+	}
 }

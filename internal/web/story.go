@@ -29,6 +29,11 @@ func getStory(r *request) error {
 }
 
 func getFailures(r *request) error {
+	if r.tube != "" {
+		if err := r.conditions.Set(filter.Tube, r.tube); err != nil {
+			return fail(http.StatusBadRequest, "tube: %v", err)
+		}
+	}
 	err := search(r, func(c *client.Session) (map[string][]client.Failure, error) {
 		failures, err := c.Failures(&r.conditions, r.limit)
 		return map[string][]client.Failure{"failures": failures}, err
