@@ -60,7 +60,7 @@ func (r *passRig) pass() {
 
 func TestSearchesShareTheBudgetOfAPass(t *testing.T) {
 	const searches, mebibytes = 20, 2
-	r := newPassRig(t, hotServer(t, false))
+	r := newPassRig(t, hotServer(t, inMemory))
 	r.send(bytes.Repeat(bench.AppendPut(nil, 0, make([]byte, 16<<10)), 64*mebibytes))
 	r.pass()
 	var links []*recordingLink

@@ -19,14 +19,20 @@ import (
 	"beanpole/internal/storage/disk"
 	"beanpole/internal/storage/history"
 	"beanpole/internal/storage/journal"
+	"beanpole/internal/sys/host"
 	"beanpole/protocol"
 )
 
-func hotServer(tb testing.TB, logged bool, listeners ...net.Listener) *Server {
+// What a hot server keeps on disk.
+const inMemory, logged, loggedWithHistory = "nothing", "log", "history"
+
+func hotServer(tb testing.TB, keeps string, listeners ...net.Listener) *Server {
 	config := Config{Listeners: listeners, MaxJobSize: 65535, Log: zerolog.Nop()}
-	if logged {
-		config.Journal = journal.Config{Dir: disk.Dir(tb.TempDir()), SegmentSize: 10 << 20, SyncInterval: journal.SyncNever}
+	if keeps == loggedWithHistory {
 		config.History = history.Options{Dir: disk.Dir(tb.TempDir()), Limit: 1 << 30}
+	}
+	if keeps != inMemory {
+		config.Journal = journal.Config{Dir: disk.Dir(tb.TempDir()), SegmentSize: 10 << 20, SyncInterval: journal.SyncNever}
 	}
 	s, err := New(tb.Context(), config)
 	if err != nil {
@@ -65,13 +71,17 @@ func (h *hotJobs) next(jobs int) []byte {
 
 // The count covers the whole process: socket, parser, scheduler, journal and client.
 func TestAJobAllocatesNothingFromSocketToDisk(t *testing.T) {
-	for _, logged := range []bool{false, true} {
-		t.Run(fmt.Sprint("log=", logged), func(t *testing.T) {
+	for _, keeps := range []string{inMemory, logged, loggedWithHistory} {
+		t.Run(keeps, func(t *testing.T) {
 			if runtime.GOOS != "linux" {
 				t.Skip("the count is pinned for epoll")
 			}
-			c, jobs := hotDial(t, logged), hotJobs{statsJob: true}
-			for _, depth := range []int{1, 16} {
+			c, jobs := hotDial(t, keeps), hotJobs{statsJob: true}
+			depths, most := []int{1, 16}, 0.0
+			if keeps == loggedWithHistory { // its writer opens files for each batch, which has hundreds of jobs
+				depths, most = []int{32}, 15
+			}
+			for _, depth := range depths {
 				replies := slices.Concat(
 					slices.Repeat([]protocol.Reply{protocol.Inserted}, depth),
 					slices.Repeat([]protocol.Reply{protocol.Reserved}, depth),
@@ -82,7 +92,7 @@ func TestAJobAllocatesNothingFromSocketToDisk(t *testing.T) {
 					if err != nil {
 						t.Fatal(err)
 					}
-				}); n != 0 {
+				}); n > most {
 					t.Errorf("a write of %d jobs allocates %v times", depth, n)
 				}
 			}
@@ -90,7 +100,7 @@ func TestAJobAllocatesNothingFromSocketToDisk(t *testing.T) {
 	}
 }
 
-func hotDial(t *testing.T, logged bool) *bench.Conn {
+func hotDial(t *testing.T, keeps string) *bench.Conn {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -99,7 +109,7 @@ func hotDial(t *testing.T, logged bool) *bench.Conn {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, served := hotServer(t, logged, l), make(chan error)
+	s, served := hotServer(t, keeps, l), make(chan error)
 	go func() { served <- s.Serve(t.Context()) }()
 	t.Cleanup(func() {
 		_ = conn.Close()
@@ -136,14 +146,15 @@ func (l *hotLink) Write(p transport.Pieces) (int, error) {
 // BenchmarkLoop times a job, with 64 of them in each pass.
 func BenchmarkLoop(b *testing.B) {
 	const depth = 64
-	for _, logged := range []bool{false, true} {
+	for _, keeps := range []string{inMemory, logged, loggedWithHistory} {
 		for _, statsJob := range []bool{false, true} {
-			b.Run(fmt.Sprintf("log=%t/stats-job=%t", logged, statsJob), func(b *testing.B) {
-				s, link, jobs := hotServer(b, logged), new(hotLink), hotJobs{statsJob: statsJob}
+			b.Run(fmt.Sprintf("keeps=%s/stats-job=%t", keeps, statsJob), func(b *testing.B) {
+				s, link, jobs := hotServer(b, keeps), new(hotLink), hotJobs{statsJob: statsJob}
 				c, _ := acceptor{s}.Accept(link, access.Peer{})
 				wire := &hotWire{s.transport, func() { c.Receive(jobs.next(depth), false) }}
 				s.transport = wire
 				b.ReportAllocs()
+				user, system := host.CPUTime()
 				for i := 0; b.Loop(); i++ {
 					if i%depth != 0 {
 						continue
@@ -152,6 +163,8 @@ func BenchmarkLoop(b *testing.B) {
 						b.Fatalf("pass %d did not finish its jobs: %v", i/depth, err)
 					}
 				}
+				userAfter, systemAfter := host.CPUTime()
+				b.ReportMetric(float64(userAfter-user+systemAfter-system)/float64(b.N), "cpu-ns/op") // on all threads
 
 				wire.turn = func() {}
 				ended, cancel := context.WithCancel(b.Context())

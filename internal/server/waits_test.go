@@ -12,7 +12,7 @@ import (
 
 func TestPutsThatWaitForKeysCostAPassNoMoreThanOneDoes(t *testing.T) {
 	const jobs, producers = 20_000, 2000
-	r := newPassRig(t, hotServer(t, false))
+	r := newPassRig(t, hotServer(t, inMemory))
 	put := func(n int) []byte { return bench.AppendPut(nil, 0, []byte(strconv.Itoa(n))) }
 	var all []byte
 	for id := 1; id <= jobs; id++ {
