@@ -23,8 +23,8 @@ func (b *tab) seeSeconds(selector string, least int) {
 
 func testFigures(t *testing.T, browser chromium) {
 	f := start(t, "")
-	sample := func(second int64) { f.check(f.site.history.Sample(t.Context(), f.queue, time.Unix(1e9+second, 0))) }
-	sample(0)
+	clock := f.clock()
+	clock.sampleAfter(0)
 	producer, poller := f.use("default"), f.use("a")
 	producer.Put(9, 0, 60, "the oldest")
 	for range 30 {
@@ -35,7 +35,7 @@ func testFigures(t *testing.T, browser chromium) {
 	}
 	poller.Expect("flush-tube a", "FLUSHED 20")
 	poller.Expect("reserve-with-timeout 0", "TIMED_OUT")
-	sample(10)
+	clock.sampleAfter(10 * time.Second)
 
 	b := f.open(browser, "")
 	b.see(".tile", "Finished1/s")

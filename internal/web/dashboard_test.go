@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"beanpole/internal/cluster"
@@ -16,7 +14,7 @@ import (
 func TestDashboard(t *testing.T) {
 	browser := launch(t)
 	for name, test := range map[string]func(*testing.T, chromium){
-		"tubes": testTubes, "jobs": testJobs, "bulk": testBulk, "names": testNames, "charts": testCharts,
+		"tubes": testTubes, "jobs": testJobs, "bulk": testBulk, "names": testNames, "charts": testCharts, "periods": testPeriods,
 		"trouble": testTrouble, "node": testNode, "read-only": testReadOnly,
 
 		"double-click": testDoubleClick, "aim": testAim, "moved-page": testMovedPage, "flush": testFlush, "back": testBack,
@@ -151,29 +149,6 @@ func testNames(t *testing.T, browser chromium) {
 		b.seeOnly("h1, td.excerpt", name, fmt.Sprint("job ", i))
 		b.press("t")
 	}
-}
-
-func testCharts(t *testing.T, browser chromium) {
-	f := start(t, "")
-	c := f.use("a")
-	b := f.open(browser, "tube?name=a")
-	b.see(".empty", "No history yet")
-	const listTop = "document.querySelector('[aria-label=Jobs]').offsetTop"
-	before := evaluate[int](b, listTop)
-	for i := range 360 {
-		c.Put(0, 0, 60, "job")
-		f.check(f.site.history.Sample(t.Context(), f.queue, time.Unix(int64(1e9+10*i), 0)))
-	}
-	b.run(chromedp.Reload()) // or the page would keep its points for some seconds
-	b.seeOnly(".legend :is(.ready, .puts)", "Ready 360", "Puts 0.1")
-	if after := evaluate[int](b, listTop); after != before {
-		t.Errorf("the charts have moved the jobs by %d pixels", after-before)
-	}
-	b.see(".chart", "60 min ago")
-	b.await(visible(".ready polyline") + "[0].points.length === 360")
-	b.run(chromedp.Focus(chromedp.CSS(".plot")))
-	b.press(kb.ArrowLeft + kb.ArrowLeft)
-	b.see(".legend", "Ready 358")
 }
 
 func testTrouble(t *testing.T, browser chromium) {

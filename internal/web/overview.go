@@ -1,10 +1,7 @@
 package web
 
 import (
-	"math"
-
 	"beanpole/internal/cli/client"
-	"beanpole/internal/web/metrics"
 	"beanpole/tube"
 )
 
@@ -113,10 +110,6 @@ func getOverview(r *request) error {
 		answer.Node = &node{n.Name, n.Role, n.Term, n.LeaderName, n.Lag, n.Ready, n.RulesDiffer, o.Draining, o.ClusterDraining}
 	}
 	return reply(r, answer)
-}
-
-func getHistory(r *request) error {
-	return reply(r, map[string][]metrics.Point{"points": r.site.history.Points(r.tube, math.MaxInt)})
 }
 
 func drain(r *request) error {

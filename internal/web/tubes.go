@@ -12,9 +12,6 @@ import (
 	"beanpole/tube"
 )
 
-// recentPoints is the length of the trend in a row of the table.
-const recentPoints = 30
-
 var tubeOrders = map[string]order[server.Tube]{
 	"name":     by(func(t *server.Tube) string { return t.Name }),
 	"ready":    by(func(t *server.Tube) int { return t.Jobs.ByState[tube.Ready] }),
@@ -46,7 +43,7 @@ func workersOf(t *server.Tube, workers engine.WorkerCounts) int {
 
 func (s *Site) row(t *server.Tube, workers engine.WorkerCounts) tubeRow {
 	jobs := &t.Jobs.ByState
-	row := tubeRow{Workers: workersOf(t, workers), Tube: client.Tube{
+	return tubeRow{Workers: workersOf(t, workers), Trend: s.trend(t.Name), Tube: client.Tube{
 		Name: t.Name, Urgent: t.Jobs.Urgent,
 		Ready: jobs[tube.Ready], Reserved: jobs[tube.Reserved], Delayed: jobs[tube.Delayed], Buried: jobs[tube.Buried],
 		Using: t.Using, Watching: t.Watching, Waiting: t.Waiting,
@@ -58,10 +55,6 @@ func (s *Site) row(t *server.Tube, workers engine.WorkerCounts) tubeRow {
 		Bytes: t.Bytes, Flushed: t.Flushed, KeepFinished: uint64(t.KeepFinished / tube.Second),
 		HeldBack: t.Gate.String(), Policy: maps.Collect(rules.Settings(t.Policy)),
 	}}
-	for _, p := range s.history.Points(t.Name, recentPoints) {
-		row.Trend = append(row.Trend, p.Ready)
-	}
-	return row
 }
 
 type tubePage struct {

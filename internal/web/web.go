@@ -12,9 +12,9 @@ import (
 	"io/fs"
 	"net/http"
 	"sync/atomic"
-	"time"
 
 	"beanpole/internal/server"
+	"beanpole/internal/storage/charts"
 	"beanpole/internal/web/metrics"
 	"beanpole/internal/web/tokens"
 )
@@ -41,6 +41,8 @@ type Site struct {
 	history  *metrics.History
 	puts     recentPuts
 	server   atomic.Pointer[server.Server]
+
+	chartFiles *charts.Files // nil while the charts are only in memory
 }
 
 // New returns a site without a server.
@@ -65,19 +67,13 @@ func New(config Config) *Site {
 	return s
 }
 
+// KeepCharts has the charts outlast the process. It must come before Attach.
+func (s *Site) KeepCharts(files *charts.Files) { s.chartFiles = files }
+
 // Attach makes the site ready, and samples the server until the context ends.
 func (s *Site) Attach(ctx context.Context, srv *server.Server) {
 	s.server.Store(srv)
-	go func() {
-		ticks := time.Tick(metrics.SampleEvery)
-		for s.history.Sample(ctx, srv, time.Now()) == nil {
-			select {
-			case <-ticks:
-			case <-ctx.Done():
-				return
-			}
-		}
-	}()
+	go s.history.Run(ctx, srv, s.chartFiles)
 }
 
 // SetFiles tells the metrics what has come of reading the process's files.

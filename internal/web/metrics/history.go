@@ -3,135 +3,163 @@ package metrics
 import (
 	"cmp"
 	"context"
-	"maps"
-	"math"
-	"slices"
-	"sync"
 	"time"
 
 	"beanpole/internal/server"
+	"beanpole/internal/storage/charts"
 	"beanpole/tube"
 )
 
-// SampleEvery is how often a History wants a Sample.
-const SampleEvery = 10 * time.Second
-
-const (
-	historySpan  = time.Hour
-	chartedTubes = 200
+var (
+	sampleEvery = time.Duration(charts.Hour.Step()) * time.Second
+	// A later sample than this finds a process that was frozen, and measures no rate.
+	lateAfter = sampleEvery * 3 / 2
 )
 
-// A Point is the depth at one moment, and the throughput since the one before.
-type Point struct {
-	Time     int64   `json:"time"` // Unix seconds
-	Ready    int     `json:"ready"`
-	Reserved int     `json:"reserved"`
-	Delayed  int     `json:"delayed"`
-	Buried   int     `json:"buried"`
-	Puts     float32 `json:"puts"`    // a second
-	Deletes  float32 `json:"deletes"` // a second
-	Flushed  float32 `json:"flushed"` // those of the deletes that flushes made
-}
+const (
+	// For so long after it last had a job, a tube counts as having idleWeight of them. So
+	// one that was just worked until empty keeps its chart among many that do nothing.
+	followIdle = time.Hour
+	idleWeight = 10
+)
 
-// totals are the counters whose rates a Point has.
-type totals struct{ puts, deletes, flushed uint64 }
-
-type series struct {
-	points []Point
-	last   totals // at the last point
-	sample int    // which made the last point
-}
-
-// A History is the last hour of a server and its busiest tubes. One goroutine
-// may Sample while others read.
+// A History samples a server and its busiest tubes for the charts. One goroutine may
+// Sample while others read the Store.
 type History struct {
-	selector tubeSelector
-	samples  int
-	last     time.Time
-	complete bool // the last sample left out no tube
+	charts.Store
+	// Now is the wall clock. It only dates the samples: rates go by the server's uptime.
+	Now func() time.Time
 
-	mu     sync.Mutex
-	series map[string]*series // by tube, and the server's under ""
+	last *reading // nil unless the next sample can count from it
+}
+
+// A reading is the counters at one sample.
+type reading struct {
+	uptime   time.Duration
+	server   charts.Counts
+	tubes    map[string]followed
+	complete bool // it left out no tube
+}
+
+type followed struct {
+	totals    charts.Counts
+	busyUntil time.Duration // an uptime
 }
 
 // NewHistory returns an empty history.
-func NewHistory() *History {
-	return &History{selector: tubeSelector{size: chartedTubes}, series: map[string]*series{}}
-}
+func NewHistory() *History { return &History{Now: time.Now} }
 
-// Sample adds a point to each series.
-func (h *History) Sample(ctx context.Context, source Source, now time.Time) error {
-	o, err := source.Overview(ctx)
-	if err != nil {
-		return err
+// Run samples until the context ends or the server stops. Without files, the samples stay in memory.
+func (h *History) Run(ctx context.Context, source Source, files *charts.Files) {
+	if files != nil {
+		files.Load(&h.Store)
 	}
-	count := 0
-	tubes, err := h.selector.pick(ctx, source, func(*server.Tube) { count++ })
-	if err != nil {
-		return err
-	}
-
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.samples++
-	h.add("", now, &o.Stats.Jobs, totals{o.Stats.Puts, o.Stats.Deletes, o.Stats.Flushed})
-	for _, t := range tubes {
-		h.add(t.Name, now, &t.Jobs, totals{t.Puts, t.Deletes, t.Flushed})
-	}
-	h.last, h.complete = now, count == len(tubes)
-	h.forget(now)
-	return nil
-}
-
-func (h *History) add(name string, now time.Time, jobs *tube.Counts, total totals) {
-	s := h.series[name]
-	if s == nil {
-		s = &series{sample: -1}
-		h.series[name] = s
-	}
-	switch followed := s.sample == h.samples-1; {
-	case !followed && !h.complete: // nobody knows since when it has counted
-		s.last = total
-	case !followed || total.puts < s.last.puts || total.deletes < s.last.deletes || total.flushed < s.last.flushed: // the tube is new
-		s.last = totals{}
-	}
-	rate := func(count uint64) float32 {
-		return float32(math.Round(float64(count)/max(1, now.Sub(h.last).Seconds())*100) / 100)
-	}
-	by := &jobs.ByState
-	s.points = append(s.points, Point{
-		now.Unix(), by[tube.Ready], by[tube.Reserved], by[tube.Delayed], by[tube.Buried],
-		rate(total.puts - s.last.puts), rate(total.deletes - s.last.deletes), rate(total.flushed - s.last.flushed),
-	})
-	s.last, s.sample = total, h.samples
-}
-
-// forget drops old points, and the series that no longer fit. It keeps the series
-// of a removed tube while there is room, since a tube is removed whenever it is
-// empty and may soon be back.
-func (h *History) forget(now time.Time) {
-	names := slices.SortedFunc(maps.Keys(h.series), func(a, b string) int {
-		return cmp.Compare(h.series[b].sample, h.series[a].sample)
-	})
-	for rank, name := range names {
-		s := h.series[name]
-		s.points = slices.DeleteFunc(s.points, func(p Point) bool {
-			return p.Time <= now.Add(-historySpan).Unix() || p.Time > now.Unix() // the clock may be set back
-		})
-		if len(s.points) == 0 || rank > chartedTubes {
-			delete(h.series, name)
+	for h.Sample(ctx, source) == nil {
+		if files != nil {
+			files.Save(&h.Store)
+		}
+		select {
+		case <-time.After(sampleEvery):
+		case <-ctx.Done():
+			return
 		}
 	}
 }
 
-// Points returns a tube's latest points, oldest first, or the server's if the
-// name is empty.
-func (h *History) Points(name string, limit int) []Point {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	points := []Point{}
-	if s := h.series[name]; s != nil {
-		points = append(points, s.points[max(0, len(s.points)-limit):]...)
+// Sample adds the present to the store.
+func (h *History) Sample(ctx context.Context, source Source) error {
+	o, err := source.Overview(ctx)
+	if err != nil {
+		return err
 	}
-	return points
+	now := h.Now().Unix()
+	late := h.last != nil && o.Uptime-h.last.uptime > lateAfter
+	// A node that is behind has the figures of an earlier time, and will count all that it
+	// has missed in a moment. One that was frozen does not know yet that it is behind.
+	if o.Node != nil && (!o.Node.Ready || late) {
+		h.last = nil
+		h.Advance(now)
+		return nil
+	}
+	last, millis := h.last, uint64(0)
+	if last == nil {
+		last = &reading{}
+	} else if !late {
+		millis = uint64((o.Uptime - last.uptime).Milliseconds())
+	}
+	tubes, complete, err := last.busiest(ctx, source, o.Uptime)
+	if err != nil {
+		return err
+	}
+
+	next := &reading{uptime: o.Uptime, server: serverTotals(o), tubes: map[string]followed{}, complete: complete}
+	sample := &charts.Sample{
+		Time: now, Complete: complete, Tubes: map[string]charts.Figures{},
+		Server: figures(&o.Stats.Jobs, last.server, next.server, millis),
+	}
+	for _, t := range tubes {
+		was, known := last.tubes[t.Name]
+		measured := millis
+		if !known && !last.complete { // nobody knows since when it has counted
+			measured = 0
+		}
+		totals := tubeTotals(t)
+		f := figures(&t.Jobs, was.totals, totals, measured)
+		if f.Activity() > 0 {
+			was.busyUntil = o.Uptime + followIdle
+		}
+		sample.Tubes[t.Name], next.tubes[t.Name] = f, followed{totals, was.busyUntil}
+	}
+	h.Add(sample)
+	h.last = next
+	return nil
+}
+
+// busiest picks the tubes for the next sample, and reports whether that is all of them. One
+// that is followed keeps its place until another has twice as many jobs and clients.
+func (r *reading) busiest(ctx context.Context, source Source, uptime time.Duration) (_ []*server.Tube, all bool, _ error) {
+	weight := func(t *server.Tube) int {
+		load := t.Jobs.Total() + t.Using + t.Watching
+		was, known := r.tubes[t.Name]
+		if !known {
+			return 2 * load
+		}
+		if was.busyUntil > uptime {
+			load += idleWeight
+		}
+		return 4*load + 1
+	}
+	top := Top{Limit: charts.MaxTubes, Compare: func(a, b *server.Tube) int { return cmp.Compare(weight(b), weight(a)) }}
+	count := 0
+	if err := source.Tubes(ctx, func(t *server.Tube) { count++; top.Offer(t) }); err != nil {
+		return nil, false, err
+	}
+	return top.Sorted(), count <= charts.MaxTubes, nil
+}
+
+func figures(jobs *tube.Counts, before, now charts.Counts, millis uint64) charts.Figures {
+	f := charts.Figures{Millis: millis}
+	for state, count := range jobs.ByState {
+		f.Depth[state] = uint64(count)
+	}
+	if millis == 0 {
+		return f
+	}
+	for c := range now {
+		if now[c] < before[c] { // the tube was forgotten, and is new
+			f.Counts = now
+			break
+		}
+		f.Counts[c] = now[c] - before[c]
+	}
+	return f
+}
+
+func serverTotals(o *server.Overview) charts.Counts {
+	s := &o.Stats
+	return charts.Counts{charts.Puts: s.Puts, charts.Finished: s.Deletes - s.Flushed, charts.Flushed: s.Flushed}
+}
+
+func tubeTotals(t *server.Tube) charts.Counts {
+	return charts.Counts{charts.Puts: t.Puts, charts.Finished: t.Deletes - t.Flushed, charts.Flushed: t.Flushed}
 }

@@ -81,12 +81,12 @@ export function reader(signal) {
   }
 
   /**
-   * Points are ten seconds apart.
-   * @param {string} [tube]
+   * Samples are ten seconds apart.
+   * @type {(period: string, tube?: string) => Promise<Chart>}
    */
-  const points = async (tube) => (await seldom('history', { tube }, 5000))?.points ?? [];
+  const chart = async (period, tube) => await seldom('history', { tube, period }, 5000) ?? { period, step: 0, from: 0, to: 0, points: [] };
 
-  return { get, find, seldom, points };
+  return { get, find, seldom, chart };
 }
 
 /**

@@ -79,9 +79,22 @@ interface Tube extends ByState, Counters, TubeRules {
 
 interface Point extends ByState {
   time: number;
+  after_gap: boolean;
+  seconds: number;
   puts: number;
-  deletes: number;
-  flushed: number;
+  finished: number;
+  failures: number;
+  peak_puts: number;
+  peak_finished: number;
+  peak_failures: number;
+}
+
+interface Chart {
+  period: string;
+  step: number;
+  from: number;
+  to: number;
+  points: Point[];
 }
 
 interface JobEvent {
@@ -192,7 +205,7 @@ interface Added {
 /** What each path answers to a GET. */
 interface Answers {
   overview: Server;
-  history: { points: Point[] };
+  history: Chart;
   schedules: { schedules: Schedule[] };
   connections: { connections: Connection[]; matched: number };
   tubes: { tubes: Tube[]; matched: number };

@@ -6,7 +6,7 @@ import { pause, resume } from '../actions/pause.js';
 import { h } from '../dom.js';
 import { bytes, capital, number, plural } from '../format.js';
 import { amend, href, route } from '../route.js';
-import { charts } from '../ui/chart.js';
+import { charts, periodOf } from '../ui/chart.js';
 import { hindrance } from '../ui/status.js';
 import { STATES, action, card, count, empty, facts, heading, tubeLink } from '../ui/widgets.js';
 import { classList, groupList } from './breakdown.js';
@@ -29,7 +29,7 @@ export const title = ({ name }) => name ?? '';
  */
 export async function load(api, params) {
   const { name = '' } = params;
-  const [tube, points] = await Promise.all([api.find('tube', { tube: name }), api.points(name)]);
+  const [tube, chart] = await Promise.all([api.find('tube', { tube: name }), api.chart(periodOf(params), name)]);
   const rules = tube ?? await api.get('tube/policy', { tube: name });
   const finished = rules.keep_finished ? (await api.seldom('tube/count', { tube: name, state: 'finished' }))?.count ?? 0 : null;
   const tab = params.state ?? await firstTab(api, tube, filterOf(params), finished);
@@ -41,7 +41,7 @@ export async function load(api, params) {
   ]);
   // The tab must not change by itself later.
   if (route().params.name === name && !route().params.state && !params.state) amend({ state: tab });
-  return { name, tube, rules, points, finished, tab, jobs, groups: groups?.groups ?? [], classes: classes?.classes ?? [], sent };
+  return { name, tube, rules, chart, finished, tab, jobs, groups: groups?.groups ?? [], classes: classes?.classes ?? [], sent };
 }
 
 /** @type {(api: Reader, tube: Tube | null, filter: Params, finished: number | null) => Promise<string>} */
@@ -72,14 +72,14 @@ function sentAway(api, name, { policy = {} }) {
 
 /** @type {Page<Data>['view']} */
 export function view(data, params) {
-  const { name, tube, rules, points } = data;
+  const { name, tube, rules, chart } = data;
   return [
     heading(name, tube && `${plural(tube.workers, 'worker')} · ${number(tube.using)} using · ${bytes(tube.bytes)} of bodies`,
       tube?.held_back === 'paused' ? action('Resume', () => resume(name)) : action('Pause', () => pause(name)),
       tube && action('Flush', () => deleteAll({ tube: name }), 'bad'),
       action('Add job', () => addJob(name), 'primary')),
     condition(data),
-    charts(points),
+    charts(chart),
     h('section.card', { 'aria-label': 'Jobs' }, h('header', tabs(data, params)), list(data, params)),
     h('div.columns.later', policyCard(name, rules), tube && card('Since it appeared', null, facts(
       ...totals(tube), tube.overflows > 0 && ['Refused when full', count(tube.overflows, 'alarm')],
@@ -105,7 +105,8 @@ function condition({ name, tube, sent }) {
 function tabs({ name, tube, rules, finished, tab }, params) {
   /** @type {(state: string, n?: number) => Content} */
   const link = (state, n) => h('a', {
-    class: state, href: href('tube', { name, state, size: params.size, ...filterOf(params) }), 'aria-current': state === tab ? 'page' : null,
+    class: state, href: href('tube', { name, state, size: params.size, period: params.period, ...filterOf(params) }),
+    'aria-current': state === tab ? 'page' : null,
   }, capital(state), n !== undefined && [' ', h('strong', number(n))]);
 
   return h('nav.tabs', { 'aria-label': 'Lists' },

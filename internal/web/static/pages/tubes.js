@@ -4,7 +4,7 @@ import { addJob } from '../actions/add.js';
 import { drainActions } from '../actions/drain.js';
 import { h } from '../dom.js';
 import { brief, bytes, capital, duration, number, plural } from '../format.js';
-import { charts, sparkline, withFinished } from '../ui/chart.js';
+import { charts, latestRates, periodOf, sparkline } from '../ui/chart.js';
 import { filterBox } from '../ui/fields.js';
 import { offsetPager, pageSize } from '../ui/pager.js';
 import { badges } from '../ui/status.js';
@@ -22,16 +22,17 @@ export const title = () => 'Tubes';
  */
 export async function load(api, params) {
   const { filter, sort, order, offset } = params;
-  const [page, points] = await Promise.all([
+  const period = periodOf(params);
+  const [page, hour, longer] = await Promise.all([
     api.get('tubes', { filter: filter?.trim(), sort, order, offset, limit: pageSize(params, PAGE) }),
-    api.points(),
+    api.chart('hour'),
+    period === 'hour' ? null : api.chart(period),
   ]);
-  return { ...page, points };
+  return { ...page, chart: longer ?? hour, latest: latestRates(hour) };
 }
 
 /** @type {Page<Awaited<ReturnType<typeof load>>>['view']} */
-export function view({ tubes, matched, points }, params, server) {
-  const latest = points.map(withFinished).at(-1) ?? { puts: 0, finished: 0 };
+export function view({ tubes, matched, chart, latest }, params, server) {
   const unused = server.puts === 0 && STATES.every((state) => server[state] === 0);
   return [
     heading('Overview', null, action('Add job', () => addJob(), 'primary')),
@@ -41,9 +42,9 @@ export function view({ tubes, matched, points }, params, server) {
       tile('Reserved', brief(server.reserved), 'being worked', 'reserved'),
       tile('Delayed', brief(server.delayed), 'due later', 'delayed'),
       tile('Buried', brief(server.buried), 'need a kick', 'buried'),
-      tile('Finished', `${brief(latest.finished)}/s`, `${brief(latest.puts)}/s put`),
+      tile('Finished', latest ? `${brief(latest.finished)}/s` : '–', latest ? `${brief(latest.puts)}/s put` : 'being measured'),
       tile('Workers', number(server.workers), `${number(server.idle)} idle`)),
-    charts(points),
+    charts(chart),
     card('Tubes', [h('span.muted', number(matched)), filterBox('Filter by name')], table({
       columns: columns({ sort: 'name', order: 'asc', ...params }), rows: tubes, keyOf: (t) => t.name, params,
       empty: empty('No tubes match', 'A tube exists while it has jobs or clients.', homeLink()),
