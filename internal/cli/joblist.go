@@ -54,7 +54,7 @@ func (l *jobList) end() error {
 func (l *jobList) printBlock() (err error) {
 	switch {
 	case l.json:
-		err = l.printElements()
+		err = printElements(l.call, l.block, l.begun)
 	case l.finished:
 		err = l.printFinished()
 	default:
@@ -64,22 +64,22 @@ func (l *jobList) printBlock() (err error) {
 	return err
 }
 
-// printElements prints the block as a part of one JSON array.
-func (l *jobList) printElements() error {
+// printElements prints a block as a part of one JSON array.
+func printElements[T any](c *call, block []T, begun bool) error {
 	var array bytes.Buffer
 	encoder := json.NewEncoder(&array)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(append([]client.Job{}, l.block...)); err != nil { // never null
+	if err := encoder.Encode(append([]T{}, block...)); err != nil { // never null
 		return err
 	}
 	text := bytes.TrimSuffix(array.Bytes(), []byte("]\n"))
-	if l.begun {
-		if len(l.block) == 0 {
+	if begun {
+		if len(block) == 0 {
 			return nil
 		}
 		text[0] = ','
 	}
-	_, err := l.out.Write(text)
+	_, err := c.out.Write(text)
 	return err
 }
 
@@ -116,7 +116,7 @@ func (l *jobList) printLive() error {
 }
 
 func (l *jobList) printFinished() error {
-	rows := l.heading("ID", "ENDED", "HOW", "CLIENT", "RAN", "RESERVES", "ORIGIN", "SIZE", "CLASS", "BODY")
+	rows := l.heading("ID", "ENDED", "HOW", "CLIENT", "RAN", "RESERVES", "ORIGIN", "SIZE", "CLASS", "REASON", "BODY")
 	for _, j := range l.block {
 		p, err := l.previewFinished(j)
 		if err != nil {
@@ -124,7 +124,7 @@ func (l *jobList) printFinished() error {
 		}
 		rows = append(rows, []any{
 			j.ID, localTime(j.Time), ending(j), who(&j.Circumstances), fraction(j.Ran), j.Reserves, cmp.Or(j.Origin, "-"), j.Size,
-			cmp.Or(p.class, "-"), p.start,
+			cmp.Or(p.class, "-"), cmp.Or(shorten([]byte(j.Reason), classLen), "-"), p.start,
 		})
 	}
 	return l.printTable(rows)

@@ -13,6 +13,8 @@ import (
 type End struct {
 	At      tube.Time
 	Outcome payload.Outcome
+	// Stayed tells that only an attempt has ended, after which the job was set aside in the queue.
+	Stayed bool
 	// The class and the story outlast the body.
 	Class, Story, Reason, Client []byte
 }
@@ -27,10 +29,17 @@ func (f *Filter) MatchHead(job *tube.Job, now tube.Time) bool {
 
 // MatchEnd is MatchHead for a finished job.
 func (f *Filter) MatchEnd(job *tube.Job, end *End, now tube.Time) bool {
-	return f.matchJob(job, now) && f.TakesFinished() &&
+	return f.matchJob(job, now) && (f.values[State] == "" || f.values[State] == stateOf(job, end)) &&
 		(f.values[Outcome] == "" || f.outcome == end.Outcome) &&
 		(f.values[Since] == "" || now-end.At <= f.since) &&
 		(f.story == nil || bytes.EqualFold(f.story, end.Story))
+}
+
+func stateOf(job *tube.Job, end *End) string {
+	if end == nil || end.Stayed {
+		return job.State.String()
+	}
+	return FinishedState
 }
 
 func (f *Filter) matchJob(job *tube.Job, now tube.Time) bool {
@@ -76,7 +85,7 @@ func (f *Filter) rowHasText(job *tube.Job, end *End, body []byte) bool {
 		return true
 	}
 	if f.acrossTubes && (strings.Contains(job.Tube, text) || strings.Contains(job.Origin, text) ||
-		end == nil && job.State.String() == text || isDecimal(job.ID, text)) {
+		stateOf(job, end) == text || isDecimal(job.ID, text)) {
 		return true
 	}
 	return f.summary != nil && f.summary.In(body)
