@@ -39,6 +39,22 @@ func (c *clock) sampleAfter(d time.Duration) {
 	c.f.check(c.f.site.history.Sample(c.f.t.Context(), c))
 }
 
+func TestFailedAttemptsAreCharted(t *testing.T) {
+	f := start(t, "")
+	c, clock := f.use("a"), f.clock()
+	clock.sampleAfter(0)
+	for _, outcome := range []string{"failed", "retried", "succeeded"} {
+		id := c.Put(0, 0, 60, "job")
+		c.Do("reserve")
+		c.Expect("report-job "+id+" "+outcome, "REPORTED")
+		c.Expect("delete "+id, "DELETED")
+	}
+	clock.sampleAfter(10 * time.Second)
+	for _, path := range []string{"history", "history?tube=a&period=month"} {
+		f.want("GET "+path, 200, `"finished":0.3,"flushed":0,"failures":0.2`)
+	}
+}
+
 func TestChartsOfEachPeriod(t *testing.T) {
 	f := start(t, "")
 	c, clock := f.use("a"), f.clock()

@@ -48,6 +48,8 @@ type overview struct {
 	DeadLetters uint64 `json:"dead_letters"`
 	Overflows   uint64 `json:"overflows"`
 	Expired     uint64 `json:"expired"`
+	Failed      uint64 `json:"failed"`
+	Retried     uint64 `json:"retried"`
 
 	Refusals map[string]uint64 `json:"refusals"` // by cause
 }
@@ -92,6 +94,7 @@ func getOverview(r *request) error {
 		Connections: s.Connections, Producers: s.Producers, Workers: s.Workers, Waiting: s.Waiting, Idle: workers.Idle,
 		Puts: s.Puts, Deletes: s.Deletes, Flushed: s.Flushed, Timeouts: s.Timeouts, Buries: s.Buries,
 		Duplicates: s.Duplicates, DeadLetters: s.DeadLetters, Overflows: s.Overflows, Expired: s.Expired, Refusals: o.Refusals,
+		Failed: s.Failed, Retried: s.Retried,
 	}
 	for _, address := range r.server.Addresses() {
 		text := address.String()

@@ -10,7 +10,7 @@ const (
 	Puts     Counter = iota
 	Finished         // deletes that no flush has made
 	Flushed
-	Failures
+	Failures // attempts that were reported as failed or retried
 	counters
 )
 

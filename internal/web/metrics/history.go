@@ -54,12 +54,16 @@ func (h *History) Run(ctx context.Context, source Source, files *charts.Files) {
 	if files != nil {
 		files.Load(&h.Store)
 	}
+	pause := time.Second // until the first sample, which a node can take only once it has joined
 	for h.Sample(ctx, source) == nil {
+		if h.last != nil {
+			pause = sampleEvery
+		}
 		if files != nil {
 			files.Save(&h.Store)
 		}
 		select {
-		case <-time.After(sampleEvery):
+		case <-time.After(pause):
 		case <-ctx.Done():
 			return
 		}
@@ -157,9 +161,9 @@ func figures(jobs *tube.Counts, before, now charts.Counts, millis uint64) charts
 
 func serverTotals(o *server.Overview) charts.Counts {
 	s := &o.Stats
-	return charts.Counts{charts.Puts: s.Puts, charts.Finished: s.Deletes - s.Flushed, charts.Flushed: s.Flushed}
+	return charts.Counts{charts.Puts: s.Puts, charts.Finished: s.Deletes - s.Flushed, charts.Flushed: s.Flushed, charts.Failures: s.Failed + s.Retried}
 }
 
 func tubeTotals(t *server.Tube) charts.Counts {
-	return charts.Counts{charts.Puts: t.Puts, charts.Finished: t.Deletes - t.Flushed, charts.Flushed: t.Flushed}
+	return charts.Counts{charts.Puts: t.Puts, charts.Finished: t.Deletes - t.Flushed, charts.Flushed: t.Flushed, charts.Failures: t.Failed + t.Retried}
 }

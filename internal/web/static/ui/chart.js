@@ -135,8 +135,8 @@ function chart(title, note, history, known, lines, format) {
         h('path.grid', { d: `M0 0H${span}M0 50H${span}M0 100H${span}` }),
         lines.toReversed().map(({ name, peak }) => h('g', { class: name }, runs(history.points, known).map((run) => [
           name === lines[0].name && h('polygon', { points: `${x(run[0])},100 ${line(run, name)} ${x(run[run.length - 1])},100` }),
-          peak && h('polyline.peak', { points: line(run, peak) }),
-          h('polyline', { points: line(run, name) }),
+          peak && h('polyline.peak', { class: run[0] === run[1] && 'dot', points: line(run, peak) }),
+          h('polyline', { class: run[0] === run[1] && 'dot', points: line(run, name) }),
         ]))),
         shown && shown.time === picked && h('path.cursor', { key: 'cursor', d: `M${x(shown)} 0V100` }))),
       h('div.x', [`${count} ${unit} ago`, `${count / 2} ${unit}`, 'now'].map((label) => h('span', label)))));
