@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"net/http"
 	"os"
 	"strings"
@@ -43,6 +44,7 @@ var routes = []route{
 	{"POST", "tube/move", "tube! state! to!" + changeParams, moveTube},
 	{"POST", "tube/return", "tube!" + changeParams, returnTube},
 
+	{"GET", "search", searchParams, searchJobs},
 	{"GET", "jobs", "tube! state! limit cursor" + filterParams, getJobs},
 	{"POST", "jobs", "tube! priority delay ttr", putJob},
 	{"GET", "jobs/{id}", "", getJob},
@@ -96,6 +98,8 @@ func (r *request) run(route route) error {
 	defer r.lease.Release()
 	err := route.handle(r)
 	switch {
+	case errors.As(err, new(client.ConditionError)):
+		return fail(http.StatusBadRequest, "%v", err)
 	case !client.IsNotFound(err):
 		return err
 	case r.id != 0:
