@@ -6,18 +6,18 @@ type Reports struct {
 	Retried uint64 `json:",omitempty"` // it will be tried again
 }
 
-func (r *Reports) add(other Reports) {
+func (r *Reports) addReports(other Reports) {
 	r.Failed += other.Failed
 	r.Retried += other.Retried
 }
 
 // CountReports adds to the counters of a tube, which may have gone with its last job.
 func (s *Scheduler) CountReports(name string, reports Reports) {
-	s.stats.Reports.add(reports)
+	s.stats.addReports(reports)
 	if t := s.tubes.byName[name]; t != nil {
-		t.stats.Reports.add(reports)
+		t.stats.addReports(reports)
 	} else if r := s.tubes.records.byName[name]; r != nil {
-		r.earlier.Reports.add(reports)
+		r.earlier.Reports.addReports(reports)
 	}
 }
 

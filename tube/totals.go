@@ -26,7 +26,7 @@ func (t *totals) add(other *totals) {
 	t.Policy.DeadLetters += other.Policy.DeadLetters
 	t.Policy.Expired += other.Policy.Expired
 	t.Policy.Keyless += other.Policy.Keyless
-	t.Reports.add(other.Reports)
+	t.Reports.addReports(other.Reports)
 }
 
 func (t *totals) addTo(s *TubeStats) {

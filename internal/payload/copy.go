@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
-
-	"beanpole/protocol"
 )
 
 // Symfony Messenger never releases a job. When a handler throws, the worker puts a copy of the
@@ -45,6 +43,9 @@ const (
 	errorStamp      = "ErrorDetailsStamp"
 	idStamp         = "TransportMessageIdStamp"
 )
+
+// maxText is the length of the longest report that a worker could send itself.
+const maxText = 8 << 10
 
 // ReadCopy reports false for any other body, and parses only those that may be copies.
 func ReadCopy(body []byte) (c Copy, ok bool) {
@@ -91,7 +92,7 @@ func (c *Copy) Text() []byte {
 	e, all := &c.message.exception, c.message.redeliveries
 	var text []byte
 	if e.class != "" {
-		text = fmt.Appendf(text, "%s: %s", e.class, shorten([]byte(e.message), protocol.MaxReport/2))
+		text = fmt.Appendf(text, "%s: %s", e.class, shorten([]byte(e.message), maxText/2))
 	}
 	retries := 0
 	if len(all) > 1 {
@@ -105,5 +106,5 @@ func (c *Copy) Text() []byte {
 	if e.file != "" {
 		text = fmt.Appendf(text, "\nat %s:%d\n%s", e.file, e.line, e.trace)
 	}
-	return shorten(text, protocol.MaxReport)
+	return shorten(text, maxText)
 }

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
-
-	"beanpole/protocol"
 )
 
 func fixture(t *testing.T, name string) []byte {
@@ -32,7 +30,7 @@ func TestACopyFromTheJSONSerializer(t *testing.T) {
 
 func TestALongMessageLeavesRoomForTheTrace(t *testing.T) {
 	c, _ := ReadCopy(bytes.ReplaceAll(fixture(t, "symfony-failed.json"), []byte("tray"), []byte(strings.Repeat("é", 9000))))
-	if text := c.Text(); len(text) > protocol.MaxReport || !utf8.Valid(text) || !bytes.HasSuffix(text, []byte("{main}")) {
+	if text := c.Text(); len(text) > maxText || !utf8.Valid(text) || !bytes.HasSuffix(text, []byte("{main}")) {
 		t.Errorf("the text has %d bytes, and ends in %q", len(text), text[len(text)-50:])
 	}
 }
