@@ -62,7 +62,7 @@ func TestFindKnowsSymfonysMessages(t *testing.T) {
 		t.Parallel()
 		s := serve(t)
 		// A name that is not UTF-8 makes Symfony encode the envelope in base64.
-		runToSuccess(t, exec.Command(php.interpreter, "testdata/recipes/messenger.php", s.addr, "4711:1", "47110", `Zoë's "a\b"`, "\xff:4711", "1"))
+		runToSuccess(t, exec.Command(php.interpreter, "testdata/recipes/messenger.php", s.addr, "4711:1", "47110:0", `Zoë's "a\b"`, "\xff:4711", "1"))
 		s.expectFound(t, map[string]string{
 			"--where|name=4711": "[1 5]", "--where|failures=4711": "[4]", "4711": "[1 4 5]", `--where|name=Zoë's "a\b"`: "[3]",
 			"--where|retryCount=1": "[5]", "--grep|failures: 4711": "[4]",

@@ -97,6 +97,9 @@ func (j *jobSearch) searchQueue(s *Session, source jobSource, known knownJobs, n
 func (j *jobSearch) beginLiveSearch(s *Session, source jobSource, known knownJobs, then func(*Engine, *Session, *liveSearch)) {
 	l := &liveSearch{jobSearch: j, session: s, source: source, known: known, then: then, reached: j.place}
 	s.search = &search{selector: j.selector, step: l.step, result: l}
+	if s.out != nil {
+		s.out.Resume() // after an inquiry, nothing else would have it take steps
+	}
 }
 
 func (l *liveSearch) bytes() int                  { return l.page.entries.Len() + len(l.known)*history.MaxReason }
