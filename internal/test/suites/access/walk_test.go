@@ -107,13 +107,16 @@ func TestEveryCommandUnderEveryRole(t *testing.T) {
 	for _, section := range roles {
 		config += section
 	}
+	// An upgrade closes TLS connections, so it comes last.
+	verbs := slices.DeleteFunc(slices.Collect(protocol.Verbs()), func(v protocol.Verb) bool { return v == protocol.Upgrade })
+	verbs = append(verbs, protocol.Upgrade)
 	for role := range roles {
 		t.Run(role, func(t *testing.T) {
 			t.Parallel()
 			s := start(t, config)
 			keeper := s.as("root")
 			keeper.Expect("use mine", "USING mine")
-			for verb := range protocol.Verbs() {
+			for _, verb := range verbs {
 				entry, ok := rights[verb]
 				if !ok {
 					t.Fatalf("%s has no rule: give it a guard in the server, and a row here and in docs/security.md", verb)
