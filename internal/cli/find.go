@@ -166,7 +166,7 @@ func foundRow(job *client.Found) []string {
 	case job.State == client.Finished && !job.BodyKept:
 		summary = "(not kept)"
 	}
-	if !strings.Contains(summary, job.Match) && !strings.Contains(job.Reason, job.Match) {
+	if isWhole := job.Class == "" && summary == job.Summary; !isWhole && !strings.Contains(summary, job.Match) && !strings.Contains(job.Reason, job.Match) {
 		summary += " [" + job.Match + "]"
 	}
 	return []string{fmt.Sprint(job.ID), job.Tube, state, when, shorten([]byte(job.Class), classLen), summary, job.Reason}

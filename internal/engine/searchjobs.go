@@ -29,6 +29,8 @@ const (
 	pageWork = stepsAfterHangUp * searchWork / 2
 	// historyDiscount lets a page have more of the history, which is read beside the loop.
 	historyDiscount = 4
+	// outcomeWork is what it counts as to read an event, beside its body.
+	outcomeWork = 4 * jobWork
 	// maxFailures is how many jobs a page looks up for their reasons.
 	maxFailures = 256
 )
@@ -166,19 +168,18 @@ func (j *jobSearch) lookUpStory(e *Engine, s *Session) {
 // searchFailures takes the reasons from the history, and then looks their jobs up in the queue.
 func (j *jobSearch) searchFailures(e *Engine, s *Session) {
 	e.inquire(s, j.selector, Scan, func(r *reading) answer {
-		known, reached, ended := knownJobs{}, j.place, true
+		known, reached, ended, work := knownJobs{}, j.place, true, 0
 		r.scan(history.Query{Tube: r.mayInspect, Before: j.place, Since: j.filter.Earliest(r.now), Failures: true}, func(event *history.Event) bool {
 			if isReportedFailure(event) {
 				known.note(event)
 			}
-			j.page.work -= jobWork / historyDiscount
-			reached, ended = event.Sequence, j.page.work > 0 && len(known) < maxFailures
+			work += outcomeWork / historyDiscount
+			reached, ended = event.Sequence, work < j.page.work && len(known) < maxFailures
 			return ended
 		})
-		j.page.work = max(j.page.work, 1) // for the first of them
 		return func(e *Engine, s *Session) {
 			j.searchQueue(s, known.byFailure(e), known, func(sequence uint64, all bool) {
-				if all {
+				if j.page.work -= work; all { // not sooner, or the page would end before these jobs
 					j.reach(reached, ended, inQueue)
 				} else {
 					j.place = sequence
@@ -198,7 +199,7 @@ func (j *jobSearch) searchHistory(e *Engine, s *Session) {
 		q.Tube, q.Since = func(name string) bool { return (only == "" || name == only) && r.mayInspect(name) }, j.filter.Earliest(r.now)
 		q.Failures = j.filter.Value(filter.Outcome) == payload.Failed.String()
 		r.scan(q, func(end *history.Event) bool {
-			j.page.work -= (jobWork + len(end.Body)) / historyDiscount
+			j.page.work -= (outcomeWork + len(end.Body)) / historyDiscount
 			j.tryFinished(r, end)
 			j.place, ended = end.Sequence, !j.page.isFull()
 			return ended

@@ -72,16 +72,18 @@ func (p *Phrase) mayBeIn(body []byte) bool {
 
 // hasUnitIn reports whether a body has one of the phrase's characters as \uXXXX.
 func (p *Phrase) hasUnitIn(body []byte) bool {
-	for rest := body; ; rest = rest[2:] {
-		i := bytes.Index(rest, []byte(`\u`))
+	for at := 1; at < len(body); at++ {
+		i := bytes.IndexByte(body[at:], 'u') // which is rarer in a job than the backslash
 		if i < 0 {
-			return false
+			break
 		}
-		rest = rest[i:]
-		if _, found := slices.BinarySearch(p.units, uint16(codeUnit(rest))); found {
-			return true
+		if at += i; body[at-1] == '\\' {
+			if _, found := slices.BinarySearch(p.units, uint16(codeUnit(body[at-1:]))); found {
+				return true
+			}
 		}
 	}
+	return false
 }
 
 // isEscapedIn overwrites the text.

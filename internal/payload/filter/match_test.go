@@ -133,6 +133,15 @@ func TestLaterConditionsNameTheirFaults(t *testing.T) {
 	}
 }
 
+func TestAMissAllocatesNothing(t *testing.T) {
+	job, end, body := &tube.Job{ID: 1}, &End{Reason: []byte("Declined")}, sample(t)
+	for _, text := range []string{"where=tenantId=4711", "word=4711", "word=SendInvoice", "grep=4711", "grep=tenantId:%204711"} {
+		if f := parsed(t, text); testing.AllocsPerRun(10, func() { f.MatchBody(job, end, body, payload.Level) }) != 0 {
+			t.Errorf("%s allocates", text)
+		}
+	}
+}
+
 var misses = []string{"where=tenantId=4711", "where=customer=42", "word=4711", "word=SendInvoice", "grep=4711", "grep=tenantId:%204711", "class=SendInvoice", "uuid=x"}
 
 func BenchmarkMiss(b *testing.B) {

@@ -78,3 +78,28 @@ func TestAnIDOrAUUIDIsFoundWithoutAScan(t *testing.T) {
 		}
 	}
 }
+
+func TestEachBuriedJobIsFoundWithItsReason(t *testing.T) {
+	t.Parallel()
+	const jobs = 600 // more than one look at the failures takes
+	c := testbed.Start(t, "-b", t.TempDir(), "-F").Dial()
+	for id := 1; id <= jobs; id++ {
+		end := map[bool]string{true: "delete %d", false: "bury %d 0"}[id%10 == 0]
+		c.Send(testbed.PutCommand(0, 0, 60, "x") + fmt.Sprintf("\r\nreserve\r\nreport-job %d failed Declined\r\n"+end+"\r\n", id, id))
+		for range 4 {
+			c.Reply()
+		}
+	}
+	c.Expect("kick-job 1", "KICKED")
+	found, rows := map[string]bool{}, 0
+	for cursor := "0c0"; cursor != ""; {
+		var ids []string
+		ids, cursor = searchPage(t, c, 280, cursor, "outcome=failed grep=Declined")
+		for _, id := range ids {
+			found[id], rows = true, rows+1
+		}
+	}
+	if rows != jobs-1 || len(found) != rows || found["1"] {
+		t.Errorf("%d rows have %d jobs, want all but the one that was kicked", rows, len(found))
+	}
+}

@@ -18,7 +18,7 @@ func BenchmarkSearch(b *testing.B) {
 		"laravel": {
 			"count-jobs default grep=ada@example.com", "count-jobs default grep=żółw", `count-jobs default grep=Import\App`,
 			"count-jobs default class=Other", "count-jobs default older-than=1d", "flush-matching default class=Other",
-			"count-jobs default where=tenantId=4711", "search-jobs where=tenantId=4711", "search-jobs word=4711",
+			"count-jobs default where=tenantId=4711", "search-jobs where=tenantId=4711", "search-jobs word=47110000",
 		},
 		"symfony": {"count-jobs default grep=ada@example.com", "count-jobs default class=Other", "search-jobs where=failures=4711"},
 	} {
@@ -51,7 +51,7 @@ func BenchmarkSearchFinished(b *testing.B) {
 	if _, tally := c.Do("count-jobs default finished where=tenantId=42"); !strings.Contains(tally, "count: 1000000\n") {
 		b.Fatalf("the history lacks some jobs: %s", tally)
 	}
-	for _, filter := range []string{"where=tenantId=4711", "word=4711", "grep=ada@example.com", "class=Other", "uuid=other", "id=2000000"} {
+	for _, filter := range []string{"where=tenantId=4711", "word=47110000", "grep=ada@example.com", "class=Other", "uuid=other", "id=2000000"} {
 		b.Run(filter, func(b *testing.B) { measureSearch(b, s, "search-jobs "+filter) })
 	}
 }
