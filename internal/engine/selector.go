@@ -48,6 +48,13 @@ func selectorOf(s *Session, cmd *protocol.Command, now tube.Time) (c selector, o
 	return c, err == nil
 }
 
+// LaterCondition returns the name of a condition in a command's filter that needs ThirdLevel.
+// A faulty filter has none, since every node refuses it.
+func LaterCondition(cmd *protocol.Command) (name string, ok bool) {
+	f, _ := filter.Parse(string(cmd.Filter))
+	return f.NewCondition()
+}
+
 // earn adds to the credit, and reports whether there is any.
 func (c *Selection) earn(work int) bool {
 	c.Credit = min(c.Credit, 0) + work

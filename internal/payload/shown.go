@@ -9,6 +9,9 @@ import (
 // SummaryLength is how many bytes of a summary a row of a list shows.
 const SummaryLength = 160
 
+// truthValues are words of a summary that PHP writes as digits.
+const truthValues = "true false"
+
 // A SummaryPhrase is text to look for in the summaries of bodies, such as "order: Order #7".
 type SummaryPhrase struct {
 	text  string
@@ -19,7 +22,7 @@ type SummaryPhrase struct {
 func NewSummaryPhrase(text string) *SummaryPhrase {
 	p := &SummaryPhrase{text: text}
 	for part := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(":,# …", r) }) {
-		if !strings.Contains("true false", part) { // PHP writes these as digits
+		if !strings.Contains(truthValues, part) {
 			p.parts = append(p.parts, NewPhrase(part))
 		}
 	}
@@ -33,7 +36,7 @@ func NewSummaryPhrase(text string) *SummaryPhrase {
 // In reports whether a body's summary has the text.
 func (p *SummaryPhrase) In(body []byte) bool {
 	for i := range p.parts {
-		if !p.parts[i].mayBeIn(body) && !(isEncodedEnvelope(body) && p.parts[i].In(body)) {
+		if !p.parts[i].mayBeIn(body) && (!isEncodedEnvelope(body) || !p.parts[i].In(body)) {
 			return false
 		}
 	}

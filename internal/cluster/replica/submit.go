@@ -2,7 +2,6 @@ package replica
 
 import (
 	"beanpole/internal/engine"
-	"beanpole/internal/payload/filter"
 	"beanpole/internal/storage/codec"
 	"beanpole/protocol"
 	"beanpole/tube"
@@ -27,12 +26,12 @@ func (r *Replica) Submit(in engine.Input) {
 // no command, and that is answered with the reason.
 func (r *Replica) checkLevel(cmd *protocol.Command) {
 	what, level := cmd.Verb.String(), r.levelOf(cmd.Verb)
+	if engine.Erases(cmd) {
+		what, level = "erasing finished jobs", engine.ThirdLevel
+	}
 	if cmd.Filter != nil && level <= r.engine.Level() && r.engine.Level() < engine.ThirdLevel {
-		// Older nodes would word the fault of a filter in another way, but no state depends on that.
-		if f, err := filter.Parse(string(cmd.Filter)); err == nil {
-			if name, ok := f.NewCondition(); ok {
-				what, level = "the condition "+name, engine.ThirdLevel
-			}
+		if name, ok := engine.LaterCondition(cmd); ok {
+			what, level = "the condition "+name, engine.ThirdLevel
 		}
 	}
 	if level > r.engine.Level() {
