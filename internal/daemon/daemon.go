@@ -27,8 +27,8 @@ import (
 	"beanpole/protocol"
 )
 
-// spareFiles is how many descriptors connections must leave for the log, the runtime
-// and an upgrade.
+// spareFiles is how many descriptors connections must leave for the log, the history,
+// the runtime and an upgrade.
 const spareFiles = 32
 
 // A process is all that Run has set up.
@@ -213,9 +213,6 @@ func maxConnections(o *options.Options, log zerolog.Logger) int {
 	room := host.MaxFiles() - spareFiles
 	if o.HTTP.Address != "" {
 		room -= httpConnections
-	}
-	if o.Dir != "" && o.HistorySize > 0 {
-		room -= historyFiles
 	}
 	if o.BodyCache > 0 {
 		room -= bodies.MaxReads

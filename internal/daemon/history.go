@@ -12,9 +12,6 @@ import (
 // maxHistoryMargin is the most free space that the history leaves for the log to grow into.
 const maxHistoryMargin = 64 << 20
 
-// historyFiles is how many descriptors the history's writer and its readers take.
-const historyFiles = 16
-
 // historyBeside returns where to keep the history of the jobs whose log is in a locked directory.
 // Whatever is wrong there, the server starts.
 func (p *process) historyBeside(ctx context.Context, logDir string) history.Options {

@@ -7,6 +7,7 @@ import (
 
 	"beanpole/internal/config/rules"
 	"beanpole/internal/storage/bodies"
+	"beanpole/internal/storage/history"
 	"beanpole/protocol"
 	"beanpole/tube"
 )
@@ -231,6 +232,26 @@ func TestTheHistoryGetsABodyThatWasNotInMemory(t *testing.T) {
 	c.expectValues("describe-finished 2", "body-kept|event", "false delete")
 	c.expectValues("peek-finished 3", "", "FOUND 3 7 expired")
 	c.expectValues("job-history 3", "event", "put expire")
+}
+
+func TestByDefaultNoFlushWaitsForTheHistorysBodies(t *testing.T) {
+	const jobs = 3 * maxLateByDefault
+	d := &disk{withDefaultHistory(t, history.DefaultRetention), map[uint64]string{}}
+	d.engine.bodies.SetLimit(1)
+	d.engine.bodies.Attach(d.engine.scheduler, bodies.Config{Disk: d, Background: func(run func()) { run() }})
+	c := connect(t, d.engine, nil)
+	for range jobs {
+		c.ask("put 0 0 10 1\r\nx")
+	}
+	c.expect("flush-tube default|", "")
+	d.engine.Apply(Input{Kind: Step, Session: c.session, Jobs: 2 * jobs})
+	c.expectReplies(fmt.Sprintf("FLUSHED %d|", jobs))
+	if asked, _ := d.engine.bodies.Rescues(); asked != maxLateByDefault {
+		t.Errorf("%d bodies are read", asked)
+	}
+	d.engine.RecordLateEvents() // as at a stop
+	d.work()
+	c.expectValues("count-jobs default finished", "count", fmt.Sprint(jobs))
 }
 
 func TestTheHistoryKeepsAnEmptyBody(t *testing.T) {

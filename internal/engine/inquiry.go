@@ -121,6 +121,7 @@ func (q *Inquiry) Finish() {
 	if q.Wanted() {
 		q.engine.dropSearch(q.session)
 		q.reply(q.engine, q.session)
+		q.session.out.Resume() // the answer may have begun a search
 	}
 }
 

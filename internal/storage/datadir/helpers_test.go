@@ -83,12 +83,12 @@ func wantJobs(t *testing.T, c *testbed.Client, n int, absent ...int) {
 	}
 }
 
-// snapshot returns the contents of a folder's files, but for those that hold no data.
+// snapshot returns the contents of a folder's files, but for those that hold no job of the queue.
 func snapshot(t *testing.T, dir string) map[string]string {
 	t.Helper()
 	files := map[string]string{}
 	check(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || name == "lock" || name == "reserve" {
+		if err != nil || entry.IsDir() || name == "lock" || name == "reserve" || strings.HasPrefix(name, "history/") {
 			return err
 		}
 		data, err := os.ReadFile(filepath.Join(dir, name))
