@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+
+	"beanpole/internal/payload"
+	"beanpole/internal/storage/codec"
 )
 
 // stateName is the file with the position, which must outlast the events: a replay would
@@ -11,8 +14,9 @@ import (
 const stateName = "state"
 
 func (w *writer) saveState(reports []byte) error {
-	if w.position == 0 && w.saved == 0 && len(reports) == 0 {
-		return nil
+	if w.position == 0 && len(reports) == 0 {
+		w.saved = 0
+		return w.files.removeFile(stateName)
 	}
 	data := append(little.AppendUint64([]byte(header), w.position), reports...)
 	err := w.files.writeAt(w.files.dir.Create, stateName, appendChecksum(data, 0), 0, true)
@@ -27,7 +31,7 @@ func (w *writer) waitingReports() (data []byte) {
 	for id, n := range w.waiting {
 		want := selection{lanes: 1 << stepLane, id: id}
 		if newMerge(w.files.view(want), want).next(context.Background()) {
-			data = endRecord(appendReport(data, id, true, n.outcome, Client{}), len(data), n.reason)
+			data = codec.AppendBytes(codec.AppendNumbers(data, id, uint64(n.outcome)), n.reason)
 		}
 	}
 	return data
@@ -41,17 +45,17 @@ func (w *writer) loadState() (position uint64) {
 	data, ok := cutChecksum(data)
 	if !ok || len(data) < len(header)+8 || string(data[:len(header)]) != header {
 		_ = w.files.faults.note(damaged(stateName))
-		_ = w.files.faults.note(w.files.dir.Remove(stateName))
+		_ = w.files.removeFile(stateName)
 		return 0
 	}
 	w.position = little.Uint64(data[len(header):])
 	w.saved = w.position
-	for r := range records(data[len(header)+8:]) {
-		w.wait(r.id(), readNote(r))
+	for in := codec.NewReader(data[len(header)+8:]); in.Len() > 0; {
+		id, outcome := in.Number(), payload.Outcome(in.Number())
+		w.wait(id, note{outcome: outcome, reason: in.Bytes()})
 	}
 	if len(w.waiting) > 0 {
-		w.saved++ // so that the reasons leave the file, whatever the position
-		_ = w.saveState(nil)
+		_ = w.saveState(nil) // so that the reasons leave the file
 	}
 	return w.position
 }
