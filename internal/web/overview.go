@@ -1,10 +1,7 @@
 package web
 
 import (
-	"math"
-
 	"beanpole/internal/cli/client"
-	"beanpole/internal/web/metrics"
 	"beanpole/tube"
 )
 
@@ -51,6 +48,8 @@ type overview struct {
 	DeadLetters uint64 `json:"dead_letters"`
 	Overflows   uint64 `json:"overflows"`
 	Expired     uint64 `json:"expired"`
+	Failed      uint64 `json:"failed"`
+	Retried     uint64 `json:"retried"`
 
 	Refusals map[string]uint64 `json:"refusals"` // by cause
 }
@@ -95,6 +94,7 @@ func getOverview(r *request) error {
 		Connections: s.Connections, Producers: s.Producers, Workers: s.Workers, Waiting: s.Waiting, Idle: workers.Idle,
 		Puts: s.Puts, Deletes: s.Deletes, Flushed: s.Flushed, Timeouts: s.Timeouts, Buries: s.Buries,
 		Duplicates: s.Duplicates, DeadLetters: s.DeadLetters, Overflows: s.Overflows, Expired: s.Expired, Refusals: o.Refusals,
+		Failed: s.Failed, Retried: s.Retried,
 	}
 	for _, address := range r.server.Addresses() {
 		text := address.String()
@@ -113,10 +113,6 @@ func getOverview(r *request) error {
 		answer.Node = &node{n.Name, n.Role, n.Term, n.LeaderName, n.Lag, n.Ready, n.RulesDiffer, o.Draining, o.ClusterDraining}
 	}
 	return reply(r, answer)
-}
-
-func getHistory(r *request) error {
-	return reply(r, map[string][]metrics.Point{"points": r.site.history.Points(r.tube, math.MaxInt)})
 }
 
 func drain(r *request) error {
