@@ -159,6 +159,7 @@ func (p *process) openData(ctx context.Context, config *server.Config) (err erro
 
 // announce tells the HTTP side, the log and systemd that the server is ready.
 func (p *process) announce(ctx context.Context) {
+	p.keepCharts()
 	if site := p.sockets.site; site != nil {
 		if site.Attach(ctx, p.server); p.received != nil {
 			site.start(p.log) // only now, so that no probe finds the server starting

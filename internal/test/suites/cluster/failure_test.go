@@ -214,8 +214,10 @@ func TestALaggingNodeCatchesUpFromASnapshot(t *testing.T) {
 
 	leader.Stop()
 	used := 0
-	for _, data := range files(t, leader.Dir) {
-		used += len(data)
+	for path, data := range files(t, leader.Dir) {
+		if filepath.Base(filepath.Dir(path)) != "history" {
+			used += len(data)
+		}
 	}
 	if used > jobs*size/4 {
 		t.Errorf("the leader keeps %d bytes for one short job", used)

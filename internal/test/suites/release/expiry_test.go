@@ -30,8 +30,10 @@ func logFiles(t *testing.T, dir string) map[string][]byte {
 	check(t, err)
 	files := map[string][]byte{}
 	for _, entry := range entries {
-		files[entry.Name()], err = os.ReadFile(filepath.Join(dir, entry.Name()))
-		check(t, err)
+		if !entry.IsDir() {
+			files[entry.Name()], err = os.ReadFile(filepath.Join(dir, entry.Name()))
+			check(t, err)
+		}
 	}
 	return files
 }
