@@ -27,8 +27,8 @@ import (
 	"beanpole/protocol"
 )
 
-// spareFiles is how many descriptors connections must leave for the log, the runtime
-// and an upgrade.
+// spareFiles is how many descriptors connections must leave for the log, the history,
+// the runtime and an upgrade.
 const spareFiles = 32
 
 // A process is all that Run has set up.
@@ -159,6 +159,7 @@ func (p *process) openData(ctx context.Context, config *server.Config) (err erro
 
 // announce tells the HTTP side, the log and systemd that the server is ready.
 func (p *process) announce(ctx context.Context) {
+	p.keepCharts()
 	if site := p.sockets.site; site != nil {
 		if site.Attach(ctx, p.server); p.received != nil {
 			site.start(p.log) // only now, so that no probe finds the server starting
@@ -213,9 +214,6 @@ func maxConnections(o *options.Options, log zerolog.Logger) int {
 	room := host.MaxFiles() - spareFiles
 	if o.HTTP.Address != "" {
 		room -= httpConnections
-	}
-	if o.Dir != "" && o.HistorySize > 0 {
-		room -= historyFiles
 	}
 	if o.BodyCache > 0 {
 		room -= bodies.MaxReads
