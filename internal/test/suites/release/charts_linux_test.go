@@ -102,7 +102,16 @@ func TestARestartedNodeKeepsItsChartsAndAddsNoPuts(t *testing.T) {
 	if points[0].Ready != 0 || slices.ContainsFunc(points, func(p chartPoint) bool { return p.Time > killed && (p.Puts > 0 || p.Ready != 20) }) {
 		t.Errorf("the node was killed at %d, and its chart is %+v", killed, points)
 	}
+}
 
-	node.RestartAs(testbed.Released(t))
+func TestANodeOfTheReleasePutsUpWithCharts(t *testing.T) {
+	t.Parallel()
+	node := testbed.NewCluster(t, 1).Nodes[0]
+	check(t, os.CopyFS(node.Dir, os.DirFS("../../../storage/charts/testdata/v1")))
+	node.StartAs(testbed.Released(t))
 	node.AwaitService()
+	node.Dial().Put(0, 0, 60, "kept")
+	node.Restart()
+	node.AwaitService()
+	node.Dial().Expect("peek 1", "FOUND 1 4")
 }
