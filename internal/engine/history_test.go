@@ -13,9 +13,11 @@ import (
 	"beanpole/internal/config/access"
 	"beanpole/internal/config/rules"
 	"beanpole/internal/config/schedule"
+	files "beanpole/internal/storage/disk"
 	"beanpole/internal/storage/history"
 	"beanpole/protocol"
 	"beanpole/tube"
+	"beanpole/wal"
 )
 
 // A clockHost tells the engine's own time, and holds its inquiries until a client asks for their replies.
@@ -43,13 +45,18 @@ func withHistory(tb testing.TB, policies ...tube.Policy) *Engine {
 }
 
 func withDefaultHistory(tb testing.TB, byDefault history.Retention, policies ...tube.Policy) *Engine {
+	e := withHistoryIn(tb, nil, byDefault)
+	e.SetRules(rules.Set{Policies: policies}, 0)
+	return e
+}
+
+func withHistoryIn(tb testing.TB, dir wal.Dir, byDefault history.Retention) *Engine {
 	host := new(clockHost)
 	e := New(host, LatestLevel, tube.Second)
-	store := history.Open(history.Options{Limit: 16 << 20, Retention: e.Retention(byDefault), Now: func() tube.Time { return tube.Time(host.now.Load()) }})
+	store := history.Open(history.Options{Dir: dir, Limit: 16 << 20, Retention: e.Retention(byDefault), Now: func() tube.Time { return tube.Time(host.now.Load()) }})
 	tb.Cleanup(func() { _ = store.Close() })
 	host.engine = e
 	e.KeepHistory(History{Store: store, ByDefault: byDefault, Skew: new(tube.Time), Inquire: func(q *Inquiry) { host.inquiries = append(host.inquiries, q) }})
-	e.SetRules(rules.Set{Policies: policies}, 0)
 	return e
 }
 
@@ -239,6 +246,26 @@ func TestEachTubeIsKeptAsItsPolicyOrTheDefaultSays(t *testing.T) {
 	expectBodies(169*hour, "NOT_FOUND", "NOT_FOUND", "true", "NOT_FOUND")
 	c.expectValues("find-jobs misspelt finished", "", "NOT_FOUND")
 	c.expectValues("list-classes misspelt", "", "NOT_FOUND")
+}
+
+func TestAReplayRecordsNothingTwiceAndRevivesNoOldRules(t *testing.T) {
+	dir := files.Dir(t.TempDir())
+	for start := range 2 {
+		e := withHistoryIn(t, dir, history.DefaultRetention)
+		c := connect(t, e, nil)
+		e.SetPosition(1)
+		e.SetRules(rules.Set{Policies: []tube.Policy{{Match: "*", KeepNothing: true}}}, 0)
+		c.expectValues("job-history 1", "event", [...]string{"NOT_FOUND", "put delete"}[start])
+		e.SetPosition(2)
+		e.SetRules(rules.Set{}, 0)
+		c.putOfClass("Mail")
+		c.ask("delete 1")
+		e.SetPosition(uint64(3 + start))
+		c.expectValues("count-jobs default finished", "count", "1")
+		if err := e.history.Store.Close(); err != nil {
+			t.Fatal(err)
+		}
+	}
 }
 
 func TestAnInquiryEndsWithItsSessionOrItsRights(t *testing.T) {
