@@ -127,7 +127,7 @@ func (v Verb) takesState(state string) bool {
 	case "reserved":
 		return v == ListJobs || v == FindJobs || v == CountJobs
 	}
-	return state == "finished" && (v == FindJobs || v == CountJobs)
+	return state == "finished" && (v == FindJobs || v == CountJobs || v == FlushTube || v == FlushMatching)
 }
 
 // cutFilter cuts a line before its first word with an equals sign, which no other

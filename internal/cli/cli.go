@@ -38,8 +38,8 @@ const (
 func Root() *cobra.Command {
 	root := serveCommand()
 	addGroup(root, "Look",
-		tubesCommand(), tubeCommand(), groupsCommand(), jobsCommand(), findCommand(), peekCommand(), historyCommand(), classesCommand(),
-		statsCommand(), connectionsCommand(), schedulesCommand())
+		tubesCommand(), tubeCommand(), groupsCommand(), jobsCommand(), findCommand(), peekCommand(), historyCommand(), failuresCommand(),
+		classesCommand(), statsCommand(), connectionsCommand(), schedulesCommand())
 	addGroup(root, "Change",
 		putCommand(), putAgainCommand(), deleteCommand(), kickCommand(), moveCommand(), returnCommand(), flushCommand(),
 		pauseCommand(), resumeCommand(), drainCommand())

@@ -76,13 +76,17 @@ func (c *call) dryRun(verb string, s client.Selection, bound int) error {
 		return err
 	}
 	fmt.Fprintf(c.out, "would %s %s, with ids up to %d\n", verb, countJobs(tally.Count), tally.UpToID)
-	return c.printSample(tally)
+	return c.printSample(s, tally)
 }
 
-func (c *call) printSample(tally client.Tally) error {
+func (c *call) printSample(s client.Selection, tally client.Tally) error {
 	var jobs []client.Job
+	describe := c.Job
+	if s.State == client.Finished {
+		describe = c.FinishedJob
+	}
 	for _, id := range tally.Sample {
-		if job, err := c.Job(id); err == nil {
+		if job, err := describe(id); err == nil {
 			jobs = append(jobs, job)
 		} else if !client.IsNotFound(err) { // it may be done by now
 			return err

@@ -25,7 +25,7 @@ type route struct {
 
 var routes = []route{
 	{"GET", "overview", "", getOverview},
-	{"GET", "history", "tube", getHistory},
+	{"GET", "history", "tube period", getHistory},
 	{"GET", "schedules", "", getSchedules},
 	{"GET", "connections", "filter sort order limit offset after", getConnections},
 	{"POST", "drain", "on! all", drain},
@@ -56,10 +56,13 @@ var routes = []route{
 	{"POST", "jobs/{id}/return", "tube state", returnJob},
 
 	{"GET", "jobs/{id}/history", "", getEvents},
+	{"GET", "jobs/{id}/story", "", getStory},
+	{"GET", "story", "uuid!", getStory},
+	{"GET", "failures", "limit tube class since outcome grep uuid", getFailures},
 	{"GET", "finished/{id}", "", finished(getFinished)},
 	{"GET", "finished/{id}/preview", "", finished(getPreview)},
 	{"GET", "finished/{id}/body", "", finished(getBody)},
-	{"POST", "finished/{id}/put-again", "to delay", finished(putAgain)},
+	{"POST", "finished/{id}/put-again", "to delay force", finished(putAgain)},
 }
 
 // A request is a call whose parameters have been checked.

@@ -33,7 +33,7 @@ func finished(handle func(*request) error) func(*request) error {
 		r.state = client.Finished
 		switch err := handle(r); {
 		case errors.Is(err, client.ErrNoBody):
-			return fail(http.StatusNotFound, "the body of job %d was too large for the history", r.id)
+			return fail(http.StatusNotFound, "the body of job %d is past its time, or was too large for the history", r.id)
 		case client.IsNotFound(err):
 			return fail(http.StatusNotFound, "the history has no finished job %d", r.id)
 		default:

@@ -30,7 +30,7 @@ type params struct {
 	limit, offset                 int
 	seconds, priority, delay, ttr uint32
 	conditions                    filter.Filter
-	dryRun                        string
+	dryRun, force                 string
 }
 
 // parse is strict, since a mistyped state that was ignored would make a flush
@@ -96,6 +96,8 @@ func (p *params) set(name, text string) error {
 		return setWord(&p.on, text, "true", "false")
 	case "all":
 		return setWord(&p.all, text, "true", "false")
+	case "force":
+		return setWord(&p.force, text, "true", "false")
 	case "dry_run":
 		return setWord(&p.dryRun, text, "true", "false")
 	case "after":

@@ -1,6 +1,11 @@
 package web
 
-import "beanpole/internal/cli/client"
+import (
+	"errors"
+	"net/http"
+
+	"beanpole/internal/cli/client"
+)
 
 // This file has the calls that add a job.
 
@@ -34,7 +39,10 @@ func putJob(r *request) error {
 
 func putAgain(r *request) error {
 	return r.add(nil, func(c *client.Session) (job added, err error) {
-		job.ID, job.Tube, err = c.PutAgain(r.id, client.Again{To: r.to, Delay: r.delay})
+		job.ID, job.Tube, err = c.PutAgain(r.id, client.Again{To: r.to, Delay: r.delay, Force: r.force == "true"})
+		if errors.Is(err, client.ErrInBatch) {
+			err = fail(http.StatusConflict, "job %d: %v, or else force=true", r.id, err)
+		}
 		return job, err
 	})
 }

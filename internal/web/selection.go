@@ -55,8 +55,6 @@ func changeAll(r *request, s client.Selection, f func(*client.Session) (int, err
 	switch {
 	case s.State == "reserved":
 		return fail(http.StatusBadRequest, "state: reserved jobs belong to their workers")
-	case s.State == client.Finished:
-		return fail(http.StatusBadRequest, "state: finished jobs can only be read, or put again")
 	case r.dryRun == "true":
 		return count(r, s)
 	}
@@ -77,6 +75,9 @@ func flushTube(r *request) error {
 }
 
 func moveTube(r *request) error {
+	if r.state == client.Finished {
+		return fail(http.StatusBadRequest, "state: finished jobs can only be read, erased or put again")
+	}
 	if r.to == r.tube {
 		return fail(http.StatusBadRequest, "to: the jobs are already in %s", r.to)
 	}

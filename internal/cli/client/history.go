@@ -110,5 +110,5 @@ func (c *Conn) Classes(tube string) ([]Class, error) {
 	return document[[]Class](c, protocol.ListClasses, tube)
 }
 
-// ErrNoBody is the error for a finished job whose body was too large for the history.
-var ErrNoBody = fmt.Errorf("its body was too large for the history: %w", ErrNotFound)
+// ErrNoBody is the error for a finished job whose body the history does not have.
+var ErrNoBody = fmt.Errorf("its body is past its time, or was too large for the history: %w", ErrNotFound)

@@ -84,7 +84,7 @@ func (c *Conn) onSelection(want protocol.Reply, plain, filtered protocol.Verb, s
 		return 0, ConditionError{err}
 	}
 	verb := filtered
-	if s.Filter.IsEmpty() && s.State != Finished {
+	if s.Filter.IsEmpty() && (s.State != Finished || plain != protocol.ListJobs) {
 		verb = plain
 	}
 	line, err := commandLine(verb, append([]string{s.Tube, s.State}, args...))

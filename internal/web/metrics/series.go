@@ -55,10 +55,12 @@ func (s *scrape) server(o *server.Overview) {
 		s.counter("commands_total", "Commands received.", count, "command", verb)
 	}
 
-	s.gauge("history_bytes", "Memory held by the history of jobs.", float64(o.History.Bytes))
-	s.gauge("history_limit_bytes", "The most memory that the history may take.", float64(o.History.Limit))
+	s.gauge("history_bytes", "Size of the history of jobs, on disk or without a log in memory.", float64(o.History.Bytes))
+	s.gauge("history_limit_bytes", "The size that the history may have.", float64(o.History.Limit))
 	s.gauge("history_reach_seconds", "How far back the history reaches.", seconds(o.History.Reach))
-	s.counter("history_evictions_total", "Times that events have gone early, for want of memory.", o.History.Evictions)
+	s.counter("history_evictions_total", "Times that events have gone early, for want of room.", o.History.Evictions)
+	s.counter("history_dropped_total", "Events that the history left out, since its disk was too slow or too full.", o.History.Dropped)
+	s.counter("history_errors_total", "Failed reads and writes of the history, and damage found in it.", o.History.Errors)
 
 	if log := o.Log; log != nil {
 		s.gauge("log_bytes", "The size of the log.", float64(log.Bytes))
