@@ -35,6 +35,8 @@ type Event struct {
 	Holder uint64
 	Waited Time // how long the job was ready before this reservation
 	Held   Time
+	// IsLast tells that the job has had all its attempts, so its policy will not let it go back.
+	IsLast bool
 }
 
 // Observe has a function called with each event in the tubes for which KeepFinished
@@ -111,6 +113,7 @@ func (lc *lifecycle) report(kind EventKind, r ref, to string) {
 	*e = Event{Kind: kind, Job: lc.store.describe(r), To: to}
 	if res := lc.store.reservations.find(j.id); res != nil {
 		e.Holder, e.Waited, e.Held = res.client.id, res.waited, lc.now-res.since
+		e.IsLast = lc.tubes.tubeOf(j).policy().isUsedUp(j.attempts)
 	}
 	lc.observer(e)
 }

@@ -11,6 +11,10 @@ func (js *jobStore) isDeadLetterIn(t *tube, j *job) bool {
 	return policy.DeadLetter == t.name
 }
 
+func (p *Policy) isUsedUp(attempts uint16) bool {
+	return p.MaxAttempts > 0 && attempts >= p.MaxAttempts
+}
+
 // requeue handles a job whose reservation has ended without a delete or a bury.
 // Depending on the tube's policy, the job becomes ready, delayed, buried or a
 // dead letter. It must have left its queue.
@@ -18,7 +22,7 @@ func (lc *lifecycle) requeue(r ref, delay Time) {
 	j := lc.jobs.at(r)
 	t := lc.tubes.tubeOf(j)
 	switch p := t.policy(); {
-	case p.MaxAttempts == 0 || j.attempts < p.MaxAttempts:
+	case !p.isUsedUp(j.attempts):
 		if n := len(p.Backoff); n > 0 {
 			delay = max(delay, p.Backoff[min(n, max(1, int(j.attempts)))-1])
 		}

@@ -11,7 +11,7 @@ func classesCommand() *cobra.Command {
 		Use:   "classes TUBE",
 		Short: "Show figures for each PHP class of job in a tube (needs beanpole)",
 		Long: "Classes counts the jobs that a tube has now. The columns from FINISHED on are of the events\n" +
-			"in its history, and need keep_finished in its policy.",
+			"in its history.",
 		Example: "  beanpole classes emails",
 		Args:    tubeAnd(0),
 	}, func(c *call) error {
@@ -21,7 +21,7 @@ func classesCommand() *cobra.Command {
 		}
 		heading := "CLASS WAITING RESERVED BURIED"
 		if len(classes) > 0 && classes[0].ClassHistory == nil || len(classes) == 0 && c.keepsNoHistory(c.args[0]) {
-			c.cmd.PrintErrf("beanpole: %s has no keep_finished, which the counts of finished and failed jobs and their times need\n", c.args[0])
+			c.cmd.PrintErrf("beanpole: %s keeps no history, which the counts of finished and failed jobs and their times need\n", c.args[0])
 		} else {
 			heading += " FINISHED FAILED RETRIED DEAD-LETTERED MEAN-WAIT MAX-WAIT MEAN-RUN MAX-RUN"
 		}

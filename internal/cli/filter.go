@@ -92,7 +92,8 @@ func (c *call) printSample(s client.Selection, tally client.Tally) error {
 			return err
 		}
 	}
-	err := printJobs(c, jobs)
+	list := jobList{call: c, block: jobs, finished: s.State == client.Finished}
+	err := list.end()
 	if more := tally.Count - len(jobs); more > 0 {
 		fmt.Fprintf(c.out, "and %d more\n", more)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"beanpole/internal/cli/client"
+	"beanpole/internal/payload"
 	"beanpole/internal/payload/filter"
 )
 
@@ -47,6 +49,9 @@ A WORD is a job's id or uuid, a class, a tube, or a whole value anywhere in a bo
 		if err != nil {
 			return err
 		}
+		if err := list.explainRetries(); err != nil {
+			return err
+		}
 		if more {
 			c.cmd.PrintErrf("only the first %d jobs are listed; --limit 0 lists all\n", list.count)
 		} else if list.count == 0 {
@@ -73,6 +78,28 @@ type foundList struct {
 	live   map[uint64]bool // the jobs that may come again
 	count  int
 	widths [8]int // of the columns so far
+
+	retried []uint64 // the first jobs in the queue that have had an attempt, and show no reason
+}
+
+// maxExplained is how many jobs' retries are looked up.
+const maxExplained = 10
+
+// explainRetries gives the reasons that a search of the queue does not read.
+func (l *foundList) explainRetries() error {
+	for _, id := range l.retried {
+		events, err := l.History(id)
+		if err != nil && !client.IsNotFound(err) {
+			return err
+		}
+		for _, e := range slices.Backward(events) {
+			if e.Outcome == payload.Retried.String() && e.Reason != "" {
+				l.cmd.PrintErrf("job %d was last retried for: %s\n", id, escape(e.Reason, ""))
+				break
+			}
+		}
+	}
+	return nil
 }
 
 // search prints up to so many jobs, and reports whether there are more.
@@ -131,7 +158,11 @@ func (l *foundList) printRows(jobs []client.Found) {
 		l.widths[2] = len("succeeded")
 	}
 	for i := range jobs {
-		rows = append(rows, foundRow(&jobs[i]))
+		job := &jobs[i]
+		rows = append(rows, foundRow(job))
+		if job.State != client.Finished && job.Reserves > 0 && job.Reason == "" && len(l.retried) < maxExplained {
+			l.retried = append(l.retried, job.ID)
+		}
 	}
 	for _, row := range rows {
 		for i := range row {

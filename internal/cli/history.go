@@ -103,7 +103,7 @@ func printFate(c *call, id uint64, events []client.Event) error {
 	case job.State == client.Finished:
 		fmt.Fprintf(c.out, "Job %d is finished: %s.\n", id, ending(job))
 	case c.keepsNoHistory(job.Tube):
-		fmt.Fprintf(c.out, "Job %d is %s in %s, which has no keep_finished.\n", id, job.State, job.Tube)
+		fmt.Fprintf(c.out, "Job %d is %s in %s, which keeps no history.\n", id, job.State, job.Tube)
 	default:
 		fmt.Fprintf(c.out, "Job %d is %s in %s.\n", id, job.State, job.Tube)
 	}
@@ -118,9 +118,9 @@ func (c *call) aboutHistory(id uint64, err error) error {
 	job, liveErr := c.Job(id)
 	switch {
 	case liveErr != nil:
-		return fmt.Errorf("job %d: %w: it never existed, its tube has no keep_finished, or its history has gone", id, client.ErrNotFound)
+		return fmt.Errorf("job %d: %w: it never existed, its tube keeps no history, or its history has gone", id, client.ErrNotFound)
 	case c.keepsNoHistory(job.Tube):
-		return fmt.Errorf("the history of job %d: %w: it is %s in %s, which has no keep_finished", id, client.ErrNotFound, job.State, job.Tube)
+		return fmt.Errorf("the history of job %d: %w: it is %s in %s, which keeps no history", id, client.ErrNotFound, job.State, job.Tube)
 	}
 	return fmt.Errorf("the history of job %d: %w: it is %s in %s, and its events are older than the history",
 		id, client.ErrNotFound, job.State, job.Tube)

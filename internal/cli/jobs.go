@@ -51,7 +51,7 @@ func jobsCommand() *cobra.Command {
 		case *only == "" && !s.Filter.IsEmpty():
 			c.pointToFinished(s)
 		case list.finished && c.keepsNoHistory(s.Tube):
-			c.cmd.PrintErrf("beanpole: the policy of %s has no keep_finished\n", s.Tube)
+			c.cmd.PrintErrf("beanpole: %s keeps no history\n", s.Tube)
 		}
 		return list.end()
 	})

@@ -27,9 +27,11 @@ func (e *Engine) eraseFinished(s *Session, cmd *protocol.Command) {
 	t, jobs := e.pastTube(c.Tube), 0
 	q := e.newInquiry(s, Erasure, func(r *reading) answer {
 		r.now = min(r.now, until)
-		jobs = r.erase(history.Query{Tube: t.is, Finished: true, Bodies: c.filter.ReadsBody()}, t.noting(func(end *history.Event) bool {
-			return end.At <= until && c.matchesEnd(r, end)
-		}))
+		query, endOf := c.finishedIn(r, t)
+		jobs = r.erase(query, func(event *history.Event) bool {
+			end := endOf(event)
+			return end != nil && end.At <= until
+		})
 		return t.ifFound(answerWord(protocol.Flushed, uint64(jobs)))
 	})
 	// The erasure may outlast the session, so it takes the audit over.

@@ -72,15 +72,17 @@ func (e *Engine) findFinished(s *Session, cmd *protocol.Command) {
 	t.found = t.found || before != 0
 	e.inquire(s, c, Scan, func(r *reading) answer {
 		d := new(protocol.Document)
-		r.scan(history.Query{Tube: t.is, Before: before, Finished: true, Bodies: true}, t.noting(func(end *history.Event) bool {
-			if c.matchesEnd(r, end) {
+		query, endOf := c.finishedIn(r, t)
+		query.Before, query.Bodies = before, true
+		r.scan(query, func(event *history.Event) bool {
+			if end := endOf(event); end != nil {
 				d.Entry()
 				addFinished(d, end, r.now)
-				d.Cursor([2]uint64{finishedCursor, end.Sequence})
+				d.Cursor([2]uint64{finishedCursor, event.Sequence})
 				left--
 			}
 			return left > 0
-		}))
+		})
 		return t.ifFound(answerEntries(d))
 	})
 }
@@ -94,12 +96,13 @@ func (e *Engine) countFinished(s *Session, cmd *protocol.Command) {
 	t := e.pastTube(c.Tube)
 	e.inquire(s, c, Scan, func(r *reading) answer {
 		var counted tally
-		r.scan(history.Query{Tube: t.is, Finished: true, Bodies: c.filter.ReadsBody()}, t.noting(func(end *history.Event) bool {
-			if c.matchesEnd(r, end) {
+		query, endOf := c.finishedIn(r, t)
+		r.scan(query, func(event *history.Event) bool {
+			if end := endOf(event); end != nil {
 				counted.add(nil, tube.Cursor{}, &end.Job)
 			}
 			return true
-		}))
+		})
 		return t.ifFound(counted.reply)
 	})
 }

@@ -15,7 +15,7 @@ func getEvents(r *request) error {
 		return map[string][]client.Event{"events": events}, err
 	})
 	if client.IsNotFound(err) {
-		return fail(http.StatusNotFound, "no event of job %d is kept: it never existed, its tube has no keep_finished, or its history has gone", r.id)
+		return fail(http.StatusNotFound, "no event of job %d is kept: it never existed, its tube keeps no history, or its history has gone", r.id)
 	}
 	return err
 }

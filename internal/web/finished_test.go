@@ -39,7 +39,7 @@ func TestTheHistoryOfJobs(t *testing.T) {
 	f.want("GET jobs/4", 200, `"state":"delayed","priority":7`)
 
 	f.want("GET jobs/1", 404, "there is no job 1")
-	f.want("GET jobs/4/history", 404, "keep_finished")
+	f.want("GET jobs/4/history", 404, "keeps no history")
 	f.want("GET jobs?tube=kept&state=finished&cursor=2c1", 400, "cursor")
 	f.want("POST tube/move?tube=kept&state=finished&to=plain", 400, "finished jobs can only be read")
 	f.want("POST tube/flush?tube=kept&state=finished&grep=two", 200, `"count":1`)

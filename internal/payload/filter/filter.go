@@ -159,6 +159,9 @@ func (f *Filter) prepare(key Key, value string) (err error) {
 		err = want(protocol.ValidTube([]byte(value)), "a tube's name")
 	case State:
 		err = want(slices.Contains(states, value), "one of "+strings.Join(states, ", "))
+		if _, isOutcome := payload.ParseOutcome(value); isOutcome {
+			err = fmt.Errorf("%w; for %s jobs, use the condition outcome", err, value)
+		}
 	case Word:
 		f.word, err = parseWord(value)
 	case Group:

@@ -139,6 +139,8 @@ func isFailure(e *tube.Event) bool {
 	switch e.Kind {
 	case tube.EventBury, tube.EventDeadLetter, tube.EventExpire:
 		return true
+	case tube.EventRelease, tube.EventTimeout, tube.EventDisconnect:
+		return e.IsLast
 	case tube.EventDelete, tube.EventFlush:
 		return e.Job.Origin != "" || e.Job.State == tube.Buried
 	default:

@@ -47,9 +47,10 @@ type Event struct {
 	// Outcome and Reason are what was reported of the attempt that the event ends.
 	Outcome payload.Outcome
 	Reason  []byte
-	// Failure is set for an attempt that was reported as failed, a bury, a dead letter and an
-	// expiry. It is also set for the end of a job that was buried, came from another tube as
-	// a dead letter or by expiry, or was Symfony's copy of a failed message.
+	// Failure is set for an attempt that was reported as failed or was the last that its policy
+	// allows, a bury, a dead letter and an expiry. It is also set for the end of a job that was
+	// buried, came from another tube as a dead letter or by expiry, or was Symfony's copy of a
+	// failed message.
 	Failure bool
 
 	// Class is set where an attempt or a job's time in a tube ends, and Story also for a put.

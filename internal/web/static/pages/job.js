@@ -54,7 +54,7 @@ export async function load(api, params, last) {
 /** @type {Page<Data>['view']} */
 export function view({ job, gone, body, events = [] }, params) {
   if (!job) {
-    const text = 'It has been finished or deleted, or never existed. Only a tube with keep_finished keeps its finished jobs.';
+    const text = 'It never existed, or it has finished and is not in the history.';
     return [heading(title(params)), h('section.card', empty('There is no such job', text, homeLink()))];
   }
   const notes = [badge(gone ? 'plain' : job.state, gone ? 'Gone' : capital(job.state)), ' in ', tubeLink(job.tube, gone ? {} : { state: job.state })];

@@ -32,4 +32,4 @@ function entry(e) {
 /** @param {JobEvent[]} events */
 export const timeline = (events) => card('Timeline', null, events.length > 0
   ? h('ol.timeline', events.map(entry))
-  : empty('No events are kept', 'With keep_finished in its policy, a tube records what happens to its jobs.'));
+  : empty('No events are kept', 'Its tube keeps no history, or its events are older than the history.'));

@@ -119,7 +119,7 @@ function tabs({ name, tube, rules, finished, tab }, params) {
 /** @type {(data: Data, params: Params) => Content} */
 function list({ name, tube, finished, tab, jobs, groups, classes }, params) {
   if (tab === 'finished' && finished === null) {
-    return empty('Finished jobs are not kept', 'With keep_finished in its policy, a tube keeps them for a while, with a timeline of each job.');
+    return empty('Finished jobs are not kept', 'A server with a log keeps them, unless keep_finished or --history-size is 0. Without a log, a tube needs keep_finished in its policy.');
   }
   // The address may have gained its tab since it was read.
   const chosen = { name, state: tab, ...params };
