@@ -30,11 +30,6 @@ type jobList struct {
 	hasClasses bool // the table has a column for them
 }
 
-func printJobs(c *call, jobs []client.Job) error {
-	list := jobList{call: c, block: jobs}
-	return list.end()
-}
-
 func (l *jobList) add(jobs []client.Job) error {
 	l.block, l.count = append(l.block, jobs...), l.count+len(jobs)
 	if len(l.block) < listPage {

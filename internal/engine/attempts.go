@@ -1,44 +1,39 @@
 package engine
 
 import (
+	"bytes"
 	"slices"
 
 	"beanpole/internal/payload/filter"
 	"beanpole/internal/storage/history"
 )
 
-// finishedIn returns a query for a tube's finished jobs, and a function that returns a job's end
-// for exactly one of its events if the filter finds it, and otherwise nil. A text is also looked
-// for in the reports of earlier attempts, or what those quote could not be erased once the body
-// has gone.
-func (c *selector) finishedIn(r *reading, t *pastTube) (history.Query, func(*history.Event) *history.Event) {
-	q := history.Query{Tube: t.is, Finished: true, Bodies: c.filter.ReadsBody()}
-	if c.filter.Value(filter.Grep) != "" {
+// maxQuoting bounds the memory of finishedMatcher.
+const maxQuoting = 1 << 20
+
+// finishedMatcher returns matchesEnd for a command on one tube's finished jobs. It looks for a
+// text also in the reports of their earlier attempts, or what those quote could not be erased
+// once the body has gone.
+func (c *selector) finishedMatcher(r *reading) func(end *history.Event) bool {
+	text := []byte(c.filter.Value(filter.Grep))
+	var quoting []uint64
+	if len(text) > 0 {
 		// A dead letter has had its attempts in another tube.
-		q.Finished, q.Tube = false, func(name string) bool { return t.is(name) || r.mayInspect(name) }
+		tubes := func(name string) bool { return name == c.Tube || r.mayInspect(name) }
+		r.scan(history.Query{Tube: tubes}, func(event *history.Event) bool {
+			if !event.Ends() && bytes.Contains(event.Reason, text) {
+				quoting = append(quoting, event.Job.ID)
+			}
+			return len(quoting) < maxQuoting
+		})
+		slices.Sort(quoting)
 	}
-	matches := func(end *history.Event) bool { return end.Ends() && t.is(end.Job.Tube) && c.matchesEnd(r, end) }
-	quotes := func(event *history.Event) bool {
-		return !event.Ends() && c.filter.ReportHasText(event.Reason) && q.Tube(event.Job.Tube)
-	}
-	return q, func(event *history.Event) *history.Event {
-		t.found = t.found || t.is(event.Job.Tube)
-		switch {
-		case matches(event):
-			return event
-		case !quotes(event):
-			return nil
+	return func(end *history.Event) bool {
+		if _, found := slices.BinarySearch(quoting, end.Job.ID); !found {
+			return c.matchesEnd(r, end)
 		}
-		end := r.last(event.Job.ID)
-		if end == nil || matches(end) { // and so has been found by itself
-			return nil
-		}
-		quoting := *end
-		quoting.Reason = event.Reason
-		quotesLater := func(other history.Event) bool { return other.Sequence > event.Sequence && quotes(&other) }
-		if !matches(&quoting) || slices.ContainsFunc(r.timeline(event.Job.ID), quotesLater) {
-			return nil
-		}
-		return end
+		quoted := *end
+		quoted.Reason = text
+		return c.matchesEnd(r, &quoted)
 	}
 }

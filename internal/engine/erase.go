@@ -27,11 +27,10 @@ func (e *Engine) eraseFinished(s *Session, cmd *protocol.Command) {
 	t, jobs := e.pastTube(c.Tube), 0
 	q := e.newInquiry(s, Erasure, func(r *reading) answer {
 		r.now = min(r.now, until)
-		query, endOf := c.finishedIn(r, t)
-		jobs = r.erase(query, func(event *history.Event) bool {
-			end := endOf(event)
-			return end != nil && end.At <= until
-		})
+		matches := c.finishedMatcher(r)
+		jobs = r.erase(history.Query{Tube: t.is, Finished: true, Bodies: c.filter.ReadsBody()}, t.noting(func(end *history.Event) bool {
+			return end.At <= until && matches(end)
+		}))
 		return t.ifFound(answerWord(protocol.Flushed, uint64(jobs)))
 	})
 	// The erasure may outlast the session, so it takes the audit over.

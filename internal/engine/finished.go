@@ -71,18 +71,16 @@ func (e *Engine) findFinished(s *Session, cmd *protocol.Command) {
 	t, left, before := e.pastTube(c.Tube), cmp.Or(cmd.Count, defaultPage), cmd.Cursor[1]
 	t.found = t.found || before != 0
 	e.inquire(s, c, Scan, func(r *reading) answer {
-		d := new(protocol.Document)
-		query, endOf := c.finishedIn(r, t)
-		query.Before, query.Bodies = before, true
-		r.scan(query, func(event *history.Event) bool {
-			if end := endOf(event); end != nil {
+		d, matches := new(protocol.Document), c.finishedMatcher(r)
+		r.scan(history.Query{Tube: t.is, Before: before, Finished: true, Bodies: true}, t.noting(func(end *history.Event) bool {
+			if matches(end) {
 				d.Entry()
 				addFinished(d, end, r.now)
-				d.Cursor([2]uint64{finishedCursor, event.Sequence})
+				d.Cursor([2]uint64{finishedCursor, end.Sequence})
 				left--
 			}
 			return left > 0
-		})
+		}))
 		return t.ifFound(answerEntries(d))
 	})
 }
@@ -96,13 +94,13 @@ func (e *Engine) countFinished(s *Session, cmd *protocol.Command) {
 	t := e.pastTube(c.Tube)
 	e.inquire(s, c, Scan, func(r *reading) answer {
 		var counted tally
-		query, endOf := c.finishedIn(r, t)
-		r.scan(query, func(event *history.Event) bool {
-			if end := endOf(event); end != nil {
+		matches := c.finishedMatcher(r)
+		r.scan(history.Query{Tube: t.is, Finished: true, Bodies: c.filter.ReadsBody()}, t.noting(func(end *history.Event) bool {
+			if matches(end) {
 				counted.add(nil, tube.Cursor{}, &end.Job)
 			}
 			return true
-		})
+		}))
 		return t.ifFound(counted.reply)
 	})
 }

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -157,8 +156,7 @@ func (r *reading) usable() bool { return r.store != nil && r.err == nil }
 
 func (r *reading) scan(q history.Query, visit func(*history.Event) bool) {
 	if r.usable() {
-		err := r.store.Scan(r.ctx, q, visit) // which may look jobs up, and so set r.err
-		r.err = cmp.Or(r.err, err)
+		r.err = r.store.Scan(r.ctx, q, visit)
 	}
 }
 
@@ -185,9 +183,7 @@ func (r *reading) story(id uint64, key []byte) (events []history.Event) {
 
 func (r *reading) erase(q history.Query, match func(*history.Event) bool) (jobs int) {
 	if r.usable() {
-		var err error
-		jobs, err = r.store.Erase(r.ctx, q, match)
-		r.err = cmp.Or(r.err, err)
+		jobs, r.err = r.store.Erase(r.ctx, q, match)
 	}
 	return jobs
 }

@@ -91,11 +91,6 @@ func (f *Filter) rowHasText(job *tube.Job, end *End, body []byte) bool {
 	return f.summary != nil && f.summary.In(body)
 }
 
-// ReportHasText reports whether the filter has a text, and a worker's report has that.
-func (f *Filter) ReportHasText(report []byte) bool {
-	return f.values[Grep] != "" && has(report, f.values[Grep])
-}
-
 func has(text []byte, part string) bool {
 	return len(text) >= len(part) && bytes.Contains(text, []byte(part))
 }

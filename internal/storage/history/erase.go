@@ -24,15 +24,14 @@ func (s idSet) hasAnyIn(seg *segment) bool {
 	return i < len(s) && s[i] <= seg.maxID
 }
 
-// Erase removes all events, reasons and bodies of the jobs with an event that a query finds and
-// match accepts, and counts those jobs. They must be finished. Once it has returned nil, no file
-// has them.
+// Erase removes all events, reasons and bodies of the finished jobs that a query finds and
+// match accepts, and counts those jobs. Once it has returned nil, no file has them.
 func (s *Store) Erase(ctx context.Context, q Query, match func(*Event) bool) (jobs int, err error) {
 	if err := acquire(ctx, s.eraseTurn); err != nil {
 		return 0, err
 	}
 	defer func() { <-s.eraseTurn }()
-	for {
+	for q.Finished = true; ; {
 		var ids idSet
 		err := s.Scan(ctx, q, func(e *Event) bool {
 			if q.Before = e.Sequence; match(e) {

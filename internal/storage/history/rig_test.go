@@ -179,7 +179,7 @@ func (r *rig) story(id uint64, key string) string {
 }
 
 func (r *rig) erase(ids ...uint64) (int, error) {
-	return r.Erase(r.t.Context(), Query{Finished: true, Bodies: true}, func(e *Event) bool { return idSet(ids).has(e.Job.ID) && e.HasBody })
+	return r.Erase(r.t.Context(), Query{Bodies: true}, func(e *Event) bool { return idSet(ids).has(e.Job.ID) && e.HasBody })
 }
 
 func holds(dir *crashfs.Dir, text string) bool {
