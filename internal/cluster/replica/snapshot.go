@@ -51,6 +51,8 @@ type sessionImage struct {
 	Impatient  bool // its reserves do not wait
 	ByID       bool // its postponed reservation is a reserve-job
 	Puts       int
+	Told       engine.Told
+	Ended      engine.Ended
 	Sweep      *tube.Sweep
 	SweepWord  string
 	Selection  *engine.Selection
@@ -99,6 +101,7 @@ func newSessionImage(s *engine.SessionState) sessionImage {
 	one := sessionImage{
 		ID: s.Origin.Conn, Client: s.Client, Peer: storePeer(s.Origin.Peer), Opened: int64(s.Opened),
 		Impatient: s.NoWait, ByID: s.ByID, Puts: s.Puts, Sweep: s.Sweep, SweepWord: string(s.SweepWord), Selection: s.Selection,
+		Told: s.Told, Ended: s.Ended,
 	}
 	if s.Permit != nil {
 		one.Restricted, one.Grants = true, storePermit(s.Permit).Grants
@@ -110,6 +113,7 @@ func (s *sessionImage) state(node string) engine.SessionState {
 	state := engine.SessionState{
 		Client: s.Client, Origin: engine.Origin{Node: node, Conn: s.ID, Peer: s.Peer.peer()}, Opened: tube.Time(s.Opened),
 		NoWait: s.Impatient, ByID: s.ByID, Puts: s.Puts, Sweep: s.Sweep, SweepWord: protocol.Reply(s.SweepWord), Selection: s.Selection,
+		Told: s.Told, Ended: s.Ended,
 	}
 	if s.Restricted {
 		state.Permit = (&storedPermit{s.Grants}).permit()

@@ -31,3 +31,13 @@ func TestTheHistoryGivesWayBeforeAPutIsRefused(t *testing.T) {
 		t.Errorf("%d jobs fit beside a history of %.0f and then %.0f bytes, and %d without", with, before, after, without)
 	}
 }
+
+func TestTheHistoryGivesWayAtOnceToAJobLargerThanItsMargin(t *testing.T) {
+	t.Parallel()
+	c := testbed.Start(t, "-b", filepath.Join(testbed.SmallDisk(t, 4<<20), "data"), "-s131072", "-z2MB").Dial()
+	for range 100 {
+		c.Expect("delete "+c.Put(0, 0, 60, strings.Repeat("x", 20_000)), "DELETED")
+	}
+	c.Expect("peek-finished 1", "FOUND 1 20000")
+	c.Put(0, 0, 60, strings.Repeat("x", 1_500_000))
+}

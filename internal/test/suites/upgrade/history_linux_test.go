@@ -12,6 +12,7 @@ func TestTheHistoryOutlastsAnUpgradeAndOneThatFails(t *testing.T) {
 	c.Expect("delete "+c.Put(0, 0, 60, "before"), "DELETED")
 	c.Put(0, 0, 60, "across")
 	c.Expect("reserve", "RESERVED 2 6")
+	s.upgrade() // while those events are still in a buffer
 
 	const reads = 200
 	await := s.signal(upgraded)
