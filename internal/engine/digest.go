@@ -17,8 +17,11 @@ func (e *Engine) Digest() uint64 {
 		fmt.Fprintln(hash, one.Name, one.Times.Checksum(), one.Tube, one.Priority, one.TTR, string(one.Body))
 	}
 	for s := range e.sessions.after(0) {
-		fmt.Fprintln(hash, s.Client(), s.origin, s.origin.Peer.Names, s.permit, s.opened, s.sweep, s.byID, s.noWait)
+		fmt.Fprintln(hash, s.Client(), s.origin, s.origin.Peer.Names, s.permit, s.opened, s.byID, s.noWait)
 		fmt.Fprintln(hash, e.sharedPuts(s), s.told, s.ended)
+		if w := s.sweep; w != nil { // its filter follows from the text, and has pointers
+			fmt.Fprintln(hash, w.Sweep, w.word, w.Selection)
+		}
 	}
 	return hash.Sum64()
 }

@@ -15,6 +15,7 @@ import (
 // entries alone, or the nodes would come to differ.
 
 func (r *Replica) apply(entry cluster.Entry) (err error) {
+	r.engine.SetPosition(entry.Index)
 	r.engine.Advance(tube.Time(entry.Time), PerEntry)
 	r.proposalTimes.tickAt = 0
 	in := codec.NewReader(entry.Data)
