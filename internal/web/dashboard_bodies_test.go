@@ -107,6 +107,6 @@ func testDamage(t *testing.T, browser chromium) {
 	b.visit("job?id=50")
 	b.click(".heading", "Delete")
 	b.confirm("Delete job #50?", "Delete")
-	b.seeOnly(".notice strong", "This job is gone")
+	b.see(".empty", "the history does not have its body")
 	c.Expect("peek 50", "NOT_FOUND")
 }

@@ -52,7 +52,7 @@ func TestTokensBesideThePassword(t *testing.T) {
 
 // usesOf returns calls of a route with its required parameters, of which one should succeed.
 func usesOf(t *testing.T, r route) (calls []string) {
-	values := map[string]string{"tube": "failed", "state": "delayed", "to": "other", "seconds": "60", "on": "true", "name": "-"}
+	values := map[string]string{"tube": "failed", "state": "delayed", "to": "other", "seconds": "60", "on": "true", "name": "-", "uuid": "none"}
 	var query []string
 	for param := range strings.FieldsSeq(r.params) {
 		if name, required := strings.CutSuffix(param, "!"); required && values[name] == "" {

@@ -70,7 +70,7 @@ final class Messenger
             $this->bus->dispatch(new Task('follow-up'));
         }
         if (array_count_values($this->handled)[$task->name] <= $task->failures) {
-            throw new RuntimeException("$task->name failed");
+            throw new RuntimeException(substr($task->name, 0, 100).' failed');
         }
     }
 

@@ -39,4 +39,26 @@ func (s survey) history() {
 		args := strings.Fields(use)
 		s.noteOutput(args[0], append(args, "--server", server.Addr)...)
 	}
+	s.outcomes(server, address)
+}
+
+func (s survey) outcomes(server *testbed.Server, address string) {
+	c := server.Dial()
+	if line, _ := c.Do("name-connection worker"); line != "NAMED" {
+		return // no release has them
+	}
+	id := c.Put(0, 0, 60, `{"uuid":"u","displayName":"Mail","job":"Handler@call","data":{"order":4711}}`)
+	for _, command := range []string{
+		"name-connection worker", "reserve-job " + id, "report-job " + id + " failed why%0Atrace", "report-job 99 failed", "delete " + id,
+		"job-story " + id, "job-story 99", "list-failures", "search-jobs where=order=4711", "mark-put-again " + id, "list-connections",
+	} {
+		s.noteReply(c, command)
+	}
+	for _, call := range []string{"jobs/" + id + "/story", "story?uuid=u", "failures", "search?where=order=4711", "history?period=day"} {
+		s.noteCall(address, "GET /api/v1/"+call)
+	}
+	for _, use := range []string{"failures", "find 4711", "history u"} {
+		args := strings.Fields(use)
+		s.noteOutput(args[0], append(args, "--server", server.Addr)...)
+	}
 }
