@@ -82,6 +82,11 @@ const (
 	SearchJobs
 	JobStory
 	ListFailures
+	ReleaseJob
+	Disconnect
+	PauseGroup
+	Backup
+	Diagnose
 )
 
 // EndlessPause is the length of a pause that has no end. It is the longest that the protocol
@@ -125,6 +130,7 @@ type argument uint8
 
 const (
 	argID argument = iota
+	argConnection
 	argPriority
 	argSeconds
 	argDelay

@@ -157,6 +157,22 @@ var grammar = [...]syntax{
 		[]answer{aDocument, aCutShort},
 	},
 
+	ReleaseJob: {"release-job", []argument{argID}, "take a reserved job from its worker", []answer{
+		{Released, "", "the job is ready, and the attempt does not count"},
+		{NotFound, "", "there is no such reserved job"},
+	}},
+	Disconnect: {"disconnect", []argument{argConnection}, "close another connection", []answer{
+		{Disconnected, "", "its jobs are ready, and their attempts do not count"},
+		{NotFound, "", "there is no such other connection"},
+	}},
+	PauseGroup: {"pause-group", []argument{argTube, argSeconds, argGroup}, "hold one group's jobs back, or with 0 resume", []answer{
+		aPaused,
+		{NotFound, "", "the tube's policy has no groups"},
+	}},
+
+	Backup:   {"backup", nil, "send the whole queue as it is at one moment", []answer{aDocument}},
+	Diagnose: {"diagnose", nil, "name what needs an operator's attention", []answer{aDocument}},
+
 	Reload:          {"reload", nil, "read the config file, certificates and tokens again", []answer{aDocument}},
 	Upgrade:         {"upgrade", nil, "begin to replace the program in place", []answer{aDocument}},
 	AllowLargePut:   {"allow-large-put", nil, "let the next put be as large as a worker's", []answer{aAccepting}},

@@ -152,7 +152,7 @@ func (c *Command) parseCursor(word []byte) bool {
 // setNumber reports whether the number is in the argument's range.
 func (c *Command) setNumber(arg argument, n uint64) bool {
 	switch arg {
-	case argID, argAfter, argPlace:
+	case argID, argConnection, argAfter, argPlace:
 		c.ID = n
 		return true
 	case argLimit:

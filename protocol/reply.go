@@ -12,6 +12,7 @@ const (
 	Buried         Reply = "BURIED"
 	DeadlineSoon   Reply = "DEADLINE_SOON"
 	Deleted        Reply = "DELETED"
+	Disconnected   Reply = "DISCONNECTED"
 	Draining       Reply = "DRAINING"
 	Flushed        Reply = "FLUSHED"
 	Found          Reply = "FOUND"

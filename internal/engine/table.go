@@ -93,6 +93,14 @@ var table = [...]row{
 	protocol.JobStory:     {jobStory, Reads, onJob(inspect), awaited, 3},
 	protocol.ListFailures: {listFailures, Reads, anyoneKnown, awaited, 3},
 
+	protocol.ReleaseJob: {nil, Controls, administrator, awaited, 3},
+	protocol.Disconnect: {nil, Controls, administrator, awaited, 3},
+	protocol.PauseGroup: {nil, Controls, administrator, awaited, 3},
+
+	protocol.Backup: {nil, Controls, administrator, awaited, 1},
+
+	protocol.Diagnose: {nil, Controls, administrator, awaited, 1},
+
 	protocol.Reload:          {nil, Controls, administrator, awaited, 1},
 	protocol.Upgrade:         {nil, Controls, administrator, awaited, 1},
 	protocol.DescribeUpgrade: {nil, Controls, administrator, awaited, 1},

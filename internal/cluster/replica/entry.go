@@ -174,7 +174,7 @@ func appendCommand(dst []byte, cmd *protocol.Command) []byte {
 	dst = codec.AppendBytes(codec.AppendBytes(dst, cmd.Fault), cmd.State)
 	dst = codec.AppendBytes(codec.AppendBytes(codec.AppendBytes(dst, cmd.Tube), cmd.To), body)
 	switch {
-	case cmd.Verb == protocol.DescribeGroup:
+	case cmd.Verb == protocol.DescribeGroup, cmd.Verb == protocol.PauseGroup:
 		dst = codec.AppendBytes(dst, cmd.Group)
 	case cmd.Verb.TakesText():
 		dst = codec.AppendBytes(codec.AppendBytes(dst, cmd.Outcome), cmd.Text)
@@ -195,7 +195,7 @@ func readCommand(in *codec.Reader, cmd *protocol.Command) {
 	switch badLine := verb == uint64(protocol.None) && cmd.Fault != ""; {
 	case !badLine && !engine.Knows(verb):
 		in.Fail()
-	case cmd.Verb == protocol.DescribeGroup:
+	case cmd.Verb == protocol.DescribeGroup, cmd.Verb == protocol.PauseGroup:
 		cmd.Group = in.Bytes()
 	case cmd.Verb.TakesText():
 		cmd.Outcome, cmd.Text = string(in.Bytes()), in.Bytes()
