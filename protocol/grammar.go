@@ -167,7 +167,7 @@ var grammar = [...]syntax{
 	}},
 	PauseGroup: {"pause-group", []argument{argTube, argSeconds, argGroup}, "hold one group's jobs back, or with 0 resume", []answer{
 		aPaused,
-		{NotFound, "", "the tube's policy has no groups"},
+		{NotFound, "", "no policy gives the tube group_by"},
 	}},
 
 	Backup:   {"backup", nil, "send the whole queue as it is at one moment", []answer{aDocument}},

@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"math"
 	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // MaxTubeName is the length of the longest tube name, in bytes.
@@ -20,6 +23,15 @@ func ValidTube(name []byte) bool {
 		}
 	}
 	return true
+}
+
+// MaxGroupName is the length of the longest name of a group, in bytes.
+const MaxGroupName = 120
+
+// ValidGroup reports whether a group could have a name.
+func ValidGroup(name string) bool {
+	return name != "" && len(name) <= MaxGroupName && name == strings.TrimSpace(name) &&
+		utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
 }
 
 var nameBytes = func() (allowed [256]bool) {
@@ -91,7 +103,7 @@ func (c *Command) parseArgument(arg argument, text []byte) (rest []byte, ok bool
 		return rest, ValidTube(word)
 	case argGroup:
 		c.Group = text
-		return nil, len(text) > 0
+		return nil, len(text) > 0 && (c.Verb != PauseGroup || ValidGroup(string(text)))
 	case argName:
 		c.Text, ok = decodeText(text, MaxName)
 		return nil, ok && len(c.Text) > 0

@@ -160,9 +160,10 @@ func (ts *tubeSet) revive(t *tube) {
 // RecordMemory estimates the bytes that keep the counters of tubes, which Overhead leaves out.
 func (s *Scheduler) RecordMemory() int64 { return s.tubes.records.bytes - s.tubes.records.pausedBytes }
 
-// Known reports whether a tube exists, or will still have a pause or counters at a time.
+// Known reports whether a tube exists, has a paused group, or will still have a pause or
+// counters at a time.
 func (s *Scheduler) Known(name string, at Time) bool {
-	return s.Exists(name) || s.tubes.records.byName[name].isAbsentAt(at)
+	return s.Exists(name) || s.hasGroupPauses(name) || s.tubes.records.byName[name].isAbsentAt(at)
 }
 
 // LastingStats is TubeStats for any tube that is Known, with totals that go on when it is
@@ -178,6 +179,8 @@ func (s *Scheduler) LastingStats(name string) (TubeStats, bool) {
 		return stats, true
 	case r != nil && exists:
 		r.earlier.addTo(&stats)
+	case !exists && s.hasGroupPauses(name):
+		return TubeStats{Policy: s.Policy(name)}, true
 	}
 	return stats, exists
 }

@@ -55,7 +55,7 @@ func (lc *lifecycle) admit(c *Client, job *NewJob) bool {
 func (lc *lifecycle) overdraw(t *tube, full bool, g *keyedGroup) bool {
 	var groupOverdraft int
 	if g != nil {
-		if groupOverdraft = min(g.overdraft, g.size-t.groups.rule.MaxJobs); groupOverdraft >= g.counts[Reserved] {
+		if groupOverdraft = min(g.overdraft, g.size-t.groups.rule.limits(g.name).MaxJobs); groupOverdraft >= g.counts[Reserved] {
 			return false
 		}
 	}
@@ -78,5 +78,5 @@ func (lc *lifecycle) hasRoomForOthers(t *tube, g *keyedGroup, size int) bool {
 	p, room := t.policy(), lc.stats.Jobs.ByState[Reserved]
 	return (p.MaxJobs == 0 || t.stats.Jobs.Total()-room < p.MaxJobs) &&
 		(p.MaxBytes == 0 || t.bytes-int64(room-1)*int64(size) <= p.MaxBytes) &&
-		(g == nil || g.size-room < t.groups.rule.MaxJobs)
+		(g == nil || g.size-room < t.groups.rule.limits(g.name).MaxJobs)
 }

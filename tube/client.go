@@ -19,6 +19,7 @@ type Client struct {
 
 	producer, worker bool
 	evicted          bool
+	dismissed        bool   // see Dismiss
 	suspended        bool   // it is given no job
 	unconfirmed      uint64 // see Postpone
 	unsentFrom       Time   // see NoteHangUp

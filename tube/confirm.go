@@ -109,7 +109,7 @@ func (lc *lifecycle) refundRates(t *tube, r ref) {
 			t.recentReserves = nil
 		}
 	}
-	if g := lc.jobs.groupOf(r); g != nil && t.groups.recentReserves.remove(groupReserve{at, g.name}) {
+	if g := lc.jobs.groupOf(r); g != nil && !lc.groups.refundMeter(t, g, at) && t.groups.recentReserves.remove(groupReserve{at, g.name}) {
 		g.recent--
 		lc.groups.bytes -= groupReserveBytes
 	}

@@ -51,6 +51,10 @@ func (lc *lifecycle) abandonJobsOf(c *Client, budget int) {
 	for ; budget > 0 && c.reservations.Len() > 0; budget-- {
 		res, _ := c.reservations.Min()
 		r := lc.jobs.find(res.job)
+		if c.dismissed {
+			lc.revoke(r)
+			continue
+		}
 		if lc.takeBack(r) {
 			continue
 		}

@@ -65,15 +65,18 @@ func (gi *groupIndex) forecast(t *tube, yield func(ref) bool) {
 
 // quota returns how many jobs a group would give out before it is at a limit.
 func (rule *groupRule) quota(g *keyedGroup) int {
-	quota := math.MaxInt
+	if rule.pauses(g) {
+		return 0
+	}
+	quota, limits := math.MaxInt, rule.limits(g.name)
 	if rule.Ordered {
 		quota = 1
 	}
-	if rule.Concurrency > 0 {
-		quota = min(quota, rule.Concurrency-g.counts[Reserved])
+	if limits.Concurrency > 0 {
+		quota = min(quota, limits.Concurrency-g.counts[Reserved])
 	}
-	if rule.Rate > 0 {
-		quota = min(quota, rule.Rate-g.recent)
+	if limits.Rate > 0 {
+		quota = min(quota, limits.Rate-rule.recent(g))
 	}
 	return quota
 }

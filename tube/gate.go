@@ -31,7 +31,7 @@ func (t *tube) regrouping() bool {
 func (t *tube) awaitsGroups() bool {
 	gs := t.groups
 	return t.rescan.regroups() || t.regrouping() &&
-		(gs.rule.Ordered || gs.rule.Concurrency > 0 && gs.linkedReserved < t.queues[Reserved].len)
+		(gs.rule.Ordered || (gs.rule.Concurrency > 0 || len(gs.rule.named) > 0) && gs.linkedReserved < t.queues[Reserved].len)
 }
 
 // Regrouping reports whether some of a tube's jobs may not be in their groups yet.

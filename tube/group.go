@@ -10,10 +10,11 @@ import (
 // A group is jobs that take their turns together. A tube chooses its next job from
 // a heap of its groups. Without GroupBy or Ordered, it has one, with all its jobs.
 type group struct {
-	ready *queue // in the order of service
+	ready  *queue // in the order of service
+	paused bool   // it is among the groupPauses
 
 	// These are its key in the heap.
-	closed   bool   // it is at one of its limits
+	closed   bool   // it is paused, or at one of its limits
 	priority uint32 // of its first job
 	turn     uint64 // rises each time that it is served
 
@@ -41,9 +42,10 @@ type keyedGroup struct {
 	readyJobs   queue
 	delayedJobs queue // by id
 	counts      [states]int
-	size        int // also counts a job that is between two states
-	recent      int // its share of its tube's recentReserves
-	overdraft   int // like a tube's
+	size        int         // also counts a job that is between two states
+	recent      int         // its share of its tube's recentReserves
+	meter       *groupMeter // nil unless reservations count against a rate of its own
+	overdraft   int         // like a tube's
 
 	backlog      int // its key in byBacklog
 	rankPosition int
@@ -67,27 +69,33 @@ type groupRule struct {
 	Period                     Time
 	Ordered                    bool
 	KeyLevel                   int // at which By is read; see groupLevel
+
+	named NamedGroups // stored apart, in a namedGroupTable
 }
 
 func (p *Policy) groupRule(l *legacy) groupRule {
-	rule := groupRule{p.GroupBy, p.GroupConcurrency, p.GroupRate, p.GroupMaxJobs, p.GroupPeriod, p.Ordered, 0}
+	rule := groupRule{p.GroupBy, p.GroupConcurrency, p.GroupRate, p.GroupMaxJobs, p.GroupPeriod, p.Ordered, 0, nil}
 	if len(rule.By) > 0 {
-		rule.KeyLevel = l.groupLevel()
+		rule.KeyLevel, rule.named = l.groupLevel(), p.NamedGroups
 	}
 	return rule
 }
 
 func (rule *groupRule) enabled() bool { return len(rule.By) > 0 || rule.Ordered }
 
+func (rule *groupRule) pauses(g *keyedGroup) bool { return g.paused && len(rule.By) > 0 }
+
 // gate returns what keeps a group's next job from workers.
 func (rule *groupRule) gate(jobs *table, g *keyedGroup) Gate {
 	waitsForDelayed := g.delayedJobs.len > 0 && jobs.at(g.delayedJobs.first()).id < jobs.at(g.readyJobs.first()).id
-	switch {
+	switch limits := rule.limits(g.name); {
+	case rule.pauses(g):
+		return Paused
 	case rule.Ordered && (g.counts[Reserved] > 0 || waitsForDelayed):
 		return InOrder
-	case rule.Concurrency > 0 && g.counts[Reserved] >= rule.Concurrency:
+	case limits.Concurrency > 0 && g.counts[Reserved] >= limits.Concurrency:
 		return AtConcurrency
-	case rule.Rate > 0 && g.recent >= rule.Rate:
+	case limits.Rate > 0 && rule.recent(g) >= limits.Rate:
 		return AtRate
 	}
 	return Open
@@ -103,8 +111,9 @@ type groupSet struct {
 	linked         int // the jobs that are in a state and in a group
 	linkedReserved int
 
-	// All groups have the same period, so this one list gives all their timers.
+	// The groups without a rate of their own have the same period, so this one list gives all their timers.
 	recentReserves reserveList
+	meters         heap.Heap[*groupMeter]
 }
 
 // What groups are charged in Scheduler.Memory, beside their names.
@@ -119,10 +128,13 @@ func (gs *groupSet) enabled() bool { return gs != nil && gs.rule.enabled() }
 
 // rateExpiry returns when the oldest reservation stops counting. It is Never for nil.
 func (gs *groupSet) rateExpiry() Time {
-	if gs == nil || len(gs.recentReserves) == 0 {
+	switch {
+	case gs == nil:
 		return Never
+	case len(gs.recentReserves) == 0:
+		return gs.meterAlarm()
 	}
-	return gs.recentReserves[0][0].At + gs.rule.Period
+	return min(gs.meterAlarm(), gs.recentReserves[0][0].At+gs.rule.Period)
 }
 
 // named finds or creates a group, and returns the bytes that this has added.
@@ -145,7 +157,7 @@ func (gs *groupSet) named(name string) (g *keyedGroup, added int64) {
 
 // maybeDrop removes a group that nothing keeps, and returns the bytes that this has freed.
 func (gs *groupSet) maybeDrop(g *keyedGroup) (freed int64) {
-	if g.size > 0 || g.recent > 0 {
+	if g.size > 0 || g.recent > 0 || g.meter != nil {
 		return 0
 	}
 	delete(gs.byName, g.name)

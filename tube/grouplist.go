@@ -13,32 +13,44 @@ type GroupStats struct {
 	Name   string
 	Jobs   [states]int // by State
 	Oldest Time        // like a tube's OldestWait
-	Gate   Gate        // Open, AtConcurrency, AtRate or InOrder; the tube's own gate applies too
+	Gate   Gate        // Open, Paused, AtConcurrency, AtRate or InOrder; the tube's own gate applies too
+
+	Pause     uint32 // the length of its pause, in seconds
+	PauseLeft Time
 }
 
 // Groups yields the groups of a tube that have jobs, those with the most ready and
-// delayed ones first. The scheduler must not be changed during the iteration.
+// delayed ones first, and then by name those that have only a pause. The scheduler
+// must not be changed during the iteration.
 func (s *Scheduler) Groups(tube string) iter.Seq[GroupStats] {
 	return func(yield func(GroupStats) bool) {
-		t := s.tubes.byName[tube]
-		if t == nil || t.groups == nil {
+		if t := s.tubes.byName[tube]; t != nil && t.groups != nil {
+			for g := range heap.Sorted(&t.groups.byBacklog) {
+				if !yield(s.groups.statsOf(t, (*keyedGroup)(g))) {
+					return
+				}
+			}
+		}
+		if !s.hasGroupPauses(tube) {
 			return
 		}
-		for g := range heap.Sorted(&t.groups.byBacklog) {
-			if !yield(s.groups.statsOf(t, (*keyedGroup)(g))) {
+		for p := range heap.Sorted(s.groups.pauses.byTube[tube]) {
+			if _, g := s.groups.find(tube, p.Group); g == nil && !yield(s.groups.withPause(tube, GroupStats{Name: p.Group, Gate: Paused})) {
 				return
 			}
 		}
 	}
 }
 
-// Group describes one group, or returns false if the tube has no job in it.
+// Group describes one group, or returns false if it has neither a job nor a pause.
 func (s *Scheduler) Group(tube, name string) (GroupStats, bool) {
-	t, g := s.groups.find(tube, name)
-	if g == nil {
-		return GroupStats{}, false
+	switch t, g := s.groups.find(tube, name); {
+	case g != nil:
+		return s.groups.statsOf(t, g), true
+	case s.IsGroupPaused(tube, name):
+		return s.groups.withPause(tube, GroupStats{Name: name, Gate: Paused}), true
 	}
-	return s.groups.statsOf(t, g), true
+	return GroupStats{}, false
 }
 
 // FullGroup returns the group that a job would join in the client's tube, if that
@@ -69,7 +81,14 @@ func (gi *groupIndex) find(tube, name string) (t *tube, g *keyedGroup) {
 }
 
 func (gi *groupIndex) statsOf(t *tube, g *keyedGroup) GroupStats {
-	return GroupStats{g.name, g.counts, gi.oldestWait(&g.readyJobs), t.groups.rule.gate(&gi.jobs, g)}
+	return gi.withPause(t.name, GroupStats{Name: g.name, Jobs: g.counts, Oldest: gi.oldestWait(&g.readyJobs), Gate: t.groups.rule.gate(&gi.jobs, g)})
+}
+
+func (gi *groupIndex) withPause(tube string, stats GroupStats) GroupStats {
+	if p := gi.pauses.find(tube, stats.Name); p != nil {
+		stats.Pause, stats.PauseLeft = p.Length, max(0, p.Until-gi.now)
+	}
+	return stats
 }
 
 // closedGate returns what holds back a tube whose groups are all closed, given its head.

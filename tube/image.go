@@ -23,7 +23,9 @@ type image struct {
 	Clients                       []clientImage // by id
 	Unreviewed                    string        // the tube that the review has come to, if one is under way
 	ReviewDue                     Time
-	Pools                         []poolImage `json:",omitempty"`
+	Pools                         []poolImage       `json:",omitempty"`
+	GroupPauses                   []groupPauseImage `json:",omitempty"`
+	NamedGroups                   []NamedGroups     `json:",omitempty"`
 }
 
 type tubeImage struct {
@@ -46,6 +48,8 @@ type rulesImage struct {
 	Expiry         expiryRule
 	NotBefore      Time
 	Rescan         *rescan
+	Named          int               `json:",omitempty"` // its place in the image's NamedGroups, from 1
+	Meters         map[string][]Time `json:",omitempty"`
 }
 
 type clientImage struct {
@@ -57,6 +61,7 @@ type clientImage struct {
 	GiveUpAt                  Time
 	Retries                   int
 	Evicted, Suspended        bool
+	Dismissed                 bool `json:",omitempty"`
 	UnsentFrom                Time
 	Offer                     uint64 // its unconfirmed reservation, which the job's counts leave out
 	Peeked                    uint64
@@ -113,11 +118,12 @@ func (s *Scheduler) image() *image {
 		Schedules: maps.Clone(s.schedules),
 		Tubes:     make([]tubeImage, 0, len(s.tubes.byName)),
 	}
+	named := namedGroupTable{numbers: map[*NamedGroup]int{}}
 	for t := s.tubes.created.end[before]; t != nil; t = t.neighbours[after] {
 		// Times are only ever appended to recentReserves, so the slice needs no copy.
-		m.Tubes = append(m.Tubes, tubeImage{t.name, t.stats, t.resumeAt, t.keepsPause, t.recentReserves, t.overdraft, t.rulesImage(), s.tubes.pools.membershipImages(t)})
+		m.Tubes = append(m.Tubes, tubeImage{t.name, t.stats, t.resumeAt, t.keepsPause, t.recentReserves, t.overdraft, t.rulesImage(&named), s.tubes.pools.membershipImages(t)})
 	}
-	m.Records = s.tubes.records.image()
+	m.Records, m.GroupPauses, m.NamedGroups = s.tubes.records.image(), s.groups.pauses.images(), named.lists
 	if t := s.tubes.unreviewed; t != nil {
 		m.Unreviewed, m.ReviewDue = t.name, s.tubes.reviewDue
 	}
@@ -127,7 +133,7 @@ func (s *Scheduler) image() *image {
 			Retries: c.retries, Evicted: c.evicted, Suspended: c.suspended, Offer: c.unconfirmed, Peeked: c.peeked,
 			Round: c.roundImage(), Scope: c.scope,
 		}
-		one.UnsentFrom = c.unsentFrom
+		one.UnsentFrom, one.Dismissed = c.unsentFrom, c.dismissed
 		if !c.departed() {
 			one.Used = c.used.name
 		}
@@ -140,13 +146,14 @@ func (s *Scheduler) image() *image {
 	return m
 }
 
-func (t *tube) rulesImage() *rulesImage {
+func (t *tube) rulesImage(named *namedGroupTable) *rulesImage {
 	if t.groups == nil && t.expiry == nil {
 		return nil
 	}
 	m := new(rulesImage)
 	if gs := t.groups; gs != nil {
 		m.Groups, m.LastTurn, m.RecentReserves = gs.rule, gs.lastTurn, slices.Clone(gs.recentReserves)
+		m.Named, m.Meters = named.number(gs.rule.named), gs.meterImages()
 	}
 	if x := t.expiry; x != nil {
 		m.Expiry, m.NotBefore = x.rule, x.notBefore

@@ -68,8 +68,11 @@ func (s *Scheduler) checkGroups(t *tube) error {
 		}
 	}
 	for name, g := range t.groups.byName {
-		if g.recent != recent[name] || g.recent+g.size == 0 {
+		if g.recent != recent[name] || g.recent+len(g.metered())+g.size == 0 {
 			return fmt.Errorf("the group %q counts %d of %d reservations, and has %d jobs", name, g.recent, recent[name], g.size)
+		}
+		if g.paused != s.IsGroupPaused(t.name, name) {
+			return fmt.Errorf("the group %q has missed a change to its pause", name)
 		}
 		if err := s.checkGroup(t, g, members[g]); err != nil {
 			return fmt.Errorf("group %q: %w", name, err)
@@ -167,8 +170,8 @@ func (s *Scheduler) checkSides() error {
 			continue
 		}
 		bytes += int64(t.groups.capacity)*groupSlotBytes + int64(len(slices.Concat(t.groups.recentReserves...)))*groupReserveBytes
-		for name := range t.groups.byName {
-			bytes += groupBytes + int64(len(name))
+		for name, g := range t.groups.byName {
+			bytes += groupBytes + int64(len(name)+len(g.metered())*groupReserveBytes)
 		}
 	}
 	if bytes != s.groups.bytes {

@@ -212,7 +212,7 @@ func (s *Scheduler) PutAwaitsKeys(name string) bool {
 	if t == nil || s.keyless.rulesOf(t) == nil {
 		return false
 	}
-	if t.groups != nil && t.groups.rule.MaxJobs > 0 && t.regrouping() {
+	if t.groups != nil && (t.groups.rule.MaxJobs > 0 || len(t.groups.rule.named) > 0) && t.regrouping() {
 		return true
 	}
 	return t.keys.rules.Unique.ID != 0 && t.keys.position != 0

@@ -261,12 +261,13 @@ func (m *model) nextTimer() timer {
 		if len(t.groupReserves) > 0 {
 			timers = append(timers, m.groupRateTimer(t))
 		}
-		timers = append(timers, m.expiryTimer(t))
+		timers = append(append(timers, m.ownRateTimers(t)...), m.expiryTimer(t))
 		if t.pause > 0 {
 			timers = append(timers, timer{t.resumeAt, func() { m.setPause(t, 0) }})
 		}
 	}
 	timers = append(timers, m.absent.timers()...)
+	timers = append(timers, m.groupPauseTimers()...)
 	for _, c := range m.clients {
 		if slices.Contains(m.waiters, c) {
 			timers = append(timers, timer{min(c.until, m.lastSecond(c)), func() { m.endWait(c) }})

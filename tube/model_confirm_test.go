@@ -22,7 +22,11 @@ func (m *model) takeBack(j *modelJob) bool {
 	}
 	t := m.tube(j.Tube)
 	t.recentReserves = withoutOne(t.recentReserves, j.heldSince)
-	t.groupReserves = withoutOne(t.groupReserves, groupReserve{j.heldSince, j.Group})
+	if r := (groupReserve{j.heldSince, j.Group}); slices.Contains(t.ownReserves, r) {
+		t.ownReserves = withoutOne(t.ownReserves, r)
+	} else {
+		t.groupReserves = withoutOne(t.groupReserves, r)
+	}
 	j.Reserves, j.Attempts = j.Reserves-1, j.Attempts-1
 	m.enqueue(j, 0)
 	return true

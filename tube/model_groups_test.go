@@ -15,6 +15,7 @@ type modelGroups struct {
 	turns         []string // the group whose turn comes last is at the end
 	overdrafts    map[string]int
 	groupReserves []groupReserve
+	ownReserves   []groupReserve // against the rates of named groups
 }
 
 type groupReserve struct {
@@ -77,7 +78,9 @@ func (m *model) regroup(name string) {
 func (m *model) takeTurn(j *modelJob) {
 	t := m.tube(j.Tube)
 	t.turns = append(without(t.turns, j.Group), j.Group)
-	if j.Group != "" && m.policy(j.Tube).GroupRate > 0 {
+	if m.ownLimits(j.Tube, j.Group).Rate > 0 {
+		t.ownReserves = append(t.ownReserves, groupReserve{m.now, j.Group})
+	} else if j.Group != "" && m.policy(j.Tube).GroupRate > 0 {
 		t.groupReserves = append(t.groupReserves, groupReserve{m.now, j.Group})
 	}
 }
@@ -105,14 +108,20 @@ func (m *model) groupGate(name, group string, more int) tube.Gate {
 	}
 	p, jobs := m.policy(name), m.members(name, group)
 	reserved := len(inState(jobs, tube.Reserved)) + more
-	recent := len(filter(m.tube(name).groupReserves, func(r groupReserve) bool { return r.group == group })) + more
+	limits, reserves := m.groupLimits(name, group), m.tube(name).groupReserves
+	if m.ownLimits(name, group).Rate > 0 {
+		reserves = m.tube(name).ownReserves
+	}
+	recent := len(filter(reserves, func(r groupReserve) bool { return r.group == group })) + more
 	ready, delayed := first(inState(jobs, tube.Ready)), first(inState(jobs, tube.Delayed))
 	switch {
+	case len(p.GroupBy) > 0 && m.groupPause(name, group).length > 0:
+		return tube.Paused
 	case p.Ordered && (reserved > 0 || ready != nil && delayed != nil && delayed.ID < ready.ID):
 		return tube.InOrder
-	case p.GroupConcurrency > 0 && reserved >= p.GroupConcurrency:
+	case limits.Concurrency > 0 && reserved >= limits.Concurrency:
 		return tube.AtConcurrency
-	case p.GroupRate > 0 && recent >= p.GroupRate:
+	case limits.Rate > 0 && recent >= limits.Rate:
 		return tube.AtRate
 	}
 	return tube.Open
@@ -196,7 +205,8 @@ func (m *model) groupsGate(name string) tube.Gate {
 }
 
 func (m *model) groupFull(name, body string) bool {
-	group, limit := m.groupFor(name, body), m.policy(name).GroupMaxJobs
+	group := m.groupFor(name, body)
+	limit := m.groupLimits(name, group).MaxJobs
 	return group != "" && limit > 0 && len(m.members(name, group)) >= limit
 }
 

@@ -112,7 +112,7 @@ func (p *pair) delayKeys(actions map[string]func(*rapid.T)) {
 	}
 	actions["ask whether a put must wait"] = func(t *rapid.T) {
 		m, name := p.model, tubeNames.Draw(t, "tube")
-		must := slices.ContainsFunc(m.jobsIn(name), m.lacksFingerprint) || m.policy(name).GroupMaxJobs > 0 && m.regrouping(name)
+		must := slices.ContainsFunc(m.jobsIn(name), m.lacksFingerprint) || (m.policy(name).GroupMaxJobs > 0 || len(m.namedGroups(name)) > 0) && m.regrouping(name)
 		may := must || m.uniqueRule(name) != "" && m.regrouping(name)
 		equal(t, "the put waits before any search", !must || p.scheduler.PutAwaitsKeys(name), true)
 		p.scheduler.allKeyless()

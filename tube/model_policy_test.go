@@ -48,7 +48,7 @@ func (m *model) gate(name string) tube.Gate {
 		return tube.AtConcurrency
 	case p.Rate > 0 && len(t.recentReserves) >= p.Rate:
 		return tube.AtRate
-	case m.regrouping(name) && (p.Ordered || p.GroupConcurrency > 0 && slices.ContainsFunc(m.queue(name, tube.Reserved), m.lacksGroup)):
+	case m.regrouping(name) && (p.Ordered || (p.GroupConcurrency > 0 || len(m.namedGroups(name)) > 0) && slices.ContainsFunc(m.queue(name, tube.Reserved), m.lacksGroup)):
 		return tube.Regrouping
 	case m.expiryTimer(t).at <= m.now:
 		return tube.Expiring
@@ -97,7 +97,7 @@ func (m *model) admitRetry(c *modelClient, body string) bool {
 		return false
 	}
 	members := m.members(c.used, group)
-	groupOverdraft := min(t.overdrafts[group], len(members)-p.GroupMaxJobs)
+	groupOverdraft := min(t.overdrafts[group], len(members)-m.groupLimits(c.used, group).MaxJobs)
 	if m.groupFull(c.used, body) && groupOverdraft >= len(inState(members, tube.Reserved)) {
 		return false
 	}

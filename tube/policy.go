@@ -69,6 +69,9 @@ type Policy struct {
 
 	// KeepNothing tells a KeepFinished that was set to zero from one that was left out.
 	KeepNothing bool `key:"keep_finished" level:"3" json:",omitempty"`
+
+	// NamedGroups have limits of their own. It needs GroupBy.
+	NamedGroups NamedGroups `key:"named_groups" form:"groups" after:"group_max_jobs" level:"3" json:",omitempty"`
 }
 
 // noPolicy is the policy of a tube that none matches, so that no code has to test

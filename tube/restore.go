@@ -29,7 +29,16 @@ func Restore(r io.Reader, config Config) (*Scheduler, error) {
 		s.tubes.policies.pools = append(s.tubes.policies.pools, one.Pool)
 	}
 	maps.Copy(s.schedules, m.Schedules)
+	for _, one := range m.GroupPauses {
+		s.groups.pauses.add(one)
+	}
 	for _, one := range m.Tubes {
+		if rules := one.Rules; rules != nil && rules.Named > 0 {
+			if rules.Named > len(m.NamedGroups) {
+				return nil, errSnapshot
+			}
+			rules.Groups.named = m.NamedGroups[rules.Named-1]
+		}
 		t := s.tubes.tubeNamed(one.Name)
 		t.resumeAt, t.keepsPause, t.recentReserves = one.ResumeAt, one.Restored, one.Granted
 		s.groups.restoreRules(t, one.Rules)
@@ -41,7 +50,7 @@ func Restore(r io.Reader, config Config) (*Scheduler, error) {
 	for _, one := range m.Clients {
 		c := &Client{id: one.ID, producer: one.Producer, worker: one.Worker, retries: one.Retries, evicted: one.Evicted, unconfirmed: one.Offer}
 		c.suspended, c.peeked, c.scope = one.Suspended, one.Peeked, one.Scope
-		c.unsentFrom = one.UnsentFrom
+		c.unsentFrom, c.dismissed = one.UnsentFrom, one.Dismissed
 		if one.Used != "" {
 			c.used = s.tubes.tubeNamed(one.Used)
 		}
@@ -95,6 +104,9 @@ func (gi *groupIndex) restoreRules(t *tube, m *rulesImage) {
 	t.groupSet()
 	t.expiryState().notBefore, t.rescan = m.NotBefore, m.Rescan
 	t.setRules(m.Groups, m.Expiry)
+	for _, name := range slices.Sorted(maps.Keys(m.Meters)) {
+		gi.setMetered(t, gi.named(t, name), m.Meters[name])
+	}
 	for _, page := range m.RecentReserves {
 		if len(page) > 0 {
 			t.groups.recentReserves = append(t.groups.recentReserves, page)

@@ -136,6 +136,10 @@ func (j *memoryJournal) Pause(name string, length uint32, until tube.Time) {
 	j.add(func(l *tube.Loader) { l.Pause(name, length, until) })
 }
 
+func (j *memoryJournal) PauseGroup(name, group string, length uint32, until tube.Time) {
+	j.add(func(l *tube.Loader) { l.PauseGroup(name, group, length, until) })
+}
+
 func (j *memoryJournal) Schedule(name string, state tube.Schedule) {
 	j.add(func(l *tube.Loader) { l.Schedule(name, state) })
 }

@@ -19,7 +19,7 @@ func (m *model) admitFromAnotherTube(c *modelClient, body string) bool {
 	if len(m.heldBy(c)) <= c.retries ||
 		p.MaxJobs > 0 && len(m.jobsIn(c.used)) >= p.MaxJobs+reserved ||
 		p.MaxBytes > 0 && bytes > int(p.MaxBytes)+reserved*len(body) ||
-		m.groupFull(c.used, body) && len(m.members(c.used, m.groupFor(c.used, body))) >= p.GroupMaxJobs+reserved {
+		m.groupFull(c.used, body) && len(m.members(c.used, m.groupFor(c.used, body))) >= m.groupLimits(c.used, m.groupFor(c.used, body)).MaxJobs+reserved {
 		return false
 	}
 	c.retries++

@@ -17,16 +17,9 @@ func connectionsCommand() *cobra.Command {
 		Example: "  beanpole connections --json | jq '.[] | select(.reserved > 0)'",
 		Args:    cobra.NoArgs,
 	}, func(c *call) error {
-		var all []client.Connection
-		for after := uint64(0); ; after = all[len(all)-1].ID {
-			page, err := c.Connections(listPage, after)
-			if err != nil {
-				return err
-			}
-			if len(page) == 0 {
-				break
-			}
-			all = append(all, page...)
+		all, err := allConnections(c)
+		if err != nil {
+			return err
 		}
 		return printList(c, all, "ID ADDRESS AGE ROLE USING WATCHING JOBS NAME", func(n client.Connection) []any {
 			return []any{
@@ -35,6 +28,16 @@ func connectionsCommand() *cobra.Command {
 			}
 		})
 	})
+}
+
+func allConnections(c *call) (all []client.Connection, err error) {
+	for after := uint64(0); ; after = all[len(all)-1].ID {
+		page, err := c.Connections(listPage, after)
+		if err != nil || len(page) == 0 {
+			return all, err
+		}
+		all = append(all, page...)
+	}
 }
 
 func role(n client.Connection) string {

@@ -18,8 +18,7 @@ func groupsCommand() *cobra.Command {
 		Args: tubeAnd(0),
 	}
 	limit := checkedFlag(cmd, "limit", 20, between(1, protocol.MaxPage), "list at most `N` groups, up to 2000")
-	parseGroup := func(name string) (string, error) { return name, client.CheckGroup(name) }
-	only := checkedFlag(cmd, "group", "", parseGroup, "list only the group `NAME`, whatever its backlog")
+	only := groupFlag(cmd, "list only the group `NAME`, whatever its backlog")
 	return connected(cmd, func(c *call) error {
 		t, err := c.Tube(c.args[0])
 		if err != nil {
@@ -38,9 +37,13 @@ func groupsCommand() *cobra.Command {
 		if err := c.out.Flush(); err != nil { // the notes go below the table
 			return err
 		}
-		explainGroups(c, t, int(*limit))
+		explainGroups(c, t, len(groups), int(*limit))
 		return nil
 	})
+}
+
+func groupFlag(cmd *cobra.Command, usage string) *string {
+	return checkedFlag(cmd, "group", "", func(name string) (string, error) { return name, client.CheckGroup(name) }, usage)
 }
 
 func printOneGroup(c *call, t client.Tube, name string) error {
@@ -65,19 +68,35 @@ func printGroups(c *call, t client.Tube, groups []client.Group) error {
 		if g.Ready > 0 {
 			oldest = span(g.Oldest)
 		}
-		return []any{g.Name, g.Ready, g.Reserved, g.Delayed, g.Buried, oldest, heldBack(g.HeldBack, t)}
+		return []any{g.Name, g.Ready, g.Reserved, g.Delayed, g.Buried, oldest, groupHeldBack(&g, t)}
 	})
 }
 
+func groupHeldBack(g *client.Group, t client.Tube) string {
+	switch {
+	case g.HeldBack == "group-paused" && g.Pause == protocol.EndlessPause:
+		return "group paused until resumed"
+	case g.HeldBack == "group-paused":
+		return "group paused, " + span(g.PauseLeft) + " left"
+	case g.HeldBack == "group-concurrency" && g.Concurrency > 0: // an earlier release does not tell these limits
+		return fmt.Sprint("group concurrency limit of ", g.Concurrency)
+	case g.HeldBack == "group-rate" && g.Rate != "":
+		return "group rate limit of " + g.Rate
+	}
+	return heldBack(g.HeldBack, t)
+}
+
 // explainGroups tells on standard error what the list does not show.
-func explainGroups(c *call, t client.Tube, limit int) {
+func explainGroups(c *call, t client.Tube, listed, limit int) {
 	switch {
 	case !hasGroups(t):
 		c.cmd.PrintErrln(noGroups(t))
-	case t.Groups == 0:
+	case listed == 0:
 		c.cmd.PrintErrf("%s has no groups now, since it has no jobs\n", t.Name)
 	case t.Groups > limit:
 		c.cmd.PrintErrf("only the first %d of %d groups are listed; --limit lists more, and --group finds any\n", limit, t.Groups)
+	case listed == limit && t.Groups < limit:
+		c.cmd.PrintErrln("more groups without jobs may be paused; --limit lists more")
 	}
 	if t.KeylessJobs > 0 {
 		c.cmd.PrintErrf("the group - has %s with no key at %s\n", countJobs(t.KeylessJobs), escape(t.Policy["group_by"], ""))

@@ -40,7 +40,7 @@ func (e *Engine) continueCensus(s *Session) {
 			return
 		}
 		view, seen := e.viewOf(other, s)
-		if seen {
+		if seen && !other.Dismissed() {
 			addConnection(&c.entries, other, &view)
 			c.left--
 		}

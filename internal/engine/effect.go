@@ -18,7 +18,7 @@ const (
 	Controls               // is about the process, which carries it out; the engine only guards it
 
 	// These appear only in the table. What they need depends on the arguments.
-	pauses  // pauses a tube for Seconds, or with zero resumes it
+	pauses  // pauses a tube or a group for Seconds, or with zero resumes it
 	moves   // takes jobs to the tube To
 	returns // takes the job ID, or those of Tube, to the tubes that they came from
 )
@@ -37,11 +37,13 @@ func EffectOf(cmd *protocol.Command) Effect {
 	}
 }
 
-// AddsTubes reports whether a command may create a tube, or an empty tube's pause, that
+// AddsTubes reports whether a command may create a tube, or the pause of an empty tube or of a group, that
 // outlasts the client's connection, other than by a put. These take memory without end
 // unless the command is admitted first.
 func (e *Engine) AddsTubes(cmd *protocol.Command) bool {
 	switch effect := table[cmd.Verb].effect; {
+	case cmd.Verb == protocol.PauseGroup:
+		return cmd.Seconds > 0 && !e.scheduler.IsGroupPaused(string(cmd.Tube), string(cmd.Group))
 	case effect == pauses:
 		name := e.scheduler.Intern(cmd.Tube)
 		stats, _ := e.scheduler.TubeStats(name)

@@ -97,7 +97,7 @@ func (e *Engine) record(event *tube.Event) {
 
 func (e *Engine) causeOf(event *tube.Event) (by history.Client) {
 	switch {
-	case event.Holder != 0 && (e.actor == nil || e.actor.client == nil || e.actor.Client() != event.Holder):
+	case event.Holder != 0 && event.Kind != tube.EventRevoke && (e.actor == nil || e.actor.client == nil || e.actor.Client() != event.Holder):
 		if holder := e.sessions.byClient[event.Holder]; holder != nil {
 			by = holder.inHistory()
 		}

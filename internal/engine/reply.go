@@ -15,7 +15,7 @@ type Output interface {
 	// Share adds a large body behind the buffer's bytes. It need not be copied, since
 	// nothing will write to it: if it is lent until the store's EndLoans, and otherwise ever.
 	Share(job uint64, body []byte, lent bool)
-	// Resume tells that a session has become Busy.
+	// Resume tells that a session has become Busy or Dismissed.
 	Resume()
 	// Refused tells why a command is about to get an error, for logs and metrics.
 	Refused(Refusal)
@@ -24,7 +24,7 @@ type Output interface {
 // A Refusal is why a well-formed command did not run.
 type Refusal struct {
 	Cause  Cause
-	Limit  int           // for TooManyTubes and TooManyWatches
+	Limit  int           // for TooManyTubes, TooManyWatches and TooManyPauses
 	Size   int           // for JobTooBig
 	Tube   string        // for that, and for TubeFull, TubeFullOfBytes and GroupFull
 	Policy *tube.Policy  // for those three: the one whose limit was met
@@ -46,6 +46,7 @@ const (
 	ListTooLong
 	NoRight
 	JobTooBig
+	TooManyPauses
 )
 
 // refuse answers a command that has met a limit.

@@ -93,9 +93,9 @@ var table = [...]row{
 	protocol.JobStory:     {jobStory, Reads, onJob(inspect), awaited, 3},
 	protocol.ListFailures: {listFailures, Reads, anyoneKnown, awaited, 3},
 
-	protocol.ReleaseJob: {nil, Controls, administrator, awaited, 3},
-	protocol.Disconnect: {nil, Controls, administrator, awaited, 3},
-	protocol.PauseGroup: {nil, Controls, administrator, awaited, 3},
+	protocol.ReleaseJob: {releaseJob, Logs, onJob(access.Administer), awaited, 3},
+	protocol.Disconnect: {dismiss, Logs, administrator, awaited, 3},
+	protocol.PauseGroup: {pauseGroup, pauses, onNamed(access.Administer), awaited, 3},
 
 	protocol.Backup: {nil, Controls, administrator, awaited, 1},
 

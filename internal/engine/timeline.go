@@ -19,7 +19,7 @@ var eventNames = [...]string{
 	tube.EventPut: "put", tube.EventDuplicate: "put", tube.EventReserve: "reserve", tube.EventRelease: "release",
 	tube.EventTimeout: "timeout", tube.EventDisconnect: "disconnect", tube.EventBury: "bury", tube.EventKick: "kick",
 	tube.EventMove: "move", tube.EventDeadLetter: "dead-letter", tube.EventExpire: "expire", tube.EventFlush: "flush",
-	tube.EventDelete: "delete", tube.EventTakeBack: "taken-back",
+	tube.EventDelete: "delete", tube.EventTakeBack: "taken-back", tube.EventRevoke: "revoke",
 }
 
 // lookUp returns a handler that shows a job's latest events.

@@ -1,6 +1,10 @@
 package server
 
+import "errors"
+
 // This file is the sending side of a connection.
+
+var errDismissed = errors.New("an operator has disconnected the client")
 
 // Buffer returns the bytes that the connection's next reply is appended to.
 func (c *conn) Buffer() []byte {
@@ -67,6 +71,9 @@ func (c *conn) wantsToWrite() bool {
 func (c *conn) flush() error {
 	if c.closed {
 		return nil
+	}
+	if c.session.Dismissed() {
+		return errDismissed
 	}
 	s := c.server
 	sent, err := c.out.send(&s.buffers, c.link, c.holds.limit())

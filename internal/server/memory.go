@@ -126,7 +126,7 @@ func (b *budget) admitMove(c *conn, cmd *protocol.Command) bool {
 
 // admitStep reports whether the connection's last command may go on.
 func (b *budget) admitStep(c *conn) bool {
-	return !c.addsTubes || b.admit(c, memory.ExtraTube, 0, "refusing to move jobs to a new tube, or to pause an empty one")
+	return !c.addsTubes || b.admit(c, memory.ExtraTube, 0, "refusing to move jobs to a new tube, or to pause an empty one or a group")
 }
 
 // roomForList returns how large a reply without pages may be.

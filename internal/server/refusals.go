@@ -27,13 +27,14 @@ const (
 	forAccess
 	forHandshake
 	forForeign
+	forGroupPauses
 	causes
 )
 
 func (c cause) String() string {
 	return [causes]string{
 		"memory", "disk", "job_size", "max_jobs", "max_bytes", "group_max_jobs", "connections", "tubes", "watches", "stalled",
-		"access", "handshake", "foreign_protocol",
+		"access", "handshake", "foreign_protocol", "group_pauses",
 	}[c]
 }
 
@@ -122,11 +123,13 @@ func (c *conn) Refused(why engine.Refusal) {
 	case engine.TubeFullOfBytes:
 		byPolicy(forMaxBytes, why.Policy.MaxBytes).Msg("refusing puts: the tube would pass its max_bytes")
 	case engine.GroupFull:
-		byPolicy(forGroupMaxJobs, int64(why.Policy.GroupMaxJobs)).Str("group", why.Group).Msg("refusing puts: the group has its group_max_jobs")
+		byPolicy(forGroupMaxJobs, int64(why.Policy.LimitsOfGroup(why.Group).MaxJobs)).Str("group", why.Group).Msg("refusing puts: the group has its group_max_jobs")
 	case engine.TooManyTubes:
 		r.add(c, forTubes).Int("limit", why.Limit).Msg("refusing new tubes: there are too many")
 	case engine.TooManyWatches:
 		r.add(c, forWatches).Int("limit", why.Limit).Msg("refusing a watch: the client watches too many tubes")
+	case engine.TooManyPauses:
+		r.add(c, forGroupPauses).Int("limit", why.Limit).Msg("refusing to pause a group: too many are paused")
 	case engine.ListTooLong:
 		r.add(c, forMemory).Int64("limit", c.server.config.MaxMemory).Msg("refusing a list of tubes: the memory limit is reached")
 	case engine.JobTooBig:

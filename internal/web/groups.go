@@ -22,3 +22,13 @@ func getGroup(r *request) error {
 		return group, err
 	})
 }
+
+func pauseGroup(r *request) error {
+	return ask(r, func(c *client.Session) (map[string]uint32, error) {
+		err := c.PauseGroup(r.tube, r.name, r.seconds)
+		if client.IsNotFound(err) {
+			err = fail(http.StatusConflict, "no policy gives the tube %q group_by, so only the whole tube can be paused", r.tube)
+		}
+		return map[string]uint32{"pause_left": r.seconds}, err
+	})
+}

@@ -40,6 +40,7 @@ const (
 	Tube    Form = "tube"    // string
 	Pattern Form = "pattern" // string
 	Paths   Form = "paths"   // []string, and optionally a string that takes the first path
+	Groups  Form = "groups"  // tube.NamedGroups, which sections of their own set
 )
 
 // alternativesLevel is the feature level of a path with alternatives, as in "a|b".

@@ -48,12 +48,17 @@ func (k *Key) text(p *tube.Policy) string {
 		}
 		return strings.Join(spans, ", ")
 	case Rate:
-		return strconv.Itoa(*Field[int](k, p)) + "/" + span(*Field[tube.Time](k, p))
+		return FormatRate(*Field[int](k, p), *Field[tube.Time](k, p))
+	case Groups: // their names are parts of bodies, which not all who see a policy may read
+		return strconv.Itoa(len(*Field[tube.NamedGroups](k, p)))
 	case Paths:
 		return strings.Join(k.paths(p), ", ")
 	}
 	panic(fmt.Sprintf("%s has the unknown form %q", k.Name, k.Form))
 }
+
+// FormatRate writes a rate as the config file has it.
+func FormatRate(count int, period tube.Time) string { return strconv.Itoa(count) + "/" + span(period) }
 
 // span writes 1m, not 1m0s.
 func span(t tube.Time) string {

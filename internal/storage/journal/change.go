@@ -25,6 +25,7 @@ type change struct {
 type noted struct {
 	note
 	name     string
+	group    string // of a kindGroupPause
 	length   uint32 // of a pause
 	schedule tube.Schedule
 }
@@ -66,8 +67,11 @@ func (c *change) decode(record wal.Record) error {
 		if c.job.ID, c.setAside = d.id(), 0; d.Len() > 0 {
 			c.setAside, c.job.ID = c.job.ID, d.id()
 		}
-	case kindPause:
+	case kindPause, kindGroupPause:
 		c.noted = &noted{length: d.Uint32(), note: note{slices.Clone(record.Data), stored, d.time()}, name: d.name("")}
+		if c.kind == kindGroupPause {
+			c.noted.group = d.name("")
+		}
 	case kindSchedule:
 		state := tube.Schedule{Last: d.time(), Job: d.id(), Version: d.Uint32()}
 		c.noted = &noted{schedule: state, note: note{slices.Clone(record.Data), stored, tube.Never}, name: d.name("")}

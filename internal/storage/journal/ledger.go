@@ -43,8 +43,9 @@ type note struct {
 }
 
 type noteKey struct {
-	kind byte
-	name string
+	kind  byte
+	name  string
+	group string // for kindGroupPause
 }
 
 // A receipt holds the low bits of its segment's number, which is enough to

@@ -29,6 +29,8 @@ const (
 	kindKeys = 12
 	// kindTimeout, also of format 3, has a job's Timeout. It comes before any keys of a whole record.
 	kindTimeout = 13
+	// kindGroupPause, also of format 3, is a kindPause that is followed by a group's name.
+	kindGroupPause = 14
 )
 
 var (

@@ -93,7 +93,11 @@ func (r *replay) apply(c *change) {
 		r.useID(job.ID)
 		r.setAside = cmp.Or(c.setAside, r.setAside)
 	case kindPause:
-		r.pause(c.noted.name, c.noted.length, c.noted.note)
+		r.loader.Pause(c.noted.name, c.noted.length, c.noted.until)
+		r.notePause(c.kind, c.noted)
+	case kindGroupPause:
+		r.loader.PauseGroup(c.noted.name, c.noted.group, c.noted.length, c.noted.until)
+		r.notePause(c.kind, c.noted)
 	case kindSchedule:
 		r.schedule(c.noted.name, c.noted.schedule, c.noted.note)
 	}
@@ -104,10 +108,9 @@ func (r *replay) useID(id uint64) {
 	r.loader.UseID(id)
 }
 
-func (r *replay) pause(name string, length uint32, n note) {
-	r.loader.Pause(name, length, n.until)
-	if key := (noteKey{kindPause, name}); length > 0 && n.until > r.now {
-		r.keepNote(key, n)
+func (r *replay) notePause(kind byte, pause *noted) {
+	if key := (noteKey{kind, pause.name, pause.group}); pause.length > 0 && pause.until > r.now {
+		r.keepNote(key, pause.note)
 	} else {
 		r.forgetNote(key)
 	}
@@ -116,7 +119,7 @@ func (r *replay) pause(name string, length uint32, n note) {
 func (r *replay) schedule(name string, state tube.Schedule, n note) {
 	r.loader.Schedule(name, state)
 	r.useID(state.Job)
-	if key := (noteKey{kindSchedule, name}); state.Last != 0 {
+	if key := (noteKey{kind: kindSchedule, name: name}); state.Last != 0 {
 		r.keepNote(key, n)
 	} else {
 		r.forgetNote(key)

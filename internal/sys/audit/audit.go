@@ -1,5 +1,5 @@
 // Package audit writes the log's lines about administrative changes: one for each,
-// which says what was done and by whom. A line never has any part of a job's body.
+// which says what was done and by whom. A line takes nothing from a job's body.
 package audit
 
 import (
@@ -14,6 +14,7 @@ type Line struct {
 	Count   int    // of the jobs that were changed
 
 	Tube, To string
+	Group    string // as the operator has named it
 	Job      uint64
 	Again    uint64 // the finished job that a put repeats
 	State    string
@@ -21,7 +22,8 @@ type Line struct {
 	On       *bool    // of drain mode
 	Filters  []string // their kinds and not their values, which may be parts of bodies
 
-	Node, Address string // of the node that an order to a cluster is about
+	Connection    uint64 // that has lost a job, or was closed
+	Node, Address string // of that connection, or of the node that an order to a cluster is about
 
 	Incomplete string   // why work on many jobs ended early
 	Failed     []string // what a reload could not read
@@ -35,7 +37,7 @@ type Line struct {
 func (l Line) Write(log zerolog.Logger) {
 	e := log.Info().Str("command", l.Command).Int("count", l.Count)
 	for _, field := range [...]struct{ key, value string }{
-		{"tube", l.Tube}, {"to", l.To}, {"state", l.State}, {"node", l.Node}, {"address", l.Address},
+		{"tube", l.Tube}, {"to", l.To}, {"group", l.Group}, {"state", l.State}, {"node", l.Node}, {"address", l.Address},
 		{"incomplete", l.Incomplete}, {"signal", l.Signal},
 	} {
 		if field.value != "" {
@@ -44,6 +46,9 @@ func (l Line) Write(log zerolog.Logger) {
 	}
 	if l.Job != 0 {
 		e.Uint64("job", l.Job)
+	}
+	if l.Connection != 0 {
+		e.Uint64("connection", l.Connection)
 	}
 	if l.Again != 0 {
 		e.Uint64("put_again_of", l.Again)

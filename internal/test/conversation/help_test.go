@@ -25,7 +25,7 @@ func (f form) String() string {
 // unscripted are the replies that take a config file, a process or a huge search, which no
 // script has.
 var unscripted = []form{
-	{protocol.ReturnJob, "MOVED", 0}, {protocol.DescribeGroup, "OK", 1},
+	{protocol.ReturnJob, "MOVED", 0}, {protocol.DescribeGroup, "OK", 1}, {protocol.PauseGroup, "PAUSED", 0},
 	{protocol.JobHistory, "OK", 1}, {protocol.DescribeFinished, "OK", 1}, {protocol.PeekFinished, "FOUND", 2},
 	{protocol.FindJobs, "TIMED_OUT", 0}, {protocol.SearchJobs, "TIMED_OUT", 0}, {protocol.CountJobs, "TIMED_OUT", 0},
 	{protocol.JobStory, "OK", 1}, {protocol.SearchJobs, "TIMED_OUT", 0}, {protocol.ListFailures, "TIMED_OUT", 0},

@@ -168,7 +168,7 @@ func (c *connection) workUnrecorded() bool {
 		last = c.held[0].id
 	}
 	var err error
-	switch std := c.Standard; c.random.IntN(15) {
+	switch std := c.Standard; c.random.IntN(19) {
 	case 0, 1, 2, 3:
 		kind := c.random.IntN(12)
 		body := fmt.Sprintf(`{"key":%d,"other":%d}%*s`, kind%3, kind%2, kind*80, "")
@@ -195,6 +195,25 @@ func (c *connection) workUnrecorded() bool {
 		if _, err = c.Count(client.Selection{Tube: c.tube, Filter: long}); err == nil {
 			_, err = c.Flush(client.Selection{Tube: c.tube, Filter: long})
 		}
+	case 15, 16:
+		err = c.PauseGroup(c.tube, fmt.Sprint(c.random.IntN(3)), c.random.Uint32N(4))
+	case 17, 18:
+		err = c.takeFromAWorker()
 	}
 	return c.answered(err)
+}
+
+// takeFromAWorker releases the job of a worker of the tube, on any node, or disconnects it.
+func (c *connection) takeFromAWorker() error {
+	all, err := c.Connections(1000, 0)
+	for _, other := range all {
+		switch {
+		case other.Using != c.tube || len(other.Jobs) == 0:
+		case c.random.IntN(2) == 0:
+			return c.ReleaseJob(other.Jobs[0])
+		default:
+			return c.Disconnect(other.ID)
+		}
+	}
+	return err
 }
