@@ -86,12 +86,9 @@ func (p *pool) entryOf(name string) int {
 	return i
 }
 
-const failed = "failed"
-
-// sparesFailures reports whether a tube is named as those are in which applications keep the
-// jobs that they have given up, and a pattern does not ask for such. Nothing else tells of them.
+// sparesFailures reports whether a tube keeps failures, and a pattern does not ask for such.
 func sparesFailures(pattern, name string) bool {
-	return (strings.HasPrefix(name, failed) || strings.HasSuffix(name, failed)) && !strings.Contains(pattern, failed)
+	return KeepsFailures(name) && !strings.Contains(pattern, failed)
 }
 
 // Shadows reports whether one entry of a pool leaves no tube to a later pattern.

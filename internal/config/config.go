@@ -38,8 +38,9 @@ type reader struct {
 	faultCount int             // of all
 	keysListed map[string]bool // the kinds of section whose keys a fault has listed
 
-	matches       []value // of the [[tube]] sections so far
-	expireToLines []int   // of each policy
+	defaults      defaults
+	matches       []value            // of the [[tube]] sections so far
+	policyValues  []map[string]value // of each policy
 	scheduleLines map[string]int
 	poolLines     []poolLines // of each pool
 	poolEntries   int         // of all
@@ -68,10 +69,15 @@ func Load(path string, maxJobSize int) (rules.Set, error) {
 
 	data = normalize(data)
 	r := reader{maxJobSize: maxJobSize, scheduleLines: map[string]int{}, keysListed: map[string]bool{}}
-	for _, s := range r.sections(data) {
-		kinds[s.kind](&r, s)
-		s.refuseUnread()
+	sections := r.sections(data)
+	r.readDefaults(sections)
+	for _, s := range sections {
+		if s.kind != defaultsKind {
+			kinds[s.kind](&r, s)
+			s.refuseUnread()
+		}
 	}
+	r.applyDefaults()
 	r.refuseCircles()
 	r.refuseNestedPools()
 	if len(r.faults) == 0 {
@@ -103,5 +109,5 @@ func (r *reader) report(path string) error {
 }
 
 func headings() string {
-	return "[[" + strings.Join(slices.Sorted(maps.Keys(kinds)), "]] or [[") + "]]"
+	return "[[" + strings.Join(slices.Sorted(maps.Keys(kinds)), "]] or [[") + "]] or [" + defaultsKind + "]"
 }

@@ -11,7 +11,7 @@ func (s *section) checkExpiry(p *tube.Policy) {
 	if s.isValid("expire_after") && p.ExpireAfter == 0 {
 		s.refuse("expire_after", "every job would expire at once; leave the key out to have jobs never expire")
 	}
-	if p.ExpireTo != "" && !s.has("expire_after") {
+	if s.has("expire_to") && p.ExpireTo != "" && !s.has("expire_after") {
 		s.refuse("expire_to", "without expire_after, no job would ever go there")
 	}
 	if p.ExpireTo != "" && p.ExpireTo == p.Match {
@@ -42,7 +42,7 @@ func (r *reader) refuseCircles() {
 		for _, on := range slices.Backward(circle) {
 			names, refused[on] = append(names, on.name), true
 		}
-		r.faultf(r.expireToLines[t.policy], "expire_to: jobs could go round in a circle, by expire_to or dead_letter: %.500s; "+
+		r.faultf(r.policyValues[t.policy]["expire_to"].line, "expire_to: jobs could go round in a circle, by expire_to or dead_letter: %.500s; "+
 			"give one of these tubes a [[tube]] that sends no jobs on", strings.Join(names, " -> "))
 	}
 }

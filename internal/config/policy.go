@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"maps"
 
 	"beanpole/tube"
 )
@@ -10,21 +11,34 @@ import (
 func (r *reader) addPolicy(s *section) {
 	var p tube.Policy
 	s.require("match")
+	own := maps.Clone(s.values)
+	s.inherit(r.defaults)
 	s.readSettings(&p)
 	if s.isValid("match") {
 		r.addMatch(s)
+		r.spareFailures(own)
 	}
-	s.checkAttempts(&p)
-	s.checkUnique(&p)
-	s.checkGroups(&p)
-	s.checkExpiry(&p)
-	s.checkHistory(&p)
+	if !r.defaults.faulty {
+		s.checkPolicy(&p)
+	}
+	r.keepPolicy(p, s)
+}
+
+func (r *reader) keepPolicy(p tube.Policy, from *section) {
 	r.rules.Policies = append(r.rules.Policies, p)
-	r.expireToLines = append(r.expireToLines, s.values["expire_to"].line)
+	r.policyValues = append(r.policyValues, from.values)
+}
+
+func (s *section) checkPolicy(p *tube.Policy) {
+	s.checkAttempts(p)
+	s.checkUnique(p)
+	s.checkGroups(p)
+	s.checkExpiry(p)
+	s.checkHistory(p)
 }
 
 func (s *section) checkAttempts(p *tube.Policy) {
-	if p.DeadLetter != "" && !s.has("max_attempts") {
+	if s.has("dead_letter") && p.DeadLetter != "" && !s.has("max_attempts") {
 		s.refuse("dead_letter", "without max_attempts, no job would ever go there")
 	}
 	if p.DeadLetter != "" && p.DeadLetter == p.Match {

@@ -40,7 +40,16 @@ func (s *section) require(keys ...string) {
 }
 
 // refuse notes a fault of a key that is present.
-func (s *section) refuse(key, cause string) { s.faultf(s.values[key].line, "%s: %s", key, cause) }
+func (s *section) refuse(key, cause string) {
+	s.faultf(s.values[key].line, "%s: %s%s", key, cause, s.explainDefault(key, cause))
+}
+
+func (s *section) heading() string {
+	if s.kind == defaultsKind {
+		return "[" + s.kind + "]"
+	}
+	return "[[" + s.kind + "]]"
+}
 
 // refuseUnread lists the known keys once in a file, which keeps the report short.
 func (s *section) refuseUnread() {
@@ -49,10 +58,10 @@ func (s *section) refuseUnread() {
 		switch {
 		case slices.Contains(s.known, key):
 		case s.keysListed[s.kind]:
-			s.faultf(s.values[key].line, "unknown key %.60q in [[%s]]", key, s.kind)
+			s.faultf(s.values[key].line, "unknown key %.60q in %s", key, s.heading())
 		default:
 			s.keysListed[s.kind] = true
-			s.faultf(s.values[key].line, "unknown key %.60q: [[%s]] has %s", key, s.kind, strings.Join(s.known, ", "))
+			s.faultf(s.values[key].line, "unknown key %.60q: %s has %s", key, s.heading(), strings.Join(s.known, ", "))
 		}
 	}
 }

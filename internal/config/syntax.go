@@ -19,7 +19,11 @@ type value struct {
 	kind  unstable.Kind
 	text  string  // of a string, without quotes or escapes; of others, as written
 	items []value // of an array
+
+	inherited bool // from [defaults], where its line is
 }
+
+func (v value) isFalse() bool { return v.kind == unstable.Bool && v.text == "false" }
 
 // normalize makes a body of several lines the same whichever editor saved it.
 func normalize(data []byte) []byte {
@@ -52,9 +56,13 @@ func (r *reader) sections(data []byte) (all []*section) {
 		}
 		current = &section{reader: r, kind: name, line: line, values: map[string]value{}}
 		switch {
-		case kinds[name] == nil:
+		case name == defaultsKind && node.Kind != unstable.Table:
+			r.faultf(line, "write [%s], with one pair of brackets", name)
+		case name == defaultsKind && slices.ContainsFunc(all, func(s *section) bool { return s.kind == name }):
+			r.faultf(line, "the file already has [%s]: put these keys there", name)
+		case name != defaultsKind && kinds[name] == nil:
 			r.faultf(line, "unknown section %.60q: want %s", name, headings())
-		case node.Kind != unstable.ArrayTable:
+		case name != defaultsKind && node.Kind != unstable.ArrayTable:
 			r.faultf(line, "write [[%s]], with two pairs of brackets", name)
 		case len(all) == maxSections:
 			r.faultf(line, "the file is over the limit of %d sections", maxSections)
