@@ -212,7 +212,7 @@ func (m *model) run(run *tube.Run) {
 func (m *model) restart() {
 	m.clients, m.waiters = nil, nil
 	for _, t := range m.tubes {
-		t.recentReserves, t.groupReserves, t.lastExpiry = nil, nil, 0
+		t.recentReserves, t.groupReserves, t.ownReserves, t.lastExpiry = nil, nil, nil, 0
 	}
 	for _, j := range m.jobs {
 		if j.holder != nil {

@@ -68,11 +68,11 @@ func printGroups(c *call, t client.Tube, groups []client.Group) error {
 		if g.Ready > 0 {
 			oldest = span(g.Oldest)
 		}
-		return []any{g.Name, g.Ready, g.Reserved, g.Delayed, g.Buried, oldest, groupHeldBack(&g, t)}
+		return []any{g.Name, g.Ready, g.Reserved, g.Delayed, g.Buried, oldest, heldBackGroup(&g, t)}
 	})
 }
 
-func groupHeldBack(g *client.Group, t client.Tube) string {
+func heldBackGroup(g *client.Group, t client.Tube) string {
 	switch {
 	case g.HeldBack == "group-paused" && g.Pause == protocol.EndlessPause:
 		return "group paused until resumed"

@@ -12,12 +12,13 @@ import (
 // addNamedGroup reads a [[tube.group]], which by TOML's rules is a part of the last [[tube]].
 func (r *reader) addNamedGroup(s *section) {
 	g := s.readNamedGroup()
-	if len(r.matches) == 0 {
+	if len(r.rules.Policies) == 0 {
 		r.faultf(s.line, "a [[tube.group]] must come after the [[tube]] that it belongs to")
 		return
 	}
-	p := &r.rules.Policies[len(r.rules.Policies)-1]
-	if len(p.GroupBy) == 0 {
+	last := len(r.rules.Policies) - 1
+	p, values := &r.rules.Policies[last], r.policyValues[last]
+	if values["group_by"].line == 0 && !r.defaults.faulty {
 		r.faultf(s.line, "this [[tube.group]] belongs to the [[tube]] for %.60q, which has no groups, since it lacks group_by", p.Match)
 	}
 	if p.Ordered && g.Concurrency > 1 {
@@ -29,6 +30,10 @@ func (r *reader) addNamedGroup(s *section) {
 		s.refuse("name", fmt.Sprintf("%q already has a [[tube.group]] in this [[tube]]", g.Name))
 	default:
 		p.NamedGroups = slices.Insert(p.NamedGroups, at, g)
+	}
+	// One [[tube]] may have become several policies; see spareFailures.
+	for i := last - 1; i >= 0 && r.policyValues[i]["match"].line == values["match"].line; i-- {
+		r.rules.Policies[i].NamedGroups = p.NamedGroups
 	}
 }
 

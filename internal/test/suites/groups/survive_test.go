@@ -19,6 +19,19 @@ group_by = "tenant"
 group_rate = "1/1h"
 
 [[tube]]
+match = "named*"
+group_by = "tenant"
+group_concurrency = 1
+max_attempts = 1
+backoff = ["1h"]
+
+[[tube.group]]
+name = "v"
+concurrency = 2
+rate = "3/1h"
+max_jobs = 4
+
+[[tube]]
 match = "hooks"
 group_by = "tenant"
 ordered = true
@@ -39,6 +52,7 @@ type scene struct {
 	t               *testing.T
 	holder          worker // of the first job of the ordered group b
 	backingOff      string // the first job of the ordered group a
+	released        string // by an operator, in its last attempt
 	aged            string // has been ready for over a second
 	expired, doomed string // one has expired, and one is about to
 }
@@ -56,6 +70,15 @@ func setScene(t *testing.T, address string) *scene {
 	hooks.Expect("release "+s.backingOff+" 99 3600", "RELEASED")
 	hooks.take("b1")
 	hooks.Put(0, 0, 600, bodyOf("a3")) // more urgent than those before it
+
+	named := connect(t, address, "named")
+	for _, pause := range []string{"named 3600 a", "named 3600 b", "named 0 b", "named-later 3600 a"} {
+		named.Expect("pause-group "+pause, "PAUSED")
+	}
+	named.put("a1 b1 v1 v2 v3 v4")
+	named.Expect(testbed.PutCommand(0, 0, 1, bodyOf("v5")), "OUT_OF_MEMORY")
+	s.released = named.take("b1")
+	named.Expect("release-job "+s.released, "RELEASED")
 
 	brief := connect(t, address, "brief")
 	s.expired = brief.put("a1")
@@ -77,6 +100,17 @@ func (s *scene) expectJobsKept(address string) {
 	hooks.expectWork("b2")
 	hooks.Expect("kick-job "+s.backingOff, "KICKED")
 	hooks.expectWork("a1 a2 a3")
+
+	named, later := connect(s.t, address, "named"), connect(s.t, address, "named-later")
+	named.expectStat("describe-job "+s.released, "reserves", "0")
+	named.expectWork("v1 b1 v2 v3", "b1 v1 v2 v3")
+	named.expectStat("describe-group named v", "held-back", "group-rate")
+	named.expectStat("describe-group named a", "held-back", "group-paused")
+	named.Send("reserve\r\n")
+	later.Expect("pause-group named 0 a", "PAUSED")
+	named.receive("a1")
+	later.put("a1 b1")
+	later.expectWork("b1")
 
 	if left, _ := strconv.Atoi(hooks.Stats("describe-job " + s.aged)["expires-in"]); left < 3000 || left > 3598 {
 		s.t.Errorf("a job that has waited a little over a second of its hour has %d seconds left", left)
