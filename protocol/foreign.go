@@ -16,11 +16,15 @@ var (
 	// The last alternative is the start of a TLS handshake, whose fields can carry
 	// commands too.
 	otherSigns = regexp.MustCompile(` HTTP/\d(?:\.\d)?$|^(?i:host):|^\x16\x03`)
+	// proxyHeader matches both versions of the PROXY protocol. A header that was not expected
+	// would otherwise get a reply, which the client would take for that of its command.
+	proxyHeader = regexp.MustCompile(`^PROXY (?:TCP[46]|UNKNOWN)|^QUIT\n[ !]`)
 )
 
 // foreign reports whether a line that is no command, or the start of one that
 // is too long, belongs to another protocol.
 func foreign(line []byte) bool {
 	word, _ := field(line)
-	return lookup(word) == None && requestStart.Match(line) || otherSigns.Match(bytes.TrimSuffix(line, []byte("\r")))
+	return lookup(word) == None && requestStart.Match(line) || proxyHeader.Match(line) ||
+		otherSigns.Match(bytes.TrimSuffix(line, []byte("\r")))
 }

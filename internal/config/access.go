@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 
 	"beanpole/internal/config/access"
 )
@@ -12,7 +11,7 @@ func (r *reader) addAccess(s *section) {
 	var rule access.Rule
 	s.require("match", "allow")
 	s.text("network", func(text string) (err error) {
-		rule.Network, err = parseNetwork(text)
+		rule.Network, err = access.ParseNetwork(text)
 		return err
 	})
 	s.flag("unix", &rule.Unix)
@@ -42,19 +41,4 @@ func (r *reader) addAccess(s *section) {
 		s.refuse("unix", "no client on the unix socket has a certificate; write two sections")
 	}
 	r.rules.Access = append(r.rules.Access, rule)
-}
-
-// parseNetwork refuses 10.1.2.3/8, which more likely is a slip than a network.
-func parseNetwork(text string) (netip.Prefix, error) {
-	network, err := netip.ParsePrefix(text)
-	if address, addressErr := netip.ParseAddr(text); addressErr == nil && address.Zone() == "" {
-		network, err = netip.PrefixFrom(address, address.BitLen()), nil
-	}
-	switch {
-	case err != nil || network.Addr().Is4In6():
-		return network, fmt.Errorf(`%.60q is not a network such as "10.0.0.0/8" or "::1"`, text)
-	case network != network.Masked():
-		return network, fmt.Errorf("%s has bits set past its length: write %s or %s", text, network.Masked(), network.Addr())
-	}
-	return network, nil
 }

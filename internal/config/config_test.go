@@ -55,14 +55,16 @@ func TestTheExampleIsInertUntilUncommented(t *testing.T) {
 		Match: "emails*", MaxAttempts: 5, DeadLetter: "dead", Unique: true, UniqueBy: "data.command.id",
 		Backoff:     []tube.Time{10 * tube.Second, 60 * tube.Second, 600 * tube.Second},
 		Concurrency: 4, Rate: 100, Period: 60 * tube.Second, ReleaseToBack: true, MaxJobs: 100000, MaxBytes: 2 << 30,
-		HoldFor: 2 * 3600 * tube.Second,
 	}, {
 		Match: "imports", GroupBy: []string{"data.command.tenantId"},
 		GroupConcurrency: 2, GroupRate: 100, GroupPeriod: 60 * tube.Second, GroupMaxJobs: 50000,
 	}, {
 		Match: "webhooks", GroupBy: []string{"data.command.customer.id"}, Ordered: true,
 		ExpireAfter: 48 * 3600 * tube.Second, ExpireTo: "stale",
-	}, {Match: "dead"}}
+	}, {Match: "dead"}, {Match: "*"}}
+	for i := range want {
+		want[i].HoldFor = 2 * 3600 * tube.Second
+	}
 	if !reflect.DeepEqual(set.Policies, want) {
 		t.Errorf("got %+v, want %+v", set.Policies, want)
 	}

@@ -107,7 +107,7 @@ func (s *section) inherit(d defaults) {
 		case tube.KeepsFailures(match) && slices.Contains(losesJobs, key):
 		// The scheduler spares such a tube from a pattern's expiry, but not from that of its name.
 		case key == "expire_after" && d.targets[match]:
-		case (key == "dead_letter" || key == "expire_to") && v.text == match:
+		case key == "dead_letter" && d.targets[match], key == "expire_to" && v.text == match:
 		default:
 			v.inherited = true
 			s.values[key] = v
@@ -166,32 +166,29 @@ func (r *reader) applyDefaults() {
 		}})
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.targets)) {
-		r.followSenders(name)
+		r.settleTarget(name)
 	}
 }
 
-// followSenders keeps a default keep_finished from overruling the time that a tube takes from
-// the policies that send jobs to it. A job's story would end early there, or be kept against
-// the wish of its own tube.
-func (r *reader) followSenders(name string) {
+// settleTarget takes two defaults from a tube that jobs are sent to. A dead_letter could lead
+// them round in a circle. A keep_finished would overrule the time that the tube takes from
+// their senders, so a job's story would end early, or be kept against its own tube's wish.
+func (r *reader) settleTarget(name string) {
 	at := slices.IndexFunc(r.rules.Policies, func(p tube.Policy) bool { return tube.Matches(p.Match, name) })
-	if !r.policyValues[at]["keep_finished"].inherited {
-		return
-	}
-	p := r.rules.Policies[at]
-	keep, set := append(tube.Retention{{Match: name}}, r.rules.Policies...).Of(name)
-	if !set || keep == p.KeepFinished {
-		return
-	}
-	p.KeepFinished, p.KeepNothing = keep, keep == 0
-	if p.Match == name {
-		r.rules.Policies[at] = p
-		return
-	}
-	p.Match, p.ExpireAfter, p.ExpireTo = name, 0, "" // the pattern expired nothing here
-	if p.DeadLetter == name {
+	was, values := r.rules.Policies[at], r.policyValues[at]
+	p := was
+	if values["dead_letter"].inherited && p.DeadLetter != name { // there the scheduler buries
 		p.DeadLetter = ""
 	}
-	r.rules.Policies = slices.Insert(r.rules.Policies, at, p)
-	r.policyValues = slices.Insert(r.policyValues, at, r.policyValues[at])
+	if keep, set := append(tube.Retention{{Match: name}}, r.rules.Policies...).Of(name); set && values["keep_finished"].inherited {
+		p.KeepFinished, p.KeepNothing = keep, keep == 0
+	}
+	switch {
+	case p.Match == name:
+		r.rules.Policies[at] = p
+	case p.DeadLetter != was.DeadLetter || p.KeepFinished != was.KeepFinished:
+		p.Match, p.ExpireAfter, p.ExpireTo = name, 0, "" // the pattern expired nothing here
+		r.rules.Policies = slices.Insert(r.rules.Policies, at, p)
+		r.policyValues = slices.Insert(r.policyValues, at, values)
+	}
 }

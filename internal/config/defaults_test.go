@@ -46,7 +46,11 @@ func TestDefaults(t *testing.T) {
 		"jobs that were set aside stay": {
 			"[defaults]; max_attempts=2; dead_letter='dead'; expire_after='1h'; expire_to='stale'; " +
 				"[[tube]]; match='dead'; [[tube]]; match='stale'; expire_after='9h'",
-			map[string]string{"dead": "max_attempts=2", "stale": "max_attempts=2 dead_letter=dead expire_after=9h"},
+			map[string]string{"dead": "max_attempts=2", "stale": "max_attempts=2 expire_after=9h"},
+		},
+		"no default leads in a circle": {
+			"[defaults]; max_attempts=1; dead_letter='d'; [[tube]]; match='d'; expire_after='1h'; expire_to='e'",
+			map[string]string{"d": "max_attempts=1 expire_after=1h expire_to=e", "e": "max_attempts=1", "f": "max_attempts=1 dead_letter=d"},
 		},
 		"tubes of failures lose nothing": {
 			"[defaults]; expire_after='1h'; max_jobs=5; unique=true; max_attempts=1; dead_letter='dead'; hold_for='2h'; " +
@@ -96,13 +100,12 @@ func TestEachFaultWithDefaultsIsNamedOnce(t *testing.T) {
 		"[defaults]; [defaults]":       ":2: the file already has [defaults]",
 		"[defaults]; match='a'":        ":2: match: [defaults] applies to every tube",
 		"[defaults]; what=false" + two: `:2: unknown key "what": [defaults] has max_attempts`,
-		"[defaults]; max_attempts=0" + two + "; dead_letter='d'":                                             ":2: max_attempts: want a whole number",
-		"[defaults]; dead_letter='d'" + two:                                                                  ":2: dead_letter: without max_attempts",
-		"[defaults]; ordered=true; concurrency=2" + two:                                                      ":3: concurrency: it contradicts",
-		"[defaults]; keep_finished='1h'" + two + "; keep_finished=false":                                     `:7: keep_finished: want a time, or "0s"`,
-		"[defaults]; group_by='g'; group_concurrency=2" + two + "; ordered=true":                             "add group_concurrency = false to the [[tube]] on line 6",
-		"[defaults]; ordered=true" + two + "; concurrency=2":                                                 ":7: concurrency: it contradicts ordered = true, under which a tube without group_by has one job out at a time; that is the default on line 2",
-		"[defaults]; max_attempts=1; dead_letter='d'; [[tube]]; match='d'; expire_after='1h'; expire_to='e'": ":7: expire_to: jobs could go round",
+		"[defaults]; max_attempts=0" + two + "; dead_letter='d'":                 ":2: max_attempts: want a whole number",
+		"[defaults]; dead_letter='d'" + two:                                      ":2: dead_letter: without max_attempts",
+		"[defaults]; ordered=true; concurrency=2" + two:                          ":3: concurrency: it contradicts",
+		"[defaults]; keep_finished='1h'" + two + "; keep_finished=false":         `:7: keep_finished: want a time, or "0s"`,
+		"[defaults]; group_by='g'; group_concurrency=2" + two + "; ordered=true": "add group_concurrency = false to the [[tube]] on line 6",
+		"[defaults]; ordered=true" + two + "; concurrency=2":                     ":7: concurrency: it contradicts ordered = true, under which a tube without group_by has one job out at a time; that is the default on line 2",
 	} {
 		if _, err := load(t, lines(file)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "\n") {
 			t.Errorf("%s: got %v, want only %q", file, err, want)

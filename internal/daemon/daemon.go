@@ -106,6 +106,7 @@ func (p *process) start(ctx context.Context) (err error) {
 		Rules:          rules,
 		Listeners:      p.sockets.queue,
 		PrivateOnly:    p.sockets.privateOnly(o),
+		Proxies:        o.Proxies,
 		MaxJobSize:     o.MaxJobSize,
 		MaxConnections: maxConnections(o, p.log),
 		MaxMemory:      o.MaxMemory,

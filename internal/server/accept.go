@@ -21,6 +21,10 @@ func (a acceptor) HandshakeFailed(peer access.Peer, err error) {
 	a.server.refusals.add(nil, forHandshake).Stringer("peer", peer).Err(err).Msg("a TLS handshake failed")
 }
 
+func (a acceptor) HeaderFailed(proxy access.Peer, err error) {
+	a.server.refusals.add(nil, forHandshake).Stringer("peer", proxy).Err(err).Msg("closing a connection from a proxy")
+}
+
 func (a acceptor) Accept(link transport.Link, peer access.Peer) (transport.Receiver, string) {
 	s := a.server
 	switch {

@@ -49,6 +49,9 @@ type droppedBody struct {
 	Purpose  bodies.Purpose
 }
 
+// lastHeaders is how long an upgrade waits for the PROXY headers of the newest connections.
+const lastHeaders = time.Second
+
 // CanExportState returns why the server cannot pass its state on, or nil.
 func (s *Server) CanExportState() error {
 	var why error
@@ -78,6 +81,7 @@ func (s *Server) ExportState(w io.Writer, exec func(descriptors []int) error) er
 }
 
 func (s *Server) exportState(w io.Writer, exec func(descriptors []int) error) error {
+	s.transport.AwaitHeaders(lastHeaders)
 	if err := errors.Join(s.canExportState(), s.syncAndFlush()); err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"maps"
 	"net"
+	"net/netip"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -39,6 +40,8 @@ type Config struct {
 	Portable bool
 	// PrivateOnly closes plain connections from public addresses while there are no access rules.
 	PrivateOnly bool
+	// Proxies are the networks whose connections begin with a PROXY header.
+	Proxies []netip.Prefix
 
 	MaxJobSize     int
 	MaxConnections int   // zero for no limit
@@ -74,7 +77,7 @@ type Config struct {
 	Memory func(memory.Usage)
 
 	// StallTimeout is how long a connection may hold a buffer that a put needs,
-	// and HandshakeTimeout how long a TLS handshake may take. Zero means 10 seconds.
+	// and HandshakeTimeout how long a TLS handshake or a PROXY header may take. Zero means 10 seconds.
 	StallTimeout, HandshakeTimeout time.Duration
 
 	// Now and Random stand in for time.Now and rand.Uint64.
@@ -185,7 +188,8 @@ func (s *Server) openEngine(level engine.Level, now tube.Time) {
 
 func (s *Server) openTransport() (transport.Transport, error) {
 	return transport.New(transport.Config{
-		Portable: s.config.Portable, HandshakeTimeout: s.config.HandshakeTimeout, Log: logging.Limited(s.log, 1),
+		Portable: s.config.Portable, Proxies: s.config.Proxies,
+		HandshakeTimeout: s.config.HandshakeTimeout, Log: logging.Limited(s.log, 1),
 	}, acceptor{s})
 }
 

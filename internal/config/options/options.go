@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/netip"
 	"strconv"
 	"time"
 
@@ -28,6 +29,7 @@ type Options struct {
 	// ListenGiven tells that the user has chosen the address, and so who may reach it.
 	ListenGiven bool
 	TLS         TLS
+	Proxies     []netip.Prefix // whose connections begin with a PROXY header
 	User        string
 
 	Dir          string        // empty for no log
@@ -97,6 +99,7 @@ func (o *Options) Register(f *pflag.FlagSet) {
 	f.Var(&value{"64MiB", o.setHistoryMemory}, "history-memory", "without a log, keep at most `SIZE` of the history that keep_finished asks for; 0 keeps none")
 	f.StringVar(&o.Config, "config", "", "read policies, schedules and access rules from `FILE`, and again on SIGHUP")
 	f.StringVarP(&o.User, "user", "u", "", "become `USER` once the port is open")
+	f.Var(&value{"", o.addProxies}, "proxy-from", "require a PROXY header from these `NETWORKS`, with commas between them, and go by the client that it names")
 	o.TLS.register(f)
 	o.HTTP.register(f)
 	o.Cluster.register(f)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net"
 	"net/netip"
+	"os"
 	"syscall"
 	"time"
 
@@ -71,8 +72,38 @@ func (p *epoll) accept(a *acceptor) {
 		if a.untuned {
 			_ = tune(fd) // the socket works without these options
 		}
-		p.add(fd, peerOf(address))
+		if peer := peerOf(address); p.streams.isProxy(peer) {
+			p.lend(fd, peer)
+		} else {
+			p.add(fd, access.Peer{Address: peer})
+		}
 	}
+}
+
+// lend has a goroutine read a socket's PROXY header. The socket comes back through admit.
+func (p *epoll) lend(fd int, peer netip.AddrPort) {
+	file := os.NewFile(uintptr(fd), "")
+	conn, err := net.FileConn(file)
+	_ = file.Close() // the socket stays open through its duplicate
+	if err != nil {
+		p.log.Warn().Err(err).Msg("cannot accept connections")
+		return
+	}
+	p.streams.admitFrom(conn, access.Peer{Address: peer})
+}
+
+func (p *epoll) admit(conn net.Conn, peer access.Peer) bool {
+	socket, ok := conn.(syscall.Conn)
+	if !ok {
+		return false
+	}
+	fd, err := duplicate(socket)
+	if err != nil {
+		return false
+	}
+	_ = conn.Close() // the socket stays open through its duplicate
+	p.add(fd, peer)
+	return true
 }
 
 func (p *epoll) pause(a *acceptor, cause error) {
@@ -84,7 +115,7 @@ func (p *epoll) pause(a *acceptor, cause error) {
 	})
 }
 
-func (p *epoll) add(fd int, peer netip.AddrPort) {
+func (p *epoll) add(fd int, peer access.Peer) {
 	sock, err := p.watch(fd)
 	if err != nil {
 		p.log.Warn().Err(err).Msg("cannot accept connections")
@@ -92,7 +123,7 @@ func (p *epoll) add(fd int, peer netip.AddrPort) {
 		return
 	}
 	var refusal string
-	if sock.receiver, refusal = p.handler.Accept(sock, access.Peer{Address: peer}); sock.receiver == nil {
+	if sock.receiver, refusal = p.handler.Accept(sock, peer); sock.receiver == nil {
 		_, _ = sock.Write(Pieces{[]byte(refusal)})
 		sock.Close()
 	}

@@ -18,6 +18,7 @@ const (
 // command costs one read and one write, and no change of interest.
 type epoll struct {
 	handler Handler
+	streams *streams
 	mailbox *mailbox
 	log     zerolog.Logger
 
@@ -29,8 +30,8 @@ type epoll struct {
 	buf       []byte
 }
 
-func newPoller(handler Handler, mailbox *mailbox, log zerolog.Logger) (poller, error) {
-	p := &epoll{handler: handler, mailbox: mailbox, log: log, events: make([]unix.EpollEvent, maxEvents), buf: make([]byte, ReadSize)}
+func newPoller(handler Handler, streams *streams, mailbox *mailbox, log zerolog.Logger) (poller, error) {
+	p := &epoll{handler: handler, streams: streams, mailbox: mailbox, log: log, events: make([]unix.EpollEvent, maxEvents), buf: make([]byte, ReadSize)}
 	var err error
 	if p.fd, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
 		return nil, os.NewSyscallError("epoll_create1", err)

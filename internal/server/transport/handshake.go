@@ -8,26 +8,44 @@ import (
 	"beanpole/internal/config/access"
 )
 
-// admit adds a connection from a listener, after its handshake if it needs one.
-func (s *streams) admit(socket net.Conn) {
-	peer := access.PeerOf(socket)
-	secure, ok := socket.(*tls.Conn)
-	raw := socket
-	if ok {
-		raw = secure.NetConn()
-	}
-	if records, ok := raw.(*recordConn); ok {
-		raw = records.Conn
-	}
+// admit adds a connection from a listener, after its PROXY header and its handshake if it
+// needs those.
+func (s *streams) admit(socket net.Conn) { s.admitFrom(socket, access.PeerOf(socket)) }
+
+// admitFrom is given the peer, since a socket that has been reset no longer tells it.
+func (s *streams) admitFrom(socket net.Conn, peer access.Peer) {
+	raw := rawSocket(socket)
 	if tcp, ok := raw.(*net.TCPConn); ok {
 		_ = tuneStream(tcp) // the socket works without these options
 	}
-	if !s.handler.AdmitStream() {
+	switch {
+	case !s.handler.AdmitStream():
 		_ = raw.Close()
-		return
+	case s.isProxy(peer.Address):
+		s.readHeader(socket, raw, peer)
+	default:
+		s.open(socket, peer)
 	}
+}
+
+// rawSocket returns the connection below any TLS.
+func rawSocket(socket net.Conn) net.Conn {
+	if secure, ok := socket.(*tls.Conn); ok {
+		socket = secure.NetConn()
+	}
+	if records, ok := socket.(*recordConn); ok {
+		return records.Conn
+	}
+	return socket
+}
+
+// open goes on with a connection once its client's address is known.
+func (s *streams) open(socket net.Conn, peer access.Peer) {
+	secure, ok := socket.(*tls.Conn)
 	if !ok {
-		s.add(socket, peer)
+		if !s.poller.admit(socket, peer) {
+			s.add(socket, peer)
+		}
 		return
 	}
 	s.handshakes++
@@ -48,7 +66,7 @@ func (s *streams) endHandshake(socket *tls.Conn, peer access.Peer, err error) {
 		_ = socket.NetConn().Close()
 		return
 	}
-	if peer = access.PeerOf(socket); !s.moveToLoop(socket, peer) {
+	if peer.Names = access.PeerOf(socket).Names; !s.moveToLoop(socket, peer) {
 		s.add(socket, peer)
 	}
 }

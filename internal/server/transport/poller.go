@@ -4,6 +4,8 @@ import (
 	"errors"
 	"net"
 	"time"
+
+	"beanpole/internal/config/access"
 )
 
 // A poller is where the loop sleeps. Its methods are as in Transport.
@@ -13,6 +15,8 @@ type poller interface {
 	adopt(descriptor int, r Receiver) (Link, error)
 	// take is adopt for a connection, which it closes if it succeeds.
 	take(net.Conn, Receiver) (Link, error)
+	// admit offers a connection to the Handler as a plain socket, if the poller can watch it.
+	admit(net.Conn, access.Peer) bool
 	wait(timeout time.Duration) error
 	read()
 	// wake ends a wait, from any goroutine.
@@ -26,6 +30,7 @@ type sleeper chan struct{}
 func newSleeper() sleeper { return make(sleeper, 1) }
 
 func (sleeper) listen(net.Listener) (bool, error) { return false, nil }
+func (sleeper) admit(net.Conn, access.Peer) bool  { return false }
 func (sleeper) read()                             {}
 func (sleeper) close() error                      { return nil }
 

@@ -4,4 +4,4 @@ package transport
 
 import "github.com/rs/zerolog"
 
-func newPoller(Handler, *mailbox, zerolog.Logger) (poller, error) { return newSleeper(), nil }
+func newPoller(Handler, *streams, *mailbox, zerolog.Logger) (poller, error) { return newSleeper(), nil }

@@ -27,6 +27,7 @@ type echo struct {
 }
 
 func (e *echo) AdmitStream() bool                        { return true }
+func (e *echo) HeaderFailed(_ access.Peer, err error)    { e.t.Error(err) }
 func (e *echo) HandshakeFailed(_ access.Peer, err error) { e.t.Error(err) }
 func (e *echo) HangUp()                                  {}
 func (e *echo) Writable()                                { e.Receive(nil, false) }

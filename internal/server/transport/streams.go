@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"net"
+	"net/netip"
 	"sync"
 	"time"
 
@@ -24,7 +25,7 @@ const (
 // StreamUsage is what the streams cost. A plain socket under epoll costs next to nothing.
 type StreamUsage struct {
 	// Unlinked is the number of sockets that are open but have no Link, since they
-	// are in their handshake or are being closed.
+	// are in their PROXY header or handshake, or are being closed.
 	Unlinked int
 	// Overhead estimates the bytes of the streams' goroutines and read buffers.
 	Overhead int64
@@ -33,19 +34,21 @@ type StreamUsage struct {
 }
 
 // streams accepts and counts the connections that are more than a descriptor: those
-// over TLS, and all where there is no epoll.
+// over TLS, those whose PROXY header is still to come, and all where there is no epoll.
 type streams struct {
 	handler          Handler
 	poller           poller
 	mailbox          *mailbox
 	log              zerolog.Logger
 	handshakeTimeout time.Duration
+	proxies          []netip.Prefix
 
 	listeners []net.Listener
 	accepting sync.WaitGroup
 	stopping  chan struct{} // closed for the accepting goroutines
 	stopped   bool          // set for the loop
 
+	headers                     map[*proxied]struct{}
 	handshakes, linked, closing int // the sockets at each stage of their life
 	sending                     int64
 
@@ -56,8 +59,8 @@ type streams struct {
 
 func (s *streams) usage() StreamUsage {
 	return StreamUsage{
-		Unlinked: s.handshakes + s.closing,
-		Overhead: int64(s.handshakes)*handshakeBytes + int64(s.linked+s.closing)*streamBytes,
+		Unlinked: len(s.headers) + s.handshakes + s.closing,
+		Overhead: int64(len(s.headers))*headerBytes + int64(s.handshakes)*handshakeBytes + int64(s.linked+s.closing)*streamBytes,
 		Sending:  s.sending,
 	}
 }

@@ -1,14 +1,15 @@
 // Package transport moves bytes between sockets and one event loop. It knows
-// descriptors, readiness and TLS handshakes, and nothing of commands.
+// descriptors, readiness, TLS handshakes and PROXY headers, and nothing of commands.
 //
 // On Linux, sockets are watched with epoll on the loop's own goroutine, and only
-// the handshake of TLS has a goroutine of its own. On other systems, goroutines do
+// a handshake or a header has a goroutine of its own. On other systems, goroutines do
 // the blocking reads and writes, and hand the results to the loop.
 package transport
 
 import (
 	"cmp"
 	"net"
+	"net/netip"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -48,6 +49,10 @@ type Transport interface {
 	// Deliver calls the functions that were posted.
 	Deliver()
 
+	// AwaitHeaders waits for the PROXY headers that are on their way, and accepts their
+	// connections. It accepts no others meanwhile.
+	AwaitHeaders(patience time.Duration)
+
 	// Streams tells what the streams cost.
 	Streams() StreamUsage
 
@@ -63,6 +68,8 @@ type Handler interface {
 	AdmitStream() bool
 	// HandshakeFailed reports a client that did not get through TLS's handshake.
 	HandshakeFailed(access.Peer, error)
+	// HeaderFailed reports a proxy whose connection did not begin with a valid PROXY header.
+	HeaderFailed(access.Peer, error)
 	// Accept returns the receiver for a connection. To turn the connection away,
 	// it returns nil and a message, which may be empty, to send before closing it.
 	Accept(Link, access.Peer) (r Receiver, refusal string)
@@ -99,7 +106,9 @@ type Link interface {
 type Config struct {
 	// Portable makes every connection a stream, even where there is epoll.
 	Portable bool
-	// HandshakeTimeout is how long a TLS handshake may take. Zero means 10 seconds.
+	// Proxies are the networks whose connections must begin with a PROXY header.
+	Proxies []netip.Prefix
+	// HandshakeTimeout is how long that may take, and then a TLS handshake. Zero means 10 seconds.
 	HandshakeTimeout time.Duration
 	// Log is told of failures to accept. It should limit their rate.
 	Log zerolog.Logger
@@ -117,7 +126,7 @@ func New(config Config, handler Handler) (Transport, error) {
 	t := &sockets{poller: newSleeper()}
 	if !config.Portable {
 		var err error
-		if t.poller, err = newPoller(handler, &t.mailbox, config.Log); err != nil {
+		if t.poller, err = newPoller(handler, &t.streams, &t.mailbox, config.Log); err != nil {
 			return nil, err
 		}
 	}
@@ -125,6 +134,7 @@ func New(config Config, handler Handler) (Transport, error) {
 	t.streams = streams{
 		handler: handler, poller: t.poller, mailbox: &t.mailbox, log: config.Log, stopping: make(chan struct{}),
 		handshakeTimeout: cmp.Or(config.HandshakeTimeout, 10*time.Second),
+		proxies:          config.Proxies, headers: map[*proxied]struct{}{},
 	}
 	return t, nil
 }
@@ -143,6 +153,7 @@ func (t *sockets) Read()                                    { t.poller.read() }
 func (t *sockets) Post(f func()) bool                       { return t.mailbox.post(f) }
 func (t *sockets) Deliver()                                 { t.mailbox.deliver() }
 func (t *sockets) Streams() StreamUsage                     { return t.streams.usage() }
+func (t *sockets) AwaitHeaders(patience time.Duration)      { t.streams.awaitHeaders(patience) }
 func (t *sockets) Close() error                             { return t.poller.close() }
 
 func (t *sockets) Adopt(descriptor int, r Receiver) (Link, error) {

@@ -30,6 +30,7 @@ type peer struct {
 }
 
 func (p *peer) AdmitStream() bool                        { return true }
+func (p *peer) HeaderFailed(_ access.Peer, err error)    { p.t.Error(err) }
 func (p *peer) HandshakeFailed(_ access.Peer, err error) { p.t.Error(err) }
 func (p *peer) HangUp()                                  {}
 func (p *peer) Writable()                                {}

@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// ProxyAddress is where the connections of a proxy come from.
+const ProxyAddress = "127.0.0.2"
+
 // StartBehindHAProxy starts the nodes, and HAProxy in front of them with the shipped
 // config, whose path is given. It returns HAProxy and the address for clients.
 func (c *Cluster) StartBehindHAProxy(path string) (proxy *Process, address string) {
@@ -27,9 +30,11 @@ func (c *Cluster) StartBehindHAProxy(path string) (proxy *Process, address strin
 		config = line.ReplaceAllString(config, with)
 	}
 	replace(`bind \S+`, "bind "+address)
+	// With an address of its own, it leaves the tests free to reach the nodes directly.
+	replace(`send-proxy-v2`, "send-proxy-v2 source "+ProxyAddress)
 	for _, n := range c.Nodes {
 		port := FreePort(t)
-		n.Start("--http", "127.0.0.1:"+port)
+		n.Start("--http", "127.0.0.1:"+port, "--proxy-from", ProxyAddress)
 		replace(`server `+n.Name+` \S+ check port \d+`, "server "+n.Name+" "+n.Addr+" check port "+port)
 	}
 	if strings.Count(config, " check port ") != len(c.Nodes) {
