@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"beanpole/internal/cli/child"
 	"beanpole/internal/cli/worker"
 	"beanpole/internal/config/units"
 	"beanpole/internal/sys/logging"
@@ -29,13 +30,7 @@ On SIGTERM, SIGINT or SIGHUP the running commands are finished. A second signal 
 them, and gives their jobs back. If the worker itself is killed, so are its commands.`,
 		Example: `  beanpole work emails --concurrency 4 -- php send.php
   beanpole work reports --until-empty -- ./report.sh`,
-		Args: func(cmd *cobra.Command, args []string) error {
-			dash := cmd.ArgsLenAtDash()
-			if dash < 1 || dash == len(args) {
-				return errors.New("want one or more tubes, then --, then the command")
-			}
-			return tubeArgs(cmd, args[:dash])
-		},
+		Args: tubesAndCommand,
 	}
 	cmd.Flags().SortFlags = false
 	concurrency := checkedFlag(cmd, "concurrency", 1, between(1, 1024), "run up to `N` commands at once")
@@ -62,13 +57,21 @@ them, and gives their jobs back. If the worker itself is killed, so are its comm
 	return cmd
 }
 
+func tubesAndCommand(cmd *cobra.Command, args []string) error {
+	dash := cmd.ArgsLenAtDash()
+	if dash < 1 || dash == len(args) {
+		return errors.New("want one or more tubes, then --, then the command")
+	}
+	return tubeArgs(cmd, args[:dash])
+}
+
 const watchdogName = "work-watchdog"
 
-// watchdogCommand is for work to start, and not for users.
+// watchdogCommand is for work and supervise to start, and not for users.
 func watchdogCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: watchdogName, Hidden: true, Args: cobra.NoArgs,
-		Run: func(cmd *cobra.Command, _ []string) { worker.RunWatchdog(cmd.InOrStdin()) },
+		Run: func(cmd *cobra.Command, _ []string) { child.RunWatchdog(cmd.InOrStdin()) },
 	}
 }
 

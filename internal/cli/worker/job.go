@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"beanpole/internal/cli/child"
 	"beanpole/internal/cli/client"
 	"beanpole/internal/payload"
 )
@@ -42,7 +43,7 @@ func (w *Worker) work(abort context.Context, s *client.Session, reports bool, id
 		return startError{err}
 	}
 	began := time.Now()
-	forget, err := w.watchdog.watch(cmd)
+	forget, err := w.watchdog.Watch(cmd)
 	if err != nil {
 		w.Log.Warn().Err(err).Msg("the watchdog is gone: if this worker is killed, its commands will run on")
 	}
@@ -83,7 +84,7 @@ func (w *Worker) command(abort context.Context, job client.Job, body []byte) *ex
 		"BEANPOLE_TUBE="+job.Tube,
 		"BEANPOLE_ATTEMPT="+strconv.Itoa(job.Attempts))
 	cmd.WaitDelay = childWait
-	isolate(cmd)
+	child.Isolate(cmd)
 	return cmd
 }
 

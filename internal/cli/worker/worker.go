@@ -13,6 +13,7 @@ import (
 	"github.com/beanstalkd/go-beanstalk"
 	"github.com/rs/zerolog"
 
+	"beanpole/internal/cli/child"
 	"beanpole/internal/cli/client"
 )
 
@@ -36,10 +37,10 @@ type Worker struct {
 	Delay       time.Duration // before a failed job is ready again
 	UntilEmpty  bool
 	Log         zerolog.Logger
-	// WatchdogCommand is a command line that calls RunWatchdog on its standard input.
+	// WatchdogCommand is a command line that calls child.RunWatchdog on its standard input.
 	WatchdogCommand []string
 
-	watchdog *watchdog
+	watchdog *child.Watchdog
 	// released has the ids of the jobs that failed. It is filled only with
 	// UntilEmpty and no limit on tries, where the run ends once such a job comes
 	// again.
@@ -58,10 +59,10 @@ func (w *Worker) Run(stop, abort context.Context) error {
 		return startError{err}
 	}
 	var err error
-	if w.watchdog, err = startWatchdog(w.WatchdogCommand); err != nil {
+	if w.watchdog, err = child.StartWatchdog(w.WatchdogCommand); err != nil {
 		return fmt.Errorf("cannot start the watchdog: %w", err)
 	}
-	defer w.watchdog.stop()
+	defer w.watchdog.Stop()
 	stop, cancel := context.WithCancel(stop)
 	defer cancel()
 	var slots sync.WaitGroup

@@ -1,6 +1,6 @@
 //go:build unix
 
-package worker
+package child
 
 import (
 	"bufio"
@@ -12,34 +12,36 @@ import (
 	"syscall"
 )
 
-// A watchdog is a process that kills the running commands if the worker dies, since
-// the server then hands their jobs to other workers. It is outside the worker's
+// A Watchdog is a process that kills the running commands if their parent dies, since
+// the server then hands their jobs to other workers. It is outside the parent's
 // process group, so it outlives a SIGKILL to that group.
-type watchdog struct {
+type Watchdog struct {
 	process *exec.Cmd
 	// input takes a line with a process group's id when its command starts, and with
-	// the id negated when it ends. The system closes it when the worker dies.
+	// the id negated when it ends. The system closes it when the parent dies.
 	input io.WriteCloser
 }
 
-func startWatchdog(command []string) (*watchdog, error) {
+// StartWatchdog takes a command line that calls RunWatchdog on its standard input.
+func StartWatchdog(command []string) (*Watchdog, error) {
 	process := exec.Command(command[0], command[1:]...)
 	process.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	input, err := process.StdinPipe()
 	if err != nil {
 		return nil, err
 	}
-	return &watchdog{process, input}, process.Start()
+	return &Watchdog{process, input}, process.Start()
 }
 
-// watch covers a command that has started, until forget is called.
-func (w *watchdog) watch(cmd *exec.Cmd) (forget func(), err error) {
+// Watch covers a command that has started, until forget is called.
+func (w *Watchdog) Watch(cmd *exec.Cmd) (forget func(), err error) {
 	group := cmd.Process.Pid
 	_, err = fmt.Fprintln(w.input, group)
 	return func() { _, _ = fmt.Fprintln(w.input, -group) }, err // a watchdog that is gone kills nothing
 }
 
-func (w *watchdog) stop() {
+// Stop kills the commands that are still covered, and waits for the watchdog.
+func (w *Watchdog) Stop() {
 	_ = w.input.Close()
 	_ = w.process.Wait()
 }

@@ -1,0 +1,2 @@
+// Package child keeps the processes that work and supervise start from outliving them.
+package child
