@@ -117,9 +117,11 @@ func (gi *groupIndex) moved(from, to ref) {
 func (gi *groupIndex) refresh(t *tube, g *keyedGroup) {
 	if g.readyJobs.len == 0 {
 		t.turns.Remove(&g.group)
+		t.countServable(g)
 		return
 	}
 	g.closed, g.priority = t.groups.rule.gate(&gi.jobs, g) != Open, gi.jobs.at(g.readyJobs.first()).priority
+	t.countServable(g)
 	t.turns.Set(&g.group)
 	t.turns.Min() // puts it in order now, so that no later reserve has a million to order
 }

@@ -87,6 +87,7 @@ func (p *pair) compareTube(t *rapid.T, mt *modelTube) {
 	equal(t, name+" exists", ok, true)
 	equal(t, name+" jobs", stats.Jobs, counts(m.jobsIn(name)))
 	equal(t, name+" gate", stats.Gate, m.gate(name))
+	equal(t, name+" servable", stats.Servable, m.servable(name))
 	equal(t, name+" policy's counters", stats.PolicyStats, mt.PolicyStats)
 	equal(t, name+" using", stats.Using, len(using(m.clients, name)))
 	equal(t, name+" watching", stats.Watching, len(watching(m.clients, name)))

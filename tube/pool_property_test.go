@@ -128,6 +128,7 @@ func expectSums(t *testing.T, p *poolRig, members map[string][][]string) {
 			}
 			want.Jobs.Urgent += stats.Jobs.Urgent
 		}
+		expectServableSum(t, p, pool, slices.Concat(entries...))
 		equal(t, "the jobs of "+pool, got.Jobs, want.Jobs)
 	}
 }

@@ -47,6 +47,9 @@ type TubeStats struct { //nolint:revive // Stats describes the whole scheduler.
 
 	ThroughPools int `json:",omitempty"` // those of Watching that watch a pool of another name
 
+	// Servable are the ready jobs that workers could reserve now. A pool has its members'.
+	Servable int `json:",omitempty"`
+
 	Groups      int // those that have jobs
 	KeylessJobs int // the jobs in which GroupBy finds no key
 
@@ -84,6 +87,9 @@ func (ts *tubeSet) statsOf(t *tube) TubeStats {
 	stats.Bytes = t.bytes
 	stats.Waiting, stats.PauseLeft, stats.Gate = t.waiting(), max(0, t.resumeAt-ts.now), t.gate(ts.now)
 	t.addPoolClients(&stats)
+	if stats.Servable = t.servable(); ts.pools.byName[t.name] != nil {
+		stats.Servable = ts.pools.byName[t.name].servable
+	}
 	if t.policy() != &noPolicy {
 		stats.Policy = t.policy()
 	}
@@ -127,6 +133,7 @@ func (js *jobStore) count(t *tube, j *job, delta int) {
 	js.stats.Jobs.count(j, delta)
 	if t.memberships != nil {
 		t.countInPools(j, delta)
+		t.tellPoolsServable()
 	}
 }
 

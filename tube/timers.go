@@ -104,6 +104,7 @@ func (ts *tubeSet) firstDue(t *tube, state State) Time {
 
 // rearm must be called after any change to a tube's timers.
 func (ts *tubeSet) rearm(t *tube) {
+	t.tellPoolsServable() // a pause, a rate and a policy all change together with the timers
 	at := min(ts.firstDue(t, Delayed), ts.firstDue(t, Reserved), t.rateExpiry(), t.groups.rateExpiry(), t.rescan.alarm())
 	if t.expiry != nil {
 		t.expiry.renewAlarm(&ts.jobs)

@@ -37,7 +37,7 @@ func tubeCommand() *cobra.Command {
 		if !standard {
 			rows = append(rows, [][]any{
 				{"of them flushed", t.Flushed}, {"size of bodies", humanize.IBytes(uint64(t.Bytes))},
-				{"failed", t.Failed}, {"retried", t.Retried},
+				{"servable", t.Servable}, {"failed", t.Failed}, {"retried", t.Retried},
 				{"timeouts", t.Timeouts}, {"buries", t.Buries}, {"duplicates", t.Duplicates}, {"dead letters", t.DeadLetters},
 				{"overflows", t.Overflows}, {"expired", t.Expired}, {"next job waited", span(t.Waited)}, {"longest wait", span(t.Oldest)},
 			}...)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"beanpole/internal/config/access"
 	"beanpole/internal/config/rules"
 	"beanpole/internal/storage/bodies"
 	"beanpole/protocol"
@@ -74,8 +75,21 @@ func describeTube(e *Engine, s *Session, cmd *protocol.Command) {
 	d.Number("total-failed", stats.Failed)
 	d.Number("total-retried", stats.Retried)
 	d.Number("current-bytes", uint64(stats.Bytes))
+	e.addServable(s, name, stats)
 	for key, value := range rules.Settings(stats.Policy) {
 		d.Text("policy-"+key, value)
 	}
 	s.replyDocument(&e.document)
+}
+
+// addServable leaves a pool's sums out for a client that has no right to some of its members.
+func (e *Engine) addServable(s *Session, name string, stats tube.TubeStats) {
+	if pool := e.scheduler.Pool(name); pool != nil {
+		if !new(s.permit.Scope(access.Any)).CoversPool(pool) {
+			return
+		}
+		e.scheduler.AddMembers(name, &stats)
+		e.document.Number("pool-jobs-reserved", uint64(stats.Jobs.ByState[tube.Reserved]))
+	}
+	e.document.Number("current-jobs-servable", uint64(stats.Servable))
 }

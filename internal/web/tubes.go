@@ -53,7 +53,7 @@ func (s *Site) row(t *server.Tube, workers engine.WorkerCounts) tubeRow {
 		Oldest: uint64(t.Oldest / tube.Second), Expired: t.Expired,
 		Groups: t.Groups, KeylessJobs: t.KeylessJobs, KeylessPuts: t.Keyless,
 		Bytes: t.Bytes, Flushed: t.Flushed, KeepFinished: uint64(t.KeepFinished / tube.Second),
-		Failed: t.Failed, Retried: t.Retried,
+		Failed: t.Failed, Retried: t.Retried, Servable: t.Servable,
 		HeldBack: t.Gate.String(), Policy: maps.Collect(rules.Settings(t.Policy)),
 	}}
 }

@@ -77,6 +77,8 @@ type Tube struct {
 
 	Bytes int64 `json:"bytes" yaml:"current-bytes"` // of its jobs' bodies
 
+	Servable int `json:"servable" yaml:"current-jobs-servable"` // a pool has its members'
+
 	// These count attempts, as their workers have reported them.
 	Failed  uint64 `json:"failed"  yaml:"total-failed"`
 	Retried uint64 `json:"retried" yaml:"total-retried"`

@@ -124,6 +124,7 @@ func (s *scrape) tube(t *server.Tube) {
 	for _, state := range states {
 		s.gauge("tube_jobs", "A tube's jobs by state.", float64(t.Jobs.ByState[state]), "tube", t.Name, "state", state.String())
 	}
+	s.gauge("tube_servable_jobs", "The ready jobs of a tube, or of a pool's members, that workers could reserve now.", float64(t.Servable), "tube", t.Name)
 	s.gauge("tube_bytes", "The size of a tube's bodies, in all states.", float64(t.Bytes), "tube", t.Name)
 	s.counter("tube_puts_total", "Jobs put in a tube.", t.Puts, "tube", t.Name)
 	s.counter("tube_deletes_total", "Jobs deleted from a tube.", t.Deletes, "tube", t.Name)
