@@ -1,6 +1,7 @@
 package compat_test
 
 import (
+	"os/exec"
 	"testing"
 
 	"beanpole/internal/test/testbed"
@@ -27,6 +28,18 @@ func TestLaravelRunsAJobThatAnOperatorHasTakenFromItsWorker(t *testing.T) {
 				app.finish()
 				expectSuccess(t, next)
 				app.expectRecord("a#1", "a#1")
+				s.expectEmpty(t)
+			})
+		})
+	}
+}
+
+func TestSymfonysLateAckSparesAJobThatAnotherWorkerHolds(t *testing.T) {
+	for command, reply := range map[string]string{"release-job": "RELEASED", "disconnect": "DISCONNECTED"} {
+		t.Run(command, func(t *testing.T) {
+			onEachPHP(t, func(t *testing.T, php phpStack) {
+				s := serve(t)
+				expectEqual(t, runToSuccess(t, exec.Command(php.interpreter, "testdata/symfony/release.php", s.addr, command)), reply+" reserved RELEASED a")
 				s.expectEmpty(t)
 			})
 		})

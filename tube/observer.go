@@ -21,6 +21,7 @@ const (
 	EventFlush
 	EventDelete
 	EventTakeBack // of a reservation that was never confirmed
+	EventRevoke   // an operator has taken it from its holder
 )
 
 // An Event is one step in the life of a job. It is valid only during the call of

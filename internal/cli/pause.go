@@ -44,7 +44,8 @@ func resumeCommand() *cobra.Command {
 
 // pause is for the whole tube if the group is empty.
 func pause(c *call, group string, seconds uint32) (err error) {
-	what, remark := c.args[0], ""
+	var remark string
+	what := c.args[0]
 	if group == "" {
 		remark, err = pauseTube(c, seconds)
 	} else {

@@ -59,7 +59,7 @@ func TestASyncerGivesAPutTheFirstSyncThatBeginsAfterIt(t *testing.T) {
 func TestALedgerCountsEachRecordOnceInItsSegment(t *testing.T) {
 	l := newLedger()
 	l.oldest = 1<<32 - 1 // receipts have only the low bits
-	old, copied, key := receipt(l.oldest, 0, 100), receipt(l.oldest+1, 0, 110), noteKey{kindPause, "a"}
+	old, copied, key := receipt(l.oldest, 0, 100), receipt(l.oldest+1, 0, 110), noteKey{kind: kindPause, name: "a"}
 	l.keepJob(7, old)
 	l.keepNote(key, note{stored: receipt(l.oldest, 100, 20)})
 	l.keepNote(key, note{stored: receipt(l.oldest+1, 110, 30)})
