@@ -6,9 +6,10 @@ import "cmp"
 // place among the tube's turns. It changes no job's state.
 type groupIndex struct {
 	*common
-	tubes *tubeSet
-	store *jobStore
-	bytes int64 // of all groups and their recent reservations
+	tubes  *tubeSet
+	store  *jobStore
+	pauses groupPauses
+	bytes  int64 // of all groups and their recent reservations
 }
 
 // assign makes a job, which is in no group's queue, a member of the named group, or
@@ -36,7 +37,9 @@ func (gi *groupIndex) assign(t *tube, r ref, name string) {
 
 func (gi *groupIndex) named(t *tube, name string) *keyedGroup {
 	g, added := t.groups.named(name)
-	gi.bytes += added
+	if gi.bytes += added; added > 0 {
+		g.paused = gi.pauses.find(t.name, name) != nil
+	}
 	return g
 }
 
@@ -158,7 +161,10 @@ func (gi *groupIndex) takeTurn(t *tube, r ref) {
 	if g == nil {
 		return
 	}
-	if gi.sendToBack(t, g); t.groups.rule.Rate > 0 {
+	switch gi.sendToBack(t, g); {
+	case t.groups.rule.named.own(g.name).Rate > 0:
+		gi.setMetered(t, g, append(g.metered(), gi.now))
+	case t.groups.rule.Rate > 0:
 		t.groups.recentReserves.add(groupReserve{gi.now, g.name})
 		gi.countReserve(t, g.name)
 	}
@@ -173,21 +179,31 @@ func (gi *groupIndex) countReserve(t *tube, group string) {
 // expireRate forgets the oldest reservation that counts against a group's rate.
 func (gi *groupIndex) expireRate(t *tube) {
 	gs := t.groups
-	g := gs.byName[gs.recentReserves.takeOldest().Group]
-	g.recent--
+	var g *keyedGroup
+	if m, ok := gs.meters.Min(); ok && m.due == gs.rateExpiry() {
+		g = m.group
+		gi.setMetered(t, g, m.times[1:])
+	} else {
+		g = gs.byName[gs.recentReserves.takeOldest().Group]
+		g.recent--
+		gi.bytes -= groupReserveBytes
+	}
 	gi.refresh(t, g)
-	gi.bytes -= groupReserveBytes + gs.maybeDrop(g)
+	gi.bytes -= gs.maybeDrop(g)
 	gi.tubes.rearm(t)
 }
 
 // full returns the group that a new job would join, if that is at its limit of jobs.
 // It allows for nil.
 func (gs *groupSet) full(name string) *keyedGroup {
-	if !gs.enabled() || gs.rule.MaxJobs == 0 {
+	if !gs.enabled() {
 		return nil
 	}
-	if g := gs.byName[cmp.Or(name, NoGroup)]; g != nil && g.size >= gs.rule.MaxJobs {
-		return g
+	name = cmp.Or(name, NoGroup)
+	if limit := gs.rule.limits(name).MaxJobs; limit > 0 {
+		if g := gs.byName[name]; g != nil && g.size >= limit {
+			return g
+		}
 	}
 	return nil
 }

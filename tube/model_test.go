@@ -23,8 +23,9 @@ type model struct {
 	wakes     []wake
 	postpones bool // each reservation that wakes a client
 
-	policies []tube.Policy
-	schedule tube.Schedule
+	policies    []tube.Policy
+	schedule    tube.Schedule
+	groupPauses []modelGroupPause
 
 	puts, timeouts, orders uint64
 	totals                 tube.PolicyStats
@@ -243,7 +244,7 @@ func (m *model) settle() {
 func (m *model) dropUnused() {
 	m.tubes = filter(m.tubes, func(t *modelTube) bool {
 		used := t.name == tube.DefaultTube || len(using(m.clients, t.name))+len(watching(m.clients, t.name)) > 0 ||
-			len(m.jobsIn(t.name))+len(t.recentReserves)+len(t.groupReserves) > 0 ||
+			len(m.jobsIn(t.name))+len(t.recentReserves)+len(t.groupReserves)+len(t.ownReserves) > 0 ||
 			slices.ContainsFunc(m.policies, func(p tube.Policy) bool { return p.Match == t.name })
 		if !used {
 			m.absent.keep(t)

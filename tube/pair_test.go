@@ -113,8 +113,7 @@ func (p *pair) compareGroups(t *rapid.T, name string) {
 	m, backlog := p.model, math.MaxInt
 	var listed []string
 	for got := range p.scheduler.Groups(name) {
-		members := m.members(name, got.Name)
-		want := tube.GroupStats{Name: got.Name, Jobs: counts(members).ByState, Oldest: m.oldest(members), Gate: m.groupGate(name, got.Name, 0)}
+		want := m.groupStats(name, got.Name)
 		equal(t, name+" listed group", got, want)
 		got, _ = p.scheduler.Group(name, want.Name)
 		equal(t, name+" group", got, want)
@@ -125,7 +124,7 @@ func (p *pair) compareGroups(t *rapid.T, name string) {
 		})
 	}
 	slices.Sort(listed)
-	equalSlices(t, name+" groups", listed, without(m.groupNames(name), ""))
+	equalSlices(t, name+" groups", listed, m.listedGroups(name))
 }
 
 func sameList(t *rapid.T, what string, modelled []*modelJob, list func(tube.Cursor) iter.Seq2[tube.Cursor, *tube.Job]) {

@@ -65,6 +65,7 @@ func checkAgainstModel(t *testing.T, more ...func(*pair, map[string]func(*rapid.
 		actions := map[string]func(*rapid.T){"": p.compare}
 		p.addClientActions(actions)
 		p.addJobActions(actions)
+		p.addOperatorActions(actions)
 		for _, add := range more {
 			add(p, actions)
 		}
@@ -198,6 +199,7 @@ var groupPolicies = rapid.Custom(func(t *rapid.T) tube.Policy {
 		GroupRate:        limits.Draw(t, "group rate"),
 		GroupPeriod:      ticks.Draw(t, "group period"),
 		GroupMaxJobs:     2 * limits.Draw(t, "group max jobs"),
+		NamedGroups:      namedGroups.Draw(t, "named groups"),
 		Ordered:          rapid.SampledFrom([]bool{false, true, false}).Draw(t, "ordered"),
 		ExpireAfter:      rapid.SampledFrom([]tube.Time{0, 21, 3, 1, 0}).Draw(t, "expire after") * tube.Second,
 		ExpireTo:         rapid.SampledFrom([]string{"a", "", "b", tube.DefaultTube}).Draw(t, "expire to"),

@@ -33,12 +33,12 @@ func (x *rescan) alarm() Time {
 }
 
 func (rule *groupRule) equal(other *groupRule) bool {
-	return rule.servesLike(other) && rule.MaxJobs == other.MaxJobs
+	return rule.servesLike(other) && rule.MaxJobs == other.MaxJobs && slices.Equal(rule.named, other.named)
 }
 
 // servesLike reports whether two rules give out the same jobs. MaxJobs concerns only puts.
 func (rule *groupRule) servesLike(other *groupRule) bool {
-	return rule.namesLike(other) && rule.Ordered == other.Ordered &&
+	return rule.namesLike(other) && rule.Ordered == other.Ordered && rule.named.servesLike(other.named) &&
 		rule.Concurrency == other.Concurrency && rule.Rate == other.Rate && rule.Period == other.Period
 }
 
@@ -74,6 +74,7 @@ func (t *tube) rules() (groups groupRule, expiry expiryRule) {
 func (t *tube) setRules(groups groupRule, expiry expiryRule) {
 	if t.groups != nil || groups.enabled() {
 		t.groupSet().rule = groups
+		t.groups.rearmMeters()
 	}
 	if t.keys == nil && len(groups.By) > 0 {
 		t.keys = new(tubeKeys)

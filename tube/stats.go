@@ -123,7 +123,7 @@ func (js *jobStore) memory() int64 {
 // Overhead estimates the bytes that the tubes and clients take up.
 func (s *Scheduler) Overhead() int64 {
 	const perClient, perWatch, perSharedWatch = 600, 96, 64
-	return int64(len(s.tubes.byName))*perTube + s.tubes.pauseMemory() + int64(s.stats.Connections)*perClient +
+	return int64(len(s.tubes.byName))*perTube + s.tubes.pauseMemory() + s.groups.pauses.bytes + int64(s.stats.Connections)*perClient +
 		int64(s.watchers.watches)*perWatch + int64(s.watchers.sharedWatches)*perSharedWatch + s.watchers.roundBytes + s.tubes.pools.overhead()
 }
 

@@ -18,6 +18,11 @@ func (s *Scheduler) Advance(now Time, budget int) {
 			s.tubes.endAbsentPause()
 			continue
 		}
+		if s.groups.pauses.alarm() == at {
+			budget--
+			s.lifecycle.endGroupPause()
+			continue
+		}
 		if s.tubes.reviewAlarm() == at {
 			budget = s.lifecycle.review(budget)
 			continue
@@ -36,7 +41,7 @@ func (s *Scheduler) Advance(now Time, budget int) {
 
 // NextAlarm returns when Advance next has work to do, or Never.
 func (s *Scheduler) NextAlarm() Time {
-	at := min(s.tubes.reviewAlarm(), s.tubes.absentAlarm())
+	at := min(s.tubes.reviewAlarm(), s.tubes.absentAlarm(), s.groups.pauses.alarm())
 	if t, ok := s.tubes.alarms.Min(); ok {
 		at = min(at, t.alarm)
 	}

@@ -42,7 +42,7 @@ func Root() *cobra.Command {
 		classesCommand(), statsCommand(), connectionsCommand(), schedulesCommand())
 	addGroup(root, "Change",
 		putCommand(), putAgainCommand(), deleteCommand(), kickCommand(), moveCommand(), returnCommand(), flushCommand(),
-		pauseCommand(), resumeCommand(), drainCommand())
+		releaseCommand(), disconnectCommand(), pauseCommand(), resumeCommand(), drainCommand())
 	addGroup(root, "Work and back up", workCommand(), dumpCommand(), loadCommand())
 	addGroup(root, "Set up and maintain",
 		// Each command has a line of its own.

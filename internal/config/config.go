@@ -24,10 +24,11 @@ const (
 
 // kinds has the function that adds each kind of section to the rules.
 var kinds = map[string]func(*reader, *section){
-	"tube":     (*reader).addPolicy,
-	"pool":     (*reader).addPool,
-	"access":   (*reader).addAccess,
-	"schedule": (*reader).addSchedule,
+	"tube":       (*reader).addPolicy,
+	"tube.group": (*reader).addNamedGroup,
+	"pool":       (*reader).addPool,
+	"access":     (*reader).addAccess,
+	"schedule":   (*reader).addSchedule,
 }
 
 // A reader turns one file into rules.

@@ -48,6 +48,7 @@ func (s *section) readSetting(key *rules.Key, p *tube.Policy) {
 		s.readName(key, p, checkPattern)
 	case rules.Paths:
 		s.readPaths(key, p)
+	case rules.Groups: // see addNamedGroup
 	}
 }
 

@@ -12,12 +12,17 @@ import (
 type Change struct {
 	Verb     protocol.Verb
 	Tube, To string
+	Group    string
 	Job      uint64
 	Again    uint64 // the finished job that a put repeats
 	State    string
 	Seconds  uint32
 	On       bool
 	Filters  []string // the names of its conditions, whose values may be parts of bodies
+
+	// These tell of the client that has lost a job or its connection.
+	Connection    uint64
+	Node, Address string
 
 	Count      int    // of the jobs that were changed
 	Incomplete string // why a sweep ended early, if it did
@@ -59,6 +64,7 @@ func (e *Engine) runAudited(s *Session, cmd *protocol.Command) {
 	row := &table[cmd.Verb]
 	s.changing = &changing{Change: Change{
 		Verb: cmd.Verb, Tube: string(cmd.Tube), To: string(cmd.To), Job: cmd.ID, State: cmd.State, Seconds: cmd.Seconds, On: cmd.On,
+		Group: string(cmd.Group),
 	}}
 	if cmd.Verb == protocol.Put {
 		s.changing.Job, s.changing.Again = 0, s.told.Again

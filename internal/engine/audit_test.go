@@ -53,7 +53,7 @@ func (a *audited) want(t *testing.T, want ...Change) {
 
 // state has all that a command could change, beside its own session.
 func (a *audited) state() string {
-	state := fmt.Sprintln(a.host.draining, a.clusterDrains)
+	state := fmt.Sprintln(a.host.draining, a.clusterDrains, a.scheduler.GroupPauseCount())
 	for _, job := range a.scheduler.Scan(0) {
 		state += fmt.Sprintf("%+v\n", *job)
 	}
@@ -93,10 +93,13 @@ func everyUse(t *testing.T, verb protocol.Verb, permit *access.Permit, check fun
 		a := newAudited(t)
 		c := connect(t, a.Engine, permit)
 		c.give("use a|watch a|")
+		if verb == protocol.PauseGroup {
+			a.scheduler.SetPolicies([]tube.Policy{{Match: "a", GroupBy: []string{"k"}}})
+		}
 		before := a.state()
 		a.Apply(Input{Kind: Command, Session: c.session, Command: &protocol.Command{
 			Verb: verb, ID: uint64(i + 1), Seconds: 9, TTR: 9, Count: 9, On: true, State: state,
-			Tube: []byte("a"), To: []byte("c"), Body: []byte("x"), Filter: []byte("grep=x"),
+			Tube: []byte("a"), To: []byte("c"), Group: []byte("g"), Body: []byte("x"), Filter: []byte("grep=x"),
 		}})
 		for c.session.NeedsStep() {
 			c.step()

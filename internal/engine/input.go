@@ -47,6 +47,9 @@ type Input struct {
 // Apply runs an input, and keeps no hold on its command. A session that is
 // Waiting or Busy must not be given a command.
 func (e *Engine) Apply(in Input) {
+	if in.Session.Dismissed() && (in.Kind == Command || in.Kind == Resume) {
+		return
+	}
 	e.actor = in.Session
 	switch s := in.Session; in.Kind {
 	case Connect:

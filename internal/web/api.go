@@ -28,6 +28,7 @@ var routes = []route{
 	{"GET", "history", "tube period", getHistory},
 	{"GET", "schedules", "", getSchedules},
 	{"GET", "connections", "filter sort order limit offset after", getConnections},
+	{"DELETE", "connections/{id}", "", disconnect},
 	{"POST", "drain", "on! all", drain},
 
 	{"GET", "tubes", "filter sort order limit offset", getTubes},
@@ -38,6 +39,7 @@ var routes = []route{
 	{"GET", "tube/classes", "tube!", getClasses},
 	{"GET", "groups", "tube! limit", getGroups},
 	{"GET", "group", "tube! name!", getGroup},
+	{"POST", "group/pause", "tube! name! seconds", pauseGroup},
 	{"POST", "tube/pause", "tube! seconds", pauseTube},
 	{"POST", "tube/kick", "tube! state!" + changeParams, kickTube},
 	{"POST", "tube/flush", "tube! state" + changeParams, flushTube},
@@ -52,6 +54,7 @@ var routes = []route{
 	{"GET", "jobs/{id}/body", "", getBody},
 	{"DELETE", "jobs/{id}", "tube state", deleteJob},
 	{"POST", "jobs/{id}/kick", "tube state", kickJob},
+	{"POST", "jobs/{id}/release", "tube state", releaseJob},
 	{"POST", "jobs/{id}/move", "to! tube state", moveJob},
 	{"POST", "jobs/{id}/return", "tube state", returnJob},
 
