@@ -34,6 +34,7 @@ type pool struct {
 	lastTurn uint64
 
 	jobs          Counts // of all members
+	servable      int
 	puts, deletes uint64
 }
 
@@ -55,6 +56,7 @@ type membership struct {
 	index      int    // in the pool's members
 	entry      int
 	turn       uint64       // unique in the pool; the lowest of an entry is served first
+	servable   int          // its share of the pool's
 	candidates []*candidate // one for each view that has the tube
 }
 
@@ -86,12 +88,9 @@ func (p *pool) entryOf(name string) int {
 	return i
 }
 
-const failed = "failed"
-
-// sparesFailures reports whether a tube is named as those are in which applications keep the
-// jobs that they have given up, and a pattern does not ask for such. Nothing else tells of them.
+// sparesFailures reports whether a tube keeps failures, and a pattern does not ask for such.
 func sparesFailures(pattern, name string) bool {
-	return (strings.HasPrefix(name, failed) || strings.HasSuffix(name, failed)) && !strings.Contains(pattern, failed)
+	return KeepsFailures(name) && !strings.Contains(pattern, failed)
 }
 
 // Shadows reports whether one entry of a pool leaves no tube to a later pattern.
@@ -111,6 +110,7 @@ func (p *pool) add(t *tube, entry int, turn uint64) *membership {
 	}
 	p.jobs.Urgent += t.stats.Jobs.Urgent
 	p.puts, p.deletes = p.puts+t.stats.Puts, p.deletes+t.stats.Deletes
+	t.tellPoolsServable()
 	return m
 }
 

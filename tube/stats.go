@@ -47,6 +47,9 @@ type TubeStats struct { //nolint:revive // Stats describes the whole scheduler.
 
 	ThroughPools int `json:",omitempty"` // those of Watching that watch a pool of another name
 
+	// Servable are the ready jobs that workers could reserve now. A pool has its members'.
+	Servable int `json:",omitempty"`
+
 	Groups      int // those that have jobs
 	KeylessJobs int // the jobs in which GroupBy finds no key
 
@@ -84,6 +87,9 @@ func (ts *tubeSet) statsOf(t *tube) TubeStats {
 	stats.Bytes = t.bytes
 	stats.Waiting, stats.PauseLeft, stats.Gate = t.waiting(), max(0, t.resumeAt-ts.now), t.gate(ts.now)
 	t.addPoolClients(&stats)
+	if stats.Servable = t.servable(); ts.pools.byName[t.name] != nil {
+		stats.Servable = ts.pools.byName[t.name].servable
+	}
 	if t.policy() != &noPolicy {
 		stats.Policy = t.policy()
 	}
@@ -117,7 +123,7 @@ func (js *jobStore) memory() int64 {
 // Overhead estimates the bytes that the tubes and clients take up.
 func (s *Scheduler) Overhead() int64 {
 	const perClient, perWatch, perSharedWatch = 600, 96, 64
-	return int64(len(s.tubes.byName))*perTube + s.tubes.pauseMemory() + int64(s.stats.Connections)*perClient +
+	return int64(len(s.tubes.byName))*perTube + s.tubes.pauseMemory() + s.groups.pauses.bytes + int64(s.stats.Connections)*perClient +
 		int64(s.watchers.watches)*perWatch + int64(s.watchers.sharedWatches)*perSharedWatch + s.watchers.roundBytes + s.tubes.pools.overhead()
 }
 
@@ -127,6 +133,7 @@ func (js *jobStore) count(t *tube, j *job, delta int) {
 	js.stats.Jobs.count(j, delta)
 	if t.memberships != nil {
 		t.countInPools(j, delta)
+		t.tellPoolsServable()
 	}
 }
 

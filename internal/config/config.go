@@ -24,10 +24,11 @@ const (
 
 // kinds has the function that adds each kind of section to the rules.
 var kinds = map[string]func(*reader, *section){
-	"tube":     (*reader).addPolicy,
-	"pool":     (*reader).addPool,
-	"access":   (*reader).addAccess,
-	"schedule": (*reader).addSchedule,
+	"tube":       (*reader).addPolicy,
+	"tube.group": (*reader).addNamedGroup,
+	"pool":       (*reader).addPool,
+	"access":     (*reader).addAccess,
+	"schedule":   (*reader).addSchedule,
 }
 
 // A reader turns one file into rules.
@@ -38,8 +39,9 @@ type reader struct {
 	faultCount int             // of all
 	keysListed map[string]bool // the kinds of section whose keys a fault has listed
 
-	matches       []value // of the [[tube]] sections so far
-	expireToLines []int   // of each policy
+	defaults      defaults
+	matches       []value            // of the [[tube]] sections so far
+	policyValues  []map[string]value // of each policy
 	scheduleLines map[string]int
 	poolLines     []poolLines // of each pool
 	poolEntries   int         // of all
@@ -68,10 +70,15 @@ func Load(path string, maxJobSize int) (rules.Set, error) {
 
 	data = normalize(data)
 	r := reader{maxJobSize: maxJobSize, scheduleLines: map[string]int{}, keysListed: map[string]bool{}}
-	for _, s := range r.sections(data) {
-		kinds[s.kind](&r, s)
-		s.refuseUnread()
+	sections := r.sections(data)
+	r.readDefaults(sections)
+	for _, s := range sections {
+		if s.kind != defaultsKind {
+			kinds[s.kind](&r, s)
+			s.refuseUnread()
+		}
 	}
+	r.applyDefaults()
 	r.refuseCircles()
 	r.refuseNestedPools()
 	if len(r.faults) == 0 {
@@ -103,5 +110,5 @@ func (r *reader) report(path string) error {
 }
 
 func headings() string {
-	return "[[" + strings.Join(slices.Sorted(maps.Keys(kinds)), "]] or [[") + "]]"
+	return "[[" + strings.Join(slices.Sorted(maps.Keys(kinds)), "]] or [[") + "]] or [" + defaultsKind + "]"
 }
