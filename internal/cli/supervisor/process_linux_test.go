@@ -59,13 +59,17 @@ func put(c *testbed.Client, tube string, n int) {
 
 func TestWorkersFollowTheServableJobsOfAPool(t *testing.T) {
 	t.Parallel()
-	s := testbed.Start(t, "--config", testbed.File(t, "beanpole.toml",
+	web := "127.0.0.1:" + testbed.FreePort(t)
+	s := testbed.Start(t, "--http", web, "--config", testbed.File(t, "beanpole.toml",
 		"[[tube]]\nmatch = 'in-order'\nordered = true\n[[pool]]\nname = 'all'\ntubes = ['in-*']\n"))
 	p := supervise(t, s.Addr, append([]string{"all", "new", "--max", "9"}, idle...)...)
 	p.AwaitLog("following the server")
 	c := s.Dial()
 	put(c, "in-order", 50)
 	awaitWorkers(t, 1, p)
+	testbed.Eventually(t, "the pool's metric", func() bool {
+		return testbed.Metrics(t, web)[`beanpole_tube_servable_jobs{tube="all"}`] == 1
+	})
 	put(c, "new", 2)
 	awaitWorkers(t, 3, p)
 	c.Expect("pause-tube in-order 600", "PAUSED")
