@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -16,7 +17,7 @@ func groupMembers() map[int][]string {
 	for _, dir := range dirs {
 		stat, _ := os.ReadFile(dir + "/stat")
 		// After the name, which may have any character, come the state, the parent and the group.
-		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 		if len(fields) > 2 && fields[0] != "Z" {
 			group, _ := strconv.Atoi(fields[2])
 			members[group] = append(members[group], dir)
