@@ -46,6 +46,7 @@ type keyedGroup struct {
 	recent      int         // its share of its tube's recentReserves
 	meter       *groupMeter // nil unless reservations count against a rate of its own
 	overdraft   int         // like a tube's
+	servable    int         // its share of its set's
 
 	backlog      int // its key in byBacklog
 	rankPosition int
@@ -110,6 +111,7 @@ type groupSet struct {
 	lastTurn       uint64
 	linked         int // the jobs that are in a state and in a group
 	linkedReserved int
+	servable       int // the jobs that the groups' limits would let workers reserve now
 
 	// The groups without a rate of their own have the same period, so this one list gives all their timers.
 	recentReserves reserveList

@@ -34,6 +34,7 @@ type pool struct {
 	lastTurn uint64
 
 	jobs          Counts // of all members
+	servable      int
 	puts, deletes uint64
 }
 
@@ -55,6 +56,7 @@ type membership struct {
 	index      int    // in the pool's members
 	entry      int
 	turn       uint64       // unique in the pool; the lowest of an entry is served first
+	servable   int          // its share of the pool's
 	candidates []*candidate // one for each view that has the tube
 }
 
@@ -108,6 +110,7 @@ func (p *pool) add(t *tube, entry int, turn uint64) *membership {
 	}
 	p.jobs.Urgent += t.stats.Jobs.Urgent
 	p.puts, p.deletes = p.puts+t.stats.Puts, p.deletes+t.stats.Deletes
+	t.tellPoolsServable()
 	return m
 }
 
