@@ -38,7 +38,7 @@ func (ts *tubeSet) expiryRuleOf(name string, p *Policy) expiryRule {
 	if p.ExpireAfter <= 0 {
 		return expiryRule{}
 	}
-	spares := !ts.legacy.patternsExpireAll && p.Match != name
+	spares := !ts.legacy.patternsExpireAll && (p.Match != name || bool(p.ExpiryByDefault))
 	if spares && slices.ContainsFunc(ts.policies.all, func(from Policy) bool { return from.DeadLetter == name || from.ExpireTo == name }) {
 		return expiryRule{}
 	}

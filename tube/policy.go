@@ -69,7 +69,13 @@ type Policy struct {
 
 	// KeepNothing tells a KeepFinished that was set to zero from one that was left out.
 	KeepNothing bool `key:"keep_finished" level:"3" json:",omitempty"`
+
+	// ExpiryByDefault makes ExpireAfter spare jobs as that of a pattern does, though Match is a name.
+	ExpiryByDefault Inherited `key:"expire_after" level:"3" json:",omitempty"`
 }
+
+// Inherited marks a setting that was made for all tubes, and not for this one.
+type Inherited bool
 
 // noPolicy is the policy of a tube that none matches, so that no code has to test
 // for nil.

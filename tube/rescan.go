@@ -53,7 +53,7 @@ func hasReviewedRules(p Policy) bool { return len(p.GroupBy) > 0 || p.Ordered ||
 // needsReview reports whether any tube may get other rules for groups or expiry.
 func needsReview(old, next []Policy, l *legacy) bool {
 	same := func(a, b Policy) bool {
-		return a.Match == b.Match && a.ExpireAfter == b.ExpireAfter && a.ExpireTo == b.ExpireTo &&
+		return a.Match == b.Match && a.ExpireAfter == b.ExpireAfter && a.ExpireTo == b.ExpireTo && a.ExpiryByDefault == b.ExpiryByDefault &&
 			(l.patternsExpireAll || a.DeadLetter == b.DeadLetter) &&
 			new(a.groupRule(l)).equal(new(b.groupRule(l)))
 	}

@@ -90,3 +90,11 @@ func TestADeadLetterIsSparedAsSoonAsTheLevelRises(t *testing.T) {
 		s.expectSpared(1)
 	}
 }
+
+func TestADefaultDoesNotExpireDeadLettersInAFormerTubeOfTheirs(t *testing.T) {
+	named := tube.Policy{Match: "dead", ExpireAfter: lifetime}
+	s := deadLetter(t, 3, named, everyTube)
+	named.ExpiryByDefault = true
+	s.setPolicies([]tube.Policy{named})
+	s.expectSpared(1)
+}

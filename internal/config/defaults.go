@@ -30,7 +30,7 @@ var needs = map[string]string{
 var losesJobs = []string{"max_attempts", "unique", "unique_by", "max_jobs", "max_bytes", "group_max_jobs", "expire_after"}
 
 // defaults is what [defaults] gives to the [[tube]] sections. The result is plain
-// policies, so nothing beyond this package knows of defaults.
+// policies, of which only ExpiryByDefault tells where a setting came from.
 type defaults struct {
 	line    int
 	values  map[string]value
@@ -105,7 +105,6 @@ func (s *section) inherit(d defaults) {
 		case named:
 		case key == "unique_by" && own["unique"].isFalse():
 		case tube.KeepsFailures(match) && slices.Contains(losesJobs, key):
-		// The scheduler spares such a tube from a pattern's expiry, but not from that of its name.
 		case key == "expire_after" && d.targets[match]:
 		case key == "dead_letter" && d.targets[match], key == "expire_to" && v.text == match:
 		default:

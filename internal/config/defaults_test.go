@@ -112,3 +112,12 @@ func TestEachFaultWithDefaultsIsNamedOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestADefaultExpiryIsMarkedWhereItWouldPassForATubesOwn(t *testing.T) {
+	set := mustLoad(t, lines("[defaults]; expire_after='1h'; [[tube]]; match='a'; [[tube]]; match='b'; expire_after='1h'"))
+	for _, p := range set.Policies {
+		if bool(p.ExpiryByDefault) != (p.Match == "a") {
+			t.Errorf("%s has ExpiryByDefault %v", p.Match, p.ExpiryByDefault)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"maps"
+	"strings"
 
 	"beanpole/tube"
 )
@@ -25,6 +26,7 @@ func (r *reader) addPolicy(s *section) {
 }
 
 func (r *reader) keepPolicy(p tube.Policy, from *section) {
+	p.ExpiryByDefault = tube.Inherited(from.values["expire_after"].inherited && !strings.Contains(p.Match, "*"))
 	r.rules.Policies = append(r.rules.Policies, p)
 	r.policyValues = append(r.policyValues, from.values)
 }

@@ -127,7 +127,7 @@ func (c *conn) takeTurn(in []byte) (used int) {
 func (c *conn) submitCommand(cmd *protocol.Command, effect engine.Effect) {
 	s := c.server
 	if cmd.Foreign {
-		s.refusals.add(c, forForeign).Msg("closing a connection that speaks HTTP or another protocol")
+		s.refusals.add(c, forForeign).Msg("closing a connection that speaks HTTP or another protocol, or sends a PROXY header that --proxy-from does not allow")
 		c.finish()
 		return
 	}
