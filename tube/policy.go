@@ -72,7 +72,13 @@ type Policy struct {
 
 	// NamedGroups have limits of their own. It needs GroupBy.
 	NamedGroups NamedGroups `key:"named_groups" form:"groups" after:"group_max_jobs" level:"3" json:",omitempty"`
+
+	// ExpiryByDefault makes ExpireAfter spare jobs as that of a pattern does, though Match is a name.
+	ExpiryByDefault Inherited `key:"expire_after" level:"3" json:",omitempty"`
 }
+
+// Inherited marks a setting that was made for all tubes, and not for this one.
+type Inherited bool
 
 // noPolicy is the policy of a tube that none matches, so that no code has to test
 // for nil.
