@@ -138,6 +138,20 @@ groups:
         annotations:
           summary: "Many attempts in {{ $labels.tube }} end in a retry; beanpole failures says why"
 
+      # Only one customer is refused, and the log names it. A tube's overflows have other causes
+      # too, hence its policy. The last part is for a tube whose series is new or absent.
+      - alert: BeanpoleGroupFull
+        expr: |
+          (
+            increase(beanpole_tube_overflows_total[5m]) > 0
+              and on (instance, tube) beanpole_tube_policy_info{group_max_jobs!=""}
+              and on (instance) increase(beanpole_refusals_total{cause="group_max_jobs"}[5m]) > 0
+          )
+          or on (instance) increase(beanpole_refusals_total{cause="group_max_jobs"}[5m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: 'A group in {{ or $labels.tube "some tube" }} has its group_max_jobs, and its puts are refused'
+
       - alert: BeanpoleScheduleSkips
         expr: increase(beanpole_schedule_skips_total[1h]) > 0
         labels: {severity: warning}

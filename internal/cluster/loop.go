@@ -29,6 +29,7 @@ type loop struct {
 	pace       pace
 	levels     levels
 	disks      disks
+	health     health
 	observer   observer
 	supervisor supervisor
 	throttle   *throttle

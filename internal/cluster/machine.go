@@ -70,6 +70,8 @@ type Status struct {
 	// Levels has an element for each member, this node included, in order of name.
 	// A node counts from the moment that the entry which admits it is in the log.
 	Levels []NodeLevel
+	// Concerns has the members that need attention, this node included.
+	Concerns []Concern
 	// Room says how large the state may grow. The Machine must refuse what would not fit.
 	Room Room
 }

@@ -1,6 +1,10 @@
 package cluster
 
-import "go.etcd.io/raft/v3"
+import (
+	"time"
+
+	"go.etcd.io/raft/v3"
+)
 
 // This file is what the loop does as time passes.
 
@@ -63,14 +67,17 @@ func (l *loop) probeLevels() {
 	})
 }
 
-// measureDisks measures this node's disk, and asks the members about theirs.
+// measureDisks measures this node's disk, and asks the members about theirs and their health.
 func (l *loop) measureDisks() {
 	n, peers := l.node, peersOf(l.members.roster)
 	n.goroutines.spawn(func() error {
 		n.budget.measure(n.config.Capacity)
 		l.applier.work.add(batch{}) // a disk that has shrunk may need a snapshot
 		probes := n.prober.probeAll(l.ctx, peers)
-		n.post(l.ctx, func(l *loop) { l.disks.endRound(probes, l.members.roster) })
+		n.post(l.ctx, func(l *loop) {
+			l.disks.endRound(probes, l.members.roster)
+			l.health.endRound(probes, time.Now(), n.config.Timing.Absent)
+		})
 		return nil
 	})
 }
@@ -92,7 +99,7 @@ func (l *loop) publish() {
 	s := Status{
 		ID: n.id, Name: n.config.Name, Role: role, Term: v.term, Leader: v.Lead, LeaderName: leader.Name,
 		Behind: l.pace.behind, Slow: l.pace.slowestCommit() > n.config.Timing.Live, Lag: lag, CutOff: v.cutOff(),
-		Levels: l.levels.of(l.members.withPending()), Room: l.disks.room(roster),
+		Levels: l.levels.of(l.members.withPending()), Room: l.disks.room(roster), Concerns: l.health.concerns,
 	}
 	if v.leads() {
 		s.Present = l.members.present(v.expectedSince)

@@ -3,6 +3,7 @@ package engine
 import (
 	"time"
 
+	"beanpole/internal/engine/diagnosis"
 	"beanpole/tube"
 )
 
@@ -34,6 +35,8 @@ type Process struct {
 	Draining   bool
 	Log        LogStats
 	Node       *NodeStats // nil outside a cluster
+
+	Health diagnosis.Host // for the diagnose command
 }
 
 // LogStats describes a process's write-ahead log.

@@ -50,6 +50,7 @@ func (s *Session) forgetDeleted() {
 
 // noteOverrun keeps one job a second at most, since finding its class takes a pass over the body.
 func (e *Engine) noteOverrun(event tube.Overrun) {
+	e.noteTimeout(event)
 	s, job := e.sessions.byClient[event.Client], event.Job
 	if s == nil || s.out == nil {
 		return

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"beanpole/internal/engine"
+	"beanpole/internal/engine/diagnosis"
 	"beanpole/internal/sys/host"
 	"beanpole/tube"
 )
@@ -37,7 +38,10 @@ func (p *process) Process() engine.Process {
 		about.Log = engine.LogStats{Oldest: log.Oldest, Newest: log.Newest, Written: log.Written, Migrated: log.Migrated}
 	}
 	about.Log.SegmentSize = s.config.Journal.SegmentSize
+	about.Health = diagnosis.Host{Memory: s.memory.Held(), MaxMemory: s.config.MaxMemory, DiskFree: s.config.DiskFree}
 	if node != nil {
+		about.Health.Node = node.Name
+		about.Health.Missing, about.Health.Differing = node.Troubled()
 		about.Node = &engine.NodeStats{Name: node.Name, Role: node.Role, Leader: node.LeaderName, Term: node.Term}
 	}
 	return about

@@ -26,7 +26,7 @@ func (m machine) Size() int64 { return m.r.size.Load() }
 
 func (m machine) Note() string {
 	if m.r.rulesNotInForce.Load() {
-		return "its policies or schedules are not those in force"
+		return rulesNote
 	}
 	return ""
 }

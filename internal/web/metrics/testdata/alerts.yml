@@ -106,3 +106,24 @@ tests:
           - {labels: '{alertname="BeanpoleDiskNearlyFull",instance="small"}', value: 1}
           - {labels: '{alertname="BeanpoleDiskNearlyFull",instance="filling"}', value: 1}
           - {labels: '{alertname="BeanpoleJobsDamaged",instance="damaged"}', value: 1}
+
+  - input_series:
+      - {series: 'beanpole_refusals_total{instance="a",cause="group_max_jobs"}', values: 0+1x10 10x10}
+      - {series: 'beanpole_tube_overflows_total{instance="a",tube="hooks"}', values: 0+1x10 10x10}
+      - {series: 'beanpole_tube_policy_info{instance="a",tube="hooks",group_max_jobs="50"}', values: 1x20}
+      - {series: 'beanpole_tube_overflows_total{instance="a",tube="plain"}', values: 0+1x20}
+      - {series: 'beanpole_tube_policy_info{instance="a",tube="plain",max_jobs="50"}', values: 1x20}
+      - {series: 'beanpole_refusals_total{instance="unlisted",cause="group_max_jobs"}', values: 0+1x10 10x10}
+      - {series: 'beanpole_refusals_total{instance="whole",cause="group_max_jobs"}', values: 0x20}
+      - {series: 'beanpole_tube_overflows_total{instance="whole",tube="hooks"}', values: 0+1x20}
+      - {series: 'beanpole_tube_policy_info{instance="whole",tube="hooks",group_max_jobs="50",max_jobs="99"}', values: 1x20}
+    interval: 1m
+    promql_expr_test:
+      - expr: count by (alertname, instance, tube) (ALERTS{alertstate="firing"})
+        eval_time: 8m
+        exp_samples:
+          - {labels: '{alertname="BeanpoleGroupFull",instance="a",tube="hooks"}', value: 1}
+          - {labels: '{alertname="BeanpoleGroupFull",instance="unlisted"}', value: 1}
+      - expr: ALERTS
+        eval_time: 18m
+        exp_samples: []
