@@ -171,7 +171,7 @@ var grammar = [...]syntax{
 	}},
 
 	Backup:   {"backup", nil, "send the whole queue as it is at one moment", []answer{aDocument}},
-	Diagnose: {"diagnose", nil, "name what needs an operator's attention", []answer{aDocument}},
+	Diagnose: {"diagnose", nil, "name what needs an operator's attention", []answer{aDocument, aCutShort}},
 
 	Reload:          {"reload", nil, "read the config file, certificates and tokens again", []answer{aDocument}},
 	Upgrade:         {"upgrade", nil, "begin to replace the program in place", []answer{aDocument}},

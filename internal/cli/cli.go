@@ -31,6 +31,7 @@ const (
 	exitUnsupported = 4
 	exitUsage       = 5
 	exitRemoved     = 6
+	exitFindings    = 7
 	exitLocked      = 10
 )
 
@@ -39,7 +40,7 @@ func Root() *cobra.Command {
 	root := serveCommand()
 	addGroup(root, "Look",
 		tubesCommand(), tubeCommand(), groupsCommand(), jobsCommand(), findCommand(), peekCommand(), historyCommand(), failuresCommand(),
-		classesCommand(), statsCommand(), connectionsCommand(), schedulesCommand())
+		classesCommand(), statsCommand(), connectionsCommand(), schedulesCommand(), doctorCommand())
 	addGroup(root, "Change",
 		putCommand(), putAgainCommand(), deleteCommand(), kickCommand(), moveCommand(), returnCommand(), flushCommand(),
 		pauseCommand(), resumeCommand(), drainCommand())
@@ -96,6 +97,8 @@ func Main(args []string) (exitCode int) {
 		return exitUnsupported
 	case errors.Is(err, cluster.ErrRemoved):
 		return exitRemoved
+	case errors.Is(err, errFindings):
+		return exitFindings
 	case errors.Is(err, disk.ErrLocked):
 		return exitLocked
 	}

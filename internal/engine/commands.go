@@ -18,6 +18,7 @@ func put(e *Engine, s *Session, cmd *protocol.Command) {
 	job := tube.NewJob{Priority: cmd.Priority, Delay: cmd.Seconds, TTR: cmd.TTR, Timeout: payload.Timeout(cmd.Body), Body: cmd.Body}
 	if rules := e.scheduler.UsedKeyRules(s.client); rules != nil {
 		job.Keys = e.keysOf(cmd.Body, rules, s.client)
+		e.symptoms.noteKeys(s.client, &job.Keys, e.scheduler.Now())
 		e.catchUpKeys(s.client.Used())
 	}
 	if id := e.scheduler.Put(s.client, &job); id != 0 {
@@ -54,6 +55,7 @@ func reserve(e *Engine, s *Session, cmd *protocol.Command) {
 		until = e.scheduler.Now() + tube.Time(cmd.Seconds)*tube.Second
 	}
 	outcome, job := e.scheduler.Visit(s.client, until)
+	e.noteReserve(s, cmd, job)
 	e.answerReserve(s, outcome, job)
 }
 
@@ -65,6 +67,7 @@ func deleteJob(e *Engine, s *Session, cmd *protocol.Command) {
 	if s.origin.Peer.Inside {
 		e.keepPauseOfJob(cmd.ID)
 	}
+	e.noteDelete(s, cmd.ID)
 	attempt := e.ending(cmd.ID)
 	if s.recent != nil {
 		s.replyEnded(protocol.Deleted, attempt, e.deleteRecent(s, cmd.ID))

@@ -42,6 +42,8 @@ type Engine struct {
 	clusterDrains bool
 	counts        [256]uint64 // of commands, by verb
 
+	symptoms symptoms
+
 	history recorder
 	actor   *Session // whose input is being applied
 	firing  string   // the schedule whose job is being put
@@ -57,7 +59,7 @@ type Engine struct {
 
 // New returns an empty engine at a feature level, whose clock reads now.
 func New(host Host, level Level, now tube.Time) *Engine {
-	e := &Engine{host: host, level: level, maxTubes: maxTubes, sessions: newSessions(), verdicts: map[uint64]tube.Pick{}}
+	e := &Engine{host: host, level: level, maxTubes: maxTubes, sessions: newSessions(), symptoms: newSymptoms(), verdicts: map[uint64]tube.Pick{}}
 	store := bodies.New()
 	e.setScheduler(tube.New(now, e.schedulerConfig(store)), store)
 	return e

@@ -117,6 +117,7 @@ func (e *Engine) setPermit(s *Session, permit *access.Permit) {
 
 func (e *Engine) disconnect(s *Session, kind Kind) {
 	client := s.client
+	e.symptoms.noteLeaving(client, e.scheduler.Now())
 	s.client, s.sweep, s.awaited = nil, nil, Awaited{}
 	e.dropListing(s)
 	e.dropSearch(s)

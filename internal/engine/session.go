@@ -2,6 +2,7 @@ package engine
 
 import (
 	"beanpole/internal/config/access"
+	"beanpole/internal/engine/diagnosis"
 	"beanpole/tube"
 )
 
@@ -28,6 +29,8 @@ type Session struct {
 	census  *census  // likewise
 	recent  *Recent  // nil until there is something to remember
 	label   string   // its name in the history, once that has needed it
+
+	polls *diagnosis.Polls // nil until a poll has found nothing; see symptoms
 
 	local    bool      // its client is or was connected to this process, which audits it
 	changing *changing // the command under way, if it is audited

@@ -99,7 +99,7 @@ var table = [...]row{
 
 	protocol.Backup: {nil, Controls, administrator, awaited, 1},
 
-	protocol.Diagnose: {nil, Controls, administrator, awaited, 1},
+	protocol.Diagnose: {diagnose, Reads, observer, awaited, 3},
 
 	protocol.Reload:          {nil, Controls, administrator, awaited, 1},
 	protocol.Upgrade:         {nil, Controls, administrator, awaited, 1},

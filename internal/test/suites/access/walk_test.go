@@ -72,6 +72,7 @@ var rights = map[protocol.Verb]struct{ arguments, roles string }{
 	protocol.ReturnJob:          {"ID", managers},
 	protocol.ReturnJobs:         {"mine", "operator"},
 	protocol.ListConnections:    {"", "operator observer overseer"},
+	protocol.Diagnose:           {"", "operator observer overseer"},
 	protocol.ListSchedules:      {"", known},
 	protocol.DrainCluster:       {"off", "operator"},
 	protocol.Drain:              {"off", "operator"},
