@@ -56,7 +56,8 @@ type Parser struct {
 	ending     ending
 	sawCommand bool // some line was a valid command, so the peer speaks this protocol
 
-	priority, delay, ttr, size uint32 // of the put whose body is awaited
+	priority, delay, ttr, size uint32   // of the put whose body is awaited
+	imported                   imported // the rest of its line, if it is an import-job
 
 	skip  int64 // bytes of a refused body still to come
 	fault Reply // the answer that is due after them, if any
@@ -141,10 +142,11 @@ func (p *Parser) line(in []byte, c *Command) (used int, ok bool) {
 		if size, announced := announcedSize(in[:length]); announced {
 			p.stage, p.skip, p.fault = inSkippedBody, size, ""
 		}
-	case c.Verb == Put && c.Count > p.MaxJobSize:
+	case c.Verb.hasBody() && c.Count > p.MaxJobSize:
 		p.stage, p.skip, p.fault, p.size = inSkippedBody, int64(c.Count), JobTooBig, c.Count
 		return used, false
-	case c.Verb == Put:
+	case c.Verb.hasBody():
+		p.imported = importedBy(c)
 		p.stage, p.priority, p.delay, p.ttr, p.size = inBody, c.Priority, c.Seconds, c.TTR, c.Count
 		return used, false
 	}
@@ -162,6 +164,7 @@ func (p *Parser) body(in []byte, c *Command) (used int, ok bool) {
 		return 0, false
 	case proper:
 		*c = Command{Verb: Put, Priority: p.priority, Seconds: p.delay, TTR: p.ttr, Count: p.size, Body: in[:size]}
+		p.imported.addTo(c)
 	default:
 		*c = Command{Verb: Put, Fault: expectedCRLF}
 	}

@@ -7,6 +7,10 @@ type NewJob struct {
 	Timeout    uint32 // see Job
 	Body       []byte // is only passed on, to the Journal and the BodyStore
 	Keys       Keys   // by the tube's KeyRules
+
+	// These are for a job that comes from another server.
+	Buried   bool
+	Reserves uint32
 }
 
 // Put adds a job to the client's tube, and returns its id.
@@ -29,6 +33,14 @@ func (s *Scheduler) Put(c *Client, job *NewJob) uint64 {
 	default:
 		id = s.lifecycle.put(t, job)
 	}
+	s.lifecycle.serve()
+	return id
+}
+
+// Import adds a job from another server to the client's tube, and returns its id. That
+// server has accepted it, so like a job that is moved it is neither merged nor refused.
+func (s *Scheduler) Import(c *Client, job *NewJob) uint64 {
+	id := s.lifecycle.put(c.used, job)
 	s.lifecycle.serve()
 	return id
 }
@@ -56,7 +68,11 @@ func (lc *lifecycle) put(t *tube, job *NewJob) uint64 {
 		t.stats.Keyless++
 		lc.stats.Keyless++
 	}
-	lc.enqueue(r, seconds(job.Delay))
+	if j.reserves = job.Reserves; job.Buried {
+		lc.enter(r, Buried, lc.nextBurial(t))
+	} else {
+		lc.enqueue(r, seconds(job.Delay))
+	}
 	t.countPut()
 	lc.stats.Puts++
 	if lc.journal != nil {

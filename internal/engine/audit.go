@@ -113,7 +113,9 @@ func (e *Engine) endChange(s *Session, reason string) {
 	default:
 		c.Count = c.sweep.Count()
 	}
-	if e.auditor != nil {
+	if c.Verb == protocol.ImportJob {
+		e.countImport(s, c.Tube)
+	} else if e.auditor != nil {
 		e.auditor(s.origin.Peer, c.Change)
 	}
 }
@@ -122,7 +124,7 @@ func (e *Engine) endChange(s *Session, reason string) {
 // engine that will not see their end.
 func (e *Engine) AuditUnfinished() {
 	for s := range e.sessions.after(0) {
-		if s.changing != nil {
+		if e.auditImports(s); s.changing != nil {
 			e.endChange(s, "interrupted")
 		}
 	}

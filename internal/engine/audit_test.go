@@ -105,6 +105,8 @@ func everyUse(t *testing.T, verb protocol.Verb, permit *access.Permit, check fun
 			a.ContinueReply(c.session)
 		}
 		changed := a.state() != before
+		// A run of imports is audited when another command ends it.
+		a.Apply(Input{Kind: Command, Session: c.session, Command: &protocol.Command{Verb: protocol.ListTubeUsed}})
 		check(a, changed)
 		ever = ever || changed
 	}

@@ -15,11 +15,7 @@ func put(e *Engine, s *Session, cmd *protocol.Command) {
 		s.reply(protocol.Draining)
 		return
 	}
-	job := tube.NewJob{Priority: cmd.Priority, Delay: cmd.Seconds, TTR: cmd.TTR, Timeout: payload.Timeout(cmd.Body), Body: cmd.Body}
-	if rules := e.scheduler.UsedKeyRules(s.client); rules != nil {
-		job.Keys = e.keysOf(cmd.Body, rules, s.client)
-		e.catchUpKeys(s.client.Used())
-	}
+	job := e.newJob(s, cmd)
 	if id := e.scheduler.Put(s.client, &job); id != 0 {
 		s.puts++
 		if cmd.ID != 0 || s.told.Again != 0 {
@@ -35,6 +31,15 @@ func put(e *Engine, s *Session, cmd *protocol.Command) {
 		why.Cause = TubeFullOfBytes
 	}
 	s.refuse(why)
+}
+
+func (e *Engine) newJob(s *Session, cmd *protocol.Command) tube.NewJob {
+	job := tube.NewJob{Priority: cmd.Priority, Delay: cmd.Seconds, TTR: cmd.TTR, Timeout: payload.Timeout(cmd.Body), Body: cmd.Body}
+	if rules := e.scheduler.UsedKeyRules(s.client); rules != nil {
+		job.Keys = e.keysOf(cmd.Body, rules, s.client)
+		e.catchUpKeys(s.client.Used())
+	}
+	return job
 }
 
 func use(e *Engine, s *Session, cmd *protocol.Command) {

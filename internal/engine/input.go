@@ -67,6 +67,7 @@ func (e *Engine) Apply(in Input) {
 		e.scheduler.NoteHangUp(s.client, in.UnsentFrom)
 		e.scheduler.Interrupt(s.client)
 	case Disconnect, Evict:
+		e.auditImports(s)
 		e.disconnect(s, in.Kind)
 	case Suspend, Resume:
 		e.scheduler.SetSuspended(s.client, in.Kind == Suspend)
@@ -79,6 +80,9 @@ func (e *Engine) Apply(in Input) {
 
 func (e *Engine) execute(s *Session, cmd *protocol.Command) {
 	e.counts[cmd.Verb]++
+	if cmd.Verb != protocol.ImportJob {
+		e.auditImports(s)
+	}
 	if cmd.Verb == protocol.Put && cmd.Fault != protocol.JobTooBig {
 		e.scheduler.CountProducer(s.client) // as in beanstalkd, even if the put is refused
 	}

@@ -31,6 +31,7 @@ type Session struct {
 
 	local    bool      // its client is or was connected to this process, which audits it
 	changing *changing // the command under way, if it is audited
+	imports  *Change   // the jobs that it has imported since its last line in the audit
 }
 
 // An Origin tells where a session's client is connected.

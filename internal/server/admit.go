@@ -24,7 +24,9 @@ func (s *Server) admit(c *conn, cmd *protocol.Command, effect engine.Effect) pro
 		if s.draining && !c.finishesWork(cmd) {
 			return protocol.Draining
 		}
-		cmd.ID = s.engine.Original(c.session, cmd.Body)
+		if cmd.Verb == protocol.Put {
+			cmd.ID = s.engine.Original(c.session, cmd.Body)
+		}
 		return s.admitPut(c, len(cmd.Body))
 	case engine.Watches:
 		admitted = s.memory.admitWatch(c)
@@ -58,7 +60,7 @@ func (s *Server) refuseUpload(c *conn) bool {
 	switch {
 	case !arriving:
 		return false
-	case c.pending.inputs == 0 && !s.engine.Allows(c.session, &anyPut):
+	case c.pending.inputs == 0 && !s.engine.Allows(c.session, &protocol.Command{Verb: c.parser.AwaitedVerb()}):
 		c.parser.Refuse(engine.Denied)
 	case !s.memory.admitJob(c, size):
 		c.parser.Refuse(protocol.OutOfMemory)
@@ -67,6 +69,3 @@ func (s *Server) refuseUpload(c *conn) bool {
 	}
 	return true
 }
-
-// anyPut stands for a put whose body has not arrived. Its guard needs no more.
-var anyPut = protocol.Command{Verb: protocol.Put}

@@ -145,7 +145,7 @@ func (c *conn) submitCommand(cmd *protocol.Command, effect engine.Effect) {
 	case quits:
 		c.finish()
 	case effect == engine.Stores && cmd.Fault == "" && s.journal != nil:
-		c.holdForSync(unsent)
+		c.holdForSync(cmd.Verb, unsent)
 	}
 }
 

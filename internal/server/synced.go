@@ -3,6 +3,8 @@ package server
 import (
 	"math"
 	"slices"
+
+	"beanpole/protocol"
 )
 
 // The reply to a put waits for the sync of its job, and the connection's later replies
@@ -37,9 +39,12 @@ func (h *holds) sent(n int) {
 }
 
 // holdForSync follows a put, whose reply comes after so many unsent bytes.
-func (c *conn) holdForSync(after int) {
+func (c *conn) holdForSync(verb protocol.Verb, after int) {
 	s := c.server
 	sync := s.journal.Syncer.AfterPut()
+	if verb == protocol.ImportJob { // its reply has the only other copy deleted
+		sync = s.journal.Syncer.Request()
+	}
 	if n := len(c.holds); sync <= s.journal.Syncer.Ended() || n > 0 && c.holds[n-1].sync == sync {
 		return
 	}

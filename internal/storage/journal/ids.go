@@ -56,7 +56,7 @@ func (r *recorder) useID(id uint64) bool {
 	l.isOverrun() // takes note of the last limit's sync
 	l.written = id + l.ahead
 	r.appendIDs(l.written)
-	l.sync = l.syncer.request()
+	l.sync = l.syncer.Request()
 	return true
 }
 

@@ -36,12 +36,12 @@ func (s *Syncer) AfterPut() uint64 {
 	if !s.forPuts {
 		return 0
 	}
-	return s.request()
+	return s.Request()
 }
 
-// request returns the number of the sync that covers all records so far. It begins as
+// Request returns the number of the sync that covers all records so far. It begins as
 // soon as the one before it has ended.
-func (s *Syncer) request() uint64 {
+func (s *Syncer) Request() uint64 {
 	if s.requested = s.begun; s.log.Unsynced() {
 		s.requested++
 	}
@@ -52,7 +52,7 @@ func (s *Syncer) request() uint64 {
 // counts only once the next Commit has returned nil.
 func (s *Syncer) Ended() uint64 { return s.ended }
 
-// WaitForPuts waits for the syncs that AfterPut has named.
+// WaitForPuts waits for the syncs that Request has named.
 func (s *Syncer) WaitForPuts() {
 	if s.requested > s.ended {
 		_ = s.now() // the log keeps its error
