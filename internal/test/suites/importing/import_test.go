@@ -197,3 +197,18 @@ func TestFollowOutlastsARestartOfATargetWithTLS(t *testing.T) {
 	expectEnd(t, p, 0, "imported 2 jobs")
 	expectStats(t, to.Dial(), "stats", "current-jobs-ready", "2")
 }
+
+func TestAnOrderedTubeIsFilledJobByJobAndNotEmptied(t *testing.T) {
+	t.Parallel()
+	const policy = "[[tube]]\nmatch = \"default\"\ngroup_by = \"user\"\nordered = true\n"
+	from, ordered := testbed.Beanstalkd(t), testbed.Start(t, "--config", testbed.File(t, "config.toml", policy))
+	old := from.Dial()
+	old.Put(0, 0, 600, `{"user":1,"step":1}`)
+	old.Put(0, 0, 600, `{"user":1,"step":2}`)
+	expectEnd(t, startImport(t, from.Addr, ordered.Addr), 0, "imported 2 jobs")
+	ordered.AwaitLog("command=import-job count=1 ")
+	expectEnd(t, startImport(t, ordered.Addr, testbed.Start(t).Addr), 1, "ordered groups cannot be moved")
+	c := ordered.Dial()
+	c.Expect("reserve-with-timeout 0", "RESERVED 1 19")
+	c.Expect("reserve-with-timeout 0", "TIMED_OUT")
+}
