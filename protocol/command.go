@@ -82,6 +82,7 @@ const (
 	SearchJobs
 	JobStory
 	ListFailures
+	ImportJob
 	ReleaseJob
 	Disconnect
 	PauseGroup
@@ -112,6 +113,7 @@ type Command struct {
 	Seconds  uint32 // a delay, a timeout or the length of a pause
 	TTR      uint32
 	Count    uint32 // the size of a body, the bound of a kick or the limit of a list
+	Reserves uint32 // of an imported job, so far
 	Tube     []byte
 	Body     []byte
 
@@ -136,6 +138,7 @@ const (
 	argDelay
 	argTTR
 	argBytes
+	argReserves
 	argBound
 	argTimeout
 	argKickBound

@@ -147,6 +147,11 @@ var grammar = [...]syntax{
 		{Accepting, "", "that put will be linked to the job, and audited"},
 	}},
 
+	ImportJob: {
+		"import-job", []argument{argPriority, argDelay, argTTR, argBytes, argState, argReserves}, "put a job that comes from another server",
+		[]answer{{Inserted, "<id>", "the job is in the used tube, and synced"}},
+	},
+
 	SearchJobs: {
 		"search-jobs", []argument{argLimit, argCursor, argAnyFilter}, "find-jobs, for all tubes and states",
 		[]answer{aDocument, aCutShort},

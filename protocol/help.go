@@ -108,6 +108,7 @@ var arguments = [...]struct{ name, about string }{
 	argDelay:      {"<delay>", "seconds until the job is ready"},
 	argTTR:        {"<ttr>", "seconds for which a worker may hold the job"},
 	argBytes:      {"<bytes>", "the size of the body, without its CRLF"},
+	argReserves:   {"<reserves>", "how often the job has been reserved so far"},
 	argBound:      {"<bound>", "the most jobs to kick"},
 	argTimeout:    {"<seconds>", "the longest wait; 0 answers at once"},
 	argKickBound:  {"<bound>", "the most jobs to kick"},

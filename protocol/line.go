@@ -163,6 +163,8 @@ func (c *Command) setNumber(arg argument, n uint64) bool {
 		return true
 	case argPriority:
 		c.Priority = uint32(n)
+	case argReserves:
+		c.Reserves = uint32(n)
 	case argTTR:
 		c.TTR = uint32(n)
 	case argBytes:
@@ -197,11 +199,13 @@ func unrecognised(line []byte) Reply {
 
 // announcedSize finds the size of the body that follows a malformed put.
 func announcedSize(line []byte) (size int64, ok bool) {
-	if !bytes.HasPrefix(line, []byte("put ")) {
+	word, _ := field(line)
+	verb := lookup(word)
+	if !verb.hasBody() {
 		return 0, false
 	}
 	fields := bytes.FieldsFunc(line, func(r rune) bool { return r == ' ' })
-	if len(fields) != 5 {
+	if len(fields) != 1+len(grammar[verb].args) {
 		return 0, false
 	}
 	n, ok := number(fields[4])

@@ -89,6 +89,8 @@ var table = [...]row{
 	protocol.ReportJob:      {reportJob, Sets, onTube(access.Consume, reportedTube), pipelined, 3},
 	protocol.MarkPutAgain:   {markPutAgain, Sets, onUsed(access.Produce), pipelined, 3},
 
+	protocol.ImportJob: {importJob, Stores, onUsed(access.Administer), pipelined, 3},
+
 	protocol.SearchJobs:   {searchJobs, Reads, anyoneKnown, awaited, 3},
 	protocol.JobStory:     {jobStory, Reads, onJob(inspect), awaited, 3},
 	protocol.ListFailures: {listFailures, Reads, anyoneKnown, awaited, 3},

@@ -178,6 +178,8 @@ func appendCommand(dst []byte, cmd *protocol.Command) []byte {
 		dst = codec.AppendBytes(dst, cmd.Group)
 	case cmd.Verb.TakesText():
 		dst = codec.AppendBytes(codec.AppendBytes(dst, cmd.Outcome), cmd.Text)
+	case cmd.Verb == protocol.ImportJob:
+		dst = codec.AppendNumbers(dst, uint64(cmd.Reserves))
 	case cmd.Verb.TakesFilter():
 		dst = codec.AppendBytes(dst, cmd.Filter)
 	}
@@ -199,6 +201,8 @@ func readCommand(in *codec.Reader, cmd *protocol.Command) {
 		cmd.Group = in.Bytes()
 	case cmd.Verb.TakesText():
 		cmd.Outcome, cmd.Text = string(in.Bytes()), in.Bytes()
+	case cmd.Verb == protocol.ImportJob:
+		cmd.Reserves = in.Uint32()
 	case cmd.Verb.TakesFilter():
 		cmd.Filter = in.Bytes()
 	}

@@ -89,6 +89,7 @@ var rights = map[protocol.Verb]struct{ arguments, roles string }{
 	protocol.ListClasses:        {"mine", lookers},
 	protocol.SetPause:           {"mine 0", managers},
 	protocol.AllowLargePut:      {"", managers},
+	protocol.ImportJob:          {"0 0 60 1 ready 0\r\nx", managers},
 	protocol.ScanTubes:          {"", known},
 	protocol.NameConnection:     {"web-1", all},
 	protocol.ReportJob:          {"ID failed", "consumer"},
