@@ -58,7 +58,7 @@ linters:
         engine:
           files: ["**/internal/engine/*.go", "!$test"]
           list-mode: lax
-          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/config/access, beanpole/internal/payload/filter, beanpole/internal/storage/bodies, beanpole/internal/storage/history, beanpole/internal/payload, beanpole/internal/config/rules, beanpole/internal/config/schedule]
+          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/config/access, beanpole/internal/payload/filter, beanpole/internal/storage/backup, beanpole/internal/storage/bodies, beanpole/internal/storage/history, beanpole/internal/payload, beanpole/internal/config/rules, beanpole/internal/config/schedule]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/contributing/architecture.md.}
             - {pkg: net, desc: The engine does no I/O.}

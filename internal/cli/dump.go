@@ -12,12 +12,13 @@ import (
 
 	"beanpole/internal/cli/backup"
 	"beanpole/internal/cli/client"
+	"beanpole/internal/storage/disk"
 )
 
 func dumpCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "dump [FILE]",
-		Short: "Back up a running server's jobs as JSON Lines (needs beanpole)",
+		Short: "Write a running server's jobs as JSON Lines (needs beanpole)",
 		Long: `Dump writes a job a line, to FILE or standard output, and changes nothing on the
 server. Every job that exists from start to end is written exactly once. Reserved
 jobs are written as ready. FILE is replaced only by a dump that is complete, or
@@ -93,5 +94,8 @@ func replaceFile(path string, write func(io.Writer) error) error {
 	if err := cmp.Or(write(f), f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	return os.Rename(f.Name(), path)
+	if err := os.Rename(f.Name(), path); err != nil {
+		return err
+	}
+	return disk.Dir(filepath.Dir(path)).Sync()
 }

@@ -53,6 +53,7 @@ type Engine struct {
 	groupRoom   [512]byte            // for a key and its group's name
 	listed      int                  // the names in all listings
 	searchBytes int                  // what all searches and censuses hold
+	backups     []*runningBackup
 }
 
 // New returns an empty engine at a feature level, whose clock reads now.
@@ -75,7 +76,7 @@ func (e *Engine) Recover(policies []tube.Policy, open func(tube.Config, *bodies.
 }
 
 func (e *Engine) setScheduler(scheduler *tube.Scheduler, store *bodies.Store) {
-	e.scheduler, e.bodies = scheduler, store
+	e.scheduler, e.bodies, e.backups = scheduler, store, nil
 	e.history.staleRules = true
 	scheduler.Observe(e.record, e.history.ByDefault.Events)
 	scheduler.SetNotify(e.notify)
@@ -99,7 +100,9 @@ func (e *Engine) SetRules(set rules.Set, wallClock tube.Time) {
 func (e *Engine) Count(verb protocol.Verb) uint64 { return e.counts[verb] }
 
 // ReplyMemory returns the bytes that unfinished replies take inside the engine.
-func (e *Engine) ReplyMemory() int64 { return int64(e.listed)*nameBytes + int64(e.searchBytes) }
+func (e *Engine) ReplyMemory() int64 {
+	return int64(e.listed)*nameBytes + int64(e.searchBytes) + e.backupMemory()
+}
 
 // Queue returns a view of the scheduler. It is valid until a snapshot is installed.
 func (e *Engine) Queue() Queue { return e.scheduler }

@@ -147,6 +147,9 @@ func (e *Engine) candidates(h *search) iter.Seq2[tube.Cursor, *tube.Job] {
 }
 
 func (e *Engine) dropSearch(s *Session) {
+	if b := s.search.backup(); b != nil {
+		e.dropBackup(b)
+	}
 	if s.search != nil {
 		e.searchBytes -= s.search.charged
 		s.search = nil

@@ -106,6 +106,9 @@ func (c *conn) takeStep() (cost int) {
 		s.engine.ContinueReply(c.session)
 		if wanted := c.session.TakeWanted(); wanted != nil {
 			c.fetchBodies(bodies.ForInspect, wanted)
+		} else if c.session.BackingUp() { // a client that stops reading must not hold a share
+			c.fetch.Release()
+			c.fetch = nil
 		}
 		return replyStepCost
 	}
@@ -120,14 +123,14 @@ func (c *conn) takeStep() (cost int) {
 }
 
 // finishReply gives the connection the rest of a long reply. It waits for the history while its
-// patience lasts, but not for bodies: a search that needs more ends with TIMED_OUT.
+// patience lasts, but not for bodies: a search that needs more ends with TIMED_OUT, as does a backup.
 func (c *conn) finishReply(patience context.Context) {
 	for c.session.Replying() {
 		if c.session.Inquiring() {
 			c.server.inquiries.endAll(patience)
 			continue
 		}
-		if c.fetch.Pending() || c.server.engine.StepWaits(c.session) {
+		if c.fetch.Pending() || c.server.engine.StepWaits(c.session) || c.session.BackingUp() {
 			c.server.engine.GiveUpSearch(c.session)
 			c.Resume()
 			return

@@ -83,12 +83,8 @@ func Export(dir, to string) (e Exported, err error) {
 	if err := disk.Dir(to).Make(); err != nil {
 		return e, err
 	}
-	names, err := disk.Dir(to).List()
-	if err != nil {
+	if err := checkEmpty(to); err != nil {
 		return e, err
-	}
-	if slices.ContainsFunc(names, func(name string) bool { return name != "lock" && name != draftFolder && name != "lost+found" }) {
-		return e, fmt.Errorf("%s is not empty", to)
 	}
 	for _, d := range []string{dir, to} {
 		lock, err := disk.Dir(d).Lock()
@@ -118,19 +114,5 @@ func export(dir, to string) (e Exported, err error) {
 		return e, err
 	}
 	e.Jobs = found.Jobs
-	names, err := draft.List()
-	if err != nil {
-		return e, err
-	}
-	paths := []string{to, filepath.Join(to, "lock"), string(draft)}
-	for _, name := range names {
-		paths = append(paths, filepath.Join(string(draft), name))
-	}
-	if err := copyOwner(string(ClusterDir(dir)), append(paths, filepath.Join(dir, "lock"))...); err != nil {
-		return e, err
-	}
-	if err := os.Rename(string(draft), filepath.Join(to, readyFolder)); err != nil {
-		return e, err
-	}
-	return e, finishSwap(to)
+	return e, commitDraft(to, string(ClusterDir(dir)), to, filepath.Join(to, "lock"), filepath.Join(dir, "lock"))
 }
