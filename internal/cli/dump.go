@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/cli/backup"
 	"beanpole/internal/cli/client"
+	"beanpole/internal/cli/dump"
 	"beanpole/internal/storage/disk"
 )
 
@@ -29,7 +29,7 @@ that lacks only damaged jobs. Those are named, and the exit status is then 1.`,
 	tubes := cmd.Flags().StringArray("tube", nil, "dump only `TUBE`; may be repeated")
 	cmd.Args = cobra.MatchAll(cobra.MaximumNArgs(1), func(*cobra.Command, []string) error { return tubeArgs(cmd, *tubes) })
 	connected(cmd, func(c *call) error {
-		for _, name := range *tubes { // a mistyped name must fail, not give an empty backup
+		for _, name := range *tubes { // a mistyped name must fail, not give an empty dump
 			if _, err := c.Tube(name); err != nil {
 				return aboutTube(name, err)
 			}
@@ -39,7 +39,7 @@ that lacks only damaged jobs. Those are named, and the exit status is then 1.`,
 		err := writeOutput(c, func(out io.Writer) (err error) {
 			progress, end := showProgress("found", "dumped")
 			defer end()
-			count, damaged, err = backup.Dump(c.Session, out, *tubes, progress)
+			count, damaged, err = dump.Dump(c.Session, out, *tubes, progress)
 			return err
 		})
 		if err != nil {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/cli/backup"
+	"beanpole/internal/cli/dump"
 )
 
 func loadCommand() *cobra.Command {
@@ -55,7 +55,7 @@ func load(c *call, in io.ReadSeeker) error {
 	ctx, stop := untilSignal(c.cmd.Context())
 	defer stop()
 	progress, end := showProgress("checked", "loaded")
-	count, err := backup.Load(ctx, c.Session, in, progress)
+	count, err := dump.Load(ctx, c.Session, in, progress)
 	if end(); err != nil {
 		return err
 	}

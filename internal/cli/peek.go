@@ -11,8 +11,8 @@ import (
 	"github.com/beanstalkd/go-beanstalk"
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/cli/backup"
 	"beanpole/internal/cli/client"
+	"beanpole/internal/cli/dump"
 )
 
 func peekCommand() *cobra.Command {
@@ -87,8 +87,8 @@ func printJob(c *call, id uint64, body []byte) error {
 	if j.Size = len(body); c.json {
 		return printJSON(c, struct {
 			client.Job
-			backup.Body
-		}{j, backup.NewBody(body)})
+			dump.Body
+		}{j, dump.NewBody(body)})
 	}
 	rows := [][]any{
 		{"id", j.ID}, {"tube", j.Tube}, {"state", j.State}, {"priority", j.Priority}, {"age", span(j.Age)},

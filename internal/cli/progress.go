@@ -5,13 +5,13 @@ import (
 	"os"
 	"time"
 
-	"beanpole/internal/cli/backup"
+	"beanpole/internal/cli/dump"
 )
 
 // showProgress writes to standard error: one line that changes on a terminal,
 // and otherwise a line now and then. The first verb is for the time before the
 // total is known.
-func showProgress(counting, working string) (progress backup.Progress, end func()) {
+func showProgress(counting, working string) (progress dump.Progress, end func()) {
 	interval, before, after := 10*time.Second, "", "\n"
 	if isTerminal(os.Stderr) {
 		interval, before, after = 200*time.Millisecond, "\r\x1b[K", ""

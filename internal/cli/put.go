@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/cli/backup"
+	"beanpole/internal/cli/dump"
 	"beanpole/internal/config/units"
 )
 
@@ -22,9 +22,9 @@ func putCommand() *cobra.Command {
   beanpole put images < photo.jpg
   find . -name '*.jpg' | beanpole put resize --lines`,
 	}
-	priority := checkedFlag(cmd, "priority", backup.DefaultPriority, between(0, math.MaxUint32), "the priority `N`; lower goes first")
+	priority := checkedFlag(cmd, "priority", dump.DefaultPriority, between(0, math.MaxUint32), "the priority `N`; lower goes first")
 	delay := checkedFlag(cmd, "delay", 0, units.ParseSeconds, "the `TIME` before the job is ready, as in 90, 1h30m or 2d")
-	ttr := checkedFlag(cmd, "ttr", backup.DefaultTTR, units.ParseSeconds, "the `TIME` that a worker has for it")
+	ttr := checkedFlag(cmd, "ttr", dump.DefaultTTR, units.ParseSeconds, "the `TIME` that a worker has for it")
 	lines := cmd.Flags().Bool("lines", false, "make a job of each line of standard input that is not empty")
 	cmd.Args = cobra.MatchAll(tubeAnd(1), func(_ *cobra.Command, args []string) error {
 		if *lines && len(args) > 1 {

@@ -1,6 +1,6 @@
 //go:build unix
 
-package backup_test
+package dump_test
 
 import (
 	"net"

@@ -1,5 +1,5 @@
-// Package backup copies a running server's jobs to JSON Lines, and back.
-package backup
+// Package dump copies a running server's jobs to JSON Lines, and back.
+package dump
 
 import (
 	"bytes"

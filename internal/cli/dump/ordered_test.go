@@ -1,4 +1,4 @@
-package backup_test
+package dump_test
 
 import (
 	"bytes"
@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"beanpole/internal/cli/backup"
 	"beanpole/internal/cli/client"
+	"beanpole/internal/cli/dump"
 	"beanpole/internal/test/testbed"
 )
 
@@ -17,11 +17,11 @@ func copied(t *testing.T, settings string, prepare func(*testbed.Client)) *testb
 	config := testbed.File(t, "c.toml", "[[tube]]\nmatch = 'default'\nordered = true\n"+settings)
 	from, to := testbed.Start(t, "--config", config), testbed.Start(t, "--config", config)
 	prepare(from.Dial())
-	var dump bytes.Buffer
-	if _, _, err := backup.Dump(client.NewSession(from.Dial()), &dump, nil, func(int, int) {}); err != nil {
+	var text bytes.Buffer
+	if _, _, err := dump.Dump(client.NewSession(from.Dial()), &text, nil, func(int, int) {}); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := backup.Load(t.Context(), client.NewSession(to.Dial()), bytes.NewReader(dump.Bytes()), func(int, int) {}); err != nil {
+	if _, err := dump.Load(t.Context(), client.NewSession(to.Dial()), bytes.NewReader(text.Bytes()), func(int, int) {}); err != nil {
 		t.Fatal(err)
 	}
 	return to.Dial()
@@ -67,10 +67,10 @@ func TestAnOrderedUniqueTubeKeepsABuriedTwin(t *testing.T) {
 
 func TestNoJobOvertakesARefusedOneInAnOrderedTube(t *testing.T) {
 	s := testbed.Start(t, "--config", testbed.File(t, "c.toml", "[[tube]]\nmatch = 'few'\nordered = true\nmax_bytes = '10B'"))
-	const dump = `{"tube":"few","body":"first"}
+	const text = `{"tube":"few","body":"first"}
 {"tube":"few","body":"too long"}
 {"tube":"few","body":"fits"}`
-	n, err := backup.Load(t.Context(), client.NewSession(s.Dial()), strings.NewReader(dump), func(int, int) {})
+	n, err := dump.Load(t.Context(), client.NewSession(s.Dial()), strings.NewReader(text), func(int, int) {})
 	const want = "line 2: the server answered \"OUT_OF_MEMORY\"\nthe lines before it were loaded: 1 of 3 jobs"
 	if n != 1 || fmt.Sprint(err) != want {
 		t.Errorf("%d jobs were loaded, and the error is:\n%v", n, err)

@@ -1,4 +1,4 @@
-package backup_test
+package dump_test
 
 import (
 	"bytes"
@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"beanpole/internal/cli/backup"
 	"beanpole/internal/cli/client"
+	"beanpole/internal/cli/dump"
 	"beanpole/internal/test/testbed"
 )
 
@@ -40,12 +40,12 @@ func TestALiveDumpHasEachLastingJobOnce(t *testing.T) {
 			c.Put(0, 0, 600, "new")
 		}
 	}
-	var dump bytes.Buffer
-	if _, _, err := backup.Dump(client.NewSession(s.Dial()), &dump, nil, stir); err != nil {
+	var text bytes.Buffer
+	if _, _, err := dump.Dump(client.NewSession(s.Dial()), &text, nil, stir); err != nil {
 		t.Fatal(err)
 	}
 	seen := map[string]int{}
-	for line := range strings.Lines(dump.String()) {
+	for line := range strings.Lines(text.String()) {
 		_, body, _ := strings.Cut(line, `"body":"job `)
 		seen[strings.TrimSuffix(body, "\"}\n")]++
 	}
@@ -66,12 +66,12 @@ func TestBuriedJobsAreLoadedPastAWaitingWorker(t *testing.T) {
 			c, worker := s.Dial(), s.Dial()
 			worker.Send("reserve\r\n")
 			testbed.Eventually(t, "the worker to wait", func() bool { return c.Stats("stats")["current-waiting"] == "1" })
-			var dump strings.Builder
+			var text strings.Builder
 			for i := range jobs {
-				fmt.Fprintf(&dump, `{"tube":"default","state":"buried","priority":%d,"body":"%d"}`+"\n", jobs-i, i)
+				fmt.Fprintf(&text, `{"tube":"default","state":"buried","priority":%d,"body":"%d"}`+"\n", jobs-i, i)
 			}
-			dump.WriteString(`{"tube":"default","body":"ready"}`)
-			if _, err := backup.Load(t.Context(), client.NewSession(s.Dial()), strings.NewReader(dump.String()), func(int, int) {}); err != nil {
+			text.WriteString(`{"tube":"default","body":"ready"}`)
+			if _, err := dump.Load(t.Context(), client.NewSession(s.Dial()), strings.NewReader(text.String()), func(int, int) {}); err != nil {
 				t.Fatal(err)
 			}
 			if _, body := worker.Reply(); body != "ready" {
@@ -92,8 +92,8 @@ func TestAStoppedLoadNamesTheLineToGoOnFrom(t *testing.T) {
 	s := testbed.Start(t)
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	dump := strings.Repeat(`{"tube":"default","state":"buried","body":""}`+"\n", 5)
-	_, err := backup.Load(ctx, client.NewSession(s.Dial()), strings.NewReader(dump), func(done, total int) {
+	text := strings.Repeat(`{"tube":"default","state":"buried","body":""}`+"\n", 5)
+	_, err := dump.Load(ctx, client.NewSession(s.Dial()), strings.NewReader(text), func(done, total int) {
 		if done == 2 && total > 0 {
 			stop()
 		}
@@ -113,13 +113,13 @@ func TestDumpSkipsWhatGoesAfterItsScan(t *testing.T) {
 		for _, body := range []string{"NOT_FOUND\r\n", "gone", ""} {
 			c.Put(0, 0, 60, body)
 		}
-		var dump strings.Builder
-		n, _, err := backup.Dump(client.NewSession(s.Dial()), &dump, nil, func(int, int) { c.Do("delete 2") })
+		var text strings.Builder
+		n, _, err := dump.Dump(client.NewSession(s.Dial()), &text, nil, func(int, int) { c.Do("delete 2") })
 		const want = `{"id":1,"tube":"default","state":"ready","priority":0,"ttr":60,"body":"NOT_FOUND\r\n"}
 {"id":3,"tube":"default","state":"ready","priority":0,"ttr":60,"body":""}
 `
-		if n != 2 || err != nil || dump.String() != want {
-			t.Errorf("with -z %s: %d jobs, %v:\n%s", limit, n, err, dump.String())
+		if n != 2 || err != nil || text.String() != want {
+			t.Errorf("with -z %s: %d jobs, %v:\n%s", limit, n, err, text.String())
 		}
 	}
 }
@@ -127,15 +127,15 @@ func TestDumpSkipsWhatGoesAfterItsScan(t *testing.T) {
 func TestAFailedLoadSaysExactlyWhichLinesWereLoaded(t *testing.T) {
 	// A full tube still answers a duplicate, so some lines after the refused one succeed.
 	s := testbed.Start(t, "--config", testbed.File(t, "beanpole.toml", "[[tube]]\nmatch = \"few\"\nmax_jobs = 300\nunique = true\n"))
-	var dump strings.Builder
+	var text strings.Builder
 	for line := 1; line <= 1000; line++ {
 		body := line
 		if line == 303 || line >= 310 && line <= 312 || line == 900 { // the last is past the batch
 			body = 1
 		}
-		fmt.Fprintf(&dump, `{"tube":"few","body":"%d"}`+"\n", body)
+		fmt.Fprintf(&text, `{"tube":"few","body":"%d"}`+"\n", body)
 	}
-	n, err := backup.Load(t.Context(), client.NewSession(s.Dial()), strings.NewReader(dump.String()), func(int, int) {})
+	n, err := dump.Load(t.Context(), client.NewSession(s.Dial()), strings.NewReader(text.String()), func(int, int) {})
 	const want = `line 301: the server answered "OUT_OF_MEMORY"
 the lines before it were loaded, and after it only lines 303, 310-312: 304 of 1000 jobs`
 	if n != 304 || fmt.Sprint(err) != want {
@@ -148,9 +148,9 @@ the lines before it were loaded, and after it only lines 303, 310-312: 304 of 10
 
 func TestALoadThatLosesItsServerNamesTheLinesInDoubt(t *testing.T) {
 	s := testbed.Start(t)
-	dump := strings.Repeat(`{"tube":"default","body":""}`+"\n", 1000)
+	text := strings.Repeat(`{"tube":"default","body":""}`+"\n", 1000)
 	session, visited := client.NewSession(s.Dial()), 0
-	_, err := backup.Load(t.Context(), session, strings.NewReader(dump), func(_, total int) {
+	_, err := dump.Load(t.Context(), session, strings.NewReader(text), func(_, total int) {
 		if visited += min(total, 1); visited == 600 {
 			session.Close()
 		}
@@ -181,7 +181,7 @@ func (c *deafConn) Read(p []byte) (int, error) {
 
 func TestABuriedJobWhosePutGetsNoReplyIsInDoubt(t *testing.T) {
 	session := client.NewSession(&deafConn{Conn: testbed.Start(t).Dial()})
-	_, err := backup.Load(t.Context(), session, strings.NewReader(`{"tube":"default","state":"buried","body":""}`), func(int, int) {})
+	_, err := dump.Load(t.Context(), session, strings.NewReader(`{"tube":"default","state":"buried","body":""}`), func(int, int) {})
 	if text := fmt.Sprint(err); !strings.HasSuffix(text, "0 of 1 jobs\nthe server did not answer, and may have loaded line 1") {
 		t.Errorf("the error is %q", text)
 	}
