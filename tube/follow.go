@@ -2,6 +2,7 @@ package tube
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 )
 
@@ -13,6 +14,7 @@ type Follower interface {
 	Move(job *Job)
 	Delete(id uint64)
 	Pause(tube string, length uint32, until Time)
+	PauseGroup(tube, group string, length uint32, until Time)
 	Schedule(name string, state Schedule)
 }
 
@@ -52,6 +54,23 @@ func (s *Scheduler) TellPauses(f Follower, from uint64, limit int) (next uint64)
 			f.Pause(name, r.pause, r.until)
 		}
 	})
+}
+
+// TellGroupPauses returns a function that tells a follower of the next few pauses of groups, and
+// reports whether there may be more. The scheduler may change between its calls. A pause that lasts
+// throughout is told once.
+func (s *Scheduler) TellGroupPauses(f Follower) func(limit int) (more bool) {
+	pauses := reflect.ValueOf(s.groups.pauses.byName).MapRange() // a range loop that can be left and resumed
+	return func(limit int) bool {
+		for range limit {
+			if !pauses.Next() {
+				return false
+			}
+			p, _ := reflect.TypeAssert[*groupPause](pauses.Value())
+			f.PauseGroup(p.Tube, p.Group, p.Length, p.Until)
+		}
+		return true
+	}
 }
 
 // A followedJournal stands in for a scheduler's journal, which may be nil, while it has followers.
@@ -105,6 +124,15 @@ func (j *followedJournal) Pause(tube string, length uint32, until Time) {
 	}
 	if j.journal != nil {
 		j.journal.Pause(tube, length, until)
+	}
+}
+
+func (j *followedJournal) PauseGroup(tube, group string, length uint32, until Time) {
+	for _, f := range j.followers {
+		f.PauseGroup(tube, group, length, until)
+	}
+	if j.journal != nil {
+		j.journal.PauseGroup(tube, group, length, until)
 	}
 }
 

@@ -21,6 +21,8 @@ type Journal interface {
 	Delete(id uint64, stored Receipt)
 	// Pause records a tube's pause. With a length of zero, it has ended at that time.
 	Pause(tube string, length uint32, until Time)
+	// PauseGroup is like Pause, for one group of a tube.
+	PauseGroup(tube, group string, length uint32, until Time)
 	// Schedule records a schedule, except for its Puts and Skips. A Last of zero
 	// removes it.
 	Schedule(name string, state Schedule)
@@ -110,6 +112,9 @@ func (s *Scheduler) Record(journal Journal, bodyOf func(*Job) []byte) {
 	}
 	for _, r := range s.tubes.absentPauses() {
 		journal.Pause(r.name, r.pause, r.until)
+	}
+	for _, p := range s.groups.pauses.images() {
+		journal.PauseGroup(p.Tube, p.Group, p.Length, p.Until)
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.schedules)) {
 		journal.Schedule(name, s.schedules[name])

@@ -31,12 +31,15 @@ type runningBackup struct {
 	place   uint64   // where that phase goes on
 	batch   []uint64 // the jobs that have been met and not yet added
 	damaged map[uint64]struct{}
+
+	tellGroupPauses func(limit int) (more bool)
 }
 
 type backupPhase uint8
 
 const (
 	addingPauses backupPhase = iota
+	addingGroupPauses
 	addingJobs
 	sendingRest
 )
@@ -108,6 +111,10 @@ func (b *runningBackup) advance(e *Engine) {
 	switch b.phase {
 	case addingPauses:
 		if b.place = e.scheduler.TellPauses(b.out, b.place, listStep); b.place == 0 {
+			b.phase, b.tellGroupPauses = addingGroupPauses, e.scheduler.TellGroupPauses(b.out)
+		}
+	case addingGroupPauses:
+		if !b.tellGroupPauses(listStep) {
 			b.phase = addingJobs
 		}
 	case addingJobs:

@@ -148,9 +148,9 @@ the lines before it were loaded, and after it only lines 303, 310-312: 304 of 10
 
 func TestALoadThatLosesItsServerNamesTheLinesInDoubt(t *testing.T) {
 	s := testbed.Start(t)
-	text := strings.Repeat(`{"tube":"default","body":""}`+"\n", 1000)
+	lines := strings.Repeat(`{"tube":"default","body":""}`+"\n", 1000)
 	session, visited := client.NewSession(s.Dial()), 0
-	_, err := dump.Load(t.Context(), session, strings.NewReader(text), func(_, total int) {
+	_, err := dump.Load(t.Context(), session, strings.NewReader(lines), func(_, total int) {
 		if visited += min(total, 1); visited == 600 {
 			session.Close()
 		}

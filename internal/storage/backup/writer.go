@@ -105,7 +105,7 @@ func (w *Writer) Done() bool { return w.ended && len(w.pieces) == 0 }
 // Next passes the next bytes of the file to send, which must not keep them. It reports whether
 // there were any.
 func (w *Writer) Next(send func(head, data []byte)) bool {
-	if len(w.pieces) == 0 {
+	if w.overrun || len(w.pieces) == 0 {
 		return false
 	}
 	head := make([]byte, 0, headerSize+chunkHeadSize)

@@ -56,19 +56,32 @@ func (e *Encoder) Delete(id uint64) { e.emit(codec.AppendNumbers(append(e.head, 
 
 // Pause encodes a tube's pause, or with a length of zero its end.
 func (e *Encoder) Pause(name string, length uint32, until tube.Time) {
-	e.emit(codec.AppendBytes(codec.AppendNumbers(append(e.head, kindPause), uint64(length), e.pauseEnd(length, until)), name), nil)
+	e.emit(e.pause(kindPause, name, length, until), nil)
 }
 
-func (e *Encoder) pauseEnd(length uint32, until tube.Time) uint64 {
-	if length == 0 {
-		return 0
+// PauseGroup is Pause for one group of a tube.
+func (e *Encoder) PauseGroup(name, group string, length uint32, until tube.Time) {
+	e.emit(codec.AppendBytes(e.pause(kindGroupPause, name, length, until), group), nil)
+}
+
+func (e *Encoder) pause(kind byte, name string, length uint32, until tube.Time) []byte {
+	if until += e.Skew; length == 0 {
+		until = 0
 	}
-	return uint64(until + e.Skew)
+	return appendPause(e.head, kind, name, length, until)
 }
 
 // Schedule encodes a schedule's last run.
 func (e *Encoder) Schedule(name string, state tube.Schedule) {
-	e.emit(codec.AppendBytes(codec.AppendNumbers(append(e.head, kindSchedule), uint64(state.Last), state.Job, uint64(state.Version)), name), nil)
+	e.emit(appendSchedule(e.head, name, state), nil)
+}
+
+func appendPause(dst []byte, kind byte, name string, length uint32, until tube.Time) []byte {
+	return codec.AppendBytes(codec.AppendNumbers(append(dst, kind), uint64(length), uint64(until)), name)
+}
+
+func appendSchedule(dst []byte, name string, state tube.Schedule) []byte {
+	return codec.AppendBytes(codec.AppendNumbers(append(dst, kindSchedule), uint64(state.Last), state.Job, uint64(state.Version)), name)
 }
 
 // Copy adds a record that an Encoder has made. It refuses one that a start would refuse.

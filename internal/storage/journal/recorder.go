@@ -114,15 +114,25 @@ func (r *recorder) Delete(id uint64, stored tube.Receipt) {
 }
 
 func (r *recorder) Pause(name string, length uint32, until tube.Time) {
-	key := noteKey{kindPause, name}
+	r.pause(noteKey{kind: kindPause, name: name}, length, until)
+}
+
+func (r *recorder) PauseGroup(name, group string, length uint32, until tube.Time) {
+	r.pause(noteKey{kindGroupPause, name, group}, length, until)
+}
+
+func (r *recorder) pause(key noteKey, length uint32, until tube.Time) {
 	old, paused := r.ledger.notes[key]
 	if r.ledger.forgetNote(key); length == 0 {
 		if !paused || old.until <= until {
-			return // a restart would find the tube unpaused without a record too
+			return // a restart would find it unpaused without a record too
 		}
 		until = -r.skew
 	}
-	r.head = codec.AppendBytes(codec.AppendNumbers(append(r.head[:0], kindPause), uint64(length), uint64(until+r.skew)), name)
+	r.head = appendPause(r.head[:0], key.kind, key.name, length, until+r.skew)
+	if key.kind == kindGroupPause {
+		r.head = codec.AppendBytes(r.head, key.group)
+	}
 	if length == 0 {
 		r.appendOrDefer()
 		return
@@ -132,9 +142,9 @@ func (r *recorder) Pause(name string, length uint32, until tube.Time) {
 
 // Schedule records a schedule's last run, whose time is the wall clock's already.
 func (r *recorder) Schedule(name string, state tube.Schedule) {
-	key := noteKey{kindSchedule, name}
+	key := noteKey{kind: kindSchedule, name: name}
 	r.ledger.forgetNote(key)
-	r.head = codec.AppendBytes(codec.AppendNumbers(append(r.head[:0], kindSchedule), uint64(state.Last), state.Job, uint64(state.Version)), name)
+	r.head = appendSchedule(r.head[:0], name, state)
 	if stored := r.append(r.head, nil); state.Last != 0 {
 		r.ledger.keepNote(key, note{slices.Clone(r.head), stored, tube.Never})
 	}

@@ -1,0 +1,61 @@
+package backups
+
+import (
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"beanpole/internal/test/testbed"
+)
+
+// BenchmarkMillion backs up a million jobs of 200 bytes while another client gives one command after
+// another. Beside that client's longest wait, it reports the most CPU time that the server has used
+// during one, which other work on the machine does not lengthen.
+func BenchmarkMillion(b *testing.B) {
+	for _, cache := range []string{"1GiB", "1MiB"} {
+		b.Run("cache="+cache, func(b *testing.B) {
+			s := testbed.Start(b, "-F", "--body-cache", cache)
+			c := s.Dial()
+			puts := strings.Repeat(testbed.PutCommand(0, 0, 60, strings.Repeat("x", 200))+"\r\n", 1000)
+			for range 1000 {
+				for c.Send(puts); ; {
+					if line, _ := c.Reply(); strings.HasSuffix(line, "000") {
+						break
+					}
+				}
+			}
+			time.Sleep(time.Second) // for the history and the collector to come to rest
+			before, peak := s.MiB("VmRSS"), 0.0
+			var wait, work time.Duration
+			var tool *exec.Cmd
+			for b.Loop() {
+				tool = exec.Command(testbed.Binary(b), "backup", filepath.Join(b.TempDir(), "queue.backup"), "--server", s.Addr)
+				p := testbed.Spawn(b, tool)
+				for !p.Exited() {
+					began, used := time.Now(), cpuTime(s.Pid())
+					c.Expect("use default", "USING default")
+					wait, work = max(wait, time.Since(began)), max(work, cpuTime(s.Pid())-used)
+					peak = max(peak, s.MiB("VmRSS"))
+				}
+				if p.Wait() != 0 {
+					b.Fatal(p.Log())
+				}
+			}
+			b.ReportMetric(wait.Seconds()*1000, "wait-ms")
+			b.ReportMetric(work.Seconds()*1000, "wait-cpu-ms")
+			b.ReportMetric(peak-before, "server-growth-MiB")
+			b.ReportMetric(float64(tool.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)/1024, "tool-MiB")
+		})
+	}
+}
+
+func cpuTime(pid int) time.Duration {
+	var t unix.Timespec
+	_ = unix.ClockGettime(int32(^pid<<3|2), &t) // what clock_getcpuclockid gives
+	return time.Duration(t.Nano())
+}
