@@ -122,7 +122,7 @@ func groupHeldBack(c *call, j client.Job) (string, error) {
 		return "", aboutJob(j.ID, err)
 	}
 	t, err := c.Tube(j.Tube)
-	return heldBack(g.HeldBack, t), aboutJob(j.ID, err)
+	return heldBackGroup(&g, t), aboutJob(j.ID, err)
 }
 
 // showBody returns lines that are safe on a terminal.
