@@ -17,9 +17,13 @@ import (
 // another. Beside that client's longest wait, it reports the most CPU time that the server has used
 // during one, which other work on the machine does not lengthen.
 func BenchmarkMillion(b *testing.B) {
-	for _, cache := range []string{"1GiB", "1MiB"} {
-		b.Run("cache="+cache, func(b *testing.B) {
-			s := testbed.Start(b, "-F", "--body-cache", cache)
+	for name, start := range map[string]func(*testing.B) *testbed.Server{
+		"memory": func(b *testing.B) *testbed.Server { return testbed.Start(b, "-F", "--body-cache", "1GiB") },
+		"disk":   func(b *testing.B) *testbed.Server { return testbed.Start(b, "-F", "--body-cache", "1MiB") },
+		"node":   func(b *testing.B) *testbed.Server { return testbed.StartCluster(b, 3).Nodes[0].Leader().Server },
+	} {
+		b.Run(name, func(b *testing.B) {
+			s := start(b)
 			c := s.Dial()
 			puts := strings.Repeat(testbed.PutCommand(0, 0, 60, strings.Repeat("x", 200))+"\r\n", 1000)
 			for range 1000 {
@@ -29,7 +33,7 @@ func BenchmarkMillion(b *testing.B) {
 					}
 				}
 			}
-			time.Sleep(time.Second) // for the history and the collector to come to rest
+			time.Sleep(3 * time.Second) // for the history, snapshots and the collector to come to rest
 			before, peak := s.MiB("VmRSS"), 0.0
 			var wait, work time.Duration
 			var tool *exec.Cmd
