@@ -1,18 +1,13 @@
 package cli
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"beanpole/internal/cli/client"
 	"beanpole/internal/cli/dump"
-	"beanpole/internal/storage/disk"
 )
 
 func dumpCommand() *cobra.Command {
@@ -56,46 +51,4 @@ that lacks only damaged jobs. Those are named, and the exit status is then 1.`,
 	})
 	cmd.Flags().Lookup("json").Hidden = true // a dump is JSON anyway
 	return cmd
-}
-
-// writeOutput writes to the file in the arguments, or else to standard output.
-func writeOutput(c *call, write func(io.Writer) error) error {
-	if len(c.args) == 0 || c.args[0] == "-" {
-		return write(os.Stdout)
-	}
-	path := c.args[0]
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		// A pipe, a device or a link to nothing is written to, and never replaced.
-		f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-		if err != nil {
-			return err
-		}
-		return cmp.Or(write(f), f.Close())
-	}
-	ctx, stop := untilSignal(c.cmd.Context())
-	defer stop()
-	defer context.AfterFunc(ctx, c.Close)() // which fails the write
-	if err := replaceFile(path, write); err != nil {
-		return fmt.Errorf("%w\n%s was not written", cmp.Or(context.Cause(ctx), err), c.args[0])
-	}
-	return nil
-}
-
-// replaceFile leaves either all that was written, or no trace.
-func replaceFile(path string, write func(io.Writer) error) error {
-	f, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".partial")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	if err := cmp.Or(write(f), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(f.Name(), path); err != nil {
-		return err
-	}
-	return disk.Dir(filepath.Dir(path)).Sync()
 }

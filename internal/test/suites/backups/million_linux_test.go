@@ -35,7 +35,12 @@ func BenchmarkMillion(b *testing.B) {
 			}
 			time.Sleep(3 * time.Second) // for the history, snapshots and the collector to come to rest
 			before, peak := s.MiB("VmRSS"), 0.0
-			var wait, work time.Duration
+			var usual, wait, work time.Duration
+			for end := time.Now().Add(2 * time.Second); time.Now().Before(end); {
+				began := time.Now()
+				c.Expect("use default", "USING default")
+				usual = max(usual, time.Since(began))
+			}
 			var tool *exec.Cmd
 			for b.Loop() {
 				tool = exec.Command(testbed.Binary(b), "backup", filepath.Join(b.TempDir(), "queue.backup"), "--server", s.Addr)
@@ -50,6 +55,7 @@ func BenchmarkMillion(b *testing.B) {
 					b.Fatal(p.Log())
 				}
 			}
+			b.ReportMetric(usual.Seconds()*1000, "wait-before-ms")
 			b.ReportMetric(wait.Seconds()*1000, "wait-ms")
 			b.ReportMetric(work.Seconds()*1000, "wait-cpu-ms")
 			b.ReportMetric(peak-before, "server-growth-MiB")
