@@ -44,7 +44,7 @@ func TestBackupPinsNoFiles(t *testing.T) {
 	x := begin(t, s.Addr)
 	c.Do("flush-tube default")
 	testbed.Eventually(t, "compaction", func() bool {
-		c.Expect("delete "+c.Put(0, 0, 1, "x"), "DELETED")
+		c.Expect("set-pause other 1", "PAUSED") // compaction goes on as the log is written
 		files, _ := filepath.Glob(filepath.Join(dir, "*.wal"))
 		return len(files) < 10
 	})
