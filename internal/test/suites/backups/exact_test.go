@@ -42,8 +42,8 @@ func TestBackupIsOfOneMoment(t *testing.T) {
 
 			restored := testbed.Start(t, "-b", restore(t, x.file.Bytes())).Dial()
 			marks := 0
-			for line := ""; ; marks++ {
-				if line, _ = restored.Do(fmt.Sprint("peek ", backlog+marks+1)); line == "NOT_FOUND" {
+			for ; ; marks++ {
+				if line, _ := restored.Do(fmt.Sprint("peek ", backlog+marks+1)); line == "NOT_FOUND" {
 					break
 				}
 			}
