@@ -141,6 +141,9 @@ func TestAnObserverChangesNothing(t *testing.T) {
 
 func TestEveryChangeByAnAdministratorIsAuditedOnce(t *testing.T) {
 	for verb := range handledVerbs {
+		if verb == protocol.Backup {
+			continue // see TestABackupIsAuditedAndChangesNothing
+		}
 		changes := everyUse(t, verb, permitTo(access.Administer, "*"), func(a *audited, changed bool) {
 			if changed && len(a.changes) != 1 || !changed && len(a.changes) > 0 && a.changes[0].Count > 0 {
 				t.Errorf("%v has changed something: %t, and was audited as %+v", verb, changed, a.changes)
@@ -150,6 +153,15 @@ func TestEveryChangeByAnAdministratorIsAuditedOnce(t *testing.T) {
 			t.Errorf("%v is for administrators alone, and changed nothing: if it only reads, let observers give it", verb)
 		}
 	}
+}
+
+// A backup only reads, but it takes every job away, and has the server hold changes for it.
+func TestABackupIsAuditedAndChangesNothing(t *testing.T) {
+	everyUse(t, protocol.Backup, permitTo(access.Administer, "*"), func(a *audited, changed bool) {
+		if changed || len(a.changes) != 1 {
+			t.Errorf("it has changed something: %t, and was audited as %+v", changed, a.changes)
+		}
+	})
 }
 
 func TestWhatAChangeSays(t *testing.T) {
