@@ -108,7 +108,7 @@ func TestEveryChangeIsAuditedWithItsCaller(t *testing.T) {
 			}
 		}
 		lines := f.log.take()
-		if f.state() == before {
+		if f.state() == before && r.path != "backup" { // which is audited although it only reads
 			t.Errorf("%s %s changed nothing, so this test needs better parameters for it", r.method, r.path)
 		} else if len(lines) != 1 || !caller.MatchString(lines[0]) || strings.Contains(lines[0], "private") {
 			t.Errorf("%s %s logged %q", r.method, r.path, lines)
