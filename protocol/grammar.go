@@ -170,7 +170,11 @@ var grammar = [...]syntax{
 		{NotFound, "", "no policy gives the tube group_by"},
 	}},
 
-	Backup:   {"backup", nil, "send the whole queue as it is at one moment", []answer{aDocument}},
+	Backup: {"backup", nil, "send the whole queue as it is at one moment", []answer{
+		{OK, "<bytes>", "a part of the backup follows, and then the next reply; the last part is empty"},
+		{OutOfMemory, "", "you have fallen too far behind the queue's changes"},
+		{TimedOut, "", "an upgrade has ended the backup"},
+	}},
 	Diagnose: {"diagnose", nil, "name what needs an operator's attention", []answer{aDocument}},
 
 	Reload:          {"reload", nil, "read the config file, certificates and tokens again", []answer{aDocument}},

@@ -43,7 +43,7 @@ func Root() *cobra.Command {
 	addGroup(root, "Change",
 		putCommand(), putAgainCommand(), deleteCommand(), kickCommand(), moveCommand(), returnCommand(), flushCommand(),
 		releaseCommand(), disconnectCommand(), pauseCommand(), resumeCommand(), drainCommand())
-	addGroup(root, "Work and back up", workCommand(), dumpCommand(), loadCommand())
+	addGroup(root, "Work and back up", workCommand(), backupCommand(), restoreCommand(), dumpCommand(), loadCommand())
 	addGroup(root, "Set up and maintain",
 		// Each command has a line of its own.
 		checkCommand(),

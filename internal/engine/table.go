@@ -97,7 +97,7 @@ var table = [...]row{
 	protocol.Disconnect: {dismiss, Logs, administrator, awaited, 3},
 	protocol.PauseGroup: {pauseGroup, pauses, onNamed(access.Administer), awaited, 3},
 
-	protocol.Backup: {nil, Controls, administrator, awaited, 1},
+	protocol.Backup: {beginBackup, Reads, administrator, awaited, 3},
 
 	protocol.Diagnose: {nil, Controls, administrator, awaited, 1},
 

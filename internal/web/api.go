@@ -30,6 +30,7 @@ var routes = []route{
 	{"GET", "connections", "filter sort order limit offset after", getConnections},
 	{"DELETE", "connections/{id}", "", disconnect},
 	{"POST", "drain", "on! all", drain},
+	{"POST", "backup", "", takeBackup},
 
 	{"GET", "tubes", "filter sort order limit offset", getTubes},
 	{"GET", "tube", "tube!", getTube},

@@ -29,7 +29,7 @@ var unscripted = []form{
 	{protocol.JobHistory, "OK", 1}, {protocol.DescribeFinished, "OK", 1}, {protocol.PeekFinished, "FOUND", 2},
 	{protocol.FindJobs, "TIMED_OUT", 0}, {protocol.SearchJobs, "TIMED_OUT", 0}, {protocol.CountJobs, "TIMED_OUT", 0},
 	{protocol.JobStory, "OK", 1}, {protocol.SearchJobs, "TIMED_OUT", 0}, {protocol.ListFailures, "TIMED_OUT", 0},
-	{protocol.Backup, "OK", 1}, {protocol.Diagnose, "OK", 1},
+	{protocol.Backup, "OK", 1}, {protocol.Backup, "OUT_OF_MEMORY", 0}, {protocol.Backup, "TIMED_OUT", 0}, {protocol.Diagnose, "OK", 1},
 	{protocol.Reload, "OK", 1}, {protocol.Upgrade, "OK", 1}, {protocol.DescribeUpgrade, "OK", 1},
 }
 
