@@ -44,7 +44,8 @@ func Root() *cobra.Command {
 	addGroup(root, "Change",
 		putCommand(), putAgainCommand(), deleteCommand(), kickCommand(), moveCommand(), returnCommand(), flushCommand(),
 		releaseCommand(), disconnectCommand(), pauseCommand(), resumeCommand(), drainCommand())
-	addGroup(root, "Work and back up", workCommand(), superviseCommand(), dumpCommand(), loadCommand(), importCommand())
+	addGroup(root, "Work and back up", workCommand(), superviseCommand(),
+		backupCommand(), restoreCommand(), dumpCommand(), loadCommand(), importCommand())
 	addGroup(root, "Set up and maintain",
 		// Each command has a line of its own.
 		checkCommand(),

@@ -99,7 +99,7 @@ var table = [...]row{
 	protocol.Disconnect: {dismiss, Logs, administrator, awaited, 3},
 	protocol.PauseGroup: {pauseGroup, pauses, onNamed(access.Administer), awaited, 3},
 
-	protocol.Backup: {nil, Controls, administrator, awaited, 1},
+	protocol.Backup: {beginBackup, Reads, administrator, awaited, 3},
 
 	protocol.Diagnose: {diagnose, Reads, observer, awaited, 3},
 

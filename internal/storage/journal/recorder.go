@@ -129,7 +129,7 @@ func (r *recorder) pause(key noteKey, length uint32, until tube.Time) {
 		}
 		until = -r.skew
 	}
-	r.head = codec.AppendBytes(codec.AppendNumbers(append(r.head[:0], key.kind), uint64(length), uint64(until+r.skew)), key.name)
+	r.head = appendPause(r.head[:0], key.kind, key.name, length, until+r.skew)
 	if key.kind == kindGroupPause {
 		r.head = codec.AppendBytes(r.head, key.group)
 	}
@@ -144,7 +144,7 @@ func (r *recorder) pause(key noteKey, length uint32, until tube.Time) {
 func (r *recorder) Schedule(name string, state tube.Schedule) {
 	key := noteKey{kind: kindSchedule, name: name}
 	r.ledger.forgetNote(key)
-	r.head = codec.AppendBytes(codec.AppendNumbers(append(r.head[:0], kindSchedule), uint64(state.Last), state.Job, uint64(state.Version)), name)
+	r.head = appendSchedule(r.head[:0], name, state)
 	if stored := r.append(r.head, nil); state.Last != 0 {
 		r.ledger.keepNote(key, note{slices.Clone(r.head), stored, tube.Never})
 	}
