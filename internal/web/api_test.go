@@ -194,7 +194,7 @@ func TestAHundredThousandTubes(t *testing.T) {
 	f.want("GET tubes?sort=ready&order=desc&limit=1", 200, `"name":"t99999"`)
 	f.want("GET tubes?filter=t&limit=1", 200, `"matched":100001`)
 	f.want("GET /metrics", 200, "\nbeanpole_tubes_omitted 99501\n")
-	if series := strings.Count(f.do("GET /metrics", "").body, "\nbeanpole_tube_"); series != 500*16 {
+	if series := strings.Count(f.do("GET /metrics", "").body, "\nbeanpole_tube_"); series != 500*17 {
 		t.Errorf("tubes have %d series", series)
 	}
 }

@@ -16,17 +16,19 @@ const (
 )
 
 // startWithTokens has the dead letter 1 in the tube failed, and there the delayed job 2
-// and the finished job 3.
+// and the finished job 3. A worker holds job 4.
 func startWithTokens(t *testing.T, password string) *fixture {
 	t.Helper()
 	store := tokens.NewStore(testbed.File(t, "tokens", "reader read-only "+readerSecret+"\nwriter read-write "+writerSecret), password)
 	f := startSite(t, Config{Password: password, Tokens: store})
 	f.check(store.Reload())
-	f.attach(deadLetterRules+"[[tube]]\nmatch = 'failed'\nkeep_finished = '1h'\n", nil)
+	f.attach(deadLetterRules+"[[tube]]\nmatch = 'failed'\nkeep_finished = '1h'\ngroup_by = 'k'\n", nil)
 	f.deadLetter("private")
 	c := f.use("failed")
 	c.Put(0, 600, 60, "private")
 	c.Expect("delete "+c.Put(0, 0, 60, "private"), "DELETED")
+	worker := f.use("held")
+	worker.Expect("reserve-job "+worker.Put(0, 0, 600, "private"), "RESERVED 4 7")
 	return f
 }
 
@@ -61,20 +63,21 @@ func usesOf(t *testing.T, r route) (calls []string) {
 			query = append(query, name+"="+values[name])
 		}
 	}
-	for _, id := range []string{"1", "2", "3"} {
+	for _, id := range []string{"1", "2", "3", "4"} {
 		calls = append(calls, r.method+" "+strings.ReplaceAll(r.path, "{id}", id)+"?"+strings.Join(query, "&"))
 	}
 	return calls
 }
 
-var passingTime = regexp.MustCompile(`(time-left|rank): \d+`)
+var passingTime = regexp.MustCompile(`(time-left|rank|oldest): \d+`)
 
 // state has all that a call could change.
 func (f *fixture) state() string {
 	c := testbed.Dial(f.t, f.addr)
 	defer c.Close()
 	_, jobs := c.Do("scan-jobs")
-	return passingTime.ReplaceAllString(jobs, "") + c.Stats("stats")["draining"] + c.Stats("stats-tube failed")["pause"]
+	_, groups := c.Do("list-groups failed")
+	return passingTime.ReplaceAllString(jobs+groups, "") + c.Stats("stats")["draining"] + c.Stats("stats-tube failed")["pause"]
 }
 
 func TestAReadOnlyTokenChangesNothing(t *testing.T) {
@@ -102,7 +105,11 @@ func TestEveryChangeIsAuditedWithItsCaller(t *testing.T) {
 		}
 		f := startWithTokens(t, "")
 		before := f.state()
-		for _, call := range usesOf(t, r) {
+		calls := usesOf(t, r)
+		if r.path == "connections/{id}" {
+			calls = []string{"DELETE connections/" + f.use("held").Stats("describe-job 4")["holder"]}
+		}
+		for _, call := range calls {
 			if f.do(call, "", asWriter).status == http.StatusOK {
 				break
 			}

@@ -206,6 +206,7 @@ func allRules(t *testing.T) rules.Set {
 		UniqueByAlso: []string{"v"}, GroupBy: []string{"g"}, GroupConcurrency: 7, GroupRate: 8, GroupPeriod: 9,
 		GroupMaxJobs: 10, Ordered: true, ExpireAfter: 11 * tube.Second, ExpireTo: "e", KeepFinished: 12, MaxBytes: 13,
 		HoldFor: 14, KeepNothing: true, ExpiryByDefault: true,
+		NamedGroups: tube.NamedGroups{{Name: "n", GroupLimits: tube.GroupLimits{Concurrency: 15, Rate: 16, Period: 17, MaxJobs: 18}}},
 	}, {Match: "bare"}}}
 }
 
@@ -214,7 +215,8 @@ func TestRulesKeepTheirBytesAndAllTheirFields(t *testing.T) {
 	const want = `{"Policies":[{"Match":"m","MaxAttempts":1,"DeadLetter":"d","Backoff":[2],"ReleaseToBack":true,` +
 		`"Unique":true,"UniqueBy":"u","Concurrency":3,"Rate":4,"Period":5,"MaxJobs":6,"UniqueByAlso":["v"],` +
 		`"GroupBy":["g"],"GroupConcurrency":7,"GroupRate":8,"GroupPeriod":9,"GroupMaxJobs":10,"Ordered":true,` +
-		`"ExpireAfter":11000000000,"ExpireTo":"e","KeepFinished":12,"MaxBytes":13,"HoldFor":14,"KeepNothing":true,"ExpiryByDefault":true},` +
+		`"ExpireAfter":11000000000,"ExpireTo":"e","KeepFinished":12,"MaxBytes":13,"HoldFor":14,"KeepNothing":true,` +
+		`"NamedGroups":[{"Name":"n","Concurrency":15,"Rate":16,"Period":17,"MaxJobs":18}],"ExpiryByDefault":true},` +
 		`{"Match":"bare","MaxAttempts":0,"DeadLetter":"","Backoff":null,"ReleaseToBack":false,` +
 		`"Unique":false,"UniqueBy":"","Concurrency":0,"Rate":0,"Period":0,"MaxJobs":0}],` +
 		`"Schedules":[{"Name":"n","Times":"UTC @daily","Tube":"t","Priority":1,"TTR":2,"Body":"Yg=="}]}`

@@ -3,6 +3,7 @@ package journal_test
 import (
 	"flag"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -89,6 +90,7 @@ func describeWithKeys(r *rig) string {
 				id, j.Group, j.GroupRule, j.Fingerprint.Hash, j.Fingerprint.ByDelay, j.UniqueRule, j.Timeout)
 		}
 	}
+	fmt.Fprintf(&b, "the group 7 is paused: %t\n", r.IsGroupPaused("grouped", "7"))
 	return b.String() + describeWithWaits(r)
 }
 
@@ -119,6 +121,7 @@ func generateVersion3(t *testing.T) {
 	r.Move(2, "both")
 	r.Move(6, "other") // it loses its keys
 	r.readKeys()
+	r.PauseGroup("grouped", "7", math.MaxUint32)
 	must(t, r.journal.Close())
 	must(t, os.RemoveAll(filepath.Join(version3, "reserve")))
 

@@ -115,7 +115,7 @@ func TestValues(t *testing.T) {
 		`tube_keyless_jobs{tube="a/../b;$(c)"} 1`, `tube_keyless_puts_total{tube="a/../b;$(c)"} 6`,
 		`tube_policy_info{backoff="",concurrency="",dead_letter="failed",expire_after="",expire_to="",`+
 			`group_by="",group_concurrency="",group_max_jobs="",group_rate="",hold_for="",keep_finished="1h",match="a*",max_attempts="5",`+
-			`max_bytes="",max_jobs="",ordered="",rate="100/1m",release_to_back="",tube="a/../b;$(c)",unique="",unique_by=""} 1`,
+			`max_bytes="",max_jobs="",named_groups="",ordered="",rate="100/1m",release_to_back="",tube="a/../b;$(c)",unique="",unique_by=""} 1`,
 		`schedule_info{cron="@yearly",schedule="a \"b\" \\",timezone="UTC",tube="robot"} 1`,
 		`refusals_total{cause="memory"} 2`, `memory_limit_bytes 1.048576e+06`, `log_bytes 4096`,
 		`tube_bytes{tube="a/../b;$(c)"} 700`, `disk_free_bytes 5000`, `damaged_jobs 1`,

@@ -77,6 +77,7 @@ func (s survey) all() {
 	s.history()
 	s.bodyCache()
 	s.laterCalls()
+	s.operations()
 	s.cluster()
 	s.expectAllTried()
 }

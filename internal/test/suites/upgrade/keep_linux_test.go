@@ -150,9 +150,8 @@ func TestTheLockTheUserAndAllListenersAreKept(t *testing.T) {
 		s.upgrade()
 	}
 	c.Expect("peek 1", "FOUND 1 1")
-	if now := s.descriptors(); now != open {
-		t.Errorf("the process had %d descriptors, and has %d", open, now)
-	}
+	// The history opens some files for a moment. A leak would have added three for good.
+	testbed.Eventually(t, "as few descriptors as before", func() bool { return s.descriptors() <= open })
 
 	dial().Expect("peek 1", "FOUND 1 1")
 	response, err := http.Get("http://" + site + "/readyz")
