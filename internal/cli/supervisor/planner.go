@@ -26,6 +26,7 @@ type worker struct {
 	started  time.Time
 	stopped  time.Time // when it was asked to stop, or zero
 	outdated bool
+	suspect  bool // it was there in a stall, so it may hang
 }
 
 func (w *worker) stopping() bool { return !w.stopped.IsZero() }
@@ -47,6 +48,7 @@ type planner struct {
 	level        int    // the number of workers to keep
 	peaks        []peak // the targets of the last cooldown that no later one has reached
 	grew, shrank time.Time
+	stall        stall
 
 	crashes               int // in a row; workers that were started together count once
 	firstCrash, lastCrash time.Time
@@ -110,7 +112,8 @@ func (p *planner) stops(now time.Time, busy func(id int) bool) (ids []int) {
 	if spare > 0 {
 		// The youngest go first, since they are the least likely to be deep in a long job.
 		slices.Reverse(active)
-		for _, w := range slices.Concat(outdated, active) {
+		suspects := slices.DeleteFunc(slices.Clone(active), func(w *worker) bool { return !w.suspect })
+		for _, w := range slices.Concat(outdated, suspects, active) {
 			if len(ids) < spare && !w.stopping() && !busy(w.id) {
 				w.stopped, ids = now, append(ids, w.id)
 			}
@@ -186,5 +189,5 @@ func (p *planner) status() status {
 // its status, so that it goes on trying a worker that crashes.
 func (p *planner) follow(now time.Time, id string, r *reading) {
 	own := status{id: id, workers: p.level, min: p.Min, max: p.Max}
-	p.observe(now, demand{known: r.err == nil, servable: r.servable > 0, target: share(r.servable+r.reserved, own, r.others)})
+	p.observe(now, demand{known: r.err == nil, servable: r.servable > 0, target: share(p.need(now, r), own, r.others)})
 }

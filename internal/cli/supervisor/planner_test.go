@@ -15,6 +15,7 @@ type team struct {
 	seen     []status
 	reading  reading
 	busy     map[int]bool // such a worker does not exit when it is stopped
+	hung     bool         // no worker takes a job
 	crashing func(p *planner, w *worker) bool
 
 	starts, stops int
@@ -40,7 +41,7 @@ func (m *team) run(length time.Duration) {
 		}
 		for i, p := range m.planners {
 			m.reading.others = slices.Delete(slices.Clone(m.seen), i, i+1)
-			p.follow(m.now, fmt.Sprint(i), &m.reading)
+			p.follow(m.now, fmt.Sprint(i), m.read())
 			m.stops += len(p.stops(m.now, func(id int) bool { return m.busy[id] }))
 			for _, w := range slices.Clone(p.workers) {
 				if w.stopping() && !m.busy[w.id] || m.crashing(p, w) {
@@ -51,6 +52,17 @@ func (m *team) run(length time.Duration) {
 		}
 		m.now = m.now.Add(pollEvery)
 	}
+}
+
+// read returns the reading once each free worker has reserved a job.
+func (m *team) read() *reading {
+	r, free := m.reading, -m.reading.reserved
+	for _, p := range m.planners {
+		free += len(slices.DeleteFunc(p.active(), func(w *worker) bool { return m.hung || m.crashing(p, w) }))
+	}
+	taken := max(0, min(free, r.servable))
+	r.servable, r.reserved = r.servable-taken, r.reserved+taken
+	return &r
 }
 
 func (m *team) expect(t *testing.T, when string, want ...int) {

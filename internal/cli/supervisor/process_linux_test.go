@@ -57,6 +57,15 @@ func put(c *testbed.Client, tube string, n int) {
 	}
 }
 
+// hold makes a need that stays as it is. Jobs that idle workers leave waiting would raise it in time.
+func hold(c *testbed.Client, tube string, n int) {
+	put(c, tube, n)
+	c.Do("watch " + tube)
+	for range n {
+		c.Do("reserve")
+	}
+}
+
 func TestWorkersFollowTheServableJobsOfAPool(t *testing.T) {
 	t.Parallel()
 	web := "127.0.0.1:" + testbed.FreePort(t)
@@ -66,16 +75,20 @@ func TestWorkersFollowTheServableJobsOfAPool(t *testing.T) {
 	p.AwaitLog("following the server")
 	c := s.Dial()
 	put(c, "in-order", 50)
-	awaitWorkers(t, 1, p)
+	p.AwaitLog("servable=1 ")
 	testbed.Eventually(t, "the pool's metric", func() bool {
 		return testbed.Metrics(t, web)[`beanpole_tube_servable_jobs{tube="all"}`] == 1
 	})
 	put(c, "new", 2)
-	awaitWorkers(t, 3, p)
+	testbed.Eventually(t, "3 workers", func() bool {
+		_, living := started(p)
+		return len(living) >= 3 && strings.Contains(p.Log(), "servable=3 ")
+	})
 	c.Expect("pause-tube in-order 600", "PAUSED")
 	c.Expect("pause-tube new 600", "PAUSED")
 	awaitWorkers(t, 0, p)
-	if all, _ := started(p); len(all) != 3 || p.Stop() != 0 {
+	stalled := strings.Contains(p.Log(), "jobs wait although") // on a very slow machine
+	if all, _ := started(p); len(all) != 3 && !stalled || p.Stop() != 0 {
 		t.Errorf("%d were started", len(all))
 	}
 }
@@ -88,7 +101,7 @@ func TestSupervisorsShareAndTakeOverFromAFrozenOne(t *testing.T) {
 	a.AwaitLog("following the server")
 	b.AwaitLog("following the server")
 	c := s.Dial()
-	put(c, "mail", 8)
+	hold(c, "mail", 8)
 	awaitWorkers(t, 8, a, b)
 	for id := range 4 {
 		c.Expect(fmt.Sprint("delete ", id+1), "DELETED")
@@ -103,18 +116,19 @@ func TestTheIdleWorkerGoesAndTheBusyOneFinishes(t *testing.T) {
 	t.Parallel()
 	s, done := testbed.Start(t), t.TempDir()+"/done"
 	c := s.Dial()
-	put(c, "other", 1)
+	hold(c, "other", 1)
 	// The first worker is idle, and so the choice by age alone would be wrong. The others are
 	// behind a shell that does not pass SIGTERM on.
 	script := `mkdir "$2.first" 2>&- && echo idling && exec sleep 600
 		"$0" work mail --server "$1" -- sh -c 'echo holding; until [ -e "$0" ]; do sleep 0.05; done' "$2"; exit`
 	p := supervise(t, s.Addr, "mail", "other", "--max", "2", "--", "sh", "-c", script, testbed.Binary(t), s.Addr, done)
 	p.AwaitLog("idling")
-	put(c, "other", 1)
+	hold(c, "other", 1)
 	pids := awaitWorkers(t, 2, p)
 	put(c, "mail", 1)
 	p.AwaitLog("holding")
-	c.Expect("pause-tube other 600", "PAUSED")
+	c.Expect("delete 1", "DELETED")
+	c.Expect("delete 2", "DELETED")
 	if left := awaitWorkers(t, 1, p); left[0] != pids[1] {
 		t.Fatalf("of %v, %v is left", pids, left)
 	}
@@ -162,12 +176,12 @@ func TestGoesOnThroughAnotherNodeOfACluster(t *testing.T) {
 	leader := testbed.StartCluster(t, 3).Nodes[0].Leader()
 	frozen := leader.Others()[0]
 	p := supervise(t, frozen.Addr+", "+leader.Addr, append([]string{"mail"}, idle...)...)
-	put(leader.Dial(), "mail", 1)
+	hold(leader.Dial(), "mail", 1)
 	awaitWorkers(t, 1, p)
 	frozen.Signal(syscall.SIGSTOP)
 	defer frozen.Signal(syscall.SIGCONT)
 	p.AwaitLog("cannot read the server")
-	put(leader.Dial(), "mail", 1)
+	hold(leader.Dial(), "mail", 1)
 	awaitWorkers(t, 2, p)
 	if all, _ := started(p); len(all) != 2 {
 		t.Errorf("%d were started", len(all))

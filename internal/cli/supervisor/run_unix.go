@@ -98,10 +98,13 @@ func (s *supervisor) follow(r *reading) {
 		s.Log.Info().Strs("tubes", s.Tubes).Msg("following the server")
 	}
 	s.away, s.reached = r.err != nil, s.reached || r.err == nil
-	now, level := time.Now(), s.planner.level
+	now, level, stalled := time.Now(), s.planner.level, s.planner.stall.periods > 0
 	if s.planner.follow(now, s.monitor.id, r); s.planner.level != level {
 		s.Log.Info().Int("workers", s.planner.level).Int("servable", r.servable).Int("reserved", r.reserved).
 			Int("supervisors", 1+len(r.others)).Msg("scaling")
+	}
+	if !stalled && s.planner.stall.periods > 0 {
+		s.Log.Warn().Int("servable", r.servable).Msg("jobs wait although a worker holds none: it may hang, or watch other tubes")
 	}
 	if r.holders == nil && !s.away {
 		return // the next list will tell which workers are idle
