@@ -29,6 +29,9 @@ func expectServableSum(t *testing.T, p *poolRig, pool string, members []string) 
 	for _, name := range members {
 		want += p.scheduler.OwnServable(name)
 	}
+	if stats, _ := p.scheduler.TubeStats(pool); stats.Gate == tube.Paused {
+		want = 0
+	}
 	for _, one := range []*poolRig{p, p.restored()} {
 		stats, _ := one.scheduler.TubeStats(pool)
 		equal(t, "the servable jobs of "+pool, stats.Servable, want)

@@ -47,7 +47,7 @@ type TubeStats struct { //nolint:revive // Stats describes the whole scheduler.
 
 	ThroughPools int `json:",omitempty"` // those of Watching that watch a pool of another name
 
-	// Servable are the ready jobs that workers could reserve now. A pool has its members'.
+	// Servable are the ready jobs that workers could reserve now. A pool has its members', unless it is paused.
 	Servable int `json:",omitempty"`
 
 	Groups      int // those that have jobs
@@ -87,7 +87,7 @@ func (ts *tubeSet) statsOf(t *tube) TubeStats {
 	stats.Bytes = t.bytes
 	stats.Waiting, stats.PauseLeft, stats.Gate = t.waiting(), max(0, t.resumeAt-ts.now), t.gate(ts.now)
 	t.addPoolClients(&stats)
-	if stats.Servable = t.servable(); ts.pools.byName[t.name] != nil {
+	if stats.Servable = t.servable(); ts.pools.byName[t.name] != nil && stats.Gate != Paused {
 		stats.Servable = ts.pools.byName[t.name].servable
 	}
 	if t.policy() != &noPolicy {
