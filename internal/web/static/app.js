@@ -6,9 +6,12 @@ import { h, one, part, render } from './dom.js';
 import { sentence } from './format.js';
 import { onKey } from './keys.js';
 import { Live } from './live.js';
+import * as failures from './pages/failures.js';
 import * as job from './pages/job.js';
 import * as missing from './pages/missing.js';
+import * as nodes from './pages/nodes.js';
 import * as schedules from './pages/schedules.js';
+import * as search from './pages/search.js';
 import * as tube from './pages/tube.js';
 import * as tubes from './pages/tubes.js';
 import * as workers from './pages/workers.js';
@@ -20,7 +23,7 @@ import { closeDialog } from './ui/dialog.js';
 import { button, empty, homeLink } from './ui/widgets.js';
 
 /** @type {Map<string, Page<unknown>>} */
-const PAGES = new Map(Object.entries({ '': tubes, tube, job, workers, schedules }));
+const PAGES = new Map(Object.entries({ '': tubes, tube, job, search, failures, workers, schedules, nodes }));
 
 let visit = 0; // counts the changes of address
 let section = '';

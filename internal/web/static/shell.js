@@ -7,18 +7,12 @@ import { moment, plural, sentence } from './format.js';
 import { showKeys } from './keys.js';
 import { href } from './route.js';
 import { themeButton } from './theme.js';
+import { searchBox } from './ui/searchbox.js';
 import { action, badge, button, notice } from './ui/widgets.js';
 
 /** @import { Live } from './live.js' */
 
-const SECTIONS = { '': 'Tubes', workers: 'Workers', schedules: 'Schedules' };
-
-/** @param {SubmitEvent & { currentTarget: HTMLFormElement }} event */
-function findJob(event) {
-  event.preventDefault();
-  location.assign(href('job', { id: String(new FormData(event.currentTarget).get('id')).replace(/\D/g, '') }));
-  event.currentTarget.reset();
-}
+const SECTIONS = { '': 'Tubes', failures: 'Failures', workers: 'Workers', schedules: 'Schedules', nodes: 'Nodes' };
 
 /** @param {Live} live */
 function liveness({ on, error, late }) {
@@ -40,21 +34,18 @@ export function staleness(live) {
 
 /** @type {(page: string, server: Server | null, live: Live) => Content} */
 export function bar(page, server, live) {
-  const section = Object.hasOwn(SECTIONS, page) ? page : '';
+  const section = page === 'tube' || page === 'job' ? '' : page;
   const { label, tone, title } = liveness(live);
   return h('header.bar', h('div',
     h('a.brand', { href: href('') }, h('img', { src: 'static/icon.svg', alt: '', width: 26, height: 26 }), 'beanpole'),
-    h('nav', { 'aria-label': 'Sections' }, Object.entries(SECTIONS).map(([to, text]) =>
+    h('nav', { 'aria-label': 'Sections' }, Object.entries(SECTIONS).filter(([to]) => to !== 'nodes' || server?.node).map(([to, text]) =>
       h('a', { href: href(to), 'aria-current': to === section ? 'page' : null }, text))),
     h('div.badges',
       server?.node && badge('plain', `${server.node.name}: ${server.node.role}`),
       server?.token && badge('plain', server.token, 'The token that you have signed in with'),
       server?.read_only && badge('plain', 'Read-only')),
     button(label, () => live.toggle(), { key: 'live', id: 'live', class: tone, title }),
-    h('form', { onSubmit: findJob }, h('input', {
-      id: 'find', name: 'id', placeholder: 'Find job #', 'aria-label': 'Find a job by its id',
-      inputmode: 'numeric', pattern: '\\s*#?\\d+\\s*', required: true, autocomplete: 'off',
-    }))));
+    searchBox()));
 }
 
 /**

@@ -1,0 +1,42 @@
+// The server as a whole, and its cluster.
+
+interface Server extends ByState, Counters {
+  version: string;
+  uptime: number;
+  draining: boolean;
+  stopping: boolean;
+  read_only: boolean;
+  token: string;
+  max_job_size: number;
+  memory: number;
+  max_memory: number;
+  log_bytes: number | null;
+  disk_free: number | null;
+  body_cache: BodyCache | null;
+  damaged: number;
+  node: ClusterNode | null;
+  addresses: string[] | null;
+  connections: number;
+  producers: number;
+  workers: number;
+  idle: number;
+  refusals: Record<string, number>;
+}
+
+type BodyCache = Record<'bytes' | 'limit' | 'absent' | 'hits' | 'misses', number>;
+
+interface ClusterNode {
+  name: string;
+  role: string;
+  term: number;
+  leader: string;
+  lag: number;
+  ready: boolean;
+  rules_differ: boolean;
+  draining: boolean;
+  cluster_draining: boolean;
+}
+
+interface Answers {
+  overview: Server;
+}
