@@ -8,7 +8,7 @@ type Params = Record<string, string | undefined>;
 /** Parameters for an address or a call. Those without a value are left out. */
 type Query = Record<string, string | number | boolean | null | undefined>;
 
-type Reader = ReturnType<typeof import('./api.js').reader>;
+type Reader = ReturnType<typeof import('../api.js').reader>;
 
 interface Page<Data> {
   title(params: Params): string;
