@@ -54,6 +54,8 @@ type Config struct {
 	// Capacity returns the bytes that the files of Dir could take in all. If it is
 	// nil, the node keeps no disk budget.
 	Capacity func() (int64, error)
+	// DiskFree returns the free bytes on that disk, for the node's report. It may be nil.
+	DiskFree func() (int64, error)
 	// Scheduler is nil outside a simulation.
 	Scheduler Scheduler
 }

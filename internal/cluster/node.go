@@ -38,6 +38,10 @@ type Node struct {
 	budget  budget
 	orders  auditedOrders
 
+	// These are only for an operator.
+	contacts atomic.Pointer[map[string]Contact]
+	diskFree atomic.Pointer[int64]
+
 	// These carry work to the loop.
 	proposals chan []byte
 	inbox     chan envelope

@@ -33,6 +33,8 @@ type Report struct {
 	Level        int    `json:"level,omitempty"`         // the highest feature level that the node can run
 	ClusterLevel int    `json:"cluster_level,omitempty"` // the level that its state is at; zero while it is joining
 	Capacity     int64  `json:"capacity,omitempty"`      // the bytes that its files could take
+
+	DiskFree *int64 `json:"disk_free,omitempty"` // nil if it is not known, and from a node of 28ebc95
 }
 
 // A Probe is the result of asking a node for its report.
@@ -64,8 +66,17 @@ func (ps *Probes) Level() (level int) {
 // setReport adds what describes the node itself to a report, and makes it the node's.
 func (n *Node) setReport(r Report) {
 	r.ID, r.Name, r.Version, r.Level = n.id, n.config.Name, n.config.Version, n.config.Level
-	r.Capacity = n.budget.capacity.Load()
+	r.Capacity, r.DiskFree = n.budget.capacity.Load(), n.diskFree.Load()
 	n.report.Store(&r)
+}
+
+func (n *Node) measureFree() {
+	if n.config.DiskFree == nil {
+		return
+	}
+	if free, err := n.config.DiskFree(); err == nil {
+		n.diskFree.Store(&free)
+	}
 }
 
 func (n *Node) probeNodes(ctx context.Context) *Probes {

@@ -72,11 +72,13 @@ func (l *loop) measureDisks() {
 	n, peers := l.node, peersOf(l.members.roster)
 	n.goroutines.spawn(func() error {
 		n.budget.measure(n.config.Capacity)
+		n.measureFree()
 		l.applier.work.add(batch{}) // a disk that has shrunk may need a snapshot
 		probes := n.prober.probeAll(l.ctx, peers)
 		n.post(l.ctx, func(l *loop) {
 			l.disks.endRound(probes, l.members.roster)
-			l.health.endRound(probes, time.Now(), n.config.Timing.Absent)
+			l.health.endRound(probes, l.members.roster, time.Now(), n.config.Timing.Absent)
+			n.contacts.Store(new(l.health.contacts))
 		})
 		return nil
 	})

@@ -68,7 +68,7 @@ func (p *process) openMember(ctx context.Context) (*member, error) {
 		Name: o.Cluster.Node, Peers: o.Cluster.Peers, Dir: p.beforeHistory(disk.Filled{Dir: dir}), Capacity: dir.Capacity, Transport: m.transport, Log: log,
 		Version: p.version, Level: int(engine.LatestLevel),
 		AdminFlags: o.Cluster.Hint(), SnapshotFloor: min(4*o.SegmentSize, maxSnapshotFloor),
-		MemoryLimit: o.MaxMemory,
+		MemoryLimit: o.MaxMemory, DiskFree: dir.Free,
 		Formed: func() error {
 			p.dropHistory(context.WithoutCancel(ctx), o.Dir) // a single server's, which nothing would remove in time
 			return retireLog(o.Dir, m.ClusterID(), log)

@@ -162,6 +162,9 @@ func (p *process) openData(ctx context.Context, config *server.Config) (err erro
 func (p *process) announce(ctx context.Context) {
 	p.keepCharts()
 	if site := p.sockets.site; site != nil {
+		if p.node != nil {
+			site.ShowCluster(p.node.Contacts)
+		}
 		if site.Attach(ctx, p.server); p.received != nil {
 			site.start(p.log) // only now, so that no probe finds the server starting
 		}

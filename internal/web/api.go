@@ -26,6 +26,7 @@ type route struct {
 var routes = []route{
 	{"GET", "overview", "", getOverview},
 	{"GET", "findings", "", getFindings},
+	{"GET", "nodes", "", getNodes},
 	{"GET", "history", "tube period", getHistory},
 	{"GET", "schedules", "", getSchedules},
 	{"GET", "connections", "filter sort order limit offset after", getConnections},

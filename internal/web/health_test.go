@@ -31,7 +31,7 @@ func TestNodeWithoutItsClusterIsHealthyButNotReady(t *testing.T) {
 	f.queue.Machine().Observe(cluster.Status{ID: 1, Name: "a", Role: "candidate", Term: 7, Lag: 3, CutOff: true})
 	f.want("GET /healthz", 200, "ok")
 	f.want("GET /readyz", 503, "cut off")
-	f.want("GET overview", 200, `"node":{"name":"a","role":"candidate","term":7,"leader":"","lag":3,"ready":false,"rules_differ":false,"draining":false,"cluster_draining":false}`)
+	f.want("GET overview", 200, `"node":{"name":"a","role":"candidate","term":7,"leader":"","lag":3,"ready":false,"rules_differ":false,"draining":false,"cluster_draining":false,"missing":[]}`)
 	f.want("GET /metrics", 200, "beanpole_cluster_term 7")
 	f.want("GET tubes", 200, `"name":"default"`)
 	f.want("GET jobs/1", 503, "cut off")

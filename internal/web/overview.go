@@ -74,6 +74,8 @@ type node struct {
 
 	Draining        bool `json:"draining"` // by itself
 	ClusterDraining bool `json:"cluster_draining"`
+
+	Missing []string `json:"missing"` // the members that do not answer it
 }
 
 func getOverview(r *request) error {
@@ -110,7 +112,11 @@ func getOverview(r *request) error {
 		}
 	}
 	if n := o.Node; n != nil {
-		answer.Node = &node{n.Name, n.Role, n.Term, n.LeaderName, n.Lag, n.Ready, n.RulesDiffer, o.Draining, o.ClusterDraining}
+		missing, _ := n.Troubled()
+		answer.Node = &node{
+			Name: n.Name, Role: n.Role, Term: n.Term, Leader: n.LeaderName, Lag: n.Lag, Ready: n.Ready, RulesDiffer: n.RulesDiffer,
+			Draining: o.Draining, ClusterDraining: o.ClusterDraining, Missing: append([]string{}, missing...),
+		}
 	}
 	return reply(r, answer)
 }

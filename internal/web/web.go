@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"sync/atomic"
 
+	"beanpole/internal/cluster"
 	"beanpole/internal/server"
 	"beanpole/internal/storage/charts"
 	"beanpole/internal/web/metrics"
@@ -42,7 +43,8 @@ type Site struct {
 	puts     recentPuts
 	server   atomic.Pointer[server.Server]
 
-	chartFiles *charts.Files // nil while the charts are only in memory
+	chartFiles *charts.Files            // nil while the charts are only in memory
+	contacts   func() []cluster.Contact // nil outside a cluster
 }
 
 // New returns a site without a server.

@@ -1,5 +1,7 @@
 // The server's JSON API. Addresses are relative, so a proxy may add a prefix.
 
+import { restFor } from './pace.js';
+
 const LONGEST_CALL = 35_000; // a little over the server's own limit
 
 /** The failure of a call. Its status is zero unless the server itself has answered. */
@@ -42,13 +44,18 @@ async function call(address, { signal, ...options }) {
   const answer = await response.json().catch(() => null);
   if (response.status === 401) throw new CallError('the sign-in was refused (HTTP 401); reload the page to sign in again', 401);
   if (response.ok && answer) return answer;
+  if (response.ok && end.aborted) throw new CallError('the server does not answer');
   // A proxy's error, or its page for signing in, has no such key.
   if (typeof answer?.error === 'string') throw new CallError(answer.error, response.status);
   throw new CallError(`something other than the server has answered (HTTP ${response.status})`);
 }
 
-/** @type {Map<string, { answer: unknown, until: number }>} */
+/** @type {Map<string, { answer: unknown, began: number, took: number, rest: number }>} */
 const kept = new Map();
+const FORGET_AFTER = 2 * LONGEST_CALL;
+
+/** Makes the next calls ask the server, whatever they cost. */
+export const forgetAnswers = () => kept.clear();
 
 /**
  * Returns the ways to read, which all end with the signal.
@@ -65,18 +72,20 @@ export function reader(signal) {
   const find = (path, params) => get(path, params).catch((error) => (hasStatus(error, 404, 409) ? null : Promise.reject(error)));
 
   /**
-   * Is find for a side note that may be costly. It keeps an answer for ten times as long as
-   * that took, or for the given milliseconds.
+   * Is find for a side note that may be costly. It keeps a slow answer for some seconds,
+   * and any for the given milliseconds.
    * @template {keyof Answers} Path
    * @param {Path} path
    * @param {Query} params
    */
   async function seldom(path, params, atLeast = 0) {
-    const [key, began] = [path + query(params), performance.now()];
-    for (const [other, { until }] of kept) if (until < began) kept.delete(other);
-    if (kept.has(key)) return /** @type {Answers[Path] | null} */ (kept.get(key)?.answer);
+    const [key, began] = [path + query(params), Date.now()];
+    for (const [other, entry] of kept) if (entry.began > began || entry.began < began - FORGET_AFTER) kept.delete(other);
+    const last = kept.get(key);
+    if (last && began < last.began + last.rest) return /** @type {Answers[Path] | null} */ (last.answer);
     const answer = await find(path, params);
-    kept.set(key, { answer, until: began + Math.max(atLeast, 10 * (performance.now() - began)) });
+    const took = Date.now() - began;
+    kept.set(key, { answer, began, took, rest: Math.max(atLeast, restFor(10, took, last?.took ?? 0)) });
     return answer;
   }
 
@@ -104,6 +113,6 @@ export async function change(path, params, options) {
     if (!(error instanceof CallError) || error.status) throw error;
     throw new CallError(`${error.message}, so the change may or may not have been made`);
   } finally {
-    kept.clear();
+    forgetAnswers();
   }
 }

@@ -1,9 +1,10 @@
 // Loads the page that the address names, and draws it.
 
 import { underPointer } from './aim.js';
-import { reader } from './api.js';
+import { forgetAnswers, reader } from './api.js';
 import { h, one, part, render } from './dom.js';
 import { sentence } from './format.js';
+import { OutOfStepError, outOfStep } from './health.js';
 import { onKey } from './keys.js';
 import { Live } from './live.js';
 import * as failures from './pages/failures.js';
@@ -20,6 +21,7 @@ import { href, route } from './route.js';
 import { bar, footer, notices, staleness } from './shell.js';
 import { PATIENCE } from './timing.js';
 import { closeDialog } from './ui/dialog.js';
+import { findings, loadFindings } from './ui/findings.js';
 import { button, empty, homeLink } from './ui/widgets.js';
 
 /** @type {Map<string, Page<unknown>>} */
@@ -30,7 +32,7 @@ let section = '';
 let subject = ''; // the page, and its tube or job
 /** @type {Server | null} */
 let server = null;
-/** @type {{ data: unknown, params: Params, visit: number } | null} */
+/** @type {{ data: unknown, found: Finding[] | string, params: Params, visit: number } | null} */
 let shown = null; // the last load of this subject that worked
 
 const live = new Live(load, () => underPointer(draw));
@@ -39,6 +41,7 @@ const page = () => PAGES.get(section) ?? missing;
 /** @type {(signal: AbortSignal, whole: boolean) => Promise<void>} */
 async function load(signal, whole) {
   const { params } = route();
+  if (live.error || outOfStep(server)) forgetAnswers(); // they are from before the outage
   const [overview, data] = [
     reader(AbortSignal.any([signal, AbortSignal.timeout(PATIENCE)])).get('overview'),
     whole ? page().load(reader(signal), params, shown?.data) : null,
@@ -46,8 +49,14 @@ async function load(signal, whole) {
   // The overview needs no cluster, so it comes first: it can tell why the page could not be had.
   data?.catch(() => {});
   server = await overview;
-  const loaded = await data;
-  if (whole && !signal.aborted) shown = { data: loaded, params, visit };
+  const trouble = outOfStep(server);
+  if (trouble) underPointer(draw); // the page's calls may wait for a leader
+  const [loaded, found] = await Promise.all([
+    data?.catch((error) => Promise.reject(trouble ? new OutOfStepError(trouble.reason) : error)),
+    // The overview would count the connection of this call, if that came first.
+    whole && section === '' && !trouble ? loadFindings(reader(signal)) : [],
+  ]);
+  if (whole && !signal.aborted) shown = { data: loaded, found, params, visit };
 }
 
 function navigate() {
@@ -66,7 +75,7 @@ function navigate() {
 }
 
 function content() {
-  if (shown && server) return page().view(shown.data, shown.params, server);
+  if (shown && server) return [findings(shown.found), page().view(shown.data, shown.params, server)];
   if (!live.error) return h('p.loading', 'Loading…');
   return h('section.card', { role: 'alert' },
     empty('This page cannot be shown', sentence(live.error), button('Try again', () => live.refresh()), homeLink()));
@@ -75,9 +84,9 @@ function content() {
 function draw() {
   render([
     bar(section, server, live),
-    h('main', { key: subject, tabindex: -1, class: server?.read_only === false && 'writable' }, server && notices(server), content()),
+    h('main', { key: subject, tabindex: -1, class: server?.read_only === false && 'writable' }, server && notices(server, section), content()),
     footer(),
-    shown && staleness(live),
+    shown && staleness(section, server, live),
   ], part('#app'));
   if (shown?.visit === visit) arrive();
 }

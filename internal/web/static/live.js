@@ -1,5 +1,7 @@
 // Asks for the figures again and again, and knows whether those on show are fresh.
+// All times are by the wall clock, which runs on while the computer sleeps.
 
+import { LONGEST_REST, restFor } from './pace.js';
 import { INTERVAL, LATE } from './timing.js';
 
 export class Live {
@@ -11,11 +13,13 @@ export class Live {
 
   #load;
   #draw;
-  #freshUntil = Date.now() + LATE; // by the wall clock, which runs on while the computer sleeps
+  #freshUntil = Date.now() + LATE;
   #loading = new AbortController();
+  #took = 0; // the last whole load
   #wholeDue = 0;
   #nextLoad = 0;
-  #nextDraw = setTimeout(() => this.#draw(), LATE + 1);
+  #watched = Date.now();
+  #drawnLate = false;
 
   /**
    * @param {(signal: AbortSignal, whole: boolean) => Promise<void>} load
@@ -23,7 +27,11 @@ export class Live {
    */
   constructor(load, draw) {
     this.#load = load;
-    this.#draw = draw;
+    this.#draw = () => {
+      this.#drawnLate = this.late;
+      draw();
+    };
+    setInterval(() => this.#watch(), INTERVAL / 8);
   }
 
   /** Whether the figures should have been replaced by now. */
@@ -44,19 +52,24 @@ export class Live {
     if (signal.aborted) return;
 
     // A slow page is loaded less often. The overview in between tells whether the server still answers.
+    const took = Date.now() - began;
     if (error) this.#wholeDue = 0;
-    else if (whole) [this.time, this.#wholeDue] = [began, Date.now() + 4 * Math.min(Date.now() - began, INTERVAL)];
+    else if (whole) [this.time, this.#wholeDue, this.#took] = [began, began + restFor(5, took, this.#took), took];
     // Nobody asks for a hidden tab.
     if (this.on) this.#nextLoad = setTimeout(() => document.hidden || this.refresh(Date.now() >= this.#wholeDue), INTERVAL);
     this.error = error;
-    if (!error) this.#renew();
+    // An answer may be as old as its question, however lately it has come.
+    if (!error) this.#freshUntil = Math.min(Date.now(), this.time + LONGEST_REST) + INTERVAL + LATE;
     this.#draw();
   }
 
-  #renew() {
-    this.#freshUntil = Date.now() + INTERVAL + LATE;
-    clearTimeout(this.#nextDraw);
-    this.#nextDraw = setTimeout(this.#draw, INTERVAL + LATE + 1);
+  /** Draws figures that have grown old. After a sleep or a change of the clock, it starts afresh. */
+  #watch() {
+    const jumped = Math.abs(Date.now() - this.#watched) > INTERVAL + LATE;
+    this.#watched = Date.now();
+    if (jumped) this.#freshUntil = 0;
+    if (jumped && this.on && !document.hidden) this.refresh();
+    if (this.late !== this.#drawnLate) this.#draw();
   }
 
   /** Stops or starts. While the figures are old it only tries again, so the tries never end by accident. */

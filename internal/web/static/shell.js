@@ -4,6 +4,7 @@ import { stopDrain } from './actions/drain.js';
 import { hasStatus } from './api.js';
 import { h } from './dom.js';
 import { moment, plural, sentence } from './format.js';
+import { OutOfStepError, clusterNotices, outOfStep } from './health.js';
 import { showKeys } from './keys.js';
 import { href } from './route.js';
 import { themeButton } from './theme.js';
@@ -14,28 +15,34 @@ import { action, badge, button, notice } from './ui/widgets.js';
 
 const SECTIONS = { '': 'Tubes', failures: 'Failures', workers: 'Workers', schedules: 'Schedules', nodes: 'Nodes' };
 
-/** @param {Live} live */
-function liveness({ on, error, late }) {
+/** @type {(server: Server | null, live: Live) => { label: string, tone: string, title: string, reason?: string, ofNode?: boolean }} */
+function liveness(server, { on, error, late }) {
   const title = 'Try again now';
+  const trouble = outOfStep(server);
   if (!on) return { label: 'Stopped', tone: 'plain', title: 'Start refreshing', reason: 'Refreshing is stopped.' };
-  if (error) return { label: hasStatus(error, 0, 401) ? 'Offline' : 'Error', tone: 'bad', title, reason: sentence(error) };
-  if (late) return { label: 'Waiting', tone: 'warn', title, reason: 'The server is slow to answer.' };
+  if (error && !(error instanceof OutOfStepError)) {
+    return { label: hasStatus(error, 0, 401) ? 'Offline' : 'Error', tone: 'bad', title, reason: sentence(error) };
+  }
+  if (trouble) return { label: trouble.label, tone: 'bad', title, reason: sentence(trouble.reason), ofNode: true };
+  if (late || error) return { label: 'Waiting', tone: 'warn', title, reason: 'The server is slow to answer.' };
   return { label: 'Live', tone: 'ready', title: 'Stop refreshing' };
 }
 
 /**
- * Says since when the figures are old. It lies over the page, so it moves nothing.
- * @param {Live} live
+ * Says that the figures are old, and why. It lies over the page, so it moves nothing.
+ * @type {(page: string, server: Server | null, live: Live) => Content}
  */
-export function staleness(live) {
-  const { tone, reason } = liveness(live);
-  return reason && h('p', { id: 'stale', class: tone, role: 'alert' }, h('strong', `These figures are from ${moment(live.time)}.`), ' ', reason);
+export function staleness(page, server, live) {
+  const { tone, reason, ofNode } = liveness(server, live);
+  if (!reason || (ofNode && page === 'nodes' && !live.late)) return null; // that page needs no majority
+  const age = ofNode ? 'These figures may be out of date.' : `These figures are from ${moment(live.time)}.`;
+  return h('p', { id: 'stale', class: tone, role: 'alert' }, h('strong', age), ' ', reason);
 }
 
 /** @type {(page: string, server: Server | null, live: Live) => Content} */
 export function bar(page, server, live) {
   const section = page === 'tube' || page === 'job' ? '' : page;
-  const { label, tone, title } = liveness(live);
+  const { label, tone, title, ofNode } = liveness(server, live);
   return h('header.bar', h('div',
     h('a.brand', { href: href('') }, h('img', { src: 'static/icon.svg', alt: '', width: 26, height: 26 }), 'beanpole'),
     h('nav', { 'aria-label': 'Sections' }, Object.entries(SECTIONS).filter(([to]) => to !== 'nodes' || server?.node).map(([to, text]) =>
@@ -44,7 +51,7 @@ export function bar(page, server, live) {
       server?.node && badge('plain', `${server.node.name}: ${server.node.role}`),
       server?.token && badge('plain', server.token, 'The token that you have signed in with'),
       server?.read_only && badge('plain', 'Read-only')),
-    button(label, () => live.toggle(), { key: 'live', id: 'live', class: tone, title }),
+    button(label, () => (ofNode ? live.refresh() : live.toggle()), { key: 'live', id: 'live', class: tone, title }),
     searchBox()));
 }
 
@@ -59,10 +66,9 @@ function drainNotice(node) {
   return notice('warn', `${subject} is draining`, effect, action('Take jobs again', () => stopDrain(subject, Boolean(node?.cluster_draining))));
 }
 
-/** @param {Server} server */
-export const notices = (server) => [
-  server.node?.ready === false && notice('bad', 'This node takes no clients', 'It is catching up, lagging, leaving, or cut off from its cluster.'),
-  server.node?.rules_differ && notice('warn', 'This node’s config file differs', 'Its policies or schedules are not those in force in the cluster.'),
+/** @type {(server: Server, page: string) => Content} */
+export const notices = (server, page) => [
+  clusterNotices(server, page),
   server.stopping && notice('warn', 'The server is stopping', 'It hands out no more jobs, and waits for its workers to finish theirs.'),
   server.draining && drainNotice(server.node),
   server.damaged > 0 && notice('bad', 'Damaged jobs', `The server cannot read ${plural(server.damaged, 'job')} from the disk. `,

@@ -35,8 +35,38 @@ interface ClusterNode {
   rules_differ: boolean;
   draining: boolean;
   cluster_draining: boolean;
+  missing: string[];
+}
+
+interface Member {
+  name: string;
+  address: string;
+  self: boolean;
+  missing: boolean;
+  heard: number | null;
+  note: string;
+  role: string;
+  leader: string;
+  lag: number | null;
+  version: string;
+  level: number;
+  disk_free: number | null;
+  disk_capacity: number;
+}
+
+interface Finding {
+  kind: string;
+  problem: string;
+  remedy: string;
+  tube?: string;
+  node?: string;
+  job?: number;
+  connection?: number;
+  more?: number;
 }
 
 interface Answers {
   overview: Server;
+  nodes: { nodes: Member[]; level: number };
+  findings: { findings: Finding[] | null };
 }
