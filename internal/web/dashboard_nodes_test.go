@@ -102,10 +102,15 @@ func testFindings(t *testing.T, browser chromium) {
 	worker := f.use("$(mail)")
 	worker.Put(0, 0, 1, "job")
 	worker.Do("reserve")
-	var broken atomic.Bool
+	var broken, many atomic.Bool
 	b := browser.open(t, front(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if broken.Load() && strings.HasSuffix(r.URL.Path, "/findings") {
 			writeError(w, fail(http.StatusServiceUnavailable, "it is busy"))
+			return
+		}
+		if many.Load() && strings.HasSuffix(r.URL.Path, "/findings") {
+			_, _ = io.WriteString(w, `{"findings": [`+strings.Repeat(`{"problem": "<b>One</b>", "remedy": ""},`, 3)+
+				`{"problem": "It polls.", "remedy": "", "connection": 1, "more": 7}]}`)
 			return
 		}
 		f.site.ServeHTTP(w, r)
@@ -117,6 +122,13 @@ func testFindings(t *testing.T, browser chromium) {
 	b.visit("")
 	b.click(".findings", "Tube $(mail)")
 	b.seeOnly("h1, .findings", "$(mail)")
+
+	many.Store(true)
+	b.visit("")
+	b.seeOnly(".findings li", "<b>One</b>", "<b>One</b>", "<b>One</b>")
+	b.click(".findings", "and 8 more")
+	b.click(".findings", "Worker no. 1")
+	b.see("tr.marked", "$(mail)")
 
 	// Their absence must not pass for good news, nor take the page with it.
 	broken.Store(true)
