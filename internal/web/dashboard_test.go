@@ -23,6 +23,7 @@ func TestDashboard(t *testing.T) {
 		"search": testSearch, "place": testPlace, "history": testHistory, "groups": testGroups, "dead-letters": testDeadLetters,
 		"payloads": testPayloads, "markup": testMarkup, "damage": testDamage,
 		"figures": testFigures, "workers": testWorkers, "schedules": testSchedules,
+		"cluster": testCluster, "findings": testFindings, "slow-answer": testSlowAnswer, "sleep": testSleep,
 		"looks": testLooks, "no-storage": testNoStorage,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, browser) })

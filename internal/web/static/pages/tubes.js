@@ -35,7 +35,7 @@ export async function load(api, params) {
 export function view({ tubes, matched, chart, latest }, params, server) {
   const unused = server.puts === 0 && STATES.every((state) => server[state] === 0);
   return [
-    heading('Overview', null, action('Add job', () => addJob(), 'primary')),
+    heading('Overview', null, drainActions(server), action('Add job', () => addJob(), 'primary')),
     unused && notice('plain', 'No jobs yet', 'Connect any beanstalkd client to ', addresses(server), '.'),
     h('div.tiles',
       tile('Ready', brief(server.ready), 'for a worker', 'ready'),
@@ -83,7 +83,7 @@ const cacheFacts = (cache) => (cache ? [
 ] : []);
 
 /** @param {Server} server */
-const serverCard = (server) => card('Server', h('div.actions', drainActions(server)), facts(
+const serverCard = (server) => card('Server', null, facts(
   ['Version', server.version],
   ['Address', addresses(server)],
   ['Up for', duration(server.uptime)],
