@@ -202,6 +202,18 @@ func (s *Scheduler) Pool(name string) *Pool {
 	return nil
 }
 
+// PoolsOf names the pools that a tube is in, other than itself.
+func (s *Scheduler) PoolsOf(name string) (pools []string) {
+	if t := s.tubes.byName[name]; t != nil {
+		for _, m := range t.memberships {
+			if m.pool.tube != t {
+				pools = append(pools, m.pool.Name)
+			}
+		}
+	}
+	return pools
+}
+
 // AddMembers makes the Jobs, Puts and Deletes of a pool's own tube those of all its members.
 // It does nothing for another tube.
 func (s *Scheduler) AddMembers(name string, stats *TubeStats) {

@@ -90,6 +90,9 @@ func (r *round) stopNamed(name string) *stop {
 	return nil
 }
 
+// GoesRound reports whether the client is known to visit several tubes in turn.
+func (c *Client) GoesRound() bool { return c.round.known }
+
 // has reports whether the tube is in the round, and that is known.
 func (r *round) has(t *tube) bool {
 	return r.known && slices.ContainsFunc(r.stops, func(st *stop) bool { return st.tube == t })

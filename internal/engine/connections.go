@@ -66,6 +66,8 @@ type connectionView struct {
 	held     int
 	jobs     []uint64 // in order
 	heldFor  []uint64 // the seconds since each of those was reserved
+	lost     loss
+	lostFor  uint64
 }
 
 // viewOf leaves out the tubes that the viewer may not oversee, and their jobs. A connection
@@ -99,6 +101,9 @@ func (e *Engine) viewOf(s, viewer *Session) (view connectionView, seen bool) {
 	if view.held = len(view.jobs); seesAll {
 		view.held = held
 	}
+	if s.lost.job != 0 && sees(s.lost.tube) {
+		view.lost, view.lostFor = s.lost, wholeSeconds(max(0, e.scheduler.Now()-s.lost.at))
+	}
 	return view, view.using != "" || len(view.watching)+len(view.jobs) > 0
 }
 
@@ -120,4 +125,12 @@ func addConnection(d *protocol.Document, s *Session, view *connectionView) {
 	d.Number("reserved", uint64(view.held))
 	d.Numbers("jobs", view.jobs)
 	d.Numbers("held", view.heldFor)
+	if s.client.GoesRound() {
+		d.Literal("round", "true")
+	}
+	if view.lost.job != 0 {
+		d.Number("lost-job", view.lost.job)
+		d.Literal("lost-by", view.lost.cause)
+		d.Number("lost-for", view.lostFor)
+	}
 }

@@ -91,6 +91,7 @@ func (e *Engine) execute(s *Session, cmd *protocol.Command) {
 	}
 	// Commands that came in one read still happen one after another.
 	e.scheduler.Advance(e.scheduler.Now()+1, 0)
+	s.lost.job = 0
 	switch row := &table[cmd.Verb]; {
 	case cmd.Fault != "":
 		if cmd.Fault == protocol.JobTooBig && s.out != nil { // only now is the tube known

@@ -52,7 +52,10 @@ func (s *Session) forgetDeleted() {
 func (e *Engine) noteOverrun(event tube.Overrun) {
 	e.noteTimeout(event)
 	s, job := e.sessions.byClient[event.Client], event.Job
-	if s == nil || s.out == nil {
+	if s == nil {
+		return
+	}
+	if s.noteLoss(job, "timeout", job.At); s.out == nil {
 		return
 	}
 	o := &s.needRecent().Overrun

@@ -8,6 +8,9 @@ func releaseJob(e *Engine, s *Session, cmd *protocol.Command) {
 	if holder := e.sessions.byClient[e.scheduler.Holder(cmd.ID)]; holder != nil {
 		s.changing.noteTarget(holder)
 		holder.forgetAttempts(cmd.ID)
+		if holder != s {
+			holder.noteLoss(e.scheduler.Describe(cmd.ID), "release", e.scheduler.Now())
+		}
 	}
 	s.replyIfFound(protocol.Released, e.scheduler.Revoke(cmd.ID))
 }

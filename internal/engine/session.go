@@ -31,6 +31,7 @@ type Session struct {
 	label   string   // its name in the history, once that has needed it
 
 	polls *diagnosis.Polls // nil until a poll has found nothing; see symptoms
+	lost  loss
 
 	local    bool      // its client is or was connected to this process, which audits it
 	changing *changing // the command under way, if it is audited

@@ -6,6 +6,9 @@ import "beanpole/tube"
 type WorkerCounts struct {
 	// Idle are those that hold no job, whether they wait in a reserve or poll.
 	Idle int
+	// Lost are those that have been silent since a job was taken from them, by that job's
+	// tube. They are not idle.
+	Lost map[string]int
 	// OfDefault are those that work on the default tube. Its other watchers, such as
 	// producers, never chose to.
 	OfDefault int
@@ -17,7 +20,12 @@ type WorkerCounts struct {
 func (e *Engine) CountWorkers(counts *WorkerCounts, after uint64, budget int) (next uint64) {
 	for s := range e.sessions.after(after) {
 		if _, worker := s.client.Roles(); worker {
-			if s.Held() == 0 {
+			if s.lost.job != 0 {
+				if counts.Lost == nil {
+					counts.Lost = map[string]int{}
+				}
+				counts.Lost[s.lost.tube]++
+			} else if s.Held() == 0 {
 				counts.Idle++
 			}
 			for name := range s.client.WorksOn() {

@@ -114,6 +114,7 @@ type Server struct {
 	rules     rules.Set
 
 	store     atomic.Pointer[history.Store] // the engine's history; nil if it keeps none
+	past      pastTubes
 	history   keptHistory
 	inquiries inquiries
 

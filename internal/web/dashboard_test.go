@@ -23,6 +23,8 @@ func TestDashboard(t *testing.T) {
 		"search": testSearch, "place": testPlace, "history": testHistory, "groups": testGroups, "dead-letters": testDeadLetters,
 		"payloads": testPayloads, "markup": testMarkup, "damage": testDamage,
 		"figures": testFigures, "workers": testWorkers, "schedules": testSchedules,
+		"lost-job": testLostJob, "kinds-of-workers": testKindsOfWorkers, "pool": testPool, "pauses": testPauses, "held-note": testHeldNote,
+		"past-tube": testPastTube, "tablet": testTablet,
 		"looks": testLooks, "no-storage": testNoStorage,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, browser) })

@@ -2,15 +2,17 @@ package web
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"beanpole/internal/cli/client"
 	"beanpole/internal/config/rules"
-	"beanpole/internal/engine"
 	"beanpole/internal/server"
 	"beanpole/internal/web/metrics"
 	"beanpole/tube"
 )
+
+const membersShown = 50
 
 var tubeOrders = map[string]order[server.Tube]{
 	"name":     by(func(t *server.Tube) string { return t.Name }),
@@ -22,91 +24,104 @@ var tubeOrders = map[string]order[server.Tube]{
 	"watching": by(func(t *server.Tube) int { return t.Watching }),
 	"waited":   by(func(t *server.Tube) tube.Time { return t.Waited }),
 	"oldest":   by(func(t *server.Tube) tube.Time { return t.Oldest }),
-	"finished": by(func(t *server.Tube) uint64 { return t.Deletes - t.Flushed }),
+	"failures": by(func(t *server.Tube) uint64 { return t.Failed + t.Retried }),
 	"puts":     by(func(t *server.Tube) uint64 { return t.Puts }),
 	"deletes":  by(func(t *server.Tube) uint64 { return t.Deletes }),
-}
-
-type tubeRow struct {
-	client.Tube
-	Workers int   `json:"workers"`
-	Trend   []int `json:"trend,omitempty"` // ready jobs, at the latest samples
-}
-
-// workersOf leaves out the connections that watch the default tube only because all begin so.
-func workersOf(t *server.Tube, workers engine.WorkerCounts) int {
-	if t.Name == tube.DefaultTube {
-		return workers.OfDefault + t.ThroughPools
-	}
-	return t.Watching
-}
-
-func (s *Site) row(t *server.Tube, workers engine.WorkerCounts) tubeRow {
-	jobs := &t.Jobs.ByState
-	return tubeRow{Workers: workersOf(t, workers), Trend: s.trend(t.Name), Tube: client.Tube{
-		Name: t.Name, Urgent: t.Jobs.Urgent,
-		Ready: jobs[tube.Ready], Reserved: jobs[tube.Reserved], Delayed: jobs[tube.Delayed], Buried: jobs[tube.Buried],
-		Using: t.Using, Watching: t.Watching, Waiting: t.Waiting,
-		Puts: t.Puts, Deletes: t.Deletes, Timeouts: t.Timeouts, Buries: t.Buries,
-		Duplicates: t.Duplicates, DeadLetters: t.DeadLetters, Overflows: t.Overflows,
-		Pause: t.Pause, PauseLeft: uint64(t.PauseLeft / tube.Second), Waited: uint64(t.Waited / tube.Second),
-		Oldest: uint64(t.Oldest / tube.Second), Expired: t.Expired,
-		Groups: t.Groups, KeylessJobs: t.KeylessJobs, KeylessPuts: t.Keyless,
-		Bytes: t.Bytes, Flushed: t.Flushed, KeepFinished: uint64(t.KeepFinished / tube.Second),
-		Failed: t.Failed, Retried: t.Retried, Servable: t.Servable,
-		HeldBack: t.Gate.String(), Policy: maps.Collect(rules.Settings(t.Policy)),
-	}}
 }
 
 type tubePage struct {
 	Tubes   []tubeRow `json:"tubes"`
 	Matched int       `json:"matched"`
+	Lost    int       `json:"lost"` // in all tubes
 }
 
 func getTubes(r *request) error {
-	workers, err := r.server.Workers(r.ctx)
+	facts, err := r.tubeFacts()
 	if err != nil {
 		return err
 	}
 	orders := maps.Clone(tubeOrders)
-	orders["workers"] = by(func(t *server.Tube) int { return workersOf(t, workers) })
+	orders["workers"] = by(facts.workersOf)
+	orders["finished"] = by(func(t *server.Tube) uint64 { return max(t.Deletes-t.Flushed, facts.past[t.Name].Finished) })
 	compare, err := chosenOrder(&r.params, orders, "name")
 	if err != nil {
 		return err
 	}
 	top, filter := metrics.Top{Limit: r.offset + r.limit, Compare: compare}, strings.ToLower(r.filter)
 	page := tubePage{Tubes: []tubeRow{}}
-	err = r.server.Tubes(r.ctx, func(t *server.Tube) {
+	offer := func(t *server.Tube) {
 		if strings.Contains(strings.ToLower(t.Name), filter) {
 			page.Matched++
 			top.Offer(t)
 		}
-	})
-	if err != nil {
+	}
+	onlyPast := maps.Clone(facts.past)
+	if err := r.server.Tubes(r.ctx, func(t *server.Tube) { delete(onlyPast, t.Name); offer(t) }); err != nil {
 		return err
+	}
+	for name := range onlyPast {
+		offer(&server.Tube{Name: name})
 	}
 	sorted := top.Sorted()
 	for _, t := range sorted[min(r.offset, len(sorted)):] {
-		page.Tubes = append(page.Tubes, r.site.row(t, workers))
+		if _, past := onlyPast[t.Name]; past {
+			if t, err = r.pastTube(t.Name); err != nil {
+				return err
+			}
+		}
+		page.Tubes = append(page.Tubes, facts.row(t))
+	}
+	for _, lost := range facts.workers.Lost {
+		page.Lost += lost
 	}
 	return reply(r, page)
+}
+
+// pastTube stands for a tube that only the history knows.
+func (r *request) pastTube(name string) (_ *server.Tube, err error) {
+	t := &server.Tube{Name: name}
+	t.Policy, t.KeepFinished, err = r.server.Rules(r.ctx, name)
+	return t, err
 }
 
 // getTube reads from the server directly. A connection would be counted among the
 // default tube's clients, and so change the answer.
 func getTube(r *request) error {
-	t, err := r.server.Tube(r.ctx, r.tube)
+	facts, err := r.tubeFacts()
 	if err != nil {
 		return err
 	}
-	if t == nil {
+	t, err := r.server.Tube(r.ctx, r.tube)
+	if _, past := facts.past[r.tube]; err == nil && t == nil && past {
+		t, err = r.pastTube(r.tube)
+	}
+	if err != nil {
+		return err
+	} else if t == nil {
 		return client.ErrNotFound
 	}
-	workers, err := r.server.Workers(r.ctx)
-	if err != nil {
-		return err
+	row := facts.row(t)
+	if t.Pool != nil {
+		if row.Pool.Members, row.Pool.MemberCount, err = r.membersOf(t.Name, facts); err != nil {
+			return err
+		}
 	}
-	return reply(r, r.site.row(t, workers))
+	return reply(r, row)
+}
+
+// membersOf returns those members of a pool that have the most ready jobs, and counts all.
+func (r *request) membersOf(pool string, facts tubeFacts) (rows []tubeRow, count int, err error) {
+	top := metrics.Top{Limit: membersShown, Compare: func(a, b *server.Tube) int { return tubeOrders["ready"](b, a) }}
+	err = r.server.Tubes(r.ctx, func(t *server.Tube) {
+		if slices.Contains(t.Pools, pool) {
+			count++
+			top.Offer(t)
+		}
+	})
+	for _, t := range top.Sorted() {
+		rows = append(rows, facts.row(t))
+	}
+	return rows, count, err
 }
 
 type tubeRules struct {

@@ -106,6 +106,13 @@ type Connection struct {
 
 	Node string `json:"node,omitempty" yaml:"node"` // in a cluster
 	Name string `json:"name,omitempty" yaml:"name"` // that it has given itself
+
+	Round bool `json:"round,omitempty" yaml:"round"` // it visits the tubes of Watching in turn
+
+	// These tell of a job that was taken from it, until it sends a command.
+	LostJob uint64 `json:"lost_job,omitempty" yaml:"lost-job"`
+	LostBy  string `json:"lost_by,omitempty"  yaml:"lost-by"` // timeout or release
+	LostFor uint64 `json:"lost_for,omitempty" yaml:"lost-for"`
 }
 
 // A Schedule is a recurring put.

@@ -31,10 +31,29 @@ func (s status) name(team string) string {
 	return fmt.Sprintf(statusFormat, s.id, team, s.workers, s.min, s.max, s.beat)
 }
 
-func parseStatus(name, team string) (s status, ok bool) {
-	var its string
-	_, err := fmt.Sscanf(name, statusFormat, &s.id, &its, &s.workers, &s.min, &s.max, &s.beat)
-	return s, err == nil && its == team && min(s.workers, s.min, s.max) >= 0
+func scanStatus(name string) (s status, team string, ok bool) {
+	_, err := fmt.Sscanf(name, statusFormat, &s.id, &team, &s.workers, &s.min, &s.max, &s.beat)
+	return s, team, err == nil && min(s.workers, s.min, s.max) >= 0
+}
+
+func parseStatus(name, team string) (status, bool) {
+	s, its, ok := scanStatus(name)
+	return s, ok && its == team
+}
+
+// A Size is how many workers a supervisor runs, and its limits.
+type Size struct {
+	Workers int `json:"workers"`
+	Min     int `json:"min"`
+	Max     int `json:"max"`
+}
+
+// SizeOf reads the name of a connection. It returns nil unless that is a supervisor's.
+func SizeOf(name string) *Size {
+	if s, _, ok := scanStatus(name); ok {
+		return &Size{s.workers, s.min, s.max}
+	}
+	return nil
 }
 
 // silence is how long a supervisor may publish nothing before the others take over its share.

@@ -5,11 +5,15 @@ import { count } from '../ui/widgets.js';
 /** @param {Counters} of */
 export const finished = (of) => of.deletes - of.flushed;
 
-/** @param {Counters} of */
+/** @param {Counters & Partial<Reports>} of */
+export const failures = ({ failed = 0, retried = 0 }) => failed + retried;
+
+/** @param {Counters & Partial<Reports>} of */
 export const totals = (of) => [
   ['Puts', count(of.puts)],
   ['Finished', count(finished(of))],
   ['Flushed', count(of.flushed)],
+  failures(of) > 0 && ['Failed attempts', count(failures(of), 'alarm')],
   ['Timeouts', count(of.timeouts)],
   ['Buries', count(of.buries)],
   ['Deduplicated', count(of.duplicates)],

@@ -2,17 +2,22 @@
 
 import { addJob } from '../actions/add.js';
 import { deleteAll } from '../actions/bulk.js';
-import { pause, resume } from '../actions/pause.js';
+import { pause, pauseGroup, resume } from '../actions/pause.js';
 import { h } from '../dom.js';
-import { bytes, capital, number, plural } from '../format.js';
+import { bytes, capital, moment, number, plural } from '../format.js';
+import { endedPauses, followPauses } from '../pauses.js';
 import { amend, href, route } from '../route.js';
 import { charts, periodOf } from '../ui/chart.js';
 import { hindrance } from '../ui/status.js';
 import { STATES, action, card, count, empty, facts, heading, tubeLink } from '../ui/widgets.js';
-import { classList, groupList } from './breakdown.js';
+import { classList } from './breakdown.js';
+import { groupList } from './groups.js';
 import { filterOf } from './jobfilter.js';
 import { jobList, loadJobs } from './joblist.js';
+import { poolCard } from './pool.js';
 import { totals } from './totals.js';
+import { workersOf } from './tubecolumns.js';
+import { silentWorkers } from './workers.js';
 
 /** @typedef {Awaited<ReturnType<typeof load>>} Data */
 
@@ -38,6 +43,10 @@ export async function load(api, params) {
     tab === 'groups' ? api.find('groups', { tube: name, limit: GROUPS_SHOWN }) : null,
     tab === 'classes' ? api.find('tube/classes', { tube: name }) : null,
     sentAway(api, name, rules),
+  ]);
+  await followPauses(api, [
+    ...(tube?.pause ? [{ tube: name }] : []),
+    ...(groups?.groups ?? []).filter((g) => g.pause).map((g) => ({ tube: name, group: g.name })),
   ]);
   // The tab must not change by itself later.
   if (route().params.name === name && !route().params.state && !params.state) amend({ state: tab });
@@ -74,17 +83,38 @@ function sentAway(api, name, { policy = {} }) {
 export function view(data, params) {
   const { name, tube, rules, chart } = data;
   return [
-    heading(name, tube && `${plural(tube.workers, 'worker')} · ${number(tube.using)} using · ${bytes(tube.bytes)} of bodies`,
+    heading(name, tube && summary(tube),
       tube?.held_back === 'paused' ? action('Resume', () => resume(name)) : action('Pause', () => pause(name)),
+      rules.policy?.group_by && action('Pause a group', () => pauseGroup(name)),
       tube && action('Flush', () => deleteAll({ tube: name }), 'bad'),
       action('Add job', () => addJob(name), 'primary')),
+    endedPauses(),
     condition(data),
+    silentWorkers(tube?.lost ?? 0),
+    tube?.pool && poolCard(tube.pool, params),
     charts(chart),
     h('section.card', { 'aria-label': 'Jobs' }, h('header', tabs(data, params)), list(data, params)),
     h('div.columns.later', policyCard(name, rules), tube && card('Since it appeared', null, facts(
       ...totals(tube), tube.overflows > 0 && ['Refused when full', count(tube.overflows, 'alarm')],
+    )), tube?.history && card('In the history', null, facts(
+      ['Finished', count(tube.history.finished)],
+      ['Failures', tube.history.failures ? h('a', { href: href('failures', { tube: name }) }, count(tube.history.failures, 'alarm')) : count(0)],
+      ['Last event', moment(tube.history.last)],
     ))),
   ];
+}
+
+/** @param {Tube} tube */
+const summary = (tube) => [
+  tube.workers ? h('a', { href: workersOf(tube.name) }, plural(tube.workers, 'worker')) : '0 workers',
+  ` · ${number(tube.using)} using · ${bytes(tube.bytes)} of bodies`,
+  tube.pools?.map((pool) => [' · in the pool ', tubeLink(pool)]),
+];
+
+/** @param {Tube} tube */
+function servable(tube) {
+  const { ready } = tube.pool ?? tube;
+  return tube.servable < ready && ` Of ${plural(ready, 'ready job')}, ${number(tube.servable)} can be served now.`;
 }
 
 /**
@@ -92,12 +122,12 @@ export function view(data, params) {
  * @param {Data} data
  */
 function condition({ name, tube, sent }) {
-  const held = tube && hindrance(tube);
-  const inUse = tube && (tube.using + tube.workers > 0 || STATES.some((state) => tube[state] > 0));
+  const held = tube && hindrance({ ...tube, ready: (tube.pool ?? tube).ready, reserved: (tube.pool ?? tube).reserved });
+  const inUse = tube && (tube.using + tube.workers > 0 || STATES.some((state) => (tube.pool ?? tube)[state] > 0));
   const [label, sentence] = held ?? (inUse
     ? ['Open', 'Workers get its jobs as they ask for them.']
-    : ['Empty and unused', 'It has no jobs or clients.']);
-  return h('p.notice', { class: held ? 'warn' : 'plain' }, h('strong', label), sentence, sent.map(({ to, noun, jobs }) =>
+    : ['Empty and unused', `It has no jobs or clients.${tube?.history ? ` It was last worked on at ${moment(tube.history.last)}.` : ''}`]);
+  return h('p.notice', { class: held ? 'warn' : 'plain' }, h('strong', label), sentence, tube && servable(tube), sent.map(({ to, noun, jobs }) =>
     jobs > 0 && [' ', h('a', { href: href('tube', { name: to, origin: name }) }, `It has ${plural(jobs, noun)} in ${to}.`)]));
 }
 

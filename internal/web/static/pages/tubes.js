@@ -4,13 +4,15 @@ import { addJob } from '../actions/add.js';
 import { drainActions } from '../actions/drain.js';
 import { h } from '../dom.js';
 import { brief, bytes, capital, duration, number, plural } from '../format.js';
+import { endedPauses, followPauses } from '../pauses.js';
 import { charts, latestRates, periodOf, sparkline } from '../ui/chart.js';
 import { filterBox } from '../ui/fields.js';
 import { offsetPager, pageSize } from '../ui/pager.js';
-import { badges } from '../ui/status.js';
 import { sortable, table } from '../ui/table.js';
-import { STATES, action, card, count, empty, facts, heading, homeLink, jobCount, none, notice, tile, tubeLink } from '../ui/widgets.js';
-import { finished, totals } from './totals.js';
+import { STATES, action, card, count, empty, facts, heading, homeLink, none, notice, tile } from '../ui/widgets.js';
+import { totals } from './totals.js';
+import { TUBE_COLUMNS } from './tubecolumns.js';
+import { silentWorkers } from './workers.js';
 
 const PAGE = 50;
 
@@ -28,14 +30,17 @@ export async function load(api, params) {
     api.chart('hour'),
     period === 'hour' ? null : api.chart(period),
   ]);
+  await followPauses(api, page.tubes.filter((t) => t.pause).map((t) => ({ tube: t.name })));
   return { ...page, chart: longer ?? hour, latest: latestRates(hour) };
 }
 
 /** @type {Page<Awaited<ReturnType<typeof load>>>['view']} */
-export function view({ tubes, matched, chart, latest }, params, server) {
-  const unused = server.puts === 0 && STATES.every((state) => server[state] === 0);
+export function view({ tubes, matched, lost, chart, latest }, params, server) {
+  const unused = server.puts === 0 && STATES.every((state) => server[state] === 0) && !tubes.some((t) => t.history);
   return [
     heading('Overview', null, action('Add job', () => addJob(), 'primary')),
+    endedPauses(),
+    silentWorkers(lost),
     unused && notice('plain', 'No jobs yet', 'Connect any beanstalkd client to ', addresses(server), '.'),
     h('div.tiles',
       tile('Ready', brief(server.ready), 'for a worker', 'ready'),
@@ -47,7 +52,7 @@ export function view({ tubes, matched, chart, latest }, params, server) {
     charts(chart),
     card('Tubes', [h('span.muted', number(matched)), filterBox('Filter by name')], table({
       columns: columns({ sort: 'name', order: 'asc', ...params }), rows: tubes, keyOf: (t) => t.name, params,
-      empty: empty('No tubes match', 'A tube exists while it has jobs or clients.', homeLink()),
+      empty: empty('No tubes match', 'A tube is listed while it has jobs, clients or a history.', homeLink()),
       footer: (rows) => (matched > 20 || params.offset) && offsetPager(params, pageSize(params, PAGE), rows.length, matched),
     })),
     h('div.columns.later', serverCard(server), totalsCard(server), server.node && clusterCard(server.node)),
@@ -62,18 +67,16 @@ const addresses = (server) => server.addresses?.map((address, i) =>
   [i > 0 && ' or ', h('code', address.replace(/^(0\.0\.0\.0|\[::\])(?=:)/, location.hostname))]);
 
 /** @type {(params: Params) => import('../ui/table.js').Column<Tube>[]} */
-const columns = (params) => [
-  { ...sortable(params, 'name', 'Tube', 'asc'), class: 'lead', cell: (t) => [tubeLink(t.name), badges(t)] },
-  { label: 'Ready, 5 min', class: 'wide', cell: (t) => sparkline(t.trend) },
-  ...STATES.map((state) => ({
-    ...sortable(params, state, capital(state)), class: 'number', cell: (/** @type {Tube} */ t) => jobCount(t[state], { name: t.name, state }),
-  })),
-  { ...sortable(params, 'bytes', 'Size'), class: 'number wide', cell: (t) => (t.bytes ? bytes(t.bytes) : none()) },
-  { ...sortable(params, 'oldest', 'Longest wait'), class: 'number', cell: (t) => (t.ready ? duration(t.oldest) : none()) },
-  { ...sortable(params, 'workers', 'Workers'), class: 'number', cell: (t) => count(t.workers) },
-  { ...sortable(params, 'puts', 'Puts'), class: 'number', cell: (t) => count(t.puts) },
-  { ...sortable(params, 'finished', 'Finished'), class: 'number', cell: (t) => count(finished(t)) },
-];
+function columns(params) {
+  const [name, ...figures] = TUBE_COLUMNS.map((column) =>
+    ({ ...column, ...sortable(params, column.order, column.label, column.order === 'name' ? 'asc' : 'desc') }));
+  return [
+    name,
+    { label: 'Ready, 5 min', class: 'wide', cell: (t) => sparkline(t.trend) },
+    ...figures,
+    { ...sortable(params, 'bytes', 'Size'), class: 'number wide', cell: (t) => (t.bytes ? bytes(t.bytes) : none()) },
+  ];
+}
 
 /** @param {BodyCache | null} cache */
 const cacheFacts = (cache) => (cache ? [

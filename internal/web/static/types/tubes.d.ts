@@ -5,7 +5,7 @@ interface TubeRules {
   keep_finished: number;
 }
 
-interface Tube extends ByState, Counters, TubeRules {
+interface Tube extends ByState, Counters, Reports, TubeRules {
   name: string;
   bytes: number;
   workers: number;
@@ -15,7 +15,21 @@ interface Tube extends ByState, Counters, TubeRules {
   oldest: number;
   held_back: string;
   groups: number;
+  servable: number;
+  lost?: number;
   trend?: number[];
+  pools?: string[];
+  pool?: Pool;
+  history?: { finished: number; failures: number; last: string };
+}
+
+type Reports = Record<'failed' | 'retried', number>;
+
+interface Pool extends ByState {
+  tubes: string[];
+  weights?: number[];
+  members?: Tube[];
+  member_count?: number;
 }
 
 interface Point extends ByState {
@@ -42,6 +56,8 @@ interface Group extends ByState {
   name: string;
   oldest: number;
   held_back: string;
+  pause?: number;
+  pause_left?: number;
 }
 
 interface Connection {
@@ -57,6 +73,12 @@ interface Connection {
   reserved: number;
   jobs: number[];
   held: number[] | null;
+  name?: string;
+  round?: boolean;
+  lost_job?: number;
+  lost_by?: 'timeout' | 'release';
+  lost_for?: number;
+  supervisor?: Record<'workers' | 'min' | 'max', number>;
 }
 
 interface Schedule {
@@ -75,9 +97,10 @@ interface Schedule {
 interface Answers {
   history: Chart;
   schedules: { schedules: Schedule[] };
-  connections: { connections: Connection[]; matched: number };
-  tubes: { tubes: Tube[]; matched: number };
+  connections: { connections: Connection[]; matched: number; lost: number };
+  tubes: { tubes: Tube[]; matched: number; lost: number };
   tube: Tube;
   'tube/policy': TubeRules;
+  group: Group;
   groups: { groups: Group[] };
 }

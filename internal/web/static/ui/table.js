@@ -3,6 +3,7 @@
 import { isAimedAt } from '../aim.js';
 import { query } from '../api.js';
 import { Component, component, h } from '../dom.js';
+import { plural } from '../format.js';
 import { vary } from '../route.js';
 import { isAsking } from './dialog.js';
 import { button } from './widgets.js';
@@ -70,6 +71,7 @@ class Table extends Component {
     const fresh = new Map(rows.map((row) => [keyOf(row), row]));
     const shown = this.isHeld() ? this.shown.map((row) => fresh.get(keyOf(row)) ?? row) : rows;
     const held = shown.length !== rows.length || shown.some((row, i) => row !== rows[i]);
+    const hidden = rows.length - shown.filter((row) => fresh.has(keyOf(row))).length;
     [this.shown, this.list] = [shown, query(params)];
 
     /** @param {Row} row */
@@ -80,7 +82,8 @@ class Table extends Component {
         h('thead', h('tr', columns.map((c) => h('th', { scope: 'col', class: c.class, 'aria-sort': c.sort }, c.heading?.(shown) ?? c.label)))),
         h('tbody', shown.map(tr)))),
       footer?.(shown, held),
-      held && h('p.held', 'The list has changed. Its rows stay in place while you point at, focus or tick them.'),
+      held && h('p.held', { role: 'status' }, `The list has changed${hidden > 0 ? `, and has ${plural(hidden, 'new row')}` : ''}. `,
+        'Its rows stay in place while you point at, focus or tick them.'),
     ];
   }
 }
