@@ -26,3 +26,19 @@ func andMembers(named guard) guard {
 func (s *Session) limitPools(scheduler *tube.Scheduler) {
 	scheduler.SetScope(s.client, s.permit.Scope(access.Consume))
 }
+
+// A Pool is a pool's definition, and the jobs of all its members.
+type Pool struct {
+	*tube.Pool
+	Jobs tube.Counts
+}
+
+// Pools returns the pool that a tube is, or nil, and the names of the others that it is in.
+func (e *Engine) Pools(name string) (is *Pool, in []string) {
+	if pool := e.scheduler.Pool(name); pool != nil {
+		var sums tube.TubeStats
+		e.scheduler.AddMembers(name, &sums)
+		is = &Pool{pool, sums.Jobs}
+	}
+	return is, e.scheduler.PoolsOf(name)
+}

@@ -49,14 +49,8 @@ type Tube struct {
 	Oldest       tube.Time // the longest that any ready job has been so
 	KeepFinished tube.Time // also where it comes from another tube's policy
 
-	Pools []string // that it is a member of
-	Pool  *Pool    // nil unless it is one
-}
-
-// A Pool is a pool's definition, and the jobs of all its members.
-type Pool struct {
-	*tube.Pool
-	Jobs tube.Counts
+	Pools []string     // that it is a member of
+	Pool  *engine.Pool // nil unless it is one
 }
 
 // call runs f on the loop, and waits for it. If the context ends first, f may
@@ -177,11 +171,8 @@ func (s *Server) knows(name string) bool { return s.engine.Queue().Known(name, s
 // tubeNow brings a tube's times up to the present.
 func (s *Server) tubeNow(name string, stats tube.TubeStats) Tube {
 	queue := s.engine.Queue()
-	t := Tube{Name: name, TubeStats: stats, KeepFinished: queue.KeepFinished(name), Pools: queue.PoolsOf(name)}
-	if pool := queue.Pool(name); pool != nil {
-		queue.AddMembers(name, &stats)
-		t.Pool = &Pool{pool, stats.Jobs}
-	}
+	t := Tube{Name: name, TubeStats: stats, KeepFinished: queue.KeepFinished(name)}
+	t.Pool, t.Pools = s.engine.Pools(name)
 	idle := max(0, s.driver.queueTime()-queue.Now())
 	if t.PauseLeft = max(0, t.PauseLeft-idle); t.Jobs.ByState[tube.Ready] > 0 {
 		t.Waited += idle
