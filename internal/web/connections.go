@@ -67,7 +67,7 @@ type connectionRow struct {
 type connectionPage struct {
 	Connections []connectionRow `json:"connections"`
 	Matched     int             `json:"matched"`
-	Lost        int             `json:"lost"` // those with a lost job, whether or not they match
+	Lost        int             `json:"lost,omitempty"` // those with a lost job, whether or not they match
 	Next        uint64          `json:"next,omitempty"`
 }
 

@@ -12,7 +12,7 @@ func testCharts(t *testing.T, browser chromium) {
 	f := start(t, "")
 	c, clock := f.use("a"), f.clock()
 	b := f.open(browser, "tube?name=a")
-	b.see(".empty", "No history yet")
+	b.see(".empty", "No samples yet")
 	const listTop = "document.querySelector('[aria-label=Jobs]').offsetTop"
 	before := evaluate[int](b, listTop)
 	for range 360 {

@@ -164,6 +164,7 @@ func testPastTube(t *testing.T, browser chromium) {
 	b.see(".notice", "It was last worked on at")
 	b.see(".card", "In the historyFinished3")
 	b.see(".tabs", "Finished 3")
+	b.seeOnly(`[aria-label="Since it appeared"], #toast p`)
 	b.photograph("past-tube")
 	b.run(chromedp.Navigate("about:blank"))
 }

@@ -32,7 +32,7 @@ var tubeOrders = map[string]order[server.Tube]{
 type tubePage struct {
 	Tubes   []tubeRow `json:"tubes"`
 	Matched int       `json:"matched"`
-	Lost    int       `json:"lost"` // in all tubes
+	Lost    int       `json:"lost,omitempty"` // in all tubes
 }
 
 func getTubes(r *request) error {

@@ -90,11 +90,11 @@ export function view(data, params) {
       action('Add job', () => addJob(name), 'primary')),
     endedPauses(),
     condition(data),
-    silentWorkers(tube?.lost ?? 0),
+    silentWorkers(tube?.lost),
     tube?.pool && poolCard(tube.pool, params),
     charts(chart),
     h('section.card', { 'aria-label': 'Jobs' }, h('header', tabs(data, params)), list(data, params)),
-    h('div.columns.later', policyCard(name, rules), tube && card('Since it appeared', null, facts(
+    h('div.columns.later', policyCard(name, rules), tube && hasCounted(tube) && card('Since it appeared', null, facts(
       ...totals(tube), tube.overflows > 0 && ['Refused when full', count(tube.overflows, 'alarm')],
     )), tube?.history && card('In the history', null, facts(
       ['Finished', count(tube.history.finished)],
@@ -103,6 +103,12 @@ export function view(data, params) {
     ))),
   ];
 }
+
+/**
+ * Counters that have only just begun anew would contradict the history.
+ * @param {Tube} tube
+ */
+const hasCounted = (tube) => !tube.history || tube.puts + tube.deletes + tube.timeouts + tube.buries + tube.dead_letters + tube.expired > 0;
 
 /** @param {Tube} tube */
 const summary = (tube) => [

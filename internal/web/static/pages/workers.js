@@ -46,8 +46,7 @@ export const view = ({ rows, shown, matched, lost, closed }, params, server) => 
   })),
 ];
 
-/** @param {number} lost */
-export const silentWorkers = (lost) => lost > 0 && notice('bad', `${plural(lost, 'worker')} may hang`,
+export const silentWorkers = (lost = 0) => lost > 0 && notice('bad', `${plural(lost, 'worker')} may hang`,
   `${lost > 1 ? 'Each' : 'It'} has lost a job and sent nothing since, so that job may run twice. `,
   h('a', { href: href('workers', { sort: 'state', order: 'asc' }) }, 'Show the workers'));
 

@@ -97,8 +97,8 @@ interface Schedule {
 interface Answers {
   history: Chart;
   schedules: { schedules: Schedule[] };
-  connections: { connections: Connection[]; matched: number; lost: number };
-  tubes: { tubes: Tube[]; matched: number; lost: number };
+  connections: { connections: Connection[]; matched: number; lost?: number };
+  tubes: { tubes: Tube[]; matched: number; lost?: number };
   tube: Tube;
   'tube/policy': TubeRules;
   group: Group;

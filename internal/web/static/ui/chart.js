@@ -102,7 +102,7 @@ function chart(title, note, history, known, lines, format) {
   if (points.length === 0) {
     // It is as high as a chart, so the rows below stay in place when the first samples come.
     return card(title, tools, legend(undefined),
-      h('div.chart', empty('No history yet', 'The server and its 200 busiest tubes are sampled every ten seconds.')));
+      h('div.chart', empty('No samples yet', 'The server and its 200 busiest tubes are sampled every ten seconds.')));
   }
   const { span, count, unit } = axis(history);
   const top = ceiling(Math.max(...points.flatMap((p) => lines.map(({ name, peak }) => p[peak ?? name]))));
