@@ -1,23 +1,19 @@
 package cli
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"beanpole/internal/cli/backup"
 	"beanpole/internal/cli/client"
+	"beanpole/internal/cli/dump"
 )
 
 func dumpCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "dump [FILE]",
-		Short: "Back up a running server's jobs as JSON Lines (needs beanpole)",
+		Short: "Write a running server's jobs as JSON Lines (needs beanpole)",
 		Long: `Dump writes a job a line, to FILE or standard output, and changes nothing on the
 server. Every job that exists from start to end is written exactly once. Reserved
 jobs are written as ready. FILE is replaced only by a dump that is complete, or
@@ -28,7 +24,7 @@ that lacks only damaged jobs. Those are named, and the exit status is then 1.`,
 	tubes := cmd.Flags().StringArray("tube", nil, "dump only `TUBE`; may be repeated")
 	cmd.Args = cobra.MatchAll(cobra.MaximumNArgs(1), func(*cobra.Command, []string) error { return tubeArgs(cmd, *tubes) })
 	connected(cmd, func(c *call) error {
-		for _, name := range *tubes { // a mistyped name must fail, not give an empty backup
+		for _, name := range *tubes { // a mistyped name must fail, not give an empty dump
 			if _, err := c.Tube(name); err != nil {
 				return aboutTube(name, err)
 			}
@@ -38,7 +34,7 @@ that lacks only damaged jobs. Those are named, and the exit status is then 1.`,
 		err := writeOutput(c, func(out io.Writer) (err error) {
 			progress, end := showProgress("found", "dumped")
 			defer end()
-			count, damaged, err = backup.Dump(c.Session, out, *tubes, progress)
+			count, damaged, err = dump.Dump(c.Session, out, *tubes, progress)
 			return err
 		})
 		if err != nil {
@@ -55,43 +51,4 @@ that lacks only damaged jobs. Those are named, and the exit status is then 1.`,
 	})
 	cmd.Flags().Lookup("json").Hidden = true // a dump is JSON anyway
 	return cmd
-}
-
-// writeOutput writes to the file in the arguments, or else to standard output.
-func writeOutput(c *call, write func(io.Writer) error) error {
-	if len(c.args) == 0 || c.args[0] == "-" {
-		return write(os.Stdout)
-	}
-	path := c.args[0]
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-		// A pipe, a device or a link to nothing is written to, and never replaced.
-		f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-		if err != nil {
-			return err
-		}
-		return cmp.Or(write(f), f.Close())
-	}
-	ctx, stop := untilSignal(c.cmd.Context())
-	defer stop()
-	defer context.AfterFunc(ctx, c.Close)() // which fails the write
-	if err := replaceFile(path, write); err != nil {
-		return fmt.Errorf("%w\n%s was not written", cmp.Or(context.Cause(ctx), err), c.args[0])
-	}
-	return nil
-}
-
-// replaceFile leaves either all that was written, or no trace.
-func replaceFile(path string, write func(io.Writer) error) error {
-	f, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".partial")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	if err := cmp.Or(write(f), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
 }
