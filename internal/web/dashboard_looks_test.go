@@ -46,8 +46,8 @@ func testLooks(t *testing.T, browser chromium) {
 		f.check(err)
 		b.awaitLight(screen.scheme == "light")
 		for i, shown := range [][2]string{
-			{"", "Since the start"}, {"tube?state=delayed&name=" + long, "1–20 of 12,345"}, {"job?id=4", "Laravel"},
-			{"tube?name=failed", "Send all back"}, {"job?id=5", "ff ff"}, {"workers", "Working"}, {"schedules", "yearly"},
+			{"", "Since the start"}, {"tube?state=delayed&name=" + long, "1–20 of 12,345"}, {"job?id=5", "Laravel"},
+			{"tube?name=failed", "Send all back"}, {"job?id=6", "ff ff"}, {"workers", "Working"}, {"schedules", "yearly"},
 		} {
 			b.visit(shown[0])
 			b.see("main", shown[1])

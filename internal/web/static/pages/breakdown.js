@@ -1,19 +1,13 @@
-// A tube's jobs, counted by group and by class.
+// A tube's jobs, counted by class.
 
 import { h } from '../dom.js';
-import { capital, duration, exactly, number } from '../format.js';
+import { capital, exactly } from '../format.js';
 import { href } from '../route.js';
 import { table } from '../ui/table.js';
 import { legible } from '../ui/text.js';
-import { STATES, badge, count, empty, jobCount, none } from '../ui/widgets.js';
+import { STATES, count, empty, jobCount, none } from '../ui/widgets.js';
 
 /** @import { Column } from '../ui/table.js' */
-
-/** @type {Record<string, string>} */
-const HELD_BACK = {
-  paused: 'Paused', concurrency: 'Tube at concurrency', rate: 'Tube rate-limited', 'group-concurrency': 'At concurrency',
-  'group-rate': 'Rate-limited', order: 'In order', regrouping: 'Regrouping', expiring: 'Expiring',
-};
 
 /**
  * Returns a column for each state. Its counts lead to their jobs, if a filter can find those.
@@ -24,26 +18,6 @@ const HELD_BACK = {
 const stateColumns = (listOf) => STATES.map((state) => ({
   label: capital(state), class: 'number', cell: (row) => (listOf(row) ? jobCount(row[state], { ...listOf(row), state }) : count(row[state])),
 }));
-
-/** @type {(name: string, groups: Group[], total: number, params: Params) => Content} */
-export function groupList(name, groups, total, params) {
-  const listOf = (/** @type {Group} */ group) => ({ name, group: group.name });
-  /** @type {Column<Group>[]} */
-  const columns = [
-    { label: 'Group', class: 'lead', cell: (g) => [
-      h('a.name', { href: href('tube', listOf(g)) }, g.name === '-' ? 'Without a key' : legible(g.name)),
-      g.held_back !== 'none' && badge('warn', HELD_BACK[g.held_back] ?? g.held_back),
-    ] },
-    ...stateColumns(listOf),
-    { label: 'Longest wait', class: 'number', cell: (g) => (g.ready ? duration(g.oldest) : none()) },
-  ];
-  return table({
-    columns, rows: groups, keyOf: (g) => g.name, params,
-    empty: empty('No groups', 'A group exists while it has jobs.'),
-    footer: () => total > groups.length && h('p.pager', h('span',
-      `These are the ${number(groups.length)} of ${number(total)} with the most waiting jobs. A list of jobs can be filtered by any group.`)),
-  });
-}
 
 /** @type {(name: string, classes: JobClass[], params: Params) => Content} */
 export function classList(name, classes, params) {
