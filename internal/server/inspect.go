@@ -48,6 +48,9 @@ type Tube struct {
 	tube.TubeStats
 	Oldest       tube.Time // the longest that any ready job has been so
 	KeepFinished tube.Time // also where it comes from another tube's policy
+
+	Pools []string     // that it is a member of
+	Pool  *engine.Pool // nil unless it is one
 }
 
 // call runs f on the loop, and waits for it. If the context ends first, f may
@@ -169,6 +172,7 @@ func (s *Server) knows(name string) bool { return s.engine.Queue().Known(name, s
 func (s *Server) tubeNow(name string, stats tube.TubeStats) Tube {
 	queue := s.engine.Queue()
 	t := Tube{Name: name, TubeStats: stats, KeepFinished: queue.KeepFinished(name)}
+	t.Pool, t.Pools = s.engine.Pools(name)
 	idle := max(0, s.driver.queueTime()-queue.Now())
 	if t.PauseLeft = max(0, t.PauseLeft-idle); t.Jobs.ByState[tube.Ready] > 0 {
 		t.Waited += idle
