@@ -15,6 +15,12 @@ function stepRow(step) {
   rows[at < 0 ? 0 : at + step]?.querySelector('a')?.focus();
 }
 
+function focusSearch() {
+  const box = /** @type {HTMLInputElement | null} */ (one('#find'));
+  box?.focus();
+  box?.select();
+}
+
 export function showKeys() {
   ask({ title: 'Keyboard', fields: facts(...Object.entries(KEYS).map(([key, [meaning]]) => [meaning, h('kbd', key)])) });
 }
@@ -22,10 +28,11 @@ export function showKeys() {
 /** @type {Record<string, [meaning: string, act: () => void]>} */
 const KEYS = {
   t: ['Tubes', go('')],
+  f: ['Failures', go('failures')],
   w: ['Workers', go('workers')],
   s: ['Schedules', go('schedules')],
   '/': ['Filter the list', () => one('#filter')?.focus()],
-  '#': ['Find a job by its id', () => one('#find')?.focus()],
+  '#': ['Search all jobs', focusSearch],
   j: ['Next row', () => stepRow(1)],
   k: ['Previous row', () => stepRow(-1)],
   x: ['Tick the row', () => one('.writable tbody tr:focus-within [type=checkbox]')?.click()],

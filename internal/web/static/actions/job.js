@@ -61,10 +61,23 @@ const deleteJob = (job) => ask({
 });
 
 /** @param {Job} job */
+const releaseJob = (job) => ask({
+  title: `Release job #${job.id} from its worker?`,
+  text: 'It becomes ready at once. Its worker is not stopped, so if that is still at it, the work is done twice.',
+  verb: 'Release',
+  destroys: true,
+  async run() {
+    await change(`jobs/${job.id}/release`, asShown(job));
+    return ['Released job ', jobLink(job.id), '.'];
+  },
+});
+
+/** @param {Job} job */
 export function jobActions(job) {
   const { state, origin } = job;
   if (state === 'finished') return job.body_kept && action('Put again', () => putAgain(job));
-  return state !== 'reserved' && [
+  if (state === 'reserved') return action('Release', () => releaseJob(job));
+  return [
     origin && action('Send back', () => returnJob(job, origin)),
     canKick(job) && action('Kick', () => kickJob(job)),
     action('Move', () => moveJob(job)),

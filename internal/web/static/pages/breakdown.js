@@ -50,15 +50,25 @@ export function classList(name, classes, params) {
   // The rows (none) and (other) are no classes. The backslash makes a name whole.
   const listOf = (/** @type {JobClass} */ c) => (c.class.startsWith('(') ? null : { name, class: `\\${c.class}` });
   const kept = classes.some((c) => c.finished !== undefined);
+  /** @type {(c: JobClass, content: Content, page: string, query: Query) => Content} */
+  const link = (c, content, page, query) => (listOf(c) ? h('a', { href: href(page, { class: `\\${c.class}`, ...query }) }, content) : content);
+  /** @type {(label: string, key: 'finished' | 'failed' | 'retried' | 'dead_lettered', page: string, query: Query, tone?: string) => Column<JobClass> | false} */
+  const past = (label, key, page, query, tone) =>
+    kept && { label, class: 'number', cell: (c) => (c[key] ? link(c, count(c[key], tone), page, query) : count(0)) };
+  // Once its jobs have left the tube, they are in the history or in a tube for dead letters.
+  const lead = (/** @type {JobClass} */ c) => (STATES.some((state) => c[state])
+    ? link(c, h('span.name', legible(c.class)), 'tube', { name })
+    : link(c, h('span.name', legible(c.class)), 'search', {}));
   /** @type {(label: string, key: 'wait_mean' | 'run_mean' | 'run_max') => Column<JobClass> | false} */
   const time = (label, key) => kept && { label, class: 'number', cell: (c) => (c[key] ? exactly(c[key]) : none()) };
   /** @type {(Column<JobClass> | false)[]} */
   const columns = [
-    { label: 'Class', class: 'lead', cell: (c) => (listOf(c) ? h('a.name', { href: href('tube', { ...listOf(c) }) }, legible(c.class)) : c.class) },
+    { label: 'Class', class: 'lead', cell: lead },
     ...stateColumns(listOf),
-    kept && { label: 'Finished', class: 'number', cell: (c) => count(c.finished ?? 0) },
-    kept && { label: 'Retried', class: 'number', cell: (c) => count(c.retried ?? 0) },
-    kept && { label: 'Dead-lettered', class: 'number', cell: (c) => count(c.dead_lettered ?? 0, 'alarm') },
+    past('Finished', 'finished', 'tube', { name, state: 'finished' }),
+    past('Failed', 'failed', 'failures', { tube: name }, 'alarm'),
+    past('Retried', 'retried', 'failures', { tube: name }),
+    past('Dead-lettered', 'dead_lettered', 'search', { origin: name }, 'alarm'),
     time('Mean wait', 'wait_mean'),
     time('Mean run', 'run_mean'),
     time('Longest run', 'run_max'),

@@ -1,16 +1,18 @@
-// One job, live or finished: its body, its counters and its timeline.
+// One job, live or finished: its outcome, its body, its counters and its timeline.
 
 import { jobActions } from '../actions/job.js';
 import { hasStatus, url } from '../api.js';
 import { h } from '../dom.js';
 import { capital, duration, moment, number } from '../format.js';
 import { href } from '../route.js';
+import { isReported, storyOf, successorOf } from '../story.js';
 import { legible } from '../ui/text.js';
 import { badge, card, count, empty, facts, heading, homeLink, notice, tubeLink } from '../ui/widgets.js';
 import { bodyCards, readable } from './body.js';
+import { outcomeBadge, report, stateBadges, successorNote } from './report.js';
 import { ending, timeline } from './timeline.js';
 
-/** @typedef {{ job?: Job, body?: ReturnType<typeof readable>, events?: JobEvent[], gone?: boolean }} Data */
+/** @typedef {{ job?: Job, body?: ReturnType<typeof readable>, events?: StoryEvent[], gone?: boolean }} Data */
 
 /** @param {Params} params */
 export const title = ({ id }) => `Job #${id}`;
@@ -47,23 +49,29 @@ export async function load(api, params, last) {
   if (!job) return { ...last, gone: true };
   // A server without a log uses its ids again after a restart.
   const known = last?.job && !last.gone && job.age >= last.job.age ? last.body : undefined;
-  const [preview, history] = await Promise.all([known || job.damage ? null : previewOf(api, job), api.find(`jobs/${id}/history`)]);
-  return { job, body: preview ? readable(preview) : known, events: history?.events };
+  const [preview, events] = await Promise.all([known || job.damage ? null : previewOf(api, job), storyOf(api, id)]);
+  return { job, body: preview ? readable(preview) : known, events };
 }
 
 /** @type {Page<Data>['view']} */
 export function view({ job, gone, body, events = [] }, params) {
   if (!job) {
     const text = 'It never existed, or it has finished and is not in the history.';
-    return [heading(title(params)), h('section.card', empty('There is no such job', text, homeLink()))];
+    return [heading(title(params)), h('section.card', empty('There is no such job', text,
+      h('a.button', { href: href('search', { q: params.id }) }, 'Search for this number'), homeLink()))];
   }
-  const notes = [badge(gone ? 'plain' : job.state, gone ? 'Gone' : capital(job.state)), ' in ', tubeLink(job.tube, gone ? {} : { state: job.state })];
+  const notes = [gone ? badge('plain', 'Gone') : stateBadges(job), ' in ', tubeLink(job.tube, gone ? {} : { state: job.state })];
+  const attempt = events.findLast((e) => e.job === job.id && isReported(e));
+  const successor = job.state === 'finished' && successorOf(job.id, events);
   return [
     heading(title(params), notes, !gone && jobActions(job)),
     gone && notice('plain', 'This job is gone', 'It has been finished or deleted. This is how it last looked.'),
+    successor && notice('plain', 'Another job has taken over', successorNote(successor), '.'),
     h('div.columns.sided',
-      h('div.stack', body ? bodyCards(body, !gone && url(`${pathOf(job)}/body`).href) : card('Body', null, noBody(job))),
-      h('div.stack', card('Details', null, details(job, body)), timeline(events))),
+      h('div.stack',
+        (attempt?.reason || attempt?.trace) && card('Last report', [outcomeBadge(attempt), h('span.muted', moment(attempt.time))], report(attempt)),
+        body ? bodyCards(body, !gone && url(`${pathOf(job)}/body`).href) : card('Body', null, noBody(job))),
+      h('div.stack', card('Details', null, details(job, body)), timeline(events, job.id))),
   ];
 }
 

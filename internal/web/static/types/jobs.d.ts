@@ -10,6 +10,10 @@ interface JobEvent {
   duplicate?: boolean;
   waited?: number;
   ran?: number;
+  outcome?: string;
+  reason?: string;
+  trace?: string;
+  story?: string;
 }
 
 interface Job extends Partial<Omit<JobEvent, 'tube'>>, Record<'reserves' | 'timeouts' | 'releases' | 'buries' | 'kicks', number> {
@@ -45,7 +49,7 @@ interface Preview {
   undecoded?: string;
 }
 
-interface JobClass extends ByState, Partial<Record<'finished' | 'retried' | 'dead_lettered' | 'wait_mean' | 'run_mean' | 'run_max', number>> {
+interface JobClass extends ByState, Partial<Record<'finished' | 'failed' | 'retried' | 'dead_lettered' | 'wait_mean' | 'run_mean' | 'run_max', number>> {
   class: string;
 }
 
@@ -53,5 +57,4 @@ interface Answers {
   'tube/classes': { classes: JobClass[] | null };
   [path: `${'jobs' | 'finished'}/${number}`]: Job;
   [path: `${'jobs' | 'finished'}/${number}/preview`]: Preview;
-  [path: `jobs/${number}/history`]: { events: JobEvent[] };
 }
