@@ -54,12 +54,12 @@ func testSearchBox(t *testing.T, browser chromium) {
 	b.press("#2" + kb.Enter)
 	b.seeOnly("td .id", "#2", "#3")
 	b.see(row(2), "Only its id matches")
-	b.seeOnly("mark", "#2", "2")
+	b.seeOnly("mark", "#2", "2", "2")
 	b.await("location.hash === '#/search?q=2'")
 
 	b.press("#to = ada@example.com" + kb.Enter)
 	b.seeOnly("td .id", "#3", "#1")
-	b.seeOnly("mark", "ada@example.com", "ada@example.com")
+	b.seeOnly(row(1)+" mark", "ada@example.com")
 	b.see(row(1), "<b>Card declinedmailFailed")
 	b.photographAll("search")
 	b.press("jj" + kb.Enter)
@@ -77,10 +77,8 @@ func testSearchBox(t *testing.T, browser chromium) {
 
 	b.press("#order=" + kb.Enter)
 	b.see("[role=alert]", "want PATH=VALUE")
-	b.click(".bar", "Search all jobs")
-	b.do("document.querySelector('#find').select()")
-	b.press("#3" + kb.Enter)
-	b.see(".heading", "Job #3Delayed in shop")
+	b.press("##1" + kb.Enter)
+	b.see(row(1), "Only its id matches")
 }
 
 // gate holds back the requests that match, until it is opened or their clients leave.
@@ -155,6 +153,7 @@ func testFailures(t *testing.T, browser chromium) {
 	c.Put(0, 0, 60, ownInvoice(t, 1002))
 	b.confirm("Put 4 jobs again?", "Put again")
 	b.see("dialog h2", "Put 1 job of a batch again too?")
+	b.seeOnly(":focus", "Cancel")
 	b.see("#toast", "Put 2 jobs again. Left alone 1 job")
 	f.want("GET tube?tube=mail", 200, `"ready":3,`)
 	b.click("dialog", "Put again anyway")
@@ -162,6 +161,36 @@ func testFailures(t *testing.T, browser chromium) {
 	b.see(row(3), "Put again as #10")
 	b.see(".heading", "Put 1 job again")
 	f.want("GET tube?tube=mail", 200, `"ready":4,`)
+}
+
+func testOneOfABatch(t *testing.T, browser chromium) {
+	f := start(t, keepAll)
+	c := f.use("a")
+	c.Put(0, 0, 60, strings.Replace(ownInvoice(t, 1001), `"batchId":null`, `"batchId":"b"`, 1))
+	attempt(c, 1, "failed", "No", "delete %d")
+	b := f.open(browser, "job?id=1")
+	b.click(".heading", "Put again")
+	b.confirm("Put job #1 again?", "Put again")
+	b.confirm("Job #1 is of a batch", "Put again anyway")
+	b.see("#toast", "Job #2 is in a")
+}
+
+// testFailedDeadLetter also goes through a prefix.
+func testFailedDeadLetter(t *testing.T, browser chromium) {
+	f := start(t, "[[tube]]\nmatch = 'a'\nkeep_finished = '1h'\nmax_attempts = 1\ndead_letter = 'dead'")
+	c := f.use("a")
+	c.Put(0, 0, 60, ownInvoice(t, 1001))
+	attempt(c, 1, "failed", "No", "release %d 0 0")
+	b := browser.open(t, strings.Replace(front(t, http.StripPrefix("/queue", f.site), brisk), "/#", "/queue/#", 1)+"tube?name=a&state=classes")
+	b.click(`td[data-label="Dead-lettered"]`, "1")
+	b.see(row(1), "Nodead")
+	b.press("f")
+	b.see("td", "SendInvoiceNo")
+	b.press("j" + kb.Enter)
+	b.click(".heading", "Put 1 job again")
+	b.confirm("Put 1 job again?", "Put again")
+	b.see("#toast", "Put 1 job again.")
+	f.want("GET jobs/1", 200, `"tube":"a"`)
 }
 
 func testStoppedRepeat(t *testing.T, browser chromium) {
@@ -179,9 +208,8 @@ func testStoppedRepeat(t *testing.T, browser chromium) {
 	b.click(".heading", "Put 3 jobs again")
 	b.confirm("Put 3 jobs again?", "Put again")
 	b.see("dialog", "1 of 3 done")
-	b.do("document.querySelector('dialog').addEventListener('close', () => { window.wasClosed = true; })")
-	b.press(kb.Escape)
-	b.await("window.wasClosed")
+	b.click("dialog", "Cancel")
+	b.seeOnly("dialog")
 	close(g.open)
 	b.see("#toast", "Stopped. Put 2 jobs again.")
 	f.want("GET tube?tube=a", 200, `"ready":2,`)
@@ -236,7 +264,7 @@ func TestDashboardFindsJobs(t *testing.T) {
 	browser := launch(t)
 	for name, test := range map[string]func(*testing.T, chromium){
 		"box": testSearchBox, "slow": testSlowSearch, "failures": testFailures, "stopped": testStoppedRepeat,
-		"story": testStory, "copies": testCopies,
+		"story": testStory, "copies": testCopies, "batch": testOneOfABatch, "dead-letter": testFailedDeadLetter,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, browser) })
 	}

@@ -1,14 +1,14 @@
 // Has the failed jobs of a group run once more.
 
 import { change, hasStatus, reader } from '../api.js';
-import { part } from '../dom.js';
-import { number, plural, sentence } from '../format.js';
+import { plural, sentence } from '../format.js';
 import { forgetSearch } from '../search.js';
 import { storyOf, successorOf } from '../story.js';
-import { ask } from '../ui/dialog.js';
+import { ask, closeDialog } from '../ui/dialog.js';
 
 /** @param {FoundJob} job */
-export const canRepeat = (job) => !job.successor && Boolean(job.state === 'finished' ? job.body_kept : job.origin ?? job.state === 'buried');
+export const canRepeat = ({ successor, state, origin, body_kept }) =>
+  !successor && state !== 'reserved' && Boolean(state === 'finished' ? body_kept : origin ?? state === 'buried');
 
 /** @param {unknown} error */
 export const isOfBatch = (error) => hasStatus(error, 409) && sentence(error).includes('Laravel batch');
@@ -29,17 +29,17 @@ async function repeat({ id, tube, state, origin, time }, force) {
 }
 
 /**
- * Goes through the jobs until the dialog is closed.
- * @type {(jobs: FoundJob[], force: boolean, show: (text: string) => void) => Promise<{ message: string, batched: FoundJob[] }>}
+ * @param {FoundJob[]} jobs
+ * @param {boolean} force
+ * @param {(done: number) => boolean} goOn is told the progress before each job
  */
-async function repeatEach(jobs, force, show) {
+async function repeatEach(jobs, force, goOn) {
   /** @type {FoundJob[]} */
   const batched = [];
-  let [put, passed, closed] = [0, 0, false];
-  part('dialog').addEventListener('close', () => (closed = true), { once: true });
+  let [put, passed, stopped] = [0, 0, false];
   for (const [done, job] of jobs.entries()) {
-    if (closed) break;
-    show(`${number(done)} of ${number(jobs.length)} done. Closing this stops it.`);
+    stopped = !goOn(done);
+    if (stopped) break;
     try {
       if (await repeat(job, force)) put++;
       else passed++;
@@ -50,9 +50,9 @@ async function repeatEach(jobs, force, show) {
     }
   }
   const message = [
-    closed && 'Stopped.', `Put ${plural(put, 'job')} again.`, passed && `Left alone ${plural(passed, 'job')} that had been put again or had moved on.`,
+    stopped && 'Stopped.', `Put ${plural(put, 'job')} again.`, passed && `Left alone ${plural(passed, 'job')} that had been put again or had moved on.`,
   ];
-  return { message: message.filter(Boolean).join(' '), batched: closed ? [] : batched };
+  return { message: message.filter(Boolean).join(' '), batched };
 }
 
 /**
@@ -66,9 +66,15 @@ export function repeatAll(jobs, force = false) {
       'Laravel’s failed_jobs keeps its rows, so do not retry them there as well.',
     verb: force ? 'Put again anyway' : 'Put again',
     destroys: force,
-    async run() {
-      const { message, batched } = await repeatEach(jobs, force, (text) => update({ text })).finally(forgetSearch);
-      if (batched.length > 0) repeatAll(batched, true);
+    async run(_values, isWanted) {
+      const { message, batched } = await repeatEach(jobs, force, (done) => {
+        update({ progress: { done, of: jobs.length } });
+        return isWanted();
+      }).finally(forgetSearch);
+      if (batched.length > 0 && isWanted()) {
+        closeDialog(); // so that the focus starts on Cancel
+        repeatAll(batched, true);
+      }
       return message;
     },
   });

@@ -2,7 +2,7 @@
 
 import { canRepeat, repeatAll } from '../actions/again.js';
 import { h } from '../dom.js';
-import { moment, plural } from '../format.js';
+import { moment, number, plural } from '../format.js';
 import { href } from '../route.js';
 import { currentSearch } from '../search.js';
 import { storyOf, successorOf } from '../story.js';
@@ -48,7 +48,7 @@ export function failureView({ search, group, latest }, params) {
   const waiting = search.jobs.filter(canRepeat);
   return [
     heading(name === NO_CLASS ? 'Failures without a class' : name,
-      group && [`${plural(group.failed, 'attempt')} failed and ${group.retried} retried`, tube && [' in ', tubeLink(tube)], `, since ${moment(group.first)}`],
+      group && [`${plural(group.failed, 'attempt')} failed and ${number(group.retried)} retried`, tube && [' in ', tubeLink(tube)], `, since ${moment(group.first)}`],
       h('a.button', { href: href('failures', { tube, since }) }, 'All failures'),
       search.state !== 'running' && waiting.length > 0 && action(`Put ${plural(waiting.length, 'job')} again`, () => repeatAll(waiting))),
     search.jobs.some((job) => job.successor?.copy) && notice('plain', 'Symfony has kept copies',

@@ -38,7 +38,7 @@ export function view(data, params) {
     { label: 'Retried', class: 'number', cell: (f) => count(f.retried) },
     { label: 'First', cell: (f) => moment(f.first) },
     { label: 'Last', cell: (f) => moment(f.last) },
-    { label: 'Last job', class: 'double', cell: (f) => [jobLink(f.job), ' in ', tubeLink(f.tube)] },
+    { label: 'Last job', class: 'double place', cell: (f) => [jobLink(f.job), ' in ', tubeLink(f.tube)] },
   ];
   return [
     heading(title(), [name && ['of the class ', legible(name.replace(/^\\/, '')), ' '], tube ? ['in ', tubeLink(tube)] : 'in all tubes'],

@@ -13,7 +13,7 @@ import { stateBadges } from './report.js';
 
 /** @type {Column<FoundJob>[]} */
 export const PLACE = [
-  { label: 'Tube', class: 'double', cell: (job) => tubeLink(job.tube, { state: job.state }) },
+  { label: 'Tube', class: 'double place', cell: (job) => tubeLink(job.tube, { state: job.state }) },
   { label: 'State', cell: stateBadges },
   { label: 'Time', class: 'nowrap', cell: (job) => job.time && moment(job.time) },
 ];

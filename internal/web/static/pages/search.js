@@ -10,7 +10,7 @@ import { PLACE, foundList } from './found.js';
 
 /** @import { Search } from '../search.js' */
 
-const HELP = 'Type a whole value such as an order number, name=value, a uuid or a class. An id with # opens that job.';
+const HELP = 'Type a whole value such as an order number, name=value, a job’s id, a uuid or a class.';
 
 export const title = () => 'Search';
 
@@ -23,16 +23,17 @@ function conditionsOf({ q = '', part, class: name, origin }) {
 /** @type {Page<Search | null>['load']} */
 export const load = async (_api, params) => (params.q || params.class ? currentSearch(conditionsOf(params)) : null);
 
-/** @type {(job: FoundJob, q: string | undefined, marked: (text: string) => Content) => Content} */
-function outline(job, q, marked) {
+/** @type {(job: FoundJob, params: Params, marked: (text: string) => Content) => Content} */
+function outline(job, { q, part }, marked) {
   const { summary = '', match, reason = '', story } = job;
+  const shows = (/** @type {string} */ text) => summary.includes(text) || reason.includes(text);
   const unread = job.damage ? 'Its body is damaged' : job.state === 'finished' && !job.body_kept && 'Its body is not kept';
   return [
     String(job.id) === q && !match && h('div', badge('warn', 'Only its id matches')),
     h('a', { href: href('job', { id: job.id }), tabindex: -1 },
       job.class && [h('strong', { title: job.class }, marked(job.class.slice(job.class.lastIndexOf('\\') + 1))), ' '],
       h('span.muted', unread || marked(summary))),
-    match && !summary.includes(match) && !reason.includes(match) && h('div', marked(match)),
+    match && !shows(part && q ? q : match) && h('div', marked(match)),
     story && story === q?.toLowerCase() && match !== `uuid: ${story}` && h('div', 'uuid: ', marked(story)),
     job.group && job.group === q && h('div', 'group: ', marked(job.group)),
     reason && h('div', marked(reason)),
@@ -58,7 +59,7 @@ export function view(search, params) {
     ]),
     h('section.card', { 'aria-label': 'Jobs' }, foundList(search, [
       { label: 'Job', class: 'lead', cell: (job) => (String(job.id) === q ? h('mark', jobLink(job.id)) : jobLink(job.id)) },
-      { label: 'What it is', class: 'excerpt prose', cell: (job) => outline(job, q, marked) },
+      { label: 'What it is', class: 'excerpt prose', cell: (job) => outline(job, params, marked) },
       ...PLACE,
     ], nothing(params), params)),
   ];
