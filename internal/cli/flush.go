@@ -61,26 +61,21 @@ func (c *call) warnOfWaiting(s client.Selection) error {
 	return c.warnOfDependents(s)
 }
 
-// confirmFlush narrows a filter to the jobs that it has asked about.
+// confirmFlush narrows a selection to the jobs that it has asked about.
 func confirmFlush(c *call, s *client.Selection) error {
-	states := cmp.Or(s.State, "ready, delayed and buried")
-	if s.Filter.IsEmpty() && s.State != client.Finished {
-		t, err := c.Tube(s.Tube)
-		if err != nil {
-			return err
-		}
-		counts := map[string]int{"": t.Ready + t.Delayed + t.Buried, "ready": t.Ready, "delayed": t.Delayed, "buried": t.Buried}
-		return askToDelete(c, *s, fmt.Sprintf("the %s jobs of %s (now %d)", states, s.Tube, counts[s.State]))
-	}
-	tally, err := c.Count(*s)
+	tally, err := c.Remember(*s)
 	if err != nil {
 		return err
 	}
-	s.Filter.LimitTo(tally.UpToID)
-	if tally.Count == 0 {
+	asked, which := *s, "now "
+	if *s = s.Only(tally); tally.Count == 0 {
 		return nil
 	}
-	return askToDelete(c, *s, fmt.Sprintf("the %s jobs of %s that match (%d)", states, s.Tube, tally.Count))
+	jobs := fmt.Sprintf("the %s jobs of %s", cmp.Or(s.State, "ready, delayed and buried"), s.Tube)
+	if !asked.Filter.IsEmpty() {
+		jobs, which = jobs+" that match", ""
+	}
+	return askToDelete(c, asked, fmt.Sprintf("%s (%s%d)", jobs, which, tally.Count))
 }
 
 func askToDelete(c *call, s client.Selection, what string) error {

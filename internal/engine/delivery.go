@@ -128,7 +128,9 @@ func (e *Engine) confirm(s *Session) {
 }
 
 func (e *Engine) giveUp(s *Session, answer protocol.Reply) {
-	s.byID = false
+	if s.byID = false; s.sweep != nil && s.sweep.countName() != "" {
+		s.sweep = nil
+	}
 	e.scheduler.TakeBack(s.client)
 	s.reply(answer)
 }

@@ -55,6 +55,7 @@ type Engine struct {
 	groupRoom   [512]byte            // for a key and its group's name
 	listed      int                  // the names in all listings
 	searchBytes int                  // what all searches and censuses hold
+	remembered  rememberedCounts
 }
 
 // New returns an empty engine at a feature level, whose clock reads now.
@@ -101,7 +102,10 @@ func (e *Engine) SetRules(set rules.Set, wallClock tube.Time) {
 func (e *Engine) Count(verb protocol.Verb) uint64 { return e.counts[verb] }
 
 // ReplyMemory returns the bytes that unfinished replies take inside the engine.
-func (e *Engine) ReplyMemory() int64 { return int64(e.listed)*nameBytes + int64(e.searchBytes) }
+func (e *Engine) ReplyMemory() int64 {
+	e.remembered.trim(e.scheduler.Now())
+	return int64(e.listed)*nameBytes + int64(e.searchBytes+e.remembered.bytes)
+}
 
 // Queue returns a view of the scheduler. It is valid until a snapshot is installed.
 func (e *Engine) Queue() Queue { return e.scheduler }

@@ -13,7 +13,7 @@ import (
 // of a cluster's log, has about 128 of them, and so goes through 1 MiB of bodies or 8,192 jobs.
 const stepWork = 8 << 10
 
-// Verdicts say which jobs' bodies match a filter, and which do not.
+// Verdicts say which jobs match a filter by their bodies or by a count, and which do not.
 type Verdicts struct{ Matched, Skipped []uint64 }
 
 // matching gives the command's filter to the sweep that a handler begins.
@@ -32,14 +32,20 @@ func matching(begin handler) handler {
 func (w *sweep) isFiltered() bool { return w.Verb != protocol.None }
 
 // NextStep returns the session's next Step, for so many jobs, and the bytes that it has read
-// for that. If it needs some bodies first, it returns their jobs instead.
+// for that. If it needs some bodies first, it returns their jobs instead. If the count that the
+// sweep names is forgotten, the input is one that ends the sweep.
 func (e *Engine) NextStep(s *Session, jobs int) (step Input, bytes int, wanted []uint64) {
 	step = Input{Kind: Step, Jobs: jobs}
 	w := s.sweep
-	if w == nil || !w.filter.ReadsBody() || e.legacy.readsBodies {
+	if w == nil || !w.needsVerdicts() || e.legacy.readsBodies {
 		return step, 0, nil
 	}
 	c, v := w.selector, new(Verdicts) // a copy, since the sweep's credit is shared
+	if name := c.countName(); name != "" {
+		if c.counted = e.remembered.use(name, e.scheduler.Now()); c.counted == nil {
+			return Input{Kind: GiveUp, Command: &protocol.Command{Fault: protocol.TimedOut}}, 0, nil
+		}
+	}
 	c.Credit = jobs / SweepStep * stepWork
 	for _, job := range e.scheduler.Upcoming(&w.Sweep) {
 		pick := e.pickLive(&c, job)

@@ -66,8 +66,11 @@ func findJobs(e *Engine, s *Session, cmd *protocol.Command) {
 func countJobs(e *Engine, s *Session, cmd *protocol.Command) {
 	if cmd.State == finishedState {
 		e.countFinished(s, cmd)
-	} else {
-		e.beginSearch(s, cmd, &tally{})
+		return
+	}
+	t := new(tally)
+	if e.beginSearch(s, cmd, t); s.search != nil && s.search.filter.Value(filter.Remember) != "" {
+		t.name, t.jobs = s.search.filter.Value(filter.Remember), idSet{}
 	}
 }
 
@@ -176,9 +179,18 @@ func (p *page) reply(_ *Engine, s *Session) { s.replyEntries(&p.entries) }
 type tally struct {
 	count, highestID uint64
 	sample           []uint64
+
+	name string // under which to remember the jobs
+	jobs idSet  // nil without a name
 }
 
 func (t *tally) add(_ *Engine, _ tube.Cursor, job *tube.Job) (work int) {
+	if t.jobs != nil {
+		if t.jobs.has(job.ID) { // it has changed its place during the count
+			return 0
+		}
+		t.jobs.add(job.ID)
+	}
 	t.count, t.highestID = t.count+1, max(t.highestID, job.ID)
 	if len(t.sample) < sampleSize {
 		t.sample = append(t.sample, job.ID)
@@ -186,10 +198,17 @@ func (t *tally) add(_ *Engine, _ tube.Cursor, job *tube.Job) (work int) {
 	return 0
 }
 
-func (t *tally) isFull() bool { return false }
-func (t *tally) bytes() int   { return 0 }
+func (t *tally) isFull() bool { return t.bytes() > maxRememberedBytes }
+func (t *tally) bytes() int   { return t.jobs.bytes() }
 
 func (t *tally) reply(e *Engine, s *Session) {
+	if t.isFull() {
+		s.reply(protocol.OutOfMemory)
+		return
+	}
+	if t.jobs != nil {
+		e.remembered.add(t.name, t.jobs, e.scheduler.Now())
+	}
 	e.document.Number("count", t.count)
 	e.document.Number("up-to-id", t.highestID)
 	e.document.Numbers("sample", t.sample)

@@ -27,7 +27,8 @@ type Selection struct {
 // A selector picks jobs by a filter, for searches and sweeps alike.
 type selector struct {
 	Selection
-	filter filter.Filter
+	filter  filter.Filter
+	counted idSet // the jobs of the count that the filter names, while verdicts are made
 }
 
 // newSelector returns one that picks every job.
@@ -41,6 +42,9 @@ func selectorOf(s *Session, cmd *protocol.Command, now tube.Time) (c selector, o
 	c = newSelector(cmd, now)
 	if c.filter, err = filter.Parse(c.Filter); err == nil && cmd.Tube != nil {
 		err = c.filter.CheckState(cmd.State)
+	}
+	if err == nil {
+		err = checkCountNames(&c.filter, cmd.Verb)
 	}
 	if err != nil {
 		s.reply(protocol.BadFormat + protocol.Reply(" "+err.Error()))
@@ -61,15 +65,20 @@ func (c *Selection) earn(work int) bool {
 	return c.Credit > 0
 }
 
-// pick applies the filter to a job, and charges for that. It calls byBody only if it must.
-func (c *selector) pick(job *tube.Job, byBody func() tube.Pick) tube.Pick {
+// needsVerdicts reports whether the filter asks for what only the client's node may know.
+func (c *selector) needsVerdicts() bool { return c.filter.ReadsBody() || c.countName() != "" }
+
+func (c *selector) countName() string { return c.filter.Value(filter.Counted) }
+
+// pick applies the filter to a job, and charges for that. It calls verdict only if it must.
+func (c *selector) pick(job *tube.Job, verdict func() tube.Pick) tube.Pick {
 	switch c.Credit -= jobWork; {
 	case !c.filter.MatchHead(job, c.Began):
 		return tube.Skip
-	case !c.filter.ReadsBody():
+	case !c.needsVerdicts():
 		return tube.Take
 	}
-	return byBody()
+	return verdict()
 }
 
 func (c *selector) pickByBody(job *tube.Job, body []byte, level Level) tube.Pick {
@@ -83,6 +92,12 @@ func (c *selector) pickByBody(job *tube.Job, body []byte, level Level) tube.Pick
 // takes a damaged body for an empty one.
 func (e *Engine) pickLive(c *selector, job *tube.Job) tube.Pick {
 	return c.pick(job, func() tube.Pick {
+		switch {
+		case c.countName() != "" && !c.counted.has(job.ID):
+			return tube.Skip
+		case !c.filter.ReadsBody():
+			return tube.Take
+		}
 		body, ok := e.bodies.Bytes(job.ID)
 		if !ok && e.bodies.Lacks(job.ID) {
 			return tube.Postpone

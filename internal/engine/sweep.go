@@ -37,6 +37,7 @@ func (e *Engine) step(s *Session, jobs int, noRoom bool, verdicts *Verdicts) {
 			s.sweep = nil
 		case e.stepSweep(s.sweep):
 			s.reply(s.sweep.word, uint64(s.sweep.Count()))
+			e.remembered.remove(s.sweep.countName()) // a repeated command must not kick a job twice
 			s.sweep = nil
 		}
 	}

@@ -22,6 +22,8 @@ type Tally struct {
 	// from taking newer ones too.
 	UpToID uint64   `json:"up_to_id" yaml:"up-to-id"`
 	Sample []uint64 `json:"sample"   yaml:"sample"` // the ids of the first few
+	// Counted is the name under which the server remembers them, if it does.
+	Counted string `json:"counted,omitempty" yaml:"-"`
 }
 
 // Find returns a page of a selection's jobs. The cursor is empty for the first page, and
@@ -98,6 +100,8 @@ func (c *Conn) onSelection(want protocol.Reply, plain, filtered protocol.Verb, s
 	switch {
 	case err == nil:
 		return strconv.Atoi(rest)
+	case s.Filter.Value(filter.Counted) != "" && errors.Is(err, Refusal(protocol.TimedOut)):
+		return 0, ErrCountForgotten
 	case verb == filtered && c.lacks(verb, err):
 		return 0, noFiltersError{}
 	}

@@ -40,6 +40,10 @@ const (
 	State // it is in this state
 	ID    // it has this id
 	Word  // it has this as a whole value anywhere
+
+	// These name a count, whose jobs only the engine knows. Matching passes over them.
+	Remember // the count is to be remembered under this name
+	Counted  // it was among the jobs of that count
 )
 
 const (
@@ -56,12 +60,14 @@ const (
 var names = [...]string{
 	Grep: "grep", Class: "class", Origin: "origin", OlderThan: "older-than", Group: "group", UpToID: "up-to-id",
 	Where: "where", Since: "since", Outcome: "outcome", UUID: "uuid", Tube: "tube", State: "state", ID: "id", Word: "word",
+	Remember: "remember", Counted: "counted",
 }
 
 // The longest values, in bytes.
 var maxSizes = [len(names)]int{
 	Grep: 512, Class: 256, Origin: protocol.MaxTubeName, OlderThan: 32, Group: 120, UpToID: 20,
 	Where: 512, Since: 32, Outcome: 32, UUID: payload.MaxStory, Tube: protocol.MaxTubeName, State: 32, ID: 20, Word: 512,
+	Remember: 64, Counted: 64,
 }
 
 var states = []string{tube.Ready.String(), tube.Reserved.String(), tube.Delayed.String(), tube.Buried.String(), FinishedState}
@@ -77,7 +83,7 @@ func Keys() (all []Key) {
 	return all
 }
 
-// SearchKeys returns the others.
+// SearchKeys returns those that only a search of all tubes takes.
 func SearchKeys() []Key { return []Key{Tube, State, ID, Word} }
 
 // Named returns the key with a name.
@@ -164,7 +170,7 @@ func (f *Filter) prepare(key Key, value string) (err error) {
 		}
 	case Word:
 		f.word, err = parseWord(value)
-	case Group:
+	case Group, Remember, Counted:
 	}
 	return err
 }
@@ -254,6 +260,8 @@ func (f *Filter) CheckState(state string) error {
 	switch {
 	case f.values[Outcome] != "" && state != FinishedState:
 		return errors.New("outcome: only finished jobs have one, so it needs the state finished")
+	case f.values[Remember]+f.values[Counted] != "" && state == FinishedState:
+		return errors.New("state: a count of finished jobs cannot be remembered")
 	case given != "" && given != state && (state != "" || given == FinishedState):
 		return errors.New("state: the command is for jobs in another one")
 	}
