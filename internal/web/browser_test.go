@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -29,10 +28,10 @@ type chromium struct{ ctx context.Context }
 // launch starts Chromium until the test ends. Its headless shell needs far less time than the whole browser.
 func launch(t *testing.T) chromium {
 	t.Helper()
-	// The sandbox does not run as root, and only our own pages are loaded.
+	// The sandbox does not run as root, and only our own pages are loaded, with the tests' own certificates.
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(testbed.Program(t, "chromium-headless-shell")),
-		chromedp.NoSandbox, chromedp.DisableGPU, chromedp.WindowSize(1280, 900))
+		chromedp.NoSandbox, chromedp.IgnoreCertErrors, chromedp.DisableGPU, chromedp.WindowSize(1280, 900))
 	ctx, free := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)
 	t.Cleanup(free)
 	ctx, _ = chromedp.NewContext(ctx)
@@ -102,9 +101,7 @@ func front(t *testing.T, site http.Handler, ms timings) string {
 		w.Header().Set("Content-Type", "text/javascript")
 		_, _ = io.WriteString(w, ms.script())
 	})
-	server := httptest.NewServer(mux)
-	t.Cleanup(server.Close)
-	return server.URL + "/#/"
+	return serve(t, mux) + "/#/"
 }
 
 func (f *fixture) open(browser chromium, page string) *tab {
@@ -244,8 +241,10 @@ func (b *tab) do(script string) {
 	b.run(chromedp.Evaluate[chromedp.Void](script))
 }
 
+// photograph marks a view that is worth a look, and checks that its text can be read.
 func (b *tab) photograph(name string) {
 	b.t.Helper()
+	b.checkContrast(name)
 	if *screenshots != "" {
 		picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
 		b.check(err)

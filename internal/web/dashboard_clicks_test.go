@@ -112,10 +112,9 @@ func testFlush(t *testing.T, browser chromium) {
 	}
 	c.Expect("bury 1 0", "BURIED")
 	b.click("dialog", "Delete")
-	b.see("dialog .error", "Nothing was done")
-	b.confirm("Delete 2 jobs?", "Delete")
-	b.see("#toast", "Deleted 2 jobs")
+	b.see("#toast", "Deleted 1 job")
 	f.want("GET tube?tube=a", 200, `"ready":300,`)
+	c.Expect("delete 1", "DELETED")
 
 	// Without clients, only its pause keeps the tube.
 	c.Expect("pause-tube a 600", "PAUSED")

@@ -60,18 +60,18 @@ func testPlace(t *testing.T, browser chromium) {
 	for range 70 {
 		bury(c, "job")
 	}
-	b := f.open(browser, "tube?name=a")
+	b := f.open(browser.apart(t), "tube?name=a")
+	b.run(chromedp.EmulateViewport(1280, 600))
 	b.seeJobs(1, 20)
 	b.locate(".pager", "Next")
-	y := evaluate[int](b, "Math.round(scrollY)")
-	if y == 0 {
+	if evaluate[int](b, "Math.round(scrollY)") == 0 {
 		t.Fatal("the page fits the window")
 	}
 	seePlace := func(first, last int) {
 		t.Helper()
 		b.seeJobs(first, last)
 		b.see(".pager", fmt.Sprintf("%d–%d of 70", first, last))
-		b.await(fmt.Sprint("Math.round(scrollY) === ", y))
+		b.await(visible("tbody tr") + "[0].getBoundingClientRect().top > 0")
 	}
 	b.click(".pager", "Next")
 	seePlace(21, 40)
@@ -79,12 +79,17 @@ func testPlace(t *testing.T, browser chromium) {
 	seePlace(41, 60)
 	b.click(".pager", "Previous")
 	seePlace(21, 40)
+	b.locate(".pager", "Next")
+	atFoot := fmt.Sprint("Math.round(scrollY) === ", evaluate[int](b, "Math.round(scrollY)"))
+	b.await("history.state.y === scrollY")
 	b.run(chromedp.Reload())
-	seePlace(21, 40)
+	b.seeJobs(21, 40)
+	b.await(atFoot)
 	b.click("td", "#38")
 	b.see("pre", "job")
 	b.do("history.back()")
-	seePlace(21, 40)
+	b.seeJobs(21, 40)
+	b.await(atFoot)
 
 	// The link has the focus again, and after a change the row keeps it.
 	b.press(kb.Tab + kb.Enter)

@@ -60,6 +60,7 @@ func testLooks(t *testing.T, browser chromium) {
 			}
 		}
 	}
+	b.checkContrastOfSections()
 	b.click("footer", "Theme: auto")
 	b.run(chromedp.Reload())
 	b.awaitLight(true)

@@ -1,11 +1,8 @@
 package web
 
 import (
-	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"os/exec"
 	"testing"
 	"time"
 
@@ -45,14 +42,8 @@ type proxy struct {
 
 func (f *fixture) behindProxy(ms timings) proxy {
 	f.t.Helper()
-	address := "127.0.0.1:" + testbed.FreePort(f.t)
-	config := testbed.File(f.t, "haproxy.cfg", fmt.Sprintf(proxyConfig, address, ms.script(), f.http.Listener.Addr()))
-	process := testbed.Spawn(f.t, exec.Command(testbed.Program(f.t, "haproxy"), "-db", "-f", config))
-	testbed.Eventually(f.t, "HAProxy to listen", func() bool {
-		conn, err := net.Dial("tcp", address)
-		return err == nil && conn.Close() == nil
-	})
-	return proxy{process, f, "http://" + address}
+	process, url := startHAProxy(f.t, proxyConfig, ms.script(), f.http.Listener.Addr())
+	return proxy{process, f, url}
 }
 
 func (p proxy) fail(fault string) {

@@ -41,6 +41,7 @@ func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.Set("X-Content-Type-Options", "nosniff")
 	h.Set("Cross-Origin-Resource-Policy", "same-origin")
 	h.Set("Cache-Control", "no-store")
+	w = forBrowser(w, r)
 	who, err := s.admit(r)
 	if err != nil {
 		writeError(w, err)

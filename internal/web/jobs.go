@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"beanpole/internal/cli/client"
 )
@@ -18,6 +19,12 @@ const (
 // rowBytes is about what a row of a list takes, with its JSON.
 const rowBytes = 2 << 10
 
+// A position is looked for among the first maxPosition jobs, positionStep at a time.
+const (
+	maxPosition  = 5000
+	positionStep = 100
+)
+
 type jobRow struct {
 	client.Job
 	outline
@@ -26,6 +33,8 @@ type jobRow struct {
 type jobPage struct {
 	Jobs []jobRow `json:"jobs"`
 	Next string   `json:"next,omitempty"`
+	// Position is the number of jobs before the first, if that was asked for and is known.
+	Position *int `json:"position,omitempty"`
 }
 
 func getJobs(r *request) error {
@@ -38,9 +47,39 @@ func getJobs(r *request) error {
 		if len(jobs) > r.limit {
 			jobs, page.Next = jobs[:r.limit], jobs[r.limit-1].Cursor
 		}
+		if r.position == "true" && len(jobs) > 0 {
+			if page.Position, err = r.positionOf(c, jobs[0].ID); err != nil {
+				return page, err
+			}
+		}
+		if err := addReasons(c, jobs); err != nil {
+			return page, err
+		}
 		page.Jobs, err = r.rowsOf(c, jobs)
 		return page, err
 	})
+}
+
+// positionOf goes through the list from its start, since a cursor does not tell how many of the
+// jobs before it have left. It returns nil if the job is too far down, or has gone.
+func (r *request) positionOf(c *client.Session, id uint64) (position *int, err error) {
+	if r.cursor == "" {
+		return new(0), nil
+	}
+	if err := r.hold(positionStep * rowBytes); err != nil {
+		return nil, err
+	}
+	for passed, cursor := 0, ""; passed < maxPosition; passed += positionStep {
+		jobs, err := c.Find(r.selection(), positionStep, cursor)
+		if i := slices.IndexFunc(jobs, func(job client.Job) bool { return job.ID == id }); i >= 0 {
+			return new(passed + i), nil
+		}
+		if len(jobs) < positionStep {
+			return nil, err
+		}
+		cursor = jobs[positionStep-1].Cursor
+	}
+	return position, nil
 }
 
 // rowsOf adds an outline of its body to each job for which there is memory just now.

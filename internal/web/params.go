@@ -22,15 +22,18 @@ const (
 	maxOffset = 1_000_000
 )
 
+// plainKeys are the conditions whose names are ordinary parameters here.
+var plainKeys = []filter.Key{filter.Tube, filter.State, filter.Remember}
+
 // params are a call's arguments. A name means the same in every call.
 type params struct {
-	id, after                     uint64
-	tube, to, name, state, cursor string
-	filter, sort, order, on, all  string
-	limit, offset                 int
-	seconds, priority, delay, ttr uint32
-	conditions                    filter.Filter
-	dryRun, force                 string
+	id, after                         uint64
+	tube, to, name, state, cursor     string
+	filter, sort, order, on, all      string
+	limit, offset                     int
+	seconds, priority, delay, ttr     uint32
+	conditions                        filter.Filter
+	dryRun, force, remember, position string
 }
 
 // parse is strict, since a mistyped state that was ignored would make a flush
@@ -69,7 +72,7 @@ func (p *params) parse(r *http.Request, accepted []string) error {
 }
 
 func (p *params) set(name, text string) error {
-	if key, ok := filter.Named(strings.ReplaceAll(name, "_", "-")); ok && key != filter.Tube && key != filter.State {
+	if key, ok := filter.Named(strings.ReplaceAll(name, "_", "-")); ok && !slices.Contains(plainKeys, key) {
 		return p.conditions.Set(key, text)
 	}
 	switch name {
@@ -100,6 +103,10 @@ func (p *params) set(name, text string) error {
 		return setWord(&p.force, text, "true", "false")
 	case "dry_run":
 		return setWord(&p.dryRun, text, "true", "false")
+	case "remember":
+		return setWord(&p.remember, text, "true", "false")
+	case "position":
+		return setWord(&p.position, text, "true", "false")
 	case "after":
 		return setNumber(&p.after, text, 0, math.MaxUint64)
 	case "limit":

@@ -13,7 +13,7 @@ import (
 // The parameters of the calls that take a filter, and of those that also change its jobs.
 var (
 	filterParams = conditionParams()
-	changeParams = filterParams + " dry_run"
+	changeParams = filterParams + " dry_run counted"
 )
 
 func conditionParams() string {
@@ -41,7 +41,12 @@ func search[T any](r *request, f func(*client.Session) (T, error)) error {
 }
 
 func count(r *request, s client.Selection) error {
-	return search(r, func(c *client.Session) (client.Tally, error) { return c.Count(s) })
+	return search(r, func(c *client.Session) (client.Tally, error) {
+		if r.remember == "true" {
+			return c.Remember(s)
+		}
+		return c.Count(s)
+	})
 }
 
 func countJobs(r *request) error { return count(r, r.selection()) }
@@ -55,6 +60,8 @@ func changeAll(r *request, s client.Selection, f func(*client.Session) (int, err
 	switch {
 	case s.State == "reserved":
 		return fail(http.StatusBadRequest, "state: reserved jobs belong to their workers")
+	case r.dryRun == "true" && s.Filter.Value(filter.Counted) != "":
+		return fail(http.StatusBadRequest, "counted: a dry run cannot take it")
 	case r.dryRun == "true":
 		return count(r, s)
 	}

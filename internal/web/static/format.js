@@ -18,8 +18,30 @@ export const plural = (n, noun) => `${number(n)} ${noun}${n === 1 ? '' : 's'}`;
 /** @param {string} text */
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
+/**
+ * What the pages call the API's parameters, where that is more than the name with a capital.
+ * @type {Record<string, string>}
+ */
+const FIELDS = {
+  grep: 'Text in the body', where: 'Value', origin: 'From the tube', older_than: 'Older than', to: 'To the tube', ttr: 'TTR',
+  seconds: 'Time', word: 'Search', name: 'Group', cursor: 'Page', offset: 'Page', after: 'Page', limit: 'Rows on a page', id: 'Job',
+};
+
+/**
+ * The server begins a complaint about a parameter with its name and a colon.
+ * @param {string} message
+ */
+function inOwnWords(message) {
+  const [, name, fault] = message.match(/^([a-z_]+): (.*)$/s) ?? [];
+  if (!name) return message.replace(/, or else force=true$/, '');
+  const field = `“${Object.hasOwn(FIELDS, name) ? FIELDS[name] : capital(name)}”`;
+  if (name === 'cursor') return 'the list has no such page';
+  if (fault.startsWith('missing from') || fault === 'must not be empty') return `${field} must not be empty`;
+  return fault.startsWith('want ') ? `${field} needs ${fault.slice('want '.length)}` : `${field}: ${fault}`;
+}
+
 /** @param {unknown} error */
-export const sentence = (error) => `${capital(error instanceof Error ? error.message : String(error))}.`;
+export const sentence = (error) => `${capital(inOwnWords(error instanceof Error ? error.message : String(error)))}.`;
 
 /**
  * Gives the largest unit, and the next if that is not zero.

@@ -1,6 +1,6 @@
-// The changes to all jobs that match. Each counts them first, and takes no more than it has shown.
+// The changes to all jobs that match. Each counts them first, and takes only the jobs that it has counted.
 
-import { change, reader } from '../api.js';
+import { change, hasStatus, reader } from '../api.js';
 import { plural } from '../format.js';
 import { describeFilter } from '../pages/jobfilter.js';
 import { ask } from '../ui/dialog.js';
@@ -39,26 +39,31 @@ async function describeStranded(selection) {
 async function changeAll({ tube, state, filter = {} }, { path, verb, noun, effect, fields, destroys, done }) {
   const selection = { tube, state, ...filter };
   const conditions = describeFilter(filter);
-  const text = `This is every ${noun} in ${tube}${conditions && ` ${conditions}`}. ${effect} Jobs that are put from now on are left alone.`;
+  const text = `This is every ${noun} that is now in ${tube}${conditions && ` ${conditions}`}. ${effect} Jobs that come later are left alone.`;
   const update = ask({ title: 'Counting…', text, fields, verb, destroys });
 
-  /** @param {Tally} tally */
-  const offer = ({ count, up_to_id }) => update(count === 0 ? { title: 'No job matches', text: null, fields: null, verb: undefined } : {
-    title: `${verb} ${plural(count, noun)}?`,
-    async run(values) {
-      // An older job may have come into the state meanwhile, as when a worker buries it.
-      const now = await reader().get('tube/count', { ...selection, up_to_id });
-      if (now.count > count) {
-        offer(now);
-        throw new Error(`nothing was done, since there are now ${plural(now.count - count, 'more job')}. To take them too, confirm again`);
-      }
-      const to = values.to?.trim();
-      return done(plural((await change(path, { ...selection, up_to_id, to })).count, 'job'), to);
-    },
-  });
+  async function offer() {
+    const { count, up_to_id, counted } = await reader().get('tube/count', { ...selection, remember: true });
+    // A cluster remembers no count until all its nodes are upgraded.
+    const only = counted ? { tube, state, counted } : { ...selection, up_to_id };
+    update(count === 0 ? { title: 'No job matches', text: null, fields: null, verb: undefined } : {
+      title: `${verb} ${plural(count, noun)}?`,
+      async run(values) {
+        const to = values.to?.trim();
+        const changed = await change(path, { ...only, to }).catch(async (error) => {
+          if (!counted || !hasStatus(error, 409)) throw error;
+          await offer();
+          throw new Error('the server no longer had that count, so the jobs were counted anew. To take them, confirm again');
+        });
+        const gone = count - changed.count;
+        return [done(plural(changed.count, 'job'), to), gone > 0 && ` ${plural(gone, 'job')} had moved on.`];
+      },
+    });
+  }
+
   try {
     if (destroys) update({ text: text + await describeStranded(selection) });
-    offer(await reader().get('tube/count', selection));
+    await offer();
   } catch (error) {
     update({ title: 'The jobs cannot be counted', error });
   }

@@ -2,25 +2,38 @@
 
 import { query } from '../api.js';
 import { Component, component, h } from '../dom.js';
+import { capital } from '../format.js';
 import { vary } from '../route.js';
 import { searchBox } from '../ui/fields.js';
 import { button } from '../ui/widgets.js';
 
-/** @type {Record<string, { label: string, phrase: (value: string) => string }>} */
+/** @type {Record<string, { label: string, phrase: (value: string) => string, only?: string }>} */
 const CONDITIONS = {
   grep: { label: 'Text in the body', phrase: (text) => `with “${text}” in its body` },
+  where: { label: 'Value (orderId=7)', phrase: (pair) => `with the value ${pair}` },
   class: { label: 'Class', phrase: (name) => `of the class ${name}` },
   group: { label: 'Group', phrase: (name) => `in the group ${name}` },
   origin: { label: 'From the tube', phrase: (name) => (name === '*' ? 'from another tube' : `from ${name}`) },
   older_than: { label: 'Older than (2h)', phrase: (time) => `older than ${time}` },
+  outcome: { label: 'Outcome', phrase: (outcome) => `with the outcome ${outcome}`, only: 'finished' },
 };
 
+const OUTCOMES = ['succeeded', 'failed', 'retried', 'deleted'];
+
+/** @param {string | undefined} state */
+const keysIn = (state) => Object.keys(CONDITIONS).filter((key) => [undefined, state].includes(CONDITIONS[key].only));
+
 /**
- * Returns the conditions among some parameters, without spaces round them.
- * @type {(params: Params) => Params}
+ * Returns the conditions among some parameters that suit a state, without spaces round them.
+ * @type {(state: string | undefined, params: Params) => Params}
  */
-export const filterOf = (params) =>
-  Object.fromEntries(Object.keys(CONDITIONS).map((key) => [key, params[key]?.trim()]).filter(([, value]) => value));
+export const filterIn = (state, params) => Object.fromEntries(keysIn(state).map((key) => [key, params[key]?.trim()]).filter(([, value]) => value));
+
+/**
+ * Returns those that suit every state.
+ * @param {Params} params
+ */
+export const filterOf = (params) => filterIn(undefined, params);
 
 /** @param {Params} filter */
 export const describeFilter = (filter) => Object.entries(filter).map(([key, value = '']) => CONDITIONS[key].phrase(value)).join(', ');
@@ -28,42 +41,61 @@ export const describeFilter = (filter) => Object.entries(filter).map(([key, valu
 /** @param {(key: string) => string | null} valueOf */
 const apply = (valueOf) => vary({ ...Object.fromEntries(Object.keys(CONDITIONS).map((key) => [key, valueOf(key)])), after: null });
 
-/** @typedef {{ filter: Params }} FormProps */
+/** @typedef {{ filter: Params, state: string }} FormProps */
 
 /**
- * A search reads every body, so it waits for Enter. The boxes follow the list only when that changes.
+ * A search reads every body, so it waits for Enter. Until then, a box that differs from the list's filter says so.
  * @extends {Component<FormProps>}
  */
 class FilterForm extends Component {
-  /** @type {{ current: HTMLFormElement | null }} */
-  form = { current: null };
+  /** @type {Params} */
+  typed = {};
 
-  /** @param {FormProps} before */
-  componentDidUpdate(before) {
-    if (query(before.filter) !== query(this.props.filter)) this.form.current?.reset();
+  /** @param {FormProps} next */
+  componentWillReceiveProps(next) {
+    if (query(next.filter) !== query(this.props.filter)) this.typed = {};
   }
 
-  /** @param {SubmitEvent & { currentTarget: HTMLFormElement }} event */
-  onSubmit(event) {
+  /** @param {string} key */
+  textOf = (key) => this.typed[key] ?? this.props.filter[key] ?? '';
+
+  /** @param {SubmitEvent} event */
+  onSubmit = (event) => {
     event.preventDefault();
-    const values = new FormData(event.currentTarget);
-    apply((key) => String(values.get(key)).trim());
-  }
+    apply((key) => this.textOf(key).trim());
+  };
 
-  /** @param {Event & { target: HTMLInputElement }} event */
-  onInput({ target }) {
-    if (!target.value && target.defaultValue) target.form?.requestSubmit(); // an empty box must not hide a condition
-  }
+  /** @param {Event & { currentTarget: HTMLInputElement }} event */
+  onInput = ({ currentTarget: { name, value, form } }) => {
+    this.typed[name] = value;
+    // An empty box must not hide a condition.
+    if (name === 'outcome' || (!value && this.props.filter[name])) form?.requestSubmit();
+    this.forceUpdate();
+  };
+
+  clear = () => {
+    this.typed = {};
+    apply(() => null);
+    this.forceUpdate();
+  };
 
   render() {
-    const { filter } = this.props;
-    return h('form.search', { role: 'search', ref: this.form, onSubmit: this.onSubmit, onInput: this.onInput },
-      Object.entries(CONDITIONS).map(([name, { label }]) =>
-        searchBox(label, { name, id: name === 'grep' ? 'filter' : name, defaultValue: filter[name] ?? '' })),
-      h('button', 'Search'),
-      button('Clear', () => apply(() => null), { disabled: !query(filter) }));
+    const { filter, state } = this.props;
+    const pending = keysIn(state).filter((key) => this.textOf(key).trim() !== (filter[key] ?? ''));
+    /** @param {string} name */
+    const control = (name) => {
+      const { label } = CONDITIONS[name];
+      const props = { name, id: name === 'grep' ? 'filter' : name, value: this.textOf(name), class: pending.includes(name) && 'pending', onInput: this.onInput };
+      return name !== 'outcome' ? searchBox(label, props) : h('select', { ...props, 'aria-label': label },
+        h('option', { value: '' }, 'Any outcome'), OUTCOMES.map((value) => h('option', { value }, capital(value))));
+    };
+    return h('form.search', { role: 'search', onSubmit: this.onSubmit },
+      keysIn(state).map(control),
+      h('button', { class: pending.length > 0 && 'primary' }, 'Search'),
+      button('Clear', this.clear, { disabled: !query(filter) && pending.length === 0 }),
+      h('p', { role: 'status' }, pending.length > 0 && 'Not applied yet. Press Enter to search.'));
   }
 }
 
-/** @param {Params} filter */
-export const filterForm = (filter) => component(FilterForm, { filter });
+/** @type {(filter: Params, state: string) => Content} */
+export const filterForm = (filter, state) => component(FilterForm, { filter, state });

@@ -13,6 +13,7 @@ interface ListedJob extends Job {
 interface Tally {
   count: number;
   up_to_id: number;
+  counted?: string;
 }
 
 interface Added {
@@ -25,5 +26,5 @@ interface Added {
 interface Answers {
   'tube/count': Tally;
   'tube/dependents': Record<'inspected' | 'in_batches' | 'holding_locks', number>;
-  jobs: { jobs: ListedJob[]; next?: string };
+  jobs: { jobs: ListedJob[]; next?: string; position?: number };
 }

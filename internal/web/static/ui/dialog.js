@@ -2,7 +2,7 @@
 
 import { forgetPointer } from '../aim.js';
 import { h, part, render } from '../dom.js';
-import { sentence } from '../format.js';
+import { number, sentence } from '../format.js';
 import { refresh } from '../route.js';
 import { toast } from './toast.js';
 import { button } from './widgets.js';
@@ -14,7 +14,8 @@ import { button } from './widgets.js';
  * @property {Content} [fields]
  * @property {string} [verb] Without one, the dialog only informs.
  * @property {boolean} [destroys]
- * @property {(values: Record<string, string>) => Promise<Content>} [run] Without it, the verb must wait.
+ * @property {(values: Record<string, string>, isWanted: () => boolean) => Promise<Content>} [run] Without it, the verb must wait.
+ * @property {{ done: number, of: number } | null} [progress] A run that tells it must stop once it is not wanted.
  * @property {unknown} [error]
  */
 
@@ -48,15 +49,16 @@ export function ask(question) {
   let busy = false;
 
   function draw() {
-    const { title, text, fields, verb, destroys, run, error } = question;
+    const { title, text, fields, verb, destroys, run, progress, error } = question;
     render(h('form', { key: id, onSubmit },
       h('h2', { id: 'dialog-title' }, title),
       text && h('p', text),
       fields,
       h('div.actions',
         // Enter must not destroy by reflex.
-        button(verb && !busy ? 'Cancel' : 'Close', closeDialog, { key: 'close', autofocus: destroys }),
+        button(verb && (!busy || progress) ? 'Cancel' : 'Close', closeDialog, { key: 'close', autofocus: destroys }),
         verb && h('button', { class: destroys ? 'primary bad' : 'primary', 'aria-disabled': busy || !run }, verb)),
+      progress && h('label', `${number(progress.done)} of ${number(progress.of)} done`, h('progress', { value: progress.done, max: progress.of })),
       Boolean(error) && h('p.error', { role: 'alert' }, sentence(error))), dialog);
   }
 
@@ -77,11 +79,11 @@ export function ask(question) {
     busy = true;
     update({ error: null });
     try {
-      toast(await run(values));
+      toast(await run(values, isShown));
       if (isShown()) closeDialog();
     } catch (error) {
       busy = false;
-      update({ error });
+      update({ error, progress: null });
       if (!isShown()) toast(sentence(error), 'bad');
     }
     refresh();
