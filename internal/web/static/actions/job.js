@@ -1,7 +1,6 @@
-// The changes to jobs that the user has picked: one, or the ticked ones.
+// The changes to jobs that the user has picked, one at a time.
 
-import { change, hasStatus } from '../api.js';
-import { plural, sentence } from '../format.js';
+import { change } from '../api.js';
 import { ask, perform } from '../ui/dialog.js';
 import { tubeField } from '../ui/fields.js';
 import { action, jobLink, tubeLink } from '../ui/widgets.js';
@@ -82,51 +81,5 @@ export function jobActions(job) {
     canKick(job) && action('Kick', () => kickJob(job)),
     action('Move', () => moveJob(job)),
     action('Delete', () => deleteJob(job), 'bad'),
-  ];
-}
-
-/**
- * Changes one job after another, and passes over those that have moved on.
- * @type {(jobs: Job[], done: string, call: (job: Job) => Promise<unknown>) => Promise<string>}
- */
-async function changeEach(jobs, done, call) {
-  let [changed, passed] = [0, 0];
-  for (const job of jobs) {
-    try {
-      await call(job);
-      changed++;
-    } catch (error) {
-      if (!hasStatus(error, 404, 409)) throw new Error(`${sentence(error)} ${done} ${plural(changed, 'job')} before that`, { cause: error });
-      passed++;
-    }
-  }
-  return `${done} ${plural(changed, 'job')}.${passed ? ` Left alone ${plural(passed, 'job')} that had moved on.` : ''}`;
-}
-
-/**
- * @param {Job[]} ticked all of one tube and state
- * @param {() => void} untick
- */
-export function tickedActions(ticked, untick) {
-  /** @type {(verb: string, done: string, call: keyof typeof CALLS, jobs: Job[]) => Content} */
-  const offer = (verb, done, call, jobs) => jobs.length > 0 && action(`${verb} ticked`, () => ask({
-    title: `${verb} ${plural(jobs.length, 'ticked job')}?`,
-    text: jobs.map(({ id }) => `#${id}`).join(', '),
-    fields: call === 'move' && tubeField('To the tube', 'to'),
-    verb,
-    destroys: call === 'delete',
-    async run({ to }) {
-      if (to?.trim() === jobs[0].tube) throw new Error(`the jobs are already in ${jobs[0].tube}`);
-      const message = await changeEach(jobs, done, (job) => CALLS[call](job, to?.trim()));
-      untick();
-      return message;
-    },
-  }), call === 'delete' ? 'bad' : '');
-
-  return [
-    offer('Send back', 'Sent back', 'return', ticked.filter((job) => job.origin)),
-    offer('Kick', 'Kicked', 'kick', ticked.filter(canKick)),
-    offer('Move', 'Moved', 'move', ticked),
-    offer('Delete', 'Deleted', 'delete', ticked),
   ];
 }
