@@ -76,7 +76,7 @@ func testSearchBox(t *testing.T, browser chromium) {
 	b.seeOnly("td .id, mark", "#2", "Brien")
 
 	b.press("#order=" + kb.Enter)
-	b.see("[role=alert]", "want PATH=VALUE")
+	b.see("[role=alert]", "PATH=VALUE, as in")
 	b.press("##1" + kb.Enter)
 	b.see(row(1), "Only its id matches")
 }

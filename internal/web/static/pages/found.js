@@ -43,8 +43,7 @@ function progress(search) {
  * @param {Params} params
  */
 export function foundList(search, columns, nothing, params) {
-  // The box has no parameters, so their names would only puzzle.
-  const failure = Boolean(search.error) && empty('The search has failed', sentence(search.error).replace(/^(Word|Where|Grep): /, 'The search: '));
+  const failure = Boolean(search.error) && empty('The search has failed', sentence(search.error));
   return [
     progress(search),
     failure && h('div', { role: 'alert' }, failure),
