@@ -59,6 +59,7 @@ func testTubes(t *testing.T, browser chromium) {
 	b.press("s")
 	b.see(".empty", "No schedules")
 	b.press("#2" + kb.Enter)
+	b.click("td", "#2")
 	b.see(".heading", "Job #2Reserved in maps")
 	b.press("?")
 	b.see("dialog", "Next row")

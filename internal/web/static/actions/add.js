@@ -2,9 +2,10 @@
 
 import { CallError, change, hasStatus } from '../api.js';
 import { h } from '../dom.js';
-import { ask } from '../ui/dialog.js';
+import { ask, closeDialog } from '../ui/dialog.js';
 import { field, numberField, tubeField } from '../ui/fields.js';
 import { jobLink, tubeLink } from '../ui/widgets.js';
+import { BATCH_WARNING, isOfBatch } from './again.js';
 
 // crypto.randomUUID is missing from a page that came over plain HTTP.
 const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join('-');
@@ -46,11 +47,18 @@ export function addJob(name) {
 /** @param {Job} job */
 export function putAgain({ id, tube, origin }) {
   const put = oneJob();
+  /** @type {(to: string, force: boolean) => Promise<Content>} */
+  const again = (to, force) => put(`finished/${id}/put-again`, { to, force }, to);
   ask({
     title: `Put job #${id} again?`,
     text: 'A new job gets its body, priority and time to run, so its work is done once more.',
     fields: tubeField('To the tube', 'to', origin ?? tube),
     verb: 'Put again',
-    run: ({ to }) => put(`finished/${id}/put-again`, { to: to.trim() }, to.trim()),
+    run: ({ to }, isWanted) => again(to.trim(), false).catch((error) => {
+      if (!isOfBatch(error) || !isWanted()) throw error;
+      closeDialog(); // so that the focus starts on Cancel
+      ask({ title: `Job #${id} is of a batch`, text: BATCH_WARNING, verb: 'Put again anyway', destroys: true, run: () => again(to.trim(), true) });
+      return 'Nothing was put yet.';
+    }),
   });
 }
