@@ -1,16 +1,29 @@
 // The search box, which is on every page.
 
 import { h } from '../dom.js';
-import { href } from '../route.js';
+import { href, refresh, route } from '../route.js';
+import { forgetSearch } from '../search.js';
 
-/** @param {SubmitEvent & { currentTarget: HTMLFormElement }} event */
-function findJob(event) {
+/**
+ * A number, also after #, may be an order's as well as a job's, so it never opens a job by itself.
+ * @param {SubmitEvent & { currentTarget: HTMLFormElement }} event
+ */
+function find(event) {
   event.preventDefault();
-  location.assign(href('job', { id: String(new FormData(event.currentTarget).get('id')).replace(/\D/g, '') }));
+  const q = String(new FormData(event.currentTarget).get('q')).trim().replace(/^#(?=\d+$)/, '');
+  if (!q) return;
+  forgetSearch();
+  location.assign(href('search', { q }));
   event.currentTarget.reset();
+  refresh();
 }
 
-export const searchBox = () => h('form', { onSubmit: findJob }, h('input', {
-  id: 'find', name: 'id', placeholder: 'Find job #', 'aria-label': 'Find a job by its id',
-  inputmode: 'numeric', pattern: '\\s*#?\\d+\\s*', required: true, autocomplete: 'off',
-}));
+export function searchBox() {
+  const { page, params } = route();
+  const q = (page === 'search' && params.q) || '';
+  return h('form.find', { key: `find ${q}`, role: 'search', onSubmit: find }, h('input', {
+    id: 'find', name: 'q', defaultValue: q, placeholder: 'Search all jobs', 'aria-label': 'Search all jobs',
+    title: 'A value such as an order number, name=value, a job’s id, a uuid or a class',
+    enterkeyhint: 'search', autocomplete: 'off', autocapitalize: 'off', spellcheck: false,
+  }));
+}
