@@ -88,7 +88,8 @@ func (browser chromium) open(t *testing.T, address string) *tab {
 	t.Cleanup(func() { stop(); <-ended })
 	b := &tab{t, browser.ctx}
 	b.pointAt(point{})
-	b.run(chromedp.Navigate(address))
+	// A proxy may have the port of the last test's, and then only the fragment would change.
+	b.run(chromedp.Navigate("about:blank"), chromedp.Navigate(address))
 	return b
 }
 
