@@ -78,7 +78,7 @@ func testFilter(t *testing.T, browser chromium) {
 	b.see(row(1), "declined")
 	b.click(".tabs", "Finished 2")
 	b.see(row(2), "declined")
-	b.click("main form", "Value (orderId=7)")
+	b.click("main form", "name=value")
 	b.press("orderId=9")
 	b.see("main form", "Not applied yet")
 	b.photograph("pending")

@@ -23,7 +23,7 @@ export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
  * @type {Record<string, string>}
  */
 const FIELDS = {
-  grep: 'Text in the body', where: 'Value', origin: 'From the tube', older_than: 'Older than', to: 'To the tube', ttr: 'TTR',
+  grep: 'Text in the body', where: 'name=value', origin: 'From the tube', older_than: 'Older than', to: 'To the tube', ttr: 'TTR',
   seconds: 'Time', word: 'Search', name: 'Group', cursor: 'Page', offset: 'Page', after: 'Page', limit: 'Rows on a page', id: 'Job',
 };
 

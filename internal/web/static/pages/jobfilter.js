@@ -10,7 +10,7 @@ import { button } from '../ui/widgets.js';
 /** @type {Record<string, { label: string, phrase: (value: string) => string, only?: string }>} */
 const CONDITIONS = {
   grep: { label: 'Text in the body', phrase: (text) => `with “${text}” in its body` },
-  where: { label: 'Value (orderId=7)', phrase: (pair) => `with the value ${pair}` },
+  where: { label: 'name=value', phrase: (pair) => `with the value ${pair}` },
   class: { label: 'Class', phrase: (name) => `of the class ${name}` },
   group: { label: 'Group', phrase: (name) => `in the group ${name}` },
   origin: { label: 'From the tube', phrase: (name) => (name === '*' ? 'from another tube' : `from ${name}`) },
