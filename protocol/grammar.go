@@ -110,17 +110,20 @@ var grammar = [...]syntax{
 	},
 	FlushMatching: {
 		"flush-matching", []argument{argTube, argAnyState, argFilter}, "flush-tube, for the jobs that match",
-		[]answer{aFlushed, noTube},
+		[]answer{aFlushed, noTube, aForgotten},
 	},
 	KickMatching: {
 		"kick-matching", []argument{argTube, argState, argBound, argFilter}, "kick-jobs, for the jobs that match",
-		[]answer{aKicked, noTube},
+		[]answer{aKicked, noTube, aForgotten},
 	},
 	MoveMatching: {
 		"move-matching", []argument{argTube, argState, argTo, argFilter}, "move-jobs, for the jobs that match",
-		[]answer{aMoved, noTube},
+		[]answer{aMoved, noTube, aForgotten},
 	},
-	ReturnMatching: {"return-matching", []argument{argTube, argFilter}, "return-jobs, for the jobs that match", []answer{aMoved, noTube}},
+	ReturnMatching: {
+		"return-matching", []argument{argTube, argFilter}, "return-jobs, for the jobs that match",
+		[]answer{aMoved, noTube, aForgotten},
+	},
 
 	JobHistory:       {"job-history", []argument{argID}, "list what has happened to a job, live or finished", []answer{aDocument, noJob}},
 	DescribeFinished: {"describe-finished", []argument{argID}, "describe a finished job, and how it ended", []answer{aDocument, noJob}},

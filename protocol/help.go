@@ -21,6 +21,7 @@ var (
 	aTimeout   = answer{TimedOut, "", "you have closed your side"}
 	aSentOn    = answer{TimedOut, "", "the time is up, another tube that you go round has a job, or you have closed your side"}
 	aCutShort  = answer{TimedOut, "", "an upgrade, or your close, has ended the search"}
+	aForgotten = answer{TimedOut, "", "the count that the filter names is forgotten"}
 	aUsing     = answer{Using, "<tube>", "puts go to that tube"}
 	aWatching  = answer{Watching, "<count>", "you watch so many tubes"}
 	aPaused    = answer{Paused, "", "it is paused, or resumed"}
