@@ -35,7 +35,7 @@ var routes = []route{
 	{"GET", "tubes", "filter sort order limit offset", getTubes},
 	{"GET", "tube", "tube!", getTube},
 	{"GET", "tube/policy", "tube!", getPolicy},
-	{"GET", "tube/count", "tube! state" + filterParams, countJobs},
+	{"GET", "tube/count", "tube! state remember" + filterParams, countJobs},
 	{"GET", "tube/dependents", "tube! state" + filterParams, countDependents},
 	{"GET", "tube/classes", "tube!", getClasses},
 	{"GET", "groups", "tube! limit", getGroups},
@@ -48,7 +48,7 @@ var routes = []route{
 	{"POST", "tube/return", "tube!" + changeParams, returnTube},
 
 	{"GET", "search", searchParams, searchJobs},
-	{"GET", "jobs", "tube! state! limit cursor" + filterParams, getJobs},
+	{"GET", "jobs", "tube! state! limit cursor position" + filterParams, getJobs},
 	{"POST", "jobs", "tube! priority delay ttr", putJob},
 	{"GET", "jobs/{id}", "", getJob},
 	{"GET", "jobs/{id}/preview", "", getPreview},

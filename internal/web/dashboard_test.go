@@ -18,7 +18,7 @@ func TestDashboard(t *testing.T) {
 		"trouble": testTrouble, "node": testNode, "read-only": testReadOnly,
 
 		"double-click": testDoubleClick, "aim": testAim, "moved-page": testMovedPage, "flush": testFlush, "back": testBack,
-		"stranded": testStranded,
+		"stranded": testStranded, "counted": testCounted, "ticks": testTicks, "filter": testFilter, "fronts": testFronts,
 		"refusals": testRefusals, "outages": testOutages, "slow-page": testSlowPage, "lost-reply": testLostReply,
 		"search": testSearch, "place": testPlace, "history": testHistory, "groups": testGroups, "dead-letters": testDeadLetters,
 		"payloads": testPayloads, "markup": testMarkup, "damage": testDamage,

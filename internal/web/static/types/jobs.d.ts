@@ -10,6 +10,8 @@ interface JobEvent {
   duplicate?: boolean;
   waited?: number;
   ran?: number;
+  outcome?: string;
+  reason?: string;
 }
 
 interface Job extends Partial<Omit<JobEvent, 'tube'>>, Record<'reserves' | 'timeouts' | 'releases' | 'buries' | 'kicks', number> {
