@@ -14,21 +14,25 @@ import (
 // The time that passes is counted in overviews, of which a slow machine asks for fewer.
 func testSlowAnswer(t *testing.T, browser chromium) {
 	f := start(t, "")
-	var overviews, findings, between atomic.Int32
+	var overviews, findings atomic.Int32
+	between := make(chan int32, 1)
 	browser.open(t, front(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch strings.TrimPrefix(r.URL.Path, "/api/v1/") {
 		case "overview":
 			overviews.Add(1)
 		case "findings":
-			between.Store(max(between.Load(), overviews.Swap(0)))
-			if findings.Add(1) == 1 {
+			switch findings.Add(1) {
+			case 1:
+				overviews.Store(0)
 				time.Sleep(3 * time.Duration(brisk.interval) * time.Millisecond)
+			case 2: // later answers may be kept for longer, if two in a row are slow
+				between <- overviews.Load()
 			}
 		}
 		f.site.ServeHTTP(w, r)
 	}), brisk))
 	testbed.Eventually(t, "the findings to be asked for again", func() bool { return findings.Load() > 1 })
-	if n := between.Load(); n > 2 {
+	if n := <-between; n > 2 {
 		t.Errorf("after one slow answer, the page kept it for %d refreshes", n)
 	}
 }

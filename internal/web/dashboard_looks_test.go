@@ -13,11 +13,23 @@ import (
 
 // misplaced lists the controls and figures that overlap another, or whose text does not fit them.
 const misplaced = `(() => {
-	const all = [...document.querySelectorAll('button, input, select, .button, nav a, .brand, .bar .badge, td.number')].filter(e => e.checkVisibility());
+	const all = [...document.querySelectorAll('button, input, select, .button, nav a, .brand, .bar .badge, td.number, td:has(> .badge)')].filter(e => e.checkVisibility());
 	const overlap = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1 && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 1;
+	const overflows = (e) => e.scrollWidth > e.clientWidth + 1 && !(e.id === 'find' && e.value); // a long search scrolls
 	const boxes = all.map(e => e.getBoundingClientRect());
-	return all.filter((e, i) => e.scrollWidth > e.clientWidth + 1 || boxes.some((box, j) => j !== i && overlap(box, boxes[i]))).map(e => e.outerHTML);
+	return all.filter((e, i) => overflows(e) || boxes.some((box, j) => j !== i && overlap(box, boxes[i]))).map(e => e.outerHTML);
 })()`
+
+// checkFit requires that nothing is cut off, overlaps, or has to be scrolled sideways.
+func (b *tab) checkFit(view string) {
+	b.t.Helper()
+	if over := evaluate[int](b, "Math.max(...[...document.querySelectorAll('html, .table')].map(e => e.scrollWidth - e.clientWidth))"); over > 0 {
+		b.t.Errorf("%s is %d pixels too wide", view, over)
+	}
+	if controls := evaluate[[]string](b, misplaced); len(controls) > 0 {
+		b.t.Errorf("%s has no room for %q", view, controls)
+	}
+}
 
 // testLooks shows each page on a desk and on a phone, with the longest names.
 func testLooks(t *testing.T, browser chromium) {
@@ -52,12 +64,7 @@ func testLooks(t *testing.T, browser chromium) {
 			b.visit(shown[0])
 			b.see("main", shown[1])
 			b.photograph(fmt.Sprint(screen.scheme, i))
-			if over := evaluate[int](b, "(e => e.scrollWidth - e.clientWidth)(document.documentElement)"); over > 0 {
-				t.Errorf("%.20q is %d pixels wider than a screen of %d", shown[0], over, screen.width)
-			}
-			if controls := evaluate[[]string](b, misplaced); len(controls) > 0 {
-				t.Errorf("on a screen of %d, %.20q has no room for %q", screen.width, shown[0], controls)
-			}
+			b.checkFit(fmt.Sprintf("%.20q at %d", shown[0], screen.width))
 		}
 	}
 	b.checkContrastOfSections()

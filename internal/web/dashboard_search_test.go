@@ -28,16 +28,14 @@ func attempt(c *testbed.Client, id int, outcome, text, command string) {
 	c.Do(fmt.Sprintf(command, id))
 }
 
-// photographAll takes a picture at the width of a desk, a tablet and a phone.
+// photographAll checks a view at the width of a desk, a tablet and a phone.
 func (b *tab) photographAll(name string) {
 	b.t.Helper()
-	if *screenshots == "" {
-		return
-	}
 	for width, theme := range map[int64]string{375: "light", 768: "dark", 1280: "light"} {
 		b.run(chromedp.EmulateViewport(width, 700))
 		b.do("document.documentElement.dataset.theme = " + quote(theme))
 		b.photograph(fmt.Sprint(name, "-", width))
+		b.checkFit(fmt.Sprint(name, " at ", width))
 	}
 	b.run(chromedp.EmulateViewport(1280, 900))
 }

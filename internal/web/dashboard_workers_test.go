@@ -40,6 +40,7 @@ func testLostJob(t *testing.T, browser chromium) {
 	b := f.open(browser, "")
 	b.see(cell("mail", "Tube"), "1 silent")
 	b.see(".tile", "Workers10 idle")
+	b.see(".findings li", "timeout") // which would move the link while it is clicked
 	b.click(".notice", "Show the workers")
 	b.see("tbody tr", "OverranLost #1, silent for")
 	b.photograph("lost-job")
@@ -50,7 +51,7 @@ func testLostJob(t *testing.T, browser chromium) {
 	c.Put(0, 0, 600, "job")
 	c.Expect("reserve", "RESERVED 2 3")
 	b.click("td", "Release")
-	b.confirm("Release job #2?", "Release")
+	b.confirm("Release job #2 from its worker?", "Release")
 	b.see("tbody tr", "Job releasedLost #2")
 	f.want("GET jobs/2", 200, `"state":"ready"`)
 	b.click("td", "Disconnect")
@@ -162,7 +163,7 @@ func testPastTube(t *testing.T, browser chromium) {
 	b.seeOnly(cell("mail", "Finished"), "3")
 	b.click("td", "mail")
 	b.see(".notice", "It was last worked on at")
-	b.see(".card", "In the historyFinished3")
+	b.see(".card", "In the historyShow failuresFinished3Given up, buried or expired0")
 	b.see(".tabs", "Finished 3")
 	b.seeOnly(`[aria-label="Since it appeared"], #toast p`)
 	b.photograph("past-tube")
@@ -189,8 +190,6 @@ func testTablet(t *testing.T, browser chromium) {
 		b.visit(shown[0])
 		b.see("th", shown[1])
 		b.photograph(fmt.Sprint("tablet", i))
-		if over := evaluate[int](b, "Math.max(...[...document.querySelectorAll('.table')].map(e => e.scrollWidth - e.clientWidth))"); over > 0 {
-			t.Errorf("a table of %q is cut off by %d pixels", shown[0], over)
-		}
+		b.checkFit(shown[0])
 	}
 }

@@ -6,32 +6,26 @@ import { tubeField } from '../ui/fields.js';
 import { action, jobLink, tubeLink } from '../ui/widgets.js';
 import { putAgain } from './add.js';
 
+/** @typedef {{ id: number, tube?: string, state: string }} Shown */
+
 /**
  * The server leaves a job alone that is no longer where the page showed it.
- * @param {Job} job
+ * @param {Shown} job
  */
 const asShown = ({ tube, state }) => ({ tube, state });
-
-/** @type {Record<'kick' | 'return' | 'move' | 'delete', (job: Job, to?: string) => Promise<unknown>>} */
-const CALLS = {
-  kick: (job) => change(`jobs/${job.id}/kick`, asShown(job)),
-  return: (job) => change(`jobs/${job.id}/return`, asShown(job)),
-  move: (job, to) => change(`jobs/${job.id}/move`, { ...asShown(job), to }),
-  delete: (job) => change(`jobs/${job.id}`, asShown(job), { method: 'DELETE' }),
-};
 
 /** @param {Job} job */
 export const canKick = ({ state }) => state === 'buried' || state === 'delayed';
 
 /** @param {Job} job */
 const kickJob = (job) => perform(async () => {
-  await CALLS.kick(job);
+  await change(`jobs/${job.id}/kick`, asShown(job));
   return ['Kicked job ', jobLink(job.id), '.'];
 });
 
 /** @type {(job: Job, origin: string) => void} */
 const returnJob = (job, origin) => perform(async () => {
-  await CALLS.return(job);
+  await change(`jobs/${job.id}/return`, asShown(job));
   return ['Sent job ', jobLink(job.id), ' back to ', tubeLink(origin), '.'];
 });
 
@@ -42,7 +36,7 @@ const moveJob = (job) => ask({
   fields: tubeField('To the tube', 'to'),
   verb: 'Move',
   async run({ to }) {
-    await CALLS.move(job, to.trim());
+    await change(`jobs/${job.id}/move`, { ...asShown(job), to: to.trim() });
     return ['Moved job ', jobLink(job.id), ' to ', tubeLink(to.trim()), '.'];
   },
 });
@@ -54,13 +48,13 @@ const deleteJob = (job) => ask({
   verb: 'Delete',
   destroys: true,
   async run() {
-    await CALLS.delete(job);
+    await change(`jobs/${job.id}`, asShown(job), { method: 'DELETE' });
     return `Deleted job #${job.id}.`;
   },
 });
 
-/** @param {Job} job */
-const releaseJob = (job) => ask({
+/** @param {Shown} job */
+export const releaseJob = (job) => ask({
   title: `Release job #${job.id} from its worker?`,
   text: 'It becomes ready at once. Its worker is not stopped, so if that is still at it, the work is done twice.',
   verb: 'Release',

@@ -1,20 +1,8 @@
-// Taking work from a worker.
+// Closing a connection.
 
 import { change } from '../api.js';
 import { plural } from '../format.js';
 import { ask } from '../ui/dialog.js';
-
-/** @param {number} id */
-export const releaseJob = (id) => ask({
-  title: `Release job #${id}?`,
-  text: 'It is taken from its worker and made ready for another. The worker is not told, so if it is still at it, the job runs twice.',
-  verb: 'Release',
-  destroys: true,
-  async run() {
-    await change(`jobs/${id}/release`);
-    return `Released job #${id}.`;
-  },
-});
 
 /** @param {Connection} c */
 export const disconnect = (c) => ask({

@@ -14,8 +14,8 @@ import { stateBadges } from './report.js';
 /** @type {Column<FoundJob>[]} */
 export const PLACE = [
   { label: 'Tube', class: 'double place', cell: (job) => tubeLink(job.tube, { state: job.state }) },
-  { label: 'State', cell: stateBadges },
-  { label: 'Time', class: 'nowrap', cell: (job) => job.time && moment(job.time) },
+  { label: 'State', class: 'double', cell: stateBadges },
+  { label: 'Time', class: 'double nowrap', cell: (job) => job.time && moment(job.time) },
 ];
 
 function searchAgain() {

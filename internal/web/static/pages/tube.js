@@ -96,9 +96,9 @@ export function view(data, params) {
     h('section.card', { 'aria-label': 'Jobs' }, h('header', tabs(data, params)), list(data, params)),
     h('div.columns.later', policyCard(name, rules), tube && hasCounted(tube) && card('Since it appeared', null, facts(
       ...totals(tube), tube.overflows > 0 && ['Refused when full', count(tube.overflows, 'alarm')],
-    )), tube?.history && card('In the history', null, facts(
+    )), tube?.history && card('In the history', h('div.actions', h('a.button', { href: href('failures', { tube: name }) }, 'Show failures')), facts(
       ['Finished', count(tube.history.finished)],
-      ['Failures', tube.history.failures ? h('a', { href: href('failures', { tube: name }) }, count(tube.history.failures, 'alarm')) : count(0)],
+      ['Given up, buried or expired', count(tube.history.failures, 'alarm')],
       ['Last event', moment(tube.history.last)],
     ))),
   ];
