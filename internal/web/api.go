@@ -31,7 +31,7 @@ var routes = []route{
 	{"GET", "schedules", "", getSchedules},
 	{"GET", "connections", "filter sort order limit offset after", getConnections},
 	{"DELETE", "connections/{id}", "", disconnect},
-	{"POST", "drain", "on! all", drain},
+	{"POST", "drain", "on! all node", drain},
 	{"POST", "backup", "", takeBackup},
 
 	{"GET", "tubes", "filter sort order limit offset", getTubes},

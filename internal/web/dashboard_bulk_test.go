@@ -24,7 +24,7 @@ func testCounted(t *testing.T, browser chromium) {
 	b.click("dialog", "Kick")
 	b.see("#toast", "Kicked 2 jobs. 1 job had moved on.")
 	b.seeOnly("td .id", "#1", "#5")
-	f.want("POST tube/flush?tube=a&counted=forgotten", 409, "count them again")
+	f.want("POST tube/flush?tube=a&counted=forgotten", 421, "count them again")
 }
 
 func testTicks(t *testing.T, browser chromium) {

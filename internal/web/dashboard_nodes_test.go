@@ -14,14 +14,14 @@ import (
 	"beanpole/internal/test/testbed"
 )
 
-// startNode starts a node with a site, and returns the address of its dashboard.
-func startNode(t *testing.T, n *testbed.Node, program string) string {
+// startNode starts a node with a site, and returns a proxy for that.
+func startNode(t *testing.T, n *testbed.Node, program string) http.Handler {
 	t.Helper()
 	address := "127.0.0.1:" + testbed.FreePort(t)
 	n.StartAs(program, "--http", address)
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})
 	proxy.ErrorLog = log.New(io.Discard, "", 0)
-	return front(t, proxy, brisk)
+	return proxy
 }
 
 const (
@@ -33,7 +33,7 @@ const (
 func testCluster(t *testing.T, browser chromium) {
 	c := testbed.NewCluster(t, 3)
 	own, other, old := c.Nodes[0], c.Nodes[1], c.Nodes[2]
-	dashboard := startNode(t, own, testbed.Binary(t))
+	dashboard := front(t, startNode(t, own, testbed.Binary(t)), brisk)
 	other.Start()
 	old.StartAs(testbed.Released(t))
 	c.Start()

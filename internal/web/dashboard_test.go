@@ -25,7 +25,7 @@ func TestDashboard(t *testing.T) {
 		"figures": testFigures, "workers": testWorkers, "schedules": testSchedules,
 		"cluster": testCluster, "findings": testFindings, "slow-answer": testSlowAnswer, "sleep": testSleep,
 		"lost-job": testLostJob, "kinds-of-workers": testKindsOfWorkers, "pool": testPool, "pauses": testPauses, "held-note": testHeldNote,
-		"past-tube": testPastTube, "tablet": testTablet,
+		"balancer": testBalancer, "forgotten-count": testForgottenCount, "past-tube": testPastTube, "tablet": testTablet,
 		"looks": testLooks, "no-storage": testNoStorage,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, browser) })

@@ -52,8 +52,10 @@ func explain(err error) *statusError {
 		return fail(http.StatusServiceUnavailable, "other calls hold all the memory that --max-memory leaves to HTTP; nothing was changed, so try again")
 	case errors.Is(err, client.ErrDamaged):
 		return fail(http.StatusInternalServerError, "%v", err)
-	case errors.Is(err, client.ErrClusterDrains), errors.Is(err, client.ErrUnsupported), errors.Is(err, client.ErrCountForgotten):
+	case errors.Is(err, client.ErrClusterDrains), errors.Is(err, client.ErrUnsupported):
 		return fail(http.StatusConflict, "%v", err)
+	case errors.Is(err, client.ErrCountForgotten):
+		return fail(http.StatusMisdirectedRequest, "%v", err)
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded):
 		return fail(http.StatusGatewayTimeout, "the request took over %s; a change to many jobs may be partly done", requestTime)
 	}
@@ -64,6 +66,9 @@ func writeError(w http.ResponseWriter, err error) {
 	e := explain(err)
 	if e.status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", `Basic realm="beanpole", charset="UTF-8"`)
+	}
+	if e.status == http.StatusMisdirectedRequest {
+		w.Header().Set("Connection", "close") // so that a balancer of connections picks a node anew
 	}
 	if window, ok := w.(browserWindow); ok {
 		window.showError(e)

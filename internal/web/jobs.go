@@ -37,12 +37,21 @@ type jobPage struct {
 	Position *int `json:"position,omitempty"`
 }
 
-func getJobs(r *request) error {
+func getJobs(r *request) (err error) {
+	var ending string
+	if r.state == client.Finished { // the other states have one order on all nodes
+		if r.cursor, ending, err = r.localCursor(); err != nil {
+			return err
+		}
+	}
 	return search(r, func(c *client.Session) (jobPage, error) {
 		var page jobPage
 		jobs, err := c.Find(r.selection(), r.limit+1, r.cursor)
 		if err != nil {
 			return page, aboutCursor(err)
+		}
+		for i := range jobs {
+			jobs[i].Cursor += ending
 		}
 		if len(jobs) > r.limit {
 			jobs, page.Next = jobs[:r.limit], jobs[r.limit-1].Cursor

@@ -36,6 +36,15 @@ type members struct {
 // ShowCluster gives the site a node's view of its cluster. It must come before Attach.
 func (s *Site) ShowCluster(contacts func() []cluster.Contact) { s.contacts = contacts }
 
+// nodeName is empty outside a cluster.
+func (r *request) nodeName() (string, error) {
+	o, err := r.server.Overview(r.ctx)
+	if err != nil || o.Node == nil {
+		return "", err
+	}
+	return o.Node.Name, nil
+}
+
 func getNodes(r *request) error {
 	o, err := r.server.Overview(r.ctx)
 	if err != nil {

@@ -1,6 +1,8 @@
 package web
 
 import (
+	"net/http"
+
 	"beanpole/internal/cli/client"
 	"beanpole/tube"
 )
@@ -122,6 +124,13 @@ func getOverview(r *request) error {
 }
 
 func drain(r *request) error {
+	if r.node != "" {
+		if own, err := r.nodeName(); err != nil {
+			return err
+		} else if own != r.node {
+			return fail(http.StatusMisdirectedRequest, "the call has not reached node %.64s, so nothing was changed", r.node)
+		}
+	}
 	return ask(r, func(c *client.Session) (map[string]bool, error) {
 		on := r.on == "true"
 		set := c.Drain

@@ -27,13 +27,13 @@ var plainKeys = []filter.Key{filter.Tube, filter.State, filter.Remember}
 
 // params are a call's arguments. A name means the same in every call.
 type params struct {
-	id, after                         uint64
-	tube, to, name, state, cursor     string
-	filter, sort, order, on, all      string
-	limit, offset                     int
-	seconds, priority, delay, ttr     uint32
-	conditions                        filter.Filter
-	dryRun, force, remember, position string
+	id, after                          uint64
+	tube, to, name, state, cursor      string
+	filter, sort, order, on, all, node string
+	limit, offset                      int
+	seconds, priority, delay, ttr      uint32
+	conditions                         filter.Filter
+	dryRun, force, remember, position  string
 }
 
 // parse is strict, since a mistyped state that was ignored would make a flush
@@ -89,6 +89,8 @@ func (p *params) set(name, text string) error {
 		return setWord(&p.state, text, "ready", "reserved", "delayed", "buried", client.Finished)
 	case "cursor":
 		p.cursor = text // only the server can judge it
+	case "node":
+		p.node = text
 	case "filter":
 		p.filter = text
 	case "sort":

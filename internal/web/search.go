@@ -1,12 +1,10 @@
 package web
 
 import (
-	"errors"
 	"net/http"
 
 	"beanpole/internal/cli/client"
 	"beanpole/internal/payload/filter"
-	"beanpole/protocol"
 )
 
 // foundBytes is about the most that a row of a search takes, with its JSON.
@@ -32,17 +30,15 @@ func searchJobs(r *request) error {
 	if err := r.hold(r.limit * foundBytes); err != nil {
 		return err
 	}
+	cursor, ending, err := r.localCursor()
+	if err != nil {
+		return err
+	}
 	return search(r, func(c *client.Session) (page searchPage, err error) {
 		page.Marks = append([]string{}, r.conditions.Marks()...) // never null
-		page.Jobs, page.Next, err = c.Search(&r.conditions, r.limit, r.cursor)
+		if page.Jobs, page.Next, err = c.Search(&r.conditions, r.limit, cursor); page.Next != "" {
+			page.Next += ending
+		}
 		return page, aboutCursor(err)
 	})
-}
-
-// aboutCursor explains a refusal, for a call whose other parameters have been checked.
-func aboutCursor(err error) error {
-	if errors.Is(err, client.ErrArgument) || errors.Is(err, client.Refusal(protocol.BadFormat)) {
-		return fail(http.StatusBadRequest, "cursor: want the value of next from an earlier page")
-	}
-	return err
 }

@@ -4,6 +4,10 @@ import { restFor } from './pace.js';
 
 const LONGEST_CALL = 35_000; // a little over the server's own limit
 
+/** The status of a call that is meant for another node, or whose count is forgotten. */
+export const MISDIRECTED = 421;
+const MOST_TRIES = 30; // for a load balancer to come to that node
+
 /** The failure of a call. Its status is zero unless the server itself has answered. */
 export class CallError extends Error {
   /** @param {string} message */
@@ -35,13 +39,14 @@ export const url = (path, params) => new URL(`api/v1/${path}${query(params)}`, l
  * @param {RequestInit} options
  * @returns {Promise<T>}
  */
-async function call(address, { signal, ...options }) {
+async function call(address, { signal, ...options }, tries = 1) {
   const timeout = AbortSignal.timeout(LONGEST_CALL);
   const end = signal ? AbortSignal.any([signal, timeout]) : timeout;
   const response = await fetch(address, { ...options, signal: end }).catch(() => {
     throw new CallError(end.aborted ? 'the server does not answer' : 'the server cannot be reached');
   });
   const answer = await response.json().catch(() => null);
+  if (response.status === MISDIRECTED && tries < MOST_TRIES) return call(address, { ...options, signal: end }, tries + 1);
   if (response.status === 401) throw new CallError('the sign-in was refused (HTTP 401); reload the page to sign in again', 401);
   if (response.ok && answer) return answer;
   if (response.ok && end.aborted) throw new CallError('the server does not answer');

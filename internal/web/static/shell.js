@@ -63,7 +63,8 @@ function drainNotice(node) {
   const [subject, effect] = node?.cluster_draining ? ['The whole cluster', 'Every node refuses puts. ']
     : node ? [`Node ${node.name}`, 'This node refuses puts. That does not affect the others. ']
       : ['The server', 'Every put is refused. '];
-  return notice('warn', `${subject} is draining`, effect, action('Take jobs again', () => stopDrain(subject, Boolean(node?.cluster_draining))));
+  const scope = node?.cluster_draining ? { all: true } : { node: node?.name };
+  return notice('warn', `${subject} is draining`, effect, action('Take jobs again', () => stopDrain(subject, scope)));
 }
 
 /** @type {(server: Server, page: string) => Content} */

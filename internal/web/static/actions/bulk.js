@@ -1,6 +1,6 @@
 // The changes to all jobs that match. Each counts them first, and takes only the jobs that it has counted.
 
-import { change, hasStatus, reader } from '../api.js';
+import { MISDIRECTED, change, hasStatus, reader } from '../api.js';
 import { plural } from '../format.js';
 import { describeFilter } from '../pages/jobfilter.js';
 import { ask } from '../ui/dialog.js';
@@ -42,7 +42,7 @@ async function changeAll({ tube, state, filter = {} }, { path, verb, noun, effec
   const text = `This is every ${noun} that is now in ${tube}${conditions && ` ${conditions}`}. ${effect} Jobs that come later are left alone.`;
   const update = ask({ title: 'Counting…', text, fields, verb, destroys });
 
-  async function offer() {
+  async function offer(isRecount = false) {
     const { count, up_to_id, counted } = await reader().get('tube/count', { ...selection, remember: true });
     // A cluster remembers no count until all its nodes are upgraded.
     const only = counted ? { tube, state, counted } : { ...selection, up_to_id };
@@ -51,8 +51,12 @@ async function changeAll({ tube, state, filter = {} }, { path, verb, noun, effec
       async run(values) {
         const to = values.to?.trim();
         const changed = await change(path, { ...only, to }).catch(async (error) => {
-          if (!counted || !hasStatus(error, 409)) throw error;
-          await offer();
+          if (!hasStatus(error, MISDIRECTED)) throw error;
+          if (isRecount) {
+            update({ title: 'The count was lost again', text: null, fields: null, verb: undefined, run: undefined });
+            throw new Error('only the node that has counted knows the jobs. If a load balancer never comes back to it, open one node’s own address');
+          }
+          await offer(true);
           throw new Error('the server no longer had that count, so the jobs were counted anew. To take them, confirm again');
         });
         const gone = count - changed.count;

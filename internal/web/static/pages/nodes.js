@@ -17,7 +17,7 @@ export function view({ nodes, level }, params, server) {
   const answering = nodes.filter((n) => n.lag !== null).length;
   return [
     heading('Nodes', `${number(answering)} of ${plural(nodes.length, 'node')} in touch${level ? ` · feature level ${level}` : ''}`, drainActions(server)),
-    card('Members', h('span.muted', `as node ${server.node.name} finds them`), table({
+    card('Members', h('span.muted', `as node ${nodes.find((n) => n.self)?.name ?? server.node.name} finds them`), table({
       columns: COLUMNS, rows: nodes, keyOf: (n) => n.name, params, marked: (n) => n.name === params.mark,
       empty: empty('No members yet', 'This node is starting.'),
     })),
