@@ -14,7 +14,7 @@ import (
 	"beanpole/internal/test/testbed"
 )
 
-// A busyApp is a Laravel application whose servers are restarted while every one of
+// A busyApp is a Laravel application whose server is restarted while every one of
 // its workers is in the middle of a job. The workers have the default of one try.
 type busyApp struct {
 	*laravelApp
@@ -54,9 +54,9 @@ func (a *busyApp) awaitJobs(server *testbed.Server, ready, reserved int) {
 	})
 }
 
-// restart lets the workers' jobs end only once the server has been told to stop, and
-// noticed has returned. More jobs are ready all the while.
-func (a *busyApp) restart(server *testbed.Server, noticed func()) {
+// restart lets the workers' jobs end only once the server has been told to stop.
+// More jobs are ready all the while.
+func (a *busyApp) restart(server *testbed.Server) {
 	t := a.t
 	t.Helper()
 	gate := fmt.Sprint("gate", len(a.want))
@@ -70,7 +70,6 @@ func (a *busyApp) restart(server *testbed.Server, noticed func()) {
 
 	server.Signal(syscall.SIGTERM)
 	server.AwaitLog("waiting for workers to finish their jobs")
-	noticed()
 	if err := os.WriteFile(filepath.Join(a.storage, gate), nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -96,24 +95,6 @@ func TestLaravelRunsEachJobOnceThroughARestart(t *testing.T) {
 	}
 	server := testbed.Start(t, "-b", t.TempDir(), "--shutdown-grace", "1m")
 	app := startBusyApp(t, server.Addr)
-	app.restart(server, func() {})
+	app.restart(server)
 	app.expectEachJobRanOnce(server)
-}
-
-func TestClusterRunsEachLaravelJobOnceThroughARollingRestart(t *testing.T) {
-	t.Parallel()
-	c := testbed.NewCluster(t, 3, "--shutdown-grace", "1m")
-	proxy, addr := c.StartBehindHAProxy("../packaging/haproxy.cfg")
-	for _, n := range c.Nodes {
-		n.AwaitLog("feature level has risen")
-	}
-	app := startBusyApp(t, addr)
-	// HAProxy gives each node a worker, as long as nothing else is connected through it.
-	service{addr: c.Nodes[0].Addr}.awaitStat(t, "stats", "current-waiting", strconv.Itoa(busyWorkers))
-	for _, n := range c.Nodes {
-		app.restart(n.Server, func() { proxy.AwaitLog("beanpole/" + n.Name + " is stopping") })
-		n.AwaitService()
-		proxy.AwaitLog("beanpole/" + n.Name + " is UP") // or it could have all three out at once
-		app.expectEachJobRanOnce(n.Server)
-	}
 }

@@ -53,7 +53,7 @@ type process struct {
 
 // Run serves until SIGTERM or SIGINT and the grace after it, or until the log fails.
 func Run(o *options.Options, version string, log zerolog.Logger) error {
-	ctx, shutdown := watchForShutdown(o.ShutdownGrace, handover.Underway(), log)
+	ctx, shutdown := watchForShutdown(o, handover.Underway(), log)
 	defer shutdown.close()
 	p := &process{options: o, version: version, log: log, program: handover.OwnPath(), signals: catchSignals()}
 	defer p.close()

@@ -9,15 +9,31 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"beanpole/internal/config/options"
 	"beanpole/internal/server"
 )
 
-// graceReportEvery is how often the log says what a stopping server waits for.
-const graceReportEvery = 5 * time.Second
+const (
+	// graceReportEvery is how often the log says what a stopping server waits for.
+	graceReportEvery = 5 * time.Second
+	// balancerTime is enough for two checks of /readyz, at one a second.
+	balancerTime = 3 * time.Second
+)
+
+// leewayOf allows nothing to the clients of a server that no load balancer can check,
+// or that is alone: they have nowhere else to go.
+func leewayOf(o *options.Options) server.Leeway {
+	if o.Cluster.Node == "" || o.HTTP.Address == "" {
+		return server.Leeway{}
+	}
+	each := min(balancerTime, o.ShutdownGrace/3)
+	return server.Leeway{Notice: each, Sequence: each}
+}
 
 // A shutdown turns SIGTERM or SIGINT into the end of a context, after the grace.
 type shutdown struct {
 	grace   time.Duration
+	leeway  server.Leeway
 	log     zerolog.Logger
 	signals chan os.Signal
 	cancel  context.CancelFunc
@@ -26,16 +42,19 @@ type shutdown struct {
 
 // watchForShutdown returns a context that ends when the process should stop. A signal
 // cuts a start short, unless that is a takeover, whose workers still hold their jobs.
-func watchForShutdown(grace time.Duration, takingOver bool, log zerolog.Logger) (context.Context, *shutdown) {
+func watchForShutdown(o *options.Options, takingOver bool, log zerolog.Logger) (context.Context, *shutdown) {
 	ctx, cancel := context.WithCancel(context.Background())
-	s := &shutdown{grace: grace, log: log, signals: make(chan os.Signal, 2), cancel: cancel, server: make(chan *server.Server, 1)}
+	s := &shutdown{
+		grace: o.ShutdownGrace, leeway: leewayOf(o), log: log,
+		signals: make(chan os.Signal, 2), cancel: cancel, server: make(chan *server.Server, 1),
+	}
 	signal.Notify(s.signals, os.Interrupt, syscall.SIGTERM)
 	go func() {
 		defer cancel()
 		select {
 		case <-ctx.Done():
 		case <-s.signals:
-			if grace > 0 && (takingOver || len(s.server) > 0) {
+			if s.grace > 0 && (takingOver || len(s.server) > 0) {
 				s.awaitWorkers(ctx, <-s.server)
 			}
 		}
@@ -55,7 +74,7 @@ func (s *shutdown) close() {
 func (s *shutdown) awaitWorkers(ctx context.Context, srv *server.Server) {
 	end := time.Now().Add(s.grace)
 	timeUp, reports := time.After(s.grace), time.Tick(graceReportEvery)
-	done, err := srv.WindDown(ctx)
+	done, err := srv.WindDown(ctx, s.leeway)
 	if err != nil {
 		s.log.Warn().Err(err).Msg("stopping without a grace")
 		return

@@ -37,6 +37,7 @@ type conn struct {
 	delivery     *delivery     // nil unless a reply waits for one
 	waits        bool          // it is in a wait
 	addsTubes    bool          // its last command may create tubes, and memory is limited
+	lastVerb     protocol.Verb // of its last command
 	largePut     bool          // its last command was allow-large-put
 
 	awaitsStep bool // it is in a queue of longWork
@@ -84,7 +85,7 @@ func (c *conn) Receive(data []byte, last bool) {
 
 func (c *conn) canRun() bool {
 	return !c.finished && !c.session.Waiting() && c.out.len() < maxUnsent && c.pending.hasRoom() &&
-		!c.fetch.Pending() && !c.waits && !c.awaitsStep && !c.session.Inquiring() && !c.server.grace.isClosing()
+		!c.fetch.Pending() && !c.waits && !c.awaitsStep && !c.session.Inquiring() && !c.server.grace.stops(c)
 }
 
 // takeTurn submits commands until the input or the turn ends.
@@ -131,7 +132,7 @@ func (c *conn) submitCommand(cmd *protocol.Command, effect engine.Effect) {
 		c.finish()
 		return
 	}
-	cmd.Fault = s.admit(c, cmd, effect)
+	cmd.Fault, c.lastVerb = s.admit(c, cmd, effect), cmd.Verb
 	if s.tracing {
 		c.trace(cmd)
 	}

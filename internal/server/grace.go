@@ -3,30 +3,61 @@ package server
 import (
 	"context"
 	"errors"
+	"time"
 
 	"beanpole/internal/engine"
+	"beanpole/protocol"
 )
+
+// Leeway is what a stopping server allows its clients, so that they can move to
+// another without an error. Its zero value allows nothing.
+type Leeway struct {
+	// Notice is the least time for which the server goes on, so that a load balancer
+	// learns of the stop while the connections that it sends are still served.
+	Notice time.Duration
+	// Sequence is how long the closing server waits for a client that is between
+	// commands that belong together.
+	Sequence time.Duration
+}
 
 // A grace is the time before a stop. First the workers finish their jobs. Then the
 // server closes: it takes no more commands, and answers those that are under way, so
 // that no client is left in doubt of whether its put has run.
 type grace struct {
-	// awaited are the connections that the present stage may still have to wait for.
+	// awaited are the connections that may still hold a job.
 	// One that is done stays done, so a pass looks only at the first.
 	awaited []*conn
 	closing bool
 	over    chan struct{} // closed after both stages; nil from then on
+
+	leeway        Leeway
+	givesNotice   bool // the leeway's Notice is running
+	endsSequences bool // its Sequence is running
 }
 
-func (g *grace) isClosing() bool { return g != nil && g.closing }
+// stops reports whether the connection may run no more commands.
+func (g *grace) stops(c *conn) bool {
+	return g != nil && g.closing && !(g.endsSequences && leadsOn(c.lastVerb))
+}
+
+// leadsOn reports whether frameworks follow a command at once with another, whose failure
+// would fail a dispatch or leave a failed job unrecorded. A new connection has None.
+func leadsOn(verb protocol.Verb) bool {
+	switch verb {
+	case protocol.None, protocol.Use, protocol.Delete, protocol.StatsJob:
+		return true
+	default:
+		return false
+	}
+}
 
 // WindDown makes the server hand out no more jobs, while all other commands go on.
 // The channel is closed once none of its own clients holds a job, and the server must
 // then be stopped. WindDown may succeed only once.
-func (s *Server) WindDown(ctx context.Context) (<-chan struct{}, error) {
+func (s *Server) WindDown(ctx context.Context, leeway Leeway) (<-chan struct{}, error) {
 	over := make(chan struct{})
 	var refused error
-	if err := s.call(ctx, func() { refused = s.beginGrace(over) }); err != nil {
+	if err := s.call(ctx, func() { refused = s.beginGrace(leeway, over) }); err != nil {
 		return nil, err
 	}
 	return over, refused
@@ -50,15 +81,23 @@ func (s *Server) Held(ctx context.Context) (jobs, workers int, err error) {
 	return count.jobs, count.workers, nil
 }
 
-func (s *Server) beginGrace(over chan struct{}) error {
+func (s *Server) beginGrace(leeway Leeway, over chan struct{}) error {
 	if s.engine.Level() < engine.SecondLevel {
 		return errors.New("it needs feature level 2, so upgrade the other nodes")
 	}
-	s.grace = &grace{awaited: s.connsInOrder(), over: over}
+	s.grace = &grace{awaited: s.connsInOrder(), over: over, leeway: leeway}
+	s.setFor(leeway.Notice, &s.grace.givesNotice)
 	for _, c := range s.grace.awaited {
 		c.suspend()
 	}
 	return nil
+}
+
+// setFor sets a flag of the loop's, and clears it after a time.
+func (s *Server) setFor(d time.Duration, flag *bool) {
+	if *flag = d > 0; *flag {
+		time.AfterFunc(d, func() { s.transport.Post(func() { *flag = false }) })
+	}
 }
 
 // suspend has the connection given no more jobs. The engine must be at the second level.
@@ -74,13 +113,29 @@ func (s *Server) checkGrace() {
 	if g == nil || g.over == nil {
 		return
 	}
-	if !g.closing && g.allAre((*conn).isDoneWithJobs) {
-		g.closing, g.awaited = true, s.connsInOrder()
+	if !g.closing && !g.givesNotice && g.allAre((*conn).isDoneWithJobs) {
+		g.closing = true
+		s.setFor(g.leeway.Sequence, &g.endsSequences)
 	}
-	if g.closing && g.allAre((*conn).isAnswered) {
+	if g.closing && s.closeStopped() {
 		close(g.over)
 		g.over = nil
 	}
+}
+
+// closeStopped reports whether all connections have stopped, and have their answers. While
+// any may go on, it closes those that are done, whose clients would else wait in vain.
+func (s *Server) closeStopped() (all bool) {
+	g := s.grace
+	all = true
+	for _, c := range s.conns {
+		if !g.stops(c) || !c.isAnswered() {
+			all = false
+		} else if g.endsSequences && c.out.len() == 0 {
+			c.close()
+		}
+	}
+	return all
 }
 
 // allAre stops awaiting the connections that are done, and reports whether all are.
@@ -91,7 +146,7 @@ func (g *grace) allAre(done func(*conn) bool) bool {
 	return len(g.awaited) == 0
 }
 
-func (c *conn) isAnswered() bool { return c.closed || c.pending.inputs == 0 && len(c.holds) == 0 }
+func (c *conn) isAnswered() bool { return c.pending.inputs == 0 && len(c.holds) == 0 }
 
 // isDoneWithJobs reports whether the connection holds no job and can get none. On a
 // node it can still get one until its Suspend has been applied.

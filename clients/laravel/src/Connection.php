@@ -114,7 +114,9 @@ final class Connection implements SocketFactoryInterface, SocketInterface
             [$report, $this->report] = [$this->report, null];
             $together = $report !== null && $this->named;
             try {
-                $reply = $this->roundTrip($together ? $command.$report->command() : $command, $longer);
+                $reply = $together
+                    ? $this->roundTrip($command.$report->command(), $longer)
+                    : $this->roundTripOrReconnect($command, $longer);
             } catch (Throwable $e) {
                 $this->disconnect();
                 throw $e;
@@ -127,6 +129,23 @@ final class Connection implements SocketFactoryInterface, SocketInterface
 
             return $reply;
         });
+    }
+
+    /**
+     * Only a command shows that the server has closed the connection since the last one. Every
+     * dispatch begins with a use, which depends on nothing before it and is safe to send twice.
+     */
+    private function roundTripOrReconnect(string $command, ?Timeout $longer): Reply
+    {
+        if ($this->socket !== null && str_starts_with($command, 'use ')) {
+            try {
+                return $this->roundTrip($command, $longer);
+            } catch (ConnectionException) {
+                $this->disconnect();
+            }
+        }
+
+        return $this->roundTrip($command, $longer);
     }
 
     private function roundTrip(string $commands, ?Timeout $longer): Reply

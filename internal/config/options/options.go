@@ -94,7 +94,7 @@ func (o *Options) Register(f *pflag.FlagSet) {
 	f.Var(&value{"", o.setBodyCache}, "body-cache", "keep at most `SIZE` of job bodies in memory, and read the others from the log; 0 keeps all (default: 256MiB)")
 	f.Var(&value{"", number(0, 1, 1<<31-1, func(n int64) { o.MaxConnections = int(n) }).set},
 		"max-connections", "refuse more than `N` connections (default: what the limit on open files allows)")
-	f.Var(&value{"0", o.setShutdownGrace}, "shutdown-grace", "on SIGTERM, give workers up to `TIME`, such as 30s, to finish their jobs")
+	f.Var(&value{"", o.setShutdownGrace}, "shutdown-grace", "on SIGTERM, give workers up to `TIME`, such as 30s, to finish their jobs (default: 0, or 1m on a node)")
 	f.Var(&value{"1GiB", o.setHistorySize}, "history-size", "keep at most `SIZE` of the jobs' history on disk; 0 keeps none")
 	f.Var(&value{"64MiB", o.setHistoryMemory}, "history-memory", "without a log, keep at most `SIZE` of the history that keep_finished asks for; 0 keeps none")
 	f.StringVar(&o.Config, "config", "", "read policies, schedules and access rules from `FILE`, and again on SIGHUP")
@@ -133,8 +133,15 @@ func (o *Options) Complete(f *pflag.FlagSet, program string) error {
 	if err := cmp.Or(o.TLS.check(&o.HTTP), o.completeCluster(f), o.completeDir(program), o.completeMemory(f, onCommandLine)); err != nil {
 		return withVariables(err, f, onCommandLine)
 	}
+	if o.Cluster.Node != "" && !f.Changed("shutdown-grace") {
+		o.ShutdownGrace = nodeGrace
+	}
 	return nil
 }
+
+// nodeGrace is the default for a node, whose restart should go unnoticed. It is as
+// long as Laravel lets a job run by default.
+const nodeGrace = time.Minute
 
 // checkEmpty looks for the empty values that an unset variable leaves. Each turns a
 // safeguard off. Those that only warn are in command lines that work this way.

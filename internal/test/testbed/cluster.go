@@ -14,6 +14,8 @@ type Cluster struct {
 	Nodes []*Node
 	// Flags go to every node that is started, and LinkFlags to every command too.
 	Flags, LinkFlags []string
+	// DefaultGrace leaves the nodes their grace. Otherwise they have none, unless Flags give one.
+	DefaultGrace bool
 
 	t       testing.TB
 	network *network // nil unless it is Relayed
@@ -79,6 +81,9 @@ func (n *Node) Args() []string {
 		peers = append(peers, other.Name+"="+other.Peer)
 	}
 	own := []string{"-b", n.Dir, "--node", n.Name, "--peers", strings.Join(peers, ","), "--peer-listen", n.listen}
+	if !n.cluster.DefaultGrace {
+		own = append(own, "--shutdown-grace", "0")
+	}
 	return slices.Concat(own, n.cluster.LinkFlags, n.cluster.Flags)
 }
 

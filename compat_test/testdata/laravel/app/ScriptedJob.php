@@ -14,8 +14,8 @@ final class ScriptedFailure extends RuntimeException
 /**
  * A job that records each attempt as NAME#ATTEMPT, and its failure for good as
  * "NAME failed". Attempt N takes step N, and those past the last step succeed.
- * The steps are throw, release=SECONDS, delete, bury, hang, crash, and await=FILE,
- * which succeeds once the storage directory has that file.
+ * The steps are throw, release=SECONDS, delete, bury, hang, crash, work=MILLISECONDS,
+ * and await=FILE, which succeeds once the storage directory has that file.
  */
 class ScriptedJob implements ShouldQueue
 {
@@ -38,6 +38,7 @@ class ScriptedJob implements ShouldQueue
             'delete' => $this->delete(),
             'bury' => $this->job->bury(),
             'hang' => sleep(60),
+            'work' => usleep(1000 * (int) $step[1]),
             'await' => $this->await(storage_path($step[1])),
             'crash' => posix_kill(getmypid(), 9),
         };
