@@ -22,6 +22,7 @@ import (
 type lab struct {
 	beanpole, beanstalkd string // programs
 	dir                  string // for the servers' logs
+	source               string // the project's root
 
 	rounds          int
 	duration, churn time.Duration
@@ -66,6 +67,7 @@ func run(ctx context.Context, args []string, out, progress io.Writer) error {
 	flags.StringVar(&l.beanpole, "beanpole", "beanpole", "the `PROGRAM` to measure")
 	flags.StringVar(&l.beanstalkd, "beanstalkd", "beanstalkd", "the `PROGRAM` to compare it with")
 	flags.StringVar(&l.dir, "dir", "/var/tmp", "keep the servers' logs under `DIR`, which should be on a real disk")
+	flags.StringVar(&l.source, "source", ".", "find PHP and the Laravel application in the project at `DIR`")
 	flags.IntVar(&l.rounds, "rounds", 5, "repeat each measurement `N` times")
 	flags.DurationVar(&l.duration, "duration", 3*time.Second, "the length of a timed round")
 	flags.DurationVar(&l.churn, "churn", 10*time.Minute, "the length of the churn")

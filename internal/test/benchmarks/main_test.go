@@ -13,11 +13,13 @@ import (
 
 func TestEveryMeasurementRunsAndCleansUp(t *testing.T) {
 	testbed.Need(t, "Linux", runtime.GOOS == "linux")
+	_, missing := os.Stat("../../../" + currentPHP)
+	testbed.Need(t, "current PHP", missing == nil)
 	var out strings.Builder
 	dir := t.TempDir()
 	err := run(t.Context(), []string{
 		"all", "--beanpole", testbed.Binary(t), "--beanstalkd", testbed.Program(t, "beanstalkd"), "--dir", dir,
-		"--scale=0.001", "--rounds=1", "--duration=10ms", "--churn=100ms",
+		"--source=../../..", "--scale=0.001", "--rounds=1", "--duration=10ms", "--churn=100ms",
 	}, &out, io.Discard)
 	if err != nil {
 		t.Fatal(err)

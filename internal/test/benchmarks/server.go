@@ -31,6 +31,7 @@ type server struct {
 	log     string   // its directory, if it has one
 	files   []string // and directories, to be removed with it
 
+	peerAddress   string // empty unless it is a node
 	secureAddress string
 	trust         *tls.Config // nil without TLS
 
