@@ -14,9 +14,15 @@ const (
 	laravelJobs = 500
 	currentPHP  = ".tools/current-php/bin/php" // which has the current Laravel
 
-	// These statements print their own seconds, which leaves out PHP's start.
-	dispatchAll = `$start = hrtime(true);
-		for ($i = 0; $i < env('JOBS'); $i++) { dispatch(new ScriptedJob("job$i"))->onQueue('low'); }
+	emptyJob = `class EmptyJob implements \Illuminate\Contracts\Queue\ShouldQueue {
+		use \Illuminate\Bus\Queueable;
+		function handle() {}
+	}`
+	// These statements print their own seconds, which leaves out PHP's start. The first
+	// dispatch loads the classes, and goes to a queue that nobody works on.
+	dispatchAll = `dispatch(new EmptyJob)->onQueue('other');
+		$start = hrtime(true);
+		for ($i = 0; $i < env('JOBS'); $i++) { dispatch(new EmptyJob)->onQueue('low'); }
 		echo (hrtime(true) - $start) / 1e9;`
 	workAll = `$start = hrtime(true);
 		app('queue.worker')->setCache(app('cache.store'))->daemon('beanstalkd', 'high,low',
@@ -61,7 +67,7 @@ func (s *server) runLaravel(ctx context.Context, statements string, jobs int) (f
 	if err := os.WriteFile(filepath.Join(storage, "database.sqlite"), nil, 0o600); err != nil {
 		return 0, err
 	}
-	cmd := exec.CommandContext(ctx, filepath.Join(s.source, currentPHP), filepath.Join(s.source, "compat_test/testdata/laravel/artisan"), "eval", statements)
+	cmd := exec.CommandContext(ctx, filepath.Join(s.source, currentPHP), filepath.Join(s.source, "compat_test/testdata/laravel/artisan"), "eval", emptyJob+statements)
 	cmd.Env = append(os.Environ(), "QUEUE_ADDRESS="+s.address, "APP_STORAGE="+storage, fmt.Sprint("JOBS=", jobs))
 	output, err := cmd.CombinedOutput()
 	if err != nil {

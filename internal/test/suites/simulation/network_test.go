@@ -7,6 +7,8 @@ import (
 	"hash/crc32"
 	"io"
 	"time"
+
+	"beanpole/internal/cluster"
 )
 
 var errUnreachable = errors.New("unreachable")
@@ -71,7 +73,7 @@ func (p port) Send(address string, message []byte, urgent bool) {
 	for _, delay := range p.delays() {
 		p.after(delay+extra, func() {
 			if to := p.network.nodes[address]; to != nil {
-				if err := to.member.Receive(message); err != nil {
+				if err := to.member.Receive(message); err != nil && !errors.Is(err, cluster.ErrMisdirected) {
 					p.t.Errorf("node %s refused a message: %v", to.Name, err)
 				}
 			}
