@@ -37,7 +37,7 @@ type grace struct {
 
 // stops reports whether the connection may run no more commands.
 func (g *grace) stops(c *conn) bool {
-	return g != nil && g.closing && !(g.endsSequences && leadsOn(c.lastVerb))
+	return g != nil && g.closing && (!g.endsSequences || !leadsOn(c.lastVerb))
 }
 
 // leadsOn reports whether frameworks follow a command at once with another, whose failure
