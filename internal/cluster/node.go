@@ -171,12 +171,14 @@ func (n *Node) Propose(data []byte) {
 func (n *Node) Receive(message []byte) error {
 	e, err := decode(message)
 	switch cluster := n.ClusterID(); {
-	case err != nil || cluster == 0:
+	case err != nil:
 		return err
-	case e.cluster != cluster:
+	case cluster != 0 && e.cluster != cluster:
 		return errors.New("a message is from another cluster")
 	case e.GetTo() != n.id:
-		return nil // it is meant for a node that had this address before
+		return ErrMisdirected
+	case cluster == 0:
+		return nil
 	}
 	select {
 	case n.inbox <- e:
