@@ -34,6 +34,7 @@ type loop struct {
 	supervisor supervisor
 	throttle   *throttle
 	proposer   proposer
+	read       read
 	downloader *downloader
 	outdated   outdatedNodes
 
@@ -72,6 +73,7 @@ func newLoop(ctx context.Context, n *Node, raw *raft.RawNode) *loop {
 		levels:     levels{self: n.id, own: n.config.Level, cluster: snapshot.Level, pause: timing.Retry},
 		disks:      disks{self: n.id, timing: timing, budget: &n.budget, reported: map[uint64]reportedDisk{}},
 		observer:   observer{machine: n.machine, log: n.config.Log, last: n.joining},
+		read:       read{id: randomID()},
 		downloader: n.downloader(),
 		outdated:   outdatedNodes{log: n.config.Log, ids: map[uint64]bool{}},
 	}
@@ -117,6 +119,7 @@ func (l *loop) run() {
 		}
 		l.proposer.drain(n.proposals)
 		l.advance(nil)
+		l.maybeFinishRead()
 	}
 }
 
@@ -132,6 +135,7 @@ func (l *loop) advance(fetched *store.Snapshot) {
 		if ready.SoftState != nil {
 			l.view.changeRole(*ready.SoftState)
 		}
+		l.noteReadStates(ready.ReadStates)
 		for _, m := range ready.Messages {
 			l.election.noteOutgoing(m)
 			l.pace.noteOutgoing(m)

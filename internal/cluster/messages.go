@@ -32,6 +32,9 @@ func (l *loop) send(m *pb.Message) {
 		// offer until the node has downloaded the data.
 		l.raft.ReportSnapshot(m.GetTo(), raft.SnapshotFailure)
 	}
+	if m.GetType() == pb.MsgReadIndexResp {
+		l.stampRead(m)
+	}
 	address, known := l.members.address(m.GetTo())
 	if !known || l.outdated.has(m.GetTo(), l.levels.cluster) {
 		return
@@ -60,6 +63,10 @@ func (l *loop) receive(e envelope) {
 	case pb.MsgProp:
 		if l.view.leads() {
 			l.proposer.offer(e.Entries)
+		}
+	case pb.MsgReadIndex:
+		if l.view.leads() && l.mayConfirmReads() {
+			l.step(e.Message)
 		}
 	case pb.MsgSnap:
 		l.fetch(e.Message)

@@ -128,9 +128,13 @@ func peekFirst(state tube.State) handler {
 	}
 }
 
-// replyPeeked runs on every node, since a peek decides whether a later put is a duplicate.
+// replyPeeked notes the job for every node, since a peek decides whether a later put is a duplicate.
 func (e *Engine) replyPeeked(s *Session, job *tube.Job) {
-	if job != nil {
+	switch u := &s.unlogged; {
+	case job == nil:
+	case u.answering:
+		u.Peeked = max(u.Peeked, job.ID)
+	default:
 		e.scheduler.NotePeek(s.client, job.ID)
 	}
 	e.replyJob(s, protocol.Peek, job)

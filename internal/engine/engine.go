@@ -42,6 +42,9 @@ type Engine struct {
 	clusterDrains bool
 	counts        [256]uint64 // of commands, by verb
 
+	tally  ownCounts // on a node, what is not in counts yet
+	guests int       // likewise, the connections that are not in sessions
+
 	symptoms symptoms
 
 	history recorder
@@ -100,7 +103,7 @@ func (e *Engine) SetRules(set rules.Set, wallClock tube.Time) {
 }
 
 // Count returns how many commands of a verb have been given, refused ones included.
-func (e *Engine) Count(verb protocol.Verb) uint64 { return e.counts[verb] }
+func (e *Engine) Count(verb protocol.Verb) uint64 { return e.counts[verb] + e.tally.commands(verb) }
 
 // ReplyMemory returns the bytes that unfinished replies take inside the engine.
 func (e *Engine) ReplyMemory() int64 {

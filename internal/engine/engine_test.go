@@ -98,7 +98,7 @@ func TestASweepEndsWhenTheLogHasNoRoom(t *testing.T) {
 }
 
 // localFields are those of a session that are no shared state.
-var localFields = map[string]bool{"out": true, "listing": true, "search": true, "census": true, "recent": true, "label": true, "polls": true, "lost": true, "local": true, "imports": true}
+var localFields = map[string]bool{"out": true, "listing": true, "search": true, "census": true, "recent": true, "label": true, "polls": true, "lost": true, "unlogged": true, "local": true, "imports": true}
 
 // busyEngine has a schedule, and a session none of whose shared fields is zero.
 func busyEngine(t *testing.T) (*Engine, *Session) {

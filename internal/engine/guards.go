@@ -80,7 +80,7 @@ func onTube(rights access.Rights, find func(*Engine, *Session, *protocol.Command
 }
 
 func onUsed(rights access.Rights) guard {
-	return onTube(rights, func(_ *Engine, s *Session, _ *protocol.Command) string { return s.client.Used() })
+	return onTube(rights, func(_ *Engine, s *Session, _ *protocol.Command) string { return s.Used() })
 }
 
 func onNamed(rights access.Rights) guard {

@@ -12,7 +12,7 @@ import (
 const defaultPage = 100
 
 func listTubesWatched(e *Engine, s *Session, _ *protocol.Command) {
-	for name := range s.client.Watched() {
+	for name := range s.watched {
 		if s.permit.Allows(access.Any, name) {
 			e.document.Item(name)
 		}
@@ -22,7 +22,7 @@ func listTubesWatched(e *Engine, s *Session, _ *protocol.Command) {
 
 func listTubeUsed(_ *Engine, s *Session, _ *protocol.Command) {
 	if s.out != nil {
-		s.out.SetBuffer(protocol.Using.AppendName(s.out.Buffer(), s.client.Used()))
+		s.out.SetBuffer(protocol.Using.AppendName(s.out.Buffer(), s.Used()))
 	}
 }
 

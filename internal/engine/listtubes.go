@@ -37,6 +37,10 @@ func (s *Session) Replying() bool { return s.listing != nil || s.search != nil |
 // ContinueReply takes a step with a long reply. That changes no shared state, so
 // it is no input, and the client's own node calls it directly.
 func (e *Engine) ContinueReply(s *Session) {
+	e.scheduler.ReadAt(s.unlogged.readAt, func() { e.continueReply(s) })
+}
+
+func (e *Engine) continueReply(s *Session) {
 	if s.awaited.Job != 0 {
 		e.continuePeek(s)
 		return

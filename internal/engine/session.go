@@ -33,6 +33,8 @@ type Session struct {
 	polls *diagnosis.Polls // nil until a poll has found nothing; see symptoms
 	lost  loss
 
+	unlogged unlogged
+
 	local    bool      // its client is or was connected to this process, which audits it
 	changing *changing // the command under way, if it is audited
 	imports  *Change   // the jobs that it has imported since its last line in the audit
@@ -72,8 +74,13 @@ func (s *Session) Detach() { s.out = nil }
 // Client returns the id that the session has in the queue. It must be connected.
 func (s *Session) Client() uint64 { return s.client.ID() }
 
-// Used returns the tube of a connected session's puts.
-func (s *Session) Used() string { return s.client.Used() }
+// Used returns the tube of the session's puts.
+func (s *Session) Used() string {
+	if s.unlogged.Used != "" {
+		return s.unlogged.Used
+	}
+	return s.loggedUsed()
+}
 
 // Waiting reports whether the session is in a reserve that has no answer yet.
 func (s *Session) Waiting() bool { return s.client != nil && s.client.Waiting() }
@@ -96,10 +103,13 @@ func (s *Session) NeedsStep() bool { return s.sweep != nil || s.Unconfirmed() !=
 // Busy reports whether the session NeedsStep, is Replying or is Awaiting.
 func (s *Session) Busy() bool { return s.NeedsStep() || s.Replying() || s.awaited.Job != 0 }
 
-// WatchCount returns the length of the watch list, or zero before Connect.
+// WatchCount returns the length of the watch list.
 func (s *Session) WatchCount() int {
-	if s.client == nil {
-		return 0
+	switch {
+	case s.unlogged.Watched != nil:
+		return len(s.unlogged.Watched)
+	case s.client == nil:
+		return 1
 	}
 	return s.client.WatchCount()
 }

@@ -25,17 +25,17 @@ func stats(e *Engine, s *Session, _ *protocol.Command) {
 	d, stats, process := &e.document, e.scheduler.Stats(), e.host.Process()
 	addCounts(d, &stats.Jobs)
 	for _, verb := range counted {
-		d.Number("cmd-"+verb.String(), e.counts[verb])
+		d.Number("cmd-"+verb.String(), e.Count(verb))
 	}
 	d.Number("job-timeouts", stats.Timeouts)
 	d.Number("total-jobs", stats.Puts)
 	d.Number("max-job-size", uint64(process.MaxJobSize))
 	d.Number("current-tubes", uint64(stats.Tubes))
-	d.Number("current-connections", uint64(stats.Connections))
+	d.Number("current-connections", uint64(stats.Connections+e.guests))
 	d.Number("current-producers", uint64(stats.Producers))
 	d.Number("current-workers", uint64(stats.Workers))
 	d.Number("current-waiting", uint64(stats.Waiting))
-	d.Number("total-connections", stats.TotalConnections)
+	d.Number("total-connections", stats.TotalConnections+e.tally.connections()+uint64(e.guests))
 	process.Draining = process.Draining || e.clusterDrains
 	addProcess(d, &process)
 	s.replyDocument(&e.document)
@@ -124,6 +124,9 @@ func statsTube(e *Engine, s *Session, cmd *protocol.Command) {
 
 func (e *Engine) addTubeStats(name string, stats *tube.TubeStats, addName nameStyle) {
 	d := &e.document
+	if name == tube.DefaultTube {
+		stats.Using, stats.Watching = stats.Using+e.guests, stats.Watching+e.guests
+	}
 	addName(d, "name", name)
 	addCounts(d, &stats.Jobs)
 	d.Number("total-jobs", stats.Puts)

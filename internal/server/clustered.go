@@ -10,11 +10,19 @@ import (
 	"beanpole/tube"
 )
 
+// A Cluster is a node's way to the others: a *cluster.Node.
+type Cluster interface {
+	replica.Proposer
+	ConfirmRead(done func(leadersTime int64))
+}
+
 // clustered is the driver of a node. It applies an input once the cluster has
 // committed it. It is also the replica's Loop and Clients.
 type clustered struct {
 	server  *Server
 	replica *replica.Replica
+	news    []news // the oldest first
+	reads   reads
 }
 
 func newClustered(s *Server) *clustered {
@@ -23,7 +31,7 @@ func newClustered(s *Server) *clustered {
 		Engine: s.engine, Loop: d, Clients: d, Proposer: s.config.Cluster, Rules: s.rules, Log: s.log, Random: s.config.Random,
 		LimitedMemory: s.memory.Limited(),
 	})
-	s.replica = d.replica
+	s.replica, d.reads.driver = d.replica, d
 	return d
 }
 
@@ -54,6 +62,8 @@ type pending struct {
 	inputs, puts int
 	bytes        int  // of the bodies that they bring or ask for
 	barrier      bool // the next command must wait for all of them
+
+	unlogged unlogged // what has not even been submitted
 }
 
 func (p *pending) hasRoom() bool {
@@ -61,6 +71,17 @@ func (p *pending) hasRoom() bool {
 }
 
 func (d *clustered) submit(c *conn, in engine.Input) {
+	if d.answer(c, in) {
+		return
+	}
+	d.catchUp(c)
+	if d.log(c, in); in.Kind == engine.HangUp || in.Kind == engine.Disconnect {
+		d.reads.released = d.replica.Mark()
+	}
+}
+
+// log sends an input through the cluster's log.
+func (d *clustered) log(c *conn, in engine.Input) {
 	c.pending.inputs++
 	switch {
 	case in.Kind == engine.Step, in.Kind == engine.Postpone, in.Kind == engine.GiveUp:
@@ -81,7 +102,7 @@ func (d *clustered) Applied(id uint64) {
 	s := d.server
 	if c := s.conns[id]; c != nil {
 		if c.pending.inputs--; c.pending.inputs == 0 {
-			c.pending = pending{}
+			c.pending = pending{unlogged: c.pending.unlogged}
 		}
 		c.stalled = c.stalled || c.session.Busy()
 		c.markDirty()
@@ -129,6 +150,7 @@ func (d *clustered) hasRoomForJob(size int, retry bool) bool {
 }
 
 func (d *clustered) beginPass() {
+	d.reads.answer()
 	if d.replica.Leads() {
 		// That the leader drains, or is short of memory, says nothing of the cluster.
 		d.server.forDueRuns(func(run engine.Run, size int) {
@@ -140,7 +162,8 @@ func (d *clustered) beginPass() {
 }
 
 func (d *clustered) endPass() tube.Time {
-	next := d.replica.Propose(d.server.now, d.server.wallClock())
+	next := min(d.logDueNews(), d.reads.ask()) // both may submit inputs
+	next = min(next, d.replica.Propose(d.server.now, d.server.wallClock()))
 	if d.replica.Leads() {
 		next = min(next, d.server.nextRun())
 	}

@@ -4,6 +4,7 @@ import (
 	"beanpole/internal/cluster/replica"
 	"beanpole/internal/config/rules"
 	"beanpole/internal/engine"
+	"beanpole/protocol"
 	"beanpole/tube"
 )
 
@@ -14,6 +15,8 @@ type driver interface {
 	// and logs why not. A retry replaces a job that its worker will delete next.
 	hasRoomForJob(size int, retry bool) bool
 
+	// route comes before each command, and reports whether it can run. If not, the connection waits.
+	route(c *conn, cmd *protocol.Command) (ready bool)
 	submit(c *conn, in engine.Input)
 	setRules(rules.Set) error
 	// submitKeys may be called from the time that nextKeys returns, by the server's clock.

@@ -13,6 +13,8 @@ func (c *conn) prepare(cmd *protocol.Command, effect engine.Effect) (ready bool)
 		s.readKeys()
 	}
 	switch {
+	case !cmd.Foreign && !c.server.driver.route(c, cmd):
+		return false
 	case effect == engine.Controls:
 		return c.control(cmd)
 	case effect == engine.Stores && cmd.Fault == "":

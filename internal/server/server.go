@@ -60,7 +60,7 @@ type Config struct {
 	DiskFree func() (int64, error)
 
 	// Cluster makes the server a node of one, whose log takes the journal's place.
-	Cluster replica.Proposer
+	Cluster Cluster
 	// NodeMemory is charged to MaxMemory as well. It may be nil.
 	NodeMemory NodeMemory
 

@@ -7,6 +7,7 @@ import (
 	"beanpole/internal/engine"
 	"beanpole/internal/storage/bodies"
 	"beanpole/internal/storage/journal"
+	"beanpole/protocol"
 	"beanpole/tube"
 )
 
@@ -40,6 +41,8 @@ func (d *standalone) hasRoomForJob(size int, retry bool) bool {
 		return j.Admission.Put(size)
 	}
 }
+
+func (d *standalone) route(*conn, *protocol.Command) bool { return true }
 
 func (d *standalone) submit(_ *conn, in engine.Input) { d.engine.Apply(in) }
 

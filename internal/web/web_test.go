@@ -15,7 +15,6 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"beanpole/internal/cluster/replica"
 	"beanpole/internal/config"
 	"beanpole/internal/server"
 	"beanpole/internal/test/testbed"
@@ -75,7 +74,7 @@ func startSite(t *testing.T, c Config) *fixture {
 	return f
 }
 
-func (f *fixture) attach(rules string, cluster replica.Proposer) {
+func (f *fixture) attach(rules string, cluster server.Cluster) {
 	f.t.Helper()
 	path := filepath.Join(f.t.TempDir(), "rules.toml")
 	f.check(os.WriteFile(path, []byte(rules), 0o600))
@@ -188,4 +187,5 @@ tube = "robot"
 // silence is a cluster whose other nodes never answer.
 type silence struct{}
 
-func (silence) Propose([]byte) {}
+func (silence) Propose([]byte)          {}
+func (silence) ConfirmRead(func(int64)) {}

@@ -45,6 +45,7 @@ type monitor struct {
 	publishedAt, listed time.Time
 	roster              roster
 	others              []status
+	idle                bool // the last poll found no job
 }
 
 func (m *monitor) run(ctx context.Context, readings chan<- *reading) {
@@ -117,6 +118,9 @@ func (m *monitor) read(now time.Time, fresh bool) (*reading, error) {
 		}
 		r.servable, r.reserved = r.servable+servable, r.reserved+reserved
 	}
+	if m.idle = r.servable+r.reserved == 0; m.idle {
+		m.roster.excuse(now)
+	}
 	// The list can be long, so it is read only while it can change a decision.
 	matters := r.servable+r.reserved+m.published.workers > 0
 	if fresh || matters && now.Sub(m.listed) >= publishEvery {
@@ -134,7 +138,8 @@ func (m *monitor) read(now time.Time, fresh bool) (*reading, error) {
 func (m *monitor) publish(now time.Time, fresh bool) error {
 	own := *m.own.Load()
 	own.id, own.beat = m.id, m.published.beat
-	if !fresh && own == m.published && now.Sub(m.publishedAt) < publishEvery {
+	// Without jobs no share depends on a beat, which a cluster would write to every disk.
+	if !fresh && own == m.published && (m.idle || now.Sub(m.publishedAt) < publishEvery) {
 		return nil
 	}
 	own.beat++

@@ -88,6 +88,15 @@ func (r roster) update(now time.Time, listed []status) (alive []status) {
 	return alive
 }
 
+// excuse is for a time without jobs, when nobody beats. Those that were alive stay so.
+func (r roster) excuse(now time.Time) {
+	for id, s := range r {
+		if now.Sub(s.since) < silence {
+			r[id] = sighting{s.status, now}
+		}
+	}
+}
+
 // share returns how many workers a supervisor should have. Each gets its minimum, and the
 // rest goes to those with the fewest, up to their maximum. Nobody grows while the others
 // cover the need, so a newcomer replaces no worker.

@@ -76,7 +76,19 @@ func (r *Replica) applyBatch(in *codec.Reader) {
 		r.outbox.applied(r.loop.Now())
 	}
 	for in.Len() > 0 {
-		r.applyInput(in, from, own)
+		switch rest := *in; rest.Number() {
+		case inputCatchUp:
+			*in = rest
+			r.applyCatchUp(in, from, own)
+		case inputLeaving:
+			*in = rest
+			r.applyLeaving(in, from)
+		case inputTally:
+			*in = rest
+			r.applyTally(in, own)
+		default:
+			r.applyInput(in, from, own)
+		}
 	}
 	r.command = protocol.Command{} // it points into the entry
 }

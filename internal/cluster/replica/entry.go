@@ -38,6 +38,9 @@ const (
 	inputPostpone   = 10 // likewise
 	inputGiveUp     = 11 // likewise
 	inputHangUpAt   = 12 // with UnsentFrom; likewise
+	inputCatchUp    = 13 // likewise
+	inputLeaving    = 14 // a disconnect that nobody waits for; likewise
+	inputTally      = 15 // it has no connection; likewise
 )
 
 // PerEntry is how many timers may fire before an entry, and how many jobs a step

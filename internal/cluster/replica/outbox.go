@@ -3,7 +3,8 @@ package replica
 import "beanpole/tube"
 
 const (
-	maxBatch = 512 << 10 // bytes; the input that passes it ends the batch
+	maxBatch   = 512 << 10 // bytes; the input that passes it ends the batch
+	usualBatch = 256
 	// resendAfter is how long proposals may go without effect before they are
 	// taken for lost.
 	resendAfter = tube.Second / 2
@@ -22,9 +23,10 @@ const (
 // they were lost.
 type outbox struct {
 	incarnation uint64
-	open        []byte   // the inputs of this pass
-	batches     [][]byte // those before them
-	firstBatch  uint64   // the number of batches[0]
+	open        []byte    // the inputs of this pass, and any that have waited for it
+	sealAt      tube.Time // when those must be sent
+	batches     [][]byte  // those before them
+	firstBatch  uint64    // the number of batches[0]
 	batchBytes  int64
 
 	sent     int // how many of the batches have been proposed
@@ -43,6 +45,21 @@ func newOutbox(random uint64) outbox { return outbox{incarnation: random | 1, ba
 func (o *outbox) joined() bool { return o.firstBatch > 0 }
 
 func (o *outbox) memory() int64 { return o.batchBytes + int64(len(o.open)) }
+
+// openUrgently returns the open inputs, for appending one that is sent in this pass.
+func (o *outbox) openUrgently() []byte { return o.openUntil(0) }
+
+// openUntil returns the open inputs, for appending one that may wait for others until a time.
+func (o *outbox) openUntil(latest tube.Time) []byte {
+	if len(o.open) >= maxBatch {
+		o.seal()
+	}
+	if len(o.open) == 0 {
+		o.open, o.sealAt = make([]byte, 0, usualBatch), latest
+	}
+	o.sealAt = min(o.sealAt, latest)
+	return o.open
+}
 
 // seal makes a batch of the open inputs.
 func (o *outbox) seal() {

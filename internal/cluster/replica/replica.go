@@ -4,7 +4,7 @@
 // log (submit.go), and every node applies the entries in the same order and at
 // the times that the leader stamped on them (apply.go). So every node has a
 // session for every client of the cluster, but only the client's own node
-// replies. The leader adds the entries that no client asks for (lead.go).
+// replies. What changes no job stays out of the log (unlogged.go). The leader adds the entries that no client asks for (lead.go).
 package replica
 
 import (
@@ -159,6 +159,7 @@ func (r *Replica) Memory() int64 { return r.outbox.memory() }
 // next incarnation, or the leader's eviction, frees their jobs.
 func (r *Replica) dropClients(why string) {
 	r.clients.CloseAll(why)
+	r.engine.ForgetTallies()
 	r.dropped, r.outbox = r.outbox.incarnation, newOutbox(r.random())
 }
 

@@ -16,10 +16,7 @@ func (r *Replica) Submit(in engine.Input) {
 	if r.engine.Level() < engine.ThirdLevel {
 		in.UnsentFrom = 0
 	}
-	if len(r.outbox.open) >= maxBatch {
-		r.outbox.seal()
-	}
-	r.outbox.open = appendInput(r.outbox.open, in)
+	r.outbox.open = appendInput(r.outbox.openUrgently(), in)
 }
 
 // checkLevel turns a command that some member could not read into a line that is
@@ -54,14 +51,19 @@ func (r *Replica) Propose(now, wallClock tube.Time) (next tube.Time) {
 }
 
 func (r *Replica) sendInputs(now tube.Time) (next tube.Time) {
-	if !r.awaitsFirstRules() {
+	switch next = tube.Never; {
+	case len(r.outbox.open) == 0 || r.awaitsFirstRules():
+	case r.outbox.sealAt > now:
+		next = r.outbox.sealAt
+	default:
+		r.appendTally()
 		r.outbox.seal()
 	}
 	if r.status.Leader == 0 || r.leaving {
 		return tube.Never
 	}
 	r.outbox.send(now, r.proposeBatch)
-	return r.outbox.nextSend()
+	return min(next, r.outbox.nextSend())
 }
 
 func (r *Replica) proposeBatch(number uint64, inputs []byte) {

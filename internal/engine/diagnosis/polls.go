@@ -32,12 +32,18 @@ type Polls struct {
 	sleep  tube.Time
 	woke   tube.Time
 
+	// adopted tells that rate and sleep are the verdict of the worker's node, which alone sees all its polls.
+	adopted bool
+
 	// OneConnection tells that the worker has no other, so each of its pauses is a sleep.
 	OneConnection bool
 }
 
 // NoteEmpty counts a poll.
 func (p *Polls) NoteEmpty(now tube.Time, deletes uint64) {
+	if p.adopted {
+		return
+	}
 	if p.last == 0 {
 		p.since, p.excess = now, 0
 	} else {
@@ -58,11 +64,16 @@ func (p *Polls) NoteEmpty(now tube.Time, deletes uint64) {
 func (p *Polls) NoteJob() { p.last = 0 }
 
 // NoteWait follows a reserve that may wait, with which a worker no longer counts as polling.
-func (p *Polls) NoteWait() { p.last, p.rate, p.sleeps = 0, 0, 0 }
+func (p *Polls) NoteWait() { p.last, p.rate, p.sleeps, p.sleep = 0, 0, 0, 0 }
+
+// Adopt sets what Harm returns, until it is called again or the worker waits.
+func (p *Polls) Adopt(rate int, sleep tube.Time) { p.adopted, p.rate, p.sleep = true, rate, sleep }
 
 // Harm returns the worker's polls a second if it spins, or else its sleep if that is long.
 func (p *Polls) Harm(tubes int, now tube.Time) (rate int, sleep tube.Time) {
 	switch {
+	case p.adopted:
+		return p.rate, p.sleep
 	case p.rate >= spinRate*tubes && now-p.since < 3*spinWindow:
 		return p.rate, 0
 	case p.sleeps >= leastSleeps && now-p.woke < sleepsLast:

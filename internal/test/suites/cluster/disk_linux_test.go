@@ -104,7 +104,7 @@ func TestANodeWaitsWhileAnotherProgramFillsItsDisk(t *testing.T) {
 		check(t, err)
 		_, _ = file.Write(make([]byte, 16*mebibyte))
 		check(t, file.Close())
-		client.Send(strings.Repeat("watch "+strings.Repeat("t", 200)+"\r\n", 200))
+		client.Send(strings.Repeat("pause-tube "+strings.Repeat("t", 200)+" 0\r\n", 200))
 		for range 200 {
 			client.Reply()
 		}

@@ -67,7 +67,7 @@ func TestNoClientWaitsWithoutEndWhenAllDisksStall(t *testing.T) {
 		defer c.Close()
 		w.setSyncTime(forever, w.allBut()...)
 		began := time.Now()
-		fmt.Fprint(c, "list-tube-used\r\n")
+		fmt.Fprint(c, "put 0 0 60 1\r\nx\r\n")
 		_ = c.SetReadDeadline(began.Add(125 * time.Second))
 		if _, err := c.Read(make([]byte, 1)); !errors.Is(err, io.EOF) || w.ready(0) {
 			w.t.Errorf("after %v, the client got %v, and the node is ready: %t", time.Since(began), err, w.ready(0))
