@@ -35,6 +35,7 @@ type loop struct {
 	throttle   *throttle
 	proposer   proposer
 	read       read
+	lastWrite  lastWrite
 	downloader *downloader
 	outdated   outdatedNodes
 
@@ -159,6 +160,10 @@ func (l *loop) advance(fetched *store.Snapshot) {
 // save passes raft's request to store something to the writer.
 func (l *loop) save(m *pb.Message, fetched *store.Snapshot) {
 	w := write{message: m}
+	if l.lastWrite.trim(m, l.ticks) {
+		l.writer.work.addForLater(w)
+		return
+	}
 	if m.Snapshot != nil {
 		w.install = fetched.Hold()
 		l.members.restore(fetched.Roster)

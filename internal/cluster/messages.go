@@ -65,9 +65,7 @@ func (l *loop) receive(e envelope) {
 			l.proposer.offer(e.Entries)
 		}
 	case pb.MsgReadIndex:
-		if l.view.leads() && l.mayConfirmReads() {
-			l.step(e.Message)
-		}
+		l.receiveRead(e.Message)
 	case pb.MsgSnap:
 		l.fetch(e.Message)
 	case pb.MsgApp:

@@ -16,10 +16,15 @@ type queue[T any] struct {
 func newQueue[T any]() *queue[T] { return &queue[T]{ready: newSignal()} }
 
 func (q *queue[T]) add(item T) {
+	q.addForLater(item)
+	q.ready.raise()
+}
+
+// addForLater adds an item that is handled with the next one.
+func (q *queue[T]) addForLater(item T) {
 	q.mu.Lock()
 	q.items = append(q.items, item)
 	q.mu.Unlock()
-	q.ready.raise()
 }
 
 // serve calls handle with all the items that are waiting, until the context ends.

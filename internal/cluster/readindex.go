@@ -2,12 +2,9 @@ package cluster
 
 import (
 	"encoding/binary"
-	"slices"
 
 	"go.etcd.io/raft/v3"
 	pb "go.etcd.io/raft/v3/raftpb"
-
-	"beanpole/internal/cluster/store"
 )
 
 // A read needs no entry. The leader names its commit index, proves by a round of heartbeats
@@ -50,15 +47,43 @@ func (l *loop) beginRead(done func(int64)) {
 	}
 }
 
+// receiveRead needs no heartbeats if the leader and the node that asks are a majority. Raft has
+// that node refuse the answer if it has seen a later term, so no later leader had been elected
+// when the read began.
+func (l *loop) receiveRead(m *pb.Message) {
+	status := l.raft.BasicStatus()
+	from, known := l.members.roster.ByID(m.GetFrom())
+	switch {
+	case status.RaftState != raft.StateLeader || !l.mayConfirmReads():
+	case known && !from.Learner && l.voters() <= 3 && l.hasCommitted(status.GetTerm(), status.GetCommit()):
+		l.send(&pb.Message{
+			Type: pb.MsgReadIndexResp.Enum(), From: m.To, To: m.From, Term: new(status.GetTerm()), Index: new(status.GetCommit()), Entries: m.Entries,
+		})
+	default:
+		l.step(m)
+	}
+}
+
 // mayConfirmReads covers the one case that raft does not: a sole voter answers at once,
 // even before it has learnt again, after a restart, how much it had committed.
 func (l *loop) mayConfirmReads() bool {
-	otherVoter := func(m store.Member) bool { return !m.Learner && m.ID != l.node.id }
-	if !l.view.leads() || slices.ContainsFunc(l.members.roster.Members, otherVoter) {
-		return true
+	return !l.view.leads() || l.voters() > 1 || l.hasCommitted(l.view.term, l.view.commit)
+}
+
+// hasCommitted reports whether a leader's commit index is at an entry of its own term. Before
+// that, it may be lower than its predecessor's.
+func (l *loop) hasCommitted(term, commit uint64) bool {
+	stored, err := l.node.store.Memory.Term(commit)
+	return err == nil && stored == term
+}
+
+func (l *loop) voters() (count int) {
+	for _, m := range l.members.roster.Members {
+		if !m.Learner {
+			count++
+		}
 	}
-	term, err := l.node.store.Memory.Term(l.view.commit)
-	return err == nil && term == l.view.term
+	return count
 }
 
 // stampRead gives the leader's time to an answer that goes to another node.
