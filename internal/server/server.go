@@ -189,6 +189,7 @@ func (s *Server) openEngine(level engine.Level, now tube.Time) {
 
 func (s *Server) openTransport() (transport.Transport, error) {
 	return transport.New(transport.Config{
+		Parks:    s.config.Cluster != nil,
 		Portable: s.config.Portable, Proxies: s.config.Proxies,
 		HandshakeTimeout: s.config.HandshakeTimeout, Log: logging.Limited(s.log, 1),
 	}, acceptor{s})

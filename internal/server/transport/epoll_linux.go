@@ -23,6 +23,7 @@ type epoll struct {
 	log     zerolog.Logger
 
 	fd        int
+	parker    *parker // nil unless Config.Parks
 	wakeFD    int
 	listeners []*acceptor
 	sockets   []*socket // by descriptor
@@ -30,8 +31,8 @@ type epoll struct {
 	buf       []byte
 }
 
-func newPoller(handler Handler, streams *streams, mailbox *mailbox, log zerolog.Logger) (poller, error) {
-	p := &epoll{handler: handler, streams: streams, mailbox: mailbox, log: log, events: make([]unix.EpollEvent, maxEvents), buf: make([]byte, ReadSize)}
+func newPoller(handler Handler, streams *streams, mailbox *mailbox, config Config) (poller, error) {
+	p := &epoll{handler: handler, streams: streams, mailbox: mailbox, log: config.Log, events: make([]unix.EpollEvent, maxEvents), buf: make([]byte, ReadSize)}
 	var err error
 	if p.fd, err = unix.EpollCreate1(unix.EPOLL_CLOEXEC); err != nil {
 		return nil, os.NewSyscallError("epoll_create1", err)
@@ -42,6 +43,11 @@ func newPoller(handler Handler, streams *streams, mailbox *mailbox, log zerolog.
 	// Edge-triggered, each write is one event, and the counter need never be read.
 	if err := p.control(unix.EPOLL_CTL_ADD, p.wakeFD, unix.EPOLLIN|unix.EPOLLET); err != nil {
 		return nil, errors.Join(err, p.close())
+	}
+	if config.Parks {
+		if p.parker, err = newParker(p.fd); err != nil {
+			return nil, errors.Join(err, p.close())
+		}
 	}
 	return p, nil
 }
@@ -57,6 +63,9 @@ func (p *epoll) wake() {
 
 func (p *epoll) close() error {
 	err := errors.Join(unix.Close(p.fd), unix.Close(p.wakeFD))
+	if p.parker != nil {
+		err = errors.Join(err, p.parker.file.Close())
+	}
 	for _, a := range p.listeners {
 		err = errors.Join(err, unix.Close(a.fd))
 		if a.listener != nil {
@@ -94,6 +103,11 @@ func (p *epoll) wait(timeout time.Duration) error {
 }
 
 func (p *epoll) poll(timeout time.Duration) error {
+	if p.parker != nil {
+		n, err := p.parker.wait(p.fd, p.events[:maxEvents], timeout)
+		p.events = p.events[:n]
+		return err
+	}
 	milliseconds := -1
 	if timeout != Forever {
 		// The kernel may oversleep by a thousandth of a timeout, so a long one

@@ -2,6 +2,4 @@
 
 package transport
 
-import "github.com/rs/zerolog"
-
-func newPoller(Handler, *streams, *mailbox, zerolog.Logger) (poller, error) { return newSleeper(), nil }
+func newPoller(Handler, *streams, *mailbox, Config) (poller, error) { return newSleeper(), nil }

@@ -41,3 +41,12 @@ func transfer(call uintptr, fd int, p []byte, flags uintptr) (int, unix.Errno) {
 	}
 	return int(n), 0
 }
+
+// readyEvents is epoll_wait without waiting.
+func readyEvents(epollFD int, events []unix.EpollEvent) (int, unix.Errno) {
+	n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(epollFD), uintptr(unsafe.Pointer(unsafe.SliceData(events))), uintptr(len(events)), 0, 0, 0)
+	if errno != 0 {
+		return 0, errno
+	}
+	return int(n), 0
+}

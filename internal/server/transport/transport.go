@@ -104,6 +104,9 @@ type Link interface {
 
 // Config describes a transport.
 type Config struct {
+	// Parks is for a loop that hands work to other goroutines in most passes, as a node's does.
+	// It costs a loop that works alone one more system call for each wait.
+	Parks bool
 	// Portable makes every connection a stream, even where there is epoll.
 	Portable bool
 	// Proxies are the networks whose connections must begin with a PROXY header.
@@ -126,7 +129,7 @@ func New(config Config, handler Handler) (Transport, error) {
 	t := &sockets{poller: newSleeper()}
 	if !config.Portable {
 		var err error
-		if t.poller, err = newPoller(handler, &t.streams, &t.mailbox, config.Log); err != nil {
+		if t.poller, err = newPoller(handler, &t.streams, &t.mailbox, config); err != nil {
 			return nil, err
 		}
 	}
