@@ -18,6 +18,7 @@ import (
 // founded only if no listed node has a snapshot, so a wiped node can never found a
 // second cluster beside the first.
 func (n *Node) form(ctx context.Context) error {
+	n.lendBodies(ctx)
 	if n.ClusterID() != 0 {
 		return nil
 	}

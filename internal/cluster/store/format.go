@@ -9,7 +9,10 @@ import (
 // The types in this file are what is on disk. Their JSON must never change: a new
 // field needs a new format.
 
-const latestFormat = 2
+const latestFormat = 3
+
+// BodyFilesLevel is the feature level from which a snapshot only refers to bodies.
+const BodyFilesLevel = 3
 
 // A baseV2 is the record that the entries build on. The last one counts.
 type baseV2 struct {

@@ -7,8 +7,12 @@ import (
 	"go.etcd.io/raft/v3"
 	pb "go.etcd.io/raft/v3/raftpb"
 
+	"beanpole/internal/cluster/bodyfiles"
 	"beanpole/wal"
 )
+
+// maxBodyFile bounds what is copied, and synced, at once.
+const maxBodyFile = 8 << 20
 
 // Open reads a directory, which may be empty.
 func Open(dir wal.Dir, segmentSize int64) (*Store, error) {
@@ -21,13 +25,13 @@ func Open(dir wal.Dir, segmentSize int64) (*Store, error) {
 		Memory: raft.NewMemoryStorage(), dir: dir, log: log,
 		id: r.base.ID, name: r.base.Name, state: r.state, written: r.state, lastIndexes: r.lastIndexes,
 	}
-	if err := s.load(&r); err != nil {
+	if err := s.load(&r, segmentSize); err != nil {
 		return nil, errors.Join(err, log.Close())
 	}
 	return s, nil
 }
 
-func (s *Store) load(r *replay) error {
+func (s *Store) load(r *replay, segmentSize int64) error {
 	if err := r.check(); err != nil {
 		return err
 	}
@@ -44,7 +48,14 @@ func (s *Store) load(r *replay) error {
 			return err
 		}
 	}
-	return s.removeStaleSnapshots()
+	err := s.removeStaleSnapshots()
+	if err == nil {
+		s.Bodies, err = bodyfiles.Open(s.dir, min(segmentSize, maxBodyFile))
+	}
+	if err == nil && s.snapshot == nil {
+		return s.Bodies.Clear()
+	}
+	return err
 }
 
 func (s *Store) publishState() error {

@@ -122,7 +122,7 @@ func (s *Store) Write(meta Meta, state func(io.Writer) error) (*Snapshot, error)
 		w.err = errors.Join(w.err, w.file.Close())
 	}
 	if w.err != nil {
-		err = diskError(w.err)
+		err = DiskError(w.err)
 	}
 	if err != nil {
 		snapshot.Release()

@@ -42,10 +42,11 @@ func (s *Store) MakeRoom(entries []*pb.Entry) error {
 	if failed := s.log.Flush(); failed != nil { // the log keeps any error that may have lost a write
 		return fmt.Errorf("%w: %w", ErrDisk, failed)
 	}
-	return diskError(err)
+	return DiskError(err)
 }
 
-func diskError(err error) error {
+// DiskError marks the failure of a write as ErrFull or ErrDisk.
+func DiskError(err error) error {
 	if errors.Is(err, wal.ErrNoSpace) {
 		return fmt.Errorf("%w: %w", ErrFull, err)
 	}

@@ -13,17 +13,20 @@ import (
 	"go.etcd.io/raft/v3"
 	pb "go.etcd.io/raft/v3/raftpb"
 
+	"beanpole/internal/cluster/bodyfiles"
 	"beanpole/wal"
 )
 
 // ErrDisk marks a failure to write, after which the node must stop.
 var ErrDisk = errors.New("cannot write the cluster's data")
 
-// A Store is changed by one goroutine at a time. Any goroutine may use Memory,
+// A Store is changed by one goroutine at a time. Any goroutine may use Memory, Bodies,
 // Identity, Snapshot, SnapshotDamaged, Backlog, InMemory, LogSize and Write.
 type Store struct {
 	// Memory has the entries since the snapshot, and some before, for raft to read.
 	Memory *raft.MemoryStorage
+	// Bodies has those that the snapshot refers to.
+	Bodies *bodyfiles.Set
 
 	dir  wal.Dir
 	log  *wal.Log
