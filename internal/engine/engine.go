@@ -56,6 +56,7 @@ type Engine struct {
 	listed      int                  // the names in all listings
 	searchBytes int                  // what all searches and censuses hold
 	backups     []*runningBackup
+	remembered  rememberedCounts
 }
 
 // New returns an empty engine at a feature level, whose clock reads now.
@@ -103,7 +104,8 @@ func (e *Engine) Count(verb protocol.Verb) uint64 { return e.counts[verb] }
 
 // ReplyMemory returns the bytes that unfinished replies take inside the engine.
 func (e *Engine) ReplyMemory() int64 {
-	return int64(e.listed)*nameBytes + int64(e.searchBytes) + e.backupMemory()
+	e.remembered.trim(e.scheduler.Now())
+	return int64(e.listed)*nameBytes + int64(e.searchBytes+e.remembered.bytes) + e.backupMemory()
 }
 
 // Queue returns a view of the scheduler. It is valid until a snapshot is installed.

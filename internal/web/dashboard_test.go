@@ -18,12 +18,14 @@ func TestDashboard(t *testing.T) {
 		"trouble": testTrouble, "node": testNode, "read-only": testReadOnly,
 
 		"double-click": testDoubleClick, "aim": testAim, "moved-page": testMovedPage, "flush": testFlush, "back": testBack,
-		"stranded": testStranded,
+		"stranded": testStranded, "counted": testCounted, "ticks": testTicks, "filter": testFilter, "fronts": testFronts,
 		"refusals": testRefusals, "outages": testOutages, "slow-page": testSlowPage, "lost-reply": testLostReply,
 		"search": testSearch, "place": testPlace, "history": testHistory, "groups": testGroups, "dead-letters": testDeadLetters,
 		"payloads": testPayloads, "markup": testMarkup, "damage": testDamage,
 		"figures": testFigures, "workers": testWorkers, "schedules": testSchedules,
 		"cluster": testCluster, "findings": testFindings, "slow-answer": testSlowAnswer, "sleep": testSleep,
+		"lost-job": testLostJob, "kinds-of-workers": testKindsOfWorkers, "pool": testPool, "pauses": testPauses, "held-note": testHeldNote,
+		"past-tube": testPastTube, "tablet": testTablet,
 		"looks": testLooks, "no-storage": testNoStorage,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, browser) })
@@ -60,6 +62,7 @@ func testTubes(t *testing.T, browser chromium) {
 	b.press("s")
 	b.see(".empty", "No schedules")
 	b.press("#2" + kb.Enter)
+	b.click("td", "#2")
 	b.see(".heading", "Job #2Reserved in maps")
 	b.press("?")
 	b.see("dialog", "Next row")
