@@ -96,6 +96,9 @@ func (a *applier) restore(s *store.Snapshot) error {
 	if err != nil {
 		return fmt.Errorf("cannot restore the cluster's snapshot: %w", err)
 	}
+	if keeper, ok := a.machine.(BodyKeeper); ok && a.restored == 0 { // before that, it would find no file in use
+		a.snapshots.goroutines.spawn(func() error { return a.tidy(keeper) })
+	}
 	a.at, a.restored, a.weight, a.snapshotDue = s.Meta, s.Index, 0, false
 	a.snapshots.noteRestored(s)
 	return nil

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"beanpole/internal/cluster/bodyfiles"
 	"beanpole/wal"
 )
 
@@ -39,8 +40,9 @@ type Config struct {
 	Level int
 
 	// Seed, if set, writes the state that a new cluster starts from. It makes
-	// this node the founder.
-	Seed func(context.Context, io.Writer) error
+	// this node the founder. If it is given files, the state must be at store.BodyFilesLevel
+	// and have its bodies there. Otherwise it must be at the machine's level.
+	Seed func(context.Context, io.Writer, *bodyfiles.Set) error
 	// Formed, if set, is called at each start once the directory is a member's.
 	Formed func() error
 	// AdminFlags is appended to the commands that the node's log suggests.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"beanpole/internal/cluster/bodyfiles"
 	"beanpole/internal/cluster/store"
 )
 
@@ -102,17 +103,22 @@ func (n *Node) discover(ctx context.Context) (_ *store.Snapshot, waiting string,
 	case !validRoster(roster):
 		return nil, "", errors.New("two nodes have the same id, so one's directory is a copy of the other's; empty it")
 	}
-	snapshot, err := n.found(ctx, roster)
+	snapshot, err := n.found(ctx, roster, !slices.ContainsFunc(all, func(s Probe) bool { return s.Report.Level < store.BodyFilesLevel }))
 	return snapshot, "", err
 }
 
-func (n *Node) found(ctx context.Context, roster store.Roster) (snapshot *store.Snapshot, err error) {
-	state := func(w io.Writer) error { return n.config.Seed(ctx, w) }
+// found writes the first snapshot. A seed may be larger than memory, so its bodies go to files
+// if all the nodes can have them there.
+func (n *Node) found(ctx context.Context, roster store.Roster, mayUseFiles bool) (snapshot *store.Snapshot, err error) {
+	level, files := n.machine.Level(), (*bodyfiles.Set)(nil)
+	state := func(w io.Writer) error { return n.config.Seed(ctx, w, files) }
 	if n.config.Seed == nil {
 		state, err = n.machine.Snapshot()
+	} else if mayUseFiles && n.bodyKeeper() != nil {
+		level, files = store.BodyFilesLevel, n.store.Bodies
 	}
 	if err == nil {
-		snapshot, err = n.store.Write(store.Meta{Cluster: randomID(), Index: 1, Term: 1, Roster: roster, Level: n.machine.Level()}, state)
+		snapshot, err = n.store.Write(store.Meta{Cluster: randomID(), Index: 1, Term: 1, Roster: roster, Level: level}, state)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot found the cluster: %w", err)

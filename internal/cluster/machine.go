@@ -24,8 +24,8 @@ type Machine interface {
 	// Level returns the feature level that the state is at, after the entries so
 	// far. It is at least 1 and never falls. Any goroutine may call it.
 	Level() int
-	// Size returns the most that a snapshot would take, after the entries so far.
-	// Any goroutine may call it.
+	// Size returns the most that a snapshot would take, after the entries so far, and
+	// half of what the files of a BodyKeeper may take. Any goroutine may call it.
 	Size() int64
 	// Note returns what an operator should know about this copy, if anything. Any
 	// goroutine may call it.

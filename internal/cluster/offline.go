@@ -30,6 +30,9 @@ func Replay(dir wal.Dir, machine Machine) (term, index uint64, err error) {
 		if err != nil {
 			return err
 		}
+		if keeper, ok := machine.(BodyKeeper); ok {
+			keeper.KeepBodies(Bodies{Files: s.Bodies, Go: func(run func()) { run() }})
+		}
 		if err := snapshot.ReadState(machine.Restore); err != nil {
 			return err
 		}

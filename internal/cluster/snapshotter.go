@@ -50,7 +50,7 @@ func (sn *snapshotter) usualThreshold() int64 { return max(sn.config.SnapshotFlo
 // A byte of the log may also become a byte of each snapshot, so it counts three times.
 func (sn *snapshotter) logLimit() (int64, bool) {
 	capacity := sn.budget.capacity.Load()
-	snapshot := max(sn.size.Load(), sn.writing.Load(), sn.machine.Size())
+	snapshot := max(sn.size.Load(), sn.writing.Load(), sn.machine.Size(), sn.size.Load()+sn.store.Bodies.Size()/2)
 	return max(share(capacity, logShare), (capacity-2*snapshot)/3), capacity > 0
 }
 

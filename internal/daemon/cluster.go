@@ -11,6 +11,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"beanpole/internal/cluster"
+	"beanpole/internal/cluster/bodyfiles"
 	"beanpole/internal/cluster/tcp"
 	"beanpole/internal/config/options"
 	"beanpole/internal/engine"
@@ -102,16 +103,16 @@ func explainMember(err error) error {
 }
 
 // findSeed returns nil unless the directory has a single server's jobs to start from.
-func findSeed(ctx context.Context, o *options.Options, log zerolog.Logger) (func(context.Context, io.Writer) error, error) {
+func findSeed(ctx context.Context, o *options.Options, log zerolog.Logger) (func(context.Context, io.Writer, *bodyfiles.Set) error, error) {
 	if err := datadir.Prepare(ctx, o.Dir, o.SegmentSize, log); err != nil {
 		return nil, err
 	}
 	if used, err := datadir.HasHistory(o.Dir); err != nil || !used {
 		return nil, err
 	}
-	return func(ctx context.Context, w io.Writer) error {
+	return func(ctx context.Context, w io.Writer, files *bodyfiles.Set) error {
 		from := journal.Config{Dir: disk.Dir(o.Dir), SegmentSize: o.SegmentSize, SyncInterval: journal.SyncNever, Log: log}
-		if err := server.Seed(ctx, from, w); err != nil {
+		if err := server.Seed(ctx, from, w, files); err != nil {
 			return explain(o.Dir, err)
 		}
 		return nil

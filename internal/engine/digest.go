@@ -12,7 +12,7 @@ import (
 // snapshot leaves out.
 func (e *Engine) Digest() uint64 {
 	hash := fnv.New64a()
-	fmt.Fprintln(hash, e.scheduler.Digest(e.bodies.Bytes), e.level, e.lastClient, e.clusterDrains, e.counts)
+	fmt.Fprintln(hash, e.scheduler.Digest(e.bodies.ForSnapshot()), e.level, e.lastClient, e.clusterDrains, e.counts)
 	for _, one := range e.timetable.schedules {
 		fmt.Fprintln(hash, one.Name, one.Times.Checksum(), one.Tube, one.Priority, one.TTR, string(one.Body))
 	}

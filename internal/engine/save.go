@@ -40,8 +40,11 @@ func (s *Session) Permit() *access.Permit { return s.permit }
 // Scheduler returns the restored scheduler, so that it can be given a journal.
 func (r *Restored) Scheduler() *tube.Scheduler { return r.scheduler }
 
+// Level returns the feature level of the restored state.
+func (r *Restored) Level() Level { return r.state.Level }
+
 // Bodies returns the store of the restored bodies.
 func (r *Restored) Bodies() *bodies.Store { return r.bodies }
 
-// Export gives up the scheduler and the bodies, for a log to be written from them.
+// Export returns the scheduler and the bodies, for whoever keeps them on a disk.
 func (e *Engine) Export() *Restored { return &Restored{scheduler: e.scheduler, bodies: e.bodies} }

@@ -65,7 +65,7 @@ func (e *Engine) Snapshot() (State, *tube.Snapshot) {
 		}
 		state.Sessions = append(state.Sessions, one)
 	}
-	return state, e.scheduler.Snapshot(e.bodies.Bytes)
+	return state, e.scheduler.Snapshot(e.bodies.ForSnapshot())
 }
 
 // A Restored is a snapshot that has been read, and is ready to be installed.
@@ -140,6 +140,7 @@ func (r *Restored) Session(client uint64) *Session { return r.sessions.byClient[
 // Sessions that were connected before must not be used again.
 func (e *Engine) Install(r *Restored) {
 	e.AuditUnfinished()
+	r.bodies.Replace(e.bodies)
 	e.level, e.lastClient, e.sessions = r.state.Level, r.state.LastClient, r.sessions
 	e.listed, e.searchBytes = 0, 0
 	e.clusterDrains = r.state.ClusterDrains

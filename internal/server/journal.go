@@ -13,9 +13,7 @@ import (
 func (s *Server) journalConfig() journal.Config {
 	config := s.config.Journal
 	config.Log = s.log
-	if limit := s.config.MaxMemory; limit > 0 { // the cache must leave room for the jobs themselves
-		config.BodyCache = min(config.BodyCache, limit/4)
-	}
+	config.BodyCache = s.bodyCache()
 	config.Background = func(run func()) {
 		go func() {
 			run()
@@ -24,6 +22,14 @@ func (s *Server) journalConfig() journal.Config {
 	}
 	config.Reads = bodies.Config{Background: config.Background, MayHold: s.memory.admitRead, Recovered: s.putBack}
 	return config
+}
+
+// bodyCache returns the limit of the cache, which must leave room for the jobs themselves.
+func (s *Server) bodyCache() int64 {
+	if limit := s.config.MaxMemory; limit > 0 {
+		return min(s.config.Journal.BodyCache, limit/4)
+	}
+	return s.config.Journal.BodyCache
 }
 
 // hasRoomFor reports whether the disk can record a command that stores no job.
@@ -43,6 +49,7 @@ func (s *Server) makeRoom() { s.hasRoomFor(engine.Logs) }
 // commit makes the changes so far durable, so that replies may leave.
 func (s *Server) commit() error {
 	if s.journal == nil {
+		s.engine.Bodies().Start(s.now) // a node's, by its own clock
 		return nil
 	}
 	now := s.engine.Queue().Now()

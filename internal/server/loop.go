@@ -27,6 +27,7 @@ func (s *Server) pass() error {
 	s.readClock()
 	s.skew = s.clock.skew()
 	s.longWork.renew()
+	s.deliverNodeBodies()
 	s.driver.beginPass()
 	s.endLateDeliveries()
 	s.transport.Read()
@@ -52,7 +53,7 @@ func (s *Server) pass() error {
 	}
 	s.waits.resume()
 	s.checkGrace()
-	s.wakeAt = min(s.dropStalledBodies(), s.driver.endPass(), s.nextKeys(), s.nextLateDelivery(),
+	s.wakeAt = min(s.dropStalledBodies(), s.driver.endPass(), s.nextKeys(), s.nextLateDelivery(), s.nextNodeBodies(),
 		s.inquiries.tend(), s.trimPools(), s.notices.countBy(s.now))
 	s.tendHistory()
 	s.memory.settle()

@@ -78,6 +78,14 @@ func (s *Set) Files() []File {
 	return slices.Clone(s.files)
 }
 
+// Has reports whether a file is still in the set.
+func (s *Set) Has(file uint32) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	_, found := s.find(file)
+	return found
+}
+
 // Size returns the bytes of all the files.
 func (s *Set) Size() int64 { return s.size.Load() }
 

@@ -10,13 +10,26 @@ import (
 	"time"
 
 	"beanpole/internal/cluster"
+	"beanpole/tube"
 )
 
 // Machine returns the replica as a cluster's node drives it, from goroutines of
 // its own. The loop must be running for as long as it is used.
-func (r *Replica) Machine() cluster.Machine { return machine{r} }
+// It is a cluster.BodyKeeper if the loop is a BodyLoop.
+func (r *Replica) Machine() cluster.Machine {
+	loop, ok := r.loop.(BodyLoop)
+	if !ok {
+		return machine{r: r}
+	}
+	k := &keeper{loop: loop, upkeep: upkeep{stuck: map[uint32]tube.Time{}}}
+	k.machine = machine{r, k}
+	return k
+}
 
-type machine struct{ r *Replica }
+type machine struct {
+	r      *Replica
+	keeper *keeper // may be nil
+}
 
 func (m machine) Now() int64 { return int64(m.r.Time()) }
 
@@ -41,7 +54,8 @@ func (m machine) Apply(entries []cluster.Entry) error {
 				err = fmt.Errorf("entry %d: %w", entries[i].Index, err)
 			}
 		}
-		m.r.size.Store(m.r.stateSize())
+		m.keeper.followLevel(m.r.engine)
+		m.r.size.Store(m.stateSize())
 		m.r.catchUpClock()
 	})
 	return errors.Join(stopped, err)

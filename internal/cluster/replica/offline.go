@@ -10,6 +10,9 @@ import (
 	"beanpole/tube"
 )
 
+// OfflineCache is the body cache of a conversion, which reads each body once.
+const OfflineCache = 1 << 20
+
 // Offline returns a machine for an engine that has neither a loop, clients nor
 // peers, for converting a data directory. It is not safe for concurrent use.
 func Offline(e *engine.Engine) cluster.Machine {
@@ -25,3 +28,5 @@ func (offline) Session(uint64) *engine.Session         { return nil }
 func (offline) Applied(uint64)                         {}
 func (offline) CloseAll(string)                        {}
 func (offline) Propose([]byte)                         {}
+func (offline) BodyCache() int64                       { return OfflineCache }
+func (offline) MayHold(int64) bool                     { return true }

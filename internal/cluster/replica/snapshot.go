@@ -62,17 +62,21 @@ func (m machine) Snapshot() (write func(io.Writer) error, err error) {
 	var (
 		own       *image
 		scheduler *tube.Snapshot
+		save      func() error
 	)
 	if err := m.onLoop(func() {
 		var state engine.State
 		state, scheduler = m.r.engine.Snapshot()
-		own = newImage(&m.r.shared, &state)
+		own, save = newImage(&m.r.shared, &state), m.keeper.beginSave()
 	}); err != nil {
 		return nil, err
 	}
 	return func(w io.Writer) error {
 		// The second half runs even if the first has failed, since it ends the snapshot.
-		return errors.Join(gob.NewEncoder(w).Encode(own), scheduler.Write(w, m.onLoop))
+		if err := errors.Join(gob.NewEncoder(w).Encode(own), scheduler.Write(w, m.onLoop)); err != nil {
+			return err
+		}
+		return save() // last, so that more of the jobs have gone
 	}, nil
 }
 
@@ -123,7 +127,7 @@ func (s *sessionImage) state(node string) engine.SessionState {
 
 func (m machine) Restore(from io.Reader) error {
 	if m.r.limitedMemory { // there may be no room for two queues
-		if err := m.onLoop(func() { m.r.install(m.r.engine.Blank(), newShared()) }); err != nil {
+		if err := m.onLoop(func() { m.install(m.r.engine.Blank(), newShared(), nil) }); err != nil {
 			return err
 		}
 	}
@@ -131,10 +135,21 @@ func (m machine) Restore(from io.Reader) error {
 	if err != nil {
 		return fmt.Errorf("cannot read the snapshot: %w", err)
 	}
-	return m.onLoop(func() { m.r.install(restored, state) })
+	l, err := m.keeper.findBodies(restored)
+	if err != nil {
+		return err
+	}
+	return m.onLoop(func() {
+		m.install(restored, state, l)
+		m.keeper.followLevel(m.r.engine)
+	})
 }
 
-func (r *Replica) install(restored *engine.Restored, state shared) {
+func (m machine) install(restored *engine.Restored, state shared, l *ledger) {
+	r := m.r
+	if m.keeper != nil {
+		m.keeper.ledger.Store(l)
+	}
 	// The replies to whatever this node had sent are not in a snapshot.
 	if r.outbox.proposed {
 		r.dropClients("this node had fallen behind, and takes up a snapshot")
@@ -142,7 +157,7 @@ func (r *Replica) install(restored *engine.Restored, state shared) {
 	r.shared = state
 	r.engine.Install(restored)
 	r.level.Store(int64(r.engine.Level()))
-	r.size.Store(r.stateSize())
+	r.size.Store(m.stateSize())
 	r.catchUpClock()
 }
 

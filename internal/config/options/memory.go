@@ -33,14 +33,12 @@ func (o *Options) completeMemory(f *pflag.FlagSet, onCommandLine flagNames) erro
 		o.HistorySize = 0
 	}
 	switch {
-	case o.Dir != "" && o.Cluster.Node == "":
+	case o.Dir != "":
 		if !f.Changed("body-cache") {
 			o.BodyCache = defaultBodyCache
 		}
 	case o.BodyCache == 0 || !onCommandLine["body-cache"]:
 		o.BodyCache = 0 // a variable may be set for all servers alike
-	case o.Cluster.Node != "":
-		return errors.New("--body-cache does not work on a node of a cluster, which keeps all bodies in memory: leave the flag out")
 	default:
 		return errors.New("--body-cache needs a log, from which the other bodies are read: leave out --in-memory, or give -b")
 	}

@@ -9,6 +9,8 @@ type cache struct {
 	// order has the ids of the bodies, oldest first, if there is a limit. Those of deleted
 	// jobs are dropped only as they come to the front.
 	order []uint64
+
+	unsaved unsaved
 }
 
 func newCache() cache {
@@ -42,7 +44,7 @@ func (c *cache) keep(id uint64, body []byte) {
 	c.order = append(c.order, id)
 	const slack = 64
 	for turns := 2; turns > 0 && len(c.order) > 2*int(c.index.last)+slack; turns-- {
-		if oldest := c.takeOldest(); c.has(oldest) {
+		if oldest := c.takeOldest(); c.memory.has(oldest) {
 			c.order = append(c.order, oldest)
 		}
 	}
@@ -51,8 +53,22 @@ func (c *cache) keep(id uint64, body []byte) {
 
 func (c *cache) trim() {
 	for len(c.order) > 0 && c.used() > c.limit {
-		c.remove(c.takeOldest())
+		id := c.takeOldest()
+		if r := *c.index.link(id); r != 0 && c.unsaved.covers(id) {
+			c.unsaved.add(id, c.load(c.index.at(r)))
+		}
+		c.memory.remove(id)
 	}
+}
+
+func (c *cache) has(id uint64) bool {
+	_, beside := c.unsaved.byID[id]
+	return beside || c.memory.has(id)
+}
+
+func (c *cache) remove(id uint64) {
+	c.memory.remove(id)
+	c.unsaved.remove(id)
 }
 
 func (c *cache) takeOldest() (id uint64) {

@@ -63,6 +63,8 @@ func (s *Store) Attach(jobs Jobs, config Config) {
 func (s *Store) Add(id uint64, body []byte, ahead int) {
 	if s.cache.wants(int64(len(body)), int64(ahead)) {
 		s.cache.keep(id, body)
+	} else if s.cache.unsaved.covers(id) {
+		s.cache.unsaved.add(id, body)
 	}
 }
 
@@ -89,6 +91,9 @@ func (s *Store) Get(id uint64) (_ Body, ok bool) {
 		e := s.cache.index.at(r)
 		shared := e.size > maxReused
 		return Body{s.cache.load(e), shared, s.cache.large.lends && e.size > maxPooled && !shared}, true
+	}
+	if body, ok := s.cache.unsaved.byID[id]; ok {
+		return Body{Bytes: body, Shared: len(body) > maxReused}, true
 	}
 	if r := s.reader.held[id]; r != nil && r.finished && r.Err == nil {
 		return Body{Bytes: r.Body, Shared: len(r.Body) > maxReused}, true
@@ -164,12 +169,12 @@ func (s *Store) NextWork() tube.Time {
 	return s.damage.probeDue()
 }
 
-// Count returns the number of bodies in the cache.
-func (s *Store) Count() int { return int(s.cache.index.last) }
+// Count returns the number of bodies in the cache, or beside it until they are saved.
+func (s *Store) Count() int { return int(s.cache.index.last) + len(s.cache.unsaved.byID) }
 
 // Memory returns the bytes that the bodies take up, those of fetches too.
 func (s *Store) Memory() int64 {
-	return s.cache.used() + s.reader.bytes + int64(len(s.damage.byJob)+len(s.rescues.queue))*bodyOverhead
+	return s.cache.used() + s.cache.unsaved.bytes + s.reader.bytes + int64(len(s.damage.byJob)+len(s.rescues.queue))*bodyOverhead
 }
 
 // Spare returns the bytes that are kept for the bodies of later jobs, which Memory leaves out.

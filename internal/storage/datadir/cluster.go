@@ -72,6 +72,7 @@ type Exported struct {
 	Term  uint64 `json:"term"` // of the last entry
 	Index uint64 `json:"index"`
 	Jobs  int    `json:"jobs"`
+	Lost  int    `json:"lost_bodies,omitempty"` // of those jobs
 }
 
 // Export writes a member's jobs as a single server's log, in a directory that is
@@ -102,7 +103,7 @@ func export(dir, to string) (e Exported, err error) {
 	if err := errors.Join(os.RemoveAll(string(draft)), draft.Make()); err != nil {
 		return e, err
 	}
-	err = server.Export(func(m cluster.Machine) (err error) {
+	e.Lost, err = server.Export(func(m cluster.Machine) (err error) {
 		e.Term, e.Index, err = cluster.Replay(ClusterDir(dir), m)
 		return err
 	}, journal.Config{Dir: draft, SegmentSize: maxSegmentSize})

@@ -21,8 +21,9 @@ func (w *Writer) StoreAll(scheduler *tube.Scheduler, store *bodies.Store, skew t
 	found := findBodies(scheduler, store, old)
 	defer found.close()
 	scheduler.Record(r, func(job *tube.Job) []byte {
+		wasLost := store.Damage(job.ID) == bodies.Lost
 		body, ok := found.read(job.ID)
-		if !ok && store.Damage(job.ID) != bodies.Lost {
+		if !ok && !wasLost {
 			store.MarkLost(job.ID)
 			scheduler.ClearSize(job.ID)
 			lost++
@@ -96,6 +97,9 @@ func findBodies(scheduler *tube.Scheduler, store *bodies.Store, config Config) *
 // read returns a job's body, if that was found and is still intact.
 func (o *oldBodies) read(id uint64) (body []byte, ok bool) {
 	place, found := o.places[id]
+	if o.dir == nil { // it may have a disk of its own
+		return o.store.WaitFor(id)
+	}
 	if !found {
 		return o.store.Bytes(id)
 	}

@@ -12,6 +12,7 @@ import (
 	"beanpole/internal/cluster/replica"
 	"beanpole/internal/engine"
 	"beanpole/internal/server"
+	"beanpole/internal/storage/journal"
 	"beanpole/internal/test/crashfs"
 )
 
@@ -22,6 +23,7 @@ type node struct {
 	dir    *crashfs.Dir
 	member *cluster.Node
 	server *server.Server
+	keeper cluster.BodyKeeper
 
 	alive   context.Context
 	end     context.CancelFunc
@@ -61,19 +63,21 @@ func (w *world) startAt(level engine.Level, peer cluster.Peer, dir *crashfs.Dir)
 	skew := w.upTo(20*time.Second) - 10*time.Second
 	n.server, err = server.New(n.alive, server.Config{
 		Portable: true, Cluster: n.member, Log: log, Rules: w.rules, MaxJobSize: 500 + w.random.IntN(500),
-		Now:    func() time.Time { return time.Now().Add(skew) },
-		Random: rand.New(rand.NewPCG(w.random.Uint64(), 0)).Uint64,
+		Journal: journal.Config{BodyCache: w.bodyCache()},
+		Now:     func() time.Time { return time.Now().Add(skew) },
+		Random:  rand.New(rand.NewPCG(w.random.Uint64(), 0)).Uint64,
 	})
 	if err != nil {
 		w.t.Fatal(err)
 	}
 
-	w.network.nodes[peer.Address] = n
+	machine := n.server.Machine()
+	n.keeper, w.network.nodes[peer.Address] = machine.(cluster.BodyKeeper), n
 	serving, stop := context.WithCancel(context.Background())
 	w.spawn(&n.running, func() { n.check(n.server.Serve(serving)) })
 	w.spawn(&n.running, func() {
 		defer stop()
-		n.check(n.member.Run(n.alive, checkedMachine{n.server.Machine(), n}))
+		n.check(n.member.Run(n.alive, checkedKeeper{checkedMachine{machine, n}, n.keeper}))
 	})
 }
 
