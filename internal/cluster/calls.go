@@ -45,6 +45,8 @@ func (n *Node) Answer(ctx context.Context, text []byte, w io.Writer) error {
 	switch r.Op {
 	case opSnapshot:
 		return n.sendSnapshot(ctx, w)
+	case opBodies:
+		return n.sendBodies(r, w)
 	case opReport:
 		answer.Report = n.report.Load()
 	case opProbeNodes:

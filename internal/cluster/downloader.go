@@ -18,17 +18,30 @@ type downloader struct {
 	self       uint64
 	config     *Config
 	store      *store.Store
+	keeper     BodyKeeper // may be nil
 	goroutines *goroutines
 
 	running bool
 }
 
 func (n *Node) downloader() *downloader {
-	return &downloader{self: n.id, config: &n.config, store: n.store, goroutines: n.goroutines}
+	return &downloader{self: n.id, config: &n.config, store: n.store, keeper: n.bodyKeeper(), goroutines: n.goroutines}
 }
 
-// download stores a copy of another node's snapshot, and returns it held.
+// download stores a copy of another node's snapshot and the bodies that it refers to, and returns it held.
 func (d *downloader) download(ctx context.Context, address string, cluster uint64) (*store.Snapshot, error) {
+	s, err := d.copySnapshot(ctx, address, cluster)
+	if err != nil || s.Level < store.BodyFilesLevel || d.keeper == nil {
+		return s, err
+	}
+	if err := d.transferBodies(ctx, address, s); err != nil {
+		s.Release()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (d *downloader) copySnapshot(ctx context.Context, address string, cluster uint64) (*store.Snapshot, error) {
 	stream, err := call(ctx, d.config.Transport, address, request{Op: opSnapshot})
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ const (
 	opReport     = "report"   // asks for the node's own report
 	opProbeNodes = "survey"   // asks for every node's report
 	opSnapshot   = "snapshot" // is answered with the file, not with a reply
+	opBodies     = "bodies"   // is answered as bodywire.go says; from the third level on
 	opAdd        = "add"
 	opRemove     = "remove"
 	opTransfer   = "transfer"
@@ -19,6 +20,10 @@ type request struct {
 	Op string `json:"op"`
 	Peer
 	Forwarded bool `json:"forwarded"`
+
+	// These are for opBodies.
+	Cluster uint64 `json:"cluster,string,omitempty"`
+	IDs     string `json:"ids,omitempty"`
 }
 
 type reply struct {

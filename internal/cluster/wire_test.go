@@ -15,7 +15,8 @@ func TestRequestsAndRepliesKeepTheirJSON(t *testing.T) {
 		Roster: store.Roster{Version: 7, Members: []store.Member{{ID: 2, Name: "a", Address: "a:1", Learner: true}}},
 		Peers:  []Peer{peer}, Seeded: true, Note: "n", Version: "v", Level: 8, ClusterLevel: 9, Capacity: 10,
 	}
-	expectJSON(t, request{opProbeNodes, peer, true}, `{"op":"survey","name":"a","address":"a:1","forwarded":true}`)
+	expectJSON(t, request{Op: opProbeNodes, Peer: peer, Forwarded: true}, `{"op":"survey","name":"a","address":"a:1","forwarded":true}`)
+	expectJSON(t, request{Op: opBodies, Cluster: 1, IDs: "Ag=="}, `{"op":"bodies","name":"","address":"","forwarded":false,"cluster":"1","ids":"Ag=="}`)
 	expectJSON(t, reply{Refusal: "r", Pending: "p", Report: report}, `{"refusal":"r","pending":"p","report":{`+
 		`"cluster":"1","id":"2","name":"a","role":"leader","term":3,"leader":"b","last":4,"applied":5,"lag":6,`+
 		`"roster":{"version":7,"members":[{"id":"2","name":"a","address":"a:1","learner":true}]},`+

@@ -127,7 +127,15 @@ func (e *Engine) confirm(s *Session) {
 	}
 }
 
+// BodyLost is a GiveUp's answer that is never sent. It is a node's SetAside of the postponed
+// reservation's job, after which a Step or another GiveUp answers.
+const BodyLost protocol.Reply = "BODY_LOST"
+
 func (e *Engine) giveUp(s *Session, answer protocol.Reply) {
+	if answer == BodyLost {
+		e.scheduler.SetAside(s.client.Unconfirmed())
+		return
+	}
 	if s.byID = false; s.sweep != nil && s.sweep.countName() != "" {
 		s.sweep = nil
 	}

@@ -104,7 +104,7 @@ func (c *conn) limitDelivery() {
 func (c *conn) confirm() {
 	s, id := c.server, c.session.Unconfirmed()
 	if s.makeRoom(); c.delivery != nil && s.engine.Bodies().Damage(id) != bodies.Intact {
-		if s.setAside(id); c.delivery.reply.Verb == protocol.ReserveJob {
+		if c.setAside(id); c.delivery.reply.Verb == protocol.ReserveJob {
 			c.giveUp(protocol.NotFound)
 			return
 		}
@@ -165,8 +165,13 @@ func (c *conn) settleFetch() {
 }
 
 // setAside buries a job whose body cannot be read, so that workers get the next.
-func (s *Server) setAside(id uint64) {
-	if s.makeRoom(); s.engine.SetAside(id) {
+// On a node, a body counts as damaged only once no other node can send it.
+func (c *conn) setAside(id uint64) {
+	s := c.server
+	if s.replica != nil {
+		c.submit(engine.Input{Kind: engine.GiveUp, Command: &protocol.Command{Fault: engine.BodyLost}})
+		s.log.Error().Uint64("job", id).Msg("burying a job whose body is damaged on every node")
+	} else if s.makeRoom(); s.engine.SetAside(id) {
 		s.engine.Bodies().MarkSetAside(id)
 		s.log.Error().Uint64("job", id).Msg("buried a job whose body cannot be read")
 	}
