@@ -189,6 +189,9 @@ survivors, take the one whose export prints the highest term, then index.`,
 			} else {
 				_, err = fmt.Fprintf(c.out, "exported %s, as of term %d, index %d\n", countJobs(e.Jobs), e.Term, e.Index)
 			}
+			if e.Lost > 0 {
+				cmd.PrintErrf("this node's files lack the bodies of %s; another node's export may have them\n", countJobs(e.Lost))
+			}
 			return cmp.Or(err, c.out.Flush())
 		},
 	}

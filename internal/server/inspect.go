@@ -8,6 +8,7 @@ import (
 
 	"beanpole/internal/cluster/replica"
 	"beanpole/internal/engine"
+	"beanpole/internal/storage/bodies"
 	"beanpole/internal/storage/history"
 	"beanpole/internal/storage/journal"
 	"beanpole/protocol"
@@ -37,6 +38,7 @@ type Overview struct {
 	Waits, Works tube.Histogram
 	Commands     map[string]uint64 // counts, by verb
 	Log          *journal.Stats    // nil without a log
+	Bodies       *bodies.Stats     // nil without a data directory
 	Node         *replica.Status   // nil outside a cluster
 	Schedules    []engine.Schedule
 	History      history.Stats
@@ -73,13 +75,15 @@ func (s *Server) Overview(ctx context.Context) (*Overview, error) {
 	o := &Overview{Version: s.config.Version, MaxJobSize: s.config.MaxJobSize, Commands: map[string]uint64{}}
 	err := s.call(ctx, func() {
 		o.Uptime = s.uptime()
-		o.Draining, o.Memory, o.Stats = s.draining, s.memory.Held(), s.engine.Queue().Stats()
+		o.Draining, o.Memory, o.Stats = s.draining, s.memory.shown(), s.engine.Queue().Stats()
 		o.ClusterDraining, o.Stopping = s.engine.ClusterDrains(), s.grace != nil
 		o.LastID = s.engine.Queue().LastID()
 		o.Waits, o.Works = s.engine.Queue().Times()
 		o.MaxMemory, o.Refusals = s.config.MaxMemory, s.refusals.byName()
 		o.Schedules, o.History = s.engine.Schedules(), s.historyStats()
-		o.Log, o.Node = s.journalStats(), s.nodeStatus()
+		if o.Log, o.Node = s.journalStats(), s.nodeStatus(); o.Log != nil || o.Node != nil {
+			o.Bodies = new(s.engine.Bodies().Stats())
+		}
 		for verb := range protocol.Verbs() {
 			if engine.Knows(uint64(verb)) { // the others never reach it
 				o.Commands[verb.String()] = s.engine.Count(verb)

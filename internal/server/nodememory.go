@@ -19,7 +19,9 @@ const copiesInTransit = 4
 
 // logShare is the part of the limit that a node sets aside for its log. Jobs never
 // get it, so that how many fit does not depend on when the last snapshot was taken.
-func (b *budget) logShare() int64 { return b.server.config.MaxMemory / 4 }
+func (b *budget) logShare() int64 { return b.server.config.MaxMemory / logParts }
+
+const logParts = 4
 
 // chargeNode adds a node's memory to the account. Beyond its share, the log is like
 // a cache: it uses what jobs leave free, to take fewer snapshots.
@@ -27,6 +29,17 @@ func (b *budget) chargeNode(node NodeMemory) {
 	share := b.logShare()
 	b.Charge(memory.Jobs, func() int64 { return share + node.QueuedBytes() })
 	b.Charge(memory.Caches, func() int64 { return max(0, node.LogMemory()-share) })
+}
+
+// shown returns the memory that is reported as used. A node's share for its log counts only as
+// far as the log or the jobs have grown, so that the figure goes from nothing to the limit.
+func (b *budget) shown() int64 {
+	node, share := b.server.config.NodeMemory, b.logShare()
+	if node == nil {
+		return b.Held()
+	}
+	rest := b.Held() - share
+	return rest + min(share, max(node.LogMemory(), rest/(logParts-1)))
 }
 
 // settle ends a pass, by telling the log and the collector where the account stands.

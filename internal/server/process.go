@@ -38,7 +38,7 @@ func (p *process) Process() engine.Process {
 		about.Log = engine.LogStats{Oldest: log.Oldest, Newest: log.Newest, Written: log.Written, Migrated: log.Migrated}
 	}
 	about.Log.SegmentSize = s.config.Journal.SegmentSize
-	about.Health = diagnosis.Host{Memory: s.memory.Held(), MaxMemory: s.config.MaxMemory, DiskFree: s.config.DiskFree}
+	about.Health = diagnosis.Host{Memory: s.memory.shown(), MaxMemory: s.config.MaxMemory, DiskFree: s.config.DiskFree}
 	if node != nil {
 		about.Health.Node = node.Name
 		about.Health.Missing, about.Health.Differing = node.Troubled()

@@ -106,8 +106,10 @@ func getOverview(r *request) error {
 		answer.Addresses = append(answer.Addresses, text)
 	}
 	if o.Log != nil {
-		c := &o.Log.Bodies
-		if answer.LogBytes, answer.Damaged = &o.Log.Bytes, c.Damaged; c.Limit > 0 {
+		answer.LogBytes = &o.Log.Bytes
+	}
+	if c := o.Bodies; c != nil {
+		if answer.Damaged = c.Damaged; c.Limit > 0 {
 			answer.BodyCache = &bodyCache{c.Bytes, c.Limit, c.Absent, c.Hits, c.Misses, c.Reads}
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"beanpole/tube"
 )
 
-var errNoCopy = errors.New("this node cannot read it, and no other has sent it")
+var errUnreadable = errors.New("its file cannot be read")
 
 // bodyDisk is the bodies.Disk of a node: its own files, and behind those the other nodes.
 type bodyDisk struct{ k *keeper }
@@ -26,15 +26,20 @@ func (d bodyDisk) Read(reads []*bodies.Read) {
 		copies[i].Record = bodyfiles.Record{Ref: bodyfiles.Ref{ID: r.ID, Size: uint32(r.Length)}, File: uint32(r.File), Offset: r.Offset}
 	}
 	all := d.k.readHere(copies)
-	mended := d.k.askOthers(copies, all)
+	var mended []uint64
+	for _, i := range d.k.askOthers(copies, all) {
+		reads[i].FromPeer, mended = true, append(mended, reads[i].ID)
+	}
 	for i, body := range all {
-		switch r := reads[i]; body.State {
-		case cluster.BodyFound:
+		switch r := reads[i]; {
+		case body.State == cluster.BodyFound:
 			r.Body, r.Err = body.Bytes, nil
-		case cluster.BodyDamaged:
+		case body.State == cluster.BodyDamaged:
 			r.Err = bodies.ErrLost
+		case d.k.lent.Fetch == nil:
+			r.Err = errUnreadable
 		default:
-			r.Err = errNoCopy
+			r.Err = bodies.ErrLater
 		}
 	}
 	d.k.mu.Lock()
@@ -67,8 +72,8 @@ func (k *keeper) readHere(copies []copyOf) []cluster.Body {
 	return all
 }
 
-// askOthers fills in what readHere has not found, and returns the jobs whose bodies it got.
-func (k *keeper) askOthers(copies []copyOf, all []cluster.Body) (found []uint64) {
+// askOthers fills in what readHere has not found, and returns the places of the bodies that it got.
+func (k *keeper) askOthers(copies []copyOf, all []cluster.Body) (found []int) {
 	var refs []bodyfiles.Ref
 	var places []int
 	for i, body := range all {
@@ -84,7 +89,7 @@ func (k *keeper) askOthers(copies []copyOf, all []cluster.Body) (found []uint64)
 			all[places[i]] = body
 		}
 		if body.State == cluster.BodyFound {
-			found = append(found, refs[i].ID)
+			found = append(found, places[i])
 		}
 	}
 	return found

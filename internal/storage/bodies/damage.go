@@ -29,8 +29,8 @@ type damage struct {
 
 // damages knows the bodies that could not be read.
 type damages struct {
-	byJob map[uint64]damage
-	count uint64
+	byJob          map[uint64]damage
+	count, repairs uint64
 
 	suspects  []uint64 // the jobs to try again, in turn
 	probing   bool

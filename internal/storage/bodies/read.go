@@ -38,13 +38,15 @@ var (
 type Read struct {
 	ID uint64
 	Place
-	// While its batch runs, these two belong to that batch.
-	Body []byte
-	Err  error
+	// While its batch runs, these three belong to that batch.
+	Body     []byte
+	Err      error
+	FromPeer bool // the Body is from another node
 
 	finished bool
 	toCache  bool
 	holders  int
+	repeats  int      // after ErrLater
 	waiters  []*Fetch // until it is finished
 }
 
@@ -71,7 +73,7 @@ func newBatch(disk Disk, reads []*Read) *batch {
 // readWithRetries tries each body again by itself, so that a bad sector costs only its own job.
 func readWithRetries(disk Disk, reads []*Read) {
 	disk.Read(reads)
-	succeeded := func(r *Read) bool { return r.Err == nil || errors.Is(r.Err, ErrLost) }
+	succeeded := func(r *Read) bool { return r.Err == nil || errors.Is(r.Err, ErrLost) || errors.Is(r.Err, ErrLater) }
 	for _, pause := range RetryPauses {
 		if reads = slices.DeleteFunc(slices.Clone(reads), succeeded); len(reads) == 0 {
 			return

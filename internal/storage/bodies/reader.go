@@ -1,6 +1,9 @@
 package bodies
 
-import "slices"
+import (
+	"errors"
+	"slices"
+)
 
 const (
 	// MaxReads is how many batches are read at once. Each takes a thread and a descriptor.
@@ -21,6 +24,8 @@ type reader struct {
 	batches []*batch
 	held    map[uint64]*Read // by job, also those that are running
 	bytes   int64            // of those
+
+	later laterReads
 
 	// These are for the next deliver.
 	finished []*Read
@@ -99,6 +104,10 @@ func (r *reader) run(f *Fetch, unread []*Read) {
 	if f.unfinished == 0 {
 		r.complete = append(r.complete, f)
 	}
+	r.runBatch(unread)
+}
+
+func (r *reader) runBatch(unread []*Read) {
 	if len(unread) > 0 {
 		b := newBatch(r.config.Disk, unread)
 		r.batches = append(r.batches, b)
@@ -135,17 +144,25 @@ func (r *reader) collect() {
 			return false
 		}
 		for _, read := range b.reads {
-			r.count, r.countedBytes = r.count+1, r.countedBytes+uint64(len(read.Body))
-			for _, f := range read.waiters {
-				if f.unfinished--; f.unfinished == 0 {
-					r.complete = append(r.complete, f)
-				}
+			if errors.Is(read.Err, ErrLater) {
+				r.later.reads = append(r.later.reads, read)
+			} else {
+				r.finish(read)
 			}
-			read.finished, read.waiters = true, nil
 		}
-		r.finished = append(r.finished, b.reads...)
 		return true
 	})
+}
+
+func (r *reader) finish(read *Read) {
+	r.count, r.countedBytes = r.count+1, r.countedBytes+uint64(len(read.Body))
+	for _, f := range read.waiters {
+		if f.unfinished--; f.unfinished == 0 {
+			r.complete = append(r.complete, f)
+		}
+	}
+	read.finished, read.waiters = true, nil
+	r.finished = append(r.finished, read)
 }
 
 // deliver shows each read that has ended, and then ends the fetches.

@@ -5,6 +5,7 @@
 package bodies
 
 import (
+	"errors"
 	"iter"
 
 	"github.com/rs/zerolog"
@@ -140,6 +141,7 @@ func (s *Store) Start(now tube.Time) {
 
 // Deliver ends the fetches whose reads have ended. It must be called between commands.
 func (s *Store) Deliver(now tube.Time) {
+	s.retryLater(now)
 	s.reader.deliver(func(r *Read) {
 		if job := s.jobs.Describe(r.ID); job != nil {
 			s.review(job, r, now)
@@ -148,7 +150,10 @@ func (s *Store) Deliver(now tube.Time) {
 }
 
 func (s *Store) review(job *tube.Job, r *Read, now tube.Time) {
-	if s.cache.has(r.ID) {
+	if r.FromPeer {
+		s.damage.noteRepair(job)
+	}
+	if s.cache.has(r.ID) || errors.Is(r.Err, ErrLater) {
 		return
 	}
 	if r.Err != nil {
@@ -166,7 +171,7 @@ func (s *Store) NextWork() tube.Time {
 	if s.reader.hasWork() || s.rescues.isDue() {
 		return 0
 	}
-	return s.damage.probeDue()
+	return min(s.damage.probeDue(), s.reader.later.due())
 }
 
 // Count returns the number of bodies in the cache, or beside it until they are saved.
@@ -195,13 +200,14 @@ type Stats struct {
 	Hits, Misses     uint64 // reservations that found their body in memory, and that did not
 	Reads, ReadBytes uint64
 	FoundDamaged     uint64 // in all
+	Repaired         uint64 // bodies that were fetched from another node
 }
 
 // Stats returns the store's counters.
 func (s *Store) Stats() Stats {
 	stats := Stats{
 		Limit: s.cache.limit, Bytes: s.cache.used(), Damaged: len(s.damage.byJob), Hits: s.hits, Misses: s.misses,
-		Reads: s.reader.count, ReadBytes: s.reader.countedBytes, FoundDamaged: s.damage.count,
+		Reads: s.reader.count, ReadBytes: s.reader.countedBytes, FoundDamaged: s.damage.count, Repaired: s.damage.repairs,
 	}
 	if s.jobs != nil {
 		stats.Absent = s.jobs.JobCount() - s.Count()

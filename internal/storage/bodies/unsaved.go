@@ -81,10 +81,12 @@ func (s *Store) Uses(file uint64) bool {
 func (s *Store) Replace(old *Store) {
 	r, x := &old.reader, &old.rescues
 	fetches := slices.Concat(r.complete, slices.Concat(r.queues[:]...))
+	reads := slices.Clone(r.later.reads)
 	for _, b := range r.batches {
-		for _, read := range b.reads {
-			fetches = append(fetches, read.waiters...)
-		}
+		reads = append(reads, b.reads...)
+	}
+	for _, read := range reads {
+		fetches = append(fetches, read.waiters...)
 	}
 	for _, f := range fetches {
 		if !f.ready {
@@ -97,7 +99,7 @@ func (s *Store) Replace(old *Store) {
 		one.done(nil, false)
 	}
 	s.rescues.asked, s.rescues.ended = x.asked, x.asked
-	s.hits, s.misses, s.damage.count = old.hits, old.misses, old.damage.count
+	s.hits, s.misses, s.damage.count, s.damage.repairs = old.hits, old.misses, old.damage.count, old.damage.repairs
 	s.reader.count, s.reader.countedBytes = r.count, r.countedBytes
 }
 

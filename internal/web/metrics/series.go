@@ -8,7 +8,7 @@ import (
 	"beanpole/internal/config/rules"
 	"beanpole/internal/engine"
 	"beanpole/internal/server"
-	"beanpole/internal/storage/journal"
+	"beanpole/internal/storage/bodies"
 	"beanpole/tube"
 )
 
@@ -68,7 +68,12 @@ func (s *scrape) server(o *server.Overview) {
 		s.counter("log_records_written_total", "Records written to the log.", log.Written)
 		s.counter("log_records_migrated_total", "Records rewritten by compaction.", log.Migrated)
 		s.summary("log_sync_seconds", "How long syncs of the log took.", log.Syncs, log.SyncTime.Seconds())
-		s.bodies(log)
+	}
+	if o.Bodies != nil {
+		s.bodies(o.Bodies)
+		if o.Node != nil {
+			s.counter("body_repairs_total", "Bodies that were fetched from another node, since they could not be read here.", o.Bodies.Repaired)
+		}
 	}
 	if o.DiskFree != nil {
 		s.gauge("disk_free_bytes", "The free space on the data directory's disk.", float64(*o.DiskFree))
@@ -81,8 +86,7 @@ func (s *scrape) server(o *server.Overview) {
 	}
 }
 
-func (s *scrape) bodies(log *journal.Stats) {
-	cache := &log.Bodies
+func (s *scrape) bodies(cache *bodies.Stats) {
 	// A body that was lost stays so on a server without a cache.
 	s.gauge("damaged_jobs", "Jobs whose bodies cannot be read from the log.", float64(cache.Damaged))
 	if cache.Limit == 0 {

@@ -39,14 +39,9 @@ func TestADirectoryOfTheFirstReleaseOpensWithTheCache(t *testing.T) {
 
 func TestTheFlagIsRefusedWhereItCannotWork(t *testing.T) {
 	t.Parallel()
-	for cause, args := range map[string][]string{
-		"does not work on a node": testbed.NewCluster(t, 1).Nodes[0].Args(),
-		"needs a log":             {"--in-memory"},
-	} {
-		code, output := testbed.Run(t, append(args, "-l", "127.0.0.1", "-p", "0", "--body-cache", "1MB")...)
-		if expectTexts(t, "the refusal", output, "--body-cache "+cause); code != 5 {
-			t.Errorf("%v exited with %d", args, code)
-		}
+	code, output := testbed.Run(t, "--in-memory", "-l", "127.0.0.1", "-p", "0", "--body-cache", "1MB")
+	if expectTexts(t, "the refusal", output, "--body-cache needs a log"); code != 5 {
+		t.Errorf("the server exited with %d", code)
 	}
 }
 
