@@ -164,14 +164,20 @@ func (c *conn) settleFetch() {
 	c.fetch = nil
 }
 
-// setAside buries a job whose body cannot be read, so that workers get the next.
-// On a node, a body counts as damaged only once no other node can send it.
+// setAside buries the job of the connection's postponed reservation. On a node, a body
+// counts as damaged only once no other node can send it.
 func (c *conn) setAside(id uint64) {
-	s := c.server
-	if s.replica != nil {
-		c.submit(engine.Input{Kind: engine.GiveUp, Command: &protocol.Command{Fault: engine.BodyLost}})
-		s.log.Error().Uint64("job", id).Msg("burying a job whose body is damaged on every node")
-	} else if s.makeRoom(); s.engine.SetAside(id) {
+	if c.server.replica == nil {
+		c.server.setAside(id)
+		return
+	}
+	c.submit(engine.Input{Kind: engine.GiveUp, Command: &protocol.Command{Fault: engine.BodyLost}})
+	c.server.log.Error().Uint64("job", id).Msg("burying a job whose body is damaged on every node")
+}
+
+// setAside buries a job whose body cannot be read, so that workers get the next.
+func (s *Server) setAside(id uint64) {
+	if s.makeRoom(); s.engine.SetAside(id) {
 		s.engine.Bodies().MarkSetAside(id)
 		s.log.Error().Uint64("job", id).Msg("buried a job whose body cannot be read")
 	}
