@@ -68,7 +68,7 @@ func everything(t *testing.T) *state {
 	return &state{
 		server.Overview{
 			MaxMemory: 1 << 20, Refusals: map[string]uint64{"memory": 2}, Commands: map[string]uint64{"put": 3},
-			Log:      &journal.Stats{Bytes: 4096, Bodies: cache},
+			Log: &journal.Stats{Bytes: 4096}, Bodies: &cache,
 			DiskFree: new(int64(5000)), Schedules: []engine.Schedule{yearly},
 			Node: &replica.Status{Status: cluster.Status{Name: "a", Role: "follower", Term: 7, Leader: 2, Lag: 5}, RulesDiffer: true},
 		},

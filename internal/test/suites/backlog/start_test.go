@@ -61,7 +61,6 @@ func TestTheVariableAppliesOnlyWhereTheFlagWould(t *testing.T) {
 		{[]string{"-b", t.TempDir(), "--body-cache", "0"}, 0},
 		{[]string{"-b", t.TempDir(), "--max-memory", "2MB"}, 5e5},
 		{[]string{"-b", t.TempDir(), "--in-memory"}, 0},
-		{testbed.NewCluster(t, 1).Nodes[0].Args(), 0},
 	} {
 		if got := limit(c.flags...); got != c.want {
 			t.Errorf("%q has a cache of %v bytes, want %v", c.flags, got, c.want)

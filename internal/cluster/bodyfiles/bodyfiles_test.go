@@ -1,0 +1,112 @@
+package bodyfiles_test
+
+import (
+	"bytes"
+	"errors"
+	"maps"
+	"slices"
+	"testing"
+
+	"beanpole/internal/cluster/bodyfiles"
+	"beanpole/internal/test/crashfs"
+	"beanpole/wal"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func bodyOf(id uint64) []byte { return bytes.Repeat([]byte{byte(id)}, int(id%4)*200) }
+
+func open(t *testing.T, dir wal.Dir) *bodyfiles.Set {
+	t.Helper()
+	s, err := bodyfiles.Open(dir, 4096)
+	check(t, err)
+	return s
+}
+
+func write(s *bodyfiles.Set, from, to uint64) error {
+	w := s.NewWriter()
+	for id := from; id <= to; id++ {
+		_ = w.Add(id, bodyOf(id))
+	}
+	return w.Close()
+}
+
+// intact returns the ids whose bodies can be read. None may be wrong.
+func intact(t *testing.T, s *bodyfiles.Set) []uint64 {
+	t.Helper()
+	found := map[uint64]bool{}
+	for _, f := range s.Files() {
+		records, err := s.Index(f.Number)
+		if !errors.Is(err, bodyfiles.ErrDamaged) {
+			check(t, err)
+		}
+		s.Read(records, func(i int, body []byte, err error) {
+			if errors.Is(err, bodyfiles.ErrDamaged) {
+				return
+			}
+			id := records[i].ID
+			if found[id] = true; err != nil || !bytes.Equal(body, bodyOf(id)) {
+				t.Fatalf("job %d has the body %q (%v)", id, body, err)
+			}
+		})
+	}
+	return slices.Sorted(maps.Keys(found))
+}
+
+func TestWhatWasClosedOutlastsAPowerCut(t *testing.T) {
+	dir := new(crashfs.Dir)
+	check(t, write(open(t, dir), 1, 50))
+	for seed := range uint64(20) {
+		if got := intact(t, open(t, dir.PowerCut(seed))); len(got) != 50 {
+			t.Fatalf("seed %d leaves %v", seed, got)
+		}
+	}
+}
+
+func TestAnyChangedByteIsNoticed(t *testing.T) {
+	dir := new(crashfs.Dir)
+	check(t, write(open(t, dir), 1, 5))
+	name := bodyfiles.Name(1)
+	data := dir.Files()[name]
+	for i := range data {
+		data[i] ^= 0x10
+		if got := len(intact(t, open(t, crashfs.With(map[string][]byte{name: data})))); got != 4 && got != 0 {
+			t.Fatalf("a change of byte %d leaves %d bodies", i, got)
+		}
+		data[i] ^= 0x10
+	}
+}
+
+func TestAFullDiskLeavesOnlyWholeFiles(t *testing.T) {
+	dir := new(crashfs.Dir)
+	dir.SetLimit(20 << 10)
+	s := open(t, dir)
+	if err := write(s, 1, 100); !errors.Is(err, wal.ErrNoSpace) || s.Size() != dir.Size() || len(intact(t, s)) == 0 {
+		t.Errorf("the error is %v, with %d of %d bytes listed", err, s.Size(), dir.Size())
+	}
+}
+
+func TestAnExpectedSnapshotKeepsOnlyWhatItNeeds(t *testing.T) {
+	s := open(t, new(crashfs.Dir))
+	check(t, write(s, 1, 100))
+	missing, err := s.Expect(7, []bodyfiles.Ref{{ID: 3, Size: 600}, {ID: 98, Size: 400}, {ID: 101, Size: 200}})
+	if check(t, err); len(missing) != 1 || missing[0].ID != 101 {
+		t.Errorf("%v are missing", missing)
+	}
+	for _, step := range []struct {
+		index uint64
+		left  []uint64
+	}{{6, []uint64{3, 98}}, {7, nil}} {
+		for _, f := range s.Files() {
+			check(t, s.Remove(f.Number, step.index))
+		}
+		if got := intact(t, s); !slices.Equal(got, step.left) {
+			t.Errorf("the state at %d has left %v", step.index, got)
+		}
+	}
+}
