@@ -29,6 +29,8 @@ func (e *Engine) RouteOf(s *Session, cmd *protocol.Command, now tube.Time) Route
 	if cmd.Fault != "" || s.Dismissed() {
 		return Logged
 	}
+	// Only an entry fires timers, and until then even looking for a job must not go by a later time.
+	current := e.scheduler.NextAlarm() > now
 	route, ok := AtOnce, true
 	switch row := &table[cmd.Verb]; cmd.Verb {
 	case protocol.Use: // to create or remove a tube is a change
@@ -42,7 +44,8 @@ func (e *Engine) RouteOf(s *Session, cmd *protocol.Command, now tube.Time) Route
 	case protocol.ListTubeUsed, protocol.ListTubesWatched, protocol.Help, protocol.Quit:
 	case protocol.ReserveWithTimeout:
 		u := &s.unlogged
-		route, ok = ReadsJobs, cmd.Seconds == 0 && s.client != nil && e.scheduler.PollChangesNothing(s.client, u.Watched, u.Visits, now)
+		route = ReadsJobs
+		ok = current && cmd.Seconds == 0 && s.client != nil && e.scheduler.PollChangesNothing(s.client, u.Watched, u.Visits, now)
 	case protocol.PeekReady, protocol.PeekDelayed, protocol.PeekBuried:
 		route, ok = ReadsJobs, s.client != nil && s.unlogged.Used == ""
 	case protocol.StatsJob, protocol.Peek:
@@ -54,7 +57,7 @@ func (e *Engine) RouteOf(s *Session, cmd *protocol.Command, now tube.Time) Route
 			route = ListsGuests
 		}
 	}
-	if !ok || route != AtOnce && e.scheduler.NextAlarm() <= now { // only an entry fires timers
+	if !ok || route != AtOnce && !current {
 		return Logged
 	}
 	return route

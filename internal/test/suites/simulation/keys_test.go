@@ -201,6 +201,7 @@ func TestTheNextLeaderReadsTheKeysThatTheLastCouldNotSend(t *testing.T) {
 			}
 			c.Close()
 			w.network.heal()
+			w.sleep(time.Second) // the old leader seems ready until it learns that it was given up
 			w.settle()
 		}
 	})

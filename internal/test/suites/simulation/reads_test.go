@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -36,7 +37,7 @@ func (c talker) ask(command string) string {
 func (c talker) reply() string {
 	line, _ := c.replies.ReadString('\n')
 	words, size := strings.Fields(line), 0
-	if len(words) < 2 || !strings.Contains("OK RESERVED FOUND", words[0]) {
+	if len(words) < 2 || !slices.Contains([]string{"OK", "RESERVED", "FOUND"}, words[0]) {
 		return strings.TrimSpace(line)
 	}
 	_, _ = fmt.Sscan(words[len(words)-1], &size)
