@@ -112,8 +112,11 @@ func validMessage(m *pb.Message) bool {
 			}
 		}
 		return m.GetTerm() > 0
-	case pb.MsgAppResp, pb.MsgVote, pb.MsgVoteResp, pb.MsgPreVote, pb.MsgPreVoteResp,
-		pb.MsgHeartbeat, pb.MsgHeartbeatResp, pb.MsgTimeoutNow, pb.MsgSnap:
+	case pb.MsgReadIndex, pb.MsgReadIndexResp:
+		return validReadMessage(m)
+	case pb.MsgHeartbeat, pb.MsgHeartbeatResp:
+		return validHeartbeat(m)
+	case pb.MsgAppResp, pb.MsgVote, pb.MsgVoteResp, pb.MsgPreVote, pb.MsgPreVoteResp, pb.MsgTimeoutNow, pb.MsgSnap:
 		return m.GetTerm() > 0 && len(m.Entries) == 0 && (len(m.Context) == 0 || m.GetType() == pb.MsgVote)
 	default:
 		return false

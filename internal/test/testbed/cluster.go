@@ -105,7 +105,7 @@ func (n *Node) Serves() bool {
 	n.t.Helper()
 	client := n.Dial()
 	defer func() { _ = client.Close() }()
-	return client.Answers("list-tube-used")
+	return client.Answers("peek 0")
 }
 
 // AwaitService waits until the node Serves.
