@@ -104,7 +104,7 @@ func (c *conn) limitDelivery() {
 func (c *conn) confirm() {
 	s, id := c.server, c.session.Unconfirmed()
 	if s.makeRoom(); c.delivery != nil && s.engine.Bodies().Damage(id) != bodies.Intact {
-		if s.setAside(id); c.delivery.reply.Verb == protocol.ReserveJob {
+		if c.setAside(id); c.delivery.reply.Verb == protocol.ReserveJob {
 			c.giveUp(protocol.NotFound)
 			return
 		}
@@ -162,6 +162,17 @@ func (c *conn) settleFetch() {
 	delete(c.server.senders, c)
 	c.fetch.Release()
 	c.fetch = nil
+}
+
+// setAside buries the job of the connection's postponed reservation. On a node, a body
+// counts as damaged only once no other node can send it.
+func (c *conn) setAside(id uint64) {
+	if c.server.replica == nil {
+		c.server.setAside(id)
+		return
+	}
+	c.submit(engine.Input{Kind: engine.GiveUp, Command: &protocol.Command{Fault: engine.BodyLost}})
+	c.server.log.Error().Uint64("job", id).Msg("burying a job whose body is damaged on every node")
 }
 
 // setAside buries a job whose body cannot be read, so that workers get the next.

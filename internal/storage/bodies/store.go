@@ -5,6 +5,7 @@
 package bodies
 
 import (
+	"errors"
 	"iter"
 
 	"github.com/rs/zerolog"
@@ -63,6 +64,8 @@ func (s *Store) Attach(jobs Jobs, config Config) {
 func (s *Store) Add(id uint64, body []byte, ahead int) {
 	if s.cache.wants(int64(len(body)), int64(ahead)) {
 		s.cache.keep(id, body)
+	} else if s.cache.unsaved.covers(id) {
+		s.cache.unsaved.add(id, body)
 	}
 }
 
@@ -89,6 +92,9 @@ func (s *Store) Get(id uint64) (_ Body, ok bool) {
 		e := s.cache.index.at(r)
 		shared := e.size > maxReused
 		return Body{s.cache.load(e), shared, s.cache.large.lends && e.size > maxPooled && !shared}, true
+	}
+	if body, ok := s.cache.unsaved.byID[id]; ok {
+		return Body{Bytes: body, Shared: len(body) > maxReused}, true
 	}
 	if r := s.reader.held[id]; r != nil && r.finished && r.Err == nil {
 		return Body{Bytes: r.Body, Shared: len(r.Body) > maxReused}, true
@@ -135,6 +141,7 @@ func (s *Store) Start(now tube.Time) {
 
 // Deliver ends the fetches whose reads have ended. It must be called between commands.
 func (s *Store) Deliver(now tube.Time) {
+	s.retryLater(now)
 	s.reader.deliver(func(r *Read) {
 		if job := s.jobs.Describe(r.ID); job != nil {
 			s.review(job, r, now)
@@ -143,7 +150,10 @@ func (s *Store) Deliver(now tube.Time) {
 }
 
 func (s *Store) review(job *tube.Job, r *Read, now tube.Time) {
-	if s.cache.has(r.ID) {
+	if r.FromPeer {
+		s.damage.noteRepair(job)
+	}
+	if s.cache.has(r.ID) || errors.Is(r.Err, ErrLater) {
 		return
 	}
 	if r.Err != nil {
@@ -161,15 +171,15 @@ func (s *Store) NextWork() tube.Time {
 	if s.reader.hasWork() || s.rescues.isDue() {
 		return 0
 	}
-	return s.damage.probeDue()
+	return min(s.damage.probeDue(), s.reader.later.due())
 }
 
-// Count returns the number of bodies in the cache.
-func (s *Store) Count() int { return int(s.cache.index.last) }
+// Count returns the number of bodies in the cache, or beside it until they are saved.
+func (s *Store) Count() int { return int(s.cache.index.last) + len(s.cache.unsaved.byID) }
 
 // Memory returns the bytes that the bodies take up, those of fetches too.
 func (s *Store) Memory() int64 {
-	return s.cache.used() + s.reader.bytes + int64(len(s.damage.byJob)+len(s.rescues.queue))*bodyOverhead
+	return s.cache.used() + s.cache.unsaved.bytes + s.reader.bytes + int64(len(s.damage.byJob)+len(s.rescues.queue))*bodyOverhead
 }
 
 // Spare returns the bytes that are kept for the bodies of later jobs, which Memory leaves out.
@@ -190,13 +200,14 @@ type Stats struct {
 	Hits, Misses     uint64 // reservations that found their body in memory, and that did not
 	Reads, ReadBytes uint64
 	FoundDamaged     uint64 // in all
+	Repaired         uint64 // bodies that were fetched from another node
 }
 
 // Stats returns the store's counters.
 func (s *Store) Stats() Stats {
 	stats := Stats{
 		Limit: s.cache.limit, Bytes: s.cache.used(), Damaged: len(s.damage.byJob), Hits: s.hits, Misses: s.misses,
-		Reads: s.reader.count, ReadBytes: s.reader.countedBytes, FoundDamaged: s.damage.count,
+		Reads: s.reader.count, ReadBytes: s.reader.countedBytes, FoundDamaged: s.damage.count, Repaired: s.damage.repairs,
 	}
 	if s.jobs != nil {
 		stats.Absent = s.jobs.JobCount() - s.Count()
