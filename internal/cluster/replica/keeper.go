@@ -97,7 +97,26 @@ func (k *keeper) findBodies(state *engine.Restored) (*ledger, error) {
 			l.wanted = append(l.wanted, job.ID)
 		}
 	}
+	if k.loop.BodyCache() == 0 {
+		k.loadAll(l)
+	}
 	return l, nil
+}
+
+// loadAll is for a cache without a limit. What it cannot read is fetched when it is needed.
+func (k *keeper) loadAll(l *ledger) {
+	for _, f := range k.lent.Files.Files() {
+		records, _ := k.lent.Files.Index(f.Number)
+		records = slices.DeleteFunc(records, func(r bodyfiles.Record) bool {
+			job := l.scheduler.Describe(r.ID)
+			return job == nil || placeOf(job) != r
+		})
+		k.lent.Files.Read(records, func(i int, body []byte, err error) {
+			if err == nil {
+				l.store.Add(records[i].ID, body, 0)
+			}
+		})
+	}
 }
 
 func (l *ledger) savedBefore(id uint64, cache int64) {

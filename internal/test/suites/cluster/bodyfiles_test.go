@@ -81,6 +81,12 @@ func TestANodeServesABacklogFromItsFiles(t *testing.T) {
 	run(t, 0, "exported 300 jobs", "cluster", "export", n.Dir, exported)
 	expectFiledJobs(t, testbed.Start(t, "-b", exported).Dial())
 
+	n.Start("--http", sites[n], "--body-cache", "0")
+	n.AwaitService()
+	if held := testbed.Metrics(t, sites[n])["beanpole_memory_bytes"]; held < 4000*filedJobs {
+		t.Errorf("a node that is to keep all bodies holds %v bytes", held)
+	}
+	n.Kill()
 	n.Start()
 	n.AwaitService()
 	client = n.Dial()

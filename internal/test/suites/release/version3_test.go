@@ -17,7 +17,7 @@ import (
 var writeSample3 = flag.Bool("write-version3", false, "write the node of testdata/version3 anew; never once level 3 is released")
 
 // This sample is a node's directory at feature level 3. It has what that level adds twice:
-// in its snapshot, and in the entries after it.
+// in its snapshot and its files of bodies, and in the entries after them.
 const sample3 sampleSet = "testdata/version3"
 
 const longLaravelJob = `{"uuid":"1","displayName":"Long","job":"Long@fire","maxTries":null,"timeout":3600,"data":{}}`
@@ -34,12 +34,16 @@ func TestTheSampleOfLevel3OpensWhole(t *testing.T) {
 		writeNodeOfLevel3(t)
 	}
 	n := nodeOnSample3(t)
+	if newestFile(t, filepath.Join(n.Dir, "cluster", "*.bodies")) == "" {
+		t.Error("the sample has no file of bodies")
+	}
 	n.Start()
 	n.AwaitService()
 	c := n.Dial()
 	expectLines(t, contents(t, c), readLines(t, sample3.path("node.txt")))
 	for _, half := range []string{"early", "late"} {
 		expectStats(t, c, "describe-tube paused-"+half, map[string]string{"pause": strconv.Itoa(forever), "total-jobs": "1"})
+		expectStats(t, c, "describe-group app.mail "+half, map[string]string{"pause": strconv.Itoa(forever)})
 	}
 	for _, tube := range []string{"held", "tenant-early", "tenant-late"} {
 		id := jobs(t, c, tube)[0]["id"]
@@ -55,8 +59,8 @@ func TestTheLatestReleaseRefusesLevel3(t *testing.T) {
 	n := testbed.NewCluster(t, 1).Nodes[0]
 	sample3.copy(t, "node", n.Dir)
 	old := testbed.Spawn(t, exec.Command(testbed.Released(t), append([]string{"-l", "127.0.0.1", "-p", "0"}, n.Args()...)...))
-	if code := old.Wait(); code != 1 || !strings.Contains(old.Log(), "at feature level 3") {
-		t.Errorf("it exited with %d", code)
+	if code := old.Wait(); code != 1 || !strings.Contains(old.Log(), "newer version") {
+		t.Errorf("it exited with %d: %s", code, old.Log())
 	}
 }
 
@@ -83,15 +87,18 @@ func writeNodeOfLevel3(t *testing.T) {
 		put("tenant-"+half, longLaravelJob)
 		put("app.mail", `{"data":{"id":1},"customer":"`+half+`"}`)
 		put("app.mail", `{"data":{"id":"`+half+`"},"customer":"`+half+`"}`)
+		c.Expect("pause-group app.mail "+strconv.Itoa(forever)+" "+half, "PAUSED")
 	}
 	testbed.Eventually(t, "the policies", func() bool { return c.Stats("stats")["current-tubes"] == "4" })
 	fill("early")
 	snapshots := filepath.Join(n.Dir, "cluster", "*.snap")
-	before := newestFile(t, snapshots)
-	testbed.Eventually(t, "a snapshot", func() bool {
-		c.Expect("delete "+put("default", strings.Repeat("x", 2000)), "DELETED")
-		return newestFile(t, snapshots) > before
-	})
+	for range 2 { // the first may have begun too early, and counts only once the second has
+		before := newestFile(t, snapshots)
+		testbed.Eventually(t, "a snapshot", func() bool {
+			c.Expect("delete "+put("default", strings.Repeat("x", 2000)), "DELETED")
+			return newestFile(t, snapshots) > before
+		})
+	}
 	fill("late")
 	n.Kill()
 	check(t, os.RemoveAll(sample3.path("node")))
