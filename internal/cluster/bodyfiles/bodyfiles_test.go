@@ -68,6 +68,22 @@ func TestWhatWasClosedOutlastsAPowerCut(t *testing.T) {
 	}
 }
 
+// A start trusts the newest copy of a body, and removes the others.
+func TestAPowerCutLeavesNoIndexWithoutItsBodies(t *testing.T) {
+	dir := new(crashfs.Dir)
+	s := open(t, dir)
+	dir.Before = func(op crashfs.Op) error {
+		for seed := range uint64(50) {
+			left := open(t, dir.PowerCut(seed))
+			if records, err := left.Index(1); err == nil && len(intact(t, left)) != len(records) {
+				t.Fatalf("seed %d leaves some of %d bodies before %+v", seed, len(records), op)
+			}
+		}
+		return nil
+	}
+	check(t, write(s, 1, 8))
+}
+
 func TestAnyChangedByteIsNoticed(t *testing.T) {
 	dir := new(crashfs.Dir)
 	check(t, write(open(t, dir), 1, 5))

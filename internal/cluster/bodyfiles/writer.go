@@ -56,6 +56,10 @@ func (w *Writer) Close() error {
 	if w.file == nil {
 		return w.err
 	}
+	// An intact index must mean intact bodies, since older copies of them are then removed.
+	if w.flush(); w.err == nil {
+		w.err = w.file.Sync()
+	}
 	w.buf = appendIndex(w.buf, w.refs)
 	if w.flush(); w.err == nil {
 		w.err = errors.Join(w.file.Sync(), w.set.dir.Sync())

@@ -263,7 +263,7 @@ func TestAnyDamageToASnapshotIsFound(t *testing.T) {
 func TestANewerFormatIsRefused(t *testing.T) {
 	for _, record := range [][]byte{
 		appendHead(nil, kindEntries+1, State{}),
-		append(appendHead(nil, kindBase, State{}), `{"format":3,"id":[]}`...),
+		append(appendHead(nil, kindBase, State{}), `{"format":4,"id":[]}`...),
 	} {
 		dir := lived(t)
 		s := open(t, dir)

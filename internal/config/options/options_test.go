@@ -165,7 +165,7 @@ func TestWhetherTheAddressIsGiven(t *testing.T) {
 
 func TestTheDefaultsForMemory(t *testing.T) {
 	expect(t, func(o *Options) int64 { return o.BodyCache }, map[string]int64{
-		"beanpole": 256 << 20, "beanpole --body-cache 0": 0, "beanpole --in-memory": 0, "beanpole -b d" + asNode: 0,
+		"beanpole": 256 << 20, "beanpole --body-cache 0": 0, "beanpole --in-memory": 0, "beanpole -b d" + asNode: 256 << 20,
 		"BEANPOLE_BODY_CACHE=1MB beanpole": 1e6, "BEANPOLE_BODY_CACHE=1MB beanpole --in-memory": 0,
 	})
 	if host.Memory() == 0 {
