@@ -40,25 +40,27 @@ func backlogBody(number int) string {
 	return string(body)
 }
 
-// pipeline sends a command for each of some numbers, a window at a time, and passes on the replies.
-func pipeline(c *testbed.Client, from, to int, command func(number int) string, reply func(number int, line, body string)) {
-	for ; from < to; from += backlogWindow {
-		var window strings.Builder
-		end := min(to, from+backlogWindow)
+// pipeline sends a command for each of some numbers, a window at a time on each client, and passes on the replies.
+func pipeline(clients []*testbed.Client, from, to int, command func(number int) string, reply func(number int, line, body string)) {
+	for from < to {
+		end := min(to, from+backlogWindow*len(clients))
+		windows := make([]strings.Builder, len(clients))
 		for number := from; number < end; number++ {
-			window.WriteString(command(number) + "\r\n")
+			windows[number%len(clients)].WriteString(command(number) + "\r\n")
 		}
-		c.Send(window.String())
-		for number := from; number < end; number++ {
-			line, body := c.Reply()
-			reply(number, line, body)
+		for i, c := range clients {
+			c.Send(windows[i].String())
+		}
+		for ; from < end; from++ {
+			line, body := clients[from%len(clients)].Reply()
+			reply(from, line, body)
 		}
 	}
 }
 
 func (b *backlog) grow(c *testbed.Client, jobs int) {
 	put := func(number int) string { return testbed.PutCommand(0, 0, 600, backlogBody(number)) }
-	pipeline(c, len(b.ids), len(b.ids)+jobs, put, func(number int, line, _ string) {
+	pipeline([]*testbed.Client{c}, len(b.ids), len(b.ids)+jobs, put, func(number int, line, _ string) {
 		id, ok := strings.CutPrefix(line, "INSERTED ")
 		if !ok {
 			b.t.Fatalf("put number %d got %q", number, line)
@@ -70,9 +72,12 @@ func (b *backlog) grow(c *testbed.Client, jobs int) {
 // expect requires that a node has these jobs in the default tube, and no others.
 func (b *backlog) expect(n *testbed.Node) {
 	b.t.Helper()
-	c := n.Dial()
-	expectStat(b.t, c, "stats-tube default", "current-jobs-ready", strconv.Itoa(len(b.ids)))
-	pipeline(c, 0, len(b.ids), func(number int) string { return "peek " + b.ids[number] }, func(number int, line, body string) {
+	clients := make([]*testbed.Client, 64) // each has one body read at a time
+	for i := range clients {
+		clients[i] = n.Dial()
+	}
+	expectStat(b.t, clients[0], "stats-tube default", "current-jobs-ready", strconv.Itoa(len(b.ids)))
+	pipeline(clients, 0, len(b.ids), func(number int) string { return "peek " + b.ids[number] }, func(number int, line, body string) {
 		if body != backlogBody(number) {
 			b.t.Fatalf("on node %s, peek %s got %q and %.40q", n.Name, b.ids[number], line, body)
 		}
@@ -107,7 +112,9 @@ func keepWorking(t *testing.T, n *testbed.Node) (stop func() time.Duration) {
 					t.Errorf("a client of node %s: %v", n.Name, err)
 					return
 				}
-				longest = max(longest, time.Since(began))
+				if longest = max(longest, time.Since(began)); *backlogMB > 0 && time.Since(began) > longestWait {
+					t.Logf("a client of node %s waited %v from %s", n.Name, time.Since(began), began.Format(time.TimeOnly))
+				}
 			}
 			time.Sleep(2 * time.Millisecond)
 		}
@@ -144,17 +151,22 @@ func TestABacklogOnDisk(t *testing.T) {
 	stays, replaced := leader.Others()[0], leader.Others()[1]
 	var peak float64
 	var waited time.Duration
-	notePeak := func(n *testbed.Node) { peak = max(peak, n.MiB("VmHWM")) }
+	notePeak := func(n *testbed.Node) {
+		peak = max(peak, n.MiB("VmHWM"))
+		t.Logf("node %s has taken %.0f MiB at most", n.Name, n.MiB("VmHWM"))
+	}
 	b, producer := &backlog{t: t}, stays.Dial()
 	stopOnStays, stopOnReplaced := keepWorking(t, stays), keepWorking(t, replaced)
 
 	// The leader misses a quarter of the jobs, and catches up while the last quarter is put.
+	began := time.Now()
 	b.grow(producer, jobs/2)
 	notePeak(leader)
 	leader.Kill()
 	b.grow(producer, jobs/4)
 	leader.Restart()
 	b.grow(producer, jobs-len(b.ids))
+	t.Logf("put %d jobs in %v; the old leader serves again: %t", jobs, time.Since(began).Round(time.Second), leader.Serves())
 	b.awaitCatchUp(leader)
 	stopOnLeader := keepWorking(t, leader)
 
@@ -163,6 +175,7 @@ func TestABacklogOnDisk(t *testing.T) {
 	replace(t, replaced, stays)
 	b.awaitCatchUp(replaced)
 	waited = max(waited, stopOnStays(), stopOnLeader())
+	t.Logf("a client waited %v at most", waited.Round(time.Millisecond))
 
 	for _, n := range []*testbed.Node{replaced, leader, stays} {
 		b.expect(n)
@@ -171,7 +184,6 @@ func TestABacklogOnDisk(t *testing.T) {
 			t.Errorf("node %s lacked a body after it had caught up", n.Name)
 		}
 	}
-	t.Logf("%d jobs: a node took %.0f MiB at most, and a client waited %v at most", jobs, peak, waited.Round(time.Millisecond))
 	if *backlogMB > 0 && (peak > backlogMemory || waited > longestWait) {
 		t.Errorf("the goals are %d MiB and %v", backlogMemory, longestWait)
 	}
