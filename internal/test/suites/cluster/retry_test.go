@@ -11,7 +11,7 @@ import (
 
 func TestPipelinedPutsAtTheMemoryLimitAreNotAllRetries(t *testing.T) {
 	t.Parallel()
-	node := testbed.StartCluster(t, 1, "--max-memory", "2MiB").Nodes[0]
+	node := testbed.StartCluster(t, 1, "--max-memory", "2MiB", "--body-cache", "0").Nodes[0]
 	producer, worker := node.Dial(), node.Dial()
 	producer.Put(0, 0, 600, "held")
 	worker.Expect("reserve", "RESERVED 1 4")

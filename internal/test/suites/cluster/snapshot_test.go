@@ -23,11 +23,19 @@ func TestAFollowerCatchesUpThoughTheLeadersSnapshotIsDamaged(t *testing.T) {
 	var snapshot string
 	var data []byte
 	testbed.Eventually(t, "a snapshot to replace the log", func() bool {
+		filed, err := filepath.Glob(filepath.Join(leader.Dir, "cluster", "*.bodies"))
+		check(t, err)
+		stored := 0
+		for _, path := range filed {
+			bodies, err := os.ReadFile(path)
+			check(t, err)
+			stored += len(bodies)
+		}
 		names, err := filepath.Glob(filepath.Join(leader.Dir, "cluster", "*.snap"))
 		check(t, err)
 		snapshot = names[0]
 		data, err = os.ReadFile(snapshot)
-		return err == nil && len(names) == 1 && len(data) > 4*len(body)
+		return err == nil && len(names) == 1 && stored+len(data) > 4*len(body)
 	})
 	data[len(data)/2] ^= 1
 	check(t, os.WriteFile(snapshot, data, 0o600))
