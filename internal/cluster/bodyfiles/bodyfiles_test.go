@@ -28,9 +28,9 @@ func open(t *testing.T, dir wal.Dir) *bodyfiles.Set {
 	return s
 }
 
-func write(s *bodyfiles.Set, from, to uint64) error {
+func write(s *bodyfiles.Set, count uint64) error {
 	w := s.NewWriter()
-	for id := from; id <= to; id++ {
+	for id := uint64(1); id <= count; id++ {
 		_ = w.Add(id, bodyOf(id))
 	}
 	return w.Close()
@@ -60,7 +60,7 @@ func intact(t *testing.T, s *bodyfiles.Set) []uint64 {
 
 func TestWhatWasClosedOutlastsAPowerCut(t *testing.T) {
 	dir := new(crashfs.Dir)
-	check(t, write(open(t, dir), 1, 50))
+	check(t, write(open(t, dir), 50))
 	for seed := range uint64(20) {
 		if got := intact(t, open(t, dir.PowerCut(seed))); len(got) != 50 {
 			t.Fatalf("seed %d leaves %v", seed, got)
@@ -81,12 +81,12 @@ func TestAPowerCutLeavesNoIndexWithoutItsBodies(t *testing.T) {
 		}
 		return nil
 	}
-	check(t, write(s, 1, 8))
+	check(t, write(s, 8))
 }
 
 func TestAnyChangedByteIsNoticed(t *testing.T) {
 	dir := new(crashfs.Dir)
-	check(t, write(open(t, dir), 1, 5))
+	check(t, write(open(t, dir), 5))
 	name := bodyfiles.Name(1)
 	data := dir.Files()[name]
 	for i := range data {
@@ -102,14 +102,14 @@ func TestAFullDiskLeavesOnlyWholeFiles(t *testing.T) {
 	dir := new(crashfs.Dir)
 	dir.SetLimit(20 << 10)
 	s := open(t, dir)
-	if err := write(s, 1, 100); !errors.Is(err, wal.ErrNoSpace) || s.Size() != dir.Size() || len(intact(t, s)) == 0 {
+	if err := write(s, 100); !errors.Is(err, wal.ErrNoSpace) || s.Size() != dir.Size() || len(intact(t, s)) == 0 {
 		t.Errorf("the error is %v, with %d of %d bytes listed", err, s.Size(), dir.Size())
 	}
 }
 
 func TestAnExpectedSnapshotKeepsOnlyWhatItNeeds(t *testing.T) {
 	s := open(t, new(crashfs.Dir))
-	check(t, write(s, 1, 100))
+	check(t, write(s, 100))
 	missing, err := s.Expect(7, []bodyfiles.Ref{{ID: 3, Size: 600}, {ID: 98, Size: 400}, {ID: 101, Size: 200}})
 	if check(t, err); len(missing) != 1 || missing[0].ID != 101 {
 		t.Errorf("%v are missing", missing)

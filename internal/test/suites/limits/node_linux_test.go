@@ -9,20 +9,25 @@ import (
 	"beanpole/internal/test/testbed"
 )
 
-// The log of a full queue is as large as the queue, and so is a snapshot that a
-// node takes up while it still has the old one.
 func TestNodesKeepTheBound(t *testing.T) {
 	t.Parallel()
+	t.Run("with a cache", func(t *testing.T) { expectBoundOnNodes(t, 1, 1.1) })
+	t.Run("with all bodies", func(t *testing.T) { expectBoundOnNodes(t, 2.0/3, 3.0/4, "--body-cache", "0") })
+}
+
+// The log of a full queue is as large as the queue, and so is a snapshot that a
+// node takes up while it still has the old one. The jobs that fit are given as parts of the limit.
+func expectBoundOnNodes(t *testing.T, least, most float64, flags ...string) {
 	const limitMiB, size, batch = 96, 48 << 10, 20
-	cluster := testbed.StartCluster(t, 3, "--max-memory", fmt.Sprint(limitMiB, "MiB"))
+	cluster := testbed.StartCluster(t, 3, append(flags, "--max-memory", fmt.Sprint(limitMiB, "MiB"))...)
 	leader := cluster.Nodes[0].Leader()
 	c, behind := leader.Dial(), leader.Others()[0]
 	puts, jobs := slices.Repeat([]string{put(size)}, batch), 0
 	for n := batch; n > 0 && jobs*size < limitMiB*mib; jobs += n {
 		n = pipeline(c, puts, "INSERTED")
 	}
-	if jobs*size < limitMiB*mib*2/3 || jobs*size > limitMiB*mib*3/4 {
-		t.Errorf("%d jobs fit, want nearly three quarters of the limit", jobs)
+	if part := float64(jobs*size) / (limitMiB * mib); part < least || part > most {
+		t.Errorf("%d jobs fit, which is %.2f of the limit", jobs, part)
 	}
 
 	behind.Signal(syscall.SIGSTOP)

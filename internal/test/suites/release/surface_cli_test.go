@@ -114,7 +114,7 @@ func (s survey) noteOutput(command string, args ...string) {
 
 // cluster notes what only the nodes of a cluster have.
 func (s survey) cluster() {
-	cluster, address := testbed.NewCluster(s, 2, "--config", "testdata/surface.toml"), "127.0.0.1:"+testbed.FreePort(s)
+	cluster, address := testbed.NewCluster(s, 2, "--config", "testdata/surface.toml", "--body-cache", "0"), "127.0.0.1:"+testbed.FreePort(s)
 	a, b := cluster.Nodes[0], cluster.Nodes[1]
 	a.StartAs(s.program, s.surveyFlags(address)...)
 	b.StartAs(s.program)
