@@ -86,13 +86,13 @@ linters:
         replica:
           files: ["**/internal/cluster/replica/*.go", "!$test"]
           list-mode: lax
-          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/config/access, beanpole/internal/cluster$, beanpole/internal/storage/codec, beanpole/internal/engine, beanpole/internal/config/rules, beanpole/internal/config/schedule]
+          allow: [beanpole/protocol, beanpole/tube, beanpole/internal/config/access, beanpole/internal/cluster$, beanpole/internal/cluster/bodyfiles, beanpole/internal/cluster/store, beanpole/internal/storage/bodies, beanpole/internal/storage/codec, beanpole/internal/engine, beanpole/internal/config/rules, beanpole/internal/config/schedule]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/contributing/architecture.md.}
         server:
           files: ["**/internal/server/*.go", "!$test"]
           list-mode: lax
-          allow: [beanpole/heap, beanpole/internal/storage/bodies, beanpole/protocol, beanpole/tube, beanpole/internal/config/access, beanpole/internal/sys/audit, beanpole/internal/cluster$, beanpole/internal/engine, beanpole/internal/storage/history, beanpole/internal/sys/host, beanpole/internal/storage/journal, beanpole/internal/sys/logging, beanpole/internal/server/memory, beanpole/internal/cluster/replica, beanpole/internal/config/rules, beanpole/internal/server/transport]
+          allow: [beanpole/heap, beanpole/internal/storage/bodies, beanpole/protocol, beanpole/tube, beanpole/internal/config/access, beanpole/internal/sys/audit, beanpole/internal/cluster$, beanpole/internal/cluster/bodyfiles, beanpole/internal/engine, beanpole/internal/storage/history, beanpole/internal/sys/host, beanpole/internal/storage/journal, beanpole/internal/sys/logging, beanpole/internal/server/memory, beanpole/internal/cluster/replica, beanpole/internal/config/rules, beanpole/internal/server/transport]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/contributing/architecture.md.}
         config:

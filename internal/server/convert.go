@@ -11,7 +11,6 @@ import (
 	"beanpole/internal/cluster"
 	"beanpole/internal/cluster/bodyfiles"
 	"beanpole/internal/cluster/replica"
-	"beanpole/internal/cluster/store"
 	"beanpole/internal/engine"
 	"beanpole/internal/storage/bodies"
 	"beanpole/internal/storage/journal"
@@ -25,7 +24,7 @@ import (
 func Seed(ctx context.Context, from journal.Config, w io.Writer, files *bodyfiles.Set) error {
 	level := engine.FirstLevel
 	if from.BodyCache = 0; files != nil {
-		level, from.BodyCache = store.BodyFilesLevel, replica.OfflineCache
+		level, from.BodyCache = engine.ThirdLevel, replica.OfflineCache
 	}
 	from.Reads.Background = func(run func()) { run() }
 	e := engine.New(nil, level, 0)
