@@ -64,5 +64,6 @@ const repeatsBeforeWarning = 4
 // noteRepair follows a read whose body another node has sent.
 func (d *damages) noteRepair(job *tube.Job) {
 	d.repairs++
+	delete(d.byJob, job.ID) // a copy may turn up after all were taken for lost
 	d.log.Warn().Uint64("job", job.ID).Str("tube", job.Tube).Msg("fetched a job's body from another node, since it cannot be read here")
 }

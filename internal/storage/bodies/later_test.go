@@ -39,3 +39,13 @@ func TestAWaitForABodyEndsWithItsJobOrItsFetch(t *testing.T) {
 	ofDeleted.Release()
 	r.expectNothingHeld()
 }
+
+func TestABodyFromAnotherNodeIsNoLongerLost(t *testing.T) {
+	r := newRig(t, 1)
+	r.put("a", 1, 10)
+	r.MarkLost(1)
+	r.review(r.jobs[1], &Read{ID: 1, Body: bodyOf(1, 10), FromPeer: true}, r.now)
+	if stats := r.Stats(); r.Damage(1) != Intact || stats.Repaired != 1 {
+		t.Errorf("it has the damage %d, at %+v", r.Damage(1), stats)
+	}
+}

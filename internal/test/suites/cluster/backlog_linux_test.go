@@ -20,9 +20,10 @@ import (
 var backlogMB = flag.Int("backlog", 0, "the size of TestABacklogOnDisk in MB, at which it also checks memory and waits; the goal is 2000")
 
 const (
-	backlogJob    = 4000 // bytes
-	backlogWindow = 100  // commands that a client sends ahead
-	backlogMemory = 256  // MiB
+	backlogJob    = 4000                   // bytes
+	backlogWindow = 100                    // commands that a client sends ahead
+	backlogMemory = 256                    // MiB
+	mostResident  = backlogMemory*5/4 + 50 // as docs/limits.md promises
 	longestWait   = 1500 * time.Millisecond
 )
 
@@ -184,7 +185,7 @@ func TestABacklogOnDisk(t *testing.T) {
 			t.Errorf("node %s lacked a body after it had caught up", n.Name)
 		}
 	}
-	if *backlogMB > 0 && (peak > backlogMemory || waited > longestWait) {
-		t.Errorf("the goals are %d MiB and %v", backlogMemory, longestWait)
+	if *backlogMB > 0 && (peak > mostResident || waited > longestWait) {
+		t.Errorf("the goals are %d MiB and %v", mostResident, longestWait)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/anishathalye/porcupine"
+	"github.com/beanstalkd/go-beanstalk"
 )
 
 // damageFile changes a byte in one of a node's files of bodies, or removes the file.
@@ -104,6 +105,12 @@ func TestAWorkerWaitsWhileTheOnlyCopyIsOutOfReach(t *testing.T) {
 		}
 		w.await("a majority", func() bool { return w.ready(1) })
 
+		impatient := w.connect(1, "backlog")
+		defer impatient.Close()
+		if _, _, err := impatient.Standard.Reserve(0); !errors.Is(err, beanstalk.ErrTimeout) {
+			w.t.Errorf("a reserve with a timeout got %v", err)
+		}
+
 		var worker sync.WaitGroup
 		served := false
 		w.spawn(&worker, func() {
@@ -112,6 +119,9 @@ func TestAWorkerWaitsWhileTheOnlyCopyIsOutOfReach(t *testing.T) {
 			id, body, err := c.Standard.Reserve(time.Minute)
 			if served = true; (job{id, string(body)}) != jobs[0] {
 				w.t.Errorf("the worker got job %d with %q (%v)", id, body, err)
+			}
+			if stats, err := c.Standard.StatsJob(id); stats["reserves"] != "1" {
+				w.t.Errorf("the job has %v (%v)", stats, err)
 			}
 		})
 		if w.sleep(10 * time.Second); served {
