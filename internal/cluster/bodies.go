@@ -54,7 +54,7 @@ const (
 
 // bodyKeeper returns nil before Run, and for a machine that is none. Any goroutine may call it.
 func (n *Node) bodyKeeper() BodyKeeper {
-	if keeper := n.budget.keeper.Load(); keeper != nil {
+	if keeper := n.keeper.Load(); keeper != nil {
 		return *keeper
 	}
 	return nil
@@ -71,5 +71,5 @@ func (n *Node) lendBodies(ctx context.Context) {
 		// The machine may outlast Run, and a read changes nothing, so none is waited for.
 		Go: func(run func()) { n.goroutines.start(new(sync.WaitGroup), run) },
 	})
-	n.budget.keeper.Store(&keeper)
+	n.keeper.Store(&keeper)
 }

@@ -46,8 +46,6 @@ type budget struct {
 	smallest atomic.Int64 // Room.Capacity
 	queued   atomic.Int64 // the entries that wait for the writer
 
-	keeper atomic.Pointer[BodyKeeper]
-
 	readings [3]int64 // the last capacities, which only measure uses
 }
 

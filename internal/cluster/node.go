@@ -30,7 +30,8 @@ type Node struct {
 	id      uint64
 	store   *store.Store
 	machine Machine
-	joining Status // the last status that the machine observed before the loop began
+	keeper  atomic.Pointer[BodyKeeper] // the machine, for other goroutines
+	joining Status                     // the last status that the machine observed before the loop began
 
 	cluster atomic.Uint64 // zero until the node is a member
 	report  atomic.Pointer[Report]

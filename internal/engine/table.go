@@ -120,7 +120,7 @@ func Pipelinable(verb protocol.Verb) bool { return table[verb].pipelinable }
 // PeekedSize returns the size of the body that a peek at a known job is answered with.
 // Since that cannot change, such a peek can be pipelined too, if the size is counted.
 func (e *Engine) PeekedSize(cmd *protocol.Command) (size int, known bool) {
-	if cmd.Verb == protocol.Peek {
+	if cmd.Verb == protocol.Peek && e.level < ThirdLevel { // from then on, its reply may wait for the disk
 		if job := e.scheduler.Describe(cmd.ID); job != nil {
 			return int(job.Size), true
 		}

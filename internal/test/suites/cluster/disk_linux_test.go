@@ -53,7 +53,7 @@ func TestFullDisksRefuseOnlyPuts(t *testing.T) {
 	c := startOnDisks(t, 16*mebibyte, 16*mebibyte, 16*mebibyte)
 	client := c.Nodes[0].Dial()
 	jobs := fill(t, client)
-	if c.Nodes[0].AwaitLog("refusing puts"); jobs < 110 {
+	if c.Nodes[0].AwaitLog("refusing puts"); jobs < 220 {
 		t.Fatalf("only %d jobs fitted", jobs)
 	}
 	for range 2 * jobs { // together, the retries are most of the disk
@@ -84,7 +84,7 @@ func TestTheSmallestDiskLimitsEveryNode(t *testing.T) {
 	t.Parallel()
 	c := startOnDisks(t, 256*mebibyte, 256*mebibyte, 8*mebibyte)
 	client := c.Nodes[0].Dial()
-	if jobs := fill(t, client); jobs < 55 || jobs > 68 {
+	if jobs := fill(t, client); jobs < 105 || jobs > 121 {
 		t.Errorf("%d jobs fitted", jobs)
 	}
 	c.Nodes[0].AwaitLog(`smallest`)
