@@ -81,9 +81,6 @@ func (n *Node) Args() []string {
 		peers = append(peers, other.Name+"="+other.Peer)
 	}
 	own := []string{"-b", n.Dir, "--node", n.Name, "--peers", strings.Join(peers, ","), "--peer-listen", n.listen}
-	if !n.cluster.DefaultGrace {
-		own = append(own, "--shutdown-grace", "0")
-	}
 	return slices.Concat(own, n.cluster.LinkFlags, n.cluster.Flags)
 }
 
@@ -96,7 +93,11 @@ func (n *Node) Start(flags ...string) {
 // StartAs is Start for any build of beanpole, such as the Released one.
 func (n *Node) StartAs(program string, flags ...string) {
 	n.cluster.t.Helper()
-	n.Server = StartProgram(n.cluster.t, program, append(n.Args(), flags...)...)
+	var env []string
+	if !n.cluster.DefaultGrace {
+		env = []string{"BEANPOLE_SHUTDOWN_GRACE=0"} // the first release would refuse the flag
+	}
+	n.Server = startWith(n.cluster.t, env, program, append(n.Args(), flags...))
 }
 
 // Serves reports whether the node answers a command, which takes a majority.

@@ -19,6 +19,7 @@ type Server struct {
 
 	program  string
 	args     []string
+	env      []string // beside the test's own
 	stateDir string
 }
 
@@ -38,7 +39,12 @@ func Beanstalkd(t testing.TB, args ...string) *Server {
 // StartProgram is Start for any build of beanpole, such as the Released one.
 func StartProgram(t testing.TB, program string, args ...string) *Server {
 	t.Helper()
-	s := &Server{Host: "127.0.0.1", Port: FreePort(t), program: program, args: args, stateDir: t.TempDir()}
+	return startWith(t, nil, program, args)
+}
+
+func startWith(t testing.TB, env []string, program string, args []string) *Server {
+	t.Helper()
+	s := &Server{Host: "127.0.0.1", Port: FreePort(t), program: program, args: args, env: env, stateDir: t.TempDir()}
 	s.Addr = net.JoinHostPort(s.Host, s.Port)
 	s.launch(t)
 	return s
@@ -62,7 +68,9 @@ func (s *Server) RestartAs(program string) {
 
 func (s *Server) launch(t testing.TB) {
 	t.Helper()
-	s.Process = spawn(t, exec.Command(s.program, slices.Concat([]string{"-l", s.Host, "-p", s.Port}, s.args)...), s.stateDir)
+	cmd := exec.Command(s.program, slices.Concat([]string{"-l", s.Host, "-p", s.Port}, s.args)...)
+	cmd.Env = append(cmd.Environ(), s.env...)
+	s.Process = spawn(t, cmd, s.stateDir)
 	Eventually(t, "the server to start", func() bool {
 		if s.Exited() {
 			t.Fatalf("%s exited at its start", s.program)
