@@ -31,7 +31,7 @@ func (f *bodyFetcher) askLast(matches func(store.Member) bool) {
 			first = append(first, m)
 		}
 	}
-	f.members = append(first, last...)
+	f.members = slices.Concat(first, last)
 }
 
 // A fetchedBody sums up the members' answers. Its State is BodyDamaged only if no voter can have

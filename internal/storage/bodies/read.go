@@ -31,7 +31,7 @@ type Place struct {
 // Errors of a Read that no later try is likely to mend.
 var (
 	ErrChecksum = errors.New("its record does not match its checksum")
-	ErrLost     = errors.New("it was damaged when the log was compacted")
+	ErrLost     = errors.New("no intact copy of it is left")
 )
 
 // A Read is one body on its way from the disk.

@@ -24,12 +24,12 @@ func bodyFiles(t *testing.T, n *testbed.Node) []string {
 	return paths
 }
 
-// bodyCopies calls found with each file and offset at which a node has damagedBody intact.
+// bodyCopies calls found with each finished file and offset at which a node has damagedBody intact.
 func bodyCopies(t *testing.T, n *testbed.Node, found func(path string, offset int)) {
 	t.Helper()
 	for _, path := range bodyFiles(t, n) {
 		data, _ := os.ReadFile(path) // it may have been removed
-		if offset := bytes.Index(data, []byte(damagedBody)); offset >= 0 {
+		if offset := bytes.Index(data, []byte(damagedBody)); offset >= 0 && bytes.HasSuffix(data, []byte("beanbody")) {
 			found(path, offset)
 		}
 	}
