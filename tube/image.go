@@ -26,6 +26,9 @@ type image struct {
 	Pools                         []poolImage       `json:",omitempty"`
 	GroupPauses                   []groupPauseImage `json:",omitempty"`
 	NamedGroups                   []NamedGroups     `json:",omitempty"`
+	Outdated                      []uint64          `json:",omitempty"` // the jobs whose copies in a Draft do not count
+
+	copies []tubeCopy // in place of Tubes, until withTubes
 }
 
 type tubeImage struct {
@@ -116,13 +119,9 @@ func (s *Scheduler) image() *image {
 		Policies:  append([]Policy(nil), s.tubes.policies.all...),
 		Pools:     s.tubes.pools.images(),
 		Schedules: maps.Clone(s.schedules),
-		Tubes:     make([]tubeImage, 0, len(s.tubes.byName)),
 	}
 	named := namedGroupTable{numbers: map[*NamedGroup]int{}}
-	for t := s.tubes.created.end[before]; t != nil; t = t.neighbours[after] {
-		// Times are only ever appended to recentReserves, so the slice needs no copy.
-		m.Tubes = append(m.Tubes, tubeImage{t.name, t.stats, t.resumeAt, t.keepsPause, t.recentReserves, t.overdraft, t.rulesImage(&named), s.tubes.pools.membershipImages(t)})
-	}
+	m.copies = s.tubes.copies(&named)
 	m.Records, m.GroupPauses, m.NamedGroups = s.tubes.records.image(), s.groups.pauses.images(), named.lists
 	if t := s.tubes.unreviewed; t != nil {
 		m.Unreviewed, m.ReviewDue = t.name, s.tubes.reviewDue
@@ -198,7 +197,7 @@ func (js *jobStore) jobImage(r ref, bodyOf bodyFunc) jobImage {
 // Digest returns a hash of the whole state, for telling whether two copies
 // agree. It reads every job.
 func (s *Scheduler) Digest(bodyOf bodyFunc) uint64 {
-	sum := digest(s.image())
+	sum := digest(s.image().withTubes())
 	for r := range s.jobs.last {
 		sum += digest(s.store.jobImage(r+1, bodyOf)) // a sum, since copies may store their jobs in different orders
 	}

@@ -16,7 +16,10 @@ var errSnapshot = errors.New("the snapshot contradicts itself")
 // Restore returns the scheduler that a Snapshot wrote, with the policies that it had. Of the
 // config it takes Wake and Bodies, to which it adds the bodies that the snapshot has. It reads
 // no further than the snapshot if r is an io.ByteReader.
-func Restore(r io.Reader, config Config) (*Scheduler, error) {
+func Restore(r io.Reader, config Config) (*Scheduler, error) { return RestoreWithDraft(nil, r, config) }
+
+// RestoreWithDraft is Restore for the snapshot that has ended a Draft, unless draft is nil.
+func RestoreWithDraft(draft, r io.Reader, config Config) (*Scheduler, error) {
 	in := gob.NewDecoder(r)
 	var m image
 	if err := in.Decode(&m); err != nil {
@@ -59,6 +62,11 @@ func Restore(r io.Reader, config Config) (*Scheduler, error) {
 		}
 		s.watchers.restoreRound(c, one.Round)
 		s.watchers.clients[c.id] = c
+	}
+	if draft != nil {
+		if err := s.lifecycle.restoreDraft(draft, m.Outdated); err != nil {
+			return nil, err
+		}
 	}
 	if err := s.lifecycle.restoreJobs(in); err != nil {
 		return nil, err
@@ -140,8 +148,18 @@ func (lc *lifecycle) restoreJobs(in *gob.Decoder) error {
 	return nil
 }
 
+// repeats reports whether a job has been restored already. Jobs mostly come with falling ids,
+// so nextID stands for the lowest so far until the restore ends, which saves most lookups.
+func (js *jobStore) repeats(id uint64) bool {
+	if js.jobs.last > 0 && id >= js.nextID {
+		return js.jobs.find(id) != 0
+	}
+	js.nextID = id
+	return false
+}
+
 func (lc *lifecycle) restoreJob(m *jobImage) (ok bool) {
-	if m.Status.State >= states || m.Status.State == Reserved && lc.watchers.clients[m.Holder] == nil || lc.jobs.find(m.ID) != 0 {
+	if m.Status.State >= states || m.Status.State == Reserved && lc.watchers.clients[m.Holder] == nil || lc.store.repeats(m.ID) {
 		return false
 	}
 	t := lc.tubes.tubeNamed(m.Tube)

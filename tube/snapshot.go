@@ -27,6 +27,9 @@ type Snapshot struct {
 	parts []part
 	bytes int64  // the sum of their sizes
 	spare []byte // the packed bytes of the last part that was written
+
+	outdated map[uint64]bool // the jobs that have changed; nil unless this is a Draft's
+	draft    *Snapshot       // that of the Draft which this one completes, if any
 }
 
 type part struct {
@@ -37,9 +40,11 @@ type part struct {
 // Snapshot begins a snapshot. Its Write must end before the next begins. bodyOf returns
 // false for a body that is not in memory. Any other must stay as it is until the next call,
 // or for good if it is larger than MaxCopiedBody.
-func (s *Scheduler) Snapshot(bodyOf bodyFunc) *Snapshot {
+func (s *Scheduler) Snapshot(bodyOf bodyFunc) *Snapshot { return s.beginSnapshot(s.image(), bodyOf) }
+
+func (s *Scheduler) beginSnapshot(m *image, bodyOf bodyFunc) *Snapshot {
 	s.store.snapshot = &Snapshot{
-		s: s, image: s.image(), cursor: s.jobs.last, bodyOf: bodyOf,
+		s: s, image: m, cursor: s.jobs.last, bodyOf: bodyOf,
 		copied: map[uint64]bool{}, groups: map[*keyedGroup]groupState{},
 	}
 	return s.store.snapshot
@@ -52,14 +57,18 @@ func (s *Scheduler) Snapshot(bodyOf bodyFunc) *Snapshot {
 func (n *Snapshot) Write(w io.Writer, run func(step func()) error) error {
 	defer func() { _ = run(func() { n.s.store.snapshot = nil }) }()
 	out := gob.NewEncoder(w)
-	if err := out.Encode(n.image); err != nil {
+	if err := out.Encode(n.image.withTubes()); err != nil {
 		return err
 	}
+	return n.eachPart(run, func(next *jobsImage) error { return out.Encode(next) })
+}
+
+func (n *Snapshot) eachPart(run func(step func()) error, write func(*jobsImage) error) error {
 	for next := (jobsImage{}); !next.Last; {
 		if err := run(func() { n.spare = next.Packed[:0]; next = n.step() }); err != nil {
 			return err
 		}
-		if err := out.Encode(next); err != nil {
+		if err := write(&next); err != nil {
 			return err
 		}
 	}
@@ -89,7 +98,7 @@ func (n *Snapshot) memory() int64 {
 	if n == nil {
 		return 0
 	}
-	return n.bytes + int64(len(n.image.Tubes))*perTube + int64(len(n.copied)+len(n.groups))*perCopied
+	return n.bytes + int64(len(n.image.copies))*perTube + int64(len(n.copied)+len(n.groups)+len(n.outdated))*perCopied
 }
 
 // copyForSnapshot must be called before any change to a job, so that a running
@@ -117,13 +126,19 @@ func (n *Snapshot) keepGroup(g *keyedGroup) {
 }
 
 func (n *Snapshot) maybeCopy(r ref) {
-	if j := n.s.jobs.at(r); r <= n.cursor && n.isWanted(j) {
+	j := n.s.jobs.at(r)
+	if n.outdated != nil && j.id < n.image.NextID {
+		n.outdated[j.id] = true
+	}
+	if r <= n.cursor && n.isWanted(j) {
 		n.copied[j.id] = true
 		n.copy(r)
 	}
 }
 
-func (n *Snapshot) isWanted(j *job) bool { return j.id < n.image.NextID && !n.copied[j.id] }
+func (n *Snapshot) isWanted(j *job) bool {
+	return j.id < n.image.NextID && !n.draft.isCurrent(j.id) && !n.copied[j.id]
+}
 
 // copy returns the size of the body that it has taken.
 func (n *Snapshot) copy(r ref) int {

@@ -85,7 +85,8 @@ func (p *process) report(err error) {
 // takeOver makes the server from what was handed over.
 func (p *process) takeOver(ctx context.Context, config server.Config, keepRules bool) (err error) {
 	config.Takeover = &server.Takeover{
-		State: p.received.State, KeepRules: keepRules, OwnLog: p.received.Lock != 0, ReplaceLog: p.replaceLog, Report: p.report,
+		State: p.received.State, Draft: p.received.Drafted,
+		KeepRules: keepRules, OwnLog: p.received.Lock != 0, ReplaceLog: p.replaceLog, Report: p.report,
 	}
 	if p.options.Dir != "" {
 		if p.lock, err = p.lockAgain(ctx); err != nil {

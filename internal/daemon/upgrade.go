@@ -116,8 +116,19 @@ func (u *upgrader) upgrade(ctx context.Context) error {
 			return err
 		}
 	}
+	drafted, err := handover.CreateDraft()
+	if err != nil {
+		return err
+	}
+	defer drafted.Close()
+	draft, discard, err := u.server.WriteDraft(ctx, drafted)
+	defer discard()
+	if err != nil {
+		return err
+	}
+
 	defer u.sockets.pause(lastReplies)()
-	out, err := handover.Create(u.manifest())
+	out, err := handover.Create(u.manifest(), drafted)
 	if err != nil {
 		return err
 	}
@@ -128,7 +139,7 @@ func (u *upgrader) upgrade(ctx context.Context) error {
 	interrupted := make(chan os.Signal, 1)
 	notify(interrupted, append([]os.Signal{os.Interrupt, syscall.SIGTERM}, host.DrainSignals...))
 	defer signal.Stop(interrupted)
-	return u.server.ExportState(out, func(descriptors []int) error {
+	return u.server.ExportState(out, draft, func(descriptors []int) error {
 		logging.Flush(lastLines)
 		if len(interrupted) > 0 || ctx.Err() != nil {
 			return errors.New("another signal came meanwhile")

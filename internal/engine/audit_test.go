@@ -230,10 +230,10 @@ func TestASweepIsAuditedByTheProgramThatTakesItOver(t *testing.T) {
 	c := connect(t, old.Engine, nil)
 	c.expect("flush-tube a|", "")
 	var saved bytes.Buffer
-	if err := old.Save(&saved); err != nil {
+	if err := old.Save(&saved, nil); err != nil {
 		t.Fatal(err)
 	}
-	restored, err := next.Load(bufio.NewReader(&saved))
+	restored, err := next.Load(bufio.NewReader(&saved), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

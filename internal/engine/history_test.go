@@ -163,10 +163,10 @@ func TestHistoryIsNoSharedStateAndOutlastsASnapshot(t *testing.T) {
 		t.Fatal("the digests differ")
 	}
 	var saved bytes.Buffer
-	if err := e.Save(&saved); err != nil {
+	if err := e.Save(&saved, nil); err != nil {
 		t.Fatal(err)
 	}
-	restored, err := e.Load(bufio.NewReader(&saved))
+	restored, err := e.Load(bufio.NewReader(&saved), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -85,11 +85,11 @@ func TestCopiesAgreeOnAJobsTimeout(t *testing.T) {
 		e := New(nil, level, 0)
 		connect(t, e, nil).expect(fmt.Sprintf("put 0 0 1 %d|%s|", len(laravelBody), laravelBody), "INSERTED 1|")
 		var stored bytes.Buffer
-		if err := e.Save(&stored); err != nil {
+		if err := e.Save(&stored, nil); err != nil {
 			t.Fatal(err)
 		}
 		copied := New(nil, FirstLevel, 0)
-		restored, err := copied.Load(bufio.NewReader(&stored))
+		restored, err := copied.Load(bufio.NewReader(&stored), nil)
 		if err != nil {
 			t.Fatal(err)
 		}

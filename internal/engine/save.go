@@ -12,23 +12,32 @@ import (
 	"beanpole/tube"
 )
 
+// Draft begins a copy of the jobs, which Save can then leave out.
+func (e *Engine) Draft() *tube.Draft { return e.scheduler.Draft(e.bodies.ForSnapshot()) }
+
 // Save writes a whole snapshot at once, for another process to Load. It consists of
-// the State and the scheduler's part, as gob streams. The schedules are left out.
-func (e *Engine) Save(w io.Writer) error {
-	state, scheduler := e.Snapshot()
-	return errors.Join(gob.NewEncoder(w).Encode(state), scheduler.Write(w, func(step func()) error {
+// the State and the scheduler's part, as gob streams. The schedules are left out,
+// and so is what a draft has, unless that is nil.
+func (e *Engine) Save(w io.Writer, draft *tube.Draft) error {
+	var scheduler *tube.Snapshot
+	if draft != nil {
+		scheduler = draft.Snapshot()
+	} else {
+		scheduler = e.scheduler.Snapshot(e.bodies.ForSnapshot())
+	}
+	return errors.Join(gob.NewEncoder(w).Encode(e.state()), scheduler.Write(w, func(step func()) error {
 		step()
 		return nil
 	}))
 }
 
-// Load is Restore for what Save wrote.
-func (e *Engine) Load(r *bufio.Reader) (*Restored, error) {
+// Load is Restore for what Save wrote, and for its draft if it had one.
+func (e *Engine) Load(r *bufio.Reader, draft io.Reader) (*Restored, error) {
 	var state State
 	if err := gob.NewDecoder(r).Decode(&state); err != nil {
 		return nil, err
 	}
-	return e.Restore(state, nil, r)
+	return e.restore(state, nil, draft, r)
 }
 
 // KeepSchedules names the schedules that were in force when the snapshot was taken.

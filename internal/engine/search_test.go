@@ -145,11 +145,11 @@ func TestAFilteredSweepGoesOnFromASnapshot(t *testing.T) {
 	c.advance(31)
 
 	var stored bytes.Buffer
-	if err := c.engine.Save(&stored); err != nil {
+	if err := c.engine.Save(&stored, nil); err != nil {
 		t.Fatal(err)
 	}
 	copied := &client{t: t, engine: New(nil, LatestLevel, 0)}
-	restored, err := copied.engine.Load(bufio.NewReader(&stored))
+	restored, err := copied.engine.Load(bufio.NewReader(&stored), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

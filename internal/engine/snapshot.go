@@ -46,6 +46,10 @@ type SessionState struct {
 // Snapshot captures the engine as it is now. The scheduler's part must be written
 // before the next snapshot begins, and the engine may go on meanwhile.
 func (e *Engine) Snapshot() (State, *tube.Snapshot) {
+	return e.state(), e.scheduler.Snapshot(e.bodies.ForSnapshot())
+}
+
+func (e *Engine) state() State {
 	state := State{Level: e.level, LastClient: e.lastClient, Counts: slices.Clone(e.counts[:])}
 	state.ClusterDrains = e.clusterDrains
 	for s := range e.sessions.after(0) {
@@ -65,7 +69,7 @@ func (e *Engine) Snapshot() (State, *tube.Snapshot) {
 		}
 		state.Sessions = append(state.Sessions, one)
 	}
-	return state, e.scheduler.Snapshot(e.bodies.ForSnapshot())
+	return state
 }
 
 // A Restored is a snapshot that has been read, and is ready to be installed.
@@ -81,11 +85,15 @@ type Restored struct {
 // the engine alone and may be called on any goroutine. The schedules are those that
 // were in force.
 func (e *Engine) Restore(state State, schedules []schedule.Schedule, r io.Reader) (*Restored, error) {
+	return e.restore(state, schedules, nil, r)
+}
+
+func (e *Engine) restore(state State, schedules []schedule.Schedule, draft, r io.Reader) (*Restored, error) {
 	if state.Level > LatestLevel {
 		return nil, fmt.Errorf("it is at feature level %d, and this program can only run level %d", state.Level, LatestLevel)
 	}
 	store := bodies.New()
-	scheduler, err := tube.Restore(r, e.schedulerConfig(store))
+	scheduler, err := tube.RestoreWithDraft(draft, r, e.schedulerConfig(store))
 	if err != nil {
 		return nil, err
 	}

@@ -216,7 +216,7 @@ func TestAHandoverDoesNotWaitForASearchThatReads(t *testing.T) {
 	s.hang()
 	searcher := s.blocked("count-jobs default class=Mail\r\nlist-tube-used\r\n")
 	declined := errors.New("declined")
-	if err := s.server.ExportState(io.Discard, func([]int) error { return declined }); !errors.Is(err, declined) {
+	if err := s.server.ExportState(io.Discard, nil, func([]int) error { return declined }); !errors.Is(err, declined) {
 		t.Fatal(err)
 	}
 	expectReplies(t, searcher, "TIMED_OUT", "USING default")

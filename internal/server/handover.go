@@ -72,15 +72,16 @@ func (s *Server) canExportState() error {
 // ExportState writes the server's state, and calls exec with the descriptors of its
 // connections, while nothing else runs. It returns only if that has failed, and the
 // server then goes on. Connections without a descriptor are closed in either case.
-func (s *Server) ExportState(w io.Writer, exec func(descriptors []int) error) error {
+// The draft is that of WriteDraft, or nil.
+func (s *Server) ExportState(w io.Writer, draft *tube.Draft, exec func(descriptors []int) error) error {
 	var failure error
-	if err := s.call(context.Background(), func() { failure = s.exportState(w, exec) }); err != nil {
+	if err := s.call(context.Background(), func() { failure = s.exportState(w, draft, exec) }); err != nil {
 		return err
 	}
 	return failure
 }
 
-func (s *Server) exportState(w io.Writer, exec func(descriptors []int) error) error {
+func (s *Server) exportState(w io.Writer, draft *tube.Draft, exec func(descriptors []int) error) error {
 	s.transport.AwaitHeaders(lastHeaders)
 	if err := errors.Join(s.canExportState(), s.syncAndFlush()); err != nil {
 		return err
@@ -102,7 +103,7 @@ func (s *Server) exportState(w io.Writer, exec func(descriptors []int) error) er
 
 	s.notices.countBy(tube.Never)
 	image := s.image()
-	if err := errors.Join(gob.NewEncoder(w).Encode(image), s.engine.Save(w)); err != nil {
+	if err := errors.Join(gob.NewEncoder(w).Encode(image), s.engine.Save(w, draft)); err != nil {
 		return err
 	}
 	descriptors := make([]int, len(image.Conns))

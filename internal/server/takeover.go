@@ -6,6 +6,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"beanpole/internal/engine"
@@ -17,6 +18,8 @@ import (
 type Takeover struct {
 	// State is what ExportState wrote.
 	State *bufio.Reader
+	// Draft is what WriteDraft wrote before that, or nil.
+	Draft io.Reader
 	// KeepRules leaves the other server's rules in force, in place of the Config's.
 	KeepRules bool
 	// OwnLog tells that the other server kept its log in the Journal's Dir.
@@ -75,7 +78,7 @@ func (s *Server) takeOver(ctx context.Context, t *Takeover) error {
 func (s *Server) load(ctx context.Context, t *Takeover) (*engine.Restored, error) {
 	config := s.journalConfig()
 	if config.Dir == nil {
-		return s.engine.Load(t.State)
+		return s.engine.Load(t.State, t.Draft)
 	}
 	var (
 		log    *journal.Resumption
@@ -88,7 +91,7 @@ func (s *Server) load(ctx context.Context, t *Takeover) (*engine.Restored, error
 		}
 		opened <- err
 	}()
-	restored, err := s.engine.Load(t.State)
+	restored, err := s.engine.Load(t.State, t.Draft)
 	logErr := <-opened
 	switch {
 	case err != nil && logErr == nil:

@@ -83,7 +83,7 @@ func writeHandover(t *testing.T) {
 		t.Fatal(err)
 	}
 	for i, input := range []string{
-		"put 5 0 60 4\r\nheld\r\nput 6 9 60 7\r\ndelayed\r\nreserve\r\npause-tube default 99\r\n",
+		"put 5 0 60 4\r\nheld\r\nput 3 9 60 7\r\ndelayed\r\nreserve\r\npause-tube default 99\r\n",
 		"watch mail\r\nreserve\r\nlist-tube-used\r\n",
 		"use mail\r\nput 0 0 60 6\r\nabc",
 		"peek 2\r\nquit\r\n",
@@ -94,11 +94,19 @@ func writeHandover(t *testing.T) {
 		c, _ := acceptor{s}.Accept(&socketLink{descriptor: 10 + i}, access.Peer{})
 		c.Receive([]byte(input), false)
 	}
-	data, written := bytes.NewBufferString(fmt.Sprintf(sampleManifest, handover.Version)), errors.New("written")
-	if err := s.exportState(data, func([]int) error { return written }); !errors.Is(err, written) {
+	// The draft has the first job as it stays, and the second as it was before a change.
+	var drafted bytes.Buffer
+	draft := s.engine.Draft()
+	if err := draft.Write(&drafted, func(step func()) error { step(); return nil }); err != nil {
 		t.Fatal(err)
 	}
-	if err := os.WriteFile(samplePath(handover.Version), data.Bytes(), 0o644); err != nil {
+	s.conns[1].Receive([]byte("reserve-job 2\r\nrelease 2 6 9\r\n"), false)
+	data, written := bytes.NewBufferString(fmt.Sprintf(sampleManifest, handover.Version)), errors.New("written")
+	if err := s.exportState(data, draft, func([]int) error { return written }); !errors.Is(err, written) {
+		t.Fatal(err)
+	}
+	if err := errors.Join(os.WriteFile(samplePath(handover.Version), data.Bytes(), 0o644),
+		os.WriteFile(samplePath(handover.Version)+"-draft", drafted.Bytes(), 0o644)); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -123,8 +131,15 @@ func takeOverSample(t *testing.T, version int) {
 		received.Listeners[0] != (handover.Listener{Role: handover.Plain, Descriptor: 3, OwnsFile: true}) {
 		t.Fatalf("the manifest is %+v (%v)", received, err)
 	}
+	takeover := &Takeover{State: received.State, KeepRules: true, Report: func(error) {}}
+	if version > 1 {
+		if data, err = os.ReadFile(samplePath(version) + "-draft"); err != nil {
+			t.Fatal(err)
+		}
+		takeover.Draft = bytes.NewReader(data)
+	}
 	s, links := sampleServer(t)
-	if err := s.takeOver(t.Context(), &Takeover{State: received.State, KeepRules: true, Report: func(error) {}}); err != nil {
+	if err := s.takeOver(t.Context(), takeover); err != nil {
 		t.Fatal(err)
 	}
 	const sampleRules = `{"Policies":null,"Schedules":[{"Name":"report","Times":"UTC @yearly","Tube":"reports","Priority":7,"TTR":8,"Body":"cnVu"}],` +
@@ -170,7 +185,7 @@ func TestAConnectionThatCannotBeTakenOverCostsOnlyItself(t *testing.T) {
 		c.Receive([]byte(input), false)
 	}
 	var state bytes.Buffer
-	if err := old.exportState(&state, func([]int) error { return nil }); err != nil {
+	if err := old.exportState(&state, nil, func([]int) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
 	s, links := sampleServer(t)

@@ -60,14 +60,28 @@ type Outgoing struct {
 	manifest Manifest
 }
 
-// Create begins a handover.
-func Create(manifest Manifest) (*Outgoing, error) {
+// CreateDraft returns a file in memory for the state that can be written before a handover begins.
+func CreateDraft() (*os.File, error) { return createInMemory() }
+
+func createInMemory() (*os.File, error) {
 	descriptor, err := unix.MemfdCreate("beanpole-handover", unix.MFD_CLOEXEC)
 	if err != nil {
 		return nil, os.NewSyscallError("memfd_create", err)
 	}
-	manifest.Version = Version
-	o := &Outgoing{file: os.NewFile(uintptr(descriptor), "the handover"), manifest: manifest}
+	return os.NewFile(uintptr(descriptor), "the handover"), nil
+}
+
+// Create begins a handover. Its draft must have been written, and stays the caller's to close.
+func Create(manifest Manifest, draft *os.File) (*Outgoing, error) {
+	if _, err := draft.Seek(0, io.SeekStart); err != nil {
+		return nil, err
+	}
+	file, err := createInMemory()
+	if err != nil {
+		return nil, err
+	}
+	manifest.Version, manifest.Draft = Version, int(draft.Fd())
+	o := &Outgoing{file: file, manifest: manifest}
 	o.Writer = bufio.NewWriterSize(o.file, 64<<10)
 	_ = json.NewEncoder(o).Encode(manifest) // a failure to write comes back from Flush
 	return o, nil
@@ -89,7 +103,7 @@ func (o *Outgoing) Exec(next *Successor, descriptors []int) error {
 		return fmt.Errorf("%s has changed since it was checked", next.path)
 	}
 	own := int(o.file.Fd())
-	descriptors = append(descriptors, own)
+	descriptors = append(descriptors, own, o.manifest.Draft)
 	if o.manifest.Lock != 0 {
 		descriptors = append(descriptors, o.manifest.Lock)
 	}

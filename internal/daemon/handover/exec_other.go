@@ -27,8 +27,11 @@ func (*Received) LockFile() *os.File { return nil }
 // An Outgoing is never created.
 type Outgoing struct{ io.WriteCloser }
 
+// CreateDraft fails.
+func CreateDraft() (*os.File, error) { return nil, errUnsupported }
+
 // Create fails.
-func Create(Manifest) (*Outgoing, error) { return nil, errUnsupported }
+func Create(Manifest, *os.File) (*Outgoing, error) { return nil, errUnsupported }
 
 // Exec fails.
 func (*Outgoing) Exec(*Successor, []int) error { return errUnsupported }

@@ -3,7 +3,8 @@
 // state means. It works on Linux only.
 //
 // The file is in memory, and an environment variable names its descriptor. It
-// starts with a line of JSON, the Manifest, and the rest is the caller's.
+// starts with a line of JSON, the Manifest, and the rest is the caller's. So is a
+// second file, the draft, which the manifest names.
 package handover
 
 import (
@@ -31,6 +32,7 @@ type Manifest struct {
 	Program   string // the path at which the next upgrade looks
 	Lock      int    // the descriptor of the data directory's lock; zero for none
 	Listeners []Listener
+	Draft     int             `json:",omitempty"` // the descriptor of the draft; from version 2 on
 	Process   json.RawMessage `json:",omitempty"` // the caller's; from version 2 on
 }
 
@@ -54,9 +56,18 @@ const (
 // Received is what the previous program of this process has handed over.
 type Received struct {
 	Manifest
-	// State is the caller's part. Close frees its memory.
-	State *bufio.Reader
-	io.Closer
+	// State is the caller's part, and Drafted its draft, or nil.
+	State   *bufio.Reader
+	Drafted io.Reader
+	files   []*os.File
+}
+
+// Close frees the memory of the State and the draft. That takes a while, so it does not wait.
+func (r *Received) Close() {
+	for _, file := range r.files {
+		go file.Close()
+	}
+	r.files = nil
 }
 
 // Underway reports whether there is a handover to Receive.
@@ -77,7 +88,10 @@ func Receive() (*Received, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read what was handed over: %w", err)
 	}
-	received.Closer = file
+	if received.files = append(received.files, file); received.Draft != 0 {
+		draft := os.NewFile(uintptr(received.Draft), "the draft of the handover")
+		received.Drafted, received.files = draft, append(received.files, draft)
+	}
 	return received, nil
 }
 

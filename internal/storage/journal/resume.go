@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash/maphash"
 	"maps"
-	"slices"
 
 	"beanpole/internal/storage/bodies"
 	"beanpole/tube"
@@ -18,8 +17,8 @@ import (
 type Resumption struct {
 	config  Config
 	log     *wal.Log
-	ledger  *ledger     // with the notes, but no jobs yet
-	records []jobRecord // oldest first
+	ledger  *ledger       // with the notes, but no jobs yet
+	records [][]jobRecord // oldest first
 }
 
 // A jobRecord is what a resumption keeps of a record about a job.
@@ -48,7 +47,7 @@ func Resume(ctx context.Context, config Config, wallClock tube.Time) (*Resumptio
 		switch job := &c.job; {
 		case c.kind == kindStatus && changeCount(job) == 0: // most are of a first reservation
 		case c.kind == kindJob, c.kind == kindStatus, c.kind == kindMove, c.kind == kindDelete:
-			r.records = append(r.records, jobRecord{job.ID, job.Receipt, changeCount(job), tubeHash(job), c.kind, c.lost})
+			r.add(jobRecord{job.ID, job.Receipt, changeCount(job), tubeHash(job), c.kind, c.lost})
 		}
 		if c.kind == kindJob {
 			c.kind, c.setAside = kindLastID, 0
@@ -62,13 +61,13 @@ func Resume(ctx context.Context, config Config, wallClock tube.Time) (*Resumptio
 	return r, nil
 }
 
-// compare returns an error unless a restart from the log would bring back the
-// scheduler's jobs, and no others.
-func (r *Resumption) compare(scheduler *tube.Scheduler) error {
-	var found []uint64
+// place gives each of the scheduler's jobs its receipt, and returns those whose bodies are lost.
+// It fails unless a restart from the log would bring back these jobs, and no others.
+func (r *Resumption) place(scheduler *tube.Scheduler) (lost map[uint64]bool, err error) {
 	// These have the jobs of which the log's last word so far is not the scheduler's.
 	outdated, misplaced := map[uint64]bool{}, map[uint64]bool{}
-	for _, one := range r.records {
+	lost, stored := map[uint64]bool{}, 0
+	for one := range r.all {
 		job := scheduler.Describe(one.id)
 		setMember(outdated, one.id, one.kind != kindDelete && (job == nil || changeCount(job) != one.changes))
 		if job == nil {
@@ -77,19 +76,49 @@ func (r *Resumption) compare(scheduler *tube.Scheduler) error {
 		if one.kind == kindJob || one.kind == kindMove {
 			setMember(misplaced, one.id, tubeHash(job) != one.tube)
 		}
-		if one.kind == kindJob {
-			found = append(found, one.id)
+		if one.kind != kindJob {
+			continue
 		}
+		if job.Receipt.Size == 0 {
+			stored++
+		}
+		setMember(lost, one.id, one.lost)
+		r.ledger.forget(job.Receipt)
+		r.ledger.keepJob(one.id, one.stored)
+		// The log may have had no room for the job's wait or keys. Its next record asks again.
+		job.Receipt, job.Waited, job.Keys = one.stored, min(0, job.Waited), tube.Keys{}
+		if one.lost {
+			job.Size = 0
+		}
+		scheduler.SetReceipt(one.id, r.ledger.amend(job))
 	}
-	slices.Sort(found)
-	stats := scheduler.Stats()
-	if stored := len(slices.Compact(found)); stored != stats.Jobs.Total() {
-		return fmt.Errorf("the log has %d of the %d jobs that were handed over", stored, stats.Jobs.Total())
+	if stored != scheduler.JobCount() {
+		return nil, fmt.Errorf("the log has %d of the %d jobs that were handed over", stored, scheduler.JobCount())
 	}
 	if maps.Copy(outdated, misplaced); len(outdated) > 0 {
-		return fmt.Errorf("the log lacks the last changes to %d jobs", len(outdated))
+		return nil, fmt.Errorf("the log lacks the last changes to %d jobs", len(outdated))
 	}
-	return nil
+	return lost, nil
+}
+
+// add keeps the records in pages, since one slice would be copied again and again as it grew.
+func (r *Resumption) add(one jobRecord) {
+	const pageLen = 4096
+	if n := len(r.records); n == 0 || len(r.records[n-1]) == pageLen {
+		r.records = append(r.records, make([]jobRecord, 0, pageLen))
+	}
+	page := &r.records[len(r.records)-1]
+	*page = append(*page, one)
+}
+
+func (r *Resumption) all(yield func(*jobRecord) bool) {
+	for _, page := range r.records {
+		for i := range page {
+			if !yield(&page[i]) {
+				return
+			}
+		}
+	}
 }
 
 func setMember(set map[uint64]bool, id uint64, member bool) {
@@ -104,7 +133,12 @@ func setMember(set map[uint64]bool, id uint64, member bool) {
 // the wall's. If the log does not have the scheduler's jobs, Attach closes the log and
 // leaves the scheduler as it was.
 func (r *Resumption) Attach(scheduler *tube.Scheduler, store *bodies.Store, skew tube.Time) (*Journal, error) {
-	if err := r.compare(scheduler); err != nil {
+	r.ledger.beginAt(r.log)
+	lost, err := r.place(scheduler)
+	if err != nil {
+		for one := range r.all {
+			scheduler.SetReceipt(one.id, tube.Receipt{})
+		}
 		return nil, errors.Join(err, r.Close())
 	}
 	l := r.ledger
@@ -116,19 +150,9 @@ func (r *Resumption) Attach(scheduler *tube.Scheduler, store *bodies.Store, skew
 			l.notes[key] = n
 		}
 	}
-	for _, one := range r.records {
-		if one.kind != kindJob {
-			continue
-		}
-		if job := scheduler.Describe(one.id); job != nil {
-			l.forget(job.Receipt)
-			l.keepJob(one.id, one.stored)
-			// The log may have had no room for the job's wait or keys. Its next record asks again.
-			job.Receipt, job.Waited, job.Keys = one.stored, min(0, job.Waited), tube.Keys{}
-			if scheduler.SetReceipt(one.id, l.amend(job)); one.lost {
-				store.MarkLost(one.id)
-			}
-		}
+	for id := range lost {
+		store.MarkLost(id)
+		scheduler.ClearSize(id) // a draft may be from before the loss
 	}
 	store.SetLimit(r.config.BodyCache)
 	scheduler.SetJournal(j.recorder)

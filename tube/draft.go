@@ -1,0 +1,142 @@
+package tube
+
+import (
+	"encoding/binary"
+	"errors"
+	"io"
+	"maps"
+	"slices"
+
+	"beanpole/internal/storage/codec"
+)
+
+// A Draft is a copy of the jobs that is written while the scheduler runs on, ahead of a
+// snapshot. It notes which jobs change meanwhile, so that the snapshot need only have those.
+//
+// It is written as parts, each of eight bytes for its length and then packed jobs.
+type Draft struct{ jobs *Snapshot }
+
+// Draft begins a draft, which Snapshot or Discard must end before any other snapshot begins.
+// bodyOf is that of Scheduler.Snapshot.
+func (s *Scheduler) Draft(bodyOf bodyFunc) *Draft {
+	n := s.beginSnapshot(&image{NextID: s.store.nextID}, bodyOf)
+	n.outdated = map[uint64]bool{}
+	return &Draft{n}
+}
+
+// Write streams the draft for RestoreWithDraft. It uses run as Snapshot.Write does.
+func (d *Draft) Write(w io.Writer, run func(step func()) error) error {
+	return d.jobs.eachPart(run, func(next *jobsImage) error {
+		for i := range next.Jobs {
+			next.Packed = next.Jobs[i].appendPacked(next.Packed)
+		}
+		if err := binary.Write(w, binary.LittleEndian, uint64(len(next.Packed))); err != nil {
+			return err
+		}
+		_, err := w.Write(next.Packed)
+		return err
+	})
+}
+
+// Discard ends a draft, if it has not ended yet.
+func (d *Draft) Discard() {
+	if js := d.jobs.s.store; js.snapshot == d.jobs {
+		js.snapshot = nil
+	}
+}
+
+// Snapshot ends a draft that has been written, and begins a snapshot of all that it lacks.
+func (d *Draft) Snapshot() *Snapshot {
+	s, old := d.jobs.s, d.jobs
+	// A group takes its state from the last of its jobs to be restored, so one new copy will do.
+	for r := s.jobs.last; r > 0 && len(old.groups) > 0; r-- {
+		g := s.jobs.groupOf(r)
+		if _, changed := old.groups[g]; changed {
+			old.outdated[s.jobs.at(r).id] = true
+			delete(old.groups, g)
+		}
+	}
+	n := s.Snapshot(old.bodyOf)
+	n.draft, n.image.Outdated = old, slices.Sorted(maps.Keys(old.outdated))
+	return n
+}
+
+// isCurrent reports whether a draft has a job as it is now. It allows for nil.
+func (n *Snapshot) isCurrent(id uint64) bool {
+	return n != nil && id < n.image.NextID && !n.outdated[id]
+}
+
+// restoreDraft passes over the outdated jobs. It uses two processors: one reads the jobs and
+// stores their bodies, while the other builds the queues.
+func (lc *lifecycle) restoreDraft(r io.Reader, outdated []uint64) error {
+	const parts = 4
+	in := &draftReader{from: r, bodies: lc.bodies, outdated: make(map[uint64]bool, len(outdated))}
+	for _, id := range outdated {
+		in.outdated[id] = true
+	}
+	full, empty := make(chan []jobImage, parts), make(chan []jobImage, parts)
+	for range parts {
+		empty <- nil
+	}
+	var err error
+	go func() {
+		defer close(full)
+		for err == nil {
+			var jobs []jobImage
+			jobs, err = in.next(<-empty)
+			full <- jobs
+		}
+	}()
+	ok := true
+	for jobs := range full {
+		for i := range jobs {
+			ok = ok && lc.restoreJob(&jobs[i])
+		}
+		empty <- jobs[:0]
+	}
+	switch {
+	case !errors.Is(err, io.EOF): // the counts of the jobs tell whether the end came too early
+		return err
+	case !ok:
+		return errSnapshot
+	}
+	return nil
+}
+
+type draftReader struct {
+	from     io.Reader
+	bodies   BodyStore
+	outdated map[uint64]bool
+	packed   []byte
+}
+
+// next appends the jobs of one part. Their bodies go to the store, and count as absent.
+func (d *draftReader) next(jobs []jobImage) ([]jobImage, error) {
+	const maxPart = 1 << 32 // a body is under 2 GiB
+	var length uint64
+	if err := binary.Read(d.from, binary.LittleEndian, &length); err != nil {
+		return nil, err
+	}
+	if length > maxPart {
+		return nil, errSnapshot
+	}
+	d.packed = slices.Grow(d.packed[:0], int(length))[:length]
+	if _, err := io.ReadFull(d.from, d.packed); err != nil {
+		return nil, err
+	}
+	var m jobImage
+	for in := codec.NewReader(d.packed); in.Len() > 0; {
+		if m.unpack(&in); in.Failed() {
+			return nil, errSnapshot
+		}
+		if d.outdated[m.ID] {
+			continue
+		}
+		if !m.Absent {
+			d.bodies.Add(m.ID, m.Body, distant)
+			m.Absent, m.Size, m.Body = true, uint32(len(m.Body)), nil
+		}
+		jobs = append(jobs, m)
+	}
+	return jobs, nil
+}

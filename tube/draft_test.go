@@ -1,0 +1,83 @@
+package tube_test
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"beanpole/tube"
+)
+
+// writeDrafted calls between before each step of a draft and after the last, and then ends it with a snapshot.
+func (r *rig) writeDrafted(t failer, between func()) (drafted, rest *bytes.Buffer) {
+	t.Helper()
+	drafted = new(bytes.Buffer)
+	draft := r.scheduler.Draft(r.scheduler.bodies.get)
+	equal(t, "drafting", draft.Write(drafted, func(step func()) error { between(); step(); return nil }), nil)
+	between()
+	return drafted, write(t, draft.Snapshot(), func() {})
+}
+
+func (r *rig) expectEqualCopy(t failer, drafted, rest *bytes.Buffer) {
+	t.Helper()
+	config := r.config()
+	restored, err := tube.RestoreWithDraft(drafted, rest, config)
+	equal(t, "restoring", err, nil)
+	s := hostOf(restored, config)
+	s.late = r.scheduler.late
+	s.SetLevel(3)
+	equal(t, "checking the copy", s.Check(), nil)
+	equal(t, "the copy's digest", s.Digest(), r.scheduler.Digest())
+}
+
+func TestADraftAndItsSnapshotHaveTheLatestState(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		r := newRig()
+		r.postpones, r.scheduler.late = true, true
+		var d inputDrawer
+		for range copiedClients {
+			c := r.connect()
+			r.scheduler.Watch(c, "a")
+			r.scheduler.Watch(c, "b")
+		}
+		run := func(n int) {
+			for range n {
+				d.input(t, r.scheduler)(r.scheduler)
+			}
+		}
+		d.reload(t)(r.scheduler)
+		for range 4 {
+			run(20)
+			drafted, rest := r.writeDrafted(t, func() { run(rapid.IntRange(0, 6).Draw(t, "inputs meanwhile")) })
+			r.expectEqualCopy(t, drafted, rest)
+		}
+	})
+}
+
+func TestASnapshotLeavesOutWhatItsDraftHas(t *testing.T) {
+	s := newShop(t)
+	random := rand.New(rand.NewPCG(1, 0))
+	last, steps := s.put(strings.Repeat("y", tube.MaxCopiedBody+1)), 0
+	for range 1500 {
+		last = s.put(strings.Repeat("x", 3000))
+	}
+	drafted, rest := s.writeDrafted(t, func() {
+		steps++
+		for range 4 {
+			s.scheduler.Delete(s.client, 2+random.Uint64N(last))
+			s.scheduler.Delete(s.client, 2+random.Uint64N(last))
+			s.scheduler.ReserveJob(s.client, 2+random.Uint64N(last))
+			s.put("new")
+		}
+	})
+	equal(t, "it took several steps", steps > 5, true)
+	equal(t, "the snapshot is a small part", rest.Len() < drafted.Len()/10, true)
+	for _, length := range []int{0, 4, 8, drafted.Len() / 2} {
+		_, err := tube.RestoreWithDraft(bytes.NewReader(drafted.Bytes()[:length]), bytes.NewReader(rest.Bytes()), s.config())
+		equal(t, "a draft that is cut short is refused", err != nil, true)
+	}
+	s.expectEqualCopy(t, drafted, rest)
+}
