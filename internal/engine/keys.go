@@ -47,10 +47,19 @@ func (e *Engine) groupOf(body []byte, rule *tube.KeyRule) []byte {
 // MayLackKeys reports whether Keyless may find anything.
 func (e *Engine) MayLackKeys() bool { return e.scheduler.MayLackKeys() }
 
+// keylessStep bounds the jobs that get their keys at once, since each may make a group, however small its body.
+const keylessStep = 512
+
 // Keyless returns jobs that lack keys, with about so many bytes of bodies but at least one.
 // It also reports whether a further call has work to do even without a SetKeys.
 func (e *Engine) Keyless(bytes int) (ids []uint64, searching bool) {
-	ids = bodies.Batch(func(yield func(*tube.Job) bool) { searching = e.scheduler.FindKeyless(yield) }, bytes)
+	ids = bodies.Batch(func(yield func(*tube.Job) bool) {
+		left := keylessStep
+		searching = e.scheduler.FindKeyless(func(job *tube.Job) bool {
+			left--
+			return yield(job) && left > 0
+		})
+	}, bytes)
 	return ids, searching
 }
 

@@ -3,12 +3,13 @@ package memory
 import (
 	"context"
 	"runtime/debug"
+	"runtime/metrics"
 	"sync/atomic"
 	"time"
 )
 
 const (
-	// Garbage may reach minGarbage, or garbagePercent of the heap if that is more.
+	// Garbage may reach minGarbage, or garbagePercent of the heap if that is more. See gcPercent.
 	minGarbage     = 16 << 20
 	garbagePercent = 4
 
@@ -80,7 +81,7 @@ func (g *Governor) run(ctx context.Context) {
 		case <-g.changed:
 		}
 		usage := g.usage.Load()
-		debug.SetGCPercent(int(min(100, max(garbagePercent, 100*minGarbage/(usage.Total-usage.Log+1)))))
+		debug.SetGCPercent(gcPercent(usage.Total-usage.Log, scannable()))
 		g.boundHeap(usage.Total)
 		if g.shrunk.Load() {
 			time.Sleep(releaseDelay)
@@ -88,6 +89,20 @@ func (g *Governor) run(ctx context.Context) {
 			debug.FreeOSMemory()
 		}
 	}
+}
+
+// gcPercent returns the garbage to allow, in percent of the bytes held. Whoever allocates during a
+// collection must help to scan, and the more so the less garbage is allowed. So with many tubes or
+// groups, which do hold pointers, a small allowance would stall the loop.
+func gcPercent(held, scannable int64) int {
+	return int(min(100, max(garbagePercent, 100*max(minGarbage, scannable/2)/(held+1))))
+}
+
+// scannable returns the bytes of the heap that a collection must read.
+func scannable() int64 {
+	sample := []metrics.Sample{{Name: "/gc/scan/heap:bytes"}}
+	metrics.Read(sample)
+	return int64(sample[0].Value.Uint64())
 }
 
 func (g *Governor) boundHeap(held int64) {
