@@ -21,6 +21,7 @@ type setup struct {
 	secure bool   // it has a port for TLS too
 	config string // the text of its config file, if it has one
 	flags  []string
+	disk   int // the bytes of the log's file system, if it has one of its own
 }
 
 // A server is a running beanpole or beanstalkd.
@@ -89,6 +90,9 @@ func (l *lab) newServer(program, address string, how setup) (s *server, err erro
 	}
 	if how.secure && err == nil {
 		err = s.serveTLS()
+	}
+	if how.disk > 0 {
+		s.command = onSmallDisk(s.log, how.disk, s.command...)
 	}
 	return s, err
 }

@@ -19,22 +19,45 @@ var stalls = section{"stalls", "Another client's round trip", "During | Lasting,
 	stalled("move", "`move-jobs` of # jobs", setup{}, sweep(0, "move-jobs default ready other", protocol.Moved)),
 	stalled("compaction", "Compaction of a log of # jobs of 1 kB", logged, compaction),
 	stalled("shrink", "Deleting # jobs and giving their memory back", setup{}, shrink),
+	stalledOn("new-tubes", "Creating # tubes", million/2, newTubes, alone(setup{})),
+	stalled("regroup", "A reload that puts # jobs into as many groups", setup{config: "\n"}, regroup),
+	stalledOnSmallDisk("full-disk", "Compaction on a full disk, with about # jobs", compactionWhenFull),
+	stalledLeader("leader-bulk", "On a leader: putting and flushing # jobs", million/2, bulk),
+	stalledLeader("leader-tubes", "On a leader: creating # tubes", million/2, newTubes),
+	stalledLeader("leader-backup", "On a leader: a backup of # jobs", million/4, wholeBackup),
 }}
 
 // A task prepares a server that is to have so many jobs, and returns the work
 // during which the round trip is watched.
 type task func(ctx context.Context, s *server, jobs int) (work func() error, err error)
 
+// A runner runs one round of a measurement on a fresh server.
+type runner func(ctx context.Context, l *lab, measure func(*server) (figures, error)) (figures, error)
+
+func alone(how setup) runner {
+	return func(ctx context.Context, l *lab, measure func(*server) (figures, error)) (figures, error) {
+		return with(ctx, l, l.beanpole, setup{logged: how.logged || l.logged, config: how.config, flags: l.smallSegments()}, measure)
+	}
+}
+
+// smallSegments keeps the log of a small run from being one segment, which is never compacted.
+func (l *lab) smallSegments() (flags []string) {
+	if l.scale < 1 {
+		flags = []string{"-s", fmt.Sprint(max(128<<10, l.scaled(10<<20)))}
+	}
+	return flags
+}
+
 func stalled(name, text string, how setup, prepare task) measurement {
+	return stalledOn(name, text, million, prepare, alone(how))
+}
+
+func stalledOn(name, text string, size int, prepare task, on runner) measurement {
 	return measurement{name, func(ctx context.Context, l *lab) ([]row, error) {
-		how := setup{logged: how.logged || l.logged}
-		if l.scale < 1 { // or a small log would be one segment, and never compacted
-			how.flags = []string{"-s", fmt.Sprint(max(128<<10, l.scaled(10<<20)))}
-		}
 		var lengths, worst []float64
 		for range l.rounds {
-			f, err := with(ctx, l, l.beanpole, how, func(s *server) (figures, error) {
-				work, err := prepare(ctx, s, l.scaled(million))
+			f, err := on(ctx, l, func(s *server) (figures, error) {
+				work, err := prepare(ctx, s, l.scaled(size))
 				if err != nil {
 					return nil, err
 				}
@@ -45,7 +68,7 @@ func stalled(name, text string, how setup, prepare task) measurement {
 			}
 			lengths, worst = append(lengths, f[0]), append(worst, f[1])
 		}
-		return []row{{l.title(text, million), number(median(lengths)), number(median(worst)), number(slices.Max(worst))}}, nil
+		return []row{{l.title(text, size), number(median(lengths)), number(median(worst)), number(slices.Max(worst))}}, nil
 	}}
 }
 
@@ -56,11 +79,15 @@ func (s *server) probe(ctx context.Context, work func() error) (figures, error) 
 	if err != nil {
 		return nil, err
 	}
+	command, want := "list-tube-used", protocol.Using
+	if s.peerAddress != "" { // a node would answer that without the cluster's log
+		command, want = "delete 0", protocol.NotFound
+	}
 	start, done := time.Now(), make(chan error, 1)
 	go func() { done <- work() }()
 	for worst := time.Duration(0); ; {
 		sent := time.Now()
-		if _, err := c.Do("list-tube-used", protocol.Using); err != nil {
+		if _, err := c.Do(command, want); err != nil {
 			return nil, errors.Join(err, <-done)
 		}
 		worst = max(worst, time.Since(sent))
@@ -108,22 +135,24 @@ func sweep(delay int, command string, want protocol.Reply) task {
 	}
 }
 
-// compaction leaves every segment half garbage, and waits until jobs have been
-// copied and no more are.
 func compaction(ctx context.Context, s *server, jobs int) (func() error, error) {
-	return func() error {
-		if err := s.deleteEvery(2, jobs); err != nil {
-			return err
-		}
-		var copied float64
-		return await(ctx, "compaction to start and end", func() (bool, error) {
-			pause(ctx, 500*time.Millisecond)
-			stats, err := s.control.Stats("stats")
-			before := copied
-			copied = stats["binlog-records-migrated"]
-			return copied > 0 && copied == before, err
-		})
-	}, s.fill(jobs, 1000, 0)
+	return func() error { return s.compactHalf(ctx, jobs) }, s.fill(jobs, 1000, 0)
+}
+
+// compactHalf leaves every segment half garbage, and waits until jobs have been
+// copied and no more are.
+func (s *server) compactHalf(ctx context.Context, jobs int) error {
+	if err := s.deleteEvery(2, jobs); err != nil {
+		return err
+	}
+	var copied float64
+	return await(ctx, "compaction to start and end", func() (bool, error) {
+		pause(ctx, 500*time.Millisecond)
+		stats, err := s.control.Stats("stats")
+		before := copied
+		copied = stats["binlog-records-migrated"]
+		return copied > 0 && copied == before, err
+	})
 }
 
 func shrink(ctx context.Context, s *server, jobs int) (func() error, error) {
