@@ -57,7 +57,7 @@ var routes = []route{
 	{"GET", "jobs/{id}/body", "", getBody},
 	{"DELETE", "jobs/{id}", "tube state", deleteJob},
 	{"POST", "jobs/{id}/kick", "tube state", kickJob},
-	{"POST", "jobs/{id}/release", "tube state", releaseJob},
+	{"POST", "jobs/{id}/release", "tube state holder", releaseJob},
 	{"POST", "jobs/{id}/move", "to! tube state", moveJob},
 	{"POST", "jobs/{id}/return", "tube state", returnJob},
 

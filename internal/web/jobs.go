@@ -157,6 +157,8 @@ func changeJob(r *request, unfit string, f func(*client.Session) error) error {
 			return 0, err
 		case r.tube != "" && r.tube != job.Tube, r.state != "" && r.state != job.State:
 			return 0, fail(http.StatusConflict, "job %d is now %s in %s, so it was left alone", r.id, job.State, job.Tube)
+		case r.holder != 0 && r.holder != job.Holder:
+			return 0, fail(http.StatusConflict, "job %d has gone to another worker, so it was left alone", r.id)
 		case r.to == job.Tube:
 			return 0, fail(http.StatusConflict, "job %d is already in %s", r.id, job.Tube)
 		}

@@ -27,7 +27,7 @@ var plainKeys = []filter.Key{filter.Tube, filter.State, filter.Remember}
 
 // params are a call's arguments. A name means the same in every call.
 type params struct {
-	id, after                          uint64
+	id, after, holder                  uint64
 	tube, to, name, state, cursor      string
 	filter, sort, order, on, all, node string
 	limit, offset                      int
@@ -89,6 +89,8 @@ func (p *params) set(name, text string) error {
 		return setWord(&p.state, text, "ready", "reserved", "delayed", "buried", client.Finished)
 	case "cursor":
 		p.cursor = text // only the server can judge it
+	case "holder":
+		return setNumber(&p.holder, text, 1, math.MaxUint64)
 	case "node":
 		p.node = text
 	case "filter":

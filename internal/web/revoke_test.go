@@ -17,6 +17,9 @@ func TestReleasingAndDisconnecting(t *testing.T) {
 	f.want("POST jobs/1/release", 200, `{"count":1}`)
 	c.Expect("reserve", "RESERVED 1 1")
 	holder := c.Stats("describe-job 1")["holder"]
+	f.want("POST jobs/1/release?holder="+holder+"0", 409, "another worker")
+	f.want("POST jobs/1/release?holder="+holder, 200, `{"count":1}`)
+	c.Expect("reserve", "RESERVED 1 1")
 	f.want("DELETE connections/"+holder, 200, `{"disconnected":`+holder+`}`)
 	f.want("DELETE connections/"+holder, 404, "there is no connection "+holder)
 	f.want("GET jobs/1", 200, `"state":"ready"`)

@@ -53,14 +53,14 @@ const deleteJob = (job) => ask({
   },
 });
 
-/** @param {Shown} job */
+/** @param {Shown & { holder?: number }} job */
 export const releaseJob = (job) => ask({
   title: `Release job #${job.id} from its worker?`,
   text: 'It becomes ready at once. Its worker is not stopped, so if that is still at it, the work is done twice.',
   verb: 'Release',
   destroys: true,
   async run() {
-    await change(`jobs/${job.id}/release`, asShown(job));
+    await change(`jobs/${job.id}/release`, { ...asShown(job), holder: job.holder });
     return ['Released job ', jobLink(job.id), '.'];
   },
 });

@@ -115,7 +115,7 @@ const columns = (params) => [
   {
     ...sortable(params, 'reserved', 'Holds'), class: 'triple',
     cell: (c) => some(heldJobs(c).map(({ id, held }) =>
-      h('span.holding', { key: id }, jobLink(id), h('span.muted', ` ${duration(held)}`), action('Release', () => releaseJob({ id, state: 'reserved' })))), c.reserved),
+      h('span.holding', { key: id }, jobLink(id), h('span.muted', ` ${duration(held)}`), action('Release', () => releaseJob({ id, state: 'reserved', holder: c.id })))), c.reserved),
   },
   { ...sortable(params, 'held', 'Longest held'), class: 'number', cell: (c) => (c.reserved ? duration(heldJobs(c)[0].held) : none()) },
   { label: 'Puts to', class: 'triple', cell: (c) => (c.producer ? tubeLink(c.using) : none()) },
