@@ -126,3 +126,16 @@ func TestAnExpectedSnapshotKeepsOnlyWhatItNeeds(t *testing.T) {
 		}
 	}
 }
+
+// While a node downloads a snapshot, another leader's log may take it beyond that.
+func TestAnExpectedSnapshotLeavesTheBodiesOfLaterJobs(t *testing.T) {
+	for _, refs := range [][]bodyfiles.Ref{nil, {{ID: 3, Size: 600}, {ID: 49, Size: 200}}} {
+		s := open(t, new(crashfs.Dir))
+		check(t, write(s, 100))
+		_, err := s.Expect(7, refs)
+		check(t, err)
+		if later := slices.DeleteFunc(intact(t, s), func(id uint64) bool { return id < 50 }); len(later) != 51 {
+			t.Errorf("a snapshot with %v has left %v", refs, later)
+		}
+	}
+}

@@ -26,7 +26,10 @@ func (s *Set) Expect(index uint64, refs []Ref) (missing []Ref, _ error) {
 		var needed int64
 		for _, r := range records {
 			if i, ok := search(refs, r.ID); ok {
-				here[i], needed = true, needed+r.Length()+Overhead
+				here[i] = true
+			}
+			if !wasDeleted(refs, r.ID) {
+				needed += r.Length() + Overhead
 			}
 		}
 		if needed == 0 {
@@ -55,13 +58,17 @@ func search(refs []Ref, id uint64) (int, bool) {
 	return slices.BinarySearchFunc(refs, id, func(r Ref, id uint64) int { return cmp.Compare(r.ID, id) })
 }
 
+// wasDeleted reports whether a job is known to have ended before a snapshot. One above all of its
+// jobs may be newer, since the log may have taken the node past the snapshot during the download.
+func wasDeleted(refs []Ref, id uint64) bool {
+	i, found := search(refs, id)
+	return !found && i < len(refs)
+}
+
 // shrink replaces a file with one that has only some bodies, if all of those can be read.
 func (s *Set) shrink(file uint32, index uint64, refs []Ref) error {
 	records, readErr := s.Index(file)
-	records = slices.DeleteFunc(records, func(r Record) bool {
-		_, needed := search(refs, r.ID)
-		return !needed
-	})
+	records = slices.DeleteFunc(records, func(r Record) bool { return wasDeleted(refs, r.ID) })
 	w := s.NewWriter()
 	s.Read(records, func(i int, body []byte, err error) {
 		if readErr = errors.Join(readErr, err); err == nil {
