@@ -127,9 +127,7 @@ func (e *Engine) disconnect(s *Session, kind Kind) {
 	client := s.client
 	e.symptoms.noteLeaving(client, e.scheduler.Now())
 	s.client, s.sweep, s.awaited = nil, nil, Awaited{}
-	e.dropListing(s)
-	e.dropSearch(s)
-	e.dropCensus(s)
+	e.DropReply(s)
 	switch {
 	case e.legacy.departsAtOnce:
 		e.scheduler.Disconnect(client)
@@ -139,4 +137,11 @@ func (e *Engine) disconnect(s *Session, kind Kind) {
 		e.scheduler.Depart(client)
 	}
 	e.sessions.remove(client.ID())
+}
+
+// DropReply ends a session's long reply, if it has one. That changes no shared state.
+func (e *Engine) DropReply(s *Session) {
+	e.dropListing(s)
+	e.dropSearch(s)
+	e.dropCensus(s)
 }

@@ -63,9 +63,6 @@ func (e *Engine) DropGuest(s *Session) {
 	e.EndGuest(s)
 	e.tally.countConnection()
 	s.awaited = Awaited{}
-	e.dropListing(s)
-	e.dropSearch(s)
-	e.dropCensus(s)
 }
 
 // HasNews reports whether a CatchUp would change what others see of the session.

@@ -71,6 +71,11 @@ func (p *pending) hasRoom() bool {
 }
 
 func (d *clustered) submit(c *conn, in engine.Input) {
+	if in.Kind == engine.Disconnect {
+		// No input may ever reach a guest's session: if it closes before its Connect
+		// has been applied, another takes its place.
+		d.server.engine.DropReply(c.session)
+	}
 	if d.answer(c, in) {
 		return
 	}
