@@ -2,10 +2,17 @@ package packaging
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"os"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
+
+	"github.com/spf13/pflag"
+
+	"beanpole/internal/config/options"
 )
 
 func TestGraceEndsBeforeTheSupervisorKills(t *testing.T) {
@@ -26,5 +33,18 @@ func TestGraceEndsBeforeTheSupervisorKills(t *testing.T) {
 		if grace == 0 || grace >= timeout {
 			t.Errorf("%s has a grace of %d seconds, and a timeout of %d", file, grace, timeout)
 		}
+	}
+}
+
+func TestTheServiceLeavesANodeItsDefaultGrace(t *testing.T) {
+	o := options.Defaults()
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	o.Register(flags)
+	if err := errors.Join(flags.Parse([]string{"-b", t.TempDir(), "--node", "a", "--peers", "a=127.0.0.1:11401"}), o.Complete(flags, "beanpole")); err != nil {
+		t.Fatal(err)
+	}
+	unit, err := os.ReadFile("beanpole.service")
+	if want := fmt.Sprintf("BEANPOLE_SHUTDOWN_GRACE=%.0fs", o.ShutdownGrace.Seconds()); err != nil || !strings.Contains(string(unit), want) {
+		t.Errorf("the unit lacks %s (%v)", want, err)
 	}
 }
