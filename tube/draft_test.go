@@ -81,3 +81,17 @@ func TestASnapshotLeavesOutWhatItsDraftHas(t *testing.T) {
 	}
 	s.expectEqualCopy(t, drafted, rest)
 }
+
+func TestAGroupKeepsTheTurnThatItTookAfterADraft(t *testing.T) {
+	s := newShop(t, tube.Policy{Match: "a", GroupBy: byKey})
+	s.putKeys(1, 1, 2)
+	calls := 0
+	drafted, rest := s.writeDrafted(t, func() {
+		if calls++; calls == 2 { // the group's other job does not change
+			s.expectReserve(1)
+			s.scheduler.Delete(s.client, 1)
+		}
+	})
+	equal(t, "calls", calls, 2)
+	s.expectEqualCopy(t, drafted, rest)
+}

@@ -53,6 +53,7 @@ type rulesImage struct {
 	Rescan         *rescan
 	Named          int               `json:",omitempty"` // its place in the image's NamedGroups, from 1
 	Meters         map[string][]Time `json:",omitempty"`
+	GroupCount     uint32            `json:"-"` // only a hint, by which a restore sizes its map
 }
 
 type clientImage struct {
@@ -153,6 +154,7 @@ func (t *tube) rulesImage(named *namedGroupTable) *rulesImage {
 	if gs := t.groups; gs != nil {
 		m.Groups, m.LastTurn, m.RecentReserves = gs.rule, gs.lastTurn, slices.Clone(gs.recentReserves)
 		m.Named, m.Meters = named.number(gs.rule.named), gs.meterImages()
+		m.GroupCount = uint32(len(gs.byName))
 	}
 	if x := t.expiry; x != nil {
 		m.Expiry, m.NotBefore = x.rule, x.notBefore

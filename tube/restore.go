@@ -109,7 +109,10 @@ func (gi *groupIndex) restoreRules(t *tube, m *rulesImage) {
 		t.setRules(groupRule{}, expiryRule{})
 		return
 	}
-	t.groupSet()
+	const maxHint = 1 << 24
+	if gs := t.groupSet(); m.GroupCount > 0 {
+		gs.byName = make(map[string]*keyedGroup, min(m.GroupCount, maxHint))
+	}
 	t.expiryState().notBefore, t.rescan = m.NotBefore, m.Rescan
 	t.setRules(m.Groups, m.Expiry)
 	for _, name := range slices.Sorted(maps.Keys(m.Meters)) {

@@ -42,8 +42,13 @@ func onSmallDisk(dir string, size int, command ...string) []string {
 	return slices.Concat([]string{"unshare", "-rm", "sh", "-c", `mount -t tmpfs -o size="$1" tmpfs "$0" && shift && exec "$@"`, dir, fmt.Sprint(size)}, command)
 }
 
+// newTubes gives each tube a job, so that a node takes snapshots meanwhile.
 func newTubes(_ context.Context, s *server, tubes int) (func() error, error) {
-	return func() error { return s.addTubes(tubes) }, needMemory(tubes, 1000)
+	return func() error {
+		return s.repeat(tubes, func(dst []byte, i int) []byte {
+			return bench.AppendPut(fmt.Appendf(dst, "use tube-%d\r\n", i), 0, body)
+		}, protocol.Using, protocol.Inserted)
+	}, needMemory(tubes, 1000+bodySize)
 }
 
 func bulk(ctx context.Context, s *server, jobs int) (func() error, error) {

@@ -137,12 +137,20 @@ func TestUpgradesUnderLoadLoseAndRepeatNothing(t *testing.T) {
 // BenchmarkPause reports the longest that a client waits for a reply during an
 // upgrade, and for comparison the time from a SIGTERM to the next server's first reply.
 func BenchmarkPause(b *testing.B) {
-	for _, size := range []struct{ jobs, connections int }{{10_000, 1000}, {1_000_000, 0}} {
-		b.Run(fmt.Sprintf("jobs=%d/connections=%d", size.jobs, size.connections), func(b *testing.B) {
-			s := start(b, "-b", b.TempDir())
-			c, batch := s.Dial(), strings.Repeat(string(bench.AppendPut(nil, 0, make([]byte, 256))), 1000)
-			for range size.jobs / 1000 {
-				c.Send(batch)
+	for _, size := range []struct{ jobs, connections, groups int }{{10_000, 1000, 0}, {1_000_000, 0, 0}, {1_000_000, 0, 1_000_000}} {
+		b.Run(fmt.Sprintf("jobs=%d/connections=%d/groups=%d", size.jobs, size.connections, size.groups), func(b *testing.B) {
+			flags := []string{"-b", b.TempDir()}
+			if size.groups > 0 {
+				flags = append(flags, "--config", testbed.File(b, "config.toml", "[[tube]]\nmatch = '*'\ngroup_by = 'tenant'"))
+			}
+			s := start(b, flags...)
+			c := s.Dial()
+			for first := 0; first < size.jobs; first += 1000 {
+				var batch []byte
+				for i := range 1000 {
+					batch = bench.AppendPut(batch, 0, fmt.Appendf(nil, `{"tenant":%-245d}`, first+i))
+				}
+				c.Send(string(batch))
 				for range 1000 {
 					c.Reply()
 				}
