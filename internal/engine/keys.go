@@ -48,7 +48,7 @@ func (e *Engine) groupOf(body []byte, rule *tube.KeyRule) []byte {
 func (e *Engine) MayLackKeys() bool { return e.scheduler.MayLackKeys() }
 
 // keylessStep bounds the jobs that get their keys at once, since each may make a group, however small its body.
-const keylessStep = 512
+const keylessStep = 1024
 
 // Keyless returns jobs that lack keys, with about so many bytes of bodies but at least one.
 // It also reports whether a further call has work to do even without a SetKeys.

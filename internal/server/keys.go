@@ -28,7 +28,7 @@ func (s *Server) readKeys() {
 	batch, bytes := s.engine.ReadKeys(k.ids)
 	k.fetch.Release()
 	k.fetch, k.ids, k.searching = nil, nil, true
-	if s.longWork.spend(bytes / bytesPerCommand); len(batch) > 0 {
+	if s.longWork.spend(max(len(batch), bytes/bytesPerCommand)); len(batch) > 0 {
 		s.driver.submitKeys(batch)
 	}
 }
