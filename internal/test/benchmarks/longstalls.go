@@ -30,11 +30,16 @@ func stalledOnSmallDisk(name, text string, prepare task) measurement {
 		return with(ctx, l, l.beanpole, setup{logged: true, flags: l.smallSegments(), disk: max(4<<20, l.scaled(million/2)*bodySize)}, measure)
 	})
 	return measurement{name, func(ctx context.Context, l *lab) ([]row, error) {
-		if command := onSmallDisk(l.dir, 1<<20, "true"); exec.CommandContext(ctx, command[0], command[1:]...).Run() != nil {
+		if !canMount(ctx, l.dir) {
 			return []row{{l.title(text, million/2) + ": not measured, since no tmpfs can be mounted", "", "", ""}}, nil
 		}
 		return m.run(ctx, l)
 	}}
+}
+
+func canMount(ctx context.Context, dir string) bool {
+	command := onSmallDisk(dir, 1<<20, "true")
+	return exec.CommandContext(ctx, command[0], command[1:]...).Run() == nil
 }
 
 // onSmallDisk returns a command line that runs another, which alone finds a tmpfs at dir.
