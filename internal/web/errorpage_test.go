@@ -22,3 +22,13 @@ func TestOnlyABrowserWindowGetsAnErrorAsAPage(t *testing.T) {
 		}
 	}
 }
+
+func TestAnErrorPageShowsItsReasonAsText(t *testing.T) {
+	w := httptest.NewRecorder()
+	browserWindow{w, "/api/jobs/1"}.showError(&statusError{status: http.StatusNotFound, Message: "no <b>100%s</b> & more"})
+	for _, want := range []string{"The reason: no &lt;b&gt;100%s&lt;/b&gt; &amp; more.", `<a href="./../../">`} {
+		if !strings.Contains(w.Body.String(), want) {
+			t.Errorf("the page lacks %q:\n%s", want, w.Body)
+		}
+	}
+}
