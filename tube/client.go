@@ -19,10 +19,8 @@ type Client struct {
 
 	producer, worker bool
 	evicted          bool
-	dismissed        bool   // see Dismiss
-	suspended        bool   // it is given no job
-	unconfirmed      uint64 // see Postpone
-	unsentFrom       Time   // see NoteHangUp
+	dismissed        bool // see Dismiss
+	suspended        bool // it is given no job
 
 	// While waiting, the client is among its shared list's waiters. Without one, it is
 	// among the waiters of every tube that it reserves from.
@@ -31,6 +29,9 @@ type Client struct {
 	timeoutAt Time
 	alarm     Time // the earlier of timeoutAt and the last second of a reservation, or the end of a claim
 	position  int
+
+	unconfirmed uint64 // see Postpone
+	unsentFrom  Time   // see NoteHangUp
 }
 
 // A clientAlarm is a Client as an item of the heap of alarms. The separate type
