@@ -3,6 +3,7 @@ package transport
 import (
 	"errors"
 	"os"
+	"runtime"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -12,6 +13,9 @@ import (
 const (
 	maxEvents = 1024
 	hangUps   = unix.EPOLLRDHUP | unix.EPOLLHUP | unix.EPOLLERR
+
+	// yieldInterval is a little under the 10 ms after which the runtime preempts a goroutine.
+	yieldInterval = 8 * time.Millisecond
 )
 
 // epoll is the poller that watches sockets itself. It is level-triggered, so a
@@ -29,6 +33,7 @@ type epoll struct {
 	sockets   []*socket // by descriptor
 	events    []unix.EpollEvent
 	buf       []byte
+	yielded   time.Time
 }
 
 func newPoller(handler Handler, streams *streams, mailbox *mailbox, config Config) (poller, error) {
@@ -108,6 +113,9 @@ func (p *epoll) poll(timeout time.Duration) error {
 		p.events = p.events[:n]
 		return err
 	}
+	if timeout != 0 {
+		p.maybeYield()
+	}
 	milliseconds := -1
 	if timeout != Forever {
 		// The kernel may oversleep by a thousandth of a timeout, so a long one
@@ -122,6 +130,15 @@ func (p *epoll) poll(timeout time.Duration) error {
 		return p.poll(0)
 	}
 	return os.NewSyscallError("epoll_wait", err)
+}
+
+// maybeYield keeps a busy loop from being preempted, since a system call does not count as a
+// break. After each preemption, the runtime's monitor thread goes back to waking every 20 µs.
+func (p *epoll) maybeYield() {
+	if time.Since(p.yielded) > yieldInterval {
+		runtime.Gosched()
+		p.yielded = time.Now()
+	}
 }
 
 func (p *epoll) socket(e unix.EpollEvent) *socket {
