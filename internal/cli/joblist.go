@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"beanpole/internal/cli/client"
 	"beanpole/internal/payload"
@@ -179,9 +179,13 @@ func (c *call) previewFinished(job client.Job) (preview, error) {
 }
 
 func shorten(text []byte, characters int) string {
-	start := fmt.Sprintf("%.*s", characters, text)
-	if len(start) < len(text) {
-		start += "..."
+	rest := text
+	for ; characters > 0 && len(rest) > 0; characters-- {
+		_, size := utf8.DecodeRune(rest)
+		rest = rest[size:]
 	}
-	return start
+	if len(rest) == 0 {
+		return string(text)
+	}
+	return string(text[:len(text)-len(rest)]) + "..."
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"math"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -33,6 +34,8 @@ func jobsCommand() *cobra.Command {
 		if *only != "" {
 			states = []string{*only}
 		}
+		// Little stays alive, so the collector would otherwise run for every other page.
+		debug.SetGCPercent(400)
 		most := int(cmp.Or(*limit, math.MaxInt32-1))
 		list := &jobList{call: c, finished: *only == client.Finished}
 		s := client.Selection{Tube: c.args[0], Filter: *conditions}

@@ -7,7 +7,6 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"time"
 	"unicode/utf8"
 
@@ -21,7 +20,7 @@ func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 // escape replaces the characters that a terminal would act on or hide with Go's
 // escape sequences, except for those in keep.
 func escape(text, keep string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+	if isPrintableASCII(text) {
 		return text
 	}
 	var safe strings.Builder
@@ -37,23 +36,19 @@ func escape(text, keep string) string {
 	return safe.String()
 }
 
+func isPrintableASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			return false
+		}
+	}
+	return true
+}
+
 func printJSON[T any](c *call, value T) error {
 	encoder := json.NewEncoder(c.out)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
-}
-
-// printTable aligns rows, whose cells it prints as fmt does, but escaped.
-func (c *call) printTable(rows [][]any) error {
-	table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		var cells []string
-		for _, cell := range row {
-			cells = append(cells, escape(fmt.Sprint(cell), ""))
-		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
-	}
-	return table.Flush()
 }
 
 // printList prints a JSON array, or a table under a heading of words.

@@ -17,6 +17,7 @@ type call struct {
 	args   []string
 	out    *bufio.Writer // it keeps its first error, so only Flush is checked
 	json   bool
+	cells  cells
 }
 
 // connected gives a command --server and --json, and has it run on a connection.
