@@ -16,7 +16,7 @@ type Document struct {
 
 const (
 	documentStart = "---\n"
-	maxKeptText   = 64 << 10
+	maxKeptText   = 512 << 10 // enough for a page of 1,000 jobs
 	// cursorSeparator is a letter, so that YAML takes a cursor for a string.
 	cursorSeparator = 'c'
 )

@@ -57,6 +57,8 @@ func decode(text string, whole reflect.Value) error {
 		whole.Set(reflect.MakeSlice(whole.Type(), 0, strings.Count(text, "\n- ")))
 	}
 	fields := fieldsOf(entryType)
+	var expected []field // by position: an entry mostly has the keys of the one before
+	position := 0
 	for line := range strings.Lines(text) {
 		line, starts := strings.CutPrefix(strings.TrimSpace(line), "- ")
 		key, value, ok := strings.Cut(line, ": ")
@@ -66,14 +68,20 @@ func decode(text string, whole reflect.Value) error {
 		if starts && isList {
 			whole.Grow(1)
 			whole.SetLen(whole.Len() + 1)
-			entry = whole.Index(whole.Len() - 1)
+			entry, position = whole.Index(whole.Len()-1), 0
 		}
 		if entry.Kind() != reflect.Struct || starts && !isList {
 			return fmt.Errorf("the reply has the wrong shape at %.60q", line)
 		}
-		if err := fields.set(entry, key, value); err != nil {
+		if position == len(expected) {
+			expected = append(expected, field{key, fields.byKey[key]})
+		} else if expected[position].key != key {
+			expected[position] = field{key, fields.byKey[key]}
+		}
+		if err := fields.set(entry, expected[position], value); err != nil {
 			return fmt.Errorf("the reply's %s: %w", key, err)
 		}
+		position++
 	}
 	return nil
 }
@@ -84,6 +92,12 @@ type fields struct {
 	byKey    map[string][]int
 	prefix   string
 	prefixed []int
+}
+
+// A field is a key, and its path in the struct if it has one.
+type field struct {
+	key  string
+	path []int
 }
 
 var knownFields sync.Map // of fields, by reflect.Type
@@ -105,14 +119,14 @@ func fieldsOf(t reflect.Type) *fields {
 	return f
 }
 
-func (f *fields) set(entry reflect.Value, key, value string) error {
-	if path, ok := f.byKey[key]; ok {
-		for _, i := range path {
+func (f *fields) set(entry reflect.Value, to field, value string) error {
+	if to.path != nil {
+		for _, i := range to.path {
 			entry = pointedTo(entry).Field(i)
 		}
 		return setValue(pointedTo(entry), value)
 	}
-	if key, ok := strings.CutPrefix(key, f.prefix); ok && f.prefixed != nil {
+	if key, ok := strings.CutPrefix(to.key, f.prefix); ok && f.prefixed != nil {
 		values := entry.FieldByIndex(f.prefixed).Addr().Interface().(*map[string]string)
 		if *values == nil {
 			*values = map[string]string{}

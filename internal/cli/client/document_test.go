@@ -78,3 +78,12 @@ func TestAMalformedDocumentIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestEntriesMayDifferInTheirKeys(t *testing.T) {
+	const text = "---\n- id: 1\n  origin: a\n  size: 2\n- id: 3\n  size: 4\n- id: 5\n  unknown: 9\n  group: b\n  size: 6\n"
+	got, err := readDocument[[]Job](replying([]byte(text+protocol.CRLF)), len(text))
+	want := []Job{{ID: 1, Origin: "a", Size: 2}, {ID: 3, Size: 4}, {ID: 5, Group: "b", Size: 6}}
+	if err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v and %v, want %+v", got, err, want)
+	}
+}
