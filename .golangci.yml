@@ -38,6 +38,12 @@ linters:
   settings:
     depguard:
       rules:
+        templates:
+          files: ["!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: html/template, desc: "It has the linker keep every exported method, which adds megabytes of resident memory."}
+            - {pkg: text/template, desc: Likewise.}
         leaves:
           files: ["**/heap/*.go", "**/protocol/*.go", "**/wal/*.go", "**/internal/storage/codec/*.go", "**/internal/payload/*.go", "!$test"]
           list-mode: lax
