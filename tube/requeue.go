@@ -46,6 +46,7 @@ func (lc *lifecycle) requeue(r ref, delay Time) {
 
 // CountsAttempts reports whether an attempt has any consequence in a tube that exists.
 func (s *Scheduler) CountsAttempts(name string) bool {
-	p := s.tubes.byName[name].policy()
-	return p.MaxAttempts > 0 || len(p.Backoff) > 0
+	return s.tubes.byName[name].policy().countsAttempts()
 }
+
+func (p *Policy) countsAttempts() bool { return p.MaxAttempts > 0 || len(p.Backoff) > 0 }

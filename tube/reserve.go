@@ -88,7 +88,8 @@ func (lc *lifecycle) grant(c *Client, r ref) ref {
 	c.round.lastJob = c.round.visits
 	lc.watchers.endClaim(c)
 	var waited Time
-	if j.state == Ready {
+	from := j.state
+	if from == Ready {
 		waited = lc.now - j.at
 		lc.waitTimes.observe(waited)
 	}
@@ -104,7 +105,7 @@ func (lc *lifecycle) grant(c *Client, r ref) ref {
 	}
 	t.takePoolTurns(c, lc.now)
 	j.countReservation()
-	lc.store.recordStatus(r)
+	lc.store.recordReservation(t, r, from)
 	lc.observe(EventReserve, r, "")
 	return r
 }

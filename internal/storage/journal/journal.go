@@ -25,7 +25,7 @@ type Config struct {
 	Dir         wal.Dir
 	SegmentSize int64
 	// SyncInterval is the longest that a change waits for its sync to begin.
-	// With zero, Commit itself syncs.
+	// With zero, Commit itself syncs, unless it has only reservations that a restart can do without.
 	SyncInterval time.Duration
 	// SyncPuts has a sync begin at once for each put, whose reply waits for it.
 	SyncPuts bool
@@ -57,7 +57,7 @@ func newJournal(config Config, log *wal.Log, l *ledger, store *bodies.Store) *Jo
 	l.beginAt(log)
 	b := &budget{log: log, ledger: l, segmentSize: config.SegmentSize}
 	s := &Syncer{log: log, interval: config.SyncInterval, forPuts: config.SyncPuts, background: config.Background}
-	r := newRecorder(log, l, b, newIDLimit(config, s), config.Log)
+	r := newRecorder(log, l, b, s, newIDLimit(config, s), config.Log)
 	c := &compactor{log: log, ledger: l, budget: b, recorder: r, syncer: s, source: source{store: store, log: config.Log}}
 	return &Journal{Admission: newAdmission(c, config.Log), Syncer: s, log: log, ledger: l, recorder: r, compactor: c}
 }
@@ -96,7 +96,7 @@ func (j *Journal) NextCommit() tube.Time { return min(j.compactor.nextStep(), j.
 // little to write that more records would hardly make that sync longer.
 func (j *Journal) SyncHasRoom() bool {
 	const small = 64 << 10
-	return j.Syncer.interval == 0 && j.recorder.appended > 0 && j.recorder.appended < small
+	return j.Syncer.interval == 0 && j.Syncer.essential && j.recorder.appended < small
 }
 
 // Segment returns the number of the segment that a receipt is for.

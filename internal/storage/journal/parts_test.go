@@ -29,7 +29,7 @@ func emptyLog(t *testing.T) (*wal.Log, *crashfs.Dir) {
 func recorderOf(log *wal.Log) *recorder {
 	l := newLedger()
 	l.beginAt(log)
-	return newRecorder(log, l, &budget{log: log, ledger: l, segmentSize: blockSize}, idLimit{}, zerolog.Nop())
+	return newRecorder(log, l, &budget{log: log, ledger: l, segmentSize: blockSize}, new(Syncer), idLimit{}, zerolog.Nop())
 }
 
 func TestASyncerGivesAPutTheFirstSyncThatBeginsAfterIt(t *testing.T) {

@@ -21,6 +21,7 @@ type recorder struct {
 	log    *wal.Log
 	ledger *ledger
 	budget *budget
+	syncer *Syncer
 	ids    idLimit
 	skew   tube.Time // the wall clock less the scheduler's
 
@@ -40,14 +41,15 @@ type recorder struct {
 // maxUnadmitted is half of the least margin.
 const maxUnadmitted = blockSize / 4
 
-var _ tube.Journal = (*recorder)(nil)
+var _ tube.ReserveJournal = (*recorder)(nil)
 
-func newRecorder(log *wal.Log, l *ledger, b *budget, ids idLimit, messages zerolog.Logger) *recorder {
-	return &recorder{log: log, ledger: l, budget: b, ids: ids, refusals: logging.Limited(messages, 1)}
+func newRecorder(log *wal.Log, l *ledger, b *budget, s *Syncer, ids idLimit, messages zerolog.Logger) *recorder {
+	return &recorder{log: log, ledger: l, budget: b, syncer: s, ids: ids, refusals: logging.Limited(messages, 1)}
 }
 
 func (r *recorder) append(head, body []byte) tube.Receipt {
 	segment, size := r.log.Append(head, body)
+	r.syncer.essential = true
 	r.written++
 	r.appended += int64(size)
 	_, end := r.log.Size()
@@ -98,6 +100,13 @@ func (r *recorder) Update(job *tube.Job) tube.Receipt {
 	r.head = appendStatus(r.head[:0], kindStatus, job, r.skew)
 	r.appendOrDefer()
 	return r.ledger.amend(job)
+}
+
+func (r *recorder) Reserve(job *tube.Job) tube.Receipt {
+	essential := r.syncer.essential
+	stored := r.Update(job)
+	r.syncer.essential = essential
+	return stored
 }
 
 func (r *recorder) Move(job *tube.Job) tube.Receipt {

@@ -16,7 +16,7 @@ import (
 func (w *Writer) StoreAll(scheduler *tube.Scheduler, store *bodies.Store, skew tube.Time, old Config) (lost int) {
 	l := newLedger()
 	l.beginAt(w.log)
-	r := &rewrite{recorder: newRecorder(w.log, l, nil, idLimit{}, zerolog.Nop()), bodies: store}
+	r := &rewrite{recorder: newRecorder(w.log, l, nil, new(Syncer), idLimit{}, zerolog.Nop()), bodies: store}
 	r.skew = skew
 	found := findBodies(scheduler, store, old)
 	defer found.close()

@@ -89,6 +89,27 @@ func (s state) sameNotes(got state, now tube.Time) bool {
 	return maps.Equal(want, got.notes)
 }
 
+// lacksOnlyReservations reports whether a later state differs only by reservations of ready
+// jobs, in tubes where these have no consequence.
+func (s state) lacksOnlyReservations(later state, now tube.Time, policies []tube.Policy) bool {
+	return s.lastID == later.lastID && s.sameNotes(later, now) && slices.EqualFunc(s.jobs, later.jobs, func(old, j job) bool {
+		matters := slices.ContainsFunc(policies, func(p tube.Policy) bool {
+			return p.Match == j.tubeName && (p.MaxAttempts > 0 || len(p.Backoff) > 0 || p.ExpireAfter > 0)
+		})
+		if old.State == tube.Delayed && old.At <= now && j.State != tube.Delayed {
+			old.State, old.At = tube.Ready, j.At
+		}
+		switch {
+		case j.State != tube.Reserved:
+		case old.State == tube.Reserved:
+			old.At = j.At // a touch has no record
+		case old.State == tube.Ready && !matters:
+			old.State, old.At, old.Reserves, old.Attempts = j.State, j.At, old.Reserves+1, old.Attempts+1
+		}
+		return old == j
+	})
+}
+
 // checkOrder takes all ready and buried jobs as a worker would, and so uses
 // the scheduler up.
 func (s state) checkOrder(r *rig) error {

@@ -9,6 +9,10 @@ import (
 	"beanpole/wal"
 )
 
+// reserveInterval takes the place of an interval of zero while only reservations are
+// unsynced. A short job's reservation then shares the sync of its delete.
+const reserveInterval = 50 * tube.Second / 1000
+
 // A Syncer decides when a log is synced. It numbers the syncs from 1.
 type Syncer struct {
 	log        *wal.Log
@@ -17,7 +21,9 @@ type Syncer struct {
 	background func(run func())
 
 	running *runningSync
-	began   tube.Time // of the last one in the background
+	began   tube.Time // of the last one that was due
+	// essential tells of an unsynced record other than those of a tube.ReserveJournal's Reserve.
+	essential bool
 
 	begun, ended, requested uint64
 
@@ -65,12 +71,12 @@ func (s *Syncer) commit(now tube.Time) error {
 	case s.due() > now:
 	case s.interval == 0:
 		// The sync appends a mark, which need not be flushed until the next records are.
+		s.began = now
 		return s.now()
 	default:
-		work := s.log.BeginSync()
+		work := s.begin()
 		running := &runningSync{work: work, result: sync.OnceValue(func() error { return s.timed(work) })}
 		s.running, s.began = running, now
-		s.begun++
 		s.background(func() {
 			_ = running.result() // wait collects it
 			running.done.Store(true)
@@ -83,12 +89,14 @@ func (s *Syncer) due() tube.Time {
 	switch {
 	case s.running != nil:
 		return tube.Never
-	case s.log.Lingering(), s.requested > s.begun:
+	case s.log.Lingering(), s.requested > s.begun, s.interval == 0 && s.essential:
 		return 0
 	case s.interval == SyncNever && s.log.Rolled():
 		// Even with SyncNever, full segments are synced, since a hole in one would lose
 		// all later segments too.
 		return 0
+	case s.interval == 0 && s.log.Unsynced():
+		return s.began + reserveInterval
 	case s.interval != SyncNever && s.log.Unsynced():
 		return s.began + tube.Time(s.interval)
 	}
@@ -113,10 +121,15 @@ func (s *Syncer) wait() {
 // now syncs all records so far, and waits for that.
 func (s *Syncer) now() error {
 	s.wait()
-	work := s.log.BeginSync()
-	s.begun++
+	work := s.begin()
 	s.ended = s.begun
 	return s.log.EndSync(work, s.timed(work))
+}
+
+func (s *Syncer) begin() *wal.Sync {
+	s.begun++
+	s.essential = false
+	return s.log.BeginSync()
 }
 
 // timed runs a sync, on any goroutine, and counts it.

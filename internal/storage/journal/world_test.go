@@ -169,7 +169,8 @@ func (w *world) commit() error {
 		return fmt.Errorf("a body could not be read: %s", &w.log)
 	}
 	w.given = w.lastID
-	if w.acknowledged = len(w.history) - 1; w.interval == 0 {
+	w.acknowledged = len(w.history) - 1
+	if w.interval == 0 && !w.history[w.durable].lacksOnlyReservations(w.history[w.acknowledged], w.Now(), w.policies) {
 		w.durable = w.acknowledged
 	}
 	if !running {
