@@ -13,6 +13,8 @@ type Dir interface {
 	Open(name string) (File, error)
 	// Create is like Open, but makes the file if there is none.
 	Create(name string) (File, error)
+	// Find fails if there is no such file. It costs less than Open.
+	Find(name string) error
 	List() ([]string, error)
 	Remove(name string) error
 	// Sync makes the creation and removal of files durable.

@@ -1,7 +1,6 @@
 package wal
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 )
@@ -75,14 +74,17 @@ func (s *Sync) Run() error {
 	return nil
 }
 
-// syncSegment opens a segment by name, to notice if it was removed from under the
-// log. It syncs through that file only if it has no earlier one.
+// syncSegment fails too if the segment was removed from under the log.
 func (s *Sync) syncSegment(segment uint64) error {
-	named, err := s.dir.Open(fileName(segment, segmentSuffix))
+	name := fileName(segment, segmentSuffix)
+	if file := s.files.find(segment); file != nil {
+		return errors.Join(s.dir.Find(name), file.Sync())
+	}
+	file, err := s.dir.Open(name)
 	if err != nil {
 		return err
 	}
-	return errors.Join(cmp.Or(s.files.find(segment), named).Sync(), named.Close())
+	return errors.Join(file.Sync(), file.Close())
 }
 
 // removeReleased writes the new start file, and then removes the segments before

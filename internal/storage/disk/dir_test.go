@@ -2,9 +2,21 @@ package disk
 
 import (
 	"bytes"
+	"errors"
+	"io/fs"
 	"os"
 	"testing"
 )
+
+func TestFindNoticesARemovedFile(t *testing.T) {
+	dir := Dir(t.TempDir())
+	if err := errors.Join(os.WriteFile(dir.path("f"), nil, fileMode), dir.Find("f"), dir.Remove("f")); err != nil {
+		t.Fatal(err)
+	}
+	if err := dir.Find("f"); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("got %v", err)
+	}
+}
 
 // Linux has fallocate, so nothing else tries what the other systems use.
 func TestFillAddsZeroesAndKeepsWhatIsThere(t *testing.T) {

@@ -5,6 +5,7 @@ package disk
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -17,6 +18,16 @@ func (d Dir) Sync() error {
 		return err
 	}
 	return errors.Join(f.Sync(), f.Close())
+}
+
+// Find fails if there is no such file. After a stat, Linux would give the file a new time
+// at its next write, however soon, which a sync may then have to write too.
+func (d Dir) Find(name string) error {
+	// Access leaves the process's capabilities out, so its refusal tells nothing.
+	if err := unix.Access(d.path(name), unix.F_OK); err != nil && !errors.Is(err, unix.EACCES) && !errors.Is(err, unix.EINTR) {
+		return &fs.PathError{Op: "find", Path: d.path(name), Err: err}
+	}
+	return nil
 }
 
 // Free returns the space that is left for users other than root.

@@ -11,6 +11,12 @@ import (
 // Sync does nothing: Windows cannot sync a directory, and NTFS journals them.
 func (d Dir) Sync() error { return nil }
 
+// Find fails if there is no such file.
+func (d Dir) Find(name string) error {
+	_, err := os.Stat(d.path(name))
+	return err
+}
+
 // Free returns the space that is left for this user.
 func (d Dir) Free() (int64, error) {
 	path, err := windows.UTF16PtrFromString(string(d))

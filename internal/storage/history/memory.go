@@ -26,6 +26,11 @@ func (d *memoryDir) Create(name string) (wal.File, error) {
 	return f.(*memoryFile), nil
 }
 
+func (d *memoryDir) Find(name string) error {
+	_, err := d.Open(name)
+	return err
+}
+
 func (d *memoryDir) Remove(name string) error {
 	d.files.Delete(name)
 	return nil

@@ -44,7 +44,7 @@ func forEachPlan(t *testing.T, test func(*testing.T, plan)) {
 
 // changesNothing picks the operations after which a crash leaves the same as before.
 func changesNothing(op crashfs.Op) bool {
-	return slices.Contains([]string{"List", "Open", "Size", "ReadAt", "Close"}, op.Method)
+	return slices.Contains([]string{"List", "Find", "Open", "Size", "ReadAt", "Close"}, op.Method)
 }
 
 func TestCrashAtEveryOperation(t *testing.T) {

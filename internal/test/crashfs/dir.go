@@ -109,6 +109,16 @@ func (e entry) apply(files map[string]*inode) map[string]*inode {
 	return files
 }
 
+// Find fails if there is no such file.
+func (d *Dir) Find(name string) error {
+	return d.do("Find", name, func() error {
+		if d.files[name] == nil {
+			return fs.ErrNotExist
+		}
+		return nil
+	})
+}
+
 // List returns the files' names in order.
 func (d *Dir) List() (names []string, err error) {
 	err = d.do("List", "", func() error {
