@@ -121,6 +121,9 @@ func (p *process) start(ctx context.Context) (err error) {
 	if o.Dir != "" {
 		config.DiskFree = disk.Dir(o.Dir).Free
 	}
+	if o.Dir != "" && o.SyncPuts && p.sockets.peers == nil {
+		keepAProcessorIdle()
+	}
 	if p.received != nil {
 		return p.takeOver(ctx, config, rulesErr != nil)
 	}
