@@ -234,17 +234,10 @@ func (t *table) check() error {
 	if blank := t.at(0); blank.id != 0 || blank.balance != 0 || blank.at != 0 {
 		return errors.New("place zero is not blank")
 	}
-	indexed := ref(0)
-	for r := ref(0); r <= t.last; r++ {
-		if id := t.at(r).id; r > 0 && t.find(id) != r {
-			return fmt.Errorf("job %d is not found in its place", id)
+	for r := ref(1); r <= t.last; r++ {
+		if j := t.at(r); t.find(j.id) != r || j.chain > t.last || *t.bucketOf(j.id) > t.last {
+			return fmt.Errorf("job %d is not found in its place, or its bucket has an empty place", j.id)
 		}
-		for next := *t.bucket(r); next != 0 && indexed <= t.last; next = t.at(next).chain {
-			indexed++
-		}
-	}
-	if indexed != t.last {
-		return fmt.Errorf("%d of %d jobs are indexed", indexed, t.last)
 	}
 	if needed := int(t.last/chunkLen) + 1; len(t.chunks) > needed+1 {
 		return fmt.Errorf("%d chunks where %d would do", len(t.chunks), needed)

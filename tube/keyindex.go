@@ -2,7 +2,8 @@ package tube
 
 import (
 	"hash/maphash"
-	"math/bits"
+
+	"beanpole/linearhash"
 )
 
 // A keyEntry is a job's part in the index of unique keys. It lies at the job's
@@ -13,27 +14,22 @@ type keyEntry struct {
 	chain ref    // for the root of such a tree: the next root in its bucket
 }
 
-const (
-	keyEntryBytes = 32
-	bucketBytes   = 4
-)
+const keyEntryBytes = 32
 
 // A keyIndex finds the ready and delayed jobs of unique tubes by their fingerprints.
 //
-// It is a linear hash with a bucket for each distinct key, so it never stops to
-// rehash, and it shrinks as jobs go. It takes about 36 bytes a job, where Go's maps
-// would take more than a small job itself.
+// It takes about 36 bytes a job, where Go's maps would take more than a small job itself.
 type keyIndex struct {
 	jobs    *table
 	seed    maphash.Seed
-	buckets []*[chunkLen]ref
-	keys    ref // the number of trees, and that of the last bucket
+	buckets linearhash.Buckets
+	keys    ref // the number of trees
 	// deferred keeps the index empty until build.
 	deferred bool
 }
 
 func newKeyIndex(jobs *table) keyIndex {
-	return keyIndex{jobs: jobs, seed: maphash.MakeSeed(), buckets: []*[chunkLen]ref{new([chunkLen]ref)}}
+	return keyIndex{jobs: jobs, seed: maphash.MakeSeed(), buckets: linearhash.New()}
 }
 
 // find returns a job's entry, or nil if no job near it ever had a key.
@@ -56,19 +52,10 @@ func (x *keyIndex) entry(r ref) *keyEntry {
 }
 
 func (x *keyIndex) memory() int64 {
-	return int64(x.jobs.keyChunks)*chunkLen*keyEntryBytes + int64(x.keys)*bucketBytes
+	return int64(x.jobs.keyChunks)*chunkLen*keyEntryBytes + int64(x.keys)*linearhash.BucketBytes
 }
 
-func (x *keyIndex) bucket(b ref) *ref { return &x.buckets[b/chunkLen][b%chunkLen] }
-
-func (x *keyIndex) bucketOf(k indexKey) *ref {
-	mask := ref(1)<<bits.Len32(uint32(x.keys)) - 1
-	b := ref(maphash.Comparable(x.seed, k)) & mask
-	if b > x.keys {
-		b &= mask >> 1
-	}
-	return x.bucket(b)
-}
+func (x *keyIndex) bucketOf(k indexKey) *ref { return x.buckets.Head(maphash.Comparable(x.seed, k)) }
 
 // link returns the address of the ref that points to a key's first job. That ref is zero
 // if no ready or delayed job has the key.
@@ -91,7 +78,6 @@ func (x *keyIndex) belongs(r ref) bool {
 func (x *keyIndex) add(r ref) {
 	if x.belongs(r) && x.insert(r) {
 		x.grow()
-		x.rehash(x.keys &^ (1 << (bits.Len32(uint32(x.keys)) - 1))) // the bucket that the new one splits
 	}
 }
 
@@ -116,20 +102,14 @@ func (x *keyIndex) remove(r ref) {
 	}
 }
 
-// grow adds an empty bucket.
 func (x *keyIndex) grow() {
-	if x.keys++; int(x.keys/chunkLen) == len(x.buckets) {
-		x.buckets = append(x.buckets, new([chunkLen]ref))
-	}
+	x.keys++
+	x.relink(x.buckets.Grow(x.keys))
 }
 
 func (x *keyIndex) shrink() {
 	x.keys--
-	x.rehash(x.keys + 1)
-	if n := len(x.buckets) - 1; n > int(x.keys/chunkLen)+1 { // one empty page is kept, as in the table
-		x.buckets[n] = nil
-		x.buckets = x.buckets[:n]
-	}
+	x.relink(x.buckets.Shrink(x.keys))
 }
 
 // build indexes all jobs of a deferred index. It begins with a bucket for each, which spares
@@ -173,10 +153,8 @@ func (x *keyIndex) moved(from, to ref) {
 	*old = keyEntry{}
 }
 
-// rehash redistributes a bucket's trees after the number of buckets has changed.
-func (x *keyIndex) rehash(b ref) {
-	r := *x.bucket(b)
-	*x.bucket(b) = 0
+// relink puts each tree of a chain into its bucket.
+func (x *keyIndex) relink(r ref) {
 	for r != 0 {
 		e := x.find(r)
 		head := x.bucketOf(e.key)

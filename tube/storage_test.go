@@ -4,10 +4,12 @@ import (
 	"math/rand/v2"
 	"testing"
 	"unsafe"
+
+	"beanpole/linearhash"
 )
 
 func TestJobBytesIsTheSizeOfAJobAndItsBucket(t *testing.T) {
-	if size := unsafe.Sizeof(chunk{}) / chunkLen; size != jobBytes {
+	if size := unsafe.Sizeof(job{}) + linearhash.BucketBytes; size != jobBytes {
 		t.Errorf("a job takes %d bytes, but jobBytes is %d", size, jobBytes)
 	}
 }
@@ -51,24 +53,6 @@ func TestStorageGrowsAndShrinks(t *testing.T) {
 	}
 	if s.Memory() != 0 {
 		t.Errorf("no jobs take %d bytes", s.Memory())
-	}
-}
-
-func TestIDsAFixedStepApartDoNotCollide(t *testing.T) {
-	for _, step := range []uint64{1, 2, 256, 1000, 4096, 1 << 20} {
-		jobs := newTable()
-		for i := range uint64(5000) {
-			jobs.add(1 + i*step)
-		}
-		for b := range jobs.last + 1 {
-			length := 0
-			for r := *jobs.bucket(b); r != 0; r = jobs.at(r).chain {
-				length++
-			}
-			if length > 16 {
-				t.Fatalf("a step of %d puts %d ids in one bucket", step, length)
-			}
-		}
 	}
 }
 

@@ -1,9 +1,9 @@
 package tube
 
-import "math/bits"
+import "beanpole/linearhash"
 
 // A ref is a job's place in the table. Zero is no job.
-type ref uint32
+type ref = linearhash.Ref
 
 const (
 	chunkLen = 2048
@@ -16,16 +16,13 @@ const (
 	hashMultiplier = 0x9e3779b97f4a7c15 // 2⁶⁴ over the golden ratio
 )
 
+// A chunk has what only some jobs need, for chunkLen places. Each field is nil until one of
+// their jobs does.
 type chunk struct {
-	// Each of these is nil until one of the jobs needs it. They come first, since the
-	// collector scans an object only up to its last pointer.
 	keys    *[chunkLen]keyEntry
 	sides   [indexes - 1]*[chunkLen]sideNode
 	groups  *[chunkLen]*keyedGroup
 	columns [columns]*[chunkLen]int64
-
-	jobs    [chunkLen]job
-	buckets [chunkLen]ref
 }
 
 // The table stores the jobs without gaps, and finds them by id.
@@ -33,32 +30,22 @@ type chunk struct {
 // The last job moves into the place of a removed one, so memory stays in
 // proportion to the number of jobs whatever the order of deletes. A ref or *job
 // is therefore stale after any removal.
-//
-// The index is a linear hash with one bucket for each place. It grows and
-// shrinks a bucket at a time, and never stops to rehash.
 type table struct {
-	chunks    []*chunk
+	rows      []*[chunkLen]job // each fills whole pages of memory
+	chunks    []*chunk         // beside the rows
+	buckets   linearhash.Buckets
 	keyChunks int   // those that have keys
 	sideBytes int64 // of their sides, groups and columns
 	last      ref   // also the number of jobs; place zero is a blank job
 }
 
-func newTable() table { return table{chunks: []*chunk{new(chunk)}} }
-
-func (t *table) at(r ref) *job { return &t.chunks[r/chunkLen].jobs[r%chunkLen] }
-
-func (t *table) bucket(b ref) *ref { return &t.chunks[b/chunkLen].buckets[b%chunkLen] }
-
-// bucketOf keeps runs of 256 ids together, for the cache's sake, and scatters
-// the runs, so that ids a fixed step apart don't collide.
-func (t *table) bucketOf(id uint64) *ref {
-	mask := ref(1)<<bits.Len32(uint32(t.last)) - 1
-	b := ref(id+(id>>8)*hashMultiplier>>32) & mask
-	if b > t.last {
-		b &= mask >> 1
-	}
-	return t.bucket(b)
+func newTable() table {
+	return table{rows: []*[chunkLen]job{new([chunkLen]job)}, chunks: []*chunk{new(chunk)}, buckets: linearhash.New()}
 }
+
+func (t *table) at(r ref) *job { return &t.rows[r/chunkLen][r%chunkLen] }
+
+func (t *table) bucketOf(id uint64) *ref { return t.buckets.Head(linearhash.OfID(id)) }
 
 // link returns the address of the ref that points to a job in its bucket's chain.
 // That ref is zero if there is no such job.
@@ -77,11 +64,12 @@ func (t *table) add(id uint64) ref {
 	t.last++
 	r := t.last
 	if int(r/chunkLen) == len(t.chunks) {
-		t.chunks = append(t.chunks, new(chunk))
+		t.rows, t.chunks = append(t.rows, new([chunkLen]job)), append(t.chunks, new(chunk))
 	}
-	t.rehash(r &^ (1 << (bits.Len32(uint32(r)) - 1))) // the bucket that the new one splits
-	*t.at(r) = job{id: id}
-	t.index(r)
+	t.index(t.buckets.Grow(r))
+	j, head := t.at(r), t.bucketOf(id)
+	*j = job{}
+	j.id, j.chain, *head = id, *head, r
 	return r
 }
 
@@ -97,13 +85,13 @@ func (t *table) remove(r ref) (movedFrom ref) {
 		t.moveNumbers(t.last, r)
 	}
 	t.last--
-	t.rehash(t.last + 1)
+	t.index(t.buckets.Shrink(t.last))
 	// One empty chunk is kept. Otherwise a queue whose size hovers at the edge of a
 	// chunk would allocate for each job.
 	if n := len(t.chunks) - 1; n > int(t.last/chunkLen)+1 {
 		t.uncharge(t.chunks[n])
-		t.chunks[n] = nil
-		t.chunks = t.chunks[:n]
+		t.rows[n], t.chunks[n] = nil, nil
+		t.rows, t.chunks = t.rows[:n], t.chunks[:n]
 	}
 	return movedFrom
 }
@@ -202,19 +190,11 @@ func (t *table) moveNumbers(from, to ref) {
 func (t *table) waited(r ref) Time            { return Time(t.number(waitedColumn, r)) }
 func (t *table) setWaited(r ref, waited Time) { t.setNumber(waitedColumn, r, int64(waited)) }
 
+// index puts each job of a chain into its bucket.
 func (t *table) index(r ref) {
-	j := t.at(r)
-	head := t.bucketOf(j.id)
-	j.chain, *head = *head, r
-}
-
-// rehash redistributes a bucket's jobs after the number of buckets has changed.
-func (t *table) rehash(b ref) {
-	r := *t.bucket(b)
-	*t.bucket(b) = 0
 	for r != 0 {
-		next := t.at(r).chain
-		t.index(r)
-		r = next
+		j := t.at(r)
+		head := t.bucketOf(j.id)
+		r, j.chain, *head = j.chain, *head, r
 	}
 }

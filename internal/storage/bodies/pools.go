@@ -45,7 +45,9 @@ func class(size uint32) (pool, stride int) {
 }
 
 // from returns the pool's bytes from an offset to the end of that page.
-func (p *pool) from(offset int) []byte { return p.pages[offset/pageSize][offset%pageSize:] }
+func (p *pool) from(offset int) []byte {
+	return p.pages[uint(offset)/pageSize][uint(offset)%pageSize:]
+}
 
 func (b *memory) size() int64 { return b.bytes + b.large.bytes + int64(b.index.last)*entryBytes }
 

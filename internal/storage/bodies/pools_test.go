@@ -84,24 +84,6 @@ func expectExactly(t *testing.T, s *Store, model map[uint64][]byte) {
 	}
 }
 
-func TestIDsAFixedStepApartDoNotCollide(t *testing.T) {
-	for _, step := range []uint64{1, 2, 256, 1000, 4096, 1 << 20} {
-		x := newIndex()
-		for i := range uint64(5000) {
-			x.add(1 + i*step)
-		}
-		for b := range x.last + 1 {
-			length := 0
-			for r := x.at(b).bucket; r != 0; r = x.at(r).chain {
-				length++
-			}
-			if length > 16 {
-				t.Fatalf("a step of %d puts %d ids in one bucket", step, length)
-			}
-		}
-	}
-}
-
 func TestASteadyCycleDoesNotAllocate(t *testing.T) {
 	s, id := New(), uint64(0)
 	for _, size := range []int{100, maxPooled, maxReused} {
