@@ -13,10 +13,14 @@ import (
 	"beanpole/wal"
 )
 
+// replayCache is the body cache during a replay, which fills half of it. More would only delay
+// the start, since the bodies that workers want are read ahead of them.
+const replayCache = 16 << 20
+
 // Open replays the log, and returns its journal and the scheduler that it held, whose clock
 // reads now. The bodies go to an empty store. Both take their places in the scheduler's config.
 func Open(ctx context.Context, config Config, now tube.Time, scheduling tube.Config, store *bodies.Store) (*Journal, *tube.Scheduler, error) {
-	store.SetLimit(config.BodyCache)
+	store.SetLimit(min(config.BodyCache, replayCache))
 	scheduling.Bodies = store
 	r := newReplay(now, scheduling)
 	pipeline := startPipeline(func(c *change) {
@@ -29,6 +33,7 @@ func Open(ctx context.Context, config Config, now tube.Time, scheduling tube.Con
 	if err != nil {
 		return nil, nil, err
 	}
+	store.SetLimit(config.BodyCache)
 	r.useID(r.setAside)
 	j := newJournal(config, log, r.ledger, store)
 	scheduler := r.loader.Finish(j.recorder)
