@@ -68,7 +68,7 @@ func (lc *lifecycle) put(t *tube, job *NewJob) uint64 {
 		t.stats.Keyless++
 		lc.stats.Keyless++
 	}
-	if j.reserves = job.Reserves; job.Buried {
+	if lc.jobs.addCount(r, reserveCount, int(job.Reserves)); job.Buried {
 		lc.enter(r, Buried, lc.nextBurial(t))
 	} else {
 		lc.enqueue(r, seconds(job.Delay))
@@ -146,7 +146,7 @@ func (lc *lifecycle) kick(r ref) {
 	lc.observe(EventKick, r, "")
 	j := lc.jobs.at(r)
 	lc.leave(r)
-	j.kicks++
+	lc.jobs.addCount(r, kickCount, +1)
 	j.attempts = 0
 	lc.enqueue(r, 0)
 	lc.store.recordStatus(r)

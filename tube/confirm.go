@@ -92,7 +92,8 @@ func (lc *lifecycle) takeBack(r ref) bool {
 		lc.refundRates(lc.tubes.tubeOf(j), r)
 	}
 	lc.leave(r)
-	j.reserves, j.attempts = j.reserves-1, j.attempts-1
+	lc.jobs.addCount(r, reserveCount, -1)
+	j.attempts--
 	lc.enqueue(r, 0)
 	lc.store.recordStatus(r)
 	return true
@@ -115,8 +116,9 @@ func (lc *lifecycle) refundRates(t *tube, r ref) {
 	}
 }
 
-func (j *job) countReservation() {
-	if j.reserves++; j.attempts < math.MaxUint16 {
+func (t *table) countReservation(r ref) {
+	t.addCount(r, reserveCount, +1)
+	if j := t.at(r); j.attempts < math.MaxUint16 {
 		j.attempts++
 	}
 }

@@ -28,6 +28,5 @@ func (s *Scheduler) Attempt(id uint64) (tube string, reserves uint32) {
 	if r == 0 {
 		return "", 0
 	}
-	j := s.jobs.at(r)
-	return s.tubes.tubeOf(j).name, j.reserves
+	return s.tubes.tubeOf(s.jobs.at(r)).name, s.jobs.count(r, reserveCount)
 }

@@ -96,7 +96,7 @@ func (s *Scheduler) Release(c *Client, id uint64, priority, delay uint32) bool {
 	s.lifecycle.observe(EventRelease, r, "")
 	s.lifecycle.leave(r)
 	j.priority, j.delay = priority, delay
-	j.releases++
+	s.jobs.addCount(r, releaseCount, +1)
 	if s.tubes.tubeOf(j).policy().ReleaseToBack {
 		j.order = s.store.takeOrder()
 	}
@@ -123,7 +123,7 @@ func (s *Scheduler) Bury(c *Client, id uint64, priority uint32) bool {
 
 func (lc *lifecycle) bury(r ref) {
 	j := lc.jobs.at(r)
-	j.buries++
+	lc.jobs.addCount(r, buryCount, +1)
 	lc.tubes.tubeOf(j).stats.Buries++
 	lc.stats.Buries++
 	lc.enter(r, Buried, lc.nextBurial(lc.tubes.tubeOf(j)))
@@ -145,8 +145,8 @@ func (lc *lifecycle) abandon(r ref) {
 // uncount takes a reservation that the server has ended out of a job's reserves.
 func (js *jobStore) uncount(r ref) {
 	js.copyForSnapshot(r)
-	if j := js.jobs.at(r); j.reserves > 0 {
-		j.reserves--
+	if js.jobs.count(r, reserveCount) > 0 {
+		js.jobs.addCount(r, reserveCount, -1)
 	}
 }
 
@@ -159,7 +159,7 @@ func (lc *lifecycle) timeOut(r ref) {
 	lc.store.reportOverrun(r)
 	lc.observe(EventTimeout, r, "")
 	lc.leave(r)
-	j.timeouts++
+	lc.jobs.addCount(r, timeoutCount, +1)
 	lc.tubes.tubeOf(j).stats.Timeouts++
 	lc.stats.Timeouts++
 	lc.requeue(r, 0)

@@ -49,7 +49,8 @@ func (js *jobStore) describe(r ref) *Job {
 	t := js.tubes.tubeOf(j)
 	v.ID, v.Tube, v.Origin, v.Created, v.TTR, v.Size = j.id, t.name, js.origins[j.id], j.created, j.ttr, j.size
 	v.Timeout = js.timeout(r)
-	v.Status, v.Expires, v.Receipt = js.status(r), js.mayExpire(t, j.id), js.receipt(r)
+	js.readStatus(r, &v.Status)
+	v.Expires, v.Receipt = js.mayExpire(t, j.id), js.receipt(r)
 	if v.Keys = (Keys{}); t.groups != nil || js.jobs.keyChunks > 0 {
 		v.Keys = js.keysOf(t, r)
 	}

@@ -7,7 +7,7 @@ type ref = linearhash.Ref
 
 const (
 	chunkLen = 2048
-	jobBytes = 108 // a job and its bucket
+	jobBytes = 92 // a job and its bucket
 
 	sideNodeBytes = 32
 	pointerBytes  = 8
@@ -23,6 +23,7 @@ type chunk struct {
 	sides   [indexes - 1]*[chunkLen]sideNode
 	groups  *[chunkLen]*keyedGroup
 	columns [columns]*[chunkLen]int64
+	counts  *[chunkLen]jobCounts
 }
 
 // The table stores the jobs without gaps, and finds them by id.
@@ -35,7 +36,7 @@ type table struct {
 	chunks    []*chunk         // beside the rows
 	buckets   linearhash.Buckets
 	keyChunks int   // those that have keys
-	sideBytes int64 // of their sides, groups and columns
+	sideBytes int64 // of their sides, groups, columns and counts
 	last      ref   // also the number of jobs; place zero is a blank job
 }
 
@@ -79,7 +80,9 @@ func (t *table) remove(r ref) (movedFrom ref) {
 	if r != t.last {
 		movedFrom = t.last
 		*t.link(t.at(movedFrom).id) = r
-		*t.at(r) = *t.at(movedFrom)
+		if *t.at(r) = *t.at(movedFrom); t.at(r).counts == spilled {
+			t.spill(r, t.spilledCounts(movedFrom))
+		}
 	}
 	if t.sideBytes > 0 {
 		t.moveNumbers(t.last, r)
@@ -106,6 +109,9 @@ func (t *table) uncharge(c *chunk) {
 func (c *chunk) sideBytesPerJob() (bytes int64) {
 	if c.groups != nil {
 		bytes += pointerBytes
+	}
+	if c.counts != nil {
+		bytes += jobCountsBytes
 	}
 	for _, numbers := range c.columns {
 		if numbers != nil {

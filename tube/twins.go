@@ -13,8 +13,8 @@ func (x *keyIndex) precedes(a, b ref) bool {
 	switch ja, jb := x.jobs.at(a), x.jobs.at(b); {
 	case (ja.attempts == 0) != (jb.attempts == 0):
 		return ja.attempts == 0
-	case (ja.reserves == 0) != (jb.reserves == 0):
-		return ja.reserves == 0
+	case x.jobs.wasReserved(a) != x.jobs.wasReserved(b):
+		return x.jobs.wasReserved(b)
 	default:
 		return ja.id > jb.id
 	}

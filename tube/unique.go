@@ -69,7 +69,7 @@ func (js *jobStore) duplicate(t *tube, job *NewJob, c *Client) ref {
 	}
 	twin, isLaravel := js.jobs.at(r), job.Keys.Fingerprint.ByDelay
 	switch {
-	case twin.attempts > 0 && t.policy().MaxAttempts > 0, twin.reserves > 0 && isLaravel: // it has fewer tries left, or none
+	case twin.attempts > 0 && t.policy().MaxAttempts > 0, js.jobs.wasReserved(r) && isLaravel: // it has fewer tries left, or none
 		return 0
 	case c != nil && twin.id <= c.peeked: // see NotePeek
 		return 0
