@@ -39,14 +39,14 @@ linters:
     depguard:
       rules:
         leaves:
-          files: ["**/heap/*.go", "**/protocol/*.go", "**/wal/*.go", "**/internal/storage/codec/*.go", "**/internal/payload/*.go", "!$test"]
+          files: ["**/heap/*.go", "**/linearhash/*.go", "**/protocol/*.go", "**/wal/*.go", "**/internal/storage/codec/*.go", "**/internal/payload/*.go", "!$test"]
           list-mode: lax
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/contributing/architecture.md.}
         tube:
           files: ["**/tube/*.go", "!$test"]
           list-mode: lax
-          allow: [beanpole/heap, beanpole/internal/storage/codec]
+          allow: [beanpole/heap, beanpole/linearhash, beanpole/internal/storage/codec]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/contributing/architecture.md.}
         rules:

@@ -82,8 +82,8 @@ type job struct {
 	at      Time
 	order   uint64
 
-	priority, delay, ttr                        uint32
-	reserves, timeouts, releases, buries, kicks uint32
+	priority, delay, ttr uint32
+	counts               packedCounts
 
 	tube                     uint32 // index into tubeSet.byNumber
 	size                     uint32 // of its body
@@ -101,19 +101,23 @@ func (j *job) key() key {
 	return key{int64(j.at), j.order}
 }
 
-func (js *jobStore) status(r ref) Status {
+func (js *jobStore) status(r ref) (s Status) {
+	js.readStatus(r, &s)
+	return s
+}
+
+// readStatus spares the copy of a Status, which costs more than to fill one.
+func (js *jobStore) readStatus(r ref, s *Status) {
 	j := js.jobs.at(r)
-	return Status{
-		At: j.at, Order: j.order, Priority: j.priority, Delay: j.delay,
-		Reserves: j.reserves, Timeouts: j.timeouts, Releases: j.releases, Buries: j.buries, Kicks: j.kicks,
-		Attempts: j.attempts, State: j.state, Waited: js.jobs.waited(r),
-	}
+	s.At, s.Order, s.Priority, s.Delay = j.at, j.order, j.priority, j.delay
+	js.jobs.readCounts(r, s)
+	s.Attempts, s.State, s.Waited = j.attempts, j.state, js.jobs.waited(r)
 }
 
 func (js *jobStore) setStatus(r ref, s *Status) {
 	j := js.jobs.at(r)
 	j.at, j.order, j.priority, j.delay = s.At, s.Order, s.Priority, s.Delay
-	j.reserves, j.timeouts, j.releases, j.buries, j.kicks = s.Reserves, s.Timeouts, s.Releases, s.Buries, s.Kicks
+	js.jobs.setCounts(r, &jobCounts{s.Reserves, s.Timeouts, s.Releases, s.Buries, s.Kicks})
 	j.attempts, j.state = s.Attempts, s.State
 	js.jobs.setWaited(r, s.Waited)
 }

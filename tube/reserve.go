@@ -103,7 +103,7 @@ func (lc *lifecycle) grant(c *Client, r ref) ref {
 		lc.tubes.expireRate(t)
 	}
 	t.takePoolTurns(c, lc.now)
-	j.countReservation()
+	lc.jobs.countReservation(r)
 	lc.store.recordStatus(r)
 	lc.observe(EventReserve, r, "")
 	return r

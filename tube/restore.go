@@ -177,7 +177,7 @@ func (lc *lifecycle) restoreJob(m *jobImage) (ok bool) {
 	if j.state == Reserved {
 		holder := lc.watchers.clients[m.Holder]
 		if lc.store.addReservation(holder, j).since = m.HeldSince; holder.unconfirmed == j.id {
-			j.countReservation()
+			lc.jobs.countReservation(r)
 		}
 	}
 	return true
