@@ -104,7 +104,7 @@ func (lc *lifecycle) grant(c *Client, r ref) ref {
 		lc.tubes.expireRate(t)
 	}
 	t.takePoolTurns(c, lc.now)
-	j.countReservation()
+	lc.jobs.countReservation(r)
 	lc.store.recordReservation(t, r, from)
 	lc.observe(EventReserve, r, "")
 	return r
