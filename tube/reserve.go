@@ -88,7 +88,8 @@ func (lc *lifecycle) grant(c *Client, r ref) ref {
 	c.round.lastJob = c.round.visits
 	lc.watchers.endClaim(c)
 	var waited Time
-	if j.state == Ready {
+	from := j.state
+	if from == Ready {
 		waited = lc.now - j.at
 		lc.waitTimes.observe(waited)
 	}
@@ -103,8 +104,8 @@ func (lc *lifecycle) grant(c *Client, r ref) ref {
 		lc.tubes.expireRate(t)
 	}
 	t.takePoolTurns(c, lc.now)
-	j.countReservation()
-	lc.store.recordStatus(r)
+	lc.jobs.countReservation(r)
+	lc.store.recordReservation(t, r, from)
 	lc.observe(EventReserve, r, "")
 	return r
 }
