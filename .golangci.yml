@@ -52,7 +52,7 @@ linters:
         tube:
           files: ["**/tube/*.go", "!$test"]
           list-mode: lax
-          allow: [beanpole/heap, beanpole/linearhash, beanpole/internal/storage/codec]
+          allow: [beanpole/heap, beanpole/internal/linearhash, beanpole/internal/storage/codec]
           deny:
             - {pkg: beanpole/, desc: See the direction of imports in docs/contributing/architecture.md.}
         rules:

@@ -3,7 +3,7 @@ package tube
 import (
 	"hash/maphash"
 
-	"beanpole/linearhash"
+	"beanpole/internal/linearhash"
 )
 
 // A keyEntry is a job's part in the index of unique keys. It lies at the job's

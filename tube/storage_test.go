@@ -5,7 +5,7 @@ import (
 	"testing"
 	"unsafe"
 
-	"beanpole/linearhash"
+	"beanpole/internal/linearhash"
 )
 
 func TestJobBytesIsTheSizeOfAJobAndItsBucket(t *testing.T) {

@@ -1,6 +1,6 @@
 package tube
 
-import "beanpole/linearhash"
+import "beanpole/internal/linearhash"
 
 // A ref is a job's place in the table. Zero is no job.
 type ref = linearhash.Ref

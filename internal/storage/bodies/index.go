@@ -1,6 +1,6 @@
 package bodies
 
-import "beanpole/linearhash"
+import "beanpole/internal/linearhash"
 
 // A ref is an entry's place in the index. Zero is no entry.
 type ref = linearhash.Ref
