@@ -85,7 +85,7 @@ func (o *Options) Register(f *pflag.FlagSet) {
 	toggle(f, "in-memory", "", "keep no log, so that the jobs end with the process", func() { o.Dir, o.InMemory = "", true })
 	// As in beanstalkd, the later of -f and -F wins.
 	f.VarP(&value{"", o.setSyncInterval},
-		"fsync-interval", "f", "sync the log within `MS` milliseconds, and let no put wait for that; 0 syncs before every reply")
+		"fsync-interval", "f", "sync the log within `MS` milliseconds, and let no put wait for that; 0 syncs before every reply except to a plain reserve")
 	toggle(f, "no-fsync", "F", "leave syncing to the system", func() { o.SyncInterval, o.SyncPuts = journal.SyncNever, false })
 	f.VarP(&value{"10MiB", o.setSegmentSize},
 		"segment-size", "s", "start a new log file after `SIZE`, rounded up to a multiple of 4096")
@@ -234,7 +234,7 @@ func (o *Options) Durability() string {
 	case o.SyncInterval == journal.SyncNever:
 		return "log, no fsync"
 	case o.SyncInterval == 0:
-		return "log, fsync before every reply"
+		return "log, fsync before every reply except to a plain reserve"
 	}
 	return "log, fsync every " + o.SyncInterval.String()
 }

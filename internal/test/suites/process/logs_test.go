@@ -30,7 +30,7 @@ func TestOneLineAtStart(t *testing.T) {
 	if _, err := time.Parse(time.RFC3339, got.Time); err != nil {
 		t.Error(err)
 	}
-	want := event{Time: got.Time, Level: "info", Message: "serving", Address: s.Addr, Durability: "log, fsync before every reply", Recovered: 2}
+	want := event{Time: got.Time, Level: "info", Message: "serving", Address: s.Addr, Durability: "log, fsync before every reply except to a plain reserve", Recovered: 2}
 	if got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
