@@ -186,6 +186,11 @@ func (q *queue) compact() {
 		}
 		return q.stat("binlog-oldest-index") > current
 	})
+	// The statistics are ahead of the disk, where a file is removed in the background.
+	testbed.Eventually(q.t, "the old files to leave the disk", func() bool {
+		segments, _ := filepath.Glob(filepath.Join(q.dir, "*.wal"))
+		return len(segments) > 0 && filepath.Base(segments[0]) > fmt.Sprintf("%010d.wal", current)
+	})
 }
 
 func expectTexts(t *testing.T, what, got string, want ...string) {
