@@ -11,7 +11,7 @@ import (
 var modes = section{"modes", "What each mode costs", "Mode | Jobs/s | Without it | Ratio | CPU a job, µs | Without it", []measurement{
 	mode{"tls", "TLS", usual, setup{}, setup{secure: true}}.measurement(),
 	mode{"groups", "Groups, on a framework's load", framework, logged, setup{logged: true, config: policy(`group_by = "data.command.tenantId"`)}}.measurement(),
-	mode{"history", "History, on a framework's load", framework, logged, setup{logged: true, config: policy(`keep_finished = "1h"`)}}.measurement(),
+	mode{"history", "History, on a framework's load", framework, setup{logged: true, flags: []string{"--history-size", "0"}}, logged}.measurement(),
 	mode{"body-cache", "The body cache, while workers keep up", framework, setup{logged: true, flags: []string{"--body-cache", "0"}}, logged}.measurement(),
 	mode{"synced-puts", "Syncing each put, on a framework's load", framework, timed, logged}.measurement(),
 	mode{"lone-producer", "Syncing each put, for a lone producer", loneProducer, timed, logged}.measurement(),
