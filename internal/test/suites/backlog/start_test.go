@@ -22,14 +22,13 @@ func TestADirectoryOpensWithAndWithoutTheCache(t *testing.T) {
 
 func TestADirectoryOfTheFirstReleaseOpensWithTheCache(t *testing.T) {
 	t.Parallel()
-	q := &queue{t: t, web: "127.0.0.1:" + testbed.FreePort(t), size: 2000}
-	dir := t.TempDir()
-	released := testbed.StartProgram(t, testbed.FirstRelease(t), "-b", dir, "-s", "262144")
+	q := &queue{t: t, dir: t.TempDir(), web: "127.0.0.1:" + testbed.FreePort(t), size: 2000}
+	released := testbed.StartProgram(t, testbed.FirstRelease(t), "-b", q.dir, "-s", "262144")
 	q.c = released.Dial()
 	q.put(300)
 	released.Kill()
 
-	q.Server = testbed.Start(t, "-b", dir, "-s", "262144", "--http", q.web, "--body-cache", "64kB")
+	q.Server = testbed.Start(t, "-b", q.dir, "-s", "262144", "--http", q.web, "--body-cache", "64kB")
 	q.c = q.Dial()
 	q.expectAbsent(250)
 	q.work(1, 100)
