@@ -117,18 +117,23 @@ func (r *request) run(route route) error {
 	return fail(http.StatusNotFound, "there is no tube %q", r.tube)
 }
 
+// dial connects to the queue as the caller.
+func (r *request) dial() (*server.Dialed, error) {
+	// A node that is not ready would keep the request waiting, or hang up on it.
+	o, err := r.server.Overview(r.ctx)
+	if err != nil {
+		return nil, err
+	} else if o.Node != nil && !o.Node.Ready {
+		return nil, errApart
+	}
+	return r.server.Dial(callerOf(r.ctx).peer)
+}
+
 // withSession calls f with a new connection to the queue, and closes that
 // afterwards, since an open one would count in stats. A change runs to its end
 // even if the browser disconnects.
 func (r *request) withSession(f func(*client.Session) error) error {
-	// A node that is not ready would keep the request waiting, or hang up on it.
-	o, err := r.server.Overview(r.ctx)
-	if err != nil {
-		return err
-	} else if o.Node != nil && !o.Node.Ready {
-		return errApart
-	}
-	conn, err := r.server.Dial(callerOf(r.ctx).peer)
+	conn, err := r.dial()
 	if err != nil {
 		return err
 	}

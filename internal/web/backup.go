@@ -13,13 +13,7 @@ func takeBackup(r *request) error {
 	if err := r.hold(2 * piece); err != nil {
 		return err
 	}
-	o, err := r.server.Overview(r.ctx)
-	if err != nil {
-		return err
-	} else if o.Node != nil && !o.Node.Ready {
-		return errApart
-	}
-	conn, err := r.server.Dial(callerOf(r.ctx).peer)
+	conn, err := r.dial()
 	if err != nil {
 		return err
 	}
