@@ -36,15 +36,7 @@ func TestPackageTimesOutInTheMiddleOfACommand(t *testing.T) {
 
 func TestPackageReportsAfterAnUpgradeInPlace(t *testing.T) {
 	withoutCluster(t)
-	path := filepath.Join(t.TempDir(), "beanpole")
-	install := func(program string) {
-		_ = os.Remove(path)
-		if err := os.Symlink(program, path); err != nil {
-			t.Fatal(err)
-		}
-	}
-	install(testbed.Released(t))
-	server := testbed.StartProgram(t, path, "-b", t.TempDir())
+	server, install := startUpgradable(t)
 	// Each job takes a minute by the worker's clock.
 	app := newAppWithPackage(t, server.Addr, `QUEUE_CONFIG="read_timeout" => 60`,
 		`APP_BOOT=Queue::before(fn () => Illuminate\Support\Carbon::setTestNow(now()->addMinute()));`)

@@ -74,17 +74,23 @@ func TestOnlyAWorkerHasRoomAboveTheLimit(t *testing.T) {
 	c.Expect(put(11+protocol.RoomAboveLimit), "JOB_TOO_BIG")
 }
 
-func TestLaravelsJobsThroughUpgradesInPlace(t *testing.T) {
-	alone(t)
+// startUpgradable starts the latest release, from a path at which install puts another program.
+func startUpgradable(t *testing.T) (_ *testbed.Server, install func(program string)) {
+	t.Helper()
 	path := filepath.Join(t.TempDir(), "beanpole")
-	install := func(program string) {
+	install = func(program string) {
 		_ = os.Remove(path)
 		if err := os.Symlink(program, path); err != nil {
 			t.Fatal(err)
 		}
 	}
 	install(testbed.Released(t))
-	server := testbed.StartProgram(t, path, "-b", t.TempDir())
+	return testbed.StartProgram(t, path, "-b", t.TempDir()), install
+}
+
+func TestLaravelsJobsThroughUpgradesInPlace(t *testing.T) {
+	alone(t)
+	server, install := startUpgradable(t)
 	upgrade := func(nth int) {
 		server.Signal(syscall.SIGUSR2)
 		testbed.Eventually(t, "the upgrade", func() bool { return strings.Count(server.Log(), "upgraded in place") == nth })
