@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -42,6 +43,7 @@ func newHeldCluster(t *testing.T) *heldCluster {
 	return c
 }
 
+// commitUntil asks after every pass, so it misses no state that lasts for one.
 func (c *heldCluster) commitUntil(done func() bool) {
 	c.t.Helper()
 	for rounds := 0; !done(); rounds++ {
@@ -53,7 +55,8 @@ func (c *heldCluster) commitUntil(done func() bool) {
 		c.proposed = nil
 		go func() { applied <- c.server.Machine().Apply(entries) }()
 		for len(applied) == 0 {
-			c.pass()
+			c.server.transport.Deliver()
+			runtime.Gosched()
 		}
 		if err := <-applied; err != nil {
 			c.t.Fatal(err)
