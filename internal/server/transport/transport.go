@@ -39,8 +39,8 @@ type Transport interface {
 	// Adopt takes over the Descriptor of a link that an earlier program of this process had.
 	Adopt(descriptor int, r Receiver) (Link, error)
 
-	// Wait returns after an event, a Post or the timeout. It accepts connections
-	// and reports hang-ups, but reads nothing.
+	// Wait returns after an event or the timeout, and at once while a post has not been
+	// delivered. It accepts connections and reports hang-ups, but reads nothing.
 	Wait(timeout time.Duration) error
 	// Read reads from each connection that Wait found ready.
 	Read()
@@ -151,13 +151,19 @@ func (t *sockets) Listen(l net.Listener) error {
 }
 
 func (t *sockets) Attach(socket net.Conn, peer access.Peer) { t.streams.add(socket, peer) }
-func (t *sockets) Wait(timeout time.Duration) error         { return t.poller.wait(timeout) }
 func (t *sockets) Read()                                    { t.poller.read() }
 func (t *sockets) Post(f func()) bool                       { return t.mailbox.post(f) }
 func (t *sockets) Deliver()                                 { t.mailbox.deliver() }
 func (t *sockets) Streams() StreamUsage                     { return t.streams.usage() }
 func (t *sockets) AwaitHeaders(patience time.Duration)      { t.streams.awaitHeaders(patience) }
 func (t *sockets) Close() error                             { return t.poller.close() }
+
+func (t *sockets) Wait(timeout time.Duration) error {
+	if t.mailbox.pending.Load() { // only the first post wakes, and an earlier Wait may have used that up
+		timeout = 0
+	}
+	return t.poller.wait(timeout)
+}
 
 func (t *sockets) Adopt(descriptor int, r Receiver) (Link, error) {
 	return t.poller.adopt(descriptor, r)
