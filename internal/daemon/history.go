@@ -2,10 +2,14 @@ package daemon
 
 import (
 	"context"
+	"os"
+	"path/filepath"
+	"time"
 
 	"beanpole/internal/storage/datadir"
 	"beanpole/internal/storage/disk"
 	"beanpole/internal/storage/history"
+	"beanpole/tube"
 	"beanpole/wal"
 )
 
@@ -27,7 +31,14 @@ func (p *process) historyBeside(ctx context.Context, logDir string) history.Opti
 	if capacity, err := disk.Dir(logDir).Capacity(); err == nil {
 		margin = min(margin, capacity/4)
 	}
-	return history.Options{Dir: dir, Limit: p.options.HistorySize, Free: dir.Free, Margin: margin}
+	writtenAt := func(name string) tube.Time {
+		at := time.Now()
+		if info, err := os.Stat(filepath.Join(string(dir), name)); err == nil && info.ModTime().Before(at) {
+			at = info.ModTime()
+		}
+		return tube.Time(at.UnixNano())
+	}
+	return history.Options{Dir: dir, Limit: p.options.HistorySize, Free: dir.Free, Margin: margin, WrittenAt: writtenAt}
 }
 
 func (p *process) dropHistory(ctx context.Context, logDir string) {

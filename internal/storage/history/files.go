@@ -56,16 +56,21 @@ func (d *files) open(o Options, faults *faults, rules *atomic.Pointer[rules]) {
 	for _, name := range names {
 		digits, suffix, _ := strings.Cut(name, ".")
 		number, err := strconv.ParseUint(digits, 10, 63)
-		if l := slices.Index(laneNames[:], suffix); err == nil && l >= 0 {
-			d.lastNumber = max(d.lastNumber, number)
-			d.load(newSegment(name, lane(l)))
+		if err != nil {
+			continue
+		}
+		d.lastNumber = max(d.lastNumber, number)
+		l := slices.Index(laneNames[:], suffix) // a newer format may have further lanes
+		if seg := newSegment(name, lane(max(l, 0))); !d.loadNewer(seg, o.WrittenAt) && l >= 0 {
+			d.load(seg)
 		}
 	}
+	d.planNewer()
 	d.makeRoom(0)
 }
 
-// load removes a file that it cannot read, such as one of a newer version, since nothing in it
-// could be erased, or removed in time. All errors have been counted.
+// load removes a file that it cannot read, since nothing in it could be erased, or removed in
+// time. All errors have been counted.
 func (d *files) load(seg *segment) {
 	var sealed bool
 	err := withFile(d.dir.Open, seg.name, func(f wal.File) (err error) {

@@ -61,7 +61,8 @@ type view struct {
 func (d *files) view(want selection) view {
 	v := view{files: d, removals: d.removals.Load()}
 	for _, seg := range d.segments {
-		if want.lanes&(1<<seg.lane) != 0 && want.overlaps(seg.extent) && (want.id == 0 || seg.minID <= want.id && want.id <= seg.maxID) {
+		if !seg.isNewer && want.lanes&(1<<seg.lane) != 0 && want.overlaps(seg.extent) &&
+			(want.id == 0 || seg.minID <= want.id && want.id <= seg.maxID) {
 			c := *seg
 			c.spans, c.routes = slices.Clone(seg.spans), nil
 			v.segments = append(v.segments, c)

@@ -30,7 +30,9 @@ const (
 var laneNames = [laneCount]string{"steps", "outcomes", "failures", "bodies"}
 
 const (
-	header      = "beanhist\x01\x00\x00\x00" // with the version
+	magic, version = "beanhist", 1
+	header         = magic + "\x01\x00\x00\x00" // with the version
+
 	trailerSize = 10*8 + 4
 	spanSize    = 64 << 10
 	// An entry of the index is the high bits of a key's hash, and the number of a span.
@@ -39,7 +41,7 @@ const (
 	idsPerKey = 32
 )
 
-var errDamaged = errors.New("is damaged, or from a newer version")
+var errDamaged = errors.New("is damaged")
 
 func damaged(name string) error { return fmt.Errorf("the history's file %s %w", name, errDamaged) }
 
@@ -62,8 +64,9 @@ type span struct {
 // A segment is a file of blocks. Once it is sealed, its index, its tables and a trailer
 // follow them, and only what the trailer says stays in memory.
 type segment struct {
-	name string
-	lane lane
+	name    string
+	lane    lane
+	isNewer bool // than this version, so that only its size and its time are known
 
 	extent
 	oldest              tube.Time
@@ -93,7 +96,7 @@ func newSegment(name string, l lane) *segment {
 	}
 }
 
-func (s *segment) sealed() bool { return s.tablesEnd != 0 }
+func (s *segment) sealed() bool { return s.tablesEnd != 0 || s.isNewer }
 
 func idKey(id uint64) uint64   { return (id/idsPerKey + 1) * 0x9e3779b97f4a7c15 >> spanBits }
 func linkKey(id uint64) uint64 { return id * 0xc2b2ae3d27d4eb4f >> spanBits }

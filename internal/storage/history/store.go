@@ -46,6 +46,9 @@ type Options struct {
 	Free   func() (int64, error)
 	Margin int64
 
+	// WrittenAt, if set, returns when a file was last written. Otherwise that is taken to be now.
+	WrittenAt func(name string) tube.Time
+
 	// Warn, if set, is told of damage and of failed writes, at most once a minute, from any goroutine.
 	Warn func(error)
 	// Now, if set, replaces the wall clock.
@@ -79,6 +82,9 @@ func Open(o Options) *Store {
 	}
 	if s.now == nil {
 		s.now = func() tube.Time { return tube.Time(time.Now().UnixNano()) }
+	}
+	if o.WrittenAt == nil {
+		o.WrittenAt = func(string) tube.Time { return s.now() }
 	}
 	s.faults.warn = o.Warn
 	s.rules.Store(&rules{o.Retention})

@@ -120,6 +120,8 @@ func (d *files) trimOne(now tube.Time) {
 		}
 		var err error
 		switch {
+		case seg.isNewer:
+			err = d.remove(seg)
 		case seg.rules == nil:
 			err = d.makePlan(seg)
 		case !isKept(seg.newest, seg.longest, now):
