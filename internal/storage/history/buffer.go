@@ -27,15 +27,27 @@ type batch struct {
 	data     []byte
 	hasNotes bool
 	position uint64
+	unproven int // where the last record starts, if it stays only for a failure's report; or zero
 }
+
+// A worth says what becomes of a record while the writer cannot keep up.
+type worth uint8
+
+const (
+	ordinary worth = iota // is dropped
+	unproven              // a delete, which stays until the next one, since its report may follow
+	failure               // has some further room
+)
 
 // A buffer holds the records that await the writer. Its lock is never held over I/O.
 type buffer struct {
 	mu    sync.Mutex
 	batch batch
 	taken []byte // the writer's, until it takes again
-	limit int    // at which no further record is added
+	limit int    // at which no further ordinary record is added
 	timer *time.Timer
+	// failing has the jobs that were lately reported as failed before their ends, by their ids' low bits.
+	failing [256]uint64
 
 	reached         uint64 // the position at the start
 	replays, closed bool
@@ -54,18 +66,39 @@ func (b *buffer) close() {
 }
 
 // begin locks the buffer and returns true, unless the record is not to be added.
-func (s *Store) begin() bool {
+func (s *Store) begin(id uint64, w worth) bool {
 	b := &s.buffer
 	b.mu.Lock()
 	switch {
 	case b.replays || b.closed:
-	case len(b.batch.data) >= b.limit:
-		s.faults.dropped.Add(1)
-	default:
+	case len(b.batch.data) < b.limit || s.squeezeIn(id, w):
 		return true
+	default:
+		s.faults.dropped.Add(1)
 	}
 	b.mu.Unlock()
 	return false
+}
+
+// squeezeIn reports whether a record is added to a full buffer.
+func (s *Store) squeezeIn(id uint64, w worth) bool {
+	b := &s.buffer
+	if w == ordinary {
+		return false
+	}
+	if b.failing[uint8(id)] == id {
+		w = failure
+	}
+	if at := b.batch.unproven; at > 0 && record(b.batch.data[at:]).id() != id {
+		b.batch.data = b.batch.data[:at]
+		s.faults.dropped.Add(1)
+	}
+	b.batch.unproven = 0
+	hasRoom := len(b.batch.data) < b.limit+b.limit/2
+	if hasRoom && w == unproven {
+		b.batch.unproven = len(b.batch.data)
+	}
+	return hasRoom
 }
 
 // end completes the record that data adds to the batch, and unlocks the buffer.
@@ -92,7 +125,7 @@ func (b *buffer) take() batch {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	full := b.batch
-	b.batch.data, b.batch.hasNotes, b.taken = b.taken[:0], false, full.data
+	b.batch, b.taken = batch{data: b.taken[:0], position: full.position}, full.data
 	return full
 }
 
@@ -129,7 +162,13 @@ func (s *Store) Add(e *tube.Event, body []byte, now, skew tube.Time, by Client) 
 	default:
 		body = nil
 	}
-	if b := &s.buffer; s.begin() {
+	w := ordinary
+	if flags&failureFlag != 0 {
+		w = failure
+	} else if e.Kind == tube.EventDelete {
+		w = unproven
+	}
+	if b := &s.buffer; s.begin(e.Job.ID, w) {
 		b.end(appendEvent(b.batch.data, e, flags, now, skew, b.batch.position, by), body)
 	}
 }
@@ -158,8 +197,14 @@ func (s *Store) WantsBody(e *tube.Event) bool {
 // the job. The client must be as it was in that event. A later report replaces an earlier one,
 // except that only a failure replaces a failure.
 func (s *Store) Report(id uint64, held bool, outcome payload.Outcome, text []byte, by Client) {
-	if b := &s.buffer; s.begin() {
-		b.batch.hasNotes = true
+	w := ordinary
+	if outcome == payload.Failed {
+		w = failure
+	}
+	if b := &s.buffer; s.begin(id, w) {
+		if b.batch.hasNotes = true; held && w == failure {
+			b.failing[uint8(id)] = id
+		}
 		e := tube.Event{Kind: reportKind, Job: &tube.Job{ID: id}}
 		b.end(append(appendEvent(b.batch.data, &e, bitIf(held, heldFlag), 0, 0, 0, by), byte(outcome)), text[:min(len(text), MaxReason)])
 	}
@@ -167,7 +212,7 @@ func (s *Store) Report(id uint64, held bool, outcome payload.Outcome, text []byt
 
 // Link tells that a job, whose put has been added, repeats another. They then share a story.
 func (s *Store) Link(id, from uint64) {
-	if b := &s.buffer; s.begin() {
+	if b := &s.buffer; s.begin(id, ordinary) {
 		b.batch.hasNotes = true
 		e := tube.Event{Kind: linkKind, Job: &tube.Job{ID: id}}
 		b.end(binary.LittleEndian.AppendUint64(appendEvent(b.batch.data, &e, 0, 0, 0, 0, Client{}), from), nil)

@@ -265,7 +265,8 @@ func TestAStuckDiskMakesNobodyWait(t *testing.T) {
 		}
 		close(unstuck)
 		kept := len(r.scan(Query{})) - 1
-		r.expect(fmt.Sprint((r.Stats().Dropped+2)/3), fmt.Sprint(jobs-kept))
+		const lastPutAndReserve = 2 // the last delete stays without them
+		r.expect(fmt.Sprint((r.Stats().Dropped-lastPutAndReserve+2)/3), fmt.Sprint(jobs-kept))
 		if r.wait(time.Second); r.Memory() > 64<<10 {
 			r.t.Fatalf("it keeps %d bytes when idle", r.Memory())
 		}
@@ -361,5 +362,34 @@ func TestAddingAllocatesNothing(t *testing.T) {
 			addJob(r.Store, 1, body, wallTime())
 			r.Report(1, false, payload.Failed, body, worker)
 		})), "0")
+	})
+}
+
+func TestAStuckDiskLeavesRoomForFailures(t *testing.T) {
+	withRig(t, 4<<20, func(r *rig) {
+		unstuck := make(chan struct{})
+		r.dir.Before = func(crashfs.Op) error { <-unstuck; return nil }
+		r.finish(1, "mail")
+		r.wait(writeDelay)
+		succeed := func(first uint64) {
+			for id := first; id < first+3000; id++ {
+				r.finish(id, "mail")
+				r.report(id, false, payload.Succeeded)
+			}
+		}
+		succeed(10000)
+		r.fail(2, "mail")
+		r.report(3, true, payload.Failed)
+		succeed(20000)
+		r.add(3, "mail", tube.EventDelete)
+		r.add(4, "mail", tube.EventBury)
+		succeed(30000)
+		for id := range uint64(5000) {
+			r.fail(id+40000, "mail")
+		}
+		memory := r.Memory()
+		close(unstuck)
+		r.expect(r.last(2)+", "+r.last(3)+", "+r.last(4), "2 delete failed <reason 2> +body, 3 delete failed <reason 3> +body, 4 bury")
+		r.expect(fmt.Sprint(r.last(22000), r.last(44999), memory < 1<<20), "true")
 	})
 }
