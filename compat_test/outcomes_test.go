@@ -59,13 +59,18 @@ func TestSymfonysCopiesTellWhyAnAttemptFailed(t *testing.T) {
 func TestLaravelsRetryOfAFailedJobIsTheSameStory(t *testing.T) {
 	t.Parallel()
 	s := serve(t)
-	app := newLaravelApp(t, s.addr)
+	expectOneStory(t, s, newLaravelApp(t, s.addr), "deleted")
+}
+
+// expectOneStory has a job fail with an outcome, and queue:retry put it again.
+func expectOneStory(t *testing.T, s service, app *laravelApp, outcome string) {
+	t.Helper()
 	app.push("a:throw", "b")
 	app.work("--tries=1")
 	uuid := app.eval(`echo json_decode(app('queue.failer')->all()[0]->payload)->uuid;`)
 	app.artisan("queue:retry", "all")
 	for _, key := range []string{uuid, "1", "3"} {
 		_, lines := s.story(t, key)
-		expectEqual(t, lines, "1 put in default from 0\n1 deleted\n3 put in default from 0\n")
+		expectEqual(t, lines, "1 put in default from 0\n1 "+outcome+"\n3 put in default from 0\n")
 	}
 }

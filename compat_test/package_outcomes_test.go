@@ -115,6 +115,13 @@ func TestPackageExplainsAFailedJobByItsUUID(t *testing.T) {
 		"retried", "failed", `App\ScriptedFailure: order`, `App\ScriptedJob->handle()`, fmt.Sprint(":", worker.Pid()))
 }
 
+func TestPackageKeepsAFailureInTheStoryOfItsRetry(t *testing.T) {
+	t.Parallel()
+	s := serve(t)
+	s.awaitReports(t)
+	expectOneStory(t, s, newAppWithPackage(t, s.addr, plainMessages), `failed App\ScriptedFailure: a`)
+}
+
 func TestPackageBoundsATraceAndLeavesOutArguments(t *testing.T) {
 	withoutCluster(t)
 	s := serve(t)

@@ -35,9 +35,7 @@ func TestPackageListsAndClearsQueues(t *testing.T) {
 	expectEqual(t, app.eval(`$now = time(); \Illuminate\Support\Carbon::setTestNow("@$now"); $oldest = Queue::creationTimeOfOldestPendingJob();
 		echo json_encode($oldest < $now && $now - $oldest <= time() - `+strconv.FormatInt(before, 10)+`);`), "true")
 
-	// Laravel's own formatting of the message needs an extension that this PHP lacks.
-	app.env = append(app.env, `APP_BOOT=use Illuminate\Console\View\Components\Factory;
-		$app->bind(Factory::class, fn () => new class(null) extends Factory { public function info($text) { echo $text; } });`)
+	app.env = append(app.env, plainMessages)
 	expectContains(t, app.artisan("queue:clear", "--force", "--queue=default,none"), "Cleared 3 jobs")
 	s.expectStats(t, "stats", map[string]string{"current-jobs-ready": "1001", "current-jobs-delayed": "0", "current-jobs-reserved": "1"})
 	expectEqual(t, app.eval(`echo json_encode(Queue::creationTimeOfOldestPendingJob());`), "null")

@@ -17,6 +17,10 @@ import (
 // The tests in package_*_test.go are of the Composer package in this directory.
 const laravelPackage = "../clients/laravel"
 
+// plainMessages replaces Laravel's formatting of a command's messages, which needs an extension that this PHP lacks.
+const plainMessages = `APP_BOOT=use Illuminate\Console\View\Components\Factory;
+	$app->bind(Factory::class, fn ($_, $with) => new class($with["output"]) extends Factory { public function info($text) { echo $text; } });`
+
 func newAppWithPackage(t *testing.T, addr string, settings ...string) *laravelApp {
 	t.Helper()
 	return currentPHP.newLaravelApp(t, addr, append(settings, "APP_PACKAGE="+laravelPackage)...)
