@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"beanpole/internal/cli/client"
@@ -11,7 +13,8 @@ func classesCommand() *cobra.Command {
 		Use:   "classes TUBE",
 		Short: "Show figures for each PHP class of job in a tube (needs beanpole)",
 		Long: "Classes counts the jobs that a tube has now. The columns from FINISHED on are of the events\n" +
-			"in its history.",
+			"in its history. (UNREPORTED) is the part of RETRIED that no worker has reported, such as a plain\n" +
+			"release or a timeout. Failures and the metrics count only the rest.",
 		Example: "  beanpole classes emails",
 		Args:    tubeAnd(0),
 	}, func(c *call) error {
@@ -23,7 +26,7 @@ func classesCommand() *cobra.Command {
 		if len(classes) > 0 && classes[0].ClassHistory == nil || len(classes) == 0 && c.keepsNoHistory(c.args[0]) {
 			c.cmd.PrintErrf("beanpole: %s keeps no history, which the counts of finished and failed jobs and their times need\n", c.args[0])
 		} else {
-			heading += " FINISHED FAILED RETRIED DEAD-LETTERED MEAN-WAIT MAX-WAIT MEAN-RUN MAX-RUN"
+			heading += " FINISHED FAILED RETRIED (UNREPORTED) DEAD-LETTERED MEAN-WAIT MAX-WAIT MEAN-RUN MAX-RUN"
 		}
 		return printList(c, classes, heading, classRow)
 	})
@@ -35,7 +38,7 @@ func classRow(class client.Class) []any {
 	if past == nil {
 		return row
 	}
-	row = append(row, past.Finished, past.Failed, past.Retried, past.DeadLettered)
+	row = append(row, past.Finished, past.Failed, past.Retried, fmt.Sprintf("(%d)", past.Unreported), past.DeadLettered)
 	if past.Attempts == 0 {
 		return append(row, "-", "-", "-", "-")
 	}

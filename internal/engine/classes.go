@@ -35,7 +35,10 @@ type classTable struct {
 type classRow struct {
 	jobs tube.Counts
 
-	finished, failed, retried, timeouts, buries, deadLetters, expired, flushed uint64
+	finished, timeouts, buries, deadLetters, expired, flushed uint64
+
+	failed, retried uint64 // as reported, which is what list-failures and the tube count
+	unreported      uint64 // attempts without a report, after which the job came back
 
 	attempts    uint64 // that have ended
 	waits, runs durations
@@ -104,14 +107,16 @@ func (t *classTable) addOutcome(row *classRow, event *history.Event) {
 		row.waits.add(event.Waited)
 		row.runs.add(event.Ran)
 	}
-	if event.Outcome == payload.Failed {
+	switch event.Outcome {
+	case payload.Failed:
 		row.failed++
+	case payload.Retried:
+		row.retried++
+	default:
 	}
 	switch event.Kind {
 	case tube.EventDelete:
-		if row.finished++; event.Outcome == payload.Retried { // as a copy
-			row.retried++
-		}
+		row.finished++
 	case tube.EventFlush:
 		row.flushed++
 	case tube.EventExpire:
@@ -124,8 +129,8 @@ func (t *classTable) addOutcome(row *classRow, event *history.Event) {
 		row.timeouts++
 		fallthrough
 	default:
-		if !t.lastAttempt {
-			row.retried++
+		if !t.lastAttempt && event.Outcome == payload.Deleted {
+			row.unreported++
 		}
 	}
 	t.lastAttempt = event.Kind == tube.EventDeadLetter || event.Kind == tube.EventBury && !event.Held
@@ -160,7 +165,8 @@ func (t *classTable) replyRows(e *Engine, s *Session) {
 func (r *classRow) addPast(d *protocol.Document) {
 	d.Number("finished", r.finished)
 	d.Number("failed", r.failed)
-	d.Number("retried", r.retried)
+	d.Number("retried", r.retried+r.unreported)
+	d.Number("unreported", r.unreported)
 	d.Number("dead-lettered", r.deadLetters)
 	d.Number("timeouts", r.timeouts)
 	d.Number("buries", r.buries)

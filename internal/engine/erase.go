@@ -24,13 +24,16 @@ func (e *Engine) eraseFinished(s *Session, cmd *protocol.Command) {
 	if e.history.replicated {
 		until = e.scheduler.Now() + *e.history.Skew
 	}
-	t, jobs := e.pastTube(c.Tube), 0
+	t, jobs, isReplay := e.pastTube(c.Tube), 0, e.history.replaying
 	q := e.newInquiry(s, Erasure, func(r *reading) answer {
 		r.now = min(r.now, until)
-		matches := c.finishedMatcher(r)
+		matches := c.endMatcher(r).matches
 		jobs = r.erase(history.Query{Tube: t.is, Finished: true, Bodies: c.filter.ReadsBody()}, t.noting(func(end *history.Event) bool {
 			return end.At <= until && matches(end)
 		}))
+		if t.found && !isReplay && r.usable() { // a replay after a rollback must not cost the later release's files
+			r.err = r.store.EraseNewer(r.ctx)
+		}
 		return t.ifFound(answerWord(protocol.Flushed, uint64(jobs)))
 	})
 	// The erasure may outlast the session, so it takes the audit over.

@@ -65,7 +65,7 @@ func listFailures(e *Engine, s *Session, cmd *protocol.Command) {
 			Tube: r.mayInspect, Since: c.filter.Earliest(r.now), Failures: c.filter.Value(filter.Outcome) == payload.Failed.String(),
 		}
 		r.scan(query, func(event *history.Event) bool {
-			if (event.Outcome == payload.Failed || event.Outcome == payload.Retried) && c.matchesEnd(r, event) {
+			if (event.Outcome == payload.Failed || event.Outcome == payload.Retried) && matchesEnd(&c.filter, r, event) {
 				t.add(event)
 			}
 			return true

@@ -45,17 +45,17 @@ func (t *pastTube) ifFound(found answer) answer {
 	return found
 }
 
-// matchesEnd applies the filter to a finished job. Any goroutine may call it.
-func (c *selector) matchesEnd(r *reading, event *history.Event) bool {
+// matchesEnd applies a filter to the end of a job or an attempt. Any goroutine may call it.
+func matchesEnd(f *filter.Filter, r *reading, event *history.Event) bool {
 	end := filter.End{At: event.At, Outcome: event.Outcome, Class: event.Class, Story: event.Story, Reason: event.Reason}
-	if !c.filter.MatchEnd(&event.Job, &end, r.now) {
+	if !f.MatchEnd(&event.Job, &end, r.now) {
 		return false
 	}
-	if !c.filter.ReadsBody() {
+	if !f.ReadsBody() {
 		return true
 	}
 	end.Client = []byte(event.Client.Name)
-	return c.filter.MatchBody(&event.Job, &end, event.Body, int(r.level))
+	return f.MatchBody(&event.Job, &end, event.Body, int(r.level))
 }
 
 // findFinished is find-jobs for the finished jobs.
@@ -71,7 +71,7 @@ func (e *Engine) findFinished(s *Session, cmd *protocol.Command) {
 	t, left, before := e.pastTube(c.Tube), cmp.Or(cmd.Count, defaultPage), cmd.Cursor[1]
 	t.found = t.found || before != 0
 	e.inquire(s, c, Scan, func(r *reading) answer {
-		d, matches := new(protocol.Document), c.finishedMatcher(r)
+		d, matches := new(protocol.Document), c.endMatcher(r).matches
 		r.scan(history.Query{Tube: t.is, Before: before, Finished: true, Bodies: true}, t.noting(func(end *history.Event) bool {
 			if matches(end) {
 				d.Entry()
@@ -94,7 +94,7 @@ func (e *Engine) countFinished(s *Session, cmd *protocol.Command) {
 	t := e.pastTube(c.Tube)
 	e.inquire(s, c, Scan, func(r *reading) answer {
 		var counted tally
-		matches := c.finishedMatcher(r)
+		matches := c.endMatcher(r).matches
 		r.scan(history.Query{Tube: t.is, Finished: true, Bodies: c.filter.ReadsBody()}, t.noting(func(end *history.Event) bool {
 			if matches(end) {
 				counted.add(nil, tube.Cursor{}, &end.Job)

@@ -43,7 +43,7 @@ func (p *foundPage) admit(id uint64) bool {
 }
 
 // addLive returns its work. The failure may be nil.
-func (p *foundPage) addLive(e *Engine, job *tube.Job, failure *filter.End, body []byte) (work int) {
+func (p *foundPage) addLive(e *Engine, job *tube.Job, failure *filter.End, body []byte, earlier filter.Texts) (work int) {
 	if !p.admit(job.ID) {
 		return 0
 	}
@@ -61,23 +61,27 @@ func (p *foundPage) addLive(e *Engine, job *tube.Job, failure *filter.End, body 
 	addCircumstances(d, &event)
 	class, _ := payload.AppendClass(nil, body)
 	addShown(d, "class", string(class))
-	return p.addBody(body, event.Reason)
+	return p.addBody(body, event.Reason, earlier)
 }
 
-func (p *foundPage) addFinished(end *history.Event, now tube.Time) {
+func (p *foundPage) addFinished(end *history.Event, now tube.Time, earlier filter.Texts) {
 	if p.admit(end.Job.ID) {
 		addFinished(&p.entries, end, now)
-		p.work -= p.addBody(end.Body, end.Reason) / historyDiscount
+		p.work -= p.addBody(end.Body, end.Reason, earlier) / historyDiscount
 	}
 }
 
-func (p *foundPage) addBody(body, reason []byte) (work int) {
+func (p *foundPage) addBody(body, reason []byte, earlier filter.Texts) (work int) {
 	if len(body) > maxSummarized {
 		addShown(&p.entries, "summary", payload.Start(body))
 		return entryWork
 	}
 	addShown(&p.entries, "summary", payload.Outline(body))
-	addShown(&p.entries, "match", p.filter.Explain(body, reason))
+	match := p.filter.Explain(body, reason)
+	if earlier != 0 {
+		match = strings.TrimPrefix(match+", "+p.filter.ExplainAttempt(earlier), ", ")
+	}
+	addShown(&p.entries, "match", match)
 	return entryWork + summaryWork*len(body)
 }
 

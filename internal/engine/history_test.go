@@ -51,7 +51,7 @@ func withDefaultHistory(tb testing.TB, byDefault history.Retention, policies ...
 }
 
 func withHistoryIn(tb testing.TB, dir wal.Dir, byDefault history.Retention) *Engine {
-	host := new(clockHost)
+	host := &clockHost{Host: loglessHost{}}
 	e := New(host, LatestLevel, tube.Second)
 	store := history.Open(history.Options{Dir: dir, Limit: 16 << 20, Retention: e.Retention(byDefault), Now: func() tube.Time { return tube.Time(host.now.Load()) }})
 	tb.Cleanup(func() { _ = store.Close() })

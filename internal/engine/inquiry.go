@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -156,7 +157,8 @@ func (r *reading) usable() bool { return r.store != nil && r.err == nil }
 
 func (r *reading) scan(q history.Query, visit func(*history.Event) bool) {
 	if r.usable() {
-		r.err = r.store.Scan(r.ctx, q, visit)
+		err := r.store.Scan(r.ctx, q, visit)
+		r.err = cmp.Or(r.err, err) // visit may have read too
 	}
 }
 
@@ -183,7 +185,9 @@ func (r *reading) story(id uint64, key []byte) (events []history.Event) {
 
 func (r *reading) erase(q history.Query, match func(*history.Event) bool) (jobs int) {
 	if r.usable() {
-		jobs, r.err = r.store.Erase(r.ctx, q, match)
+		var err error
+		jobs, err = r.store.Erase(r.ctx, q, match)
+		r.err = cmp.Or(r.err, err) // match may have read too
 	}
 	return jobs
 }

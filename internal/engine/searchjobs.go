@@ -2,6 +2,8 @@ package engine
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
 	"beanpole/internal/payload"
 	"beanpole/internal/payload/filter"
@@ -17,6 +19,7 @@ const (
 	atStart      stage = iota
 	inFailures         // buried jobs and dead letters that have a reason; by an event's sequence
 	inQueue            // by a place of Scheduler.Scan
+	inAttempts         // jobs of the queue with the text in an earlier report; by an event's sequence
 	inHistory          // by an event's sequence
 	inStory            // the jobs of a story that are in the queue; by id
 	inStorysPast       // the others; by an event's sequence
@@ -78,9 +81,13 @@ func (j *jobSearch) goOn(e *Engine, s *Session) {
 	case j.stage == inFailures:
 		j.searchFailures(e, s)
 	case j.stage == inQueue && !f.TakesLive():
-		j.skipTo(e, s, inHistory)
+		j.skipTo(e, s, inAttempts)
 	case j.stage == inQueue:
-		j.searchQueue(s, e.scheduler.Scan, nil, func(reached uint64, ended bool) { j.reach(reached, ended, inHistory) })
+		j.searchQueue(s, e.scheduler.Scan, nil, func(reached uint64, ended bool) { j.reach(reached, ended, inAttempts) })
+	case j.stage == inAttempts && !f.SeeksText():
+		j.skipTo(e, s, inHistory)
+	case j.stage == inAttempts:
+		j.searchAttempts(e, s)
 	case j.stage == inStory:
 		j.lookUpStory(e, s)
 	case !f.TakesFinished():
@@ -130,14 +137,14 @@ func (j *jobSearch) lookUpID(e *Engine, s *Session, id uint64, only bool) {
 	askHistory := func(e *Engine, s *Session) {
 		e.inquire(s, j.selector, Lookup, func(r *reading) answer {
 			if end := r.last(id); end != nil && end.Ends() && r.mayInspect(end.Job.Tube) {
-				j.tryFinished(r, end)
+				j.tryFinished(j.endMatcher(r), end)
 			}
 			return finish
 		})
 	}
 	e.inquire(s, j.selector, Lookup, func(r *reading) answer {
-		known := knownJobs{id: nil}
-		known.noteAll(r, sinceLastPut(r.timeline(id)))
+		known := knownJobs{id: {}}
+		known.noteAll(r, &j.filter, sinceLastPut(r.timeline(id)))
 		return func(e *Engine, s *Session) {
 			j.beginLiveSearch(s, known.byID(e), known, func(e *Engine, s *Session, _ *liveSearch) {
 				if e.scheduler.Describe(id) != nil {
@@ -155,7 +162,7 @@ func (j *jobSearch) lookUpID(e *Engine, s *Session, id uint64, only bool) {
 func (j *jobSearch) lookUpStory(e *Engine, s *Session) {
 	e.inquire(s, j.selector, Lookup, func(r *reading) answer {
 		known := knownJobs{}
-		if known.noteAll(r, r.story(0, j.filter.NamedStory())); len(known) == 0 {
+		if known.noteAll(r, &j.filter, r.story(0, j.filter.NamedStory())); len(known) == 0 {
 			j.begin(inFailures)
 			return j.goOn
 		}
@@ -168,25 +175,49 @@ func (j *jobSearch) lookUpStory(e *Engine, s *Session) {
 // searchFailures takes the reasons from the history, and then looks their jobs up in the queue.
 func (j *jobSearch) searchFailures(e *Engine, s *Session) {
 	e.inquire(s, j.selector, Scan, func(r *reading) answer {
-		known, reached, ended, work := knownJobs{}, j.place, true, 0
-		r.scan(history.Query{Tube: r.mayInspect, Before: j.place, Since: j.filter.Earliest(r.now), Failures: true}, func(event *history.Event) bool {
-			if isReportedFailure(event) {
-				known.note(event)
-			}
-			work += outcomeWork / historyDiscount
-			reached, ended = event.Sequence, work < j.page.work && len(known) < maxFailures
-			return ended
-		})
+		known, reach := j.scanReports(r, history.Query{Failures: true}, inQueue, knownJobs.noteFailure)
 		return func(e *Engine, s *Session) {
-			j.searchQueue(s, known.byFailure(e), known, func(sequence uint64, all bool) {
-				if j.page.work -= work; all { // not sooner, or the page would end before these jobs
-					j.reach(reached, ended, inQueue)
-				} else {
-					j.place = sequence
+			// The others have been given another chance since.
+			maps.DeleteFunc(known, func(id uint64, _ knownJob) bool { return !isSetAside(e.scheduler.Describe(id)) })
+			j.searchQueue(s, known.byEvent(e), known, reach)
+		}
+	})
+}
+
+// searchAttempts does the same with the reports that have the text, whatever came after them.
+func (j *jobSearch) searchAttempts(e *Engine, s *Session) {
+	e.inquire(s, j.selector, Scan, func(r *reading) answer {
+		known, reach := j.scanReports(r, history.Query{}, inHistory, func(k knownJobs, event *history.Event) { k.noteTexts(&j.filter, event) })
+		search := func(e *Engine, s *Session) { j.searchQueue(s, known.byEvent(e), known, reach) }
+		return func(e *Engine, s *Session) {
+			setAside := slices.DeleteFunc(slices.Collect(maps.Keys(known)), func(id uint64) bool { return !isSetAside(e.scheduler.Describe(id)) })
+			e.inquire(s, j.selector, Lookup, func(r *reading) answer { // their rows have their last failures
+				for _, id := range setAside {
+					known.noteAll(r, &j.filter, sinceLastPut(r.timeline(id)))
 				}
+				return search
 			})
 		}
 	})
+}
+
+// scanReports notes a batch of jobs. It also returns what searchQueue is to tell how far it has come.
+func (j *jobSearch) scanReports(r *reading, q history.Query, next stage, note func(knownJobs, *history.Event)) (knownJobs, func(uint64, bool)) {
+	known, reached, ended, work := knownJobs{}, j.place, true, 0
+	q.Tube, q.Before, q.Since = r.mayInspect, j.place, j.filter.Earliest(r.now)
+	r.scan(q, func(event *history.Event) bool {
+		note(known, event)
+		work += outcomeWork / historyDiscount
+		reached, ended = event.Sequence, work < j.page.work && len(known) < maxFailures
+		return ended
+	})
+	return known, func(sequence uint64, all bool) {
+		if j.page.work -= work; all { // not sooner, or the page would end before these jobs
+			j.reach(reached, ended, next)
+		} else {
+			j.place = sequence
+		}
+	}
 }
 
 func (j *jobSearch) searchHistory(e *Engine, s *Session) {
@@ -198,9 +229,13 @@ func (j *jobSearch) searchHistory(e *Engine, s *Session) {
 		only, ended := j.filter.Value(filter.Tube), true
 		q.Tube, q.Since = func(name string) bool { return (only == "" || name == only) && r.mayInspect(name) }, j.filter.Earliest(r.now)
 		q.Failures = j.filter.Value(filter.Outcome) == payload.Failed.String()
+		m, seen := j.endMatcher(r), 0
 		r.scan(q, func(end *history.Event) bool {
-			j.page.work -= (outcomeWork + len(end.Body)) / historyDiscount
-			j.tryFinished(r, end)
+			// Each page reads the earlier attempts anew, so one that has read many goes as far.
+			if seen++; seen > m.read {
+				j.page.work -= (outcomeWork + len(end.Body)) / historyDiscount
+			}
+			j.tryFinished(m, end)
 			j.place, ended = end.Sequence, !j.page.isFull()
 			return ended
 		})
@@ -209,8 +244,8 @@ func (j *jobSearch) searchHistory(e *Engine, s *Session) {
 	})
 }
 
-func (j *jobSearch) tryFinished(r *reading, end *history.Event) {
-	if j.matchesEnd(r, end) && !j.wasLookedUp(end.Job.ID) {
-		j.page.addFinished(end, r.now)
+func (j *jobSearch) tryFinished(m *endMatcher, end *history.Event) {
+	if earlier, ok := m.match(end); ok && !j.wasLookedUp(end.Job.ID) {
+		j.page.addFinished(end, m.reading.now, earlier)
 	}
 }

@@ -18,32 +18,47 @@ import (
 // A jobSource yields jobs with falling places, from below one unless that is zero.
 type jobSource func(from uint64) iter.Seq2[uint64, *tube.Job]
 
-// knownJobs are jobs that the history has led to, each with its last failure, or nil.
-type knownJobs map[uint64]*history.Event
+// knownJobs are jobs that the history has led to, by their ids.
+type knownJobs map[uint64]knownJob
+
+type knownJob struct {
+	sequence uint64         // of the event by which a scan has found it
+	failure  *history.Event // its last, or nil
+	earlier  filter.Texts   // that the reports on its attempts meet
+}
 
 // isReportedFailure reports whether a worker has told why it gave up a job that stayed.
 func isReportedFailure(event *history.Event) bool {
 	return event.Failure && !event.Ends() && event.Outcome != payload.Deleted
 }
 
-// note takes failures, newest first.
-func (k knownJobs) note(failure *history.Event) {
-	if k[failure.Job.ID] == nil {
-		kept := failure.Clone()
-		k[failure.Job.ID] = &kept
+// noteFailure takes any events, newest first.
+func (k knownJobs) noteFailure(event *history.Event) {
+	if isReportedFailure(event) && k[event.Job.ID].failure == nil {
+		k[event.Job.ID] = knownJob{sequence: event.Sequence, failure: new(event.Clone())}
+	}
+}
+
+// noteTexts takes any events, newest first.
+func (k knownJobs) noteTexts(f *filter.Filter, event *history.Event) {
+	if met := f.TextsIn(event.Reason); met != 0 && !event.Ends() {
+		job := k[event.Job.ID]
+		k[event.Job.ID] = knownJob{sequence: cmp.Or(job.sequence, event.Sequence), earlier: job.earlier | met}
 	}
 }
 
 // noteAll takes any events, oldest first, and passes over those that the client may not see.
-func (k knownJobs) noteAll(r *reading, events []history.Event) {
+func (k knownJobs) noteAll(r *reading, f *filter.Filter, events []history.Event) {
 	for i := range events {
-		switch event := &events[i]; {
-		case !r.censor(event):
-		case isReportedFailure(event) && event.Job.Tube != "":
-			k[event.Job.ID] = event
-		case k[event.Job.ID] == nil:
-			k[event.Job.ID] = nil
+		event := &events[i]
+		if !r.censor(event) {
+			continue
 		}
+		job := k[event.Job.ID]
+		if job.earlier |= f.TextsIn(event.Reason); isReportedFailure(event) && event.Job.Tube != "" {
+			job.failure = event
+		}
+		k[event.Job.ID] = job
 	}
 }
 
@@ -51,10 +66,8 @@ func (k knownJobs) byID(e *Engine) jobSource {
 	return k.source(e, func(id uint64) uint64 { return id })
 }
 
-// byFailure leaves out the jobs that have been given another chance since.
-func (k knownJobs) byFailure(e *Engine) jobSource {
-	maps.DeleteFunc(k, func(id uint64, _ *history.Event) bool { return !isSetAside(e.scheduler.Describe(id)) })
-	return k.source(e, func(id uint64) uint64 { return k[id].Sequence })
+func (k knownJobs) byEvent(e *Engine) jobSource {
+	return k.source(e, func(id uint64) uint64 { return k[id].sequence })
 }
 
 func isSetAside(job *tube.Job) bool {
@@ -118,7 +131,9 @@ func (l *liveSearch) step(e *Engine, h *search) (ended bool) {
 				work += len(body)
 			}
 			if l.filter.MatchBody(job, end, body, int(e.level)) {
-				work += l.page.addLive(e, job, end, body)
+				work += l.page.addLive(e, job, end, body, 0)
+			} else if earlier := l.known[job.ID].earlier; earlier != 0 && l.filter.Without(earlier).MatchBody(job, end, body, int(e.level)) {
+				work += l.page.addLive(e, job, end, body, earlier)
 			}
 		}
 		l.reached, l.page.work, h.Credit = place, l.page.work-work, h.Credit-work
@@ -132,7 +147,7 @@ func (l *liveSearch) step(e *Engine, h *search) (ended bool) {
 
 // matchesHead also returns the failure that a job was set aside for, if that is known.
 func (l *liveSearch) matchesHead(e *Engine, job *tube.Job) (end *filter.End, ok bool) {
-	if failure := l.known[job.ID]; failure != nil && isSetAside(job) {
+	if failure := l.known[job.ID].failure; failure != nil && isSetAside(job) {
 		end = &filter.End{
 			At: e.scheduler.Now() - (e.wallClock() - failure.At), Outcome: failure.Outcome, Stayed: true,
 			Class: failure.Class, Story: failure.Story, Reason: failure.Reason,

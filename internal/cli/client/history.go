@@ -60,6 +60,7 @@ type ClassHistory struct {
 	Finished     uint64  `json:"finished"      yaml:"finished"`
 	Failed       uint64  `json:"failed"        yaml:"failed"`
 	Retried      uint64  `json:"retried"       yaml:"retried"`
+	Unreported   uint64  `json:"unreported"    yaml:"unreported"` // of those
 	DeadLettered uint64  `json:"dead_lettered" yaml:"dead-lettered"`
 	Timeouts     uint64  `json:"timeouts"      yaml:"timeouts"`
 	Buries       uint64  `json:"buries"        yaml:"buries"`

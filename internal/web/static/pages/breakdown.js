@@ -26,9 +26,14 @@ export function classList(name, classes, params) {
   const kept = classes.some((c) => c.finished !== undefined);
   /** @type {(c: JobClass, content: Content, page: string, query: Query) => Content} */
   const link = (c, content, page, query) => (listOf(c) ? h('a', { href: href(page, { class: `\\${c.class}`, ...query }) }, content) : content);
-  /** @type {(label: string, key: 'finished' | 'failed' | 'retried' | 'dead_lettered', page: string, query: Query, tone?: string) => Column<JobClass> | false} */
+  /** @type {(label: string, key: 'finished' | 'failed' | 'dead_lettered', page: string, query: Query, tone?: string) => Column<JobClass> | false} */
   const past = (label, key, page, query, tone) =>
     kept && { label, class: 'number', cell: (c) => (c[key] ? link(c, count(c[key], tone), page, query) : count(0)) };
+  // The page of failures has only what workers have reported.
+  const retried = (/** @type {JobClass} */ c) => [
+    (c.retried ?? 0) > (c.unreported ?? 0) ? link(c, count(c.retried ?? 0), 'failures', { tube: name }) : count(c.retried ?? 0),
+    c.unreported ? [' (', count(c.unreported), ' unreported)'] : null,
+  ];
   // Once its jobs have left the tube, they are in the history or in a tube for dead letters.
   const lead = (/** @type {JobClass} */ c) => (STATES.some((state) => c[state])
     ? link(c, h('span.name', legible(c.class)), 'tube', { name })
@@ -41,7 +46,7 @@ export function classList(name, classes, params) {
     ...stateColumns(listOf),
     past('Finished', 'finished', 'tube', { name, state: 'finished' }),
     past('Failed', 'failed', 'failures', { tube: name }, 'alarm'),
-    past('Retried', 'retried', 'failures', { tube: name }),
+    kept && { label: 'Retried', class: 'number', cell: retried },
     past('Dead-lettered', 'dead_lettered', 'search', { origin: name }, 'alarm'),
     time('Mean wait', 'wait_mean'),
     time('Mean run', 'run_mean'),

@@ -49,7 +49,7 @@ interface Preview {
   undecoded?: string;
 }
 
-interface JobClass extends ByState, Partial<Record<'finished' | 'failed' | 'retried' | 'dead_lettered' | 'wait_mean' | 'run_mean' | 'run_max', number>> {
+interface JobClass extends ByState, Partial<Record<'finished' | 'failed' | 'retried' | 'unreported' | 'dead_lettered' | 'wait_mean' | 'run_mean' | 'run_max', number>> {
   class: string;
 }
 
