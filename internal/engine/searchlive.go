@@ -130,9 +130,7 @@ func (l *liveSearch) step(e *Engine, h *search) (ended bool) {
 			if l.filter.ReadsBody() {
 				work += len(body)
 			}
-			if l.filter.MatchBody(job, end, body, int(e.level)) {
-				work += l.page.addLive(e, job, end, body, 0)
-			} else if earlier := l.known[job.ID].earlier; earlier != 0 && l.filter.Without(earlier).MatchBody(job, end, body, int(e.level)) {
+			if earlier, ok := l.matchesBody(e, job, end, body); ok {
 				work += l.page.addLive(e, job, end, body, earlier)
 			}
 		}
@@ -157,6 +155,15 @@ func (l *liveSearch) matchesHead(e *Engine, job *tube.Job) (end *filter.End, ok 
 		ok = l.filter.MatchHead(job, l.Began)
 	}
 	return end, ok && !l.wasLookedUp(job.ID) && l.session.permit.Allows(inspect, job.Tube)
+}
+
+// matchesBody also returns what it has taken from the job's attempts.
+func (l *liveSearch) matchesBody(e *Engine, job *tube.Job, end *filter.End, body []byte) (earlier filter.Texts, ok bool) {
+	if l.filter.MatchBody(job, end, body, int(e.level)) {
+		return 0, l.stage != inAttempts // a stage before that has found it
+	}
+	earlier = l.known[job.ID].earlier
+	return earlier, earlier != 0 && l.filter.Without(earlier).MatchBody(job, end, body, int(e.level))
 }
 
 // wanted returns a batch of the jobs whose bodies come next.

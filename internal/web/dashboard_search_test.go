@@ -231,6 +231,9 @@ func testStory(t *testing.T, browser chromium) {
 	b.click(".timeline", "Trace")
 	b.see(".timeline .trace", "#0 first")
 	b.photographAll("story")
+
+	b = f.open(browser, "tube?name=mail&state=classes")
+	b.see(`td[data-label="Retried"]`, "2 (1 unreported)")
 }
 
 // testCopies has a worker send a message to its failure transport, as Symfony does.
