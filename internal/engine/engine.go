@@ -125,7 +125,6 @@ type Queue interface {
 
 	Stats() tube.Stats
 	Times() (waits, works tube.Histogram)
-	TubeStats(name string) (tube.TubeStats, bool)
 	LastingStats(name string) (tube.TubeStats, bool)
 	Known(name string, at tube.Time) bool
 	OldestWait(name string) tube.Time

@@ -83,9 +83,6 @@ func Keys() (all []Key) {
 	return all
 }
 
-// SearchKeys returns those that only a search of all tubes takes.
-func SearchKeys() []Key { return []Key{Tube, State, ID, Word} }
-
 // Named returns the key with a name.
 func Named(name string) (_ Key, ok bool) {
 	i := slices.Index(names[:], name)

@@ -79,9 +79,6 @@ func (f *Fetch) Purpose() Purpose { return f.purpose }
 // Pending reports whether the fetch has yet to end.
 func (f *Fetch) Pending() bool { return f != nil && !f.ready }
 
-// Has reports whether the fetch is for a job.
-func (f *Fetch) Has(id uint64) bool { return f != nil && slices.Contains(f.ids, id) }
-
 // Err returns why a job's body could not be read, if that is so.
 func (f *Fetch) Err(id uint64) error {
 	if f == nil {

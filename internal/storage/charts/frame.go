@@ -99,19 +99,18 @@ func mergeFrames(time int64, frames []frame) frame {
 	}
 	rows := map[key]Figures{}
 	for _, k := range append(busiest, serverKey) {
-		rows[k], _ = findIn(frames, k)
+		rows[k] = findIn(frames, k)
 	}
 	merged.rows = encodeRows(rows)
 	return merged
 }
 
 // findIn merges what several frames know of a tube.
-func findIn(frames []frame, k key) (merged Figures, known bool) {
+func findIn(frames []frame, k key) (merged Figures) {
 	for i := range frames {
 		if figures, ok := frames[i].find(k); ok {
 			merged.merge(&figures)
-			known = true
 		}
 	}
-	return merged, known
+	return merged
 }

@@ -123,7 +123,7 @@ func (b *backlog) expectLog(parts ...string) {
 
 func (b *backlog) expectDamaged(count uint64) {
 	b.t.Helper()
-	if got := b.journal.Stats().Bodies.FoundDamaged; got != count {
+	if got := b.store.Stats().FoundDamaged; got != count {
 		b.t.Errorf("%d damaged bodies are counted, want %d", got, count)
 	}
 }
@@ -144,7 +144,7 @@ func TestADamagedBodyIsSetAsideAndTheWorkerGetsTheNextJob(t *testing.T) {
 
 	b.deleteRange(2, 2)
 	b.rest(60 * tube.Second)
-	if stats := b.journal.Stats(); stats.Bodies.Damaged != 0 || b.nextWork() != tube.Never || b.fetchMemory() != 0 {
+	if stats := b.store.Stats(); stats.Damaged != 0 || b.nextWork() != tube.Never || b.fetchMemory() != 0 {
 		t.Errorf("the deleted job has left something behind: %+v", stats)
 	}
 }

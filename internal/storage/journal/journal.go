@@ -123,8 +123,6 @@ type Stats struct {
 
 	Syncs    uint64
 	SyncTime time.Duration // in all
-
-	Bodies bodies.Stats
 }
 
 // Stats returns the log's counters.
@@ -135,7 +133,6 @@ func (j *Journal) Stats() Stats {
 		Oldest: min(oldest, newest), Newest: newest, Written: j.recorder.written, Migrated: j.compactor.migrated,
 		Bytes: size, Live: j.ledger.live,
 		Syncs: j.Syncer.count.Load(), SyncTime: time.Duration(j.Syncer.time.Load()),
-		Bodies: j.compactor.source.store.Stats(),
 	}
 }
 
