@@ -79,7 +79,7 @@ func printable(text []byte) string {
 func Try(body []byte, path string) (string, error) {
 	var f finder
 	var faults []string
-	for one := range Alternatives(path) {
+	for one := range alternatives(path) {
 		value, stop, err := f.find(body, one)
 		if err == nil {
 			return Readable(appendValue(nil, value)), nil

@@ -30,12 +30,12 @@ func AppendGroup(dst, body []byte, paths []string, level int) []byte {
 	if name := withName[len(withKey):]; len(name) <= longestName {
 		return append(withName[:len(dst)], name...)
 	}
-	return append(dst, GroupName(key)...)
+	return append(dst, groupName(key)...)
 }
 
-// GroupName returns a key as Readable does, in at most 120 bytes. The end of a longer
+// groupName returns a key as Readable does, in at most 120 bytes. The end of a longer
 // one gives way to a hash, so that different keys keep different names.
-func GroupName(key []byte) string {
+func groupName(key []byte) string {
 	const kept = 80
 	name := Readable(key)
 	if len(name) <= longestName {

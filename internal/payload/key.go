@@ -10,8 +10,8 @@ import (
 // separator stands between the values of a key. No value's text has a line break.
 const separator = '\n'
 
-// Alternatives yields the paths that one such as "a.b|c.d" consists of.
-func Alternatives(path string) iter.Seq[string] { return strings.SplitSeq(path, "|") }
+// alternatives yields the paths that one such as "a.b|c.d" consists of.
+func alternatives(path string) iter.Seq[string] { return strings.SplitSeq(path, "|") }
 
 // AppendKey appends the key that some paths find in a body. Two keys are equal if each
 // path finds the same value in both bodies, or none in both. Of a path's alternatives,
@@ -51,7 +51,7 @@ func (f *finder) appendKey(dst, body []byte, paths []string) (_ []byte, found, c
 // findFirst returns the value of the first alternative that has one, or nil, and whether
 // any before it has led to something unreadable.
 func (f *finder) findFirst(body []byte, path string) (_ []byte, unreadable bool) {
-	for one := range Alternatives(path) {
+	for one := range alternatives(path) {
 		value, _, err := f.find(body, one)
 		if err == nil {
 			return value, unreadable

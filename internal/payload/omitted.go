@@ -10,7 +10,7 @@ func MayBeOmitted(body []byte, path string) (omitted bool) {
 		return false
 	}
 	var f finder
-	for one := range Alternatives(path) {
+	for one := range alternatives(path) {
 		_, stop, err := f.find(body, one)
 		if err == nil {
 			return false

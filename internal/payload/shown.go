@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// SummaryLength is how many bytes of a summary a row of a list shows.
-const SummaryLength = 160
+// summaryLength is how many bytes of a summary a row of a list shows.
+const summaryLength = 160
 
 // truthValues are words of a summary that PHP writes as digits.
 const truthValues = "true false"
@@ -40,7 +40,7 @@ func (p *SummaryPhrase) In(body []byte) bool {
 			return false
 		}
 	}
-	return strings.Contains(Open(body).Summary(SummaryLength), p.text)
+	return strings.Contains(Open(body).Summary(summaryLength), p.text)
 }
 
 // HasWord reports whether plain text has a word, and not just within a longer one, a decimal
@@ -100,7 +100,7 @@ func (p *Phrase) Excerpt(body []byte) string {
 func Outline(body []byte) string {
 	if class, _ := AppendClass(nil, body); len(class) > 0 {
 		if content := Open(body); len(content.data) > 0 || len(content.object.nodes) > 0 || content.Encrypted {
-			return content.Summary(SummaryLength)
+			return content.Summary(summaryLength)
 		}
 	}
 	return Start(body)
@@ -108,8 +108,8 @@ func Outline(body []byte) string {
 
 // Start returns as much of a body as a summary has room for.
 func Start(body []byte) string {
-	if len(body) > SummaryLength {
-		return string(shorten(body, SummaryLength)) + "…"
+	if len(body) > summaryLength {
+		return string(shorten(body, summaryLength)) + "…"
 	}
 	return string(body)
 }

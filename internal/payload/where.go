@@ -32,7 +32,7 @@ type Where struct {
 // NewWhere prepares a search for a value under a path. Its errors repeat nothing of either.
 func NewWhere(path, value string) (*Where, error) {
 	w := AnyWhere(value)
-	for one := range Alternatives(path) {
+	for one := range alternatives(path) {
 		w.first |= 1 << len(w.names)
 		for name := range strings.SplitSeq(one, ".") {
 			if name == "" {

@@ -29,7 +29,7 @@ func (s *Set) Expect(index uint64, refs []Ref) (missing []Ref, _ error) {
 				here[i] = true
 			}
 			if !wasDeleted(refs, r.ID) {
-				needed += r.Length() + Overhead
+				needed += r.length() + Overhead
 			}
 		}
 		if needed == 0 {

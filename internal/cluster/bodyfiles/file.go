@@ -38,8 +38,8 @@ type Ref struct {
 	Size uint32
 }
 
-// Length returns the bytes of the body's record.
-func (r Ref) Length() int64 { return sumLen + int64(r.Size) }
+// length returns the bytes of the body's record.
+func (r Ref) length() int64 { return sumLen + int64(r.Size) }
 
 // A Record is a body's place.
 type Record struct {
@@ -78,7 +78,7 @@ func (s *Set) Index(file uint32) (records []Record, _ error) {
 		offset := int64(0)
 		for in := codec.NewReader(index); in.Len() > 0 && !in.Failed(); {
 			r := Record{Ref{in.Number(), in.Uint32()}, file, offset}
-			records, offset = append(records, r), offset+r.Length()
+			records, offset = append(records, r), offset+r.length()
 		}
 		return err
 	})
@@ -124,13 +124,13 @@ func (s *Set) Read(records []Record, found func(i int, body []byte, err error)) 
 		first, last := records[order[0]], records[order[n-1]]
 		var span []byte
 		err := s.read(first.File, func(f wal.File) (err error) {
-			span, err = readAt(f, first.Offset, last.Offset+last.Length()-first.Offset)
+			span, err = readAt(f, first.Offset, last.Offset+last.length()-first.Offset)
 			return err
 		})
 		for _, i := range order[:n] {
 			if r := records[i]; err != nil {
 				found(i, nil, err)
-			} else if p := span[r.Offset-first.Offset:][:r.Length():r.Length()]; binary.LittleEndian.Uint32(p) != checksum(r.ID, p[sumLen:]) {
+			} else if p := span[r.Offset-first.Offset:][:r.length():r.length()]; binary.LittleEndian.Uint32(p) != checksum(r.ID, p[sumLen:]) {
 				found(i, nil, fmt.Errorf("%s: %w", Name(r.File), ErrDamaged))
 			} else {
 				found(i, p[sumLen:], nil)
@@ -142,8 +142,8 @@ func (s *Set) Read(records []Record, found func(i int, body []byte, err error)) 
 
 // follows reports whether two records are worth one read. The gap at most doubles its size.
 func follows(r, previous Record) bool {
-	gap := r.Offset - previous.Offset - previous.Length()
-	return r.File == previous.File && gap >= 0 && gap <= r.Length()
+	gap := r.Offset - previous.Offset - previous.length()
+	return r.File == previous.File && gap >= 0 && gap <= r.length()
 }
 
 func (s *Set) read(file uint32, use func(wal.File) error) error {

@@ -16,10 +16,10 @@ import (
 
 // The reasons for which a file is refused.
 var (
-	ErrForeign  = errors.New("it is not a backup")
+	errForeign  = errors.New("it is not a backup")
 	ErrNewer    = errors.New("a newer version of beanpole has written it")
 	ErrCutShort = errors.New("it is cut short")
-	ErrDamaged  = errors.New("it is damaged")
+	errDamaged  = errors.New("it is damaged")
 )
 
 // Read checks a whole backup, and passes each record to use, which must not keep it. The records
@@ -87,13 +87,13 @@ func openChunks(file io.Reader) (*chunkReader, error) {
 	case err != nil && !isEnd(err):
 		return nil, err
 	case n == 0:
-		return nil, fmt.Errorf("%w: it is empty", ErrForeign)
+		return nil, fmt.Errorf("%w: it is empty", errForeign)
 	case bytes.HasPrefix(bytes.TrimLeft(start, "\ufeff \r\n"), []byte("{")):
-		return nil, fmt.Errorf("%w: it looks like a dump, which is for beanpole load", ErrForeign)
+		return nil, fmt.Errorf("%w: it looks like a dump, which is for beanpole load", errForeign)
 	case bytes.HasPrefix(start, []byte("\x1f\x8b")), bytes.HasPrefix(start, []byte("\x28\xb5\x2f\xfd")):
-		return nil, fmt.Errorf("%w: it is compressed, so unpack it first", ErrForeign)
+		return nil, fmt.Errorf("%w: it is compressed, so unpack it first", errForeign)
 	case string(start) != magic[:len(start)]:
-		return nil, ErrForeign
+		return nil, errForeign
 	case err != nil:
 		return nil, fmt.Errorf("%w, after %d bytes", ErrCutShort, n)
 	}
@@ -129,14 +129,14 @@ func (c *chunkReader) next() ([]byte, error) {
 	}
 	length := binary.LittleEndian.Uint32(head)
 	if length > ChunkSize {
-		return nil, fmt.Errorf("%w: the chunk at byte %d has an impossible length", ErrDamaged, at)
+		return nil, fmt.Errorf("%w: the chunk at byte %d has an impossible length", errDamaged, at)
 	}
 	data := c.buffer[chunkHeadSize:][:length]
 	if err := c.fill(data); err != nil {
 		return nil, err
 	}
 	if c.sum = chunkSum(c.sum, head[:4], data); c.sum != binary.LittleEndian.Uint32(head[4:]) {
-		return nil, fmt.Errorf("%w: the chunk at byte %d does not match its checksum", ErrDamaged, at)
+		return nil, fmt.Errorf("%w: the chunk at byte %d does not match its checksum", errDamaged, at)
 	}
 	if length > 0 {
 		return data, nil
@@ -144,7 +144,7 @@ func (c *chunkReader) next() ([]byte, error) {
 	if _, err := io.ReadFull(c.file, head[:1]); err != nil {
 		return nil, err
 	}
-	return nil, fmt.Errorf("%w: more follows its end at byte %d", ErrDamaged, c.offset)
+	return nil, fmt.Errorf("%w: more follows its end at byte %d", errDamaged, c.offset)
 }
 
 func (c *chunkReader) fill(p []byte) error {
@@ -160,5 +160,5 @@ func (c *chunkReader) explain() error {
 	if c.err != nil && !isEnd(c.err) {
 		return c.err
 	}
-	return fmt.Errorf("%w: its checksums are right, but its records make no sense", ErrDamaged)
+	return fmt.Errorf("%w: its checksums are right, but its records make no sense", errDamaged)
 }

@@ -10,8 +10,8 @@ import (
 // That is no damage: the read is repeated, and its fetches wait, for as long as one wants it.
 var ErrLater = errors.New("no other node has sent it yet")
 
-// LaterInterval is how often such reads are repeated.
-const LaterInterval = tube.Second / 4
+// laterInterval is how often such reads are repeated.
+const laterInterval = tube.Second / 4
 
 // laterReads are the reads that have ended with ErrLater. They take no thread while they wait.
 type laterReads struct {
@@ -45,7 +45,7 @@ func (s *Store) retryLater(now tube.Time) {
 		}
 		again = append(again, read)
 	}
-	r.later = laterReads{retryAt: now + LaterInterval}
+	r.later = laterReads{retryAt: now + laterInterval}
 	if len(r.batches) >= MaxReads {
 		r.later.reads = again
 		return
