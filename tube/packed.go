@@ -107,15 +107,11 @@ func ReadKeys(in *codec.Reader) Keys {
 }
 
 func (f *Fingerprint) append(dst []byte) []byte {
-	var byDelay uint64
-	if f.ByDelay {
-		byDelay = 1
-	}
-	return codec.AppendBytes(codec.AppendNumbers(dst, byDelay), f.Hash[:])
+	return codec.AppendBytes(codec.AppendNumbers(dst, codec.Bit(f.ByDelay)), f.Hash[:])
 }
 
 func readFingerprint(in *codec.Reader) Fingerprint {
-	f := Fingerprint{ByDelay: in.NumberUpTo(1) == 1}
+	f := Fingerprint{ByDelay: in.Bool()}
 	if hash := in.Bytes(); len(hash) == len(f.Hash) {
 		copy(f.Hash[:], hash)
 	} else {

@@ -1,11 +1,11 @@
 package replica
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"math"
 
+	"beanpole/internal/cluster/store"
 	"beanpole/internal/engine"
 	"beanpole/internal/storage/codec"
 	"beanpole/protocol"
@@ -56,17 +56,13 @@ func rulesEntry(encoded []byte, wallClock tube.Time) []byte {
 }
 
 func fileEntry(f loadedFile) []byte {
-	var reloaded uint64
-	if f.reloaded {
-		reloaded = 1
-	}
-	entry := codec.AppendNumbers(nil, entryFile, f.node, f.previous, f.load, reloaded, uint64(f.wallClock))
+	entry := codec.AppendNumbers(nil, entryFile, f.node, f.previous, f.load, codec.Bit(f.reloaded), uint64(f.wallClock))
 	return append(codec.AppendBytes(entry, f.name), f.rules...)
 }
 
 func readFile(in *codec.Reader) loadedFile {
 	return loadedFile{
-		node: in.Number(), previous: in.Number(), load: in.Number(), reloaded: in.NumberUpTo(1) == 1,
+		node: in.Number(), previous: in.Number(), load: in.Number(), reloaded: in.Bool(),
 		wallClock: tube.Time(in.Number()), name: string(in.Bytes()), rules: in.Rest(),
 	}
 }
@@ -164,16 +160,12 @@ func readIDs(in *codec.Reader) []uint64 {
 }
 
 func appendCommand(dst []byte, cmd *protocol.Command) []byte {
-	var on uint64
-	if cmd.On {
-		on = 1
-	}
 	body := cmd.Body
 	if cmd.Fault != "" {
 		body = nil // it would only be thrown away
 	}
 	dst = codec.AppendNumbers(dst, uint64(cmd.Verb), cmd.ID, uint64(cmd.Priority), uint64(cmd.Seconds), uint64(cmd.TTR),
-		uint64(cmd.Count), cmd.Cursor[0], cmd.Cursor[1], on)
+		uint64(cmd.Count), cmd.Cursor[0], cmd.Cursor[1], codec.Bit(cmd.On))
 	dst = codec.AppendBytes(codec.AppendBytes(dst, cmd.Fault), cmd.State)
 	dst = codec.AppendBytes(codec.AppendBytes(codec.AppendBytes(dst, cmd.Tube), cmd.To), body)
 	switch {
@@ -194,7 +186,7 @@ func readCommand(in *codec.Reader, cmd *protocol.Command) {
 	*cmd = protocol.Command{
 		Verb: protocol.Verb(verb), ID: in.Number(),
 		Priority: in.Uint32(), Seconds: in.Uint32(), TTR: in.Uint32(), Count: in.Uint32(),
-		Cursor: [2]uint64{in.Number(), in.Number()}, On: in.NumberUpTo(1) == 1,
+		Cursor: [2]uint64{in.Number(), in.Number()}, On: in.Bool(),
 		Fault: protocol.Reply(in.Bytes()), State: string(in.Bytes()), Tube: in.Bytes(), To: in.Bytes(), Body: in.Bytes(),
 	}
 	switch badLine := verb == uint64(protocol.None) && cmd.Fault != ""; {
@@ -220,9 +212,7 @@ func appendJSON[T any](dst []byte, value T) []byte {
 // readJSON fails on a field that it does not know: a node that passed over one
 // would differ from the others without a word.
 func readJSON[T any](in *codec.Reader) (value T) {
-	decoder := json.NewDecoder(bytes.NewReader(in.Bytes()))
-	decoder.DisallowUnknownFields()
-	if decoder.Decode(&value) != nil || decoder.More() {
+	if store.UnmarshalStrict(in.Bytes(), &value) != nil {
 		in.Fail()
 	}
 	return value

@@ -26,11 +26,7 @@ func (r *Replica) Term() uint64 { return r.status.Term }
 
 // SubmitCatchUp is Submit for what a session has done since its last input.
 func (r *Replica) SubmitCatchUp(s *engine.Session, c *engine.CatchUp) {
-	var recovered uint64
-	if c.Recovered {
-		recovered = 1
-	}
-	dst := codec.AppendNumbers(r.outbox.openUrgently(), inputCatchUp, s.Origin().Conn, recovered, c.Peeked, uint64(c.Polling.Rate), uint64(c.Polling.Sleep))
+	dst := codec.AppendNumbers(r.outbox.openUrgently(), inputCatchUp, s.Origin().Conn, codec.Bit(c.Recovered), c.Peeked, uint64(c.Polling.Rate), uint64(c.Polling.Sleep))
 	r.outbox.open = appendNames(appendNames(codec.AppendBytes(dst, c.Used), c.Watched), c.Visits)
 }
 
@@ -86,7 +82,7 @@ func (r *Replica) applyTally(in *codec.Reader, own bool) {
 func (r *Replica) applyCatchUp(in *codec.Reader, from *member, own bool) {
 	conn := in.Number()
 	c := engine.CatchUp{
-		Recovered: in.NumberUpTo(1) == 1, Peeked: in.Number(),
+		Recovered: in.Bool(), Peeked: in.Number(),
 		Polling: engine.Polling{Rate: int(in.NumberUpTo(math.MaxInt32)), Sleep: tube.Time(in.NumberUpTo(math.MaxInt64))},
 		Used:    string(in.Bytes()), Watched: readNames(in), Visits: readNames(in),
 	}

@@ -31,11 +31,7 @@ func (p Period) checksum(contents []byte) uint32 {
 func (p Period) encode(frames []frame) (data []byte) {
 	var contents []byte
 	for _, f := range frames {
-		var complete uint64
-		if f.complete {
-			complete = 1
-		}
-		contents = append(codec.AppendNumbers(contents[:0], uint64(f.time), f.millis, complete), f.rows...)
+		contents = append(codec.AppendNumbers(contents[:0], uint64(f.time), f.millis, codec.Bit(f.complete)), f.rows...)
 		data = codec.AppendBytes(binary.BigEndian.AppendUint32(append(data, mark...), p.checksum(contents)), contents)
 	}
 	return data
@@ -65,7 +61,7 @@ func (p Period) decodeFrame(data []byte) (f frame, rest []byte, ok bool) {
 		return frame{}, nil, false
 	}
 	r := codec.NewReader(contents)
-	f.time, f.millis, f.complete = int64(r.NumberUpTo(math.MaxInt64/2)), r.Number(), r.NumberUpTo(1) == 1
+	f.time, f.millis, f.complete = int64(r.NumberUpTo(math.MaxInt64/2)), r.Number(), r.Bool()
 	f.rows = bytes.Clone(r.Rest())
 	return f, outer.Rest(), !r.Failed()
 }

@@ -16,6 +16,14 @@ func AppendNumbers(dst []byte, numbers ...uint64) []byte {
 	return dst
 }
 
+// Bit returns the number that stands for a truth value.
+func Bit(b bool) uint64 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
 // AppendBytes adds a string of bytes to dst, after its length.
 func AppendBytes[T ~string | ~[]byte](dst []byte, text T) []byte {
 	return append(binary.AppendUvarint(dst, uint64(len(text))), text...)
@@ -55,6 +63,9 @@ func (r *Reader) Number() uint64 { return r.NumberUpTo(math.MaxUint64) }
 
 // Uint32 reads a number that must fit in 32 bits.
 func (r *Reader) Uint32() uint32 { return uint32(r.NumberUpTo(math.MaxUint32)) }
+
+// Bool reads a Bit.
+func (r *Reader) Bool() bool { return r.NumberUpTo(1) == 1 }
 
 // NumberUpTo reads a number that must not be above the limit.
 func (r *Reader) NumberUpTo(limit uint64) uint64 {
