@@ -99,7 +99,7 @@ func Export(dir, to string) (e Exported, err error) {
 
 // export commits to the new log as an import does, with one rename.
 func export(dir, to string) (e Exported, err error) {
-	draft := disk.Dir(filepath.Join(to, draftFolder))
+	draft := draftOf(to)
 	if err := errors.Join(os.RemoveAll(string(draft)), draft.Make()); err != nil {
 		return e, err
 	}

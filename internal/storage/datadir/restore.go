@@ -58,7 +58,7 @@ func Restore(file io.Reader, dir string, nextID uint64) (r Restored, err error) 
 	}
 	defer func() { _ = lock.Close() }()
 
-	draft := disk.Dir(filepath.Join(dir, draftFolder))
+	draft := draftOf(dir)
 	if err := errors.Join(checkEmpty(dir), os.RemoveAll(string(draft))); err != nil {
 		return r, err
 	}
@@ -106,25 +106,4 @@ func missingPaths(path string) (missing []string) {
 		missing = append(missing, path)
 	}
 	return missing
-}
-
-// commitDraft makes the draft the log of a directory that has none. Its files, and some others,
-// get the owner of a model.
-func commitDraft(dir, model string, others ...string) error {
-	draft := filepath.Join(dir, draftFolder)
-	names, err := disk.Dir(draft).List()
-	if err != nil {
-		return err
-	}
-	paths := append([]string{draft}, others...)
-	for _, name := range names {
-		paths = append(paths, filepath.Join(draft, name))
-	}
-	if err := copyOwner(model, paths...); err != nil {
-		return err
-	}
-	if err := os.Rename(draft, filepath.Join(dir, readyFolder)); err != nil {
-		return err
-	}
-	return finishSwap(dir)
 }

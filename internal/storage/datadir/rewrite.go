@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
-	"beanpole/internal/storage/disk"
 	"beanpole/internal/storage/journal"
 )
 
@@ -27,23 +25,12 @@ func Rewrite(dir string, segmentSize int64, fill func(*journal.Writer) error) (k
 		return replace(dir, "before-upgrade", files, segmentSize, fill)
 	}
 	// With nothing to move out, the swap needs no plan.
-	draft := disk.Dir(filepath.Join(dir, draftFolder))
+	draft := draftOf(dir)
 	if err := writeDraft(draft, segmentSize, fill); err != nil {
 		return "", errors.Join(err, os.RemoveAll(string(draft)))
 	}
-	if err := os.Rename(string(draft), filepath.Join(dir, readyFolder)); err != nil {
+	if err := markReady(dir); err != nil {
 		return "", err
 	}
 	return "", finishSwap(dir)
-}
-
-func writeDraft(draft disk.Dir, segmentSize int64, fill func(*journal.Writer) error) error {
-	if err := draft.Make(); err != nil {
-		return err
-	}
-	w, err := journal.NewWriter(draft, segmentSize)
-	if err != nil {
-		return err
-	}
-	return errors.Join(fill(w), w.Close(), draft.Sync())
 }

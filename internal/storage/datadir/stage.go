@@ -27,40 +27,24 @@ func replace(dir, purpose string, old contents, segmentSize int64, fill func(*jo
 
 // stage writes the new log and the plan, and commits to them with one rename.
 func stage(dir, purpose string, old contents, segmentSize int64, fill func(*journal.Writer) error) (kept string, err error) {
-	draft := filepath.Join(dir, draftFolder)
-	if err := disk.Dir(draft).Make(); err != nil {
-		return "", err
-	}
-	w, err := journal.NewWriter(disk.Dir(draft), segmentSize)
-	if err != nil {
-		return "", err
-	}
-	if err := errors.Join(fill(w), w.Close()); err != nil {
+	draft := draftOf(dir)
+	if err := writeDraft(draft, segmentSize, fill); err != nil {
 		return "", err
 	}
 	p, err := newPlan(dir, purpose, old)
 	if err != nil {
 		return "", err
 	}
-	if err := p.write(disk.Dir(draft)); err != nil {
+	if err := p.write(draft); err != nil {
 		return "", err
 	}
-
-	names, err := disk.Dir(draft).List()
-	if err != nil {
+	if err := copyOwnerToDraft(draft, filepath.Join(dir, old.all()[0])); err != nil {
 		return "", err
 	}
-	paths := []string{draft}
-	for _, name := range names {
-		paths = append(paths, filepath.Join(draft, name))
-	}
-	if err := copyOwner(filepath.Join(dir, old.all()[0]), paths...); err != nil {
+	if err := draft.Sync(); err != nil {
 		return "", err
 	}
-	if err := disk.Dir(draft).Sync(); err != nil {
-		return "", err
-	}
-	return p.Keep, os.Rename(draft, filepath.Join(dir, readyFolder))
+	return p.Keep, markReady(dir)
 }
 
 // A plan lists the files that a new log replaces.
