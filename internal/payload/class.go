@@ -86,11 +86,12 @@ func (f *finder) unescape(inside []byte) []byte {
 
 // classFields has the insides of those strings of a JSON body that may name its class.
 type classFields struct {
-	job, displayName, commandName, command []byte // Laravel's
-	hasData                                bool
-	body, headerType                       []byte // Symfony's
-	class                                  []byte // Backburner's and Yii's
-	hasArgs                                bool
+	job, displayName []byte // Laravel's
+	laravelData
+	hasData          bool
+	body, headerType []byte // Symfony's
+	class            []byte // Backburner's and Yii's
+	hasArgs          bool
 }
 
 // readClassFields passes over a field of another type, as when PHP writes empty
@@ -130,17 +131,6 @@ func readClassFields(body []byte) (c classFields) {
 		return classFields{}
 	}
 	return c
-}
-
-func (c *classFields) readData(s *scanner) {
-	for name := range s.fields {
-		switch value := s.stringValue(); string(name) {
-		case "commandName":
-			c.commandName = value
-		case "command":
-			c.command = value
-		}
-	}
 }
 
 // handler is Laravel 4's job: a class, and perhaps a method. A plain word in lower

@@ -34,12 +34,16 @@ var trackingProperties = []string{
 
 // A laravelJob has the insides of some strings of a payload.
 type laravelJob struct {
-	handler, displayName, commandName, command, batchID []byte
+	handler, displayName []byte
+	laravelData
 
 	retryUntil    []byte // as it is written
 	lockInContext bool   // its own, or that of the job that dispatched it
 	hasMaxTries   bool
 }
+
+// laravelData has the insides of some strings of the field "data".
+type laravelData struct{ commandName, command, batchID []byte }
 
 // readProof consumes a field's value, and notes what it tells isProven.
 func (job *laravelJob) readProof(name []byte, s *scanner) {
@@ -77,15 +81,15 @@ func readLaravel(body []byte) (job laravelJob, ok bool) {
 	return job, s.end() && job.isProven()
 }
 
-func (job *laravelJob) readData(s *scanner) {
+func (d *laravelData) readData(s *scanner) {
 	for name := range s.fields {
 		switch value := s.stringValue(); string(name) {
 		case "commandName":
-			job.commandName = value
+			d.commandName = value
 		case "command":
-			job.command = value
+			d.command = value
 		case "batchId":
-			job.batchID = value
+			d.batchID = value
 		}
 	}
 }
