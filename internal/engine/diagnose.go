@@ -68,7 +68,7 @@ func (x *examination) step(e *Engine, h *search) (ended bool) {
 }
 
 func (x *examination) examineSession(e *Engine, s *Session, now tube.Time) (work int) {
-	if _, worker := s.client.Roles(); !worker {
+	if !s.hasReserved() {
 		return jobWork
 	}
 	tubes, first := 0, ""

@@ -66,7 +66,7 @@ func (e *Engine) noteOverrun(event tube.Overrun) {
 	id := job.ID
 	readClass := func(body []byte, _ bool) {
 		if class, framework := payload.AppendClass(nil, body); o.Job == id {
-			o.Class, o.Framework = string(class[:min(len(class), maxOverrunClass)]), framework
+			o.Class, o.Framework = shortClass(class), framework
 		}
 	}
 	if body, ok := e.bodies.Bytes(id); ok {

@@ -19,7 +19,7 @@ type WorkerCounts struct {
 // to go on, or zero at the end.
 func (e *Engine) CountWorkers(counts *WorkerCounts, after uint64, budget int) (next uint64) {
 	for s := range e.sessions.after(after) {
-		if _, worker := s.client.Roles(); worker {
+		if s.hasReserved() {
 			if s.lost.job != 0 {
 				if counts.Lost == nil {
 					counts.Lost = map[string]int{}
