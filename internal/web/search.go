@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 
 	"beanpole/internal/cli/client"
@@ -19,13 +20,8 @@ type searchPage struct {
 }
 
 func searchJobs(r *request) error {
-	for key, value := range map[filter.Key]string{filter.Tube: r.tube, filter.State: r.state} {
-		if value == "" {
-			continue
-		}
-		if err := r.conditions.Set(key, value); err != nil {
-			return fail(http.StatusBadRequest, "%s: %v", key, err)
-		}
+	if err := cmp.Or(r.addCondition(filter.Tube, r.tube), r.addCondition(filter.State, r.state)); err != nil {
+		return err
 	}
 	if err := r.hold(r.limit * foundBytes); err != nil {
 		return err
@@ -41,4 +37,15 @@ func searchJobs(r *request) error {
 		}
 		return page, aboutCursor(err)
 	})
+}
+
+// addCondition makes a parameter one of the conditions, if it was given.
+func (r *request) addCondition(key filter.Key, value string) error {
+	if value == "" {
+		return nil
+	}
+	if err := r.conditions.Set(key, value); err != nil {
+		return fail(http.StatusBadRequest, "%s: %v", key, err)
+	}
+	return nil
 }

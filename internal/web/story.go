@@ -29,10 +29,8 @@ func getStory(r *request) error {
 }
 
 func getFailures(r *request) error {
-	if r.tube != "" {
-		if err := r.conditions.Set(filter.Tube, r.tube); err != nil {
-			return fail(http.StatusBadRequest, "tube: %v", err)
-		}
+	if err := r.addCondition(filter.Tube, r.tube); err != nil {
+		return err
 	}
 	err := search(r, func(c *client.Session) (map[string][]client.Failure, error) {
 		failures, err := c.Failures(&r.conditions, r.limit)
