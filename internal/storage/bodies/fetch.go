@@ -79,6 +79,12 @@ func (f *Fetch) Purpose() Purpose { return f.purpose }
 // Pending reports whether the fetch has yet to end.
 func (f *Fetch) Pending() bool { return f != nil && !f.ready }
 
+func (f *Fetch) end() {
+	if f.ready = true; !f.released && f.done != nil {
+		f.done()
+	}
+}
+
 // Err returns why a job's body could not be read, if that is so.
 func (f *Fetch) Err(id uint64) error {
 	if f == nil {

@@ -177,9 +177,7 @@ func (r *reader) deliver(review func(*Read)) {
 	for len(r.complete) > 0 {
 		f := r.complete[0]
 		r.complete[0], r.complete = nil, r.complete[1:]
-		if f.ready = true; !f.released && f.done != nil {
-			f.done()
-		}
+		f.end()
 	}
 }
 

@@ -90,9 +90,7 @@ func (s *Store) Replace(old *Store) {
 	}
 	for _, f := range fetches {
 		if !f.ready {
-			if f.ready = true; !f.released && f.done != nil {
-				f.done()
-			}
+			f.end()
 		}
 	}
 	for _, one := range x.queue {
