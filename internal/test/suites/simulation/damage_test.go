@@ -1,7 +1,6 @@
 package simulation_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -51,25 +50,21 @@ func TestOneNodesDamagedBodiesAreNeverSeen(t *testing.T) {
 				victim := w.random.IntN(len(w.peers))
 				backlog := w.putBacklog(victim, 100)
 
-				var running sync.WaitGroup
-				ctx, stop := context.WithCancel(w.t.Context())
-				defer stop()
+				clients := w.newCrowd()
+				defer clients.cancel()
 				for range 3 {
-					for _, tube := range recordedTubes {
-						w.spawn(&running, func() { w.runClient(ctx, tube, (*connection).work) })
-					}
+					clients.add((*connection).work, recordedTubes...)
 				}
 				damaged := 0
-				w.spawn(&running, func() {
-					for ; ctx.Err() == nil; w.sleep(w.upTo(time.Second)) {
+				clients.spawn(func() {
+					for ; clients.ctx.Err() == nil; w.sleep(w.upTo(time.Second)) {
 						if n := w.nodes()[victim]; n != nil && w.damageFile(n) {
 							damaged++
 						}
 					}
 				})
 				w.causeFaults()
-				stop()
-				w.block(running.Wait)
+				clients.stop()
 				ops := w.finish()
 				if w.expectBacklog(victim, backlog); damaged < 10 {
 					w.t.Errorf("only %d files were damaged", damaged)

@@ -1,12 +1,10 @@
 package simulation_test
 
 import (
-	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"slices"
-	"sync"
 	"testing"
 	"testing/cryptotest"
 	"testing/synctest"
@@ -16,7 +14,6 @@ import (
 
 	"beanpole/internal/config/rules"
 	"beanpole/internal/server"
-	"beanpole/internal/test/crashfs"
 )
 
 var groupSeeds = flag.Uint64("group-seeds", 1, "how many clusters with groups to simulate")
@@ -36,31 +33,20 @@ func TestGroupsKeepTheirOrderThroughFaultsAndReloads(t *testing.T) {
 
 func (w *world) runGroups(sets ...rules.Set) {
 	w.rules = sets[0]
-	for _, p := range w.peers {
-		w.start(p, new(crashfs.Dir))
-	}
-	w.settle()
+	w.startAll()
 
 	orders := orders{unfinished: map[string][]uint64{}, deleting: map[uint64]bool{}}
-	var clients sync.WaitGroup
-	ctx, stop := context.WithCancel(w.t.Context())
-	defer stop()
+	clients := w.newCrowd()
+	defer clients.cancel()
 	for range 2 {
-		w.spawn(&clients, func() { w.runClient(ctx, "stirred", (*connection).workUnrecorded) })
-		w.spawn(&clients, func() { w.runClient(ctx, "ordered", orders.work) })
+		clients.add((*connection).workUnrecorded, "stirred")
+		clients.add(orders.work, "ordered")
 	}
-	w.spawn(&clients, func() { w.runClient(ctx, "ordered", orders.put) })
-	reloads := 0
-	w.spawn(&clients, func() {
-		for ; ctx.Err() == nil; reloads++ {
-			w.sleep(w.upTo(8 * time.Second))
-			w.reload(sets[(reloads+1)%len(sets)])
-		}
-	})
+	clients.add(orders.put, "ordered")
+	reloads := clients.keepReloading(sets, 8*time.Second)
 	w.causeFaults()
-	w.await("enough reservations and reloads", func() bool { return orders.reserved >= 50 && reloads >= 3 })
-	stop()
-	w.block(clients.Wait)
+	w.await("enough reservations and reloads", func() bool { return orders.reserved >= 50 && *reloads >= 3 })
+	clients.stop()
 
 	w.network.loss = 0
 	w.sleep(10 * time.Second)
@@ -78,7 +64,7 @@ func (w *world) runGroups(sets ...rules.Set) {
 		w.t.Fatal(err)
 	}
 	w.t.Logf("%d reservations, %d expired, %d reloads, term %d, %d hashes compared",
-		orders.reserved, overview.Stats.Expired, reloads, overview.Node.Term, w.copies.compared)
+		orders.reserved, overview.Stats.Expired, *reloads, overview.Node.Term, w.copies.compared)
 	if overview.Stats.Expired == 0 || overview.Node.Term < 3 || w.copies.compared < 100 {
 		w.t.Error("too little happened to tell anything")
 	}

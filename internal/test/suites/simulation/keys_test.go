@@ -1,14 +1,12 @@
 package simulation_test
 
 import (
-	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"testing/cryptotest"
 	"testing/synctest"
@@ -58,28 +56,18 @@ func (w *world) runKeys() []porcupine.Operation {
 		}
 	}
 
-	var clients sync.WaitGroup
-	ctx, stop := context.WithCancel(w.t.Context())
-	defer stop()
+	clients := w.newCrowd()
+	defer clients.cancel()
 	for range 2 {
-		for _, tube := range recordedTubes {
-			w.spawn(&clients, func() { w.runClient(ctx, tube, (*connection).workOrFlush) })
-		}
-		w.spawn(&clients, func() { w.runClient(ctx, "stirred", (*connection).workOrMove) })
+		clients.add((*connection).workOrFlush, recordedTubes...)
+		clients.add((*connection).workOrMove, "stirred")
 	}
-	reloads := 0
-	w.spawn(&clients, func() {
-		for ; ctx.Err() == nil; reloads++ {
-			w.sleep(w.upTo(4 * time.Second))
-			w.reload(sets[(reloads+1)%len(sets)])
-		}
-	})
+	reloads := clients.keepReloading(sets, 4*time.Second)
 	w.causeFaults()
 	w.await("enough keys, flushes and reloads", func() bool {
-		return len(keyEntries) >= 20 && reloads >= 5 && w.history.count(flush) >= 5 && w.history.count(flushOfNone) > 0
+		return len(keyEntries) >= 20 && *reloads >= 5 && w.history.count(flush) >= 5 && w.history.count(flushOfNone) > 0
 	})
-	stop()
-	w.block(clients.Wait)
+	clients.stop()
 
 	ops := w.finish()
 	c := w.connect(0, "stirred")
@@ -87,7 +75,7 @@ func (w *world) runKeys() []porcupine.Operation {
 	for _, policy := range w.rules.Policies[2:] {
 		c.expectGroups(policy.Match, policy.GroupBy[0])
 	}
-	w.t.Logf("%d entries of keys, %d reloads, %d flushes", len(keyEntries), reloads, w.history.count(flush))
+	w.t.Logf("%d entries of keys, %d reloads, %d flushes", len(keyEntries), *reloads, w.history.count(flush))
 	return ops
 }
 

@@ -2,13 +2,11 @@ package simulation_test
 
 import (
 	"bufio"
-	"context"
 	"fmt"
 	"io"
 	"net"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -227,17 +225,13 @@ func TestWorkersThatGoRoundAmongFaults(t *testing.T) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			simulateWith(t, seed, func(w *world) []porcupine.Operation {
 				w.startAll()
-				var clients sync.WaitGroup
-				ctx, stop := context.WithCancel(w.t.Context())
-				defer stop()
+				clients := w.newCrowd()
+				defer clients.cancel()
 				for range 2 {
-					for _, tube := range recordedTubes {
-						w.spawn(&clients, func() { w.runClient(ctx, tube, (*connection).goRound) })
-					}
+					clients.add((*connection).goRound, recordedTubes...)
 				}
 				w.causeFaults()
-				stop()
-				w.block(clients.Wait)
+				clients.stop()
 				return w.finish()
 			})
 		})

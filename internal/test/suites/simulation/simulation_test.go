@@ -4,12 +4,10 @@
 package simulation_test
 
 import (
-	"context"
 	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"sync"
 	"testing"
 	"testing/cryptotest"
 	"testing/synctest"
@@ -85,18 +83,14 @@ func (w *world) run() []porcupine.Operation {
 	}
 	w.settle()
 
-	var clients sync.WaitGroup
-	ctx, stop := context.WithCancel(w.t.Context())
-	defer stop()
+	clients := w.newCrowd()
+	defer clients.cancel()
 	for range 3 {
-		for _, tube := range recordedTubes {
-			w.spawn(&clients, func() { w.runClient(ctx, tube, (*connection).work) })
-		}
-		w.spawn(&clients, func() { w.runClient(ctx, "stirred", (*connection).workUnrecorded) })
+		clients.add((*connection).work, recordedTubes...)
+		clients.add((*connection).workUnrecorded, "stirred")
 	}
 	w.causeFaults()
-	stop()
-	w.block(clients.Wait)
+	clients.stop()
 	return w.finish()
 }
 

@@ -139,17 +139,23 @@ func TestSlowDisksMakeASlowCluster(t *testing.T) {
 	})
 }
 
+// expectFailover kills the leader, and requires a new one within a time.
+func (w *world) expectFailover(leader int, within time.Duration) {
+	w.t.Helper()
+	w.kill(leader)
+	began := time.Now()
+	if w.leader(); time.Since(began) > within {
+		w.t.Errorf("the election took %v", time.Since(began))
+	}
+}
+
 // The quick nodes time out first, but cannot win without waiting for a slow one.
 func TestAnElectionWaitsForTheSlowVotersThatItNeeds(t *testing.T) {
 	scenario(t, "", func(w *world) {
 		w.startAll()
 		old := w.leader()
 		w.setSyncTime(4*time.Second, w.allBut(old)[:len(w.peers)/2]...)
-		w.kill(old)
-		began := time.Now()
-		if w.leader(); time.Since(began) > 12*time.Second {
-			w.t.Errorf("the election took %v", time.Since(began))
-		}
+		w.expectFailover(old, 12*time.Second)
 	})
 }
 
@@ -158,11 +164,7 @@ func TestFailoverIsQuickWhileAMajorityHasQuickDisks(t *testing.T) {
 		w.startAll()
 		old := w.leader()
 		w.setSyncTime(forever, w.allBut(old)[:len(w.peers)/2-1]...)
-		w.kill(old)
-		began := time.Now()
-		if w.leader(); time.Since(began) > 2500*time.Millisecond {
-			w.t.Errorf("the election took %v", time.Since(began))
-		}
+		w.expectFailover(old, 2500*time.Millisecond)
 	})
 }
 
