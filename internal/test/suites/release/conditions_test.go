@@ -11,9 +11,7 @@ import (
 
 func TestLaterConditionsWaitForTheReleaseToLeave(t *testing.T) {
 	t.Parallel()
-	cluster := testbed.NewCluster(t, 3)
-	cluster.Nodes[0].StartAs(testbed.Released(t))
-	nodes := cluster.Start().Nodes
+	nodes := startBesideRelease(t)
 	c := nodes[1].Dial()
 	c.Put(0, 0, 60, `{"n":1}`)
 	testbed.Eventually(t, "filters", func() bool { line, _ := c.Do("flush-matching default grep=other"); return line == "FLUSHED 0" })

@@ -11,9 +11,8 @@ import (
 
 func TestEmptyTubesAndHelpBesideTheRelease(t *testing.T) {
 	t.Parallel()
-	cluster := testbed.NewCluster(t, 3)
-	cluster.Nodes[0].StartAs(testbed.Released(t))
-	old, node := cluster.Start().Nodes[0], cluster.Nodes[1]
+	nodes := startBesideRelease(t)
+	old, node := nodes[0], nodes[1]
 	expectRun := func(on *testbed.Node, code int, want string, args ...string) {
 		t.Helper()
 		if got, output := testbed.Run(t, append(args, "--server", on.Addr)...); got != code || !strings.Contains(output, want) {

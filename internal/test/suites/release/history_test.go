@@ -14,9 +14,7 @@ import (
 // The release would take the command for a flush of the jobs that wait.
 func TestNoErasureReachesANodeOfTheRelease(t *testing.T) {
 	t.Parallel()
-	cluster := testbed.NewCluster(t, 3)
-	cluster.Nodes[0].StartAs(testbed.Released(t))
-	nodes := cluster.Start().Nodes
+	nodes := startBesideRelease(t)
 	c := nodes[1].Dial()
 	id := c.Put(0, 0, 60, "waits")
 	for _, command := range []string{"flush-tube default finished", "flush-matching default finished grep=waits"} {

@@ -3,10 +3,8 @@ package release_test
 import (
 	"maps"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"beanpole/internal/test/testbed"
@@ -14,9 +12,7 @@ import (
 
 func TestAServerOfTheReleaseUpgradesInPlaceWithItsLog(t *testing.T) {
 	t.Parallel()
-	path := filepath.Join(t.TempDir(), "beanpole")
-	check(t, os.Symlink(testbed.Released(t), path))
-	s := testbed.StartProgram(t, path, "-b", t.TempDir(), "-s", "4096", "--config", "testdata/upgrade.toml")
+	s, upgrade := startUpgradable(t, "-b", t.TempDir(), "-s", "4096", "--config", "testdata/upgrade.toml")
 	sessions := openSessions(t, s)
 	worker, uploader := s.Dial(), s.Dial()
 	worker.Expect("use "+workTube, "USING "+workTube)
@@ -33,9 +29,7 @@ func TestAServerOfTheReleaseUpgradesInPlaceWithItsLog(t *testing.T) {
 	uploader.Expect("use app.uploads", "USING app.uploads")
 	uploader.Send("put 0 0 60 11\r\nhalf")
 
-	check(t, os.Remove(path))
-	check(t, os.Symlink(testbed.Binary(t), path))
-	s.Signal(syscall.SIGUSR2)
+	upgrade()
 	s.AwaitLog("upgraded in place")
 	running, err := os.Stat("/proc/" + strconv.Itoa(s.Pid()) + "/exe")
 	check(t, err)

@@ -1,9 +1,6 @@
 package release_test
 
 import (
-	"os"
-	"path/filepath"
-	"syscall"
 	"testing"
 
 	"beanpole/internal/test/testbed"
@@ -11,15 +8,11 @@ import (
 
 func TestKeysChangeWithAnUpgradeInPlace(t *testing.T) {
 	t.Parallel()
-	path := filepath.Join(t.TempDir(), "beanpole")
-	check(t, os.Symlink(testbed.Released(t), path))
-	s := testbed.StartProgram(t, path, "-b", t.TempDir(), "--config", testbed.File(t, "keys.toml", keyRules))
+	s, upgrade := startUpgradable(t, "-b", t.TempDir(), "--config", testbed.File(t, "keys.toml", keyRules))
 	c := s.Dial()
 	putByReleasedKeys(t, c)
 
-	check(t, os.Remove(path))
-	check(t, os.Symlink(testbed.Binary(t), path))
-	s.Signal(syscall.SIGUSR2)
+	upgrade()
 	s.AwaitLog("upgraded in place")
 	expectCurrentKeys(t, c)
 }

@@ -44,11 +44,18 @@ type mixed struct {
 	replies map[string]int // by their first word
 }
 
+// startBesideRelease starts three nodes, of which the first runs the release.
+func startBesideRelease(t *testing.T, flags ...string) []*testbed.Node {
+	t.Helper()
+	cluster := testbed.NewCluster(t, 3, flags...)
+	cluster.Nodes[0].StartAs(testbed.Released(t))
+	return cluster.Start().Nodes
+}
+
 func TestACopyOfTheReleaseStaysEqual(t *testing.T) {
 	t.Parallel()
-	cluster := testbed.NewCluster(t, 3, "--config", testbed.File(t, "mixed.toml", mixedRules))
-	cluster.Nodes[0].StartAs(testbed.Released(t))
-	m := &mixed{t: t, nodes: cluster.Start().Nodes, random: rand.New(rand.NewPCG(1, 0)), replies: map[string]int{}}
+	nodes := startBesideRelease(t, "--config", testbed.File(t, "mixed.toml", mixedRules))
+	m := &mixed{t: t, nodes: nodes, random: rand.New(rand.NewPCG(1, 0)), replies: map[string]int{}}
 	for _, n := range m.nodes {
 		c := n.Dial()
 		c.Expect("watch a", "WATCHING 2")

@@ -2,8 +2,6 @@ package release_test
 
 import (
 	"os"
-	"path/filepath"
-	"syscall"
 	"testing"
 
 	"beanpole/internal/test/testbed"
@@ -13,9 +11,8 @@ func TestAWorkerOfTheReleaseGetsOnlyItsOwnJobsOfANewPool(t *testing.T) {
 	t.Parallel()
 	const access = "[[access]]\nnetwork = '127.0.0.1'\nmatch = '*'\nallow = ['produce']\n" +
 		"[[access]]\nnetwork = '127.0.0.1'\nmatch = 'a*'\nallow = ['consume']\n"
-	path, config := filepath.Join(t.TempDir(), "beanpole"), testbed.File(t, "beanpole.toml", access)
-	check(t, os.Symlink(testbed.Released(t), path))
-	s := testbed.StartProgram(t, path, "--config", config)
+	config := testbed.File(t, "beanpole.toml", access)
+	s, upgrade := startUpgradable(t, "--config", config)
 	producer, worker := s.Dial(), s.Dial()
 	for _, name := range []string{"secret", "allowed"} {
 		producer.Expect("use "+name, "USING "+name)
@@ -26,9 +23,7 @@ func TestAWorkerOfTheReleaseGetsOnlyItsOwnJobsOfANewPool(t *testing.T) {
 	awaitStat(t, producer, "stats", "current-waiting", "1")
 
 	check(t, os.WriteFile(config, []byte(access+"[[pool]]\nname = 'all'\ntubes = ['secret', 'allowed']\n"), 0o600))
-	check(t, os.Remove(path))
-	check(t, os.Symlink(testbed.Binary(t), path))
-	s.Signal(syscall.SIGUSR2)
+	upgrade()
 	if line, body := worker.Reply(); body != "allowed" {
 		t.Errorf("the worker got %s %q", line, body)
 	}

@@ -6,12 +6,10 @@ import "beanpole/internal/test/testbed"
 
 // groups notes what only a tube with groups and expiry shows.
 func (s survey) groups() {
-	config := testbed.File(s, "groups.toml", "[[tube]]\nmatch = 'default'\ngroup_by = 'k'\nexpire_after = '1h'\n")
-	if code, _, _ := s.run("check", config); code != 0 {
+	server, address := s.serveWith(testbed.File(s, "groups.toml", "[[tube]]\nmatch = 'default'\ngroup_by = 'k'\nexpire_after = '1h'\n"))
+	if server == nil {
 		return // the first release has neither
 	}
-	address := "127.0.0.1:" + testbed.FreePort(s)
-	server := testbed.StartProgram(s, s.program, "--config", config, "--http", address)
 	c := server.Dial()
 	c.Put(0, 0, 60, `{"k":7}`)
 	for _, command := range []string{"list-groups default", "describe-group default 7", "describe-job 1", "list-jobs default ready"} {

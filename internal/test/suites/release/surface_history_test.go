@@ -10,12 +10,10 @@ import (
 
 // history notes what only a tube with keep_finished shows.
 func (s survey) history() {
-	config := testbed.File(s, "history.toml", "[[tube]]\nmatch = '*'\nkeep_finished = '1h'\nunique = true\n")
-	if code, _, _ := s.run("check", config); code != 0 {
+	server, address := s.serveWith(testbed.File(s, "history.toml", "[[tube]]\nmatch = '*'\nkeep_finished = '1h'\nunique = true\n"))
+	if server == nil {
 		return // the first release has none
 	}
-	address := "127.0.0.1:" + testbed.FreePort(s)
-	server := testbed.StartProgram(s, s.program, "--config", config, "--http", address)
 	c := server.Dial()
 	c.Put(0, 0, 60, "x")
 	c.Put(0, 0, 60, "x")

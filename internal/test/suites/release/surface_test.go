@@ -179,3 +179,12 @@ func (s survey) furnish(server *testbed.Server) {
 		c.Expect("release "+id+" 1 0", "RELEASED")
 	}
 }
+
+// serveWith starts a server with a config file and HTTP, or none if the program refuses the file.
+func (s survey) serveWith(config string, flags ...string) (server *testbed.Server, httpAddress string) {
+	if code, _, _ := s.run("check", config); code != 0 {
+		return nil, ""
+	}
+	httpAddress = "127.0.0.1:" + testbed.FreePort(s)
+	return testbed.StartProgram(s, s.program, append([]string{"--config", config, "--http", httpAddress}, flags...)...), httpAddress
+}
