@@ -36,14 +36,13 @@ func TestAStoppingNodeWaitsOnlyForItsOwnWorkers(t *testing.T) {
 	other.Expect("delete 2", "DELETED")
 }
 
-func TestAStoppingNodeAnswersEveryPutThatItRuns(t *testing.T) {
-	t.Parallel()
-	leader := testbed.StartCluster(t, 3, "--shutdown-grace", "1h").Nodes[0].Leader()
-	node := leader.Others()[0]
-	node.AwaitLog("feature level has risen")
+// keepPutting has clients put until their connections end, and returns once more than a number of
+// puts are answered. AwaitEnd returns how many were in all.
+func keepPutting(t *testing.T, node *testbed.Node, clients int, first int64) (awaitEnd func() int64) {
+	t.Helper()
 	var answered atomic.Int64
 	var producers sync.WaitGroup
-	for range 16 {
+	for range clients {
 		c := node.Dial()
 		producers.Go(func() {
 			for replies := bufio.NewScanner(c); ; answered.Add(1) {
@@ -53,11 +52,23 @@ func TestAStoppingNodeAnswersEveryPutThatItRuns(t *testing.T) {
 			}
 		})
 	}
-	testbed.Eventually(t, "the puts to get going", func() bool { return answered.Load() > 100 })
+	testbed.Eventually(t, "the puts to get going", func() bool { return answered.Load() > first })
+	return func() int64 {
+		producers.Wait()
+		return answered.Load()
+	}
+}
+
+func TestAStoppingNodeAnswersEveryPutThatItRuns(t *testing.T) {
+	t.Parallel()
+	leader := testbed.StartCluster(t, 3, "--shutdown-grace", "1h").Nodes[0].Leader()
+	node := leader.Others()[0]
+	node.AwaitLog("feature level has risen")
+	awaitEnd := keepPutting(t, node, 16, 100)
 	node.Signal(syscall.SIGTERM)
 	node.Wait()
-	producers.Wait()
-	expectStat(t, leader.Dial(), "stats", "total-jobs", strconv.FormatInt(answered.Load(), 10))
+	answered := awaitEnd()
+	expectStat(t, leader.Dial(), "stats", "total-jobs", strconv.FormatInt(answered, 10))
 }
 
 func TestDrainAppliesToOneNodeOrToAll(t *testing.T) {

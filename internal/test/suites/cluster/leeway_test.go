@@ -3,11 +3,7 @@
 package cluster_test
 
 import (
-	"bufio"
-	"io"
 	"strconv"
-	"sync"
-	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -24,24 +20,12 @@ func TestAStoppingNodeEndsNoDispatchHalfway(t *testing.T) {
 	halfway := node.Dial()
 	halfway.Expect("use emails", "USING emails")
 
-	var answered atomic.Int64
-	var producers sync.WaitGroup
-	for range 4 {
-		client := node.Dial()
-		producers.Go(func() {
-			for replies := bufio.NewScanner(client); ; answered.Add(1) {
-				if _, err := io.WriteString(client, "put 0 0 60 0\r\n\r\n"); err != nil || !replies.Scan() {
-					return
-				}
-			}
-		})
-	}
-	testbed.Eventually(t, "the puts to get going", func() bool { return answered.Load() > 10 })
+	awaitEnd := keepPutting(t, node, 4, 10)
 	node.Signal(syscall.SIGTERM)
-	producers.Wait() // so the node is closing
+	answered := awaitEnd() // so the node is closing
 	halfway.Put(0, 0, 60, "last")
 	if code := node.Wait(); code != 0 {
 		t.Errorf("exited with %d", code)
 	}
-	expectStat(t, node.Others()[0].Dial(), "stats", "total-jobs", strconv.FormatInt(answered.Load()+1, 10))
+	expectStat(t, node.Others()[0].Dial(), "stats", "total-jobs", strconv.FormatInt(answered+1, 10))
 }
