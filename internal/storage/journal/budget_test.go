@@ -159,13 +159,19 @@ func (d *smallDisk) workPastReadErrors() (refused int) {
 	return refused
 }
 
-func TestAFullDiskRecoversOnceItsOldestSegmentCanBeRead(t *testing.T) {
-	t.Parallel()
+// newFullDiskWithBacklog returns a full disk with more bodies than the cache holds.
+func newFullDiskWithBacklog(t *testing.T) *smallDisk {
 	d := newSmallDisk(t, 1<<20, 32<<10, 1)
 	d.bodyCache = tinyCache
 	d.restart(d.segmentSize)
 	d.add(2 * tinyCache)
 	d.fill(20)
+	return d
+}
+
+func TestAFullDiskRecoversOnceItsOldestSegmentCanBeRead(t *testing.T) {
+	t.Parallel()
+	d := newFullDiskWithBacklog(t)
 	if d.workPastReadErrors() == 0 {
 		t.Fatal("the workers never ran out of room")
 	}
@@ -175,11 +181,7 @@ func TestAFullDiskRecoversOnceItsOldestSegmentCanBeRead(t *testing.T) {
 
 func TestUnreadableJobsCanBeDeletedFromAFullDisk(t *testing.T) {
 	t.Parallel()
-	d := newSmallDisk(t, 1<<20, 32<<10, 1)
-	d.bodyCache = tinyCache
-	d.restart(d.segmentSize)
-	d.add(2 * tinyCache)
-	d.fill(20)
+	d := newFullDiskWithBacklog(t)
 	d.dir.Before = func(op crashfs.Op) error {
 		if op.Method == "ReadAt" && op.Name == wal.SegmentName(1) {
 			return errors.New("input/output error")

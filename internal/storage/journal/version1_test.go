@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"beanpole/internal/storage/disk"
+	"beanpole/internal/storage/journal"
 	"beanpole/tube"
 )
 
@@ -33,14 +34,8 @@ func TestOpensFormatVersion1(t *testing.T) {
 	must(t, err)
 	// Job 8 was reserved at the stop. The writer of the sample counted that reservation.
 	want = bytes.Replace(want, []byte("counters=[2 1 0 0 0] attempts=2"), []byte("counters=[1 1 0 0 0] attempts=2"), 1)
-	dir := t.TempDir()
-	must(t, os.CopyFS(dir, os.DirFS(version1)))
-	r, err := open(disk.Dir(dir), 4096, 0, version1Time)
-	must(t, err)
-	if got := describe(r); got != string(want) || r.log.Len() > 0 {
-		t.Errorf("got\n%swant\n%sThe log says: %s", got, want, &r.log)
-	}
-	must(t, r.journal.Close())
+	r := openSample(t, version1)
+	closeSample(t, r, describe(r), want)
 }
 
 func TestTheSamplesHoldEveryKindThatTheDocsList(t *testing.T) {
@@ -127,4 +122,24 @@ func generateVersion1(t *testing.T) {
 	r.Disconnect(c)
 	r.client = r.Connect(2)
 	must(t, os.WriteFile(version1Text, []byte(describe(r)), 0o600))
+}
+
+// openSample verifies and opens a copy of a sample directory.
+func openSample(t *testing.T, sample string, policies ...tube.Policy) *rig {
+	t.Helper()
+	dir := t.TempDir()
+	must(t, os.CopyFS(dir, os.DirFS(sample)))
+	must(t, journal.Verify(disk.Dir(dir)))
+	r, err := open(disk.Dir(dir), 4096, 0, version1Time, policies...)
+	must(t, err)
+	return r
+}
+
+// closeSample requires that a sample was described as wanted, and that nothing was logged.
+func closeSample(t *testing.T, r *rig, got string, want []byte) {
+	t.Helper()
+	if got != string(want) || r.log.Len() > 0 {
+		t.Errorf("got\n%swant\n%sThe log says: %s", got, want, &r.log)
+	}
+	must(t, r.journal.Close())
 }

@@ -29,15 +29,8 @@ func TestOpensFormatVersion2(t *testing.T) {
 	}
 	want, err := os.ReadFile(version2Text)
 	must(t, err)
-	dir := t.TempDir()
-	must(t, os.CopyFS(dir, os.DirFS(version2)))
-	must(t, journal.Verify(disk.Dir(dir)))
-	r, err := open(disk.Dir(dir), 4096, 0, version1Time)
-	must(t, err)
-	if got := describeWithWaits(r); got != string(want) || r.log.Len() > 0 {
-		t.Errorf("got\n%swant\n%sThe log says: %s", got, want, &r.log)
-	}
-	must(t, r.journal.Close())
+	r := openSample(t, version2)
+	closeSample(t, r, describeWithWaits(r), want)
 }
 
 func TestARepairKeepsHowLongJobsHaveWaited(t *testing.T) {

@@ -36,18 +36,11 @@ func TestOpensFormatVersion3(t *testing.T) {
 	}
 	want, err := os.ReadFile(version3Text)
 	must(t, err)
-	dir := t.TempDir()
-	must(t, os.CopyFS(dir, os.DirFS(version3)))
-	must(t, journal.Verify(disk.Dir(dir)))
-	r, err := open(disk.Dir(dir), 4096, 0, version1Time, keyPolicies...)
-	must(t, err)
+	r := openSample(t, version3, keyPolicies...)
 	if n := r.readKeys(); n > 0 {
 		t.Errorf("the keys of %d jobs were read again", n)
 	}
-	if got := describeWithKeys(r); got != string(want) || r.log.Len() > 0 {
-		t.Errorf("got\n%swant\n%sThe log says: %s", got, want, &r.log)
-	}
-	must(t, r.journal.Close())
+	closeSample(t, r, describeWithKeys(r), want)
 }
 
 func TestARepairAndAnExportKeepTheKeys(t *testing.T) {
