@@ -57,11 +57,15 @@ func (l logLines) Write(line []byte) (int, error) {
 
 func serveOn(t *testing.T, l net.Listener, privateOnly bool) (*Server, logLines) {
 	t.Helper()
+	return serveWithWarnings(t, Config{MaxJobSize: 100, Portable: true, Listeners: []net.Listener{l}, PrivateOnly: privateOnly})
+}
+
+// serveWithWarnings runs a server until the test ends.
+func serveWithWarnings(t *testing.T, config Config) (*Server, logLines) {
+	t.Helper()
 	lines := make(logLines, 100)
-	s, err := New(t.Context(), Config{
-		MaxJobSize: 100, Log: zerolog.New(lines).Level(zerolog.WarnLevel),
-		Portable: true, Listeners: []net.Listener{l}, PrivateOnly: privateOnly,
-	})
+	config.Log = zerolog.New(lines).Level(zerolog.WarnLevel)
+	s, err := New(t.Context(), config)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,8 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rs/zerolog"
-
 	"beanpole/internal/server/transport"
 	"beanpole/internal/test/testbed"
 )
@@ -29,23 +27,12 @@ func behindProxy(t *testing.T, network string, change func(*Config)) (address st
 	if err != nil {
 		t.Fatal(err)
 	}
-	lines = make(logLines, 100)
 	config := Config{
-		MaxJobSize: 100, Log: zerolog.New(lines).Level(zerolog.WarnLevel), HandshakeTimeout: time.Hour,
+		MaxJobSize: 100, HandshakeTimeout: time.Hour,
 		Listeners: []net.Listener{l}, PrivateOnly: true, Proxies: []netip.Prefix{netip.MustParsePrefix(network)},
 	}
 	change(&config)
-	s, err := New(t.Context(), config)
-	if err != nil {
-		t.Fatal(err)
-	}
-	done := make(chan error)
-	go func() { done <- s.Serve(t.Context()) }()
-	t.Cleanup(func() {
-		if err := <-done; err != nil {
-			t.Error(err)
-		}
-	})
+	_, lines = serveWithWarnings(t, config)
 	return l.Addr().String(), lines
 }
 
