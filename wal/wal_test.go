@@ -11,16 +11,13 @@ import (
 
 	"beanpole/internal/test/crashfs"
 	"beanpole/wal"
+
+	"beanpole/internal/test/testbed"
 )
 
 const first, second, third = "0000000001.wal", "0000000002.wal", "0000000003.wal"
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testbed.Check
 
 func open(dir wal.Dir) (log *wal.Log, records []string, torn *wal.Gap, err error) {
 	log, torn, err = wal.Open(dir, 1024, func(r wal.Record) error {

@@ -10,14 +10,11 @@ import (
 	"beanpole/internal/cluster/bodyfiles"
 	"beanpole/internal/test/crashfs"
 	"beanpole/wal"
+
+	"beanpole/internal/test/testbed"
 )
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testbed.Check
 
 func bodyOf(id uint64) []byte { return bytes.Repeat([]byte{byte(id)}, int(id%4)*200) }
 

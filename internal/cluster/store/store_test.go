@@ -16,18 +16,15 @@ import (
 
 	"beanpole/internal/test/crashfs"
 	"beanpole/wal"
+
+	"beanpole/internal/test/testbed"
 )
 
 const testSegment = 4096
 
 var testRoster = Roster{3, []Member{{7, "a", "127.0.0.1:11401", false}, {8, "b", "127.0.0.1:11402", true}}}
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testbed.Check
 
 func open(t *testing.T, dir wal.Dir) *Store {
 	t.Helper()

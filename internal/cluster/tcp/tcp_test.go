@@ -48,12 +48,7 @@ func (n *fakeNode) Answer(ctx context.Context, request []byte, w io.Writer) erro
 	return err
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testbed.Check
 
 func start(t *testing.T, s Security, cluster uint64) *fakeNode {
 	t.Helper()

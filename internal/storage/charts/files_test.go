@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/rs/zerolog"
+
+	"beanpole/internal/test/testbed"
 )
 
 func load(dir string) (*Store, *Files) {
@@ -19,12 +21,7 @@ func load(dir string) (*Store, *Files) {
 	return s, files
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testbed.Check
 
 func read(t *testing.T, dir string, p Period) []byte {
 	t.Helper()

@@ -15,12 +15,7 @@ import (
 	"beanpole/internal/test/testbed"
 )
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testbed.Check
 
 func body(id int) string { return fmt.Sprintf("<body of job %d>%0200d", id, 0) }
 

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -63,12 +62,7 @@ func describe(t *testing.T, c *testbed.Client, last int) (jobs map[int]map[strin
 	return jobs, times
 }
 
-func number(t *testing.T, text string) int {
-	t.Helper()
-	n, err := strconv.Atoi(text)
-	check(t, err)
-	return n
-}
+var number = testbed.Number
 
 func TestSwitchKeepsEveryJob(t *testing.T) {
 	for seed := range uint64(3) {

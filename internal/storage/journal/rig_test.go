@@ -15,6 +15,8 @@ import (
 	"beanpole/internal/test/crashfs"
 	"beanpole/tube"
 	"beanpole/wal"
+
+	"beanpole/internal/test/testbed"
 )
 
 const (
@@ -248,11 +250,6 @@ func (b *bench) admitted() *rig {
 	return b.rig
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testbed.Check
 
 func seeded(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0)) }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"beanpole/internal/cli/client"
@@ -81,12 +80,7 @@ func restore(t *testing.T, file []byte, flags ...string) (dir string) {
 	return dir
 }
 
-func expectRun(t *testing.T, wantCode int, wantText string, args ...string) {
-	t.Helper()
-	if code, output := testbed.Run(t, args...); code != wantCode || !strings.Contains(output, wantText) {
-		t.Fatalf("%v: exit %d with %q, want %d with %q", args, code, output, wantCode, wantText)
-	}
-}
+var expectRun = testbed.ExpectRun
 
 func readFile(t *testing.T, path string) []byte {
 	t.Helper()
@@ -95,12 +89,7 @@ func readFile(t *testing.T, path string) []byte {
 	return data
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testbed.Check
 
 // awaitBackups waits until a cluster has reached the feature level that has them.
 func awaitBackups(t *testing.T, s *testbed.Server) {

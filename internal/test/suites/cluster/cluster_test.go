@@ -38,13 +38,7 @@ func refusedOrder(t *testing.T, through *testbed.Node, wantCode int, want string
 	}
 }
 
-// run requires beanpole to end in a certain way.
-func run(t *testing.T, wantCode int, want string, args ...string) {
-	t.Helper()
-	if code, output := testbed.Run(t, args...); code != wantCode || !strings.Contains(output, want) {
-		t.Fatalf("%v exited %d, with %q; want %d and %q", args, code, output, wantCode, want)
-	}
-}
+var run = testbed.ExpectRun
 
 // refusedStart requires a server to end at its start.
 func refusedStart(t *testing.T, wantCode int, want string, flags ...string) {
@@ -66,10 +60,7 @@ func expectStat(t *testing.T, c *testbed.Client, command, key, want string) {
 	}
 }
 
-func awaitStat(t *testing.T, c *testbed.Client, key, want string) {
-	t.Helper()
-	testbed.Eventually(t, "stats to have "+key+": "+want, func() bool { return c.Stats("stats")[key] == want })
-}
+var awaitStat = testbed.AwaitStat
 
 func awaitVote(t *testing.T, n *testbed.Node) {
 	t.Helper()
@@ -91,12 +82,7 @@ func startWithHTTP(t *testing.T, c *testbed.Cluster) map[*testbed.Node]string {
 	return sites
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testbed.Check
 
 // files returns all that is under a directory, by path.
 func files(t *testing.T, dir string) map[string]string {

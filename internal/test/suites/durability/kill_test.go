@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -114,11 +113,4 @@ func fetch(t *testing.T, c *testbed.Client, id int) job {
 	return job{body, stats["state"], n("pri"), n("reserves"), n("releases"), n("buries"), n("kicks")}
 }
 
-func number(t *testing.T, text string) int {
-	t.Helper()
-	n, err := strconv.Atoi(text)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return n
-}
+var number = testbed.Number

@@ -18,12 +18,7 @@ const firstSegment = "0000000001.wal"
 
 var modes = []string{"-f0", "-f50", "-F"}
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testbed.Check
 
 func wantNoReply(t *testing.T, c *testbed.Client, command string) {
 	t.Helper()

@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -127,14 +126,7 @@ func (s configured) compact() {
 	})
 }
 
-func number(t *testing.T, text string) int {
-	t.Helper()
-	n, err := strconv.Atoi(text)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return n
-}
+var number = testbed.Number
 
 func TestAScheduleKnowsItsJobAfterCompactionAndAKill(t *testing.T) {
 	s := startConfigured(t, "")

@@ -15,12 +15,7 @@ import (
 	"beanpole/internal/test/testbed"
 )
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testbed.Check
 
 // expectStats requires some of a command's keys to have certain values.
 func expectStats(t *testing.T, c *testbed.Client, command string, want map[string]string) {

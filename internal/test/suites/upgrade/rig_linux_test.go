@@ -121,12 +121,7 @@ func (i *install) descriptors() int {
 	return len(entries)
 }
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var check = testbed.Check
 
 func expectReply(t testing.TB, c *testbed.Client, wantLine, wantBody string) {
 	t.Helper()
@@ -142,10 +137,7 @@ func expectStat(t testing.TB, c *testbed.Client, command, key, want string) {
 	}
 }
 
-func awaitStat(t testing.TB, c *testbed.Client, key, want string) {
-	t.Helper()
-	testbed.Eventually(t, "stats to have "+key+": "+want, func() bool { return c.Stats("stats")[key] == want })
-}
+var awaitStat = testbed.AwaitStat
 
 // withAndWithoutLog runs a test with the flags for each.
 func withAndWithoutLog(t *testing.T, test func(t *testing.T, flags []string)) {
