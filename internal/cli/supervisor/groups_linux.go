@@ -2,6 +2,9 @@ package supervisor
 
 import (
 	"bytes"
+	"encoding/binary"
+	"encoding/hex"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -28,31 +31,43 @@ func groupMembers() map[int][]string {
 
 func onlyZombies(group int) bool { return len(groupMembers()[group]) == 0 }
 
-// usersOf returns a test of whether a process group has a TCP socket on one of some local ports.
-func usersOf(ports map[uint16]bool) func(group int) bool {
+// readSockets returns a function that lists the TCP sockets of a process group.
+func readSockets() func(group int) []socket {
 	const addressColumn, inodeColumn = 1, 9
-	sockets := map[string]bool{}
+	addresses, users := map[string]netip.AddrPort{}, map[netip.AddrPort]int{}
 	for _, table := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
 		text, _ := os.ReadFile(table)
 		for line := range strings.Lines(string(text)) {
-			if fields := strings.Fields(line); len(fields) > inodeColumn {
-				_, digits, _ := strings.Cut(fields[addressColumn], ":")
-				if port, err := strconv.ParseUint(digits, 16, 16); err == nil && ports[uint16(port)] {
-					sockets["socket:["+fields[inodeColumn]+"]"] = true
-				}
+			if fields := strings.Fields(line); len(fields) > inodeColumn && fields[inodeColumn] != "0" {
+				address := parseKernelAddress(fields[addressColumn])
+				addresses["socket:["+fields[inodeColumn]+"]"] = address
+				users[address]++
 			}
 		}
 	}
 	members := groupMembers()
-	return func(group int) bool {
+	return func(group int) (sockets []socket) {
 		for _, dir := range members[group] {
 			files, _ := filepath.Glob(dir + "/fd/*")
 			for _, file := range files {
-				if target, _ := os.Readlink(file); sockets[target] {
-					return true
+				target, _ := os.Readlink(file)
+				if address, ok := addresses[target]; ok {
+					sockets = append(sockets, socket{address, users[address] > 1})
 				}
 			}
 		}
-		return false
+		return sockets
 	}
+}
+
+// parseKernelAddress reads IP:PORT in hexadecimal, where the IP is words in the machine's byte order.
+func parseKernelAddress(text string) netip.AddrPort {
+	ipDigits, portDigits, _ := strings.Cut(text, ":")
+	octets, _ := hex.DecodeString(ipDigits)
+	for i := 0; i+4 <= len(octets); i += 4 {
+		binary.NativeEndian.PutUint32(octets[i:], binary.BigEndian.Uint32(octets[i:]))
+	}
+	ip, _ := netip.AddrFromSlice(octets)
+	port, _ := strconv.ParseUint(portDigits, 16, 16)
+	return netip.AddrPortFrom(ip.Unmap(), uint16(port))
 }

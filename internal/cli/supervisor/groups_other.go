@@ -6,4 +6,4 @@ package supervisor
 
 func onlyZombies(int) bool { return false }
 
-func usersOf(map[uint16]bool) func(group int) bool { return func(int) bool { return false } }
+func readSockets() func(group int) []socket { return func(int) []socket { return nil } }

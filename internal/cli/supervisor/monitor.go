@@ -30,13 +30,15 @@ type reading struct {
 	// holders has the client ports of the connections that hold a job. It is nil if this
 	// poll has not found that out.
 	holders map[uint16]bool
+	census  *census // nil unless this poll has listed the connections
 }
 
-// A monitor polls the server. Only own is shared with other goroutines.
+// A monitor polls the server. Only own and hasWorkers are shared with other goroutines.
 type monitor struct {
 	*Settings
-	id  string
-	own atomic.Pointer[status]
+	id         string
+	own        atomic.Pointer[status]
+	hasWorkers atomic.Bool // those that are stopping too
 
 	session *client.Session
 	server  int // the index of the one in use
@@ -122,7 +124,7 @@ func (m *monitor) read(now time.Time, fresh bool) (*reading, error) {
 		m.roster.excuse(now)
 	}
 	// The list can be long, so it is read only while it can change a decision.
-	matters := r.servable+r.reserved+m.published.workers > 0
+	matters := r.servable+r.reserved+m.published.workers > 0 || m.hasWorkers.Load()
 	if fresh || matters && now.Sub(m.listed) >= publishEvery {
 		if err := m.list(now, r); err != nil {
 			return nil, err
@@ -150,7 +152,7 @@ func (m *monitor) publish(now time.Time, fresh bool) error {
 func (m *monitor) list(now time.Time, r *reading) error {
 	var others []status
 	team := teamOf(m.Tubes)
-	r.holders = map[uint16]bool{}
+	r.holders, r.census = map[uint16]bool{}, &census{asked: now, reserving: map[netip.AddrPort]bool{}}
 	for after := uint64(0); ; {
 		page, err := m.session.Connections(protocol.MaxPage, after)
 		if err != nil {
@@ -164,10 +166,14 @@ func (m *monitor) list(now time.Time, r *reading) error {
 			if s, ok := parseStatus(c.Name, team); ok && s.id != m.id {
 				others = append(others, s)
 			}
-			// The port alone is compared, since NAT changes the address and mostly keeps the port.
-			if address, err := netip.ParseAddrPort(c.Address); err == nil && c.Reserved > 0 {
-				r.holders[address.Port()] = true
+			if address, err := netip.ParseAddrPort(c.Address); err == nil && (c.Worker || c.Reserved > 0) {
+				r.census.reserving[address] = true
+				// The port alone is compared, since NAT changes the address and mostly keeps the port.
+				if c.Reserved > 0 {
+					r.holders[address.Port()] = true
+				}
 			}
+			r.census.anyHeld = r.census.anyHeld || c.Reserved > 0
 			after = c.ID
 		}
 	}

@@ -4,6 +4,7 @@ package supervisor
 
 import (
 	"context"
+	"net/netip"
 	"os"
 	"os/exec"
 	"sync"
@@ -20,6 +21,17 @@ const outputWait = time.Second
 type process struct {
 	cmd     *exec.Cmd
 	copying sync.WaitGroup
+
+	// traced is set once the server has listed a connection by the address of the worker's own
+	// socket. So nothing hides it, and it holds no job unless the list says so.
+	traced   bool
+	overstay overstay
+}
+
+// A socket is the local end of a TCP connection.
+type socket struct {
+	address netip.AddrPort
+	shared  bool // another socket has this address, and may be the one that the server sees
 }
 
 // startProcess starts a worker, which is killed once abort is done.
@@ -48,14 +60,17 @@ func (p *process) pid() int { return p.cmd.Process.Pid }
 // stop spares the rest of the group, which may be the programs that a job runs.
 func (p *process) stop() { _ = p.cmd.Process.Signal(syscall.SIGTERM) }
 
+// signalGroup ignores a group that has just gone.
+func (p *process) signalGroup(signal syscall.Signal) { _ = syscall.Kill(-p.pid(), signal) }
+
 // wait returns once the whole group has gone. The leader may be a shell that has died of
 // SIGTERM without passing it on, so those that it leaves get the signal, and their time.
 func (p *process) wait(abort context.Context) *os.ProcessState {
 	_ = p.cmd.Wait() // the outcome is in ProcessState
-	_ = syscall.Kill(-p.pid(), syscall.SIGTERM)
+	p.signalGroup(syscall.SIGTERM)
 	for pause := 10 * time.Millisecond; p.groupLives(); pause = min(2*pause, time.Second) {
 		if abort.Err() != nil {
-			_ = syscall.Kill(-p.pid(), syscall.SIGKILL)
+			p.signalGroup(syscall.SIGKILL)
 		}
 		time.Sleep(pause)
 	}

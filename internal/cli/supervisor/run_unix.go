@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"sync"
 	"syscall"
 	"time"
 
@@ -26,6 +25,7 @@ type supervisor struct {
 	output    output
 	processes map[int]*process // by the planner's ids
 	exits     chan exit
+	readings  chan *reading
 
 	reached, away bool // whether a poll has ever succeeded, and whether the last has failed
 }
@@ -51,20 +51,17 @@ func Run(ctx context.Context, settings *Settings) error {
 	defer watchdog.Stop()
 	s := &supervisor{
 		Settings: settings, planner: planner{Limits: settings.Limits}, monitor: monitor{Settings: settings, id: rand.Text()[:10]},
-		watchdog: watchdog, processes: map[int]*process{}, exits: make(chan exit),
+		watchdog: watchdog, processes: map[int]*process{}, exits: make(chan exit), readings: make(chan *reading),
 	}
 	abort, kill := context.WithCancel(ctx)
 	defer kill()
+	s.publish(s.planner.status())
+	go s.monitor.run(abort, s.readings)
 	err = s.supervise(abort, stops, hangups)
 	return errors.Join(err, s.stopAll(stops, kill))
 }
 
 func (s *supervisor) supervise(abort context.Context, stops, hangups <-chan os.Signal) error {
-	polling, leave := context.WithCancel(abort)
-	defer leave() // so that the other supervisors take over while the last jobs end
-	readings := make(chan *reading)
-	s.monitor.own.Store(new(s.planner.status()))
-	go s.monitor.run(polling, readings)
 	ticker := time.NewTicker(pollEvery) // a frozen server yields no readings
 	defer ticker.Stop()
 	for {
@@ -74,7 +71,7 @@ func (s *supervisor) supervise(abort context.Context, stops, hangups <-chan os.S
 		case <-hangups:
 			s.Log.Info().Int("workers", len(s.processes)).Msg("replacing the workers")
 			s.planner.replaceAll()
-		case r := <-readings:
+		case r := <-s.readings:
 			if errors.Is(r.err, errUnfit) && !s.reached {
 				return r.err
 			}
@@ -86,8 +83,13 @@ func (s *supervisor) supervise(abort context.Context, stops, hangups <-chan os.S
 		for _, id := range s.planner.starts(time.Now()) {
 			s.start(abort, id)
 		}
-		s.monitor.own.Store(new(s.planner.status()))
+		s.publish(s.planner.status())
 	}
+}
+
+func (s *supervisor) publish(own status) {
+	s.monitor.own.Store(&own)
+	s.monitor.hasWorkers.Store(len(s.processes) > 0)
 }
 
 func (s *supervisor) follow(r *reading) {
@@ -106,14 +108,45 @@ func (s *supervisor) follow(r *reading) {
 	if !stalled && s.planner.stall.periods > 0 {
 		s.Log.Warn().Int("servable", r.servable).Msg("jobs wait although a worker holds none: it may hang, or watch other tubes")
 	}
+	workers := newInspection(r)
+	s.killOverstaying(workers)
 	if r.holders == nil && !s.away {
 		return // the next list will tell which workers are idle
 	}
-	holding := sync.OnceValue(func() func(int) bool { return usersOf(r.holders) })
-	busy := func(id int) bool { return len(r.holders) > 0 && holding()(s.processes[id].pid()) }
+	busy := func(id int) bool { return workers.seemsBusy(s.processes[id]) }
 	for _, id := range s.planner.stops(now, busy) {
 		s.Log.Info().Int("pid", s.processes[id].pid()).Msg("stopping a worker")
 		s.processes[id].stop()
+	}
+}
+
+// killOverstaying ends the workers that were told to stop, and stay on without a job.
+func (s *supervisor) killOverstaying(workers inspection) {
+	if workers.census == nil && workers.err == nil {
+		return
+	}
+	for _, w := range s.planner.workers {
+		p := s.processes[w.id]
+		// A young worker is traced too, since it may have lost its connection when it hangs.
+		if w.stopping() || time.Since(w.started) < provenAfter {
+			workers.trace(p)
+		}
+		var v verdict
+		if w.stopping() && workers.provesIdle(p) {
+			v = p.overstay.idleIn(workers.census, time.Now(), s.KillAfter)
+		} else {
+			v = p.overstay.mayHoldJob()
+		}
+		switch v {
+		case leave:
+		case suspend:
+			p.signalGroup(syscall.SIGSTOP)
+		case resume:
+			p.signalGroup(syscall.SIGCONT)
+		case kill:
+			p.signalGroup(syscall.SIGKILL)
+			s.Log.Warn().Int("pid", p.pid()).Stringer("after", s.KillAfter).Msg("killing a worker that holds no job and does not heed SIGTERM")
+		}
 	}
 }
 
@@ -156,6 +189,7 @@ func (s *supervisor) stopAll(stops <-chan os.Signal, kill func()) (err error) {
 	if len(s.processes) > 0 {
 		s.Log.Info().Int("workers", len(s.processes)).Msg("waiting for the workers; another signal kills them")
 	}
+	s.publish(status{}) // so that the other supervisors take over while the last jobs end
 	for _, w := range s.planner.active() {
 		w.stopped = time.Now()
 		s.processes[w.id].stop()
@@ -164,6 +198,8 @@ func (s *supervisor) stopAll(stops <-chan os.Signal, kill func()) (err error) {
 		select {
 		case e := <-s.exits:
 			s.noteExit(e)
+		case r := <-s.readings:
+			s.killOverstaying(newInspection(r))
 		case <-stops:
 			err = errors.New("aborted by a second signal")
 			kill()

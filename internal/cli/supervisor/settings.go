@@ -18,7 +18,9 @@ type Settings struct {
 	Servers []func(context.Context) (net.Conn, error) // tried in turn
 	Tubes   []string                                  // sorted, each once
 	Command []string
-	Log     zerolog.Logger
+	// KillAfter is how long a worker that was told to stop may stay without a job.
+	KillAfter time.Duration
+	Log       zerolog.Logger
 	// WatchdogCommand is a command line that calls child.RunWatchdog on its standard input.
 	WatchdogCommand []string
 }
