@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"math"
 	"net"
-	"os"
+	"net/netip"
 	"strings"
 	"time"
 
@@ -31,11 +31,11 @@ type remote struct {
 // serverFlag gives a command --server.
 func serverFlag(cmd *cobra.Command) *remote {
 	r := new(remote)
-	cmd.Flags().StringVar(&r.address, "server", cmp.Or(os.Getenv("BEANPOLE_SERVER"), "127.0.0.1:11300"),
+	cmd.Flags().StringVar(&r.address, "server", cmp.Or(options.Variable("BEANPOLE_SERVER"), "127.0.0.1:11300"),
 		"the server's `ADDR`: HOST:PORT, HOST, tls:HOST:PORT or unix:PATH; also from BEANPOLE_SERVER")
-	cmd.Flags().StringVar(&r.tls.CA, "tls-ca", os.Getenv("BEANPOLE_TLS_CA"), "trust the authorities in `FILE`, not the system's; also from BEANPOLE_TLS_CA")
-	cmd.Flags().StringVar(&r.tls.Cert, "tls-cert", os.Getenv("BEANPOLE_TLS_CERT"), "present the certificate in `FILE`; also from BEANPOLE_TLS_CERT")
-	cmd.Flags().StringVar(&r.tls.Key, "tls-key", os.Getenv("BEANPOLE_TLS_KEY"), "read its private key from `FILE`; also from BEANPOLE_TLS_KEY")
+	cmd.Flags().StringVar(&r.tls.CA, "tls-ca", options.Variable("BEANPOLE_TLS_CA"), "trust the authorities in `FILE`, not the system's; also from BEANPOLE_TLS_CA")
+	cmd.Flags().StringVar(&r.tls.Cert, "tls-cert", options.Variable("BEANPOLE_TLS_CERT"), "present the certificate in `FILE`; also from BEANPOLE_TLS_CERT")
+	cmd.Flags().StringVar(&r.tls.Key, "tls-key", options.Variable("BEANPOLE_TLS_KEY"), "read its private key from `FILE`; also from BEANPOLE_TLS_KEY")
 	return r
 }
 
@@ -50,7 +50,7 @@ func (r *remote) dial(ctx context.Context) (net.Conn, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errUnreachable, err)
 	}
-	return conn, nil
+	return &queueConn{Conn: conn, address: r.address}, nil
 }
 
 type route struct {
@@ -89,10 +89,15 @@ func parseAddress(text string) (network, address string, err error) {
 		return "", "", errors.New("want HOST:PORT, HOST, tls:HOST:PORT or unix:PATH")
 	case unix:
 		return "unix", path, nil
+	case strings.Contains(text, ","):
+		return "", "", errors.New("want one server: only supervise takes a list, and any node of a cluster will do")
 	}
 	host, port, err := net.SplitHostPort(text)
 	if err != nil {
 		host, port = strings.Trim(text, "[]"), "11300"
+	}
+	if _, err := netip.ParseAddr(host); err != nil && strings.ContainsAny(host, ":[]\"' \t\r\n") {
+		return "", "", fmt.Errorf("%q is neither a host's name nor an IP address", host)
 	}
 	if _, err := between(1, math.MaxUint16)(port); err != nil {
 		return "", "", fmt.Errorf("its port: %w", err)

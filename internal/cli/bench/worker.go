@@ -65,11 +65,19 @@ func (w *worker) put(ctx context.Context) error {
 			return err
 		}
 		defer c.Close()
-		if tcp, ok := c.Conn.(*net.TCPConn); ok {
-			_ = tcp.SetLinger(0) // or TIME_WAIT would take up every port within seconds
-		}
+		resetOnClose(c.Conn)
 	}
 	return c.Exchange(w.puts, w.Pipeline, w.inserted, protocol.Inserted)
+}
+
+// resetOnClose keeps TIME_WAIT from taking up every port within seconds.
+func resetOnClose(conn net.Conn) {
+	switch c := conn.(type) {
+	case *net.TCPConn:
+		_ = c.SetLinger(0)
+	case interface{ NetConn() net.Conn }:
+		resetOnClose(c.NetConn())
+	}
 }
 
 func (w *worker) inserted(a *Answer) error {

@@ -51,15 +51,25 @@ func (h *HTTP) addHosts(list string) error {
 	return nil
 }
 
+// passwordInVariable loses only a line's end, since quotes and spaces may be part of a password.
+func passwordInVariable() string { return strings.TrimRight(os.Getenv(HTTPPasswordVariable), "\r\n") }
+
+// warnOfPassword names what an env file may have added to the password.
+func (o *Options) warnOfPassword() {
+	if o.HTTP.Address != "" && o.HTTP.PasswordFile == "" && passwordInVariable() != Variable(HTTPPasswordVariable) {
+		o.Warnings = append(o.Warnings, HTTPPasswordVariable+" has quotes or spaces round it, which count as part of the password")
+	}
+}
+
 // Guarded reports whether requests need a password or a token.
 func (h *HTTP) Guarded() bool {
-	return h.PasswordFile != "" || h.TokenFile != "" || os.Getenv(HTTPPasswordVariable) != ""
+	return h.PasswordFile != "" || h.TokenFile != "" || passwordInVariable() != ""
 }
 
 // Password returns the password, which is empty if none is set.
 func (h *HTTP) Password() (string, error) {
 	if h.PasswordFile == "" {
-		return os.Getenv(HTTPPasswordVariable), nil
+		return passwordInVariable(), nil
 	}
 	text, err := os.ReadFile(h.PasswordFile)
 	if err != nil {

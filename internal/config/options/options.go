@@ -130,6 +130,7 @@ func (o *Options) Complete(f *pflag.FlagSet, program string) error {
 		o.Listen = "0.0.0.0"
 	}
 	o.dropClientCertificate(onCommandLine)
+	o.warnOfPassword()
 	if err := cmp.Or(o.TLS.check(&o.HTTP), o.completeCluster(f), o.completeDir(program), o.completeMemory(f, onCommandLine)); err != nil {
 		return withVariables(err, f, onCommandLine)
 	}

@@ -3,7 +3,6 @@ package options
 import (
 	"errors"
 	"net"
-	"os"
 
 	"github.com/spf13/pflag"
 
@@ -38,10 +37,10 @@ func hostPort(to *string) *value {
 // ServersCertificate returns the files that the variables give to a server with TLS. The
 // other commands read the same variables, and in a container they share its environment.
 func ServersCertificate() certs.Files {
-	if os.Getenv(variableOf("tls-listen"))+os.Getenv(variableOf("http-tls")) == "" {
+	if Variable(variableOf("tls-listen"))+Variable(variableOf("http-tls")) == "" {
 		return certs.Files{}
 	}
-	return certs.Files{Cert: os.Getenv(variableOf("tls-cert")), Key: os.Getenv(variableOf("tls-key"))}
+	return certs.Files{Cert: Variable(variableOf("tls-cert")), Key: Variable(variableOf("tls-key"))}
 }
 
 // dropClientCertificate lets a server without TLS start where the variables name the

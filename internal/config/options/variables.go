@@ -29,6 +29,12 @@ func variableOf(flag string) string {
 	return "BEANPOLE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
+// Variable returns a variable's value, without the quotes and white space that an env file
+// may leave round it.
+func Variable(name string) string {
+	return strings.TrimSpace(unquote(strings.TrimSpace(os.Getenv(name))))
+}
+
 func giveVariable(flag *pflag.Flag) { flag.Annotations = map[string][]string{hasVariable: nil} }
 
 // flagNames is a set of flags, by their long names.
@@ -54,7 +60,7 @@ func ReadVariables(f *pflag.FlagSet) (err error) {
 			return
 		}
 		name := variableOf(flag.Name)
-		text := unquote(strings.TrimSpace(os.Getenv(name)))
+		text := Variable(name)
 		if err = setFromVariable(flag, text); err != nil {
 			err = fmt.Errorf("%s is %q: %w", name, text, err)
 		}
@@ -87,7 +93,7 @@ func setFromVariable(flag *pflag.Flag, text string) error {
 func withVariables(err error, f *pflag.FlagSet, onCommandLine flagNames) error {
 	var names []string
 	f.VisitAll(func(flag *pflag.Flag) {
-		if flag.Changed && !onCommandLine[flag.Name] && os.Getenv(variableOf(flag.Name)) != "" {
+		if flag.Changed && !onCommandLine[flag.Name] && Variable(variableOf(flag.Name)) != "" {
 			names = append(names, variableOf(flag.Name))
 		}
 	})
