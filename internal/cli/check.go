@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,17 +35,17 @@ strand a Laravel batch or a ShouldBeUnique lock.`,
 			if err := options.ReadVariables(cmd.Flags()); err != nil {
 				return usageError{err}
 			}
-			set, err := config.Load(args[0], o.MaxJobSize)
+			file, err := config.Read(args[0], o.MaxJobSize)
 			if err != nil {
 				return err
 			}
-			text := describeRules(set, time.Now())
+			text := describeRules(file, time.Now())
 			if cmd.Flags().Changed("sample") {
 				body, err := readSample(samplePath, cmd.InOrStdin())
 				if err != nil {
 					return err
 				}
-				text = describeSample(set, body)
+				text = describeSample(file, body)
 			}
 			_, err = io.WriteString(cmd.OutOrStdout(), text)
 			return err
@@ -60,19 +61,11 @@ func writeSetting(w io.Writer, name, format string, args ...any) {
 	fmt.Fprintf(w, "  %-*s %s\n", len("group_concurrency"), name, fmt.Sprintf(format, args...))
 }
 
-func describeRules(set rules.Set, now time.Time) string {
+func describeRules(set config.File, now time.Time) string {
 	const runs = 3
 	var text strings.Builder
-	for _, policy := range set.Policies {
-		fmt.Fprintf(&text, "tube %s\n", policy.Match)
-		for key, value := range rules.Settings(&policy) {
-			if key == "unique_by" || key == "group_by" {
-				value = fmt.Sprintf("%q", value) // the only ones that may hold any character
-			}
-			if key != "match" {
-				writeSetting(&text, key, "%s", value)
-			}
-		}
+	for i, policy := range set.Policies {
+		describePolicy(&text, &policy, set.Origins[i])
 	}
 	for _, pool := range set.Pools {
 		describePool(&text, pool)
@@ -96,6 +89,44 @@ func describeRules(set rules.Set, now time.Time) string {
 		text.WriteString("Whatever these access rules do not allow is denied.\n")
 	}
 	return text.String() + "The file is valid.\n"
+}
+
+// writeHeading says why there is a policy, if the file has no section for it.
+func writeHeading(w io.Writer, policy *tube.Policy, origin config.Origin) {
+	fmt.Fprintf(w, "tube %s%s\n", policy.Match, map[config.Reason]string{
+		config.OtherTubes:   " (all other tubes, by [defaults])",
+		config.FailureTubes: " (these keep failed jobs, so they take no default that removes or refuses a job)",
+		config.TargetTube:   " (jobs are sent here, so it takes no default for dead_letter or expire_after, and keeps its sources' history)",
+	}[origin.Reason])
+}
+
+func describePolicy(w io.Writer, policy *tube.Policy, origin config.Origin) {
+	writeHeading(w, policy, origin)
+	for key, value := range rules.Settings(policy) {
+		switch key {
+		case "match", "named_groups":
+			continue
+		case "unique_by", "group_by":
+			value = fmt.Sprintf("%q", value) // the only ones that may hold any character
+		}
+		if slices.Contains(origin.Defaults, key) {
+			value += " (from [defaults])"
+		}
+		writeSetting(w, key, "%s", value)
+	}
+	for _, group := range policy.NamedGroups {
+		var limits []string
+		if group.Concurrency > 0 {
+			limits = append(limits, fmt.Sprint("concurrency ", group.Concurrency))
+		}
+		if group.Rate > 0 {
+			limits = append(limits, "rate "+rules.FormatRate(group.Rate, group.Period))
+		}
+		if group.MaxJobs > 0 {
+			limits = append(limits, fmt.Sprint("max_jobs ", group.MaxJobs))
+		}
+		writeSetting(w, "group", "%q has %s", group.Name, strings.Join(limits, ", "))
+	}
 }
 
 func describePool(w io.Writer, pool tube.Pool) {

@@ -1,12 +1,11 @@
 package cli
 
 import (
-	"fmt"
 	"io"
 	"os"
 	"strings"
 
-	"beanpole/internal/config/rules"
+	"beanpole/internal/config"
 	"beanpole/internal/payload"
 	"beanpole/tube"
 )
@@ -19,12 +18,12 @@ func readSample(path string, stdin io.Reader) ([]byte, error) {
 }
 
 // describeSample shows what each policy makes of a body.
-func describeSample(set rules.Set, body []byte) string {
+func describeSample(set config.File, body []byte) string {
 	var text strings.Builder
-	for _, policy := range set.Policies {
+	for i, policy := range set.Policies {
 		unique, grouped := policy.Unique || policy.UniqueBy != "", len(policy.GroupBy) > 0
 		if unique || grouped {
-			fmt.Fprintf(&text, "tube %s\n", policy.Match)
+			writeHeading(&text, &policy, set.Origins[i])
 		}
 		if unique {
 			describeDuplicates(&text, &policy, body)

@@ -55,17 +55,23 @@ type fault struct {
 // Load reads a file, for a server that takes bodies of up to maxJobSize bytes.
 // An error has a line "PATH:LINE: cause" for each fault.
 func Load(path string, maxJobSize int) (rules.Set, error) {
+	file, err := Read(path, maxJobSize)
+	return file.Set, err
+}
+
+// Read is Load, for a caller that explains the rules.
+func Read(path string, maxJobSize int) (File, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return rules.Set{}, err
+		return File{}, err
 	}
 	defer func() { _ = file.Close() }()
 	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
 	if err != nil {
-		return rules.Set{}, err
+		return File{}, err
 	}
 	if len(data) > maxBytes {
-		return rules.Set{}, fmt.Errorf("%s: the file is over the limit of %d bytes", path, maxBytes)
+		return File{}, fmt.Errorf("%s: the file is over the limit of %d bytes", path, maxBytes)
 	}
 
 	data = normalize(data)
@@ -85,9 +91,9 @@ func Load(path string, maxJobSize int) (rules.Set, error) {
 		r.decode(data)
 	}
 	if len(r.faults) > 0 {
-		return rules.Set{}, r.report(path)
+		return File{}, r.report(path)
 	}
-	return r.rules, nil
+	return File{r.rules, r.origins()}, nil
 }
 
 func (r *reader) faultf(line int, format string, args ...any) {
