@@ -76,10 +76,12 @@ func TestAWorkerThatCannotBeTracedLivesWhileAnyJobIsHeld(t *testing.T) {
 	untraced.AwaitLog("hanging")
 	untraced.Signal(syscall.SIGTERM)
 	untraced.AwaitLog("waiting for the workers")
-	// This one measures the time after which the first would be killed.
-	traced := supervise(t, s.Addr, append([]string{"other", "--min", "1"}, deaf(t, s.Addr, pollOnce)...)...)
-	traced.AwaitLog("hanging")
-	traced.Stop()
+	// These measure twice the time after which the first would be killed.
+	for range 2 {
+		traced := supervise(t, s.Addr, append([]string{"other", "--min", "1"}, deaf(t, s.Addr, pollOnce)...)...)
+		traced.AwaitLog("hanging")
+		traced.Stop()
+	}
 	if _, living := started(untraced); len(living) != 1 || strings.Contains(untraced.Log(), killedLine) {
 		t.Fatal(untraced.Log())
 	}
