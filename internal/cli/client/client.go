@@ -30,7 +30,7 @@ func (r Refusal) Error() string {
 	case ErrNotFound:
 		return "not found"
 	case ErrUnsupported:
-		return "this needs a beanpole server, and that one lacks the command"
+		return "this needs a beanpole server, and that one lacks the command: it is beanstalkd, or an older beanpole"
 	case Refusal(protocol.TimedOut): // only a search gets it, since this package does not reserve
 		return "the server ended the search for an upgrade; try again"
 	default:

@@ -73,6 +73,9 @@ func setFromVariable(flag *pflag.Flag, text string) error {
 	if text == "" || flag.Name == "port" && strings.HasPrefix(text, "tcp://") {
 		return nil
 	}
+	if err := checkUnread(text); err != nil {
+		return err
+	}
 	if isSwitch(flag) {
 		switch strings.ToLower(text) {
 		case "0", "false", "no", "off":
@@ -87,6 +90,20 @@ func setFromVariable(flag *pflag.Flag, text string) error {
 	}
 	flag.Changed = true
 	return flag.Value.Set(text)
+}
+
+// checkUnread refuses what a shell would have read, and an env file passes on as it is. As
+// part of a path, it would put the jobs in a new directory.
+func checkUnread(text string) error {
+	switch {
+	case strings.Contains(text, " #"), strings.Contains(text, "\t#"):
+		return errors.New("a comment needs a line of its own")
+	case strings.Trim(text, `"'`) != text:
+		return errors.New("a quote has no partner")
+	case text == "~", strings.HasPrefix(text, "~/"):
+		return errors.New("only a shell expands ~, so write the whole path")
+	}
+	return nil
 }
 
 // withVariables adds to an error the variables that count, since its text names only flags.

@@ -3,6 +3,7 @@
 package options
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/spf13/pflag"
@@ -18,11 +19,22 @@ func TestAVariableLosesWhatAnEnvFileLeaves(t *testing.T) {
 	}
 }
 
+func TestWhatOnlyAShellReadsNamesNoDirectory(t *testing.T) {
+	for text, want := range map[string]string{"/data # jobs": "a comment", `"/data`: "a quote", "~/data": "expands ~"} {
+		t.Setenv("BEANPOLE_BINLOG_DIR", text)
+		f := pflag.NewFlagSet("", pflag.ContinueOnError)
+		Defaults().Register(f)
+		if err := ReadVariables(f); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v", text, err)
+		}
+	}
+}
+
 func TestThePasswordLosesOnlyTheEndOfALine(t *testing.T) {
 	for text, want := range map[string]struct {
 		password string
 		warnings int
-	}{"secret\r": {"secret", 0}, "\r": {"", 0}, `"secret"`: {`"secret"`, 1}, "secret ": {"secret ", 1}} {
+	}{"secret\r": {"secret", 0}, "\r": {"", 0}, `"secret"`: {`"secret"`, 1}, "secret \r": {"secret ", 1}} {
 		t.Setenv(HTTPPasswordVariable, text)
 		o, f := Defaults(), pflag.NewFlagSet("", pflag.ContinueOnError)
 		o.Register(f)

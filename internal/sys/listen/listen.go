@@ -30,6 +30,9 @@ func Open(ctx context.Context, address string, port int) (net.Listener, error) {
 	if path, ok := strings.CutPrefix(address, "unix:"); ok {
 		return unixSocket(ctx, path)
 	}
+	if _, _, err := net.SplitHostPort(address); err == nil {
+		return nil, fmt.Errorf("the address %q has a port: give the host to -l, and the port to -p", address)
+	}
 	return TCP(ctx, net.JoinHostPort(strings.Trim(address, "[]"), strconv.Itoa(port)))
 }
 
