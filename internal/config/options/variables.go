@@ -29,6 +29,12 @@ func variableOf(flag string) string {
 	return "BEANPOLE_" + strings.ToUpper(strings.ReplaceAll(flag, "-", "_"))
 }
 
+// Variable returns a variable's value, without the quotes and white space that an env file
+// may leave round it.
+func Variable(name string) string {
+	return strings.TrimSpace(unquote(strings.TrimSpace(os.Getenv(name))))
+}
+
 func giveVariable(flag *pflag.Flag) { flag.Annotations = map[string][]string{hasVariable: nil} }
 
 // flagNames is a set of flags, by their long names.
@@ -54,7 +60,7 @@ func ReadVariables(f *pflag.FlagSet) (err error) {
 			return
 		}
 		name := variableOf(flag.Name)
-		text := unquote(strings.TrimSpace(os.Getenv(name)))
+		text := Variable(name)
 		if err = setFromVariable(flag, text); err != nil {
 			err = fmt.Errorf("%s is %q: %w", name, text, err)
 		}
@@ -66,6 +72,9 @@ func setFromVariable(flag *pflag.Flag, text string) error {
 	// Kubernetes and Docker's links set BEANPOLE_PORT to the URL of a service named beanpole.
 	if text == "" || flag.Name == "port" && strings.HasPrefix(text, "tcp://") {
 		return nil
+	}
+	if err := checkUnread(text); err != nil {
+		return err
 	}
 	if isSwitch(flag) {
 		switch strings.ToLower(text) {
@@ -83,11 +92,25 @@ func setFromVariable(flag *pflag.Flag, text string) error {
 	return flag.Value.Set(text)
 }
 
+// checkUnread refuses what a shell would have read, and an env file passes on as it is. As
+// part of a path, it would put the jobs in a new directory.
+func checkUnread(text string) error {
+	switch {
+	case strings.Contains(text, " #"), strings.Contains(text, "\t#"):
+		return errors.New("a comment needs a line of its own")
+	case strings.Trim(text, `"'`) != text:
+		return errors.New("a quote has no partner")
+	case text == "~", strings.HasPrefix(text, "~/"):
+		return errors.New("only a shell expands ~, so write the whole path")
+	}
+	return nil
+}
+
 // withVariables adds to an error the variables that count, since its text names only flags.
 func withVariables(err error, f *pflag.FlagSet, onCommandLine flagNames) error {
 	var names []string
 	f.VisitAll(func(flag *pflag.Flag) {
-		if flag.Changed && !onCommandLine[flag.Name] && os.Getenv(variableOf(flag.Name)) != "" {
+		if flag.Changed && !onCommandLine[flag.Name] && Variable(variableOf(flag.Name)) != "" {
 			names = append(names, variableOf(flag.Name))
 		}
 	})
