@@ -10,8 +10,12 @@ import (
 // AbsentBodies reads what a Snapshot wrote, and visits each job whose body it left out.
 func AbsentBodies(r io.Reader, visit func(id uint64, size uint32)) error {
 	in := gob.NewDecoder(r)
-	if err := in.Decode(new(image)); err != nil {
-		return err
+	for more := true; more; {
+		var m image
+		if err := in.Decode(&m); err != nil {
+			return err
+		}
+		more = m.More
 	}
 	var job jobImage
 	for next := (jobsImage{}); !next.Last; {

@@ -67,7 +67,7 @@ func (lc *lifecycle) overdraw(t *tube, full bool, g *keyedGroup) bool {
 		t.overdraft++
 	}
 	if g != nil {
-		lc.groups.setOverdraft(g, groupOverdraft+1)
+		lc.groups.setOverdraft(t, g, groupOverdraft+1)
 	}
 	return true
 }

@@ -74,7 +74,7 @@ func (c *Client) Suspended() bool { return c.suspended }
 
 // Connect adds a client, whose id no other connected client may have.
 func (s *Scheduler) Connect(id uint64) *Client {
-	c := &Client{id: id, used: s.tubes.byName[DefaultTube]}
+	c := &Client{id: id, used: s.tubes.tubeNamed(DefaultTube)}
 	c.used.stats.Using++
 	s.watchers.clients[id] = c
 	s.Watch(c, DefaultTube)
@@ -88,6 +88,7 @@ func (s *Scheduler) Use(c *Client, name string) {
 	old := c.used
 	c.used = s.tubes.tubeNamed(name)
 	c.used.stats.Using++
+	s.tubes.copyForSnapshot(old)
 	old.stats.Using--
 	s.tubes.maybeDrop(old)
 }

@@ -21,6 +21,7 @@ type NewJob struct {
 func (s *Scheduler) Put(c *Client, job *NewJob) uint64 {
 	s.CountProducer(c)
 	t := c.used
+	s.tubes.copyForSnapshot(t)
 	var id uint64
 	switch r := s.store.duplicate(t, job, c); {
 	case r != 0:
@@ -40,6 +41,7 @@ func (s *Scheduler) Put(c *Client, job *NewJob) uint64 {
 // Import adds a job from another server to the client's tube, and returns its id. That
 // server has accepted it, so like a job that is moved it is neither merged nor refused.
 func (s *Scheduler) Import(c *Client, job *NewJob) uint64 {
+	s.tubes.copyForSnapshot(c.used)
 	id := s.lifecycle.put(c.used, job)
 	s.lifecycle.serve()
 	return id

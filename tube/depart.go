@@ -31,6 +31,7 @@ func (lc *lifecycle) disconnect(c *Client, budget int) {
 	for c.watched.len > 0 {
 		lc.watchers.dropWatch(c.watched.end[before])
 	}
+	lc.tubes.copyForSnapshot(c.used)
 	c.used.stats.Using--
 	lc.tubes.maybeDrop(c.used)
 	c.used = nil

@@ -48,17 +48,35 @@ func (d *Draft) Discard() {
 // Snapshot ends a draft that has been written, and begins a snapshot of all that it lacks.
 func (d *Draft) Snapshot() *Snapshot {
 	s, old := d.jobs.s, d.jobs
-	// A group takes its state from the last of its jobs to be restored, so one new copy will do.
-	for r := s.jobs.last; r > 0 && len(old.groups) > 0; r-- {
-		g := s.jobs.groupOf(r)
-		if _, changed := old.groups[g]; changed {
-			old.outdated[s.jobs.at(r).id] = true
-			delete(old.groups, g)
-		}
-	}
 	n := s.Snapshot(old.bodyOf)
 	n.draft, n.image.Outdated = old, slices.Sorted(maps.Keys(old.outdated))
+	for g, was := range old.groups {
+		if g.size > 0 {
+			n.image.ChangedGroups = append(n.image.ChangedGroups, groupImage{was.tube.name, g.name, g.turn, g.overdraft})
+		}
+	}
 	return n
+}
+
+// A groupImage is the state of a group that has jobs.
+type groupImage struct {
+	Tube, Name string
+	Turn       uint64
+	Overdraft  int
+}
+
+// restoreChanged comes after the jobs, of which a draft's have the earlier states of their groups.
+func (gi *groupIndex) restoreChanged(groups []groupImage) (ok bool) {
+	for _, m := range groups {
+		t := gi.tubes.byName[m.Tube]
+		if t == nil || t.groups == nil || t.groups.byName[m.Name] == nil {
+			return false
+		}
+		g := t.groups.byName[m.Name]
+		g.turn, g.overdraft = m.Turn, m.Overdraft
+		gi.refresh(t, g)
+	}
+	return true
 }
 
 // isCurrent reports whether a draft has a job as it is now. It allows for nil.

@@ -2,6 +2,7 @@ package tube_test
 
 import (
 	"bytes"
+	"encoding/gob"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -93,5 +94,23 @@ func TestAGroupKeepsTheTurnThatItTookAfterADraft(t *testing.T) {
 		}
 	})
 	equal(t, "calls", calls, 2)
+	s.expectEqualCopy(t, drafted, rest)
+}
+
+func TestASnapshotRepeatsNoJobForTheSakeOfItsGroup(t *testing.T) {
+	s := newShop(t, tube.Policy{Match: "a", GroupBy: byKey})
+	s.putKeys(1, 2, 1, 3)
+	calls := 0
+	drafted, rest := s.writeDrafted(t, func() {
+		if calls++; calls == 2 { // one group keeps a job, and one has none left
+			for id := range uint64(2) {
+				s.expectReserve(id + 1)
+				s.scheduler.Delete(s.client, id+1)
+			}
+		}
+	})
+	var first struct{ Outdated []uint64 }
+	equal(t, "decoding", gob.NewDecoder(bytes.NewReader(rest.Bytes())).Decode(&first), nil)
+	equalSlices(t, "the outdated jobs", first.Outdated, []uint64{1, 2})
 	s.expectEqualCopy(t, drafted, rest)
 }

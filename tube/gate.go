@@ -61,6 +61,7 @@ func (t *tube) gate(now Time) Gate {
 // A tube is not removed while some still count, or clients could reset the rate
 // by disconnecting.
 func (ts *tubeSet) expireRate(t *tube) {
+	ts.copyForSnapshot(t)
 	p := t.policy()
 	for len(t.recentReserves) > p.Rate || len(t.recentReserves) > 0 && t.recentReserves[0]+p.Period <= ts.now {
 		t.recentReserves = t.recentReserves[1:]

@@ -21,7 +21,7 @@ func (gi *groupIndex) assign(t *tube, r ref, name string) {
 		}
 		gi.jobs.setGroup(r, nil)
 		old.size--
-		gi.setOverdraft(old, max(0, old.overdraft-1))
+		gi.setOverdraft(t, old, max(0, old.overdraft-1))
 		gi.rank(t, old)
 		gi.bytes -= t.groups.maybeDrop(old)
 	}
@@ -143,14 +143,14 @@ func (gi *groupIndex) rank(t *tube, g *keyedGroup) {
 
 // sendToBack must be followed by refresh if the group has ready jobs.
 func (gi *groupIndex) sendToBack(t *tube, g *keyedGroup) {
-	gi.store.snapshot.keepGroup(g)
+	gi.store.snapshot.keepGroup(t, g)
 	t.groups.lastTurn++
 	g.turn = t.groups.lastTurn
 }
 
-func (gi *groupIndex) setOverdraft(g *keyedGroup, overdraft int) {
+func (gi *groupIndex) setOverdraft(t *tube, g *keyedGroup, overdraft int) {
 	if overdraft != g.overdraft {
-		gi.store.snapshot.keepGroup(g)
+		gi.store.snapshot.keepGroup(t, g)
 		g.overdraft = overdraft
 	}
 }

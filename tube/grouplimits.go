@@ -80,6 +80,8 @@ type namedGroupTable struct {
 	numbers map[*NamedGroup]int // by a list's first item, which spares comparing the others
 }
 
+func newNamedGroupTable() namedGroupTable { return namedGroupTable{numbers: map[*NamedGroup]int{}} }
+
 // number counts from 1, and is zero for an empty list. It depends only on the lists' contents.
 func (table *namedGroupTable) number(list NamedGroups) int {
 	if len(list) == 0 {

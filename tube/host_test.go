@@ -2,6 +2,7 @@ package tube_test
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 
 	"beanpole/internal/payload"
@@ -16,6 +17,8 @@ type host struct {
 	// have the time for it.
 	late bool
 	read int // how many bodies have been read for their keys, other than by a put
+
+	checkCopies func() error // since the last Check
 }
 
 type bodyMap map[uint64][]byte
@@ -97,6 +100,16 @@ func (h *host) SetLevel(level int) {
 	h.Scheduler.SetLevel(level, func(id uint64, rule *tube.KeyRule) string {
 		return keysOf(h.bodies[id], &tube.KeyRules{Group: *rule}).Group
 	})
+}
+
+// Check also sees to it that no tube has changed unknown to a snapshot since the last Check.
+func (h *host) Check() (err error) {
+	if h.checkCopies != nil {
+		err = h.checkCopies()
+	}
+	err = errors.Join(err, h.Scheduler.Check())
+	h.checkCopies = h.CheckCopies()
+	return err
 }
 
 func (h *host) Digest() uint64           { return h.Scheduler.Digest(h.bodies.get) }

@@ -27,8 +27,9 @@ type image struct {
 	GroupPauses                   []groupPauseImage `json:",omitempty"`
 	NamedGroups                   []NamedGroups     `json:",omitempty"`
 	Outdated                      []uint64          `json:",omitempty"` // the jobs whose copies in a Draft do not count
+	ChangedGroups                 []groupImage      `json:",omitempty"` // those whose states in a Draft do not count
 
-	copies []tubeCopy // in place of Tubes, until withTubes
+	More bool `json:"-"` // it has only some of the tubes, and another image follows; from level 3 on
 }
 
 type tubeImage struct {
@@ -40,6 +41,7 @@ type tubeImage struct {
 	Overdraft int
 	Rules     *rulesImage       // nil if the tube has never had groups or expiry
 	Pools     []membershipImage `json:",omitempty"`
+	Serial    uint64            `json:"-"` // the oldest has the lowest
 }
 
 // A rulesImage is a tube's state of groups and expiry. The groups themselves follow
@@ -114,6 +116,7 @@ type sweepImage struct {
 	Bound, Done int
 }
 
+// image leaves out the tubes, and their NamedGroups.
 func (s *Scheduler) image() *image {
 	m := &image{
 		Now: s.now, NextID: s.store.nextID, NextOrder: s.store.nextOrder, NextTicket: s.watchers.nextWaitOrder, Stats: s.stats,
@@ -121,9 +124,7 @@ func (s *Scheduler) image() *image {
 		Pools:     s.tubes.pools.images(),
 		Schedules: maps.Clone(s.schedules),
 	}
-	named := namedGroupTable{numbers: map[*NamedGroup]int{}}
-	m.copies = s.tubes.copies(&named)
-	m.Records, m.GroupPauses, m.NamedGroups = s.tubes.records.image(), s.groups.pauses.images(), named.lists
+	m.Records, m.GroupPauses = s.tubes.records.image(), s.groups.pauses.images()
 	if t := s.tubes.unreviewed; t != nil {
 		m.Unreviewed, m.ReviewDue = t.name, s.tubes.reviewDue
 	}
@@ -199,7 +200,12 @@ func (js *jobStore) jobImage(r ref, bodyOf bodyFunc) jobImage {
 // Digest returns a hash of the whole state, for telling whether two copies
 // agree. It reads every job.
 func (s *Scheduler) Digest(bodyOf bodyFunc) uint64 {
-	sum := digest(s.image().withTubes())
+	m, named := s.image(), newNamedGroupTable()
+	for t := s.tubes.created.end[before]; t != nil; t = t.neighbours[after] {
+		m.Tubes = append(m.Tubes, t.image(&s.tubes.pools, &named))
+	}
+	m.NamedGroups = named.lists
+	sum := digest(m)
 	for r := range s.jobs.last {
 		sum += digest(s.store.jobImage(r+1, bodyOf)) // a sum, since copies may store their jobs in different orders
 	}

@@ -120,6 +120,7 @@ func (ts *tubeSet) forgetAbsentTubes() {
 // Only the levels that forget tubes heed it.
 func (s *Scheduler) KeepPause(name string) {
 	if t := s.tubes.byName[name]; t != nil && t.resumeAt != 0 {
+		s.tubes.copyForSnapshot(t)
 		t.keepsPause = true
 	}
 }

@@ -36,6 +36,7 @@ func (s *Scheduler) IsPaused(name string) bool {
 
 // setPause must be followed by maybeServe if it may end a pause that clients wait for.
 func (ts *tubeSet) setPause(t *tube, length uint32) {
+	ts.copyForSnapshot(t)
 	t.stats.Pause, t.resumeAt = length, ts.now+seconds(length)
 	if length == 0 {
 		t.resumeAt, t.keepsPause = 0, false

@@ -93,6 +93,7 @@ func (s *Scheduler) setPools(definitions []Pool) (changed bool) {
 	for _, p := range added {
 		for _, name := range append([]string{p.Name}, p.Tubes...) {
 			if t := ts.byName[name]; t != nil {
+				ts.copyForSnapshot(t)
 				ts.pools.review(t)
 				s.watchers.maybeServe(t)
 			}

@@ -187,6 +187,8 @@ func (ws *watchers) renewSources(c *Client) {
 			delete(c.byTube, w.tube)
 			c.byTube[source] = w
 		}
+		ws.tubes.copyForSnapshot(w.tube)
+		ws.tubes.copyForSnapshot(source)
 		w.tube.stats.Watching--
 		source.stats.Watching++
 		w.tube = source

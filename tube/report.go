@@ -15,6 +15,7 @@ func (r *Reports) addReports(other Reports) {
 func (s *Scheduler) CountReports(name string, reports Reports) {
 	s.stats.addReports(reports)
 	if t := s.tubes.byName[name]; t != nil {
+		s.tubes.copyForSnapshot(t)
 		t.stats.addReports(reports)
 	} else if r := s.tubes.records.byName[name]; r != nil {
 		r.earlier.Reports.addReports(reports)

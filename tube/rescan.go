@@ -109,6 +109,7 @@ func (t *tube) expiryState() *expiry {
 // adoptRules puts the rules of a tube's policy and its pools in force, and begins a rescan
 // if its jobs need one.
 func (ts *tubeSet) adoptRules(t *tube) {
+	ts.copyForSnapshot(t)
 	ts.pools.review(t)
 	oldGroups, oldExpiry := t.rules()
 	groups, expiry := t.policy().groupRule(&ts.legacy), ts.expiryRule(t)

@@ -21,8 +21,8 @@ func Restore(r io.Reader, config Config) (*Scheduler, error) { return RestoreWit
 // RestoreWithDraft is Restore for the snapshot that has ended a Draft, unless draft is nil.
 func RestoreWithDraft(draft, r io.Reader, config Config) (*Scheduler, error) {
 	in := gob.NewDecoder(r)
-	var m image
-	if err := in.Decode(&m); err != nil {
+	m, err := readImage(in)
+	if err != nil {
 		return nil, err
 	}
 	s := empty(m.Now, config.Bodies)
@@ -71,6 +71,9 @@ func RestoreWithDraft(draft, r io.Reader, config Config) (*Scheduler, error) {
 	if err := s.lifecycle.restoreJobs(in); err != nil {
 		return nil, err
 	}
+	if !s.groups.restoreChanged(m.ChangedGroups) {
+		return nil, errSnapshot
+	}
 
 	slices.SortFunc(m.Clients, func(a, b clientImage) int { return cmp.Compare(a.Ticket, b.Ticket) })
 	for _, one := range m.Clients {
@@ -95,7 +98,7 @@ func RestoreWithDraft(draft, r io.Reader, config Config) (*Scheduler, error) {
 			t.groups.lastTurn = one.Rules.LastTurn
 		}
 	}
-	if !s.tubes.restoreMembers(&m) {
+	if !s.tubes.restoreMembers(m) {
 		return nil, errSnapshot
 	}
 	return s, nil

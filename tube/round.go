@@ -133,6 +133,7 @@ func (ws *watchers) leaveTube(st *stop) {
 		ws.endClaim(c)
 	}
 	if c.watchOf(t) == nil {
+		ws.tubes.copyForSnapshot(t)
 		t.stats.Watching--
 		ws.tubes.maybeDrop(t)
 	}

@@ -13,12 +13,15 @@ const (
 )
 
 // A Snapshot is a scheduler's whole state at one moment, clients and reservations
-// included. Its jobs are copied a step at a time while the scheduler keeps
-// running. A job that is about to change is copied before the change.
+// included. Its tubes and jobs are copied a step at a time while the scheduler
+// keeps running. One that is about to change is copied before the change.
 type Snapshot struct {
 	s      *Scheduler
 	image  *image
 	bodyOf bodyFunc
+
+	tubes    *tubeCopier
+	oneImage bool // a node below level 3 reads no other
 
 	cursor ref                        // places above it have been copied, or hold new jobs
 	copied map[uint64]bool            // the ids of jobs at or below the cursor that are copied already
@@ -40,7 +43,11 @@ type part struct {
 // Snapshot begins a snapshot. Its Write must end before the next begins. bodyOf returns
 // false for a body that is not in memory. Any other must stay as it is until the next call,
 // or for good if it is larger than MaxCopiedBody.
-func (s *Scheduler) Snapshot(bodyOf bodyFunc) *Snapshot { return s.beginSnapshot(s.image(), bodyOf) }
+func (s *Scheduler) Snapshot(bodyOf bodyFunc) *Snapshot {
+	n := s.beginSnapshot(s.image(), bodyOf)
+	n.tubes, n.oneImage = s.tubes.beginCopies(), s.legacy.level != 0
+	return n
+}
 
 func (s *Scheduler) beginSnapshot(m *image, bodyOf bodyFunc) *Snapshot {
 	s.store.snapshot = &Snapshot{
@@ -55,9 +62,9 @@ func (s *Scheduler) beginSnapshot(m *image, bodyOf bodyFunc) *Snapshot {
 // caller's run must execute the step while no other call of the scheduler is in
 // progress, and return once it has.
 func (n *Snapshot) Write(w io.Writer, run func(step func()) error) error {
-	defer func() { _ = run(func() { n.s.store.snapshot = nil }) }()
+	defer func() { _ = run(func() { n.s.store.snapshot, n.s.tubes.copier = nil, nil }) }()
 	out := gob.NewEncoder(w)
-	if err := out.Encode(n.image.withTubes()); err != nil {
+	if err := n.writeImage(out, run); err != nil {
 		return err
 	}
 	return n.eachPart(run, func(next *jobsImage) error { return out.Encode(next) })
@@ -94,11 +101,11 @@ func (n *Snapshot) step() (next jobsImage) {
 
 // memory estimates the bytes of the snapshot's copies. It is zero for nil.
 func (n *Snapshot) memory() int64 {
-	const perTube, perCopied = 400, 32
+	const perCopied = 32
 	if n == nil {
 		return 0
 	}
-	return n.bytes + int64(len(n.image.copies))*perTube + int64(len(n.copied)+len(n.groups)+len(n.outdated))*perCopied
+	return n.bytes + n.tubes.memory() + int64(len(n.copied)+len(n.groups)+len(n.outdated))*perCopied
 }
 
 // copyForSnapshot must be called before any change to a job, so that a running
@@ -111,17 +118,18 @@ func (js *jobStore) copyForSnapshot(r ref) {
 
 // A groupState is what does not follow from a group's jobs. Each of them carries it.
 type groupState struct {
+	tube      *tube
 	turn      uint64
 	overdraft int
 }
 
 // keepGroup must be called before a group's groupState changes. It allows for nil.
-func (n *Snapshot) keepGroup(g *keyedGroup) {
+func (n *Snapshot) keepGroup(t *tube, g *keyedGroup) {
 	if n == nil || g.turn == 0 { // a new group has no job that the snapshot wants
 		return
 	}
 	if _, kept := n.groups[g]; !kept {
-		n.groups[g] = groupState{g.turn, g.overdraft}
+		n.groups[g] = groupState{t, g.turn, g.overdraft}
 	}
 }
 

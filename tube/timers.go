@@ -72,6 +72,7 @@ func (lc *lifecycle) fireClient(c *Client) {
 
 // fire runs a tube's earliest timer, and returns how many timers that counts as.
 func (lc *lifecycle) fire(t *tube) (cost int) {
+	lc.tubes.copyForSnapshot(t)
 	switch t.alarm {
 	case lc.tubes.firstDue(t, Delayed):
 		// This needs no record: a restart sees for itself that the time has come.

@@ -7,6 +7,8 @@ import "beanpole/heap"
 type tube struct {
 	name   string
 	number uint32
+	// copiedBy is the number of the last tubeCopier that has copied the tube.
+	copiedBy uint32
 
 	serial     uint64   // counts the tubes as they are created
 	neighbours [2]*tube // in that order
@@ -92,6 +94,9 @@ type tubeSet struct {
 
 	unreviewed *tube // from this one on, tubes may have outdated rules; see rescan.go
 	reviewDue  Time
+
+	copier  *tubeCopier // nil unless a snapshot has tubes left to copy
+	copiers uint32      // how many there have been
 }
 
 func newTubeSet(c *common, k *keyless) *tubeSet {
@@ -100,12 +105,17 @@ func newTubeSet(c *common, k *keyless) *tubeSet {
 	return ts
 }
 
-func (ts *tubeSet) tubeOf(j *job) *tube { return ts.byNumber[j.tube] }
+func (ts *tubeSet) tubeOf(j *job) *tube {
+	t := ts.byNumber[j.tube]
+	ts.copyForSnapshot(t)
+	return t
+}
 
 // tubeNamed finds or creates a tube. The caller must give it a job or a client,
 // or call maybeDrop.
 func (ts *tubeSet) tubeNamed(name string) *tube {
 	if t := ts.byName[name]; t != nil {
+		ts.copyForSnapshot(t)
 		return t
 	}
 	t := &tube{name: name, policies: ts.policies}
@@ -136,6 +146,7 @@ func (ts *tubeSet) maybeDrop(t *tube) {
 	if t.policy(); t.permanent || ts.staysForPause(t) {
 		return
 	}
+	ts.copyForSnapshot(t)
 	ts.alarms.Remove(t)
 	ts.keyless.forget(t)
 	t.leavePools()

@@ -1,57 +1,116 @@
 package tube
 
-// A tubeCopy is a tube as a snapshot holds it until it is written. All tubes are copied in one
-// step, whose time goes with the bytes that it allocates, so a plain tube takes a fifth of a tubeImage.
-type tubeCopy struct {
-	name          string
-	puts, deletes uint64
-	jobs          [states]uint32
+import (
+	"cmp"
+	"encoding/gob"
+	"slices"
+)
 
-	urgent, using, watching, waiting uint32
+// tubeStep is how many tubes a snapshot visits in one step.
+const tubeStep = 1024
 
-	whole *tubeImage // nil if the other fields tell all
+// A tubeCopier takes a snapshot's copies of the tubes, a step at a time, while the scheduler
+// keeps running. A tube that may be about to change is copied before that.
+type tubeCopier struct {
+	number uint32 // counts the scheduler's snapshots; see tube.copiedBy
+	rest   TubeList
+	pools  poolSet // as they were
+	named  namedGroupTable
+	copies []tubeImage // taken since the last step, in no order
 }
 
-func (ts *tubeSet) copies(named *namedGroupTable) []tubeCopy {
-	all := make([]tubeCopy, 0, len(ts.byName))
-	for t := ts.created.end[before]; t != nil; t = t.neighbours[after] {
-		s := &t.stats
-		c := tubeCopy{
-			name: t.name, puts: s.Puts, deletes: s.Deletes,
-			urgent: uint32(s.Jobs.Urgent), using: uint32(s.Using), watching: uint32(s.Watching), waiting: uint32(s.Waiting),
-		}
-		for state, n := range s.Jobs.ByState {
-			c.jobs[state] = uint32(n)
-		}
-		rules, pools := t.rulesImage(named), ts.pools.membershipImages(t)
-		if rules != nil || pools != nil || t.resumeAt != 0 || t.keepsPause || t.recentReserves != nil || t.overdraft != 0 || c.stats() != *s {
-			// Times are only ever appended to recentReserves, so the slice needs no copy.
-			c.whole = &tubeImage{t.name, *s, t.resumeAt, t.keepsPause, t.recentReserves, t.overdraft, rules, pools}
-		}
-		all = append(all, c)
-	}
-	return all
+func (ts *tubeSet) beginCopies() *tubeCopier {
+	ts.copiers++
+	ts.copier = &tubeCopier{number: ts.copiers, rest: ts.created.list(), pools: ts.pools, named: newNamedGroupTable()}
+	return ts.copier
 }
 
-func (c *tubeCopy) stats() TubeStats {
-	s := TubeStats{Puts: c.puts, Deletes: c.deletes, Using: int(c.using), Watching: int(c.watching), Waiting: int(c.waiting)}
-	for state, n := range c.jobs {
-		s.Jobs.ByState[state] = int(n)
+// copyForSnapshot must be called before any change to what a tubeImage has, so that a running
+// snapshot gets the tube as it was. tubeOf and tubeNamed call it for the tubes that they return.
+func (ts *tubeSet) copyForSnapshot(t *tube) {
+	if ts.copier != nil {
+		ts.copier.maybeCopy(t)
 	}
-	s.Jobs.Urgent = int(c.urgent)
-	return s
 }
 
-// withTubes returns the image as it is stored. It does not touch the scheduler.
-func (m *image) withTubes() *image {
-	stored := *m
-	stored.Tubes = make([]tubeImage, len(m.copies))
-	for i := range m.copies {
-		if c := &m.copies[i]; c.whole != nil {
-			stored.Tubes[i] = *c.whole
-		} else {
-			stored.Tubes[i] = tubeImage{Name: c.name, Stats: c.stats()}
+func (c *tubeCopier) maybeCopy(t *tube) {
+	if t.copiedBy != c.number && t.serial <= c.rest.lastSerial && t.view == nil && !t.dropped {
+		t.copiedBy, c.copies = c.number, append(c.copies, t.image(&c.pools, &c.named))
+	}
+}
+
+// step returns the next copies, and reports whether more follow. It reuses the array of spare.
+func (c *tubeCopier) step(spare []tubeImage) (copies []tubeImage, more bool) {
+	more = true
+	for n := 0; n < tubeStep && more; n++ {
+		t := c.rest.nextTube()
+		if more = t != nil; more {
+			c.maybeCopy(t)
 		}
 	}
-	return &stored
+	copies, c.copies = c.copies, spare[:0]
+	return copies, more
+}
+
+// memory estimates the bytes of the copies. It is zero for nil.
+func (c *tubeCopier) memory() int64 {
+	const perCopy = 400
+	if c == nil {
+		return 0
+	}
+	return int64(len(c.copies)) * perCopy
+}
+
+func (t *tube) image(pools *poolSet, named *namedGroupTable) tubeImage {
+	// Times are only ever appended to recentReserves, so the slice needs no copy.
+	return tubeImage{t.name, t.stats, t.resumeAt, t.keepsPause, t.recentReserves, t.overdraft, t.rulesImage(named), pools.membershipImages(t), t.serial}
+}
+
+// writeImage writes the tubes in images of their own, so that their copies never
+// take much memory, and then the snapshot's image, with the last of them.
+func (n *Snapshot) writeImage(out *gob.Encoder, run func(step func()) error) error {
+	var (
+		m      = *n.image
+		copies []tubeImage
+	)
+	for more := true; more; {
+		if err := run(func() {
+			if copies, more = n.tubes.step(copies); !more {
+				n.s.tubes.copier = nil
+			}
+		}); err != nil {
+			return err
+		}
+		if n.oneImage || !more {
+			m.Tubes = append(m.Tubes, copies...)
+		} else if err := out.Encode(&image{Tubes: copies, More: true}); err != nil {
+			return err
+		}
+	}
+	sortOldestFirst(m.Tubes)
+	m.NamedGroups = n.tubes.named.lists
+	return out.Encode(&m)
+}
+
+// readImage reads what writeImage wrote, as one image.
+func readImage(in *gob.Decoder) (*image, error) {
+	var parts [][]tubeImage
+	for {
+		m := new(image)
+		if err := in.Decode(m); err != nil {
+			return nil, err
+		}
+		if parts = append(parts, m.Tubes); !m.More {
+			m.Tubes = slices.Concat(parts...)
+			sortOldestFirst(m.Tubes)
+			return m, nil
+		}
+	}
+}
+
+// sortOldestFirst keeps the order of tubes from a release that stored no Serial.
+func sortOldestFirst(tubes []tubeImage) {
+	if len(tubes) > 0 && tubes[0].Serial != 0 {
+		slices.SortFunc(tubes, func(a, b tubeImage) int { return cmp.Compare(a.Serial, b.Serial) })
+	}
 }

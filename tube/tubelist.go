@@ -39,18 +39,25 @@ type TubeList struct { //nolint:revive // A List would be taken for one of jobs.
 }
 
 // ListTubes begins a list of the tubes.
-func (s *Scheduler) ListTubes() TubeList {
-	return TubeList{s.tubes.created.end[before], s.tubes.created.lastSerial}
-}
+func (s *Scheduler) ListTubes() TubeList { return s.tubes.created.list() }
+
+func (o *tubeOrder) list() TubeList { return TubeList{o.end[before], o.lastSerial} }
 
 // Next returns the name of the next tube, or false at the end.
 func (l *TubeList) Next() (name string, ok bool) {
-	for t := l.next; t != nil && t.serial <= l.lastSerial; t = l.next {
-		if l.next = t.neighbours[after]; !t.dropped {
-			return t.name, true
-		}
+	if t := l.nextTube(); t != nil {
+		return t.name, true
 	}
 	return "", false
+}
+
+func (l *TubeList) nextTube() *tube {
+	for t := l.next; t != nil && t.serial <= l.lastSerial; t = l.next {
+		if l.next = t.neighbours[after]; !t.dropped {
+			return t
+		}
+	}
+	return nil
 }
 
 // Tubes yields the name of every tube, oldest first.

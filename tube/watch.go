@@ -199,6 +199,7 @@ func (ws *watchers) dropWatch(w *watch) {
 		c.byTube = nil // a map never shrinks
 	}
 	if !c.round.has(w.tube) {
+		ws.tubes.copyForSnapshot(w.tube)
 		w.tube.stats.Watching--
 	}
 	ws.watches--
