@@ -49,7 +49,11 @@ func (d *Draft) Discard() {
 func (d *Draft) Snapshot() *Snapshot {
 	s, old := d.jobs.s, d.jobs
 	n := s.Snapshot(old.bodyOf)
-	n.draft, n.image.Outdated = old, slices.Sorted(maps.Keys(old.outdated))
+	n.image.Outdated = slices.Sorted(maps.Keys(old.outdated))
+	n.cursor, n.listed = 0, slices.Clone(n.image.Outdated)
+	for id := old.image.NextID; id < s.store.nextID; id++ {
+		n.listed = append(n.listed, id)
+	}
 	for g, was := range old.groups {
 		if g.size > 0 {
 			n.image.ChangedGroups = append(n.image.ChangedGroups, groupImage{was.tube.name, g.name, g.turn, g.overdraft})
@@ -77,11 +81,6 @@ func (gi *groupIndex) restoreChanged(groups []groupImage) (ok bool) {
 		gi.refresh(t, g)
 	}
 	return true
-}
-
-// isCurrent reports whether a draft has a job as it is now. It allows for nil.
-func (n *Snapshot) isCurrent(id uint64) bool {
-	return n != nil && id < n.image.NextID && !n.outdated[id]
 }
 
 // restoreDraft passes over the outdated jobs. It uses two processors: one reads the jobs and

@@ -22,7 +22,34 @@ func (r *rig) writeDrafted(t failer, between func()) (drafted, rest *bytes.Buffe
 	return drafted, write(t, draft.Snapshot(), func() {})
 }
 
+func TestTheSnapshotAfterADraftVisitsOnlyTheJobsThatHaveChanged(t *testing.T) {
+	const jobs = 10_000
+	s := newShop(t)
+	for range jobs {
+		s.put("x")
+	}
+	var drafted bytes.Buffer
+	draft := s.scheduler.Draft(s.scheduler.bodies.get)
+	equal(t, "drafting", draft.Write(&drafted, func(step func()) error { step(); return nil }), nil)
+	s.expectReserve(1)
+	s.scheduler.Delete(s.client, 2)
+	added, steps := s.put("new"), 0
+	digest := s.scheduler.Digest()
+	rest := write(t, draft.Snapshot(), func() {
+		steps++
+		s.scheduler.Delete(s.client, added)
+		s.scheduler.Delete(s.client, 3)
+	})
+	equal(t, "the steps: for the tubes, the jobs and the end", steps, 3)
+	s.expectCopy(t, &drafted, rest, digest)
+}
+
 func (r *rig) expectEqualCopy(t failer, drafted, rest *bytes.Buffer) {
+	t.Helper()
+	r.expectCopy(t, drafted, rest, r.scheduler.Digest())
+}
+
+func (r *rig) expectCopy(t failer, drafted, rest *bytes.Buffer, digest uint64) {
 	t.Helper()
 	config := r.config()
 	restored, err := tube.RestoreWithDraft(drafted, rest, config)
@@ -31,7 +58,7 @@ func (r *rig) expectEqualCopy(t failer, drafted, rest *bytes.Buffer) {
 	s.late = r.scheduler.late
 	s.SetLevel(3)
 	equal(t, "checking the copy", s.Check(), nil)
-	equal(t, "the copy's digest", s.Digest(), r.scheduler.Digest())
+	equal(t, "the copy's digest", s.Digest(), digest)
 }
 
 func TestADraftAndItsSnapshotHaveTheLatestState(t *testing.T) {

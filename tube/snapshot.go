@@ -3,6 +3,7 @@ package tube
 import (
 	"encoding/gob"
 	"io"
+	"slices"
 )
 
 // snapshotStep is how many bytes a snapshot copies in one step. A job counts as
@@ -24,7 +25,7 @@ type Snapshot struct {
 	oneImage bool // a node below level 3 reads no other
 
 	cursor ref                        // places above it have been copied, or hold new jobs
-	copied map[uint64]bool            // the ids of jobs at or below the cursor that are copied already
+	copied map[uint64]bool            // the ids of jobs that are copied ahead of their steps
 	groups map[*keyedGroup]groupState // as they were, of the groups that have changed
 	// parts hold the jobs that are copied and not yet written, about a step's worth each.
 	parts []part
@@ -32,7 +33,8 @@ type Snapshot struct {
 	spare []byte // the packed bytes of the last part that was written
 
 	outdated map[uint64]bool // the jobs that have changed; nil unless this is a Draft's
-	draft    *Snapshot       // that of the Draft which this one completes, if any
+	// listed has the ids that are left to copy, rising, in a snapshot that ends a Draft. Its cursor is zero.
+	listed []uint64
 }
 
 type part struct {
@@ -83,7 +85,14 @@ func (n *Snapshot) eachPart(run func(step func()) error, write func(*jobsImage) 
 }
 
 func (n *Snapshot) step() (next jobsImage) {
-	for budget := snapshotStep; budget > 0 && n.cursor > 0; n.cursor-- {
+	budget := snapshotStep
+	for ; budget > 0 && len(n.listed) > 0; n.listed = n.listed[:len(n.listed)-1] {
+		r := n.s.jobs.find(n.listed[len(n.listed)-1])
+		if budget -= jobCost; r != 0 && n.isWanted(n.s.jobs.at(r)) {
+			budget -= n.copy(r)
+		}
+	}
+	for ; budget > 0 && n.cursor > 0; n.cursor-- {
 		j := n.s.jobs.at(n.cursor)
 		if budget -= jobCost; n.isWanted(j) {
 			budget -= n.copy(n.cursor)
@@ -95,7 +104,7 @@ func (n *Snapshot) step() (next jobsImage) {
 		n.bytes -= int64(n.parts[0].size)
 		next, n.parts[0], n.parts = n.parts[0].jobsImage, part{}, n.parts[1:]
 	}
-	next.Last = n.cursor == 0 && len(n.parts) == 0
+	next.Last = n.cursor == 0 && len(n.listed) == 0 && len(n.parts) == 0
 	return next
 }
 
@@ -138,14 +147,14 @@ func (n *Snapshot) maybeCopy(r ref) {
 	if n.outdated != nil && j.id < n.image.NextID {
 		n.outdated[j.id] = true
 	}
-	if r <= n.cursor && n.isWanted(j) {
+	if _, listed := slices.BinarySearch(n.listed, j.id); (listed || r <= n.cursor) && n.isWanted(j) {
 		n.copied[j.id] = true
 		n.copy(r)
 	}
 }
 
 func (n *Snapshot) isWanted(j *job) bool {
-	return j.id < n.image.NextID && !n.draft.isCurrent(j.id) && !n.copied[j.id]
+	return j.id < n.image.NextID && !n.copied[j.id]
 }
 
 // copy returns the size of the body that it has taken.
