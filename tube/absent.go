@@ -42,7 +42,7 @@ func (r *tubeRecord) Position() *int { return &r.position }
 // lately, and for each such tube that has come back.
 type tubeRecords struct {
 	byName   map[string]*tubeRecord
-	byNumber []*tubeRecord
+	byNumber numbered[tubeRecord]
 	// The record of an absent tube is in one of these. No timer ends an idle record, since
 	// that would make a quiet cluster write: readers pass over it, and a later one evicts it.
 	paused heap.Heap[*tubeRecord]
@@ -53,19 +53,10 @@ type tubeRecords struct {
 
 func (r *tubeRecord) size() int64 { return 220 + int64(len(r.name)) }
 
-func (rs *tubeRecords) numbered(number uint32) *tubeRecord {
-	if int(number) < len(rs.byNumber) {
-		return rs.byNumber[number]
-	}
-	return nil
-}
-
 func (rs *tubeRecords) add(name string, number uint32) *tubeRecord {
 	r := &tubeRecord{name: name, number: number}
-	if missing := int(number) + 1 - len(rs.byNumber); missing > 0 {
-		rs.byNumber = append(rs.byNumber, make([]*tubeRecord, missing)...)
-	}
-	rs.byName[name], rs.byNumber[number] = r, r
+	rs.byName[name] = r
+	rs.byNumber.set(number, r)
 	rs.bytes += r.size()
 	return r
 }
@@ -74,7 +65,7 @@ func (rs *tubeRecords) add(name string, number uint32) *tubeRecord {
 func (rs *tubeRecords) remove(r *tubeRecord) {
 	rs.idle.remove(r)
 	delete(rs.byName, r.name)
-	rs.byNumber[r.number] = nil
+	rs.byNumber.set(r.number, nil)
 	rs.bytes -= r.size()
 }
 
@@ -104,7 +95,7 @@ func (r *tubeRecord) isAbsentAt(now Time) bool { return r != nil && (r.pause > 0
 // it is paused, since any client may name any tube.
 func (ts *tubeSet) retire(t *tube) {
 	rs := &ts.records
-	r, counted := rs.numbered(t.number), totalsOf(&t.stats)
+	r, counted := rs.byNumber.at(t.number), totalsOf(&t.stats)
 	if r == nil && (t.resumeAt != 0 || counted.hasJobs()) && !ts.legacy.forgetsTubes {
 		r = rs.add(t.name, t.number)
 	}
@@ -187,10 +178,10 @@ func (s *Scheduler) LastingStats(name string) (TubeStats, bool) {
 
 // knownNumbered returns the name of the Known tube that has a number, if one has.
 func (ts *tubeSet) knownNumbered(number uint32) (name string, ok bool) {
-	if t := ts.byNumber[number]; t != nil {
+	if t := ts.byNumber.at(number); t != nil {
 		return t.name, true
 	}
-	if r := ts.records.numbered(number); r.isAbsentAt(ts.now) {
+	if r := ts.records.byNumber.at(number); r.isAbsentAt(ts.now) {
 		return r.name, true
 	}
 	return "", false

@@ -49,7 +49,7 @@ func (ts *tubeSet) hold(res *reservation) {
 }
 
 func (ts *tubeSet) countHeld(res *reservation) {
-	t := ts.byNumber[res.tube]
+	t := ts.byNumber.at(res.tube)
 	if t.holders == nil {
 		t.holders = map[*Client]int{}
 	}
@@ -63,7 +63,7 @@ func (ts *tubeSet) unhold(res *reservation) {
 	if c.reservations.Remove(res); !res.counted {
 		return
 	}
-	t := ts.byNumber[res.tube]
+	t := ts.byNumber.at(res.tube)
 	if t.holders[c]--; t.holders[c] == 0 {
 		delete(t.holders, c)
 	}

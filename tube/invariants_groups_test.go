@@ -3,6 +3,7 @@ package tube
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"beanpole/heap"
@@ -13,7 +14,7 @@ func (s *Scheduler) SetPoliciesWithin(policies []Policy, budget int) { s.setPoli
 
 // ChangesRules reports whether a review or a rescan is under way.
 func (s *Scheduler) ChangesRules() bool {
-	return s.tubes.unreviewed != nil || slices.ContainsFunc(s.tubes.byNumber, func(t *tube) bool { return t != nil && t.rescan != nil })
+	return s.tubes.unreviewed != nil || slices.ContainsFunc(slices.Collect(maps.Values(s.tubes.byName)), func(t *tube) bool { return t.rescan != nil })
 }
 
 func (s *Scheduler) jobsOf(t *tube) (refs []ref) {

@@ -29,7 +29,7 @@ func (s *Scheduler) Check() error {
 }
 
 func (s *Scheduler) checkTube(t *tube) error {
-	if s.tubes.byNumber[t.number] != t {
+	if s.tubes.byNumber.at(t.number) != t {
 		return errors.New("its number leads elsewhere")
 	}
 	if t.firstWaiter() != nil && t.next(s.now) != 0 {

@@ -72,7 +72,7 @@ func (k *keyless) rulesOf(t *tube) *KeyRules {
 }
 
 // renewAll has FindKeyless visit every tube, after a change that may concern any.
-func (k *keyless) renewAll(ts *tubeSet) { k.unvisited = len(ts.byNumber) }
+func (k *keyless) renewAll(ts *tubeSet) { k.unvisited = int(ts.byNumber.len) }
 
 // scan has all of a tube's jobs looked at.
 func (k *keyless) scan(t *tube) {
@@ -171,8 +171,9 @@ func (s *Scheduler) MayLackKeys() bool { return s.keyless.unvisited > 0 || s.key
 func (s *Scheduler) FindKeyless(visit func(*Job) bool) (searching bool) {
 	k := s.keyless
 	for left := searchStep; k.unvisited > 0 && left > 0; left -= 1 + len(s.tubes.policies.all)/4 {
-		if k.unvisited--; s.tubes.byNumber[k.unvisited] != nil {
-			k.rulesOf(s.tubes.byNumber[k.unvisited])
+		k.unvisited--
+		if t := s.tubes.byNumber.at(uint32(k.unvisited)); t != nil {
+			k.rulesOf(t)
 		}
 	}
 	anyFound := false

@@ -107,8 +107,8 @@ func (ts *tubeSet) forgetAbsentTubes() {
 	for _, r := range ts.absentPauses() {
 		ts.tubeNamed(r.name).keepsPause = true
 	}
-	for _, r := range ts.records.byNumber {
-		if r != nil && ts.byNumber[r.number] == nil {
+	for number := range ts.records.byNumber.len {
+		if r := ts.records.byNumber.at(number); r != nil && ts.byNumber.at(r.number) == nil {
 			ts.forget(r)
 		} else if r != nil {
 			ts.records.remove(r)

@@ -107,7 +107,7 @@ func (c *Client) Waiting() bool { return c.waiting }
 // ScanTubes names the Known tubes in no particular order, from at most limit places. Pass 0
 // to begin, and then what it returns, until that is 0.
 func (s *Scheduler) ScanTubes(from uint64, limit int, visit func(name string)) (next uint64) {
-	end := uint64(len(s.tubes.byNumber))
+	end := uint64(s.tubes.byNumber.len)
 	from = min(from, end)
 	next = min(from+uint64(limit), end)
 	for number := from; number < next; number++ {

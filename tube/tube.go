@@ -84,7 +84,7 @@ type tubeSet struct {
 	*common
 	keyless     *keyless
 	byName      map[string]*tube
-	byNumber    []*tube
+	byNumber    numbered[tube]
 	freeNumbers []uint32
 	created     tubeOrder
 	records     tubeRecords
@@ -106,7 +106,7 @@ func newTubeSet(c *common, k *keyless) *tubeSet {
 }
 
 func (ts *tubeSet) tubeOf(j *job) *tube {
-	t := ts.byNumber[j.tube]
+	t := ts.byNumber.at(j.tube)
 	ts.copyForSnapshot(t)
 	return t
 }
@@ -121,7 +121,7 @@ func (ts *tubeSet) tubeNamed(name string) *tube {
 	t := &tube{name: name, policies: ts.policies}
 	t.matched, t.permanent = ts.policies.match(name)
 	ts.revive(t)
-	ts.byNumber[t.number] = t
+	ts.byNumber.set(t.number, t)
 	ts.created.add(t)
 	ts.byName[name] = t
 	t.whole.ready = &t.queues[Ready]
@@ -134,8 +134,9 @@ func (ts *tubeSet) takeNumber() (number uint32) {
 		number, ts.freeNumbers = ts.freeNumbers[n], ts.freeNumbers[:n]
 		return number
 	}
-	ts.byNumber = append(ts.byNumber, nil)
-	return uint32(len(ts.byNumber) - 1)
+	number = ts.byNumber.len
+	ts.byNumber.set(number, nil)
+	return number
 }
 
 func (ts *tubeSet) maybeDrop(t *tube) {
@@ -155,7 +156,7 @@ func (ts *tubeSet) maybeDrop(t *tube) {
 	}
 	ts.created.remove(t)
 	delete(ts.byName, t.name)
-	ts.byNumber[t.number] = nil
+	ts.byNumber.set(t.number, nil)
 	ts.retire(t)
 }
 

@@ -106,7 +106,7 @@ func (k *keeper) ReadBodies(ids []uint64) ([]cluster.Body, error) {
 	tried := make([]bodyfiles.Record, len(ids))
 	// A file may go between the look and the read, so a failure counts only if the body has not moved.
 	for again := true; again; {
-		var copies []copyOf
+		var batch copyBatch
 		var places []int
 		if err := k.onLoop(func() {
 			queue := k.r.engine.Queue()
@@ -119,14 +119,15 @@ func (k *keeper) ReadBodies(ids []uint64) ([]cluster.Body, error) {
 					all[i].State = cluster.BodyUnavailable
 				case placeOf(job) != tried[i]:
 					tried[i] = placeOf(job)
-					copies, places = append(copies, find(k.r.engine.Bodies(), job)), append(places, i)
+					batch.add(k.r.engine.Bodies(), job)
+					places = append(places, i)
 				}
 			}
 		}); err != nil {
 			return nil, err
 		}
 		again = false
-		for i, body := range k.readHere(copies) {
+		for i, body := range k.readHere(batch.copies) {
 			all[places[i]], again = body, again || body.State != cluster.BodyFound
 		}
 	}

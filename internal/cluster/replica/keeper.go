@@ -148,10 +148,12 @@ func (k *keeper) beginSave() (save func() error) {
 
 // write puts the bodies of some jobs into new files, and returns those that it could not get.
 func (k *keeper) write(l *ledger, ids []uint64, wants func(*tube.Job) bool) (failed []uint64, err error) {
-	w := k.lent.Files.NewWriter()
-	for full := false; len(ids) > 0 && err == nil && !full; {
-		var copies []copyOf
-		err = k.onLoop(func() { copies, ids = l.take(ids, wants) })
+	w, batch := k.lent.Files.NewWriter(), newCopyBatch(len(ids))
+	for full := false; len(ids) > 0 && !full; {
+		if err = k.onLoop(func() { ids = l.take(batch, ids, wants) }); err != nil {
+			break
+		}
+		copies := batch.copies
 		for i, body := range k.readAnywhere(copies) {
 			if body.State == cluster.BodyFound {
 				full = w.Add(copies[i].ID, body.Bytes) != nil

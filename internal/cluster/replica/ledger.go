@@ -93,24 +93,41 @@ func placeOf(job *tube.Job) bodyfiles.Record {
 	return bodyfiles.Record{Ref: bodyfiles.Ref{ID: job.ID, Size: job.Size}, File: r.File, Offset: r.Offset}
 }
 
-func find(store *bodies.Store, job *tube.Job) copyOf {
-	body, ok := store.Get(job.ID)
-	if !body.Shared {
-		body.Bytes = slices.Clone(body.Bytes)
-	}
-	return copyOf{placeOf(job), body.Bytes, ok}
+// A copyBatch is bodies that were taken on the loop, for use beside it.
+type copyBatch struct {
+	copies []copyOf
+	bytes  []byte // of those bodies that the store does not share
 }
 
-// take returns the copies of the first of some jobs, as many as make a batch, and the other jobs.
+// copyCost is what a job counts for in a batch, beside its body.
+const copyCost = 256
+
+// newCopyBatch has room for what take adds, so that the loop need not allocate: during a
+// collection, that much would hold it up for long.
+func newCopyBatch(jobs int) *copyBatch {
+	return &copyBatch{copies: make([]copyOf, 0, min(jobs, bodies.BatchBytes/copyCost)), bytes: make([]byte, 0, min(jobs*copyCost, bodies.BatchBytes))}
+}
+
+func (b *copyBatch) add(store *bodies.Store, job *tube.Job) {
+	body, ok := store.Get(job.ID)
+	if !body.Shared {
+		b.bytes = append(b.bytes, body.Bytes...)
+		body.Bytes = slices.Clip(b.bytes[len(b.bytes)-len(body.Bytes):])
+	}
+	b.copies = append(b.copies, copyOf{placeOf(job), body.Bytes, ok})
+}
+
+// take fills a batch anew from the first of some jobs, and returns the other jobs.
 // It passes over those that have gone, and those that are not wanted.
-func (l *ledger) take(ids []uint64, wants func(*tube.Job) bool) (copies []copyOf, rest []uint64) {
-	const perJob = 256
-	for left := bodies.BatchBytes; left > 0 && len(ids) > 0; ids, left = ids[1:], left-perJob {
+func (l *ledger) take(b *copyBatch, ids []uint64, wants func(*tube.Job) bool) (rest []uint64) {
+	b.copies, b.bytes = b.copies[:0], b.bytes[:0]
+	for left := bodies.BatchBytes; left > 0 && len(ids) > 0; ids, left = ids[1:], left-copyCost {
 		if job := l.scheduler.Describe(ids[0]); job != nil && wants(job) {
-			copies, left = append(copies, find(l.store, job)), left-int(job.Size)
+			b.add(l.store, job)
+			left -= int(job.Size)
 		}
 	}
-	return copies, ids
+	return ids
 }
 
 // Store counts a new job.
