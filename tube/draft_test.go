@@ -2,6 +2,7 @@ package tube_test
 
 import (
 	"bytes"
+	"encoding/gob"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -21,7 +22,34 @@ func (r *rig) writeDrafted(t failer, between func()) (drafted, rest *bytes.Buffe
 	return drafted, write(t, draft.Snapshot(), func() {})
 }
 
+func TestTheSnapshotAfterADraftVisitsOnlyTheJobsThatHaveChanged(t *testing.T) {
+	const jobs = 10_000
+	s := newShop(t)
+	for range jobs {
+		s.put("x")
+	}
+	var drafted bytes.Buffer
+	draft := s.scheduler.Draft(s.scheduler.bodies.get)
+	equal(t, "drafting", draft.Write(&drafted, func(step func()) error { step(); return nil }), nil)
+	s.expectReserve(1)
+	s.scheduler.Delete(s.client, 2)
+	added, steps := s.put("new"), 0
+	digest := s.scheduler.Digest()
+	rest := write(t, draft.Snapshot(), func() {
+		steps++
+		s.scheduler.Delete(s.client, added)
+		s.scheduler.Delete(s.client, 3)
+	})
+	equal(t, "the steps: for the tubes, the jobs and the end", steps, 3)
+	s.expectCopy(t, &drafted, rest, digest)
+}
+
 func (r *rig) expectEqualCopy(t failer, drafted, rest *bytes.Buffer) {
+	t.Helper()
+	r.expectCopy(t, drafted, rest, r.scheduler.Digest())
+}
+
+func (r *rig) expectCopy(t failer, drafted, rest *bytes.Buffer, digest uint64) {
 	t.Helper()
 	config := r.config()
 	restored, err := tube.RestoreWithDraft(drafted, rest, config)
@@ -30,7 +58,7 @@ func (r *rig) expectEqualCopy(t failer, drafted, rest *bytes.Buffer) {
 	s.late = r.scheduler.late
 	s.SetLevel(3)
 	equal(t, "checking the copy", s.Check(), nil)
-	equal(t, "the copy's digest", s.Digest(), r.scheduler.Digest())
+	equal(t, "the copy's digest", s.Digest(), digest)
 }
 
 func TestADraftAndItsSnapshotHaveTheLatestState(t *testing.T) {
@@ -93,5 +121,23 @@ func TestAGroupKeepsTheTurnThatItTookAfterADraft(t *testing.T) {
 		}
 	})
 	equal(t, "calls", calls, 2)
+	s.expectEqualCopy(t, drafted, rest)
+}
+
+func TestASnapshotRepeatsNoJobForTheSakeOfItsGroup(t *testing.T) {
+	s := newShop(t, tube.Policy{Match: "a", GroupBy: byKey})
+	s.putKeys(1, 2, 1, 3)
+	calls := 0
+	drafted, rest := s.writeDrafted(t, func() {
+		if calls++; calls == 2 { // one group keeps a job, and one has none left
+			for id := range uint64(2) {
+				s.expectReserve(id + 1)
+				s.scheduler.Delete(s.client, id+1)
+			}
+		}
+	})
+	var first struct{ Outdated []uint64 }
+	equal(t, "decoding", gob.NewDecoder(bytes.NewReader(rest.Bytes())).Decode(&first), nil)
+	equalSlices(t, "the outdated jobs", first.Outdated, []uint64{1, 2})
 	s.expectEqualCopy(t, drafted, rest)
 }

@@ -3,6 +3,7 @@ package tube
 import (
 	"encoding/gob"
 	"io"
+	"slices"
 )
 
 // snapshotStep is how many bytes a snapshot copies in one step. A job counts as
@@ -13,15 +14,18 @@ const (
 )
 
 // A Snapshot is a scheduler's whole state at one moment, clients and reservations
-// included. Its jobs are copied a step at a time while the scheduler keeps
-// running. A job that is about to change is copied before the change.
+// included. Its tubes and jobs are copied a step at a time while the scheduler
+// keeps running. One that is about to change is copied before the change.
 type Snapshot struct {
 	s      *Scheduler
 	image  *image
 	bodyOf bodyFunc
 
+	tubes    *tubeCopier
+	oneImage bool // a node below level 3 reads no other
+
 	cursor ref                        // places above it have been copied, or hold new jobs
-	copied map[uint64]bool            // the ids of jobs at or below the cursor that are copied already
+	copied map[uint64]bool            // the ids of jobs that are copied ahead of their steps
 	groups map[*keyedGroup]groupState // as they were, of the groups that have changed
 	// parts hold the jobs that are copied and not yet written, about a step's worth each.
 	parts []part
@@ -29,7 +33,8 @@ type Snapshot struct {
 	spare []byte // the packed bytes of the last part that was written
 
 	outdated map[uint64]bool // the jobs that have changed; nil unless this is a Draft's
-	draft    *Snapshot       // that of the Draft which this one completes, if any
+	// listed has the ids that are left to copy, rising, in a snapshot that ends a Draft. Its cursor is zero.
+	listed []uint64
 }
 
 type part struct {
@@ -40,7 +45,11 @@ type part struct {
 // Snapshot begins a snapshot. Its Write must end before the next begins. bodyOf returns
 // false for a body that is not in memory. Any other must stay as it is until the next call,
 // or for good if it is larger than MaxCopiedBody.
-func (s *Scheduler) Snapshot(bodyOf bodyFunc) *Snapshot { return s.beginSnapshot(s.image(), bodyOf) }
+func (s *Scheduler) Snapshot(bodyOf bodyFunc) *Snapshot {
+	n := s.beginSnapshot(s.image(), bodyOf)
+	n.tubes, n.oneImage = s.tubes.beginCopies(), s.legacy.level != 0
+	return n
+}
 
 func (s *Scheduler) beginSnapshot(m *image, bodyOf bodyFunc) *Snapshot {
 	s.store.snapshot = &Snapshot{
@@ -55,9 +64,9 @@ func (s *Scheduler) beginSnapshot(m *image, bodyOf bodyFunc) *Snapshot {
 // caller's run must execute the step while no other call of the scheduler is in
 // progress, and return once it has.
 func (n *Snapshot) Write(w io.Writer, run func(step func()) error) error {
-	defer func() { _ = run(func() { n.s.store.snapshot = nil }) }()
+	defer func() { _ = run(func() { n.s.store.snapshot, n.s.tubes.copier = nil, nil }) }()
 	out := gob.NewEncoder(w)
-	if err := out.Encode(n.image.withTubes()); err != nil {
+	if err := n.writeImage(out, run); err != nil {
 		return err
 	}
 	return n.eachPart(run, func(next *jobsImage) error { return out.Encode(next) })
@@ -76,7 +85,14 @@ func (n *Snapshot) eachPart(run func(step func()) error, write func(*jobsImage) 
 }
 
 func (n *Snapshot) step() (next jobsImage) {
-	for budget := snapshotStep; budget > 0 && n.cursor > 0; n.cursor-- {
+	budget := snapshotStep
+	for ; budget > 0 && len(n.listed) > 0; n.listed = n.listed[:len(n.listed)-1] {
+		r := n.s.jobs.find(n.listed[len(n.listed)-1])
+		if budget -= jobCost; r != 0 && n.isWanted(n.s.jobs.at(r)) {
+			budget -= n.copy(r)
+		}
+	}
+	for ; budget > 0 && n.cursor > 0; n.cursor-- {
 		j := n.s.jobs.at(n.cursor)
 		if budget -= jobCost; n.isWanted(j) {
 			budget -= n.copy(n.cursor)
@@ -88,17 +104,17 @@ func (n *Snapshot) step() (next jobsImage) {
 		n.bytes -= int64(n.parts[0].size)
 		next, n.parts[0], n.parts = n.parts[0].jobsImage, part{}, n.parts[1:]
 	}
-	next.Last = n.cursor == 0 && len(n.parts) == 0
+	next.Last = n.cursor == 0 && len(n.listed) == 0 && len(n.parts) == 0
 	return next
 }
 
 // memory estimates the bytes of the snapshot's copies. It is zero for nil.
 func (n *Snapshot) memory() int64 {
-	const perTube, perCopied = 400, 32
+	const perCopied = 32
 	if n == nil {
 		return 0
 	}
-	return n.bytes + int64(len(n.image.copies))*perTube + int64(len(n.copied)+len(n.groups)+len(n.outdated))*perCopied
+	return n.bytes + n.tubes.memory() + int64(len(n.copied)+len(n.groups)+len(n.outdated))*perCopied
 }
 
 // copyForSnapshot must be called before any change to a job, so that a running
@@ -111,17 +127,18 @@ func (js *jobStore) copyForSnapshot(r ref) {
 
 // A groupState is what does not follow from a group's jobs. Each of them carries it.
 type groupState struct {
+	tube      *tube
 	turn      uint64
 	overdraft int
 }
 
 // keepGroup must be called before a group's groupState changes. It allows for nil.
-func (n *Snapshot) keepGroup(g *keyedGroup) {
+func (n *Snapshot) keepGroup(t *tube, g *keyedGroup) {
 	if n == nil || g.turn == 0 { // a new group has no job that the snapshot wants
 		return
 	}
 	if _, kept := n.groups[g]; !kept {
-		n.groups[g] = groupState{g.turn, g.overdraft}
+		n.groups[g] = groupState{t, g.turn, g.overdraft}
 	}
 }
 
@@ -130,14 +147,14 @@ func (n *Snapshot) maybeCopy(r ref) {
 	if n.outdated != nil && j.id < n.image.NextID {
 		n.outdated[j.id] = true
 	}
-	if r <= n.cursor && n.isWanted(j) {
+	if _, listed := slices.BinarySearch(n.listed, j.id); (listed || r <= n.cursor) && n.isWanted(j) {
 		n.copied[j.id] = true
 		n.copy(r)
 	}
 }
 
 func (n *Snapshot) isWanted(j *job) bool {
-	return j.id < n.image.NextID && !n.draft.isCurrent(j.id) && !n.copied[j.id]
+	return j.id < n.image.NextID && !n.copied[j.id]
 }
 
 // copy returns the size of the body that it has taken.

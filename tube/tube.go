@@ -7,6 +7,8 @@ import "beanpole/heap"
 type tube struct {
 	name   string
 	number uint32
+	// copiedBy is the number of the last tubeCopier that has copied the tube.
+	copiedBy uint32
 
 	serial     uint64   // counts the tubes as they are created
 	neighbours [2]*tube // in that order
@@ -82,7 +84,7 @@ type tubeSet struct {
 	*common
 	keyless     *keyless
 	byName      map[string]*tube
-	byNumber    []*tube
+	byNumber    numbered[tube]
 	freeNumbers []uint32
 	created     tubeOrder
 	records     tubeRecords
@@ -92,6 +94,9 @@ type tubeSet struct {
 
 	unreviewed *tube // from this one on, tubes may have outdated rules; see rescan.go
 	reviewDue  Time
+
+	copier  *tubeCopier // nil unless a snapshot has tubes left to copy
+	copiers uint32      // how many there have been
 }
 
 func newTubeSet(c *common, k *keyless) *tubeSet {
@@ -100,18 +105,23 @@ func newTubeSet(c *common, k *keyless) *tubeSet {
 	return ts
 }
 
-func (ts *tubeSet) tubeOf(j *job) *tube { return ts.byNumber[j.tube] }
+func (ts *tubeSet) tubeOf(j *job) *tube {
+	t := ts.byNumber.at(j.tube)
+	ts.copyForSnapshot(t)
+	return t
+}
 
 // tubeNamed finds or creates a tube. The caller must give it a job or a client,
 // or call maybeDrop.
 func (ts *tubeSet) tubeNamed(name string) *tube {
 	if t := ts.byName[name]; t != nil {
+		ts.copyForSnapshot(t)
 		return t
 	}
 	t := &tube{name: name, policies: ts.policies}
 	t.matched, t.permanent = ts.policies.match(name)
 	ts.revive(t)
-	ts.byNumber[t.number] = t
+	ts.byNumber.set(t.number, t)
 	ts.created.add(t)
 	ts.byName[name] = t
 	t.whole.ready = &t.queues[Ready]
@@ -124,8 +134,9 @@ func (ts *tubeSet) takeNumber() (number uint32) {
 		number, ts.freeNumbers = ts.freeNumbers[n], ts.freeNumbers[:n]
 		return number
 	}
-	ts.byNumber = append(ts.byNumber, nil)
-	return uint32(len(ts.byNumber) - 1)
+	number = ts.byNumber.len
+	ts.byNumber.set(number, nil)
+	return number
 }
 
 func (ts *tubeSet) maybeDrop(t *tube) {
@@ -136,6 +147,7 @@ func (ts *tubeSet) maybeDrop(t *tube) {
 	if t.policy(); t.permanent || ts.staysForPause(t) {
 		return
 	}
+	ts.copyForSnapshot(t)
 	ts.alarms.Remove(t)
 	ts.keyless.forget(t)
 	t.leavePools()
@@ -144,7 +156,7 @@ func (ts *tubeSet) maybeDrop(t *tube) {
 	}
 	ts.created.remove(t)
 	delete(ts.byName, t.name)
-	ts.byNumber[t.number] = nil
+	ts.byNumber.set(t.number, nil)
 	ts.retire(t)
 }
 
