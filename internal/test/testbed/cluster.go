@@ -3,6 +3,7 @@ package testbed
 import (
 	"bytes"
 	"encoding/json"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -19,6 +20,8 @@ type Cluster struct {
 
 	t       testing.TB
 	network *network // nil unless it is Relayed
+	// hasPast tells that it has served, or that some node came with data or with another program.
+	hasPast bool
 }
 
 // A Node is one of a Cluster. It has no Server until it is started.
@@ -60,7 +63,8 @@ func (c *Cluster) NewNode() *Node {
 	return n
 }
 
-// Start starts the nodes that never ran, and waits until all serve.
+// Start starts the nodes that never ran, and waits until all serve. A new cluster
+// serves before it reaches the latest feature level, so Start waits for that too.
 func (c *Cluster) Start() *Cluster {
 	c.t.Helper()
 	for _, n := range c.Nodes {
@@ -69,8 +73,11 @@ func (c *Cluster) Start() *Cluster {
 		}
 	}
 	for _, n := range c.Nodes {
-		n.AwaitService()
+		if n.AwaitService(); !c.hasPast {
+			n.AwaitLog("feature level has risen")
+		}
 	}
+	c.hasPast = true
 	return c
 }
 
@@ -93,6 +100,9 @@ func (n *Node) Start(flags ...string) {
 // StartAs is Start for any build of beanpole, such as the Released one.
 func (n *Node) StartAs(program string, flags ...string) {
 	n.cluster.t.Helper()
+	if files, _ := os.ReadDir(n.Dir); len(files) > 0 || program != Binary(n.cluster.t) { // a missing one is new too
+		n.cluster.hasPast = true
+	}
 	var env []string
 	if !n.cluster.DefaultGrace {
 		env = []string{"BEANPOLE_SHUTDOWN_GRACE=0"} // the first release would refuse the flag
