@@ -50,11 +50,13 @@ func TestLaravelRunsAJobThatAStallHasReserved(t *testing.T) {
 	giveUpOnAReserve(t, server, server.Process)
 }
 
-// The reserve is in the cluster's log before the close is.
+// The reserve is in the cluster's log before the close is. Both other nodes stall, or a new
+// leader could answer it first.
 func TestClusterRunsAJobThatAStallHasReserved(t *testing.T) {
 	alone(t)
 	leader := testbed.StartCluster(t, 3).Nodes[0].Leader()
-	giveUpOnAReserve(t, leader.Others()[0].Server, leader.Process)
+	followers := leader.Others()
+	giveUpOnAReserve(t, followers[0].Server, followers[1].Process, leader.Process)
 }
 
 func TestOnlyAWorkerHasRoomAboveTheLimit(t *testing.T) {
@@ -128,18 +130,35 @@ func TestLaravelsJobsThroughUpgradesInPlace(t *testing.T) {
 // The signal that ends the stall also ends the server's wait, with no word of any socket.
 func TestAJobThatIsDueInAStallUsesNoAttempt(t *testing.T) {
 	alone(t)
-	server := testbed.Start(t)
-	c, other, s := server.Dial(), server.Dial(), service{addr: server.Addr}
-	other.Put(0, 1, 60, "x")
-	c.Send("reserve-with-timeout 5\r\n")
-	s.awaitStat(t, "stats", "current-waiting", "1")
-	time.Sleep(50 * time.Millisecond) // the server goes to sleep meanwhile
-	stall(t, server.Process)
-	c.Close()
-	time.Sleep(time.Second) // the job's delay
+	server, worker, delay := stallBeforeAJobIsDue(t)
+	worker.Close()
+	time.Sleep(delay)
 	server.Signal(syscall.SIGCONT)
+
+	s := service{addr: server.Addr}
 	s.awaitStat(t, "stats", "current-jobs-ready", "1")
 	s.expectStats(t, "stats-job 1", map[string]string{"reserves": "0"})
+}
+
+// stallBeforeAJobIsDue returns a stalled server whose worker waits for a delayed job. A busy
+// machine gets as long a delay as it needs for that.
+func stallBeforeAJobIsDue(t *testing.T) (server *testbed.Server, worker *testbed.Client, delay time.Duration) {
+	t.Helper()
+	for delay = time.Second; delay < testbed.Patience; delay *= 2 {
+		server = testbed.Start(t)
+		worker = server.Dial()
+		producer := server.Dial()
+		worker.Send("reserve-with-timeout 600\r\n")
+		testbed.Eventually(t, "the worker to wait", func() bool { return producer.Stats("stats")["current-waiting"] == "1" })
+		began := time.Now()
+		producer.Put(0, int(delay.Seconds()), 60, "x")
+		time.Sleep(50 * time.Millisecond) // the server goes to sleep meanwhile
+		if stall(t, server.Process); time.Since(began) < delay {
+			return server, worker, delay
+		}
+	}
+	t.Fatal("each time the job was due before the stall")
+	return nil, nil, 0
 }
 
 func stall(t *testing.T, p *testbed.Process) {
