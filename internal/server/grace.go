@@ -83,7 +83,7 @@ func (s *Server) Held(ctx context.Context) (jobs, workers int, err error) {
 
 func (s *Server) beginGrace(leeway Leeway, over chan struct{}) error {
 	if s.engine.Level() < engine.SecondLevel {
-		return errors.New("it needs feature level 2, so upgrade the other nodes")
+		return errors.New("the cluster has not formed yet, or has not reached feature level 2")
 	}
 	s.grace = &grace{awaited: s.connsInOrder(), over: over, leeway: leeway}
 	s.setFor(leeway.Notice, &s.grace.givesNotice)
