@@ -166,14 +166,16 @@ func (m *monitor) list(now time.Time, r *reading) error {
 			if s, ok := parseStatus(c.Name, team); ok && s.id != m.id {
 				others = append(others, s)
 			}
-			if address, err := netip.ParseAddrPort(c.Address); err == nil && (c.Worker || c.Reserved > 0) {
+			// A worker that has been silent since its job timed out may still be running it.
+			holds := c.Reserved > 0 || c.LostBy == "timeout"
+			if address, err := netip.ParseAddrPort(c.Address); err == nil && (c.Worker || holds) {
 				r.census.reserving[address] = true
 				// The port alone is compared, since NAT changes the address and mostly keeps the port.
-				if c.Reserved > 0 {
+				if holds {
 					r.holders[address.Port()] = true
 				}
 			}
-			r.census.anyHeld = r.census.anyHeld || c.Reserved > 0
+			r.census.anyHeld = r.census.anyHeld || holds
 			after = c.ID
 		}
 	}

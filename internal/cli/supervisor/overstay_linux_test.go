@@ -3,6 +3,7 @@ package supervisor_test
 import (
 	"net"
 	"os"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -76,17 +77,45 @@ func TestAWorkerThatCannotBeTracedLivesWhileAnyJobIsHeld(t *testing.T) {
 	untraced.AwaitLog("hanging")
 	untraced.Signal(syscall.SIGTERM)
 	untraced.AwaitLog("waiting for the workers")
-	// These measure twice the time after which the first would be killed.
-	for range 2 {
-		traced := supervise(t, s.Addr, append([]string{"other", "--min", "1"}, deaf(t, s.Addr, pollOnce)...)...)
-		traced.AwaitLog("hanging")
-		traced.Stop()
-	}
+	outlastKillTime(t, s.Addr)
 	if _, living := started(untraced); len(living) != 1 || strings.Contains(untraced.Log(), killedLine) {
 		t.Fatal(untraced.Log())
 	}
 	c.Expect("delete 1", "DELETED")
 	if code := untraced.Wait(); code != 0 {
 		t.Errorf("it exited with %d", code)
+	}
+}
+
+// Symfony's worker runs on past the time to run, and its delete still counts.
+func TestAWorkerIsNotKilledInAJobThatHasTimedOut(t *testing.T) {
+	t.Parallel()
+	s := testbed.Start(t)
+	c := s.Dial()
+	c.Put(0, 0, 1, "job")
+	slow := supervise(t, s.Addr, append([]string{"default", "--min", "1", "--max", "1"}, deaf(t, s.Addr, pollOnce)...)...)
+	slow.AwaitLog("RESERVED")
+	testbed.Eventually(t, "the job to time out", func() bool { return c.Stats("stats-job 1")["timeouts"] == "1" })
+	c.Expect("pause-tube default 600", "PAUSED")
+	slow.Signal(syscall.SIGTERM)
+	slow.AwaitLog("waiting for the workers")
+	outlastKillTime(t, s.Addr)
+	if _, living := started(slow); len(living) != 1 || strings.Contains(slow.Log(), killedLine) {
+		t.Fatal(slow.Log())
+	}
+	_, list := c.Do("list-connections")
+	c.Expect("disconnect "+regexp.MustCompile(`(?s).*\bid: (\d+)\n.*?lost-job`).FindStringSubmatch(list)[1], "DISCONNECTED")
+	if code := slow.Wait(); code != 0 || !strings.Contains(slow.Log(), killedLine) {
+		t.Errorf("it exited with %d: %s", code, slow.Log())
+	}
+}
+
+// outlastKillTime takes twice the time after which a deaf worker is killed.
+func outlastKillTime(t *testing.T, server string) {
+	t.Helper()
+	for range 2 {
+		traced := supervise(t, server, append([]string{"other", "--min", "1"}, deaf(t, server, pollOnce)...)...)
+		traced.AwaitLog("hanging")
+		traced.Stop()
 	}
 }
