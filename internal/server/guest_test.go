@@ -27,19 +27,29 @@ func (c *heldCluster) Propose(data []byte) {
 	c.proposed = append(c.proposed, cluster.Entry{Index: c.index, Data: data})
 }
 
-// newHeldCluster returns one whose only node leads, at the latest level.
-func newHeldCluster(t *testing.T) *heldCluster {
+// newStartingCluster returns one whose node knows no leader yet.
+func newStartingCluster(t *testing.T) *heldCluster {
 	c := new(heldCluster)
 	s, err := New(t.Context(), Config{MaxJobSize: 1 << 16, Cluster: c, Log: zerolog.Nop()})
 	if err != nil {
 		t.Fatal(err)
 	}
 	c.passRig = newPassRig(t, s)
-	s.Machine().Observe(cluster.Status{
+	return c
+}
+
+func (c *heldCluster) lead(others ...cluster.NodeLevel) {
+	c.server.Machine().Observe(cluster.Status{
 		ID: 1, Name: "a", Leader: 1, Term: 1, Present: []uint64{1}, Room: cluster.Room{Capacity: 1 << 40},
-		Levels: []cluster.NodeLevel{{Name: "a", Level: int(engine.LatestLevel)}},
+		Levels: append([]cluster.NodeLevel{{Name: "a", Level: int(engine.LatestLevel)}}, others...),
 	})
-	c.commitUntil(s.replica.MayAnswer)
+}
+
+// newHeldCluster returns one whose only node leads, at the latest level.
+func newHeldCluster(t *testing.T) *heldCluster {
+	c := newStartingCluster(t)
+	c.lead()
+	c.commitUntil(c.server.replica.MayAnswer)
 	return c
 }
 

@@ -28,6 +28,10 @@ type news struct {
 
 // route reports whether a command can run, and otherwise has the connection wait.
 func (d *clustered) route(c *conn, cmd *protocol.Command) (ready bool) {
+	if d.replica.AwaitsLevel() {
+		c.waitWhile(d.replica.AwaitsLevel)
+		return false
+	}
 	u, permit := &c.pending.unlogged, d.reads.permitFor(c)
 	route := engine.Logged
 	if u.at = max(permit.at, d.server.engine.Queue().Now()+1); c.pending.inputs == 0 && !permit.refused && d.replica.MayAnswer() {

@@ -53,3 +53,11 @@ func (r *Replica) levelError(what string, needed engine.Level) error {
 	}
 	return fmt.Errorf("%s needs feature level %d, and the cluster is at level %d: %s", what, needed, r.engine.Level(), remedy)
 }
+
+// AwaitsLevel reports whether commands must wait, since they could be refused or run by the
+// rules of a level that is about to go. A node that has not joined may have yet to replay the
+// rise, and a new cluster is founded at the first level.
+func (r *Replica) AwaitsLevel() bool {
+	level := r.engine.Level()
+	return level < engine.LatestLevel && (!r.outbox.joined() || r.shared.rules.awaited && r.commonLevel() > level)
+}

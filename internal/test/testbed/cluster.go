@@ -64,7 +64,7 @@ func (c *Cluster) NewNode() *Node {
 }
 
 // Start starts the nodes that never ran, and waits until all serve. A new cluster
-// serves before it reaches the latest feature level, so Start waits for that too.
+// that is slow to learn its members' levels serves at the first, so Start waits for the rise too.
 func (c *Cluster) Start() *Cluster {
 	c.t.Helper()
 	for _, n := range c.Nodes {
