@@ -31,7 +31,8 @@ type step struct {
 	job job
 	// unsure tells that no reply came, so it may have had any outcome, or no effect.
 	unsure bool
-	// gated tells that the tube's groups may be changing, so a reserve may get no job.
+	// gated tells that the tube's groups may be changing, so a reserve passes over any job that
+	// has yet to get its group, and may get none.
 	gated bool
 }
 
@@ -67,6 +68,9 @@ func (q queue) take(s step) (next queue, legal bool) {
 	case reserve, peekReady:
 		if first < 0 || s.gated && !s.unsure && s.job == (job{}) {
 			return q, s.unsure || s.job == job{}
+		}
+		if s.gated && s.verb == reserve {
+			first = max(first, slices.Index(q.jobs, placed{job: s.job}))
 		}
 		if legal = s.unsure || s.job == q.jobs[first].job; s.verb == reserve {
 			q.jobs[first].holder = s.conn
