@@ -44,7 +44,7 @@ func TestClusterServesEveryClient(t *testing.T) {
 		t.Run(role, func(t *testing.T) {
 			t.Parallel()
 			cmd := exec.Command(os.Args[0], "-through", role,
-				"-test.skip=^TestCluster|Differential|TLS|Stunnel", "-test.parallel=4", "-test.timeout=8m", "-test.v")
+				"-test.skip=^TestCluster|Differential|TLS|Stunnel", "-test.parallel=4", "-test.timeout=12m", "-test.v")
 			if role == "leader" {
 				// That binary may have the race detector, which makes nodes costly. A
 				// follower's clients pass through the leader too, so one run with it is enough.

@@ -115,6 +115,7 @@ func (c *conversation) send(client *testbed.Client, text string) {
 		} else if at == edge {
 			n = max(1, len(text)-2*edge)
 		}
+		c.check(client.SetWriteDeadline(time.Now().Add(testbed.Patience))) // byte by byte, the whole may take longer
 		if _, err := io.WriteString(client, text[at:at+n]); err != nil {
 			return
 		}

@@ -4,6 +4,7 @@ package cluster_test
 
 import (
 	"strconv"
+	"strings"
 	"testing"
 
 	"beanpole/internal/test/testbed"
@@ -46,10 +47,16 @@ func TestAJobForAWorkerOfADeadNodeUsesNoAttempt(t *testing.T) {
 	}
 	awaitStat(t, producer, "current-waiting", strconv.Itoa(workers))
 	follower.Kill()
-	for range workers {
-		producer.Put(0, 0, 600, "unseen")
+	// One write, since all of it must come before the leader gives the node up.
+	producer.Send(strings.Repeat(testbed.PutCommand(0, 0, 600, "unseen")+"\r\n", workers) + "stats-job 2\r\n")
+	for i := range workers {
+		if line, _ := producer.Reply(); line != "INSERTED "+strconv.Itoa(i+2) {
+			t.Fatalf("a put got %q", line)
+		}
 	}
-	expectStat(t, producer, "stats-job 2", "state", "reserved") // for a worker that is gone
+	if _, stats := producer.Reply(); !strings.Contains(stats, "state: reserved\n") {
+		t.Fatalf("the job is not with a worker that is gone: %s", stats)
+	}
 	awaitStat(t, producer, "current-jobs-reserved", "0")
 
 	expectStat(t, producer, "stats-tube default", "current-jobs-ready", strconv.Itoa(workers))

@@ -4,6 +4,7 @@
 package cluster_test
 
 import (
+	"errors"
 	"flag"
 	"io/fs"
 	"os"
@@ -14,9 +15,10 @@ import (
 	"beanpole/internal/test/testbed"
 )
 
-// TestMain runs more tests at once than there may be cores: they mostly wait for timeouts.
+// TestMain runs more tests at once than there may be cores: they often wait for timeouts.
+// With many more, a node may get no processor for as long as its cluster waits for it.
 func TestMain(m *testing.M) {
-	if err := flag.Set("test.parallel", "12"); err != nil {
+	if err := flag.Set("test.parallel", "5"); err != nil {
 		panic(err)
 	}
 	m.Run()
@@ -93,6 +95,9 @@ func files(t *testing.T, dir string) map[string]string {
 			return err
 		}
 		data, err := os.ReadFile(path)
+		if errors.Is(err, fs.ErrNotExist) { // a running node has removed it meanwhile
+			return nil
+		}
 		all[path] = string(data)
 		return err
 	}))

@@ -32,15 +32,20 @@ func TestUpgradeReportsItsOutcome(t *testing.T) {
 	t.Parallel()
 	authority, address := testbed.NewAuthority(t), "127.0.0.1:"+testbed.FreePort(t)
 	s := start(t, authority.Issue("server").Flags(address)...)
-	for _, args := range [][]string{
-		{"upgrade", "--server", s.Addr},
-		{"upgrade", "--server", "tls:" + address, "--tls-ca", authority.Cert},
+	for _, way := range []struct {
+		flags   []string
+		failure string
+	}{
+		{[]string{"--server", s.Addr}, "execve: permission denied"},
+		// If the server had to wait for this connection, it checks the program again, and fails there.
+		{[]string{"--server", "tls:" + address, "--tls-ca", authority.Cert}, ": permission denied"},
 	} {
+		args := append([]string{"upgrade"}, way.flags...)
 		check(t, os.Remove(s.path))
 		expectRun(t, args, 1, "serves on", "no such file")
 		// This one fails only after the connections over TLS were closed.
 		s.putBytes([]byte("#!/bin/sh\n" + `[ "$1" = takeover-version ] && echo 2 && exit; echo ready to take over; chmod -x "$0"`))
-		expectRun(t, args, 1, "execve: permission denied")
+		expectRun(t, args, 1, "serves on", way.failure)
 		s.put(testbed.Binary(t))
 		expectRun(t, args, 0, "upgraded in place from ")
 		if !s.runsItsPath() {
