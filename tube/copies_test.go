@@ -24,19 +24,25 @@ type observed struct {
 
 const copiedClients = 4
 
+// newRigToCopy returns a rig with the clients that an inputDrawer's inputs need.
+func newRigToCopy() *rig {
+	r := newRig()
+	r.postpones, r.scheduler.late = true, true
+	for range copiedClients {
+		c := r.connect()
+		r.scheduler.Watch(c, "a")
+		r.scheduler.Watch(c, "b")
+	}
+	return r
+}
+
 // The rules change a job or two at a time here, so that commands, further changes and
 // snapshots fall in between.
 func TestARestoredCopyStaysEqualWhileRulesChange(t *testing.T) {
 	midway, withKeys := 0, 0
 	rapid.Check(t, func(t *rapid.T) {
-		original := newRig()
-		original.postpones, original.scheduler.late = true, true
+		original := newRigToCopy()
 		var d inputDrawer
-		for range copiedClients {
-			c := original.connect()
-			original.scheduler.Watch(c, "a")
-			original.scheduler.Watch(c, "b")
-		}
 		for range 3 {
 			var log []observed
 			run := func(n int) {

@@ -63,14 +63,8 @@ func (r *rig) expectCopy(t failer, drafted, rest *bytes.Buffer, digest uint64) {
 
 func TestADraftAndItsSnapshotHaveTheLatestState(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		r := newRig()
-		r.postpones, r.scheduler.late = true, true
+		r := newRigToCopy()
 		var d inputDrawer
-		for range copiedClients {
-			c := r.connect()
-			r.scheduler.Watch(c, "a")
-			r.scheduler.Watch(c, "b")
-		}
 		run := func(n int) {
 			for range n {
 				d.input(t, r.scheduler)(r.scheduler)
